@@ -1,0 +1,24 @@
+// Errors are values: every public call returns an arrow::Result or an arrow::Status and throws
+// nothing. A failed call leaves the table as it was, unless its message says that the outcome of
+// the commit is unknown.
+#pragma once
+
+#include <arrow/result.h>
+
+#include <cstdint>
+
+namespace zipchain {
+
+// Each value is also the exit code of the command line.
+enum class ErrorKind : uint8_t {
+  kFailed = 1,         // I/O, a damaged file, a newer format
+  kWrongCall = 2,      // the arguments make no sense, whatever the input holds
+  kRefused = 3,        // the input breaks a rule of the table
+  kLostRace = 4,       // other writers kept committing first
+  kInterrupted = 130,  // Runtime::interrupted said to stop
+};
+
+// The kind of a status that is not OK. One that zipchain did not make counts as kFailed.
+ErrorKind KindOf(const arrow::Status& status);
+
+}  // namespace zipchain

@@ -1,0 +1,52 @@
+// The resources of one call: threads, memory, progress and the signal to stop.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+
+#include "zipchain/runtime.h"
+
+namespace zipchain {
+
+// Sizes that change no answer. Tests shrink them, so that a few rows reach every path.
+struct Tuning {
+  int64_t row_group_rows = 1 << 16;
+  int64_t file_row_groups = 32;
+  int64_t block_statements = 32;
+  int64_t file_statements = 1 << 20;
+  int64_t slice_statements = 1 << 15;
+  int64_t recent_loads = 16;  // that a log entry holds itself; it archives at three times this
+};
+
+// Cheap to copy.
+class Context {
+ public:
+  explicit Context(const Runtime& runtime, const Tuning& tuning = {});
+
+  int threads() const { return threads_; }
+  int64_t memory() const { return memory_; }
+  const std::string& temp_dir() const { return runtime_.temp_dir; }
+  const Tuning& tuning() const { return tuning_; }
+
+  // Lets tests spill below the least limit that users may set.
+  Context WithMemory(int64_t bytes) const;
+
+  // Throws if the caller wants the work to stop.
+  void CheckInterrupt() const;
+  void Report(std::string_view stage, int64_t done, int64_t total) const;
+
+ private:
+  Runtime runtime_;
+  Tuning tuning_;
+  int64_t memory_;
+  int threads_;
+  std::shared_ptr<std::mutex> callbacks_ = std::make_shared<std::mutex>();
+};
+
+uint64_t RandomBits();
+
+}  // namespace zipchain

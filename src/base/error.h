@@ -1,0 +1,73 @@
+// Inside the library an error is an exception, as in the Parquet, ORC and JSON libraries beneath
+// it. Guard turns it into a value at the public interface.
+#pragma once
+
+#include <arrow/result.h>
+
+#include <exception>
+#include <stdexcept>
+#include <string>
+#include <type_traits>
+
+#include "base/text.h"
+#include "zipchain/error.h"
+
+namespace zipchain {
+
+class Error : public std::runtime_error {
+ public:
+  Error(ErrorKind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
+  ErrorKind kind() const { return kind_; }
+
+ private:
+  ErrorKind kind_;
+};
+
+template <typename... Parts>
+[[noreturn]] void Fail(const Parts&... parts) {
+  throw Error(ErrorKind::kFailed, Cat(parts...));
+}
+
+template <typename... Parts>
+[[noreturn]] void WrongCall(const Parts&... parts) {
+  throw Error(ErrorKind::kWrongCall, Cat(parts...));
+}
+
+template <typename... Parts>
+[[noreturn]] void Refuse(const Parts&... parts) {
+  throw Error(ErrorKind::kRefused, Cat(parts...));
+}
+
+inline void Check(const arrow::Status& status) {
+  if (!status.ok()) throw Error(KindOf(status), status.message());
+}
+
+template <typename T>
+T Unwrap(arrow::Result<T> result) {
+  Check(result.status());
+  return std::move(result).ValueUnsafe();
+}
+
+arrow::Status ToStatus(const std::exception& error);
+
+template <typename Body, typename T = std::invoke_result_t<Body>>
+std::conditional_t<std::is_void_v<T>, arrow::Status, arrow::Result<T>> Guard(const Body& body) {
+  try {
+    if constexpr (std::is_void_v<T>) {
+      body();
+      return arrow::Status::OK();
+    } else {
+      return body();
+    }
+  } catch (const std::exception& error) {
+    return ToStatus(error);
+  }
+}
+
+// Runs clean-up whose failure must not hide the result of the work itself.
+template <typename Body>
+void BestEffort(const Body& body) noexcept {
+  static_cast<void>(Guard(body));
+}
+
+}  // namespace zipchain

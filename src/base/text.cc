@@ -1,0 +1,82 @@
+#include "base/text.h"
+
+#include <arrow/util/string.h>
+#include <arrow/util/utf8.h>
+
+#include <bit>
+#include <charconv>
+#include <iomanip>
+
+namespace zipchain {
+
+std::string Lower(std::string_view text) { return arrow::internal::AsciiToLower(text); }
+
+std::string_view Trim(std::string_view text) {
+  constexpr std::string_view kBlanks = " \t\r\n";
+  const size_t first = text.find_first_not_of(kBlanks);
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(kBlanks) - first + 1);
+}
+
+std::vector<std::string_view> Split(std::string_view text, std::string_view separator) {
+  std::vector<std::string_view> parts;
+  for (size_t at = text.find(separator); at != std::string_view::npos; at = text.find(separator)) {
+    parts.push_back(text.substr(0, at));
+    text.remove_prefix(at + separator.size());
+  }
+  parts.push_back(text);
+  return parts;
+}
+
+std::string Join(const std::vector<std::string>& parts, std::string_view separator) {
+  return arrow::internal::JoinStrings(parts, separator);
+}
+
+bool SameName(std::string_view a, std::string_view b) {
+  return arrow::internal::AsciiEqualsCaseInsensitive(a, b);
+}
+
+std::optional<size_t> FindName(const std::vector<std::string>& names, std::string_view name) {
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (SameName(names[i], name)) return i;
+  }
+  return std::nullopt;
+}
+
+std::optional<int64_t> ParseInteger(std::string_view text) {
+  int64_t value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc() || end != text.end()) return std::nullopt;
+  return value;
+}
+
+std::string Hex(uint64_t value) { return Cat(std::hex, std::setw(16), std::setfill('0'), value); }
+
+std::string EscapeControls(std::string_view text) {
+  arrow::util::InitializeUTF8();
+  std::string out;
+  while (!text.empty()) {
+    const auto lead = static_cast<uint8_t>(text[0]);
+    const std::string_view character = text.substr(0, std::max(1, std::countl_one(lead)));
+    const bool control = lead < 0x20 || lead == 0x7f || !arrow::util::ValidateUTF8(character) ||
+                         (lead == 0xc2 && static_cast<uint8_t>(character[1]) < 0xa0);
+    if (!control) {
+      out += character;
+    } else if (lead == '\n') {
+      out += "\\n";
+    } else if (lead == '\t') {
+      out += "\\t";
+    } else {
+      out += "\\x" + Hex(lead).substr(14);
+    }
+    text.remove_prefix(control ? 1 : character.size());
+  }
+  return out;
+}
+
+std::string Quoted(std::string_view text) {
+  constexpr size_t kLongest = 120;
+  return "'" + EscapeControls(text.substr(0, kLongest)) + (text.size() > kLongest ? "...'" : "'");
+}
+
+}  // namespace zipchain

@@ -1,0 +1,33 @@
+// From the statements of one key to its versions. Every answer of a table comes from this rule.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "history/statement.h"
+#include "history/timeline.h"
+
+namespace zipchain {
+
+// A stored row holds during [start, end). An empty span says that it starts no version there.
+struct Span {
+  RowId row = kNoRow;
+  Instant start = 0;
+  Instant end = kForever;
+
+  bool empty() const { return start == end; }
+  auto operator<=>(const Span&) const = default;
+};
+
+struct Version : Span {
+  uint64_t fingerprint = 0;
+};
+
+// `statements` are in position order. Replaces the content of `versions`, oldest first.
+void Fold(std::span<const Statement> statements, const Timeline& timeline,
+          std::vector<Version>& versions);
+
+// Null if the key has no version then.
+const Version* InForceAt(std::span<const Version> versions, Instant instant);
+
+}  // namespace zipchain

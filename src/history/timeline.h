@@ -1,0 +1,62 @@
+// How a table counts time, and how it shows an interval.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "history/time.h"
+
+namespace zipchain {
+
+enum class Grain : uint8_t { kDay, kTimestamp };
+
+// Both ends are included.
+struct Period {
+  Instant from = kDawn;
+  Instant to = kForever;
+
+  static Period At(Instant instant) { return {instant, instant}; }
+  static Period Present() { return At(kForever - 1); }
+  // Whether it meets the half-open interval [start, end).
+  bool Overlaps(Instant start, Instant end) const { return start <= to && end > from; }
+};
+
+struct Timeline {
+  Grain grain = Grain::kDay;
+  bool closed = true;               // whether a shown end is the last unit, not the one after it
+  std::optional<Instant> open_end;  // what an open end is shown as; none means NULL
+
+  // From the words of TableOptions.
+  static Timeline Parse(const std::string& grain, const std::string& interval,
+                        const std::string& open_end);
+
+  Instant unit() const { return grain == Grain::kDay ? kDay : 1; }
+  Instant Floor(Instant instant) const {
+    return grain == Grain::kDay ? Midnight(instant) : instant;
+  }
+
+  // At day grain a bare date is that day's last instant, so that it overrules the day's events.
+  Instant InstantOfDate(Instant date) const { return date + unit() - 1; }
+  Instant InstantOf(const WrittenTime& time) const {
+    return time.has_time ? time.instant : InstantOfDate(time.instant);
+  }
+
+  // The first instant at which nothing may be stated.
+  Instant limit() const;
+
+  std::optional<Instant> ShownEnd(Instant end) const {
+    if (end == kForever) return open_end;
+    return closed ? end - unit() : end;
+  }
+
+  std::string Format(Instant instant) const;
+
+  // These parse the value of `flag`, and name it in their errors.
+  Instant ParseLoadDate(const std::string& text, std::string_view flag) const;
+  Instant ParseInstant(const std::string& text, std::string_view flag) const;
+  // A bare date reaches to the end of its day.
+  static Instant ParseLastInstant(const std::string& text, std::string_view flag);
+  Period ParsePeriod(const std::string& from, const std::string& to) const;
+};
+
+}  // namespace zipchain

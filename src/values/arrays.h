@@ -1,0 +1,36 @@
+// The few operations on Arrow arrays that the rest is written in.
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "values/types.h"
+
+namespace zipchain {
+
+using Array = std::shared_ptr<arrow::Array>;
+using Batch = std::shared_ptr<arrow::RecordBatch>;
+using Schema = std::shared_ptr<arrow::Schema>;
+
+// A negative index gives NULL.
+Array Take(const Array& array, std::span<const int32_t> indices);
+Batch Take(const Batch& batch, std::span<const int32_t> indices);
+Batch Concatenate(const std::vector<Batch>& batches);
+Array Cast(const Array& array, const Type& type);
+// The values of a dictionary array; any other as it is.
+Array Decode(const Array& array);
+Array Nulls(const Type& type, int64_t length);
+Batch MakeBatch(const std::vector<std::string>& names, const std::vector<Array>& columns);
+int64_t BytesOf(const arrow::RecordBatch& batch);
+
+// Integers, dates and timestamps as plain numbers, in which `null` stands for NULL.
+Array FromNumbers(std::vector<int64_t> numbers, const Type& type,
+                  std::optional<int64_t> null = std::nullopt);
+std::vector<int64_t> ToNumbers(const arrow::Array& array, int64_t null = 0);
+
+}  // namespace zipchain

@@ -1,0 +1,14 @@
+// Values of one type as values of another, without loss.
+#pragma once
+
+#include "values/parse.h"
+
+namespace zipchain {
+
+// `type` is a stored type. Throws a BadValue with the index of the first value that does not fit.
+Array Convert(const Array& array, const Type& type, const Reading& reading = {});
+
+// Throws a BadValue if text, at any depth, is not UTF-8.
+void CheckText(const Array& array);
+
+}  // namespace zipchain

@@ -1,0 +1,18 @@
+// Text as values. Nothing is rounded, wrapped or guessed.
+#pragma once
+
+#include "values/arrays.h"
+#include "values/render.h"
+#include "values/zone.h"
+
+namespace zipchain {
+
+struct Reading {
+  Zone zone;
+  Notation notation = Notation::kText;  // how nested values are written
+};
+
+// Throws a BadValue with the index of the first text that does not fit.
+Array ParseValues(const arrow::StringArray& texts, const Type& type, const Reading& reading);
+
+}  // namespace zipchain

@@ -1,0 +1,34 @@
+// The types that a table stores, and their Hive names.
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace zipchain {
+
+using Type = std::shared_ptr<arrow::DataType>;
+
+// These three throw a wrong call. `list` is like "a:int,b:map<string,int>".
+Type ParseType(std::string_view name);
+arrow::FieldVector ParseTypedColumns(std::string_view list);
+std::string TypeName(const arrow::DataType& type);
+
+// The type in which values of any Arrow type are kept. Refuses what has none.
+Type StoredType(const Type& type);
+
+// The narrowest stored type that holds every value of both, or null.
+Type Widen(const Type& a, const Type& b);
+
+Type TimestampType();
+bool IsZoned(const arrow::DataType& type);
+// The child of a struct, whatever the case of its name, or -1.
+int FindChild(const arrow::DataType& type, std::string_view name);
+// The same list, map or struct around other children.
+Type WithChildren(const Type& type, const arrow::DataTypeVector& children);
+// For a map: its key and its value.
+arrow::DataTypeVector ChildTypes(const arrow::DataType& type);
+
+}  // namespace zipchain
