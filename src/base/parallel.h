@@ -51,12 +51,9 @@ void ForEachParallel(const Context& context, Next&& next, const Body& body) {
   if (failure) std::rethrow_exception(failure);
 }
 
-template <typename Body>
-void ParallelFor(const Context& context, size_t count, const Body& body) {
-  ForEachParallel(
-      context,
-      [count, i = size_t{0}]() mutable { return i < count ? std::optional(i++) : std::nullopt; },
-      [&](int /*worker*/, size_t i) { body(i); });
+// Gives 0 ... count - 1 to ForEachParallel.
+inline auto Counter(int64_t count) {
+  return [count, i = int64_t{0}]() mutable { return i < count ? std::optional(i++) : std::nullopt; };
 }
 
 // Gives the next task, or an empty function at the end.
@@ -82,6 +79,18 @@ Tasks<To> Then(Tasks<From> tasks, Step step) {
     if (!task) return {};
     return [task = std::move(task), shared] { return (*shared)(task()); };
   };
+}
+
+// Calls body(worker, result) for each task, in no order.
+template <typename T, typename Body>
+void ForEachResult(const Context& context, const Tasks<T>& tasks, const Body& body) {
+  ForEachParallel(
+      context,
+      [&] {
+        auto task = tasks();
+        return task ? std::optional(std::move(task)) : std::nullopt;
+      },
+      [&](int worker, const std::function<T()>& task) { body(worker, task()); });
 }
 
 // Runs tasks on all threads and gives their results in order, staying only a few ahead.

@@ -14,9 +14,12 @@ void Fold(std::span<const Statement> statements, const Timeline& timeline,
     const bool overruled =
         i + 1 < statements.size() && timeline.Floor(statements[i + 1].instant) == unit;
     if (overruled || statement.Repeats(in_force)) continue;
-    if (in_force != nullptr && !in_force->deletes()) versions.back().end = unit;
+    if (in_force != nullptr && !in_force->deletes()) {
+ versions.back().end = unit;
+ versions.back().closed_by = statement.load;
+}
     if (!statement.deletes()) {
-      versions.push_back({{statement.row, unit, kForever}, statement.fingerprint});
+      versions.push_back({{statement.row, unit, kForever}, statement.fingerprint, statement.load});
     }
     in_force = &statement;
   }

@@ -21,6 +21,8 @@ struct Span {
 
 struct Version : Span {
   uint64_t fingerprint = 0;
+  LoadId opened_by = 0;
+  LoadId closed_by = 0;
 };
 
 // `statements` are in position order. Replaces the content of `versions`, oldest first.

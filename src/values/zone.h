@@ -12,7 +12,8 @@ class Zone {
  public:
   // A name such as Asia/Shanghai, or an offset such as +08:00. With an empty name every
   // conversion throws a BadValue that asks for --time-zone.
-  explicit Zone(const std::string& name = {});
+  explicit Zone(const std::string& name);
+  Zone() = default;
 
   Instant WallClock(Instant utc) const { return utc + Offset(utc); }
   Instant Utc(Instant wall_clock) const {

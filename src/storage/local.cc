@@ -1,0 +1,194 @@
+#include "storage/local.h"
+
+#include <arrow/io/file.h>
+#include <arrow/util/io_util.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/context.h"
+#include "base/error.h"
+#include "history/time.h"
+
+namespace zipchain {
+namespace {
+
+namespace fs = std::filesystem;
+using arrow::internal::FileDescriptor;
+
+constexpr std::string_view kScratchPrefix = "zipchain-spill-";
+
+[[noreturn]] void Cannot(std::string_view verb, const std::string& path, int error = errno) {
+  Fail("cannot ", verb, " ", path, ": ", std::generic_category().message(error));
+}
+
+FileDescriptor OpenDescriptor(const std::string& path, int flags) {
+  const int descriptor = open(path.c_str(), flags | O_CLOEXEC, 0666);
+  if (descriptor < 0) Cannot((flags & O_CREAT) != 0 ? "create" : "open", path);
+  return FileDescriptor(descriptor);
+}
+
+class LocalOutput final : public arrow::io::OutputStream {
+ public:
+  LocalOutput(std::string path, bool synced)
+      : path_(std::move(path)),
+        file_(OpenDescriptor(path_, O_WRONLY | O_CREAT | O_TRUNC)),
+        synced_(synced) {}
+
+  arrow::Status Write(const void* data, int64_t bytes) override {
+    return Guard([&] {
+      for (std::string_view rest(static_cast<const char*>(data), bytes); !rest.empty();) {
+        const ssize_t count = write(file_.fd(), rest.data(), rest.size());
+        if (count < 0 && errno != EINTR) Cannot("write", path_);
+        rest.remove_prefix(std::max<ssize_t>(count, 0));
+      }
+      written_ += bytes;
+      // Starting the disk early leaves little for the final sync to wait for.
+      constexpr int64_t kStride = int64_t{8} << 20;
+      if (synced_ && written_ / kStride != (written_ - bytes) / kStride) {
+        sync_file_range(file_.fd(), 0, 0, SYNC_FILE_RANGE_WRITE);
+      }
+    });
+  }
+
+  arrow::Status Close() override {
+    return Guard([&] {
+      if (synced_ && !closed() && fdatasync(file_.fd()) != 0) Cannot("sync", path_);
+      Check(file_.Close());
+    });
+  }
+
+  arrow::Result<int64_t> Tell() const override { return written_; }
+  bool closed() const override { return file_.closed(); }
+
+ private:
+  std::string path_;
+  FileDescriptor file_;
+  bool synced_;
+  int64_t written_ = 0;
+};
+
+class LocalStorage : public Storage {
+ public:
+  LocalStorage(const std::string& path, Durability durability)
+      : root_(fs::absolute(path).string()), synced_(durability == Durability::kSynced) {
+    while (root_.size() > 1 && root_.ends_with('/')) root_.pop_back();
+  }
+
+  std::string Locate(const std::string& name) const override { return Child(root_, name); }
+
+  std::optional<FileInfo> Stat(const std::string& name) override {
+    struct stat info {};
+    if (stat(Locate(name).c_str(), &info) != 0) {
+      if (errno == ENOENT || errno == ENOTDIR) return std::nullopt;
+      Cannot("look at", Locate(name));
+    }
+    return FileInfo{S_ISDIR(info.st_mode), !S_ISDIR(info.st_mode) && !S_ISREG(info.st_mode),
+                    info.st_size, (info.st_mtim.tv_sec * kSecond) + (info.st_mtim.tv_nsec / 1000)};
+  }
+
+  std::vector<std::string> List(const std::string& folder) override {
+    const auto info = Stat(folder);
+    if (!info || !info->is_folder) return {};
+    std::vector<std::string> names;
+    const auto path = Unwrap(arrow::internal::PlatformFilename::FromString(Locate(folder)));
+    for (const auto& entry : Unwrap(arrow::internal::ListDir(path))) {
+      names.push_back(entry.ToString());
+    }
+    std::ranges::sort(names);
+    return names;
+  }
+
+  InputBytes Open(const std::string& name, Access /*access*/) override {
+    return Unwrap(arrow::io::ReadableFile::Open(OpenDescriptor(Locate(name), O_RDONLY).Detach()));
+  }
+
+  OutputBytes Create(const std::string& name) override {
+    MakeFolder(fs::path(Locate(name)).parent_path());
+    return std::make_shared<LocalOutput>(Locate(name), synced_);
+  }
+
+  void SyncFolder(const std::string& folder) override { Sync(Locate(folder)); }
+
+  bool CreateIfAbsent(const std::string& name, std::string_view content) override {
+    const std::string draft = Cat(name, "-", Hex(RandomBits()), ".tmp");
+    const arrow::Status written = Guard([&] { Write(draft, content); });
+    const int error = written.ok() && link(Locate(draft).c_str(), Locate(name).c_str()) != 0 ? errno : 0;
+    unlink(Locate(draft).c_str());
+    Check(written);
+    if (error != 0 && !Stat(name)) Cannot("create", Locate(name), error);
+    if (error == 0) SyncFolder(Parent(name));
+    return error == 0;
+  }
+
+  void Rename(const std::string& from, const std::string& to) override {
+    MakeFolder(fs::path(Locate(to)).parent_path());
+    if (rename(Locate(from).c_str(), Locate(to).c_str()) != 0) Cannot("rename to", Locate(to));
+  }
+
+  void Remove(const std::string& name) override {
+    std::error_code error;
+    fs::remove_all(Locate(name), error);
+    if (error && Stat(name)) Cannot("remove", Locate(name), error.value());
+  }
+
+ private:
+  void Sync(const std::string& folder) const {
+    if (synced_ && fsync(OpenDescriptor(folder, O_RDONLY).fd()) != 0) Cannot("sync", folder);
+  }
+
+  void MakeFolder(const fs::path& folder) const {
+    if (fs::is_directory(folder)) return;
+    MakeFolder(folder.parent_path());
+    if (mkdir(folder.c_str(), 0777) != 0 && errno != EEXIST) Cannot("create", folder);
+    Sync(folder.parent_path());
+  }
+
+  std::string root_;
+  bool synced_;
+};
+
+// Its owner holds a lock on the folder, which the system frees when the owner dies.
+class ScratchStorage final : public LocalStorage {
+ public:
+  explicit ScratchStorage(const std::string& path)
+      : LocalStorage(path, Durability::kTemporary), lock_(OpenDescriptor(path, O_RDONLY)) {
+    flock(lock_.fd(), LOCK_EX);
+  }
+  ~ScratchStorage() override {
+    BestEffort([&] { LocalStorage::Remove(""); });
+  }
+
+ private:
+  FileDescriptor lock_;
+};
+
+void RemoveIfAbandoned(const std::string& path) {
+  const FileDescriptor lock = OpenDescriptor(path, O_RDONLY | O_NOFOLLOW);
+  // An empty folder may be one that its owner is about to lock.
+  if (!fs::is_empty(path) && flock(lock.fd(), LOCK_EX | LOCK_NB) == 0) fs::remove_all(path);
+}
+
+}  // namespace
+
+std::shared_ptr<Storage> OpenLocal(const std::string& path, Durability durability) {
+  return std::make_shared<LocalStorage>(path, durability);
+}
+
+std::shared_ptr<Storage> OpenScratch(const std::string& parent) {
+  LocalStorage folder(parent.empty() ? fs::temp_directory_path().string() : parent,
+                      Durability::kTemporary);
+  for (const std::string& name : folder.List("")) {
+    if (name.starts_with(kScratchPrefix)) BestEffort([&] { RemoveIfAbandoned(folder.Locate(name)); });
+  }
+  fs::create_directories(folder.Locate(""));
+  std::string path = folder.Locate(Cat(kScratchPrefix, "XXXXXX"));
+  if (mkdtemp(path.data()) == nullptr) Cannot("create the --temp-dir folder", path);
+  return std::make_shared<ScratchStorage>(path);
+}
+
+}  // namespace zipchain

@@ -1,0 +1,165 @@
+#include "table/definition.h"
+
+#include <arrow/array.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/error.h"
+#include "hashing/hashing.h"
+#include "values/render.h"
+
+namespace zipchain {
+namespace {
+
+void CheckNames(std::vector<std::string>& names, std::string_view flag) {
+  for (size_t i = 0; i < names.size(); ++i) {
+    names[i] = std::string(Trim(names[i]));
+    if (names[i].empty()) WrongCall(flag, " has an empty column name");
+    if (FindName(names, names[i]) != i) WrongCall(flag, " names ", Quoted(names[i]), " twice");
+  }
+}
+
+}  // namespace
+
+bool Column::AnswersTo(std::string_view other) const {
+  return SameName(name, other) || FindName(former_names, other);
+}
+
+Definition Definition::From(TableOptions options, uint64_t seed) {
+  const Timeline timeline = Timeline::Parse(options.grain, options.interval, options.open_end);
+  const bool daily = timeline.grain == Grain::kDay;
+  options.grain = daily ? "day" : "timestamp";
+  options.interval = timeline.closed ? "closed" : "half-open";
+  options.open_end = timeline.open_end ? timeline.Format(*timeline.open_end) : "null";
+  if (options.start_column.empty()) options.start_column = daily ? "start_date" : "start_time";
+  if (options.end_column.empty()) options.end_column = daily ? "end_date" : "end_time";
+
+  if (options.key.empty()) WrongCall("--key must name at least one column");
+  CheckNames(options.key, "--key");
+  CheckNames(options.no_compare, "--no-compare");
+  CheckNames(options.drop, "--drop");
+  std::vector<std::string> added = {options.start_column, options.end_column};
+  if (!options.version_column.empty()) added.push_back(options.version_column);
+  CheckNames(added, "--start-column, --end-column or --version-column");
+  ParseTypedColumns(options.types);
+
+  Definition definition{std::move(options), timeline, seed};
+  for (const std::string& key : definition.options.key) {
+    if (FindName(definition.options.no_compare, key) || FindName(definition.options.drop, key)) {
+      WrongCall("the key column ", Quoted(key), " cannot be in --no-compare or --drop");
+    }
+    if (const auto why = definition.WhyReserved(key)) WrongCall("the key ", Quoted(key), " ", *why);
+  }
+  return definition;
+}
+
+std::optional<size_t> Definition::Find(std::string_view name) const {
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (columns[i].AnswersTo(name)) return i;
+  }
+  return std::nullopt;
+}
+
+size_t Definition::Require(std::string_view name, std::string_view flag) const {
+  const auto found = Find(Trim(name));
+  if (!found) {
+    WrongCall(flag, ": the table has no column ", Quoted(name), "; it has ",
+              columns.empty() ? "none yet" : EscapeControls(Join(Names())));
+  }
+  return *found;
+}
+
+std::vector<size_t> Definition::KeyColumns() const {
+  std::vector<size_t> keys;
+  for (const std::string& name : options.key) keys.push_back(Require(name, "--key"));
+  return keys;
+}
+
+std::vector<size_t> Definition::AllColumns() const {
+  std::vector<size_t> all(columns.size());
+  std::iota(all.begin(), all.end(), 0);
+  return all;
+}
+
+std::vector<std::string> Definition::Names() const {
+  std::vector<std::string> names(columns.size());
+  std::ranges::transform(columns, names.begin(), &Column::name);
+  return names;
+}
+
+bool Definition::IsKey(size_t column) const {
+  return std::ranges::any_of(options.key,
+                             [&](const auto& key) { return columns[column].AnswersTo(key); });
+}
+
+std::optional<std::string> Definition::WhyReserved(std::string_view name) const {
+  if (Lower(name).starts_with(kReservedPrefix)) {
+    return Cat("starts with ", kReservedPrefix, ", which zipchain keeps for itself");
+  }
+  if (SameName(name, options.start_column)) return "has the name of the table's --start-column";
+  if (SameName(name, options.end_column)) return "has the name of the table's --end-column";
+  if (SameName(name, options.version_column)) return "has the name of the table's --version-column";
+  return std::nullopt;
+}
+
+void Definition::AddColumn(int id, const std::string& name, const Type& type, Instant since) {
+  Column& column = columns.emplace_back(Column{.id = id, .name = name, .type = type, .since = since});
+  for (const auto& declared : ParseTypedColumns(options.types)) {
+    if (SameName(declared->name(), name)) column.type = declared->type();
+  }
+  column.compared = !FindName(options.no_compare, name) && !IsKey(columns.size() - 1);
+}
+
+void Definition::Rename(const std::string& from, const std::string& to) {
+  const size_t index = Require(from, "rename");
+  if (to.empty() || Trim(to) != to) WrongCall("a name must not be empty or have spaces around it");
+  if (const auto why = WhyReserved(to)) WrongCall(Quoted(to), " ", *why);
+  if (FindName(options.drop, to)) WrongCall(Quoted(to), " is in the table's --drop");
+  if (const size_t owner = Find(to).value_or(index); owner != index) {
+    WrongCall(Quoted(to), " is or was the name of the column ", Quoted(columns[owner].name));
+  }
+  Column& column = columns[index];
+  column.former_names.push_back(std::exchange(column.name, to));
+  std::erase_if(column.former_names, [&](const auto& name) { return SameName(name, to); });
+}
+
+Definition Definition::OrDeclared() const {
+  if (!columns.empty()) return *this;
+  Definition declared = *this;
+  std::vector<std::string> names;
+  for (const auto& field : ParseTypedColumns(options.types)) {
+    if (!FindName(options.drop, field->name())) names.push_back(field->name());
+  }
+  for (auto key = options.key.rbegin(); key != options.key.rend(); ++key) {
+    if (!FindName(names, *key)) names.insert(names.begin(), *key);
+  }
+  for (const std::string& name : names) declared.AddColumn(0, name, arrow::utf8(), kDawn);
+  return declared;
+}
+
+std::vector<KeyHash> Definition::HashKeysOf(const std::vector<Array>& values) const {
+  std::vector<Array> parts;
+  for (const size_t key : KeyColumns()) parts.push_back(values[key]);
+  return HashKeys(parts, seed);
+}
+
+std::vector<uint64_t> Definition::Fingerprints(const std::vector<Array>& values) const {
+  std::vector<uint64_t> sums(values.at(0)->length());
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (columns[i].compared) AddHashes(*values[i], ColumnSeed(seed, columns[i].id), sums);
+  }
+  return sums;
+}
+
+std::string DescribeKey(const std::vector<std::string>& names, const std::vector<Array>& parts,
+                        int64_t row) {
+  std::vector<std::string> texts;
+  for (size_t i = 0; i < parts.size(); ++i) {
+    texts.push_back(EscapeControls(names[i]) + "=" +
+                    (parts[i]->IsNull(row) ? "NULL" : Quoted(ValueText(parts[i], row))));
+  }
+  return Join(texts);
+}
+
+}  // namespace zipchain

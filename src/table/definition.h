@@ -1,0 +1,64 @@
+// What a table is, apart from its content: its options and its columns.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "history/statement.h"
+#include "history/timeline.h"
+#include "values/arrays.h"
+#include "zipchain/options.h"
+
+namespace zipchain {
+
+// Columns of the table's own files, and of binlog inputs, start with this.
+inline constexpr std::string_view kReservedPrefix = "_zc_";
+
+struct Column {
+  int id = 0;  // in Parquet files and fingerprints; never used twice
+  std::string name;
+  std::vector<std::string> former_names;
+  Type type;
+  bool compared = true;
+  Instant since = kDawn;  // loads dated before this need not have it
+
+  bool AnswersTo(std::string_view other) const;
+};
+
+struct Definition {
+  TableOptions options;  // with the defaults filled in
+  Timeline timeline;
+  uint64_t seed = 0;
+  std::vector<Column> columns;  // none before the first load with rows
+
+  // Throws a wrong call if the options contradict each other.
+  static Definition From(TableOptions options, uint64_t seed);
+
+  // By its present or a former name.
+  std::optional<size_t> Find(std::string_view name) const;
+  // The same, or a wrong call that names `flag`.
+  size_t Require(std::string_view name, std::string_view flag) const;
+  std::vector<size_t> KeyColumns() const;
+  std::vector<size_t> AllColumns() const;
+  std::vector<std::string> Names() const;
+  bool IsKey(size_t column) const;
+
+  // Why no column may have this name, or nothing.
+  std::optional<std::string> WhyReserved(std::string_view name) const;
+  // Appends a column, whose type is `type` unless the options give another.
+  void AddColumn(int id, const std::string& name, const Type& type, Instant since);
+  void Rename(const std::string& from, const std::string& to);
+  // The columns that the options speak of, for a table that has loaded none.
+  Definition OrDeclared() const;
+
+  // `values` has an array for each column.
+  std::vector<KeyHash> HashKeysOf(const std::vector<Array>& values) const;
+  std::vector<uint64_t> Fingerprints(const std::vector<Array>& values) const;
+};
+
+// Such as "id='7', region='eu'".
+std::string DescribeKey(const std::vector<std::string>& names, const std::vector<Array>& parts,
+                        int64_t row);
+
+}  // namespace zipchain

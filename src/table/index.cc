@@ -1,0 +1,125 @@
+#include "table/index.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/error.h"
+
+namespace zipchain {
+namespace {
+
+class Ranks {
+ public:
+  Ranks(std::shared_ptr<Storage> storage, const State& state)
+      : storage_(std::move(storage)), archived_{.archive = state.archive} {
+    for (const Load& load : state.recent.loads) recent_[load.id] = load.rank();
+  }
+
+  LoadRank Of(LoadId id) {
+    if (const auto found = recent_.find(id); found != recent_.end()) return found->second;
+    const std::scoped_lock lock(mutex_);
+    if (old_.empty()) {
+      for (const Load& load : ReadLedger(*storage_, archived_).loads) old_[load.id] = load.rank();
+    }
+    if (!old_.contains(id)) Fail("the index speaks of a load that the log lacks; run verify");
+    return old_[id];
+  }
+
+ private:
+  std::shared_ptr<Storage> storage_;
+  State archived_;
+  std::map<LoadId, LoadRank> recent_;
+  std::mutex mutex_;
+  std::map<LoadId, LoadRank> old_;
+};
+
+std::vector<Run> RunsOf(const State& state, bool with_cold) {
+  std::vector<Run> runs = state.runs;
+  if (with_cold) runs.push_back(state.cold);
+  return runs;
+}
+
+}  // namespace
+
+PositionOrder OrderOf(const Store& store, const State& state) {
+  return PositionOrder(
+      [ranks = std::make_shared<Ranks>(store.storage, state)](LoadId id) { return ranks->Of(id); });
+}
+
+Index::Index(const Store& store, const State& state, Instant since)
+    : context_(store.context),
+      reads_cold_(!state.cold.empty() && since <= state.cold_until),
+      dropped_(state.dropped),
+      order_(OrderOf(store, state)),
+      reader_(store.context, *store.storage, RunsOf(state, reads_cold_), Access::kScattered) {}
+
+std::vector<Statement> Index::Scan(HashRange range) const {
+  std::vector<Statement> statements;
+  const double share = static_cast<double>(range.most - range.least) * 0x1p-64;
+  statements.reserve(static_cast<size_t>(1.1 * share * static_cast<double>(count())));
+  reader_.Scan(range, statements);
+  Arrange(statements);
+  return statements;
+}
+
+std::vector<Statement> Index::Probe(std::span<const uint64_t> hashes) const {
+  std::vector<Statement> statements;
+  reader_.Probe(hashes, statements);
+  Arrange(statements);
+  return statements;
+}
+
+void Index::Arrange(std::vector<Statement>& statements) const {
+  if (!dropped_.empty()) {
+    std::erase_if(statements, [&](const Statement& statement) {
+      return std::ranges::binary_search(dropped_, statement.load);
+    });
+  }
+  SortByKey(statements);
+  for (std::span rest = statements; !rest.empty();) {
+    const auto of_key = TakeKey(rest, rest[0].key());
+    if (of_key.size() > 1) std::ranges::sort(of_key, std::cref(order_));
+  }
+  // A statement may be both in the cold run and in another.
+  statements.erase(std::ranges::unique(statements).begin(), statements.end());
+}
+
+size_t PickMerge(std::span<const int64_t> sizes, int64_t added) {
+  constexpr size_t kFewest = 4;
+  const int64_t most_work = std::max(int64_t{1} << 20, 256 * added);
+  size_t picked = 0;
+  int64_t newer = 0;
+  for (size_t count = 1; count <= sizes.size(); ++count) {
+    const int64_t oldest = sizes[sizes.size() - count];
+    if (newer + oldest > most_work) break;
+    // A file is merged only into one of three times its size, so it is rewritten few times.
+    if (count >= kFewest && 2 * oldest <= newer) picked = count;
+    newer += oldest;
+  }
+  return picked;
+}
+
+void MergeRuns(const Store& store, State& state, Staging& staging) {
+  std::vector<int64_t> sizes(state.runs.size());
+  std::ranges::transform(state.runs, sizes.begin(), CountOf);
+  const auto picked = static_cast<int64_t>(sizes.empty() ? 0 : PickMerge(sizes, sizes.back()));
+  if (picked == 0) return;
+  const RunReader reader(store.context, *store.storage, {state.runs.end() - picked, state.runs.end()},
+                         Access::kScattered);
+  const int64_t slices = SliceCount(store.context, reader.count());
+  Pipeline merged(store.context, CountedTasks(slices, [&](int64_t slice) {
+    std::vector<Statement> statements;
+    reader.Scan(PartOf(kAllHashes, slice, slices), statements);
+    std::erase_if(statements, [&](const Statement& statement) {
+      return std::ranges::binary_search(state.dropped, statement.load);
+    });
+    SortByKey(statements);
+    return statements;
+  }));
+  RunWriter writer(store.context, staging);
+  while (const auto statements = merged.Next()) writer.Add(*statements);
+  state.runs.resize(state.runs.size() - picked);
+  if (Run run = writer.Finish(); !run.empty()) state.runs.push_back(std::move(run));
+}
+
+}  // namespace zipchain

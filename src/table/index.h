@@ -1,0 +1,55 @@
+// The stored statements of a commit, by key.
+#pragma once
+
+#include "base/parallel.h"
+#include "history/fold.h"
+#include "table/log.h"
+#include "table/run.h"
+
+namespace zipchain {
+
+// Finds loads by their ids, and reads the archive only for one that is not recent.
+PositionOrder OrderOf(const Store& store, const State& state);
+
+// Safe to share between threads. Its lists are sorted by key and then by position.
+class Index {
+ public:
+  // It tells rightly of the time from `since` on; a later `since` may spare it the cold run.
+  Index(const Store& store, const State& state, Instant since = kDawn);
+
+  bool reads_cold() const { return reads_cold_; }
+  int64_t count() const { return reader_.count(); }
+
+  std::vector<Statement> Scan(HashRange range) const;
+  // May give other keys too, whose high words are the same.
+  std::vector<Statement> Probe(std::span<const uint64_t> hashes) const;
+
+  // Calls visit(worker, statements) for every key, on all threads.
+  template <typename Visit>
+  void ForEachKey(std::string_view stage, const Visit& visit) const {
+    const int64_t slices = SliceCount(context_, count());
+    ForEachParallel(context_, Counter(slices), [&](int worker, int64_t slice) {
+      context_.Report(stage, slice, slices);
+      const std::vector<Statement> statements = Scan(PartOf(kAllHashes, slice, slices));
+      for (std::span rest = statements; !rest.empty();) visit(worker, TakeKey(rest, rest[0].key()));
+    });
+  }
+
+ private:
+  void Arrange(std::vector<Statement>& statements) const;
+
+  Context context_;
+  bool reads_cold_;
+  std::vector<LoadId> dropped_;
+  PositionOrder order_;
+  RunReader reader_;
+};
+
+// How many of the newest of these sizes, oldest first, to merge into one; 0 for none. `added` is
+// what the present load wrote, by which its work is capped.
+size_t PickMerge(std::span<const int64_t> sizes, int64_t added);
+
+// Merges the newest runs of the state if PickMerge asks for it.
+void MergeRuns(const Store& store, State& state, Staging& staging);
+
+}  // namespace zipchain

@@ -1,0 +1,186 @@
+#include "table/log.h"
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+#include "base/error.h"
+
+namespace zipchain {
+namespace {
+
+constexpr int64_t kArchiveBlock = int64_t{1} << 16;
+
+std::vector<int64_t> CommitsIn(Storage& storage) {
+  std::vector<int64_t> commits;
+  for (const std::string& name : storage.List("log")) {
+    const auto commit = CommitInName(name);
+    if (commit && Child("log", name) == EntryName(*commit)) commits.push_back(*commit);
+  }
+  return commits;
+}
+
+// After an error the entry may be there or not, so nothing may be retried or cleaned up.
+struct UnknownOutcome : Error {
+  UnknownOutcome(int64_t commit, const std::exception& cause)
+      : Error(ErrorKind::kFailed,
+              Cat("the outcome of commit ", commit, " is unknown: ", cause.what(),
+                  ". The table is whole either way; look at its log, or run the command again")) {}
+};
+
+bool VacuumedSince(Storage& storage, int64_t generation) {
+  const auto newest = Guard([&] { return ReadNewest(storage); });
+  return newest.ok() && newest->generation != generation;
+}
+
+}  // namespace
+
+std::string EntryName(int64_t commit) { return Cat("log/", CommitAsName(commit), ".json"); }
+
+std::vector<int64_t> ListCommits(Storage& storage) {
+  std::vector<int64_t> commits = CommitsIn(storage);
+  if (commits.empty()) {
+    Fail("there is no zipchain table at ", storage.Locate(""), ", or its ", EntryName(0),
+         " is missing; create a table with init");
+  }
+  return commits;
+}
+
+State ReadEntry(Storage& storage, int64_t commit) {
+  const std::string name = EntryName(commit);
+  State state = DecodeState(storage.Read(name), storage.Locate(name));
+  if (state.commit() != commit) Fail(storage.Locate(name), " is damaged: it is of another commit");
+  return state;
+}
+
+State ReadNewest(Storage& storage) { return ReadEntry(storage, ListCommits(storage).back()); }
+
+State ReadCommit(Storage& storage, std::optional<int64_t> commit) {
+  State newest = ReadNewest(storage);
+  if (!commit || commit == newest.commit()) return newest;
+  if (*commit < 0 || *commit > newest.commit()) {
+    WrongCall("there is no commit ", *commit, "; the newest is ", newest.commit());
+  }
+  if (*commit < newest.horizon) {
+    Fail("vacuum has removed commit ", *commit, "; the oldest that is kept is ", newest.horizon);
+  }
+  return ReadEntry(storage, *commit);
+}
+
+Ledger ReadLedger(Storage& storage, const State& state) {
+  if (!state.archive) return state.recent;
+  const SealedFile file(storage, *state.archive, Access::kBulk);
+  std::string text(file.ref().body, '\0');
+  file.ReadBlocks(0, file.blocks(), reinterpret_cast<uint8_t*>(text.data()));
+  Ledger ledger = DecodeLedger(text);
+  std::ranges::copy(state.recent.loads, std::back_inserter(ledger.loads));
+  std::ranges::copy(state.recent.rows, std::back_inserter(ledger.rows));
+  return ledger;
+}
+
+void Unarchive(Storage& storage, State& state) {
+  state.recent = ReadLedger(storage, state);
+  state.archive.reset();
+}
+
+std::vector<FileRef> FilesOf(Storage& storage, const State& state) {
+  std::vector<FileRef> files;
+  const auto add = [&](const auto& list) { files.insert(files.end(), list.begin(), list.end()); };
+  if (state.archive) files.push_back(*state.archive);
+  add(ReadLedger(storage, state).rows);
+  add(state.ends);
+  add(state.cold);
+  std::ranges::for_each(state.runs, add);
+  return files;
+}
+
+int64_t Now() {
+  return std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
+}
+
+Transaction::Transaction(Store store, State base)
+    : store_(std::move(store)),
+      state_(std::move(base)),
+      staging_(store_.storage, state_.commit() + 1) {}
+
+void Transaction::ArchiveOldLoads() {
+  const int64_t kept = store_.context.tuning().recent_loads;
+  if (std::ssize(state_.recent.loads) <= 3 * kept) return;
+  Ledger old = ReadLedger(*store_.storage, state_);
+  const auto cut = std::ranges::lower_bound(old.loads, old.loads.end()[-kept].date, {}, &Load::date);
+  if (cut == old.loads.begin()) return;
+  state_.recent = {.loads = {cut, old.loads.end()}};
+  old.loads.erase(cut, old.loads.end());
+  SealedWriter file(*store_.storage, staging_.NewName("ledger", ".ledger"), kArchiveBlock);
+  const std::string text = EncodeLedger(old);
+  Check(file.Write(text.data(), std::ssize(text)));
+  state_.archive = Archive{file.Finish(), old.loads.back().date};
+}
+
+std::optional<CommitResult> Transaction::Commit(CommitResult summary) {
+  ArchiveOldLoads();
+  summary.commit = state_.commit() + 1;
+  summary.committed = true;
+  summary.time = FormatTime(Now() / kSecond * kSecond);
+  state_.summary = summary;
+  const std::string entry = EncodeState(state_);
+  staging_.Sync();
+  store_.context.CheckInterrupt();
+  try {
+    if (!store_.storage->CreateIfAbsent(EntryName(summary.commit), entry)) return std::nullopt;
+  } catch (const std::exception& error) {
+    staging_.Keep();
+    throw UnknownOutcome(summary.commit, error);
+  }
+  staging_.Keep();
+  return summary;
+}
+
+CommitResult Transaction::Skip(CommitResult summary) const {
+  summary.commit = state_.commit();
+  return summary;
+}
+
+CommitResult Transact(const Store& store,
+                      const std::function<std::optional<CommitResult>(Transaction&)>& attempt) {
+  for (int tries = 1; tries <= kMostTries; ++tries) {
+    const int64_t began = Now();
+    State base = ReadNewest(*store.storage);
+    const int64_t generation = base.generation;
+    try {
+      Transaction transaction(store, std::move(base));
+      if (const auto result = attempt(transaction)) return *result;
+    } catch (const UnknownOutcome&) {
+      throw;
+    } catch (const std::exception& error) {
+      // A file that vacuum took away is one more way to lose the race.
+      const bool failed = KindOf(ToStatus(error)) == ErrorKind::kFailed;
+      if (!failed || !VacuumedSince(*store.storage, generation)) throw;
+    }
+    // Waiting for some multiple of a try lets writers of any speed take turns.
+    const int64_t longest = std::clamp((Now() - began) * std::min(tries, 8), int64_t{1}, kSecond);
+    std::this_thread::sleep_for(std::chrono::microseconds(RandomBits() % longest));
+    store.context.CheckInterrupt();
+  }
+  throw Error(ErrorKind::kLostRace, Cat("other writers committed first in each of ", kMostTries,
+                                        " tries; nothing was changed, so run the command again"));
+}
+
+CommitResult CreateTable(const Store& store, const TableOptions& options) {
+  Storage& storage = *store.storage;
+  State state{.summary = {.commit = -1}, .definition = Definition::From(options, RandomBits())};
+  const auto info = storage.Stat("");
+  const std::vector<std::string> names = storage.List("");
+  // A killed init leaves a log folder with no entry.
+  const bool vacant = names.empty() || names == std::vector<std::string>{"log"};
+  if (CommitsIn(storage).empty()) {
+    if (!vacant || (info && !info->is_folder)) {
+      WrongCall(storage.Locate(""), " exists and is not an empty folder; choose another path");
+    }
+    const auto result = Transaction(store, std::move(state)).Commit({.operation = "init"});
+    if (result) return *result;
+  }
+  WrongCall(storage.Locate(""), " is already a zipchain table");
+}
+
+}  // namespace zipchain

@@ -1,0 +1,44 @@
+// Sorts any number of statements by key in bounded memory. What does not fit is spilled as runs.
+#pragma once
+
+#include "table/run.h"
+
+namespace zipchain {
+
+class StatementSorter {
+ public:
+  // `spilled` holds runs that other processes left in the storage of `scratch`.
+  StatementSorter(Context context, Staging& scratch, std::vector<Run> spilled = {});
+
+  // Each worker may call this from its own thread.
+  void Add(int worker, std::span<const Statement> statements);
+  // Ends the adding.
+  void Seal();
+  // Ends the adding, and leaves nothing in memory.
+  std::vector<Run> SpillAll();
+
+  int64_t count() const { return count_; }
+  // In key order. Safe to call from several threads.
+  std::vector<Statement> Slice(HashRange range) const;
+
+ private:
+  using Segment = std::vector<Statement>;
+
+  void Close(Segment segment);
+  void Spill();
+  void SliceSegments(HashRange range, std::vector<Statement>& out) const;
+
+  Context context_;
+  Staging& scratch_;
+  int64_t capacity_;  // in statements
+  size_t segment_size_;
+  std::vector<Segment> filling_;
+  std::mutex mutex_;
+  std::vector<Segment> segments_;  // each sorted
+  int64_t in_memory_ = 0;
+  int64_t count_ = 0;
+  std::vector<Run> spilled_;
+  std::optional<RunReader> reader_;
+};
+
+}  // namespace zipchain
