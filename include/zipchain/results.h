@@ -38,7 +38,90 @@ struct BackfillResult {
   std::vector<std::string> missing;  // days with no folder
 };
 
+struct VerifyResult {
+  int64_t commit = 0;
+  int64_t files = 0;
+  int64_t versions = 0;
+  std::vector<std::string> faults;  // none in a sound table
+  std::vector<std::string> notices;
+};
+
+struct VacuumResult {
+  int64_t commit = 0;
+  bool committed = false;
+  bool dry_run = false;
+  int64_t horizon = 0;  // the oldest commit that can still be read
+  int64_t bytes = 0;
+  std::vector<std::string> removed;
+};
+
+struct PublishResult {
+  int64_t commit = 0;
+  int64_t rows = 0;                  // in the partitions that were written
+  std::vector<std::string> written;  // partitions, such as "dt=2022-01-01"; a flat folder is "."
+  std::vector<std::string> removed;
+  int64_t unchanged = 0;
+  bool partitions_due = false;  // whether the metastore has partitions to add or to drop
+  std::vector<std::string> added_columns;
+  std::string moved_aside;  // where an adopted folder's files are now
+};
+
+struct Finding {
+  std::string kind;  // such as "overlap"; docs/hive.md lists them
+  int64_t count = 0;
+  std::vector<std::string> examples;
+};
+
+struct AuditResult {
+  int64_t rows = 0;
+  int64_t keys = 0;
+  int64_t open_versions = 0;
+  std::vector<Finding> faults;
+  std::vector<Finding> notices;
+};
+
+struct ImportResult : CommitResult {
+  int64_t loads = 0;
+  int64_t repaired = 0;  // rows that were changed or dropped
+  std::string repair_file;
+};
+
+struct LoadStats {
+  std::string date;
+  std::string kind;  // changes, snapshot or amendment
+  int64_t opened = 0;
+  int64_t closed = 0;
+};
+
+struct ColumnChurn {
+  std::string column;
+  int64_t versions = 0;  // in which it differs from the version just before
+  int64_t alone = 0;     // in which nothing else does
+};
+
+struct Stats {
+  int64_t commit = 0;
+  int64_t keys = 0;
+  int64_t open_versions = 0;
+  int64_t closed_versions = 0;
+  std::string first_date;
+  std::string last_date;
+  std::vector<std::string> missing_dates;
+  std::vector<LoadStats> loads;
+  std::vector<ColumnChurn> churn;  // the busiest first
+  bool churn_sampled = false;      // whether it is scaled up from a share of the keys
+  int64_t bytes_stored = 0;
+  int64_t estimated_bytes_latest_only = 0;
+  int64_t estimated_bytes_daily_copies = 0;
+};
+
 std::string ToJson(const CommitResult& result);
+std::string ToJson(const VerifyResult& result);
+std::string ToJson(const VacuumResult& result);
+std::string ToJson(const PublishResult& result);
+std::string ToJson(const AuditResult& result);
+std::string ToJson(const ImportResult& result);
+std::string ToJson(const Stats& stats);
 std::string ToJson(const BackfillResult& result);
 std::string ToJson(const std::vector<CommitResult>& log);
 

@@ -43,6 +43,10 @@ Context::Context(const Runtime& runtime, const Tuning& tuning)
   threads_ = static_cast<int>(std::clamp<int64_t>(memory_ / kBytesPerThread, 1, wanted));
 }
 
+int64_t Context::batch_bytes() const {
+  return std::clamp<int64_t>(memory_ / 16 / threads_, 1 << 12, int64_t{48} << 20);
+}
+
 Context Context::WithMemory(int64_t bytes) const {
   Context copy = *this;
   copy.memory_ = bytes;

@@ -19,6 +19,7 @@ struct Tuning {
   int64_t block_statements = 32;
   int64_t file_statements = 1 << 20;
   int64_t slice_statements = 1 << 15;
+  int64_t hot_days = 32;  // whose statements compaction leaves where a new day probes
   int64_t recent_loads = 16;  // that a log entry holds itself; it archives at three times this
 };
 
@@ -29,6 +30,8 @@ class Context {
 
   int threads() const { return threads_; }
   int64_t memory() const { return memory_; }
+  // What one batch of rows may take.
+  int64_t batch_bytes() const;
   const std::string& temp_dir() const { return runtime_.temp_dir; }
   const Tuning& tuning() const { return tuning_; }
 

@@ -1,4 +1,4 @@
-// Small string helpers.
+// Small helpers for strings and lists.
 #pragma once
 
 #include <cstdint>
@@ -15,6 +15,11 @@ std::string Cat(const Parts&... parts) {
   std::ostringstream out;
   (out << ... << parts);
   return std::move(out).str();
+}
+
+template <typename T, typename More>
+void Append(std::vector<T>& list, const More& more) {
+  list.insert(list.end(), more.begin(), more.end());
 }
 
 std::string Lower(std::string_view text);

@@ -117,7 +117,7 @@ void Transaction::ArchiveOldLoads() {
   state_.archive = Archive{file.Finish(), old.loads.back().date};
 }
 
-std::optional<CommitResult> Transaction::Commit(CommitResult summary) {
+std::optional<CommitResult> Transaction::Commit(CommitResult summary, Staging* earlier) {
   ArchiveOldLoads();
   summary.commit = state_.commit() + 1;
   summary.committed = true;
@@ -126,13 +126,17 @@ std::optional<CommitResult> Transaction::Commit(CommitResult summary) {
   const std::string entry = EncodeState(state_);
   staging_.Sync();
   store_.context.CheckInterrupt();
+  const auto keep_files = [&] {
+    staging_.Keep();
+    if (earlier != nullptr) earlier->Keep();
+  };
   try {
     if (!store_.storage->CreateIfAbsent(EntryName(summary.commit), entry)) return std::nullopt;
   } catch (const std::exception& error) {
-    staging_.Keep();
+    keep_files();
     throw UnknownOutcome(summary.commit, error);
   }
-  staging_.Keep();
+  keep_files();
   return summary;
 }
 
@@ -181,6 +185,32 @@ CommitResult CreateTable(const Store& store, const TableOptions& options) {
     if (result) return *result;
   }
   WrongCall(storage.Locate(""), " is already a zipchain table");
+}
+
+CommitResult Restore(const Store& store, int64_t commit) {
+  return Transact(store, [&](Transaction& transaction) -> std::optional<CommitResult> {
+    State& state = transaction.state();
+    const CommitResult summary{.operation = "restore", .detail = Cat("to commit ", commit)};
+    if (commit == state.commit()) return transaction.Skip(summary);
+    const State head = std::exchange(state, ReadCommit(*store.storage, commit));
+    state.summary = head.summary;
+    state.next_column = head.next_column;
+    state.next_load = head.next_load;
+    state.next_row = head.next_row;
+    state.horizon = head.horizon;
+    state.generation = head.generation + 1;
+    return transaction.Commit(summary);
+  });
+}
+
+CommitResult RenameColumn(const Store& store, const std::string& from, const std::string& to) {
+  return Transact(store, [&](Transaction& transaction) -> std::optional<CommitResult> {
+    Definition& definition = transaction.state().definition;
+    const CommitResult summary{.operation = "rename", .detail = Cat(Quoted(from), " to ", Quoted(to))};
+    if (definition.columns[definition.Require(from, "rename")].name == to) return transaction.Skip(summary);
+    definition.Rename(from, to);
+    return transaction.Commit(summary);
+  });
 }
 
 }  // namespace zipchain

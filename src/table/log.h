@@ -44,8 +44,8 @@ class Transaction {
   State& state() { return state_; }
   Staging& staging() { return staging_; }
 
-  // Returns nothing if another writer was first.
-  std::optional<CommitResult> Commit(CommitResult summary);
+  // Returns nothing if another writer was first. `earlier` holds synced files that outlive a try.
+  std::optional<CommitResult> Commit(CommitResult summary, Staging* earlier = nullptr);
   // The result of a call that commits nothing.
   CommitResult Skip(CommitResult summary) const;
 
@@ -62,5 +62,7 @@ CommitResult Transact(const Store& store,
                       const std::function<std::optional<CommitResult>(Transaction&)>& attempt);
 
 CommitResult CreateTable(const Store& store, const TableOptions& options);
+CommitResult Restore(const Store& store, int64_t commit);
+CommitResult RenameColumn(const Store& store, const std::string& from, const std::string& to);
 
 }  // namespace zipchain

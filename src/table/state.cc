@@ -52,6 +52,11 @@ int64_t CountOf(const Run& run) {
   return count;
 }
 
+uint64_t DigestOf(const Statement& statement) {
+  const uint64_t key = Combine(statement.hash_high, statement.hash_low);
+  return Combine(Combine(key, statement.instant), statement.deletes() ? 0 : Mix(statement.fingerprint) | 1);
+}
+
 std::string EncodeState(const State& state) {
   Json json = state;
   json["archive"] = state.archive ? Json(*state.archive) : Json();

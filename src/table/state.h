@@ -36,7 +36,6 @@ struct SpanFile : FileRef {
   Bounds<RowId> rows;
   Bounds<Instant> starts;  // these two leave out empty spans
   Bounds<Instant> ends;
-  bool compacted = false;
 
   bool MayOverlap(const Period& period) const {
     return !starts.empty() && period.Overlaps(starts.least, ends.most);
@@ -64,7 +63,6 @@ struct Load {
   int64_t statements = 0;  // that the input made, stored or not
   uint64_t digest = 0;     // of those, in any order
   Bounds<Instant> instants;
-  Bounds<RowId> rows;
 
   LoadRank rank() const { return {date, amendment, id}; }
 };
@@ -108,6 +106,8 @@ struct State {
 };
 
 int64_t CountOf(const Run& run);
+// A statement's share in Load::digest.
+uint64_t DigestOf(const Statement& statement);
 
 // These throw if the text is damaged or of a newer format; `location` goes into the message.
 std::string EncodeState(const State& state);

@@ -1,6 +1,8 @@
 #include "values/arrays.h"
 
 #include <arrow/array.h>
+#include <arrow/array/builder_binary.h>
+#include <arrow/array/concatenate.h>
 #include <arrow/compute/api_vector.h>
 #include <arrow/compute/cast.h>
 #include <arrow/record_batch.h>
@@ -58,7 +60,32 @@ Batch Take(const Batch& batch, std::span<const int32_t> indices) {
 }
 
 Batch Concatenate(const std::vector<Batch>& batches) {
-  return batches.size() == 1 ? batches[0] : Unwrap(arrow::ConcatenateRecordBatches(batches));
+  if (batches.size() == 1) return batches[0];
+  std::vector<Array> columns;
+  for (int i = 0; i < batches.at(0)->num_columns(); ++i) {
+    std::vector<Array> parts;
+    parts.reserve(batches.size());
+    for (const Batch& batch : batches) parts.push_back(Decode(batch->column(i)));
+    columns.push_back(Unwrap(arrow::Concatenate(parts)));
+  }
+  return MakeBatch(batches[0]->schema()->field_names(), columns);
+}
+
+Batch Decode(const Batch& batch) {
+  std::vector<Array> columns;
+  for (const Array& column : batch->columns()) columns.push_back(Decode(column));
+  return MakeBatch(batch->schema()->field_names(), columns);
+}
+
+std::vector<Array> Take(std::vector<Array> arrays, std::span<const int32_t> indices) {
+  for (Array& array : arrays) array = Take(array, indices);
+  return arrays;
+}
+
+Array FromTexts(const std::vector<std::string>& texts) {
+  arrow::StringBuilder builder;
+  Check(builder.AppendValues(texts));
+  return Unwrap(builder.Finish());
 }
 
 Array Cast(const Array& array, const Type& type) {

@@ -20,10 +20,14 @@ using Schema = std::shared_ptr<arrow::Schema>;
 // A negative index gives NULL.
 Array Take(const Array& array, std::span<const int32_t> indices);
 Batch Take(const Batch& batch, std::span<const int32_t> indices);
+std::vector<Array> Take(std::vector<Array> arrays, std::span<const int32_t> indices);
+// Decodes dictionaries, unless there is only one batch.
 Batch Concatenate(const std::vector<Batch>& batches);
 Array Cast(const Array& array, const Type& type);
 // The values of a dictionary array; any other as it is.
 Array Decode(const Array& array);
+Batch Decode(const Batch& batch);
+Array FromTexts(const std::vector<std::string>& texts);
 Array Nulls(const Type& type, int64_t length);
 Batch MakeBatch(const std::vector<std::string>& names, const std::vector<Array>& columns);
 int64_t BytesOf(const arrow::RecordBatch& batch);

@@ -175,6 +175,14 @@ Array Convert(const Array& array, const Type& type, const Reading& reading) {
   return ParseValues(static_cast<const arrow::StringArray&>(*texts), type, {reading.zone});
 }
 
+Array ConvertLazily(const Array& array, const Type& type, const Reading& reading) {
+  const bool stays = type->id() == Id::STRING &&
+                     array->type()->Equals(*arrow::dictionary(arrow::int32(), type)) &&
+                     array->data()->dictionary->GetNullCount() == 0 &&
+                     array->data()->dictionary->length < array->length();
+  return stays ? array : Convert(array, type, reading);
+}
+
 void CheckText(const Array& array) {
   const Id::type id = array->type_id();
   if (id == Id::STRING) {

@@ -1,0 +1,50 @@
+// Ends overrule the span that a row was stored with. An entry (row, start, end) gives the version
+// of that row and start another end, adds it, or, where start and end are equal, takes it away.
+#pragma once
+
+#include "base/cache.h"
+#include "table/log.h"
+#include "table/span_reader.h"
+
+namespace zipchain {
+
+// Opens files when they are first needed. Safe to share between threads.
+class Ends {
+ public:
+  Ends(Store store, std::vector<SpanFile> files);
+
+  // The newest entries for the rows of `stored`. Both lists are sorted.
+  std::vector<Span> Of(std::span<const Span> stored) const;
+  // Whether an entry may put one of these rows in force during the period.
+  bool MayOverlap(Bounds<RowId> rows, const Period& period) const;
+
+ private:
+  std::shared_ptr<const SpanReader> Open(size_t file) const;
+
+  Store store_;
+  std::vector<SpanFile> files_;
+  mutable Cache<size_t, SpanReader> readers_;
+  mutable Cache<std::pair<size_t, int>, std::vector<Span>> groups_;
+};
+
+// Takes entries in any order, no two with the same row and start.
+class EndsWriter {
+ public:
+  EndsWriter(Context context, Staging& staging) : context_(std::move(context)), staging_(staging) {}
+
+  void Add(std::span<const Span> entries);
+  std::vector<SpanFile> Finish();
+
+ private:
+  void WriteFile();
+
+  Context context_;
+  Staging& staging_;
+  std::vector<Span> pending_;
+  std::vector<SpanFile> files_;
+};
+
+// Merges the newest ends files of the state if PickMerge asks for it.
+void MergeEnds(const Store& store, State& state, Staging& staging);
+
+}  // namespace zipchain

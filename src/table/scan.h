@@ -1,0 +1,41 @@
+// Reads versions: the rows files merged with the ends, a row group to a task.
+#pragma once
+
+#include "base/parallel.h"
+#include "table/log.h"
+#include "table/spans.h"
+
+namespace zipchain {
+
+struct Selection {
+  std::vector<Column> columns;
+  Period period;
+  // Sees the versions of one stored row that meet the period, and leaves those to be given.
+  std::function<void(std::vector<Span>& versions)> keep;
+  // Only these versions, as the index has them; sorted.
+  std::optional<std::vector<Span>> wanted;
+  // Also gives each stored row that starts no version, with an empty span.
+  bool dormant = false;
+  // Only these files.
+  std::optional<std::vector<SpanFile>> files;
+};
+
+// Gives batches of versions, in which text may be a dictionary. A task that finds none gives null.
+Tasks<Batch> Scan(const Store& store, const State& state, Selection selection,
+                  std::string stage = "reading");
+
+// For Selection::keep.
+template <typename Test>
+auto KeepIf(Test test) {
+  return [test](std::vector<Span>& versions) { std::erase_if(versions, std::not_fn(test)); };
+}
+
+// Calls visit(worker, batch) for each batch that is not null, on all threads.
+template <typename Visit>
+void ForEachBatch(const Context& context, const Tasks<Batch>& tasks, const Visit& visit) {
+  ForEachResult(context, tasks, [&](int worker, const Batch& batch) {
+    if (batch) visit(worker, batch);
+  });
+}
+
+}  // namespace zipchain

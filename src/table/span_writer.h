@@ -1,0 +1,48 @@
+// Writes batches of versions as the table's Parquet files: rows/ with columns, ends/ with none.
+#pragma once
+
+#include "storage/staging.h"
+#include "table/spans.h"
+#include "table/state.h"
+
+namespace zipchain {
+
+class SpanWriter {
+ public:
+  SpanWriter(const Context& context, Staging& staging, std::vector<Column> columns);
+  SpanWriter(SpanWriter&& other) noexcept;
+  ~SpanWriter();
+
+  // Each row group is put in order of row id. Ends must come in that order, and make one file.
+  void Add(const Batch& versions);
+  std::vector<SpanFile> Finish();
+
+ private:
+  class File;
+  void WriteGroup();
+
+  Staging& staging_;
+  std::vector<Column> columns_;
+  int64_t group_rows_;
+  int64_t group_bytes_;
+  int64_t file_groups_;
+  std::vector<Batch> pending_;
+  int64_t pending_rows_ = 0;
+  int64_t pending_bytes_ = 0;
+  std::unique_ptr<File> file_;
+  std::vector<SpanFile> files_;
+};
+
+// A writer for each thread.
+class RowsWriter {
+ public:
+  RowsWriter(const Context& context, Staging& staging, const std::vector<Column>& columns);
+
+  void Add(int worker, const Batch& versions) { writers_[worker].Add(versions); }
+  std::vector<SpanFile> Finish();
+
+ private:
+  std::vector<SpanWriter> writers_;
+};
+
+}  // namespace zipchain

@@ -1,0 +1,82 @@
+#include "values/parquet.h"
+
+#include <arrow/array.h>
+#include <arrow/compute/api_vector.h>
+#include <arrow/record_batch.h>
+#include <parquet/metadata.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+
+namespace zipchain {
+namespace {
+
+parquet::ArrowReaderProperties ReaderProperties() {
+  parquet::ArrowReaderProperties properties;
+  properties.set_pre_buffer(false);
+  // As nanoseconds, 9999-12-31 would wrap into 1816.
+  properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
+  return properties;
+}
+
+// Arrow hashes every entry of a dictionary that it keeps, which pays only for a small one.
+bool HasSmallDictionary(const parquet::ColumnChunkMetaData& chunk) {
+  const auto is_plain_data = [](const parquet::PageEncodingStats& pages) {
+    return pages.page_type != parquet::PageType::DICTIONARY_PAGE &&
+           pages.encoding != parquet::Encoding::RLE_DICTIONARY &&
+           pages.encoding != parquet::Encoding::PLAIN_DICTIONARY;
+  };
+  return chunk.type() == parquet::Type::BYTE_ARRAY && chunk.has_dictionary_page() &&
+         std::ranges::none_of(chunk.encoding_stats(), is_plain_data) &&
+         chunk.data_page_offset() - chunk.dictionary_page_offset() < chunk.num_values() / 8;
+}
+
+}  // namespace
+
+RowGroupReader::RowGroupReader(std::shared_ptr<arrow::io::RandomAccessFile> file,
+                               std::shared_ptr<parquet::FileMetaData> metadata, int group,
+                               const std::vector<int>& fields, int64_t batch_rows,
+                               bool dictionaries) {
+  parquet::ArrowReaderProperties properties = ReaderProperties();
+  properties.set_batch_size(batch_rows);
+  const parquet::SchemaDescriptor& schema = *metadata->schema();
+  const auto chunks = metadata->RowGroup(group);
+  std::vector<int> leaves;
+  for (int leaf = 0; leaf < schema.num_columns(); ++leaf) {
+    const parquet::schema::Node& root = *schema.GetColumnRoot(leaf);
+    if (!std::ranges::binary_search(fields, schema.group_node()->FieldIndex(root))) continue;
+    leaves.push_back(leaf);
+    properties.set_read_dictionary(leaf, dictionaries && root.logical_type()->is_string() &&
+                                             HasSmallDictionary(*chunks->ColumnChunk(leaf)));
+  }
+  file_ = Unwrap(parquet::arrow::FileReader::Make(
+      arrow::default_memory_pool(),
+      parquet::ParquetFileReader::Open(std::move(file), [] {
+        parquet::ReaderProperties pages;
+        pages.set_page_checksum_verification(true);
+        return pages;
+      }(), std::move(metadata)),
+      properties));
+  batches_ = Unwrap(file_->GetRecordBatchReader({group}, leaves));
+}
+
+Batch RowGroupReader::Next() { return Unwrap(batches_->Next()); }
+
+std::unique_ptr<parquet::arrow::FileReader> OpenParquet(
+    std::shared_ptr<arrow::io::RandomAccessFile> file) {
+  return Unwrap(parquet::arrow::FileReader::Make(arrow::default_memory_pool(),
+                                                 parquet::ParquetFileReader::Open(std::move(file)),
+                                                 ReaderProperties()));
+}
+
+bool HasFewValues(const Array& sample) {
+  constexpr int64_t kSampled = 1024;
+  if (sample->type_id() == arrow::Type::DICTIONARY) return true;
+  if (arrow::is_nested(sample->type_id())) return false;
+  const Array first = sample->Slice(0, kSampled);
+  const int64_t distinct = Unwrap(arrow::compute::Unique(first))->length();
+  return distinct * 4 < (first->length() - first->null_count()) * 3;
+}
+
+}  // namespace zipchain

@@ -1,0 +1,33 @@
+// What reading and writing Parquet needs, for the table's own files and for users' alike.
+#pragma once
+
+#include <parquet/arrow/reader.h>
+#include <parquet/properties.h>
+
+#include "values/arrays.h"
+
+namespace zipchain {
+
+// Reads the chosen top-level fields of one row group, in the order of the file.
+class RowGroupReader {
+ public:
+  // With `dictionaries`, text of few distinct values comes as dictionary arrays.
+  RowGroupReader(std::shared_ptr<arrow::io::RandomAccessFile> file,
+                 std::shared_ptr<parquet::FileMetaData> metadata, int group,
+                 const std::vector<int>& fields, int64_t batch_rows, bool dictionaries);
+
+  // Null at the end.
+  Batch Next();
+
+ private:
+  std::unique_ptr<parquet::arrow::FileReader> file_;
+  std::unique_ptr<arrow::RecordBatchReader> batches_;
+};
+
+std::unique_ptr<parquet::arrow::FileReader> OpenParquet(
+    std::shared_ptr<arrow::io::RandomAccessFile> file);
+
+// Whether a dictionary is likely to pay for a column that starts like this.
+bool HasFewValues(const Array& sample);
+
+}  // namespace zipchain
