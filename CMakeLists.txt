@@ -31,6 +31,7 @@ if(ZIPCHAIN_SANITIZE)
 endif()
 
 file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.cc)
+list(FILTER library_sources EXCLUDE REGEX /src/remote/)
 add_library(zipchain SHARED ${library_sources})
 target_include_directories(zipchain PUBLIC include PRIVATE src)
 target_compile_definitions(zipchain PRIVATE ZIPCHAIN_VERSION="${PROJECT_VERSION}")
@@ -39,12 +40,15 @@ target_link_libraries(zipchain PUBLIC Arrow::arrow_shared
                               Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(zipchain PRIVATE LINKER:-Bsymbolic-functions)
 
+file(GLOB remote_sources CONFIGURE_DEPENDS src/remote/*.cc)
+add_library(zipchain_remote MODULE ${remote_sources})
+target_include_directories(zipchain_remote PRIVATE src)
+target_link_libraries(zipchain_remote PRIVATE zipchain ArrowS3::arrow_s3_shared CURL::libcurl)
+
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc)
-if(cli_sources)
 add_executable(zipchain_cli ${cli_sources})
 target_link_libraries(zipchain_cli PRIVATE zipchain CLI11::CLI11)
 set_target_properties(zipchain_cli PROPERTIES OUTPUT_NAME zipchain)
-endif()
 
 if(SKBUILD)
   include(cmake/Wheel.cmake)

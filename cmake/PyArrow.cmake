@@ -14,3 +14,4 @@ endfunction()
 
 import_from_pyarrow(Arrow::arrow_shared arrow)
 import_from_pyarrow(Parquet::parquet_shared parquet)
+import_from_pyarrow(ArrowS3::arrow_s3_shared arrow_s3)

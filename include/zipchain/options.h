@@ -81,6 +81,51 @@ struct ReadOptions {
   std::vector<std::string> select;
   std::optional<int64_t> commit;
   bool sort = false;  // by key, then start
+  // For parallel readers of one commit: the parts 0 ... parts - 1 together give each row once.
+  int part = 0;
+  int parts = 1;
+};
+
+struct JoinOptions {
+  std::string at;               // the facts' column of dates or times
+  std::vector<std::string> on;  // the facts' columns for the parts of the key; by default its names
+};
+
+struct ReportOptions {
+  std::string path;
+  std::vector<std::string> key_values;  // whose versions to show; by default the busiest keys'
+};
+
+// A folder remembers these, so only its first publish needs them.
+struct PublishOptions {
+  std::string layout;     // "partitioned" or "flat"
+  std::string format;     // "orc", "parquet" or "hive"
+  std::string delimiter;  // of Hive's text
+  std::vector<std::string> columns;
+  bool typed_dates = false;  // start and end as dates or timestamps, not as text
+  bool adopt = false;        // take over a folder that something else wrote
+};
+
+struct ImportOptions {
+  bool snapshot = false;  // count it as a snapshot of every day up to `date`
+  std::string date;
+  bool repair = false;
+  std::string repair_file;  // for the rows that were changed or dropped; by default repairs.csv in
+                            // the table
+};
+
+struct SqlOptions {
+  std::string kind;     // "ddl", "partitions", "view" or "job"
+  std::string dialect;  // "hive", "spark" or "duckdb"
+  std::string name;     // of the table or view, as "table" or "database.table"
+  std::string source;   // the job's source table
+  std::string
+      location;        // of the published folder, or for a view of the table, as the engine sees it
+  std::string folder;  // of the published folder as zipchain sees it, if that differs
+  PublishOptions layout;               // where there is no published folder to tell
+  std::string types;                   // the columns, where nothing is loaded
+  LoadKind load = LoadKind::kChanges;  // what the job's source holds
+  std::optional<int64_t> commit;       // of the view
 };
 
 }  // namespace zipchain

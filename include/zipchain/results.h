@@ -16,6 +16,16 @@ struct Counts {
   int64_t reopened = 0;   // versions that lost their end
   int64_t removed = 0;    // versions that are gone, or gave way to another row
   int64_t unchanged = 0;  // rows that repeat what was known
+
+  Counts& operator+=(const Counts& other) {
+    rows += other.rows;
+    opened += other.opened;
+    closed += other.closed;
+    reopened += other.reopened;
+    removed += other.removed;
+    unchanged += other.unchanged;
+    return *this;
+  }
 };
 
 struct CommitResult {
@@ -52,7 +62,7 @@ struct VacuumResult {
   bool dry_run = false;
   int64_t horizon = 0;  // the oldest commit that can still be read
   int64_t bytes = 0;
-  std::vector<std::string> removed;
+  std::vector<std::string> files;  // those removed
 };
 
 struct PublishResult {

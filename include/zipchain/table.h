@@ -24,6 +24,18 @@ namespace zipchain {
 // Streams its rows, and stays valid after the Table that made it is gone.
 using Rows = std::shared_ptr<arrow::RecordBatchReader>;
 
+struct Joined {
+  Rows rows;
+  int64_t facts = 0;
+  int64_t unmatched = 0;  // facts with no version in force
+};
+
+// Checks anyone's zipper table, which `table` describes, without loading it.
+arrow::Result<AuditResult> Audit(const Input& input, const TableOptions& table,
+                                 const Runtime& runtime = {});
+
+std::string ReleaseVersion();
+
 class Table {
  public:
   // `location` must be absent or an empty folder. The new table is at commit 0.
@@ -60,10 +72,43 @@ class Table {
   // A row for each key that differs between the two dates, in key order.
   arrow::Result<Rows> Diff(const std::string& from, const std::string& to) const;
 
+  arrow::Result<int64_t> NewestCommit() const;
+
   // Every commit, oldest first.
   arrow::Result<std::vector<CommitResult>> Log() const;
 
+  // Each fact, in its order, with the version that was in force at its time or with NULLs.
+  arrow::Result<Joined> Join(const Input& facts, const JoinOptions& options) const;
+
+  arrow::Result<zipchain::Stats> Stats() const;
+
+  // Writes one HTML page of charts.
+  arrow::Status Report(const ReportOptions& options) const;
+
+  // Brings a folder in Hive's layout up to date. One publish at a time may use a folder.
+  arrow::Result<PublishResult> Publish(const std::string& folder,
+                                       const PublishOptions& options = {}) const;
+
+  // Takes over the history of another zipper table. This one must have no loads.
+  arrow::Result<ImportResult> Import(const Input& input, const ImportOptions& options = {}) const;
+
+  arrow::Result<std::string> Sql(const SqlOptions& options) const;
+
+  // Faults are part of the result, not an error.
+  arrow::Result<VerifyResult> Verify() const;
+
+  // Makes reads of the present skip the past, and changes no answer.
+  arrow::Result<CommitResult> Compact() const;
+
+  // Removes the files that only commits older than `keep` need, such as "7d" or "12h".
+  arrow::Result<VacuumResult> Vacuum(const std::string& keep = "7d", bool dry_run = false) const;
+
+  // An absolute path, or a URI.
+  std::string location() const;
+
  private:
+  friend class SpreadLoad;
+
   struct Impl;
   explicit Table(std::shared_ptr<const Impl> impl) : impl_(std::move(impl)) {}
 

@@ -53,6 +53,12 @@ Context Context::WithMemory(int64_t bytes) const {
   return copy;
 }
 
+Context Context::Alone() const {
+  Context copy = WithMemory(memory_ / threads_);
+  copy.threads_ = 1;
+  return copy;
+}
+
 void Context::CheckInterrupt() const {
   if (!runtime_.interrupted) return;
   const std::scoped_lock lock(*callbacks_);

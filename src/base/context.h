@@ -19,7 +19,7 @@ struct Tuning {
   int64_t block_statements = 32;
   int64_t file_statements = 1 << 20;
   int64_t slice_statements = 1 << 15;
-  int64_t hot_days = 32;  // whose statements compaction leaves where a new day probes
+  int64_t hot_days = 32;      // whose statements compaction leaves where a new day probes
   int64_t recent_loads = 16;  // that a log entry holds itself; it archives at three times this
 };
 
@@ -35,8 +35,9 @@ class Context {
   const std::string& temp_dir() const { return runtime_.temp_dir; }
   const Tuning& tuning() const { return tuning_; }
 
-  // Lets tests spill below the least limit that users may set.
   Context WithMemory(int64_t bytes) const;
+  // One thread's share.
+  Context Alone() const;
 
   // Throws if the caller wants the work to stop.
   void CheckInterrupt() const;

@@ -53,7 +53,8 @@ void ForEachParallel(const Context& context, Next&& next, const Body& body) {
 
 // Gives 0 ... count - 1 to ForEachParallel.
 inline auto Counter(int64_t count) {
-  return [count, i = int64_t{0}]() mutable { return i < count ? std::optional(i++) : std::nullopt; };
+  return
+      [count, i = int64_t{0}]() mutable { return i < count ? std::optional(i++) : std::nullopt; };
 }
 
 // Gives the next task, or an empty function at the end.

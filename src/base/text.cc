@@ -79,4 +79,18 @@ std::string Quoted(std::string_view text) {
   return "'" + EscapeControls(text.substr(0, kLongest)) + (text.size() > kLongest ? "...'" : "'");
 }
 
+std::string Grouped(int64_t number) {
+  std::string text = std::to_string(number);
+  for (int64_t at = std::ssize(text) - 3; at > (number < 0 ? 1 : 0); at -= 3) text.insert(at, ",");
+  return text;
+}
+
+std::string ShownBytes(int64_t bytes) {
+  auto size = static_cast<double>(bytes);
+  std::string_view prefixes = " kMGTPE";
+  for (; size >= 1000; size /= 1000) prefixes.remove_prefix(1);
+  return bytes < 1000 ? Cat(bytes, " bytes")
+                      : Cat(std::fixed, std::setprecision(1), size, " ", prefixes[0], "B");
+}
+
 }  // namespace zipchain

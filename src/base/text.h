@@ -35,6 +35,10 @@ std::optional<size_t> FindName(const std::vector<std::string>& names, std::strin
 std::optional<int64_t> ParseInteger(std::string_view text);
 std::string Hex(uint64_t value);
 
+// For people: "1,234,567" and "1.2 MB".
+std::string Grouped(int64_t number);
+std::string ShownBytes(int64_t bytes);
+
 // Spells out control characters, and bytes that are not UTF-8.
 std::string EscapeControls(std::string_view text);
 

@@ -65,7 +65,8 @@ uint64_t HashDecimal(T digits, int scale, uint64_t seed) {
 }
 
 uint64_t HashNanoseconds(int64_t value, uint64_t seed) {
-  return value % 1000 == 0 ? HashInteger(value / 1000, seed) : Combine(seed + kNanosecondTag, value);
+  return value % 1000 == 0 ? HashInteger(value / 1000, seed)
+                           : Combine(seed + kNanosecondTag, value);
 }
 
 class ColumnHasher {
@@ -83,17 +84,20 @@ class ColumnHasher {
         return Values<int16_t>(HashInteger);
       case Id::INT32:
       case Id::DATE32:
-        return Stretches([&, factor = array_.type_id() == Id::INT32 ? 1 : kDay](int64_t at, int64_t n) {
-          AddIntegers(Data<int32_t>() + at, n, factor, seed_, &sums_[at]);
-        });
+        return Stretches(
+            [&, factor = array_.type_id() == Id::INT32 ? 1 : kDay](int64_t at, int64_t n) {
+              AddIntegers(Data<int32_t>() + at, n, factor, seed_, &sums_[at]);
+            });
       case Id::TIMESTAMP:
-        if (static_cast<const arrow::TimestampType&>(*array_.type()).unit() == arrow::TimeUnit::NANO) {
+        if (static_cast<const arrow::TimestampType&>(*array_.type()).unit() ==
+            arrow::TimeUnit::NANO) {
           return Values<int64_t>(HashNanoseconds);
         }
         [[fallthrough]];
       case Id::INT64:
-        return Stretches(
-            [&](int64_t at, int64_t n) { AddIntegers(Data<int64_t>() + at, n, seed_, &sums_[at]); });
+        return Stretches([&](int64_t at, int64_t n) {
+          AddIntegers(Data<int64_t>() + at, n, seed_, &sums_[at]);
+        });
       case Id::FLOAT:
         return Values<float>(HashDouble);
       case Id::DOUBLE:
@@ -102,10 +106,11 @@ class ColumnHasher {
         return Decimals();
       case Id::STRING:
       case Id::BINARY:
-        return Each([&data = static_cast<const arrow::BinaryArray&>(array_), seed = seed_](int64_t i) {
-          const std::string_view bytes = data.GetView(i);
-          return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
-        });
+        return Each(
+            [&data = static_cast<const arrow::BinaryArray&>(array_), seed = seed_](int64_t i) {
+              const std::string_view bytes = data.GetView(i);
+              return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
+            });
       case Id::DICTIONARY:
         return Dictionary();
       case Id::LIST:
@@ -156,7 +161,8 @@ class ColumnHasher {
       Int128 digits = 0;
       std::memcpy(&digits, numbers.GetValue(i), sizeof digits);
       const auto narrow = static_cast<int64_t>(digits);  // divides many times faster
-      return narrow == digits ? HashDecimal(narrow, scale, seed_) : HashDecimal(digits, scale, seed_);
+      return narrow == digits ? HashDecimal(narrow, scale, seed_)
+                              : HashDecimal(digits, scale, seed_);
     });
   }
 

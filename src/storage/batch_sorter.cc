@@ -49,7 +49,8 @@ class Merger {
   std::function<Batch()> Next() {
     std::vector<Batch> parts;
     std::vector<std::pair<int32_t, int32_t>> picks;  // a part, and a row of it
-    for (int64_t bytes = 0; !heap_.empty() && std::ssize(picks) < most_rows_ && bytes < most_bytes_;) {
+    for (int64_t bytes = 0;
+         !heap_.empty() && std::ssize(picks) < most_rows_ && bytes < most_bytes_;) {
       Cursor& cursor = cursors_[heap_[0].owner];
       if (cursor.part < 0) {
         cursor.part = static_cast<int32_t>(parts.size());
@@ -70,7 +71,8 @@ class Merger {
     for (Cursor& cursor : cursors_) cursor.EndPart(parts);
     return [parts = std::move(parts), picks = std::move(picks)] {
       std::vector<int32_t> starts = {0};
-      for (const Batch& part : parts) starts.push_back(starts.back() + static_cast<int32_t>(part->num_rows()));
+      for (const Batch& part : parts)
+        starts.push_back(starts.back() + static_cast<int32_t>(part->num_rows()));
       std::vector<int32_t> order;
       order.reserve(picks.size());
       for (const auto& [part, row] : picks) order.push_back(starts[part] + row);
@@ -122,7 +124,8 @@ Tasks<Batch> Merge(const Context& context, std::vector<Batch> held,
   std::vector<Run> runs;
   runs.reserve(held.size() + spilled.size());
   for (Batch& batch : held) {
-    runs.emplace_back([batch = std::move(batch)]() mutable { return std::exchange(batch, nullptr); });
+    runs.emplace_back(
+        [batch = std::move(batch)]() mutable { return std::exchange(batch, nullptr); });
   }
   for (const auto& spool : spilled) runs.push_back(spool->Read());
   return [merger = std::make_shared<Merger>(context, std::move(runs))] { return merger->Next(); };
@@ -150,7 +153,8 @@ void BatchSorter::Add(const Batch& rows, std::span<const int32_t> picks, const A
   std::ranges::transform(sorted, order.begin(), &Key::owner);
   const Array sorted_keys = Take(keys, order);
   for (int32_t& pick : order) pick = picks[pick];
-  Batch run = Unwrap(Decode(Take(rows, order))->AddColumn(rows->num_columns(), "_zc_key", sorted_keys));
+  Batch run =
+      Unwrap(Decode(Take(rows, order))->AddColumn(rows->num_columns(), "_zc_key", sorted_keys));
 
   std::unique_lock lock(mutex_);
   held_bytes_ += BytesOf(*run);
@@ -192,6 +196,8 @@ const arrow::BinaryArray& KeysOf(const arrow::RecordBatch& sorted) {
   return static_cast<const arrow::BinaryArray&>(*sorted.columns().back());
 }
 
-Batch WithoutKeys(const Batch& sorted) { return Unwrap(sorted->RemoveColumn(sorted->num_columns() - 1)); }
+Batch WithoutKeys(const Batch& sorted) {
+  return Unwrap(sorted->RemoveColumn(sorted->num_columns() - 1));
+}
 
 }  // namespace zipchain

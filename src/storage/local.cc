@@ -57,7 +57,8 @@ class LocalOutput final : public arrow::io::OutputStream {
 
   arrow::Status Close() override {
     return Guard([&] {
-      if (synced_ && !closed() && fdatasync(file_.fd()) != 0) Cannot("sync", path_);
+      if (synced_ && !closed() && fdatasync(file_.fd()) != 0 && errno != EINVAL)
+        Cannot("sync", path_);
       Check(file_.Close());
     });
   }
@@ -82,7 +83,7 @@ class LocalStorage : public Storage {
   std::string Locate(const std::string& name) const override { return Child(root_, name); }
 
   std::optional<FileInfo> Stat(const std::string& name) override {
-    struct stat info {};
+    struct stat info{};
     if (stat(Locate(name).c_str(), &info) != 0) {
       if (errno == ENOENT || errno == ENOTDIR) return std::nullopt;
       Cannot("look at", Locate(name));
@@ -117,7 +118,8 @@ class LocalStorage : public Storage {
   bool CreateIfAbsent(const std::string& name, std::string_view content) override {
     const std::string draft = Cat(name, "-", Hex(RandomBits()), ".tmp");
     const arrow::Status written = Guard([&] { Write(draft, content); });
-    const int error = written.ok() && link(Locate(draft).c_str(), Locate(name).c_str()) != 0 ? errno : 0;
+    const int error =
+        written.ok() && link(Locate(draft).c_str(), Locate(name).c_str()) != 0 ? errno : 0;
     unlink(Locate(draft).c_str());
     Check(written);
     if (error != 0 && !Stat(name)) Cannot("create", Locate(name), error);
@@ -183,7 +185,8 @@ std::shared_ptr<Storage> OpenScratch(const std::string& parent) {
   LocalStorage folder(parent.empty() ? fs::temp_directory_path().string() : parent,
                       Durability::kTemporary);
   for (const std::string& name : folder.List("")) {
-    if (name.starts_with(kScratchPrefix)) BestEffort([&] { RemoveIfAbandoned(folder.Locate(name)); });
+    if (name.starts_with(kScratchPrefix))
+      BestEffort([&] { RemoveIfAbandoned(folder.Locate(name)); });
   }
   fs::create_directories(folder.Locate(""));
   std::string path = folder.Locate(Cat(kScratchPrefix, "XXXXXX"));

@@ -28,7 +28,9 @@ class Ranged final : public arrow::io::RandomAccessFile {
                                 void* out) override {
     return CopyOut(ReadAt(offset, bytes, allow_short_read), out);
   }
-  BufferResult ReadAt(int64_t offset, int64_t bytes) override { return ReadAt(offset, bytes, true); }
+  BufferResult ReadAt(int64_t offset, int64_t bytes) override {
+    return ReadAt(offset, bytes, true);
+  }
   arrow::Result<int64_t> ReadAt(int64_t offset, int64_t bytes, void* out) override {
     return ReadAt(offset, bytes, true, out);
   }

@@ -1,5 +1,5 @@
-// A file whose every byte is checked as it is read: body, a checksum per block of the body, trailer.
-// Parquet readers skip the checksums, since a footer finds its pages by their offsets.
+// A file whose every byte is checked as it is read: body, a checksum per block of the body,
+// trailer. Parquet readers skip the checksums, since a footer finds its pages by their offsets.
 #pragma once
 
 #include <arrow/io/interfaces.h>

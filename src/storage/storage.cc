@@ -28,6 +28,10 @@ OpenRemote* LoadRemote() {
 
 }  // namespace
 
+std::string Storage::FolderName() const {
+  return std::filesystem::path(Locate("") + "/").lexically_normal().parent_path().filename();
+}
+
 std::string Storage::Read(const std::string& name) {
   const InputBytes file = Open(name, Access::kBulk);
   return Unwrap(file->ReadAt(0, Unwrap(file->GetSize())))->ToString();

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,6 +27,11 @@ struct FileInfo {
   bool is_pipe = false;  // can be read only once
   int64_t bytes = 0;
   int64_t modified = 0;  // microseconds since 1970, in UTC
+};
+
+// From CreateIfAbsent: it did not even try, so the file is surely not there.
+struct NotAttempted : std::runtime_error {
+  using std::runtime_error::runtime_error;
 };
 
 // All methods are safe to call from several threads, and throw an Error that names the file.
@@ -53,6 +59,9 @@ class Storage {
   virtual void Rename(const std::string& from, const std::string& to) = 0;
   // Of a file, a folder with all that it holds, or nothing.
   virtual void Remove(const std::string& name) = 0;
+
+  // The last part of the location.
+  std::string FolderName() const;
 
   std::string Read(const std::string& name);
   void Write(const std::string& name, std::string_view content);

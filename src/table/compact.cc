@@ -38,9 +38,11 @@ class StatementSplit {
         const Version* own = InForceAt(versions, unit);
         const bool starts = own != nullptr && own->start == unit && own->row == statement.row &&
                             own->opened_by == statement.load;
-        (statement.instant > cold_until || (starts && own == in_force) ? hot : cold).push_back(statement);
+        (statement.instant > cold_until || (starts && own == in_force) ? hot : cold)
+            .push_back(statement);
         if (starts || statement.deletes()) continue;
-        dormant.push_back({.hash_high = RowAsHash(statement.row, state.next_row), .row = statement.row});
+        dormant.push_back(
+            {.hash_high = RowAsHash(statement.row, state.next_row), .row = statement.row});
       }
     }
   }
@@ -54,14 +56,16 @@ void CompactStatements(const Store& store, const State& state, Staging& staging,
                        StatementSorter& dormant, Compacted& out) {
   const Context& context = store.context;
   if (!state.recent.loads.empty()) {
-    out.cold_until = Midnight(state.recent.loads.back().date) - (context.tuning().hot_days * kDay) - 1;
+    out.cold_until =
+        Midnight(state.recent.loads.back().date) - (context.tuning().hot_days * kDay) - 1;
   }
   const Index index(store, state);
   const int64_t slices = SliceCount(context, index.count());
   Pipeline splits(context, CountedTasks(slices, [&](int64_t slice) {
-    context.Report("compacting the index", slice, slices);
-    return StatementSplit(state, out.cold_until, index.Scan(PartOf(kAllHashes, slice, slices)));
-  }));
+                    context.Report("compacting the index", slice, slices);
+                    return StatementSplit(state, out.cold_until,
+                                          index.Scan(PartOf(kAllHashes, slice, slices)));
+                  }));
   RunWriter hot(context, staging);
   RunWriter cold(context, staging);
   while (const auto split = splits.Next()) {
@@ -76,8 +80,8 @@ void CompactStatements(const Store& store, const State& state, Staging& staging,
 
 // Whether a file would come out of compaction as it went in.
 bool IsSettled(const Store& store, const State& state, const SpanFile& file) {
-  const bool large = file.count * 4 >= store.context.tuning().row_group_rows *
-                                           store.context.tuning().file_row_groups;
+  const bool large = file.count * 4 >=
+                     store.context.tuning().row_group_rows * store.context.tuning().file_row_groups;
   if (!large || file.ends.empty()) return false;
   const Ends ends(store, state.ends);
   const SpanReader reader(*store.storage, file);
@@ -89,7 +93,8 @@ bool IsSettled(const Store& store, const State& state, const SpanFile& file) {
 
 class RowSplit {
  public:
-  RowSplit(const Context& context, const State& state, Staging& staging, const StatementSorter& needed)
+  RowSplit(const Context& context, const State& state, Staging& staging,
+           const StatementSorter& needed)
       : context_(context),
         next_row_(state.next_row),
         needed_(needed),
@@ -120,8 +125,9 @@ class RowSplit {
       }
     }
     if (!dormant.empty()) {
-      const std::vector<Statement> needed = needed_.Slice(
-          {RowAsHash(spans[dormant.front()].row, next_row_), RowAsHash(spans[dormant.back()].row, next_row_)});
+      const std::vector<Statement> needed =
+          needed_.Slice({RowAsHash(spans[dormant.front()].row, next_row_),
+                         RowAsHash(spans[dormant.back()].row, next_row_)});
       std::erase_if(dormant, [&](int32_t i) {
         return !std::ranges::binary_search(needed, spans[i].row, {}, &Statement::row);
       });
@@ -186,7 +192,8 @@ void Rebase(Storage& storage, const State& base, const Compacted& compacted, Sta
   put_below(head.recent.rows, compacted.rows);
   put_below(head.ends, compacted.ends);
   std::erase_if(head.runs, [&](const Run& run) { return is_replaced(run.at(0)); });
-  std::erase_if(head.dropped, [&](LoadId id) { return std::ranges::binary_search(base.dropped, id); });
+  std::erase_if(head.dropped,
+                [&](LoadId id) { return std::ranges::binary_search(base.dropped, id); });
 
   // The split holds only if the newer commits left the cold time alone.
   bool split_holds = head.dropped.empty();

@@ -103,11 +103,16 @@ std::optional<std::string> Definition::WhyReserved(std::string_view name) const 
   return std::nullopt;
 }
 
-void Definition::AddColumn(int id, const std::string& name, const Type& type, Instant since) {
-  Column& column = columns.emplace_back(Column{.id = id, .name = name, .type = type, .since = since});
-  for (const auto& declared : ParseTypedColumns(options.types)) {
-    if (SameName(declared->name(), name)) column.type = declared->type();
+Type Definition::DeclaredType(std::string_view name) const {
+  for (const auto& field : ParseTypedColumns(options.types)) {
+    if (SameName(field->name(), name)) return field->type();
   }
+  return nullptr;
+}
+
+void Definition::AddColumn(int id, const std::string& name, const Type& type, Instant since) {
+  Column& column =
+      columns.emplace_back(Column{.id = id, .name = name, .type = type, .since = since});
   column.compared = !FindName(options.no_compare, name) && !IsKey(columns.size() - 1);
 }
 
@@ -134,14 +139,21 @@ Definition Definition::OrDeclared() const {
   for (auto key = options.key.rbegin(); key != options.key.rend(); ++key) {
     if (!FindName(names, *key)) names.insert(names.begin(), *key);
   }
-  for (const std::string& name : names) declared.AddColumn(0, name, arrow::utf8(), kDawn);
+  for (const std::string& name : names) {
+    const Type type = DeclaredType(name);
+    declared.AddColumn(0, name, type ? type : arrow::utf8(), kDawn);
+  }
   return declared;
 }
 
-std::vector<KeyHash> Definition::HashKeysOf(const std::vector<Array>& values) const {
+std::vector<Array> Definition::KeyOf(const std::vector<Array>& values) const {
   std::vector<Array> parts;
   for (const size_t key : KeyColumns()) parts.push_back(values[key]);
-  return HashKeys(parts, seed);
+  return parts;
+}
+
+std::vector<KeyHash> Definition::HashKeysOf(const std::vector<Array>& values) const {
+  return HashKeys(KeyOf(values), seed);
 }
 
 std::vector<uint64_t> Definition::Fingerprints(const std::vector<Array>& values) const {
@@ -152,14 +164,13 @@ std::vector<uint64_t> Definition::Fingerprints(const std::vector<Array>& values)
   return sums;
 }
 
-std::string DescribeKey(const std::vector<std::string>& names, const std::vector<Array>& parts,
-                        int64_t row) {
-  std::vector<std::string> texts;
-  for (size_t i = 0; i < parts.size(); ++i) {
-    texts.push_back(EscapeControls(names[i]) + "=" +
-                    (parts[i]->IsNull(row) ? "NULL" : Quoted(ValueText(parts[i], row))));
+std::string Definition::DescribeKey(const std::vector<Array>& values, int64_t row) const {
+  std::vector<std::string> parts;
+  for (const size_t key : KeyColumns()) {
+    parts.push_back(EscapeControls(columns[key].name) + "=" +
+                    (values[key]->IsNull(row) ? "NULL" : Quoted(ValueText(values[key], row))));
   }
-  return Join(texts);
+  return Join(parts);
 }
 
 }  // namespace zipchain

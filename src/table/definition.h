@@ -46,19 +46,20 @@ struct Definition {
 
   // Why no column may have this name, or nothing.
   std::optional<std::string> WhyReserved(std::string_view name) const;
-  // Appends a column, whose type is `type` unless the options give another.
+  // What --types says of a column, or null.
+  Type DeclaredType(std::string_view name) const;
+
   void AddColumn(int id, const std::string& name, const Type& type, Instant since);
   void Rename(const std::string& from, const std::string& to);
   // The columns that the options speak of, for a table that has loaded none.
   Definition OrDeclared() const;
 
   // `values` has an array for each column.
+  std::vector<Array> KeyOf(const std::vector<Array>& values) const;
   std::vector<KeyHash> HashKeysOf(const std::vector<Array>& values) const;
   std::vector<uint64_t> Fingerprints(const std::vector<Array>& values) const;
+  // Such as "id='7', region='eu'".
+  std::string DescribeKey(const std::vector<Array>& values, int64_t row) const;
 };
-
-// Such as "id='7', region='eu'".
-std::string DescribeKey(const std::vector<std::string>& names, const std::vector<Array>& parts,
-                        int64_t row);
 
 }  // namespace zipchain

@@ -13,7 +13,8 @@ constexpr int64_t kOpenFiles = 128;
 
 std::pair<RowId, Instant> VersionOf(const Span& span) { return {span.row, span.start}; }
 
-// `entries` has a sorted list from each file, the newest first, and `newer` is where the last starts.
+// `entries` has a sorted list from each file, the newest first, and `newer` is where the last
+// starts.
 void Overrule(std::vector<Span>& entries, size_t newer) {
   std::ranges::inplace_merge(entries, entries.begin() + static_cast<int64_t>(newer), {}, VersionOf);
   entries.erase(std::ranges::unique(entries, {}, VersionOf).begin(), entries.end());
@@ -26,7 +27,8 @@ class Cursor {
 
   // The last of the entries at hand, or null at the end.
   const Span* Last() {
-    if (entries_.empty() && next_ < std::ssize(reader_.groups())) entries_ = reader_.ReadSpans(next_++);
+    if (entries_.empty() && next_ < std::ssize(reader_.groups()))
+      entries_ = reader_.ReadSpans(next_++);
     return entries_.empty() ? nullptr : &entries_.back();
   }
 
@@ -51,13 +53,15 @@ Ends::Ends(Store store, std::vector<SpanFile> files)
       groups_(store_.context.memory() / 8 / int64_t{sizeof(Span)}) {}
 
 std::shared_ptr<const SpanReader> Ends::Open(size_t file) const {
-  return readers_.Get(file, 1, [&] { return std::make_shared<SpanReader>(*store_.storage, files_[file]); });
+  return readers_.Get(file, 1,
+                      [&] { return std::make_shared<SpanReader>(*store_.storage, files_[file]); });
 }
 
 std::vector<Span> Ends::Of(std::span<const Span> stored) const {
   std::vector<Span> entries;
   for (size_t file = files_.size(); file-- > 0;) {
-    if (stored.empty() || !files_[file].rows.Meets({stored.front().row, stored.back().row})) continue;
+    if (stored.empty() || !files_[file].rows.Meets({stored.front().row, stored.back().row}))
+      continue;
     const size_t newer = entries.size();
     const auto reader = Open(file);
     for (int group = 0; group < std::ssize(reader->groups()); ++group) {
@@ -79,8 +83,9 @@ std::vector<Span> Ends::Of(std::span<const Span> stored) const {
 }
 
 bool Ends::MayOverlap(Bounds<RowId> rows, const Period& period) const {
-  return std::ranges::any_of(
-      files_, [&](const SpanFile& file) { return file.rows.Meets(rows) && file.MayOverlap(period); });
+  return std::ranges::any_of(files_, [&](const SpanFile& file) {
+    return file.rows.Meets(rows) && file.MayOverlap(period);
+  });
 }
 
 void EndsWriter::Add(std::span<const Span> entries) {

@@ -104,18 +104,18 @@ void MergeRuns(const Store& store, State& state, Staging& staging) {
   std::ranges::transform(state.runs, sizes.begin(), CountOf);
   const auto picked = static_cast<int64_t>(sizes.empty() ? 0 : PickMerge(sizes, sizes.back()));
   if (picked == 0) return;
-  const RunReader reader(store.context, *store.storage, {state.runs.end() - picked, state.runs.end()},
-                         Access::kScattered);
+  const RunReader reader(store.context, *store.storage,
+                         {state.runs.end() - picked, state.runs.end()}, Access::kScattered);
   const int64_t slices = SliceCount(store.context, reader.count());
   Pipeline merged(store.context, CountedTasks(slices, [&](int64_t slice) {
-    std::vector<Statement> statements;
-    reader.Scan(PartOf(kAllHashes, slice, slices), statements);
-    std::erase_if(statements, [&](const Statement& statement) {
-      return std::ranges::binary_search(state.dropped, statement.load);
-    });
-    SortByKey(statements);
-    return statements;
-  }));
+                    std::vector<Statement> statements;
+                    reader.Scan(PartOf(kAllHashes, slice, slices), statements);
+                    std::erase_if(statements, [&](const Statement& statement) {
+                      return std::ranges::binary_search(state.dropped, statement.load);
+                    });
+                    SortByKey(statements);
+                    return statements;
+                  }));
   RunWriter writer(store.context, staging);
   while (const auto statements = merged.Next()) writer.Add(*statements);
   state.runs.resize(state.runs.size() - picked);

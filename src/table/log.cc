@@ -107,7 +107,8 @@ void Transaction::ArchiveOldLoads() {
   const int64_t kept = store_.context.tuning().recent_loads;
   if (std::ssize(state_.recent.loads) <= 3 * kept) return;
   Ledger old = ReadLedger(*store_.storage, state_);
-  const auto cut = std::ranges::lower_bound(old.loads, old.loads.end()[-kept].date, {}, &Load::date);
+  const auto cut =
+      std::ranges::lower_bound(old.loads, old.loads.end()[-kept].date, {}, &Load::date);
   if (cut == old.loads.begin()) return;
   state_.recent = {.loads = {cut, old.loads.end()}};
   old.loads.erase(cut, old.loads.end());
@@ -132,6 +133,8 @@ std::optional<CommitResult> Transaction::Commit(CommitResult summary, Staging* e
   };
   try {
     if (!store_.storage->CreateIfAbsent(EntryName(summary.commit), entry)) return std::nullopt;
+  } catch (const NotAttempted&) {
+    throw;
   } catch (const std::exception& error) {
     keep_files();
     throw UnknownOutcome(summary.commit, error);
@@ -206,8 +209,10 @@ CommitResult Restore(const Store& store, int64_t commit) {
 CommitResult RenameColumn(const Store& store, const std::string& from, const std::string& to) {
   return Transact(store, [&](Transaction& transaction) -> std::optional<CommitResult> {
     Definition& definition = transaction.state().definition;
-    const CommitResult summary{.operation = "rename", .detail = Cat(Quoted(from), " to ", Quoted(to))};
-    if (definition.columns[definition.Require(from, "rename")].name == to) return transaction.Skip(summary);
+    const CommitResult summary{.operation = "rename",
+                               .detail = Cat(Quoted(from), " to ", Quoted(to))};
+    if (definition.columns[definition.Require(from, "rename")].name == to)
+      return transaction.Skip(summary);
     definition.Rename(from, to);
     return transaction.Commit(summary);
   });

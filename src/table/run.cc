@@ -23,7 +23,9 @@ class Field {
   template <typename T>
   explicit Field(Bounds<T> bounds, uint64_t spare = 0)
       : base_(bounds.empty() ? 0 : static_cast<uint64_t>(bounds.least) - spare),
-        width_(bounds.empty() ? 0 : (std::bit_width(static_cast<uint64_t>(bounds.most) - base_) + 7) / 8),
+        width_(bounds.empty()
+                   ? 0
+                   : (std::bit_width(static_cast<uint64_t>(bounds.most) - base_) + 7) / 8),
         mask_(width_ == kWord ? UINT64_MAX : (uint64_t{1} << (8 * width_)) - 1) {}
 
   size_t width() const { return width_; }
@@ -44,7 +46,8 @@ class Field {
 
 class Layout {
  public:
-  explicit Layout(const RunFile& file) : load_(file.loads), instant_(file.instants), row_(file.rows, 1) {}
+  explicit Layout(const RunFile& file)
+      : load_(file.loads), instant_(file.instants), row_(file.rows, 1) {}
 
   int64_t width() const {
     return static_cast<int64_t>(kFixed + load_.width() + instant_.width() + row_.width());
@@ -105,7 +108,8 @@ RunWriter::RunWriter(const Context& context, Staging& staging, std::string folde
 
 void RunWriter::Add(std::span<const Statement> statements) {
   while (!statements.empty()) {
-    const auto taken = statements.first(std::min(statements.size(), file_statements_ - pending_.size()));
+    const auto taken =
+        statements.first(std::min(statements.size(), file_statements_ - pending_.size()));
     pending_.insert(pending_.end(), taken.begin(), taken.end());
     statements = statements.subspan(taken.size());
     if (pending_.size() == file_statements_) WriteFile();

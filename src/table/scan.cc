@@ -55,7 +55,8 @@ class Scanner {
       const std::span<const Span> all = *selection_.wanted;
       const std::span within(std::ranges::lower_bound(all, part.rows.least, {}, &Span::row),
                              std::ranges::upper_bound(all, part.rows.most, {}, &Span::row));
-      return std::ranges::any_of(within, [&](const Span& span) { return part.ends.Holds(span.end); }) ||
+      return std::ranges::any_of(within,
+                                 [&](const Span& span) { return part.ends.Holds(span.end); }) ||
              !ends_.Of(within).empty();
     }
     return selection_.dormant || part.MayOverlap(selection_.period) ||

@@ -44,8 +44,9 @@ std::vector<Array> SpanReader::ReadColumns(int group, const std::vector<Column>&
   for (int i = 0; i < std::ssize(field_ids_); ++i) {
     if (std::ranges::count(columns, field_ids_[i], &Column::id) > 0) fields.push_back(i);
   }
-  const Batch stored =
-      fields.empty() ? nullptr : RowGroupReader(bytes_, metadata_, group, fields, count, true).Next();
+  const Batch stored = fields.empty()
+                           ? nullptr
+                           : RowGroupReader(bytes_, metadata_, group, fields, count, true).Next();
   std::vector<Array> values;
   for (const Column& column : columns) {
     const auto field = std::ranges::find(fields, column.id, [&](int i) { return field_ids_[i]; });

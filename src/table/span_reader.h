@@ -27,7 +27,8 @@ class SpanReader {
   std::vector<Span> ReadSpans(int group) const;
   // The first `count` rows, in the types that the columns have now; text may come as a dictionary.
   // A column that the file lacks is NULL.
-  std::vector<Array> ReadColumns(int group, const std::vector<Column>& columns, int64_t count) const;
+  std::vector<Array> ReadColumns(int group, const std::vector<Column>& columns,
+                                 int64_t count) const;
   // The columns as they were when the file was written.
   std::vector<Column> StoredColumns() const;
 

@@ -27,9 +27,9 @@ std::shared_ptr<parquet::WriterProperties> PropertiesFor(const arrow::RecordBatc
   for (int i = 0; i < sample.num_columns(); ++i) {
     const std::string& name = sample.column_name(i);
     const arrow::DataType& type = *sample.column(i)->type();
-    const bool is_number =
-        arrow::is_integer(type.id()) || arrow::is_temporal(type.id()) ||
-        (arrow::is_decimal(type.id()) && static_cast<const arrow::DecimalType&>(type).precision() <= 18);
+    const bool is_number = arrow::is_integer(type.id()) || arrow::is_temporal(type.id()) ||
+                           (arrow::is_decimal(type.id()) &&
+                            static_cast<const arrow::DecimalType&>(type).precision() <= 18);
     if (is_number) {
       properties.encoding(name, parquet::Encoding::DELTA_BINARY_PACKED);
     } else if (type.id() != arrow::Type::BOOL && HasFewValues(sample.column(i))) {
@@ -43,8 +43,9 @@ std::shared_ptr<parquet::WriterProperties> PropertiesFor(const arrow::RecordBatc
 arrow::Schema SchemaOf(const std::vector<Column>& columns) {
   arrow::FieldVector fields;
   for (const Column& column : columns) {
-    fields.push_back(arrow::field(column.name, column.type,
-                                  arrow::key_value_metadata({"PARQUET:field_id"}, {Cat(column.id)})));
+    fields.push_back(
+        arrow::field(column.name, column.type,
+                     arrow::key_value_metadata({"PARQUET:field_id"}, {Cat(column.id)})));
   }
   for (const char* name : kSpanColumns) fields.push_back(arrow::field(name, arrow::int64(), false));
   return arrow::Schema(fields);
@@ -64,7 +65,8 @@ class SpanWriter::File {
  public:
   File(Staging& staging, const std::vector<Column>& columns, const arrow::RecordBatch& sample)
       : out_(std::make_shared<SealedWriter>(
-            staging.storage(), staging.NewName(columns.empty() ? "ends" : "rows", ".parquet"), kBlock)),
+            staging.storage(), staging.NewName(columns.empty() ? "ends" : "rows", ".parquet"),
+            kBlock)),
         writer_(Unwrap(parquet::arrow::FileWriter::Open(
             SchemaOf(columns), arrow::default_memory_pool(), out_, PropertiesFor(sample)))) {}
 
@@ -136,7 +138,8 @@ std::vector<SpanFile> SpanWriter::Finish() {
   return std::exchange(files_, {});
 }
 
-RowsWriter::RowsWriter(const Context& context, Staging& staging, const std::vector<Column>& columns) {
+RowsWriter::RowsWriter(const Context& context, Staging& staging,
+                       const std::vector<Column>& columns) {
   for (int i = 0; i < context.threads(); ++i) writers_.emplace_back(context, staging, columns);
 }
 

@@ -2,6 +2,7 @@
 
 #include <arrow/type.h>
 
+#include "base/context.h"
 #include "base/error.h"
 #include "hashing/hashing.h"
 #include "table/state_json.h"
@@ -52,9 +53,10 @@ int64_t CountOf(const Run& run) {
   return count;
 }
 
-uint64_t DigestOf(const Statement& statement) {
+uint64_t DigestOf(const Statement& statement, bool of_snapshot) {
   const uint64_t key = Combine(statement.hash_high, statement.hash_low);
-  return Combine(Combine(key, statement.instant), statement.deletes() ? 0 : Mix(statement.fingerprint) | 1);
+  return Combine(Combine(key, of_snapshot ? 0 : statement.instant),
+                 statement.deletes() ? 0 : Mix(statement.fingerprint) | 1);
 }
 
 std::string EncodeState(const State& state) {

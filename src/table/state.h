@@ -106,8 +106,9 @@ struct State {
 };
 
 int64_t CountOf(const Run& run);
-// A statement's share in Load::digest.
-uint64_t DigestOf(const Statement& statement);
+// A statement's share in Load::digest. That of a snapshot leaves out its one instant, so that an
+// import can carry a row's share from day to day.
+uint64_t DigestOf(const Statement& statement, bool of_snapshot = false);
 
 // These throw if the text is damaged or of a newer format; `location` goes into the message.
 std::string EncodeState(const State& state);

@@ -21,14 +21,14 @@ void from_json(const Json& json, Bounds<T>& bounds) {
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Counts, rows, opened, closed, reopened, removed, unchanged)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CommitResult, commit, committed, dry_run, operation, date, detail,
-                                   time, loads_dropped, counts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CommitResult, commit, committed, dry_run, operation, date,
+                                   detail, time, loads_dropped, counts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableOptions, key, types, no_compare, drop, grain, interval,
                                    open_end, start_column, end_column, version_column)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SpanFile, name, bytes, body, block, checksum, count, rows, starts,
-                                   ends)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunFile, name, bytes, body, block, checksum, count, hashes, loads,
-                                   instants, rows)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SpanFile, name, bytes, body, block, checksum, count, rows,
+                                   starts, ends)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunFile, name, bytes, body, block, checksum, count, hashes,
+                                   loads, instants, rows)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Archive, name, bytes, body, block, checksum, last_date)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Load, id, date, snapshot, amendment, skipped_unchanged,
                                    statements, digest, instants)

@@ -51,7 +51,8 @@ void StatementSorter::Spill() {
 
 void StatementSorter::Seal() {
   for (Segment& segment : filling_) Close(std::exchange(segment, {}));
-  if (!spilled_.empty()) reader_.emplace(context_, scratch_.storage(), spilled_, Access::kScattered);
+  if (!spilled_.empty())
+    reader_.emplace(context_, scratch_.storage(), spilled_, Access::kScattered);
 }
 
 std::vector<Run> StatementSorter::SpillAll() {
@@ -63,7 +64,8 @@ std::vector<Run> StatementSorter::SpillAll() {
 void StatementSorter::SliceSegments(HashRange range, std::vector<Statement>& out) const {
   for (const Segment& segment : segments_) {
     const auto first = std::ranges::lower_bound(segment, range.least, {}, &Statement::hash_high);
-    const auto end = std::ranges::upper_bound(first, segment.end(), range.most, {}, &Statement::hash_high);
+    const auto end =
+        std::ranges::upper_bound(first, segment.end(), range.most, {}, &Statement::hash_high);
     out.insert(out.end(), first, end);
   }
 }

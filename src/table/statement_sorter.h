@@ -42,6 +42,8 @@ class StatementSorter {
 };
 
 // Stands in for a key hash where statements are to be sorted by row id, all of them below `end`.
-inline uint64_t RowAsHash(RowId row, RowId end) { return row * (UINT64_MAX / std::max<RowId>(end, 1)); }
+inline uint64_t RowAsHash(RowId row, RowId end) {
+  return row * (UINT64_MAX / std::max<RowId>(end, 1));
+}
 
 }  // namespace zipchain

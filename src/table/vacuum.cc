@@ -40,31 +40,33 @@ std::vector<std::string> Unneeded(Storage& storage, int64_t oldest, const State&
 VacuumResult Vacuum(const Store& store, int64_t keep, bool dry_run) {
   Storage& storage = *store.storage;
   VacuumResult result;
-  const CommitResult done = Transact(store, [&](Transaction& transaction) -> std::optional<CommitResult> {
-    State& state = transaction.state();
-    const Instant since = Now() - keep;
-    result = {.dry_run = dry_run,
-              .horizon = keep == 0 ? state.commit() : OldestInUse(storage, state, since)};
-    for (const std::string& name : Unneeded(storage, result.horizon, state)) {
-      // A file with a later number may be staged for a commit that can still be made.
-      if (CommitInName(name.substr(name.find('/') + 1)) > state.commit() + 1) continue;
-      const auto info = storage.Stat(name);
-      if (!info || (keep > 0 && info->modified > since)) continue;
-      result.removed.push_back(name);
-      result.bytes += info->bytes;
-    }
-    if (result.removed.empty()) result.horizon = state.horizon;
-    if (dry_run || result.removed.empty()) return transaction.Skip({});
-    // Whoever began before this commit must now begin again, so none can commit a removed file.
-    state.horizon = result.horizon;
-    ++state.generation;
-    return transaction.Commit({.operation = "vacuum", .detail = Cat(result.removed.size(), " files")});
-  });
+  const CommitResult done =
+      Transact(store, [&](Transaction& transaction) -> std::optional<CommitResult> {
+        State& state = transaction.state();
+        const Instant since = Now() - keep;
+        result = {.dry_run = dry_run,
+                  .horizon = keep == 0 ? state.commit() : OldestInUse(storage, state, since)};
+        for (const std::string& name : Unneeded(storage, result.horizon, state)) {
+          // A file with a later number may be staged for a commit that can still be made.
+          if (CommitInName(name.substr(name.find('/') + 1)) > state.commit() + 1) continue;
+          const auto info = storage.Stat(name);
+          if (!info || (keep > 0 && info->modified > since)) continue;
+          result.files.push_back(name);
+          result.bytes += info->bytes;
+        }
+        if (result.files.empty()) result.horizon = state.horizon;
+        if (dry_run || result.files.empty()) return transaction.Skip({});
+        // Whoever began before this commit must now begin again, so none can commit a removed file.
+        state.horizon = result.horizon;
+        ++state.generation;
+        return transaction.Commit(
+            {.operation = "vacuum", .detail = Cat(result.files.size(), " files")});
+      });
   result.commit = done.commit;
   result.committed = done.committed;
-  for (int64_t i = 0; done.committed && i < std::ssize(result.removed); ++i) {
-    store.context.Report("removing files", i, std::ssize(result.removed));
-    storage.Remove(result.removed[i]);
+  for (int64_t i = 0; done.committed && i < std::ssize(result.files); ++i) {
+    store.context.Report("removing files", i, std::ssize(result.files));
+    storage.Remove(result.files[i]);
   }
   return result;
 }

@@ -59,7 +59,8 @@ void CompareTestimonies(const Context& context, const StatementSorter& sorter) {
       if (const auto stored = std::ranges::count(of_row, kRow, &Statement::load); stored != 1) {
         Fail("row ", of_row[0].row, " is stored ", stored, " times in rows/, not once");
       }
-      if (std::ranges::count(of_row, of_row[0].fingerprint, &Statement::fingerprint) < std::ssize(of_row)) {
+      if (std::ranges::count(of_row, of_row[0].fingerprint, &Statement::fingerprint) <
+          std::ssize(of_row)) {
         Fail("row ", of_row[0].row, " in rows/ does not have the hashes that statements/ gives it");
       }
     }
@@ -72,15 +73,17 @@ void CheckContent(const Store& store, const State& state) {
   StatementSorter testimonies(context, scratch);
   Totals folded;
   std::vector<std::vector<Version>> buffers(context.threads());
-  Index(store, state).ForEachKey("checking the index", [&](int worker, std::span<const Statement> of_key) {
-    Fold(of_key, state.timeline(), buffers[worker]);
-    for (const Version& version : buffers[worker]) folded.Add(version);
-    for (const Statement& statement : of_key) {
-      if (statement.deletes()) continue;
-      const Statement said = Testimony(kStatement, statement.row, statement.key(), statement.fingerprint);
-      testimonies.Add(worker, {&said, 1});
-    }
-  });
+  Index(store, state)
+      .ForEachKey("checking the index", [&](int worker, std::span<const Statement> of_key) {
+        Fold(of_key, state.timeline(), buffers[worker]);
+        for (const Version& version : buffers[worker]) folded.Add(version);
+        for (const Statement& statement : of_key) {
+          if (statement.deletes()) continue;
+          const Statement said =
+              Testimony(kStatement, statement.row, statement.key(), statement.fingerprint);
+          testimonies.Add(worker, {&said, 1});
+        }
+      });
   Totals stored;
   const auto count_and_keep_one = [&](std::vector<Span>& versions) {
     for (const Span& version : versions) {
@@ -88,16 +91,18 @@ void CheckContent(const Store& store, const State& state) {
     }
     versions.resize(1);
   };
-  const Selection selection{.columns = state.definition.columns, .keep = count_and_keep_one, .dormant = true};
-  ForEachBatch(context, Scan(store, state, selection, "checking rows"), [&](int worker, const Batch& rows) {
-    const std::vector<KeyHash> keys = state.definition.HashKeysOf(ValuesOf(*rows));
-    const std::vector<uint64_t> fingerprints = state.definition.Fingerprints(ValuesOf(*rows));
-    std::vector<Statement> said;
-    for (const Span& span : SpansOf(*rows)) {
-      said.push_back(Testimony(kRow, span.row, keys[said.size()], fingerprints[said.size()]));
-    }
-    testimonies.Add(worker, said);
-  });
+  const Selection selection{
+      .columns = state.definition.columns, .keep = count_and_keep_one, .dormant = true};
+  ForEachBatch(
+      context, Scan(store, state, selection, "checking rows"), [&](int worker, const Batch& rows) {
+        const std::vector<KeyHash> keys = state.definition.HashKeysOf(ValuesOf(*rows));
+        const std::vector<uint64_t> fingerprints = state.definition.Fingerprints(ValuesOf(*rows));
+        std::vector<Statement> said;
+        for (const Span& span : SpansOf(*rows)) {
+          said.push_back(Testimony(kRow, span.row, keys[said.size()], fingerprints[said.size()]));
+        }
+        testimonies.Add(worker, said);
+      });
   testimonies.Seal();
   CompareTestimonies(context, testimonies);
   if (folded.digest != stored.digest) {
@@ -124,7 +129,8 @@ VerifyResult VerifyOnce(const Store& store, int64_t commit) {
       const std::optional<Archive> archive = std::exchange(state.archive, std::nullopt);
       for (const FileRef& file : FilesOf(storage, state)) files.emplace(file.name, file);
       if (!archive || !files.emplace(archive->name, *archive).second) return;
-      for (const FileRef& file : FilesOf(storage, {.archive = archive})) files.emplace(file.name, file);
+      for (const FileRef& file : FilesOf(storage, {.archive = archive}))
+        files.emplace(file.name, file);
     });
   }
   std::vector<FileRef> list;
@@ -139,9 +145,10 @@ VerifyResult VerifyOnce(const Store& store, int64_t commit) {
   faults.Try([&] { CheckContent(store, *newest); });
   faults.Try([&] {
     for (const std::string& name : Unneeded(storage, newest->horizon, *newest)) {
-      result.notices.push_back(Cat("no commit names ", EscapeControls(name),
-                                   ": it is of a running or killed command, of a commit that vacuum "
-                                   "let go, or of a newest log entry that was deleted"));
+      result.notices.push_back(
+          Cat("no commit names ", EscapeControls(name),
+              ": it is of a running or killed command, of a commit that vacuum "
+              "let go, or of a newest log entry that was deleted"));
     }
   });
   return result;

@@ -20,8 +20,9 @@ template <typename T, typename IsNull>
 std::shared_ptr<arrow::Buffer> Validity(std::span<const T> values, const IsNull& is_null) {
   if (std::ranges::none_of(values, is_null)) return nullptr;
   auto bitmap = Unwrap(arrow::AllocateEmptyBitmap(std::ssize(values)));
-  arrow::internal::GenerateBitsUnrolled(bitmap->mutable_data(), 0, std::ssize(values),
-                                        [&, i = size_t{0}]() mutable { return !is_null(values[i++]); });
+  arrow::internal::GenerateBitsUnrolled(
+      bitmap->mutable_data(), 0, std::ssize(values),
+      [&, i = size_t{0}]() mutable { return !is_null(values[i++]); });
   return bitmap;
 }
 
@@ -82,6 +83,13 @@ std::vector<Array> Take(std::vector<Array> arrays, std::span<const int32_t> indi
   return arrays;
 }
 
+Array MapLeaves(const Array& array, const std::function<Array(const Array&)>& map) {
+  if (array->num_fields() == 0) return map(array);
+  const auto data = array->data()->Copy();
+  for (auto& child : data->child_data) child = MapLeaves(arrow::MakeArray(child), map)->data();
+  return arrow::MakeArray(data);
+}
+
 Array FromTexts(const std::vector<std::string>& texts) {
   arrow::StringBuilder builder;
   Check(builder.AppendValues(texts));
@@ -117,9 +125,10 @@ int64_t BytesOf(const arrow::RecordBatch& batch) {
 Array FromNumbers(std::vector<int64_t> numbers, const Type& type, std::optional<int64_t> null) {
   const int64_t length = std::ssize(numbers);
   auto validity = Validity<int64_t>(numbers, [null](int64_t number) { return number == null; });
-  auto values = type->bit_width() == 64
-                    ? arrow::Buffer::FromVector(std::move(numbers))
-                    : arrow::Buffer::FromVector(std::vector<int32_t>(numbers.begin(), numbers.end()));
+  auto values =
+      type->bit_width() == 64
+          ? arrow::Buffer::FromVector(std::move(numbers))
+          : arrow::Buffer::FromVector(std::vector<int32_t>(numbers.begin(), numbers.end()));
   return arrow::MakeArray(
       arrow::ArrayData::Make(type, length, {std::move(validity), std::move(values)}));
 }

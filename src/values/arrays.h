@@ -3,6 +3,7 @@
 
 #include <arrow/type_fwd.h>
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -27,6 +28,9 @@ Array Cast(const Array& array, const Type& type);
 // The values of a dictionary array; any other as it is.
 Array Decode(const Array& array);
 Batch Decode(const Batch& batch);
+// Replaces each array that is not nested, at any depth, by another of its type and length.
+Array MapLeaves(const Array& array, const std::function<Array(const Array&)>& map);
+
 Array FromTexts(const std::vector<std::string>& texts);
 Array Nulls(const Type& type, int64_t length);
 Batch MakeBatch(const std::vector<std::string>& names, const std::vector<Array>& columns);

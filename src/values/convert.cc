@@ -52,7 +52,8 @@ Array ConvertList(const arrow::ListArray& list, const Type& type, const Reading&
   const auto data = list.data()->Copy();
   data->type = type;
   data->child_data[0] = OnItems(list, [&] {
-    if (type->id() == Id::LIST) return Convert(list.values(), type->field(0)->type(), reading)->data();
+    if (type->id() == Id::LIST)
+      return Convert(list.values(), type->field(0)->type(), reading)->data();
     const auto& map = static_cast<const arrow::MapArray&>(list);
     const arrow::DataTypeVector parts = ChildTypes(*type);
     return arrow::ArrayData::Make(type->field(0)->type(), list.values()->length(), {nullptr},
@@ -67,8 +68,9 @@ Array ConvertStruct(const arrow::StructArray& array, const Type& type, const Rea
   std::vector<Array> children;
   for (const auto& field : type->fields()) {
     const int from = FindChild(*array.type(), field->name());
-    children.push_back(from < 0 ? Nulls(field->type(), array.length())
-                                : Convert(Unwrap(array.GetFlattenedField(from)), field->type(), reading));
+    children.push_back(
+        from < 0 ? Nulls(field->type(), array.length())
+                 : Convert(Unwrap(array.GetFlattenedField(from)), field->type(), reading));
   }
   for (const auto& field : array.type()->fields()) {
     if (FindChild(*type, field->name()) < 0) {
@@ -100,7 +102,8 @@ Array UnionAsStruct(const arrow::UnionArray& array) {
 Array Plain(const Array& array) {
   const Id::type id = array->type_id();
   if (id == Id::DICTIONARY) return Plain(Decode(array));
-  if (id == Id::EXTENSION) return Plain(static_cast<const arrow::ExtensionArray&>(*array).storage());
+  if (id == Id::EXTENSION)
+    return Plain(static_cast<const arrow::ExtensionArray&>(*array).storage());
   if (arrow::is_union(id)) return UnionAsStruct(static_cast<const arrow::UnionArray&>(*array));
   if (id == Id::LARGE_LIST || id == Id::FIXED_SIZE_LIST) {
     return Cast(array, arrow::list(array->type()->field(0)));
@@ -194,8 +197,10 @@ void CheckText(const Array& array) {
     for (const Array& child : static_cast<const arrow::StructArray&>(*array).fields()) {
       CheckText(child);
     }
-  } else if (id == Id::DICTIONARY &&
-             !static_cast<const arrow::DictionaryArray&>(*array).dictionary()->ValidateFull().ok()) {
+  } else if (id == Id::DICTIONARY && !static_cast<const arrow::DictionaryArray&>(*array)
+                                          .dictionary()
+                                          ->ValidateFull()
+                                          .ok()) {
     CheckText(Decode(array));
   }
 }

@@ -50,14 +50,16 @@ RowGroupReader::RowGroupReader(std::shared_ptr<arrow::io::RandomAccessFile> file
     properties.set_read_dictionary(leaf, dictionaries && root.logical_type()->is_string() &&
                                              HasSmallDictionary(*chunks->ColumnChunk(leaf)));
   }
-  file_ = Unwrap(parquet::arrow::FileReader::Make(
-      arrow::default_memory_pool(),
-      parquet::ParquetFileReader::Open(std::move(file), [] {
-        parquet::ReaderProperties pages;
-        pages.set_page_checksum_verification(true);
-        return pages;
-      }(), std::move(metadata)),
-      properties));
+  file_ = Unwrap(parquet::arrow::FileReader::Make(arrow::default_memory_pool(),
+                                                  parquet::ParquetFileReader::Open(
+                                                      std::move(file),
+                                                      [] {
+                                                        parquet::ReaderProperties pages;
+                                                        pages.set_page_checksum_verification(true);
+                                                        return pages;
+                                                      }(),
+                                                      std::move(metadata)),
+                                                  properties));
   batches_ = Unwrap(file_->GetRecordBatchReader({group}, leaves));
 }
 

@@ -38,9 +38,8 @@ std::optional<arrow::Decimal128> ParseDecimal(std::string_view text, int precisi
   // These bounds keep Arrow's arithmetic within 256 bits.
   constexpr int kMostDigits = 76;
   const size_t exponent_at = text.find_first_of("eE");
-  const auto exponent = exponent_at == std::string_view::npos
-                            ? 0
-                            : ParseNumber<int8_t>(text.substr(exponent_at + 1));
+  const auto exponent =
+      exponent_at == std::string_view::npos ? 0 : ParseNumber<int8_t>(text.substr(exponent_at + 1));
   arrow::Decimal256 value;
   int32_t digits = 0;
   int32_t own_scale = 0;
@@ -82,8 +81,9 @@ std::optional<int64_t> ParseTimestamp(std::string_view text, const arrow::DataTy
   const WrittenTime time = ParseIn(text, IsZoned(type), zone);
   if (static_cast<const arrow::TimestampType&>(type).unit() == arrow::TimeUnit::MICRO) {
     if (time.nanoseconds == 0) return time.instant;
-    throw BadValue("has digits beyond the microsecond; to keep them, give the column the type "
-                   "timestamp(9) with init --types");
+    throw BadValue(
+        "has digits beyond the microsecond; to keep them, give the column the type "
+        "timestamp(9) with init --types");
   }
   constexpr Instant kReach = (kForever / 1000) - 1;
   if (std::abs(time.instant) > kReach) return std::nullopt;

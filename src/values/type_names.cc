@@ -14,12 +14,18 @@ constexpr std::string_view kPunctuation = ":,<>()`";
 
 const std::map<std::string, Type>& SimpleTypes() {
   static const std::map<std::string, Type> types = {
-      {"boolean", arrow::boolean()}, {"tinyint", arrow::int8()},
-      {"smallint", arrow::int16()},  {"int", arrow::int32()},
-      {"integer", arrow::int32()},   {"bigint", arrow::int64()},
-      {"float", arrow::float32()},   {"double", arrow::float64()},
-      {"string", arrow::utf8()},     {"double precision", arrow::float64()},
-      {"binary", arrow::binary()},   {"date", arrow::date32()},
+      {"boolean", arrow::boolean()},
+      {"tinyint", arrow::int8()},
+      {"smallint", arrow::int16()},
+      {"int", arrow::int32()},
+      {"integer", arrow::int32()},
+      {"bigint", arrow::int64()},
+      {"float", arrow::float32()},
+      {"double", arrow::float64()},
+      {"string", arrow::utf8()},
+      {"double precision", arrow::float64()},
+      {"binary", arrow::binary()},
+      {"date", arrow::date32()},
       {"timestamp with local time zone", arrow::timestamp(arrow::TimeUnit::MICRO, "UTC")}};
   return types;
 }

@@ -40,8 +40,9 @@ Zone::Zone(const std::string& name) {
 
 Instant Zone::Offset(Instant utc) const {
   if (!offset_) {
-    throw BadValue("must be converted between a zone and wall-clock time; name the zone in which "
-                   "days are counted with --time-zone, such as Asia/Shanghai or UTC");
+    throw BadValue(
+        "must be converted between a zone and wall-clock time; name the zone in which "
+        "days are counted with --time-zone, such as Asia/Shanghai or UTC");
   }
   return offset_(utc);
 }

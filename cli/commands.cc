@@ -1,0 +1,103 @@
+#include "commands.h"
+
+#include "printing.h"
+#include "zipchain/table.h"
+
+namespace zipchain::cli {
+namespace {
+
+class Runner {
+ public:
+  Runner(const Arguments& arguments, ProgressLine& progress)
+      : args_(arguments), progress_(progress) {}
+
+  arrow::Result<int> Run() {
+    if (args_.command == "audit")
+      return Print(Audit(args_.input, args_.table_options, args_.runtime));
+    if (args_.command == "init") {
+      ARROW_ASSIGN_OR_RAISE(const Table table,
+                            Table::Create(args_.table, args_.table_options, args_.runtime));
+      ARROW_ASSIGN_OR_RAISE(const auto log, table.Log());
+      return Print<CommitResult>(log.at(0));
+    }
+    ARROW_ASSIGN_OR_RAISE(const Table table, Table::Open(args_.table, args_.runtime));
+    return RunOn(table);
+  }
+
+ private:
+  arrow::Result<int> RunOn(const Table& table) {
+    const std::string& command = args_.command;
+    const bool dry_run = args_.load.dry_run;
+    if (command == "apply") return Print(table.Apply(args_.input, args_.date, args_.load));
+    if (command == "backfill") return Backfill(table);
+    if (command == "rollback") return Print(table.Rollback(args_.range.to, dry_run));
+    if (command == "drop-load") return Print(table.DropLoad(args_.date, dry_run));
+    if (command == "restore") return Print(table.Restore(args_.commit.value_or(-1)));
+    if (command == "rename") return Print(table.Rename(args_.old_name, args_.new_name));
+    if (command == "read") return WriteRows(table.Read(args_.read));
+    if (command == "diff") return WriteRows(table.Diff(args_.range.from, args_.range.to));
+    if (command == "join") return Join(table);
+    if (command == "log") return Print(table.Log());
+    if (command == "stats") return Print(table.Stats());
+    if (command == "publish") return Print(table.Publish(args_.folder, args_.publish));
+    if (command == "import") return Print(table.Import(args_.input, args_.import));
+    if (command == "verify") return Print(table.Verify());
+    if (command == "compact") return Print(table.Compact());
+    if (command == "vacuum") return Print(table.Vacuum(args_.keep, dry_run));
+    if (command == "report") {
+      ARROW_RETURN_NOT_OK(table.Report({args_.output.path, args_.read.key_values}));
+      return 0;
+    }
+    ARROW_ASSIGN_OR_RAISE(const std::string sql, table.Sql(args_.sql));
+    std::cout << sql;
+    return 0;
+  }
+
+  template <typename T>
+  arrow::Result<int> Print(const arrow::Result<T>& result) {
+    ARROW_RETURN_NOT_OK(result);
+    progress_.Clear();
+    std::cout << (args_.json ? ToJson(*result) + "\n" : ToText(*result));
+    if constexpr (requires { result->faults; }) {
+      if (!result->faults.empty()) return static_cast<int>(ErrorKind::kFailed);
+    }
+    return 0;
+  }
+
+  arrow::Result<int> Backfill(const Table& table) {
+    return Print(table.Backfill(args_.input, args_.range, args_.load, [&](const CommitResult& day) {
+      progress_.Clear();
+      if (!args_.json) std::cout << ToText(day) << std::flush;
+    }));
+  }
+
+  arrow::Result<int> WriteRows(const arrow::Result<Rows>& rows) {
+    ARROW_RETURN_NOT_OK(rows);
+    Output output = args_.output;
+    if (output.path.empty() && isatty(STDOUT_FILENO) == 1) {
+      progress_.Stop();
+      if (output.format.empty()) output.format = "table";
+    }
+    ARROW_RETURN_NOT_OK(Write(**rows, output, args_.runtime));
+    return 0;
+  }
+
+  arrow::Result<int> Join(const Table& table) {
+    ARROW_ASSIGN_OR_RAISE(const Joined joined, table.Join(args_.input, args_.join));
+    ARROW_RETURN_NOT_OK(WriteRows(joined.rows));
+    progress_.Clear();
+    std::cerr << joined.facts << " facts, " << joined.unmatched << " with no version in force\n";
+    return 0;
+  }
+
+  const Arguments& args_;
+  ProgressLine& progress_;
+};
+
+}  // namespace
+
+arrow::Result<int> Run(const Arguments& arguments, ProgressLine& progress) {
+  return Runner(arguments, progress).Run();
+}
+
+}  // namespace zipchain::cli

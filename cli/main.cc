@@ -1,0 +1,39 @@
+#include <atomic>
+#include <csignal>
+#include <cstdlib>
+
+#include "commands.h"
+#include "zipchain/error.h"
+
+namespace {
+
+std::atomic<int> caught_signal = 0;
+
+// Lets the command clean up after itself. A second signal ends it at once, which is safe too.
+void Catch(int signal) {
+  if (caught_signal.exchange(signal) != 0 && signal != SIGPIPE) std::_Exit(128 + signal);
+}
+
+}  // namespace
+
+int main(int count, char** words) {
+  zipchain::cli::Arguments arguments;
+  if (const auto code = zipchain::cli::Parse(count, words, arguments)) return *code;
+  for (const int signal : {SIGINT, SIGTERM, SIGPIPE}) std::signal(signal, Catch);
+  std::signal(SIGXFSZ, SIG_IGN);  // so that a quota is an error like a full disk
+
+  zipchain::cli::ProgressLine progress;
+  arguments.runtime.on_progress = [&](const zipchain::Progress& now) { progress.Show(now); };
+  arguments.runtime.interrupted = [] { return caught_signal != 0; };
+  const arrow::Result<int> code = zipchain::cli::Run(arguments, progress);
+  progress.Clear();
+  const bool printed = std::cout.flush().good();
+  if (caught_signal == SIGPIPE) return 128 + SIGPIPE;
+  if (code.ok() && printed) return *code;
+  std::cerr << "zipchain: "
+            << (code.ok() ? "cannot write to standard output"
+                          : zipchain::Printable(code.status().message()))
+            << "\n";
+  return static_cast<int>(code.ok() ? zipchain::ErrorKind::kFailed
+                                    : zipchain::KindOf(code.status()));
+}

@@ -1,0 +1,160 @@
+#include "printing.h"
+
+#include <algorithm>
+#include <iomanip>
+#include <sstream>
+
+#include "zipchain/output.h"
+
+namespace zipchain::cli {
+namespace {
+
+std::string Counted(int64_t count, const std::string& noun) {
+  return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
+}
+
+std::string Listed(const std::vector<std::string>& items, size_t most = SIZE_MAX) {
+  std::string out;
+  for (size_t i = 0; i < std::min(items.size(), most); ++i)
+    out += (i > 0 ? ", " : "") + Printable(items[i]);
+  return out + (items.size() > most ? " and " + std::to_string(items.size() - most) + " more" : "");
+}
+
+std::string ToText(const Counts& counts) {
+  std::ostringstream out;
+  out << counts.opened << " opened, " << counts.closed << " closed, ";
+  if (counts.reopened > 0) out << counts.reopened << " reopened, ";
+  if (counts.removed > 0) out << counts.removed << " removed, ";
+  out << counts.unchanged << " unchanged";
+  return out.str();
+}
+
+std::string Deed(const CommitResult& result) {
+  std::string out = result.operation;
+  if (!result.date.empty()) out += " " + result.date;
+  if (!result.detail.empty()) out += " (" + Printable(result.detail) + ")";
+  const bool has_counts =
+      result.operation == "apply" || result.operation == "import" || result.loads_dropped > 0;
+  if (has_counts) out += ": " + ToText(result.counts);
+  if (result.loads_dropped > 0) out += "; " + Counted(result.loads_dropped, "load") + " dropped";
+  return out;
+}
+
+void PrintFindings(std::ostream& out, const char* label, const std::vector<Finding>& findings) {
+  for (const Finding& finding : findings) {
+    out << label << ": " << finding.kind << ", " << Counted(finding.count, "row") << "\n";
+    for (const std::string& example : finding.examples) out << "  " << example << "\n";
+  }
+}
+
+}  // namespace
+
+std::string ToText(const CommitResult& result) {
+  if (result.dry_run) return "dry run: " + Deed(result) + "\n";
+  return (result.committed ? "commit " : "nothing to do at commit ") +
+         std::to_string(result.commit) + ": " + Deed(result) + "\n";
+}
+
+std::string ToText(const std::vector<CommitResult>& log) {
+  std::ostringstream out;
+  out << "commit  time (UTC)           what\n";
+  for (const CommitResult& entry : log)
+    out << std::setw(6) << entry.commit << "  " << entry.time << "  " << Deed(entry) << "\n";
+  return out.str();
+}
+
+std::string ToText(const BackfillResult& result) {
+  std::string out;
+  if (!result.skipped.empty()) out += "skipped, already loaded: " + Listed(result.skipped) + "\n";
+  if (!result.missing.empty()) out += "missing, no folder: " + Listed(result.missing) + "\n";
+  return out + "backfill of " + Counted(std::ssize(result.days), "day") + ", at commit " +
+         std::to_string(result.commit) + ": " + ToText(result.counts) + "\n";
+}
+
+std::string ToText(const ImportResult& result) {
+  std::string out = ToText(static_cast<const CommitResult&>(result));
+  out.insert(out.size() - 1, "; " + Counted(result.loads, "load"));
+  if (result.repair_file.empty()) return out;
+  return out + Counted(result.repaired, "row") + " changed or dropped, listed in " +
+         Printable(result.repair_file) + "\n";
+}
+
+std::string ToText(const VerifyResult& result) {
+  std::string out;
+  for (const std::string& fault : result.faults) out += "fault: " + Printable(fault) + "\n";
+  for (const std::string& notice : result.notices) out += "notice: " + Printable(notice) + "\n";
+  out += "commit " + std::to_string(result.commit) + ": " + Counted(result.files, "file") + ", ";
+  return out + (result.faults.empty() ? Counted(result.versions, "version") + ", no faults\n"
+                                      : Counted(std::ssize(result.faults), "fault") + "\n");
+}
+
+std::string ToText(const VacuumResult& result) {
+  std::string out;
+  for (const std::string& name : result.dry_run ? result.files : std::vector<std::string>())
+    out += Printable(name) + "\n";
+  out += result.dry_run ? "dry run: would remove "
+                        : "commit " + std::to_string(result.commit) + ": removed ";
+  return out + Counted(std::ssize(result.files), "file") + " of " + Counted(result.bytes, "byte") +
+         "; commits from " + std::to_string(result.horizon) + " on are kept\n";
+}
+
+std::string ToText(const PublishResult& result) {
+  std::ostringstream out;
+  out << "published commit " << result.commit << ": " << Counted(result.rows, "row") << " in "
+      << Counted(std::ssize(result.written), "folder") << " written, " << result.removed.size()
+      << " removed, " << result.unchanged << " unchanged\n";
+  if (!result.moved_aside.empty())
+    out << "the old files are in " << Printable(result.moved_aside) << "\n";
+  if (!result.added_columns.empty())
+    out << "new columns, for ALTER TABLE ... ADD COLUMNS: " << Listed(result.added_columns) << "\n";
+  if (result.partitions_due)
+    out << "the metastore's partitions are due: run the statements of `zipchain sql TABLE "
+           "partitions`\n";
+  return out.str();
+}
+
+std::string ToText(const AuditResult& result) {
+  std::ostringstream out;
+  PrintFindings(out, "fault", result.faults);
+  PrintFindings(out, "notice", result.notices);
+  out << Counted(result.rows, "row") << ", " << Counted(result.keys, "key") << ", "
+      << result.open_versions << " open: "
+      << (result.faults.empty() ? "no faults"
+                                : Counted(std::ssize(result.faults), "kind") + " of fault")
+      << "\n";
+  return out.str();
+}
+
+std::string ToText(const Stats& stats) {
+  constexpr size_t kShown = 10;
+  std::ostringstream out;
+  out << "commit    " << stats.commit << "\nkeys      " << stats.keys << "\nversions  "
+      << stats.open_versions << " open, " << stats.closed_versions << " closed\n";
+  if (stats.loads.empty()) return out.str();
+  out << "dates     " << stats.first_date << " to " << stats.last_date << ", "
+      << Counted(std::ssize(stats.loads), "load") << "\n"
+      << "missing   "
+      << (stats.missing_dates.empty() ? "none" : Listed(stats.missing_dates, kShown / 2)) << "\n"
+      << "bytes     " << stats.bytes_stored
+      << " stored; estimates: " << stats.estimated_bytes_latest_only
+      << " for only the latest copy, " << stats.estimated_bytes_daily_copies
+      << " for a full copy each day\n\n"
+      << "    opened      closed  load"
+      << (stats.loads.size() > kShown ? " (the last ones; --json has all)\n" : "\n");
+  for (size_t i = stats.loads.size() - std::min(stats.loads.size(), kShown); i < stats.loads.size();
+       ++i) {
+    const LoadStats& load = stats.loads[i];
+    out << std::setw(10) << load.opened << std::setw(12) << load.closed << "  " << load.date << " "
+        << load.kind << "\n";
+  }
+  if (stats.churn.empty() || stats.churn[0].versions == 0) return out.str();
+  out << "\n  versions       alone  column that changed"
+      << (stats.churn_sampled ? " (estimates from a sample)\n" : "\n");
+  for (size_t i = 0; i < std::min(stats.churn.size(), kShown) && stats.churn[i].versions > 0; ++i) {
+    out << std::setw(10) << stats.churn[i].versions << std::setw(12) << stats.churn[i].alone << "  "
+        << Printable(stats.churn[i].column) << "\n";
+  }
+  return out.str();
+}
+
+}  // namespace zipchain::cli

@@ -1,0 +1,23 @@
+# The wheel holds the Python package, the libraries with their headers, and the native program.
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind CONFIG REQUIRED)
+file(GLOB binding_sources CONFIGURE_DEPENDS python/*.cc)
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS ${binding_sources})
+target_link_libraries(_core PRIVATE zipchain)
+
+# pip puts the program in bin/, and the packages in one of these.
+set(program_paths "")
+foreach(packages IN ITEMS lib/python@/site-packages lib64/python@/site-packages
+                          lib/python@/dist-packages)
+  string(REPLACE @ ${Python_VERSION_MAJOR}.${Python_VERSION_MINOR} packages ${packages})
+  list(APPEND program_paths $ORIGIN/../${packages}/zipchain/lib $ORIGIN/../${packages}/pyarrow)
+endforeach()
+set_target_properties(zipchain_cli PROPERTIES INSTALL_RPATH "${program_paths}")
+set_target_properties(zipchain zipchain_remote PROPERTIES INSTALL_RPATH "$ORIGIN;$ORIGIN/../../pyarrow")
+set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib;$ORIGIN/../pyarrow")
+
+install(TARGETS zipchain_cli DESTINATION ${SKBUILD_SCRIPTS_DIR})
+install(TARGETS _core DESTINATION zipchain)
+install(TARGETS zipchain zipchain_remote DESTINATION zipchain/lib)
+install(DIRECTORY include DESTINATION zipchain)
+install(FILES cmake/zipchainConfig.cmake cmake/PyArrow.cmake DESTINATION zipchain/cmake)

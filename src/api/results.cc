@@ -1,0 +1,129 @@
+#include "zipchain/results.h"
+
+#include <nlohmann/json.hpp>
+
+namespace zipchain {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string Dump(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+Json WithCounts(Json json, const Counts& counts) {
+  json.update({{"rows", counts.rows},
+               {"opened", counts.opened},
+               {"closed", counts.closed},
+               {"reopened", counts.reopened},
+               {"removed", counts.removed},
+               {"unchanged", counts.unchanged}});
+  return json;
+}
+
+Json Of(const CommitResult& result) {
+  return WithCounts({{"commit", result.commit},
+                     {"committed", result.committed},
+                     {"dry_run", result.dry_run},
+                     {"operation", result.operation},
+                     {"date", result.date},
+                     {"detail", result.detail},
+                     {"time", result.time},
+                     {"loads_dropped", result.loads_dropped}},
+                    result.counts);
+}
+
+Json Of(const Finding& finding) {
+  return {{"kind", finding.kind}, {"count", finding.count}, {"examples", finding.examples}};
+}
+
+Json Of(const LoadStats& load) {
+  return {
+      {"date", load.date}, {"kind", load.kind}, {"opened", load.opened}, {"closed", load.closed}};
+}
+
+Json Of(const ColumnChurn& churn) {
+  return {{"column", churn.column}, {"versions", churn.versions}, {"alone", churn.alone}};
+}
+
+template <typename T>
+Json Each(const std::vector<T>& items) {
+  Json list = Json::array();
+  for (const T& item : items) list.push_back(Of(item));
+  return list;
+}
+
+}  // namespace
+
+std::string ToJson(const CommitResult& result) { return Dump(Of(result)); }
+
+std::string ToJson(const std::vector<CommitResult>& log) { return Dump(Each(log)); }
+
+std::string ToJson(const BackfillResult& result) {
+  Json json = WithCounts({{"commit", result.commit}}, result.counts);
+  json.update(
+      {{"days", Each(result.days)}, {"skipped", result.skipped}, {"missing", result.missing}});
+  return Dump(json);
+}
+
+std::string ToJson(const ImportResult& result) {
+  Json json = Of(result);
+  json.update({{"loads", result.loads},
+               {"repaired", result.repaired},
+               {"repair_file", result.repair_file}});
+  return Dump(json);
+}
+
+std::string ToJson(const VerifyResult& result) {
+  return Dump({{"commit", result.commit},
+               {"files", result.files},
+               {"versions", result.versions},
+               {"faults", result.faults},
+               {"notices", result.notices}});
+}
+
+std::string ToJson(const VacuumResult& result) {
+  return Dump({{"commit", result.commit},
+               {"committed", result.committed},
+               {"dry_run", result.dry_run},
+               {"horizon", result.horizon},
+               {"bytes", result.bytes},
+               {"files", result.files}});
+}
+
+std::string ToJson(const PublishResult& result) {
+  return Dump({{"commit", result.commit},
+               {"rows", result.rows},
+               {"written", result.written},
+               {"removed", result.removed},
+               {"unchanged", result.unchanged},
+               {"partitions_due", result.partitions_due},
+               {"added_columns", result.added_columns},
+               {"moved_aside", result.moved_aside}});
+}
+
+std::string ToJson(const AuditResult& result) {
+  return Dump({{"rows", result.rows},
+               {"keys", result.keys},
+               {"open_versions", result.open_versions},
+               {"faults", Each(result.faults)},
+               {"notices", Each(result.notices)}});
+}
+
+std::string ToJson(const Stats& stats) {
+  return Dump({{"commit", stats.commit},
+               {"keys", stats.keys},
+               {"open_versions", stats.open_versions},
+               {"closed_versions", stats.closed_versions},
+               {"first_date", stats.first_date},
+               {"last_date", stats.last_date},
+               {"missing_dates", stats.missing_dates},
+               {"loads", Each(stats.loads)},
+               {"churn", Each(stats.churn)},
+               {"churn_sampled", stats.churn_sampled},
+               {"bytes_stored", stats.bytes_stored},
+               {"estimated_bytes_latest_only", stats.estimated_bytes_latest_only},
+               {"estimated_bytes_daily_copies", stats.estimated_bytes_daily_copies}});
+}
+
+}  // namespace zipchain

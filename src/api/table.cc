@@ -1,0 +1,159 @@
+// The public interface: each call is one of the library's, with its errors turned into values.
+#include "zipchain/table.h"
+
+#include <arrow/io/interfaces.h>
+
+#include "api/table_impl.h"
+#include "base/error.h"
+#include "load/apply.h"
+#include "query/query.h"
+#include "query/report.h"
+#include "query/survey.h"
+#include "table/maintenance.h"
+#include "warehouse/import.h"
+#include "warehouse/inspection.h"
+#include "warehouse/publish.h"
+#include "warehouse/sql.h"
+
+namespace zipchain {
+namespace {
+
+int64_t ParseDuration(const std::string& text) {
+  constexpr std::string_view kUnits = "smhd";
+  constexpr std::array<int64_t, 4> kLengths = {kSecond, 60 * kSecond, 3600 * kSecond, kDay};
+  constexpr int64_t kLongest = 1'000'000;
+  const size_t unit = text.empty() ? std::string_view::npos : kUnits.find(text.back());
+  const int64_t count = ParseInteger(text.substr(0, text.size() - 1)).value_or(-1);
+  if (unit == std::string_view::npos || count < 0 || count > kLongest) {
+    WrongCall("--keep takes a time such as 7d, 12h, 30m or 90s, not ", Quoted(text));
+  }
+  return count * kLengths.at(unit);
+}
+
+}  // namespace
+
+std::string ReleaseVersion() { return ZIPCHAIN_VERSION; }
+
+std::string Printable(const std::string& text) { return EscapeControls(text); }
+
+arrow::Result<int64_t> Write(arrow::RecordBatchReader& rows, const Output& output,
+                             const Runtime& runtime) {
+  return Guard([&] { return WriteStream(Context(runtime), AsStream(rows), output); });
+}
+
+arrow::Result<AuditResult> Audit(const Input& input, const TableOptions& table,
+                                 const Runtime& runtime) {
+  return Guard([&] { return AuditInput(Context(runtime), input, table); });
+}
+
+arrow::Result<Table> Table::Create(const std::string& location, const TableOptions& options,
+                                   const Runtime& runtime) {
+  return Guard([&] {
+    auto impl = std::make_shared<const Impl>(Impl{{OpenStorage(location), Context(runtime)}});
+    CreateTable(*impl, options);
+    return Table(std::move(impl));
+  });
+}
+
+arrow::Result<Table> Table::Open(const std::string& location, const Runtime& runtime) {
+  return Guard([&] {
+    auto impl = std::make_shared<const Impl>(Impl{{OpenStorage(location), Context(runtime)}});
+    ListCommits(*impl->storage);
+    return Table(std::move(impl));
+  });
+}
+
+std::string Table::location() const { return impl_->storage->Locate(""); }
+
+arrow::Result<CommitResult> Table::Apply(const Input& input, const std::string& date,
+                                         const LoadOptions& options) const {
+  return Guard([&] { return zipchain::Apply(*impl_, {input, date, options}); });
+}
+
+arrow::Result<BackfillResult> Table::Backfill(
+    const Input& input, const DateRange& days, const LoadOptions& options,
+    const std::function<void(const CommitResult&)>& on_day) const {
+  return Guard([&] { return zipchain::Backfill(*impl_, {input, "", options}, days, on_day); });
+}
+
+arrow::Result<CommitResult> Table::Rollback(const std::string& to, bool dry_run) const {
+  return Guard([&] { return zipchain::Rollback(*impl_, to, dry_run); });
+}
+
+arrow::Result<CommitResult> Table::DropLoad(const std::string& date, bool dry_run) const {
+  return Guard([&] { return zipchain::DropLoad(*impl_, date, dry_run); });
+}
+
+arrow::Result<CommitResult> Table::Restore(int64_t commit) const {
+  return Guard([&] { return zipchain::Restore(*impl_, commit); });
+}
+
+arrow::Result<CommitResult> Table::Rename(const std::string& from, const std::string& to) const {
+  return Guard([&] { return RenameColumn(*impl_, from, to); });
+}
+
+arrow::Result<Rows> Table::Read(const ReadOptions& options) const {
+  return Guard([&] { return AsReader(impl_->context, zipchain::Read(*impl_, options)); });
+}
+
+arrow::Result<Rows> Table::Diff(const std::string& from, const std::string& to) const {
+  return Guard([&] { return AsReader(impl_->context, zipchain::Diff(*impl_, from, to)); });
+}
+
+arrow::Result<Joined> Table::Join(const Input& facts, const JoinOptions& options) const {
+  return Guard([&] {
+    JoinedStream joined = JoinFacts(*impl_, facts, options);
+    return Joined{AsReader(impl_->context, std::move(joined.rows)), joined.facts, joined.unmatched};
+  });
+}
+
+arrow::Result<std::vector<CommitResult>> Table::Log() const {
+  return Guard([&] {
+    std::vector<CommitResult> log;
+    for (const int64_t commit : ListCommits(*impl_->storage))
+      log.push_back(ReadEntry(*impl_->storage, commit).summary);
+    return log;
+  });
+}
+
+arrow::Result<int64_t> Table::NewestCommit() const {
+  return Guard([&] { return ListCommits(*impl_->storage).back(); });
+}
+
+arrow::Result<Stats> Table::Stats() const {
+  return Guard([&] { return SurveyTable(*impl_, ReadNewest(*impl_->storage)).stats; });
+}
+
+arrow::Status Table::Report(const ReportOptions& options) const {
+  return Guard([&] {
+    const std::string page = ReportPage(*impl_, options.key_values);
+    WriteWhole(options.path, [&](const OutputBytes& out) { Check(out->Write(page)); });
+  });
+}
+
+arrow::Result<PublishResult> Table::Publish(const std::string& folder,
+                                            const PublishOptions& options) const {
+  return Guard([&] { return zipchain::Publish(*impl_, Destination::At(folder), options); });
+}
+
+arrow::Result<ImportResult> Table::Import(const Input& input, const ImportOptions& options) const {
+  return Guard([&] { return zipchain::Import(*impl_, input, options); });
+}
+
+arrow::Result<std::string> Table::Sql(const SqlOptions& options) const {
+  return Guard([&] { return GenerateSql(*impl_, options); });
+}
+
+arrow::Result<VerifyResult> Table::Verify() const {
+  return Guard([&] { return zipchain::Verify(*impl_); });
+}
+
+arrow::Result<CommitResult> Table::Compact() const {
+  return Guard([&] { return zipchain::Compact(*impl_); });
+}
+
+arrow::Result<VacuumResult> Table::Vacuum(const std::string& keep, bool dry_run) const {
+  return Guard([&] { return zipchain::Vacuum(*impl_, ParseDuration(keep), dry_run); });
+}
+
+}  // namespace zipchain

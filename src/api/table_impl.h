@@ -1,0 +1,10 @@
+#pragma once
+
+#include "table/log.h"
+#include "zipchain/table.h"
+
+namespace zipchain {
+
+struct Table::Impl : Store {};
+
+}  // namespace zipchain

@@ -1,0 +1,22 @@
+// Hive and Spark count the days before 15 October 1582 in ORC files by the Julian calendar, and
+// Arrow by the Gregorian. Left alone, the common sentinel 0001-01-01 would move by two days.
+#pragma once
+
+#include "values/arrays.h"
+
+namespace arrow::adapters::orc {
+class ORCFileReader;
+}  // namespace arrow::adapters::orc
+
+namespace zipchain {
+
+bool HasHybridCalendar(arrow::adapters::orc::ORCFileReader& file);
+
+// Each date keeps its year, month and day.
+Batch FromHybridCalendar(const Batch& rows);
+
+// Takes the end of a compressed ORC file that Arrow wrote, and adds to its footer that the days
+// are Gregorian, so that Hive and Spark convert them.
+void DeclareGregorian(std::string& tail);
+
+}  // namespace zipchain

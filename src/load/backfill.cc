@@ -1,0 +1,83 @@
+#include <algorithm>
+#include <map>
+
+#include "base/error.h"
+#include "formats/listing.h"
+#include "load/apply.h"
+
+namespace zipchain {
+namespace {
+
+// The names of the dt=DAY folders within the period, by their dates.
+std::map<Instant, std::string> DayFolders(const std::string& path, const Timeline& timeline,
+                                          const Period& period) {
+  const auto storage = OpenStorage(path);
+  const auto info = storage->Stat("");
+  if (!info || !info->is_folder) Refuse("there is no folder ", EscapeControls(path));
+  std::map<Instant, std::string> folders;
+  bool has_days = false;
+  for (const std::string& name : storage->List("")) {
+    const auto day = DayInName(name);
+    if (!day || name.ends_with("$folder$")) continue;
+    has_days = true;
+    const auto date = Guard([&] { return timeline.ParseLoadDate(*day, "its day"); });
+    if (!date.ok())
+      Refuse(EscapeControls(Child(path, name)), ": ", date.status().message(),
+             "; rename the folder or move it away");
+    if (!period.Overlaps(*date, *date + 1)) continue;
+    if (const auto [other, is_new] = folders.emplace(*date, name); !is_new) {
+      Refuse(EscapeControls(path), " has two folders of one day, ", Quoted(other->second), " and ",
+             Quoted(name), "; keep one");
+    }
+  }
+  if (!has_days)
+    Refuse(EscapeControls(path),
+           " has no folder named like dt=2022-01-02; to load one day, use apply");
+  return folders;
+}
+
+std::vector<std::string> MissingDays(const std::map<Instant, std::string>& folders,
+                                     const Period& period) {
+  std::vector<std::string> missing;
+  if (folders.empty() && (period.from == kDawn || period.to == kForever)) return missing;
+  const Instant first = period.from == kDawn ? folders.begin()->first : period.from;
+  const Instant last = period.to == kForever ? folders.rbegin()->first : period.to;
+  for (Instant day = Midnight(first); day <= last; day += kDay) {
+    const auto found = folders.lower_bound(day);
+    if (found == folders.end() || found->first >= day + kDay) missing.push_back(FormatDate(day));
+  }
+  return missing;
+}
+
+}  // namespace
+
+BackfillResult Backfill(const Store& store, Request request, const DateRange& days,
+                        const std::function<void(const CommitResult&)>& on_day) {
+  if (request.input.paths.size() != 1) WrongCall("backfill takes one folder");
+  const std::string path = request.input.paths[0];
+  const State state = ReadNewest(*store.storage);
+  const Period period = state.timeline().ParsePeriod(days.from, days.to);
+  const auto folders = DayFolders(path, state.timeline(), period);
+  const std::vector<Load> loads = ReadLedger(*store.storage, state).loads;
+  const Rerun rerun = request.options.rerun;
+
+  BackfillResult result{.commit = state.commit(), .missing = MissingDays(folders, period)};
+  for (const auto& [date, folder] : folders) {
+    request.date = state.timeline().Format(date);
+    if (rerun == Rerun::kRefuse && std::ranges::binary_search(loads, date, {}, &Load::date)) {
+      result.skipped.push_back(request.date);
+      continue;
+    }
+    request.input.paths = {Child(path, folder)};
+    result.days.push_back(Apply(store, request));
+    result.commit = result.days.back().commit;
+    result.counts += result.days.back().counts;
+    if (on_day) on_day(result.days.back());
+    // A dry run has dropped nothing, so each of its days must still see past the old loads.
+    if (rerun == Rerun::kDiscardLater && !request.options.dry_run)
+      request.options.rerun = Rerun::kRefuse;
+  }
+  return result;
+}
+
+}  // namespace zipchain

@@ -1,0 +1,211 @@
+#include "load/columns.h"
+
+#include <arrow/record_batch.h>
+#include <arrow/type.h>
+#include <arrow/type_traits.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "formats/json_types.h"
+
+namespace zipchain {
+namespace {
+
+using Id = arrow::Type;
+
+Type Stored(const InputFile& file, const std::string& name, const Type& type) {
+  const auto stored = Guard([&] { return StoredType(type); });
+  if (!stored.ok()) Refuse(file.name, ", column ", Quoted(name), ": ", stored.status().message());
+  return *stored;
+}
+
+// What the files together claim for a column that the table does not have.
+Type ClaimedType(const std::vector<InputFile>& files, const Column& column) {
+  Type exact;
+  Type inferred = arrow::null();
+  for (const InputFile& file : files) {
+    const auto field = std::ranges::find_if(
+        file.columns, [&](const auto& f) { return column.AnswersTo(f->name()); });
+    if (field == file.columns.end() || (*field)->type()->id() == Id::NA) continue;
+    if (file.typing == Typing::kExact) {
+      const Type type = Stored(file, column.name, (*field)->type());
+      const Type wider = exact ? Widen(exact, type) : type;
+      if (wider) exact = wider;
+    } else {
+      inferred = MergeGuesses(inferred, (*field)->type());
+      Stored(file, column.name, inferred);
+    }
+  }
+  return exact ? exact : StoredType(WithRoomToGrow(inferred));
+}
+
+// JSON says little of its numbers: 0.1 is no reason to make a float or a decimal a double.
+Type Grow(const Type& have, const Type& seen) {
+  if (have->id() == Id::LIST && seen->id() == Id::LIST) {
+    return arrow::list(Grow(have->field(0)->type(), seen->field(0)->type()));
+  }
+  if (have->id() == Id::STRUCT && seen->id() == Id::STRUCT) {
+    arrow::FieldVector fields = have->fields();
+    for (const auto& field : seen->fields()) {
+      if (const int known = FindChild(*have, field->name()); known >= 0) {
+        fields[known] = fields[known]->WithType(Grow(fields[known]->type(), field->type()));
+      } else {
+        fields.push_back(field->WithType(StoredType(WithRoomToGrow(field->type()))));
+      }
+    }
+    return arrow::struct_(fields);
+  }
+  const bool stays = arrow::is_floating(have->id()) ||
+                     (arrow::is_decimal(have->id()) && !arrow::is_decimal(seen->id()));
+  const Type wider = stays ? nullptr : Widen(have, seen);
+  return wider ? wider : have;
+}
+
+void Evolve(const InputFile& file, const arrow::Field& field, Column& column) {
+  if (file.typing == Typing::kInferred) {
+    column.type = Grow(column.type, field.type());
+  } else if (const Type wider = Widen(column.type, Stored(file, field.name(), field.type()))) {
+    column.type = wider;
+  }
+}
+
+std::string ListOf(const InputFile& file) {
+  return EscapeControls(Join(arrow::Schema(file.columns).field_names()).substr(0, 400));
+}
+
+// Otherwise a slip in init's flags would go unnoticed.
+void CheckDeclared(const Definition& definition, const InputFile& file,
+                   const Admission& admission) {
+  const auto require = [&](const std::string& name, std::string_view flag) {
+    if (definition.Find(name) || FindName(definition.options.drop, name) ||
+        FindName(admission.unstored, name))
+      return;
+    Refuse(file.name, " has no column ", Quoted(name), ", which the table's ", flag,
+           " names; it has ", ListOf(file), ". If the column comes only later, add --evolve");
+  };
+  for (const std::string& name : definition.options.no_compare) require(name, "--no-compare");
+  for (const auto& field : ParseTypedColumns(definition.options.types))
+    require(field->name(), "--types");
+}
+
+}  // namespace
+
+Column ColumnNamed(const Definition& definition, const std::string& name) {
+  const auto found = definition.Find(name);
+  return found ? definition.columns[*found] : Column{.name = name};
+}
+
+Expectation ExpectationOf(const Definition& definition) {
+  Expectation expected;
+  for (const std::string& key : definition.options.key) {
+    const Column column = ColumnNamed(definition, key);
+    expected.header.push_back({column.name});
+    Append(expected.header.back(), column.former_names);
+  }
+  expected.type_of = [known = definition.OrDeclared()](const std::string& name) {
+    return ColumnNamed(known, name).type;
+  };
+  return expected;
+}
+
+std::optional<std::string> NameIn(const InputFile& file, const Column& column) {
+  std::optional<std::string> name;
+  for (const auto& field : file.columns) {
+    if (!column.AnswersTo(field->name())) continue;
+    if (name) {
+      Refuse(file.name, " has both ", Quoted(*name), " and ", Quoted(field->name()),
+             ", which are names of one column since a rename; leave one out");
+    }
+    name = field->name();
+  }
+  return name;
+}
+
+void AdmitColumns(const std::vector<InputFile>& files, const Admission& admission, State& state) {
+  Definition& definition = state.definition;
+  const size_t old_columns = definition.columns.size();
+  for (const InputFile& file : files) {
+    for (const std::string& key : definition.options.key) {
+      if (NameIn(file, ColumnNamed(definition, key))) continue;
+      Refuse(file.name, " lacks the key column ", Quoted(key), "; it has ", ListOf(file),
+             ". To name its columns by position, use --columns");
+    }
+    // A JSON file may lack what its rows do not have, so no one file of a first load is the rule.
+    const bool may_add =
+        admission.evolve ||
+        (old_columns == 0 && (&file == files.data() || file.typing == Typing::kInferred));
+    for (const auto& field : file.columns) {
+      const std::string& name = field->name();
+      if (const auto known = definition.Find(name)) {
+        if (admission.evolve && *known < old_columns)
+          Evolve(file, *field, definition.columns[*known]);
+        continue;
+      }
+      if (FindName(definition.options.drop, name) || FindName(admission.unstored, name)) continue;
+      if (const auto why = definition.WhyReserved(name)) {
+        Refuse(file.name, ": the column ", Quoted(name), " ", *why,
+               "; rename it with --columns, or init the table with "
+               "other names or with --drop. To take over a zipper table, use import");
+      }
+      if (!may_add) {
+        Refuse(file.name, " has the column ", Quoted(name),
+               ", which the table lacks; add it with --evolve, ",
+               "or use rename if it is a new name for another");
+      }
+      if (definition.columns.size() == kMaxColumns)
+        Refuse(file.name, " adds columns beyond the limit of ", kMaxColumns);
+      const Type declared = definition.DeclaredType(name);
+      definition.AddColumn(state.next_column++, name,
+                           declared ? declared : ClaimedType(files, {.name = name}),
+                           old_columns == 0 ? kDawn : admission.date);
+    }
+  }
+  if (old_columns == 0 && !files.empty() && !admission.evolve)
+    CheckDeclared(definition, files[0], admission);
+}
+
+void RequireColumn(const std::vector<InputFile>& files, const Column& column,
+                   std::string_view flag) {
+  const auto has_it = [&](const InputFile& file) { return NameIn(file, column).has_value(); };
+  for (const InputFile& file : files) {
+    if (has_it(file) || (file.typing == Typing::kInferred && std::ranges::any_of(files, has_it)))
+      continue;
+    Refuse(file.name, " has no column ", Quoted(column.name), ", which ", flag, " names; it has ",
+           ListOf(file));
+  }
+}
+
+std::vector<Column> ColumnsOf(const std::vector<InputFile>& files) {
+  Definition all;
+  for (const InputFile& file : files) {
+    for (const auto& field : file.columns) {
+      if (!all.Find(field->name()))
+        all.AddColumn(0, field->name(), ClaimedType(files, {.name = field->name()}), kDawn);
+    }
+  }
+  return all.columns;
+}
+
+Type TypeInInput(const std::vector<InputFile>& files, const Definition& definition,
+                 const std::string& name, std::string_view flag) {
+  const Column column = ColumnNamed(definition, name);
+  RequireColumn(files, column, flag);
+  if (column.type) return column.type;
+  const Type declared = definition.DeclaredType(name);
+  return declared ? declared : ClaimedType(files, column);
+}
+
+std::vector<Array> ValuesIn(const InputBatch& batch, const std::vector<Column>& columns,
+                            const Zone& zone) {
+  std::vector<Array> values;
+  for (const Column& column : columns) {
+    const auto name = NameIn(*batch.file, column);
+    values.push_back(name ? batch.Convert(batch.Column(*name), *name, column.type, zone)
+                          : Nulls(column.type, batch.rows->num_rows()));
+  }
+  return values;
+}
+
+}  // namespace zipchain

@@ -1,0 +1,24 @@
+// A column of an input as instants of a table.
+#pragma once
+
+#include "formats/source.h"
+#include "history/timeline.h"
+
+namespace zipchain {
+
+inline constexpr Instant kNoInstant = kDawn;
+
+// The zone of --time-zone, or the default of the grain.
+Zone ZoneOf(const Input& input, const Timeline& timeline);
+
+// Takes timestamps, dates, their spellings and epoch numbers; NULL and empty text give kNoInstant.
+// `on_bad` is told of each value that is none of these, and may throw.
+std::vector<Instant> ToInstants(
+    const Array& column, const Timeline& timeline, const Zone& zone,
+    const std::function<void(int64_t row, const std::string& why)>& on_bad);
+
+// The same, refusing such a value.
+std::vector<Instant> InstantsIn(const InputBatch& batch, const std::string& name,
+                                const Timeline& timeline, const Zone& zone);
+
+}  // namespace zipchain

@@ -1,0 +1,262 @@
+#include "load/job.h"
+
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+#include <atomic>
+
+#include "base/error.h"
+#include "formats/binlog.h"
+#include "history/fold.h"
+#include "load/candidates.h"
+#include "load/columns.h"
+#include "load/known_rows.h"
+#include "table/ends.h"
+#include "table/spans.h"
+
+namespace zipchain {
+namespace {
+
+[[noreturn]] void InputChanged() {
+  Fail(
+      "the input changed while it was being read; nothing was committed, so run the command again");
+}
+
+std::vector<int32_t> WithRows(const std::vector<Statement>& statements) {
+  std::vector<int32_t> picks;
+  for (int32_t i = 0; i < std::ssize(statements); ++i) {
+    if (!statements[i].deletes()) picks.push_back(i);
+  }
+  return picks;
+}
+
+int64_t CountInForce(const Store& store, const State& state, Instant instant) {
+  std::atomic<int64_t> count = 0;
+  std::vector<std::vector<Version>> buffers(store.context.threads());
+  Index(store, state, instant)
+      .ForEachKey("counting keys", [&](int worker, std::span<const Statement> of_key) {
+        Fold(of_key, state.timeline(), buffers[worker]);
+        if (InForceAt(buffers[worker], instant) != nullptr)
+          count.fetch_add(1, std::memory_order_relaxed);
+      });
+  return count;
+}
+
+}  // namespace
+
+void Staged::Add(const Staged& other) {
+  end = std::max(end, other.end);
+  instants.Include(other.instants);
+  tally.Add(other.tally);
+  fetched += other.fetched;
+  Append(rows, other.rows);
+  Append(statements, other.statements);
+  Append(ends, other.ends);
+}
+
+LoadJob::LoadJob(Store store, State base, Request request, const std::vector<InputFile>& files)
+    : store_(std::move(store)),
+      state_(std::move(base)),
+      request_(std::move(request)),
+      date_(state_.timeline().ParseLoadDate(request_.date, "--date")) {
+  const LoadOptions& options = request_.options;
+  const bool binlog = IsBinlog(request_.input.format);
+  if (state_.archive && date_ <= state_.archive->last_date) Unarchive(*store_.storage, state_);
+  plan_ = PlanLoad(state_, date_, options);
+  plan_.last_wins = binlog;
+  AdmitColumns(files, {date_, options.evolve, UnstoredColumns(options, binlog)}, state_);
+}
+
+RowReader LoadJob::ReaderOf(const Source& source) const {
+  return {state_.definition, source.files(), request_.input, date_, request_.options};
+}
+
+Plan LoadJob::PlanFor(const Staged& staged) const {
+  Plan plan = plan_;
+  Load& load = plan.added.value();
+  load.instants.Include(staged.instants);
+  load.statements = staged.tally.statements;
+  load.digest = staged.tally.digest;
+  return plan;
+}
+
+Batch LoadJob::AsVersions(const StatedRows& rows, RowId first,
+                          std::span<const int32_t> picks) const {
+  std::vector<Span> spans;
+  spans.reserve(picks.size());
+  for (const int32_t i : picks)
+    spans.push_back({first + i, state_.timeline().Floor(rows.statements[i].instant), kForever});
+  return WithSpans(state_.definition.columns, Take(rows.values, picks), spans);
+}
+
+Staged LoadJob::Scan(const Source& source, int64_t offset, StatementSorter& candidates,
+                     RowsWriter& rows) const {
+  const RowReader reader = ReaderOf(source);
+  // Most rows of a whole table repeat what is in force, and are not worth writing.
+  const bool is_whole =
+      request_.options.kind == LoadKind::kSnapshot || request_.options.skip_unchanged;
+  const bool sifts = writes() && is_whole && state_.versions > 0;
+  const Instant instant = state_.timeline().InstantOfDate(date_);
+  // What a load replaces will not be in force.
+  const auto known =
+      sifts ? KnownRows::At(store_, state_, plan_.removed.empty() ? instant : date_ - 1)
+            : std::nullopt;
+
+  std::vector<Staged> parts(store_.context.threads());
+  const RowId first_row = state_.next_row + offset;
+  const int64_t ordinals =
+      source.ForEachBatch({.columns = reader.needed()}, [&](int worker, const InputBatch& batch) {
+        const StatedRows stated = reader.Read(batch);
+        std::vector<int32_t> picks;
+        if (known) picks = known->Unknown(stated.statements);
+        if (writes() && !sifts) picks = WithRows(stated.statements);
+        if (!picks.empty()) rows.Add(worker, AsVersions(stated, first_row + batch.first, picks));
+        candidates.Add(worker, AsCandidates(stated, first_row + batch.first, picks));
+        Bounds<Instant> instants;
+        for (const Statement& statement : stated.statements) instants.Include(statement.instant);
+        parts[worker].instants.Include(instants);
+        parts[worker].tally.counts.rows += batch.rows->num_rows();
+      });
+  Staged staged{.end = first_row + ordinals};
+  for (const Staged& part : parts) staged.Add(part);
+  return staged;
+}
+
+Staged LoadJob::Refold(const Staged& scanned, const StatementSorter& candidates, HashRange range,
+                       Staging& staging, StatementSorter& unwritten) const {
+  Refolded refolded =
+      zipchain::Refold(store_, state_, PlanFor(scanned), {&candidates, scanned.end, &unwritten},
+                       range, writes() ? &staging : nullptr);
+  return {.tally = refolded.tally,
+          .statements = std::move(refolded.statements),
+          .ends = std::move(refolded.ends)};
+}
+
+void LoadJob::CheckLosses(const Plan& plan, const Tally& tally, const std::string& input) const {
+  const LoadOptions& options = request_.options;
+  if (LosesTooMany(tally.snapshot_deletes, tally.before_snapshot, options)) {
+    Refuse(input, " would delete ", tally.snapshot_deletes, " of the ", tally.before_snapshot,
+           " keys in force, more than ", options.max_delete,
+           "%; if the snapshot is complete, raise --max-delete, and if it is a day's changes, use "
+           "--changes");
+  }
+  if (plan.removed.empty()) return;
+  // A bound from the log mostly spares counting the keys.
+  const Instant instant = plan.own_instant(state_.timeline());
+  if (!LosesTooMany(tally.lost, tally.lost, options)) return;
+  int64_t fewest = state_.open_versions;
+  for (const Load& load : ReadLedger(*store_.storage, state_).loads) {
+    if (load.instants.most > instant) fewest -= load.statements;
+  }
+  if (!LosesTooMany(tally.lost, fewest, options)) return;
+  const int64_t in_force = CountInForce(store_, state_, instant);
+  if (!LosesTooMany(tally.lost, in_force, options)) return;
+  Refuse(input, " would leave ", in_force - tally.lost, " of the ", in_force, " keys in force on ",
+         state_.timeline().Format(date_),
+         "; to add changes to that day's load, use --amend, and if the loss is meant, raise "
+         "--max-delete");
+}
+
+bool LoadJob::Accept(const Staged& staged, const std::string& input) const {
+  if (!staged.tally.conflict.empty())
+    Refuse(input, " has two rows of one key that differ; remove one, or use --order-by");
+  const Plan plan = PlanFor(staged);
+  if (IsRepeat(plan, state_.timeline(), input)) return false;
+  CheckNotEmpty(plan, request_.options, input);
+  CheckLosses(plan, staged.tally, input);
+  return true;
+}
+
+void LoadJob::BlameConflict(const Staged& staged, const Source& source, int64_t offset) const {
+  if (staged.tally.conflict.empty()) return;
+  const RowReader reader = ReaderOf(source);
+  std::vector<std::string> places;
+  std::string key;
+  std::vector<int64_t> ordinals = staged.tally.conflict;
+  for (int64_t& ordinal : ordinals) ordinal -= state_.next_row + offset;
+  source.Revisit(ordinals, [&](const InputBatch& batch, int64_t row) {
+    places.push_back(batch.Where(row));
+    key = state_.definition.DescribeKey(reader.Read(batch).values, row);
+  });
+  if (places.empty()) return;
+  Refuse(Join(places, " and "), ": the key ", key,
+         " has two rows that differ at one instant; remove one, or name ",
+         request_.options.order_by.empty() ? "" : "more of ",
+         "the columns that tell the later with --order-by");
+}
+
+Staged LoadJob::Fetch(const Staged& staged, const Source& source, int64_t offset,
+                      const StatementSorter& unwritten, Staging& staging) const {
+  const RowReader reader = ReaderOf(source);
+  const RowId first_row = state_.next_row + offset;
+  const auto wanted_in = [&](int64_t first, int64_t end) {
+    if (first_row + end > staged.end) InputChanged();
+    if (first == end) return std::vector<Statement>();
+    return unwritten.Slice({PlaceOf(first_row + first, state_.next_row, staged.end),
+                            PlaceOf(first_row + end - 1, state_.next_row, staged.end)});
+  };
+  RowsWriter rows(store_.context, staging, state_.definition.columns);
+  std::atomic<int64_t> fetched = 0;
+  const Pass pass{"reading changed rows", reader.needed(),
+                  [&](int64_t first, int64_t end) { return !wanted_in(first, end).empty(); }};
+  source.ForEachBatch(pass, [&](int worker, const InputBatch& batch) {
+    const std::vector<Statement> wanted =
+        wanted_in(batch.first, batch.first + batch.rows->num_rows());
+    if (wanted.empty()) return;
+    const StatedRows stated = reader.Read(batch);
+    std::vector<int32_t> picks;
+    for (const Statement& row : wanted) {
+      picks.push_back(static_cast<int32_t>(row.row - first_row - batch.first));
+      if (DigestOf(stated.statements[picks.back()]) != row.fingerprint) InputChanged();
+    }
+    rows.Add(worker, AsVersions(stated, first_row + batch.first, picks));
+    fetched += std::ssize(picks);
+  });
+  return {.fetched = fetched, .rows = rows.Finish()};
+}
+
+std::optional<CommitResult> LoadJob::Commit(const Staged& staged, bool accepted,
+                                            Transaction& transaction) const {
+  const Plan plan = PlanFor(staged);
+  CommitResult summary{.dry_run = request_.options.dry_run,
+                       .operation = "apply",
+                       .date = state_.timeline().Format(date_),
+                       .detail = DescribeLoad(plan, request_.options),
+                       .loads_dropped = accepted ? std::ssize(plan.removed) : 0,
+                       .counts = staged.tally.counts};
+  if (!accepted) summary.counts = {.rows = summary.counts.rows, .unchanged = summary.counts.rows};
+  if (!accepted || summary.dry_run) return transaction.Skip(summary);
+  if (staged.fetched != staged.tally.unwritten) InputChanged();
+  transaction.state() = state_;
+  Enact(store_, plan, staged, transaction.state(), transaction.staging());
+  return transaction.Commit(summary);
+}
+
+void Enact(const Store& store, const Plan& plan, const Staged& staged, State& state,
+           Staging& staging) {
+  std::vector<Load>& loads = state.recent.loads;
+  for (const Load& load : plan.removed) state.dropped.push_back(load.id);
+  std::ranges::sort(state.dropped);
+  const auto is_dropped = [&](LoadId id) { return std::ranges::binary_search(state.dropped, id); };
+  std::erase_if(loads, [&](const Load& load) { return is_dropped(load.id); });
+  if (plan.added) {
+    loads.insert(std::ranges::upper_bound(loads, plan.added->rank(), {}, &Load::rank), *plan.added);
+    ++state.next_load;
+  }
+  state.next_row = std::max(state.next_row, staged.end);
+  state.versions += staged.tally.versions;
+  state.open_versions += staged.tally.open_versions;
+  Append(state.recent.rows, staged.rows);
+  Append(state.ends, staged.ends);
+  // A run of one dropped load need not wait for a merge.
+  std::erase_if(state.runs, [&](const Run& run) {
+    return std::ranges::all_of(run, [&](const RunFile& file) {
+      return file.loads.least == file.loads.most && is_dropped(file.loads.least);
+    });
+  });
+  if (!staged.statements.empty()) state.runs.push_back(staged.statements);
+  MergeRuns(store, state, staging);
+  MergeEnds(store, state, staging);
+}
+
+}  // namespace zipchain

@@ -1,0 +1,60 @@
+#include "load/known_rows.h"
+
+#include <atomic>
+
+#include "hashing/hashing.h"
+
+namespace zipchain {
+namespace {
+
+uint32_t TagOf(const Statement& statement) {
+  return static_cast<uint32_t>(Mix(statement.fingerprint + statement.hash_high)) | 1;
+}
+
+}  // namespace
+
+std::optional<KnownRows> KnownRows::At(const Store& store, const State& state, Instant instant) {
+  const Index index(store, state, instant);
+  const int64_t slots = (std::min(index.count(), state.versions) * 4 / 3) + 1;
+  if (slots * int64_t{sizeof(uint32_t)} > store.context.memory() / 100 * 35) return std::nullopt;
+  KnownRows known(slots);
+  index.ForEachKey("reading the index", [&](int /*worker*/, std::span<const Statement> of_key) {
+    while (!of_key.empty() && of_key.back().instant > instant)
+      of_key = of_key.first(of_key.size() - 1);
+    if (!of_key.empty() && !of_key.back().deletes()) known.Insert(of_key.back());
+  });
+  return known;
+}
+
+// Slots are in hash order, so the index fills them from front to back.
+size_t KnownRows::HomeOf(uint64_t hash) const {
+  __extension__ using Wide = unsigned __int128;
+  return static_cast<size_t>(Wide{hash} * tags_.size() >> 64);
+}
+
+void KnownRows::Insert(const Statement& statement) {
+  // Two threads may meet at the edge of their slices, and a tag that is lost so costs only a row.
+  for (size_t slot = HomeOf(statement.hash_high); slot < tags_.size(); ++slot) {
+    const std::atomic_ref tag(tags_[slot]);
+    if (tag.load(std::memory_order_relaxed) != 0) continue;
+    tag.store(TagOf(statement), std::memory_order_relaxed);
+    return;
+  }
+}
+
+std::vector<int32_t> KnownRows::Unknown(std::span<const Statement> statements) const {
+  constexpr int32_t kAhead = 16;
+  std::vector<int32_t> unknown;
+  for (int32_t i = 0; i < std::ssize(statements); ++i) {
+    if (i + kAhead < std::ssize(statements))
+      __builtin_prefetch(&tags_[HomeOf(statements[i + kAhead].hash_high)]);
+    const uint32_t tag = TagOf(statements[i]);
+    size_t slot = HomeOf(statements[i].hash_high);
+    while (slot < tags_.size() && tags_[slot] != 0 && tags_[slot] != tag) ++slot;
+    if (!statements[i].deletes() && (slot == tags_.size() || tags_[slot] == 0))
+      unknown.push_back(i);
+  }
+  return unknown;
+}
+
+}  // namespace zipchain

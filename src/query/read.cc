@@ -1,0 +1,136 @@
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "formats/records.h"
+#include "query/presenter.h"
+#include "query/query.h"
+#include "storage/batch_sorter.h"
+#include "table/index.h"
+#include "table/scan.h"
+#include "values/convert.h"
+#include "values/sort_key.h"
+
+namespace zipchain {
+namespace {
+
+Period PeriodOf(const ReadOptions& options, const Timeline& timeline) {
+  const bool has_period = !options.period.from.empty() || !options.period.to.empty();
+  if (int{options.current} + int{!options.as_of.empty()} + int{has_period} > 1) {
+    WrongCall("give only one of --current, --as-of and --from with --to");
+  }
+  if (options.current) return Period::Present();
+  if (!options.as_of.empty()) return Period::At(timeline.ParseInstant(options.as_of, "--as-of"));
+  return timeline.ParsePeriod(options.period.from, options.period.to);
+}
+
+std::vector<std::string> NamesOf(const ReadOptions& options, const Definition& definition) {
+  if (options.select.empty()) return ShownNames(definition);
+  const std::vector<std::string> interval = {definition.options.start_column,
+                                             definition.options.end_column};
+  std::vector<std::string> names;
+  for (const std::string& name : options.select) {
+    if (!FindName(interval, Trim(name))) names.emplace_back(Trim(name));
+  }
+  Append(names, interval);
+  return names;
+}
+
+std::vector<std::string> PartsOfKey(const std::string& text, size_t count) {
+  if (count == 1) return {text};
+  const Dialect dialect;
+  std::vector<TextField> fields;
+  if (!Guard([&] { return Records(text, dialect, 1, true).Next(fields); }).ok() ||
+      fields.size() != count) {
+    WrongCall("--key-value ", Quoted(text), " must have the key's ", count,
+              " parts, with commas between them and ",
+              "double quotes around a part that holds one");
+  }
+  std::vector<std::string> parts;
+  std::string buffer;
+  for (const TextField& field : fields) parts.emplace_back(field.Value(buffer));
+  return parts;
+}
+
+KeyHash HashOfKey(const Definition& definition, const std::string& text) {
+  const std::vector<size_t> keys = definition.KeyColumns();
+  const std::vector<std::string> parts = PartsOfKey(text, keys.size());
+  std::vector<Array> values(definition.columns.size());
+  for (size_t i = 0; i < keys.size(); ++i) {
+    const auto value = Guard([&] {
+      return Convert(FromTexts({parts[i]}), definition.columns[keys[i]].type, {Zone("UTC")});
+    });
+    if (!value.ok()) WrongCall("--key-value ", value.status().message());
+    values[keys[i]] = *value;
+  }
+  return definition.HashKeysOf(values)[0];
+}
+
+Tasks<Batch> Sorted(const Context& context, const Tasks<Batch>& versions,
+                    const Presenter& presenter) {
+  BatchSorter sorter(context);
+  ForEachBatch(context, versions, [&](int /*worker*/, const Batch& batch) {
+    std::vector<Array> order = presenter.KeyOf(*batch);
+    order.push_back(batch->columns().end()[-2]);
+    sorter.Add(presenter.Show(*batch), SortKeys(order));
+  });
+  return Then(sorter.Finish(), WithoutKeys);
+}
+
+// Row groups are dealt out in turn.
+Tasks<Batch> ShareOf(Tasks<Batch> tasks, int part, int parts) {
+  if (part < 0 || part >= parts) WrongCall("there is no part ", part, " of ", parts);
+  return [tasks = std::move(tasks), part, parts, number = int64_t{0}]() mutable {
+    auto task = tasks();
+    while (task && number++ % parts != part) task = tasks();
+    return task;
+  };
+}
+
+}  // namespace
+
+std::vector<std::vector<Version>> VersionsOfKeys(const Store& store, const State& state,
+                                                 const std::vector<std::string>& key_values) {
+  const Definition definition = state.definition.OrDeclared();
+  std::vector<KeyHash> keys;
+  std::vector<uint64_t> hashes;
+  for (const std::string& text : key_values) {
+    keys.push_back(HashOfKey(definition, text));
+    hashes.push_back(keys.back().high);
+  }
+  std::ranges::sort(hashes);
+  hashes.erase(std::ranges::unique(hashes).begin(), hashes.end());
+  const std::vector<Statement> statements = Index(store, state).Probe(hashes);
+  std::vector<std::vector<Version>> versions;
+  for (const KeyHash& key : keys) {
+    Fold(std::ranges::equal_range(statements, key, {}, &Statement::key), state.timeline(),
+         versions.emplace_back());
+  }
+  return versions;
+}
+
+Stream Read(const Store& store, const ReadOptions& options) {
+  const State state = ReadCommit(*store.storage, options.commit);
+  const Definition definition = state.definition.OrDeclared();
+  const Presenter presenter(definition, NamesOf(options, definition), options.sort);
+  Selection selection{.columns = presenter.columns(),
+                      .period = PeriodOf(options, state.timeline())};
+  if (!options.key_values.empty()) {
+    std::vector<Span> wanted;
+    for (const auto& versions : VersionsOfKeys(store, state, options.key_values))
+      Append(wanted, versions);
+    std::erase_if(
+        wanted, [&](const Span& span) { return !selection.period.Overlaps(span.start, span.end); });
+    std::ranges::sort(wanted);
+    selection.wanted = std::move(wanted);
+  }
+  const Tasks<Batch> versions =
+      ShareOf(Scan(store, state, std::move(selection)), options.part, options.parts);
+  if (options.sort) return {presenter.schema(), Sorted(store.context, versions, presenter)};
+  return {presenter.schema(), Then(versions, [presenter](const Batch& batch) {
+            return batch ? presenter.Show(*batch) : batch;
+          })};
+}
+
+}  // namespace zipchain

@@ -1,0 +1,105 @@
+#include "remote/arrow_storage.h"
+
+#include <arrow/filesystem/filesystem.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+
+namespace zipchain {
+namespace {
+
+// Arrow's Move replaces what is there, so it cannot commit.
+class LibHdfsStorage final : public ArrowStorage {
+ public:
+  using ArrowStorage::ArrowStorage;
+
+  bool CreateIfAbsent(const std::string& /*name*/, std::string_view /*content*/) override {
+    throw NotAttempted(
+        "hdfs:// serves inputs, reads and published folders; to change a table, give it as "
+        "webhdfs://NAMENODE:9870/PATH");
+  }
+};
+
+}  // namespace
+
+void ArrowStorage::Expect(const arrow::Status& status, std::string_view verb,
+                          const std::string& name) const {
+  if (!status.ok()) Fail("cannot ", verb, " ", Locate(name), ": ", status.message());
+}
+
+template <typename T>
+T ArrowStorage::Expect(arrow::Result<T> result, std::string_view verb,
+                       const std::string& name) const {
+  Expect(result.status(), verb, name);
+  return std::move(result).ValueUnsafe();
+}
+
+bool ArrowStorage::HasFolders() const { return files_->type_name() != "s3"; }
+
+std::optional<FileInfo> ArrowStorage::Stat(const std::string& name) {
+  const arrow::fs::FileInfo info = Expect(files_->GetFileInfo(PathOf(name)), "look at", name);
+  if (info.type() == arrow::fs::FileType::NotFound) return std::nullopt;
+  return FileInfo{.is_folder = info.IsDirectory(),
+                  .bytes = info.size(),
+                  .modified = info.mtime().time_since_epoch() / std::chrono::microseconds(1)};
+}
+
+std::vector<std::string> ArrowStorage::List(const std::string& folder) {
+  arrow::fs::FileSelector selector;
+  selector.base_dir = PathOf(folder);
+  selector.allow_not_found = true;
+  std::vector<std::string> names;
+  for (const auto& info : Expect(files_->GetFileInfo(selector), "list", folder))
+    names.push_back(info.base_name());
+  std::ranges::sort(names);
+  return names;
+}
+
+InputBytes ArrowStorage::Open(const std::string& name, Access access) {
+  if (access == Access::kScattered) return OpenCached(*this, name);
+  return Expect(files_->OpenInputFile(PathOf(name)), "open", name);
+}
+
+OutputBytes ArrowStorage::Create(const std::string& name) {
+  return Expect(files_->OpenOutputStream(PathOf(name)), "create", name);
+}
+
+void ArrowStorage::Rename(const std::string& from, const std::string& to) {
+  if (HasFolders()) {
+    Expect(files_->CreateDir(Parent(PathOf(to))), "create", to);
+    Expect(files_->Move(PathOf(from), PathOf(to)), "rename", from);
+    return;
+  }
+  // Copying all before deleting any keeps short the time in which a folder is partly there.
+  const std::function<void(const std::string&)> copy = [&](const std::string& below) {
+    if (Stat(Child(from, below)).value_or(FileInfo()).is_folder) {
+      for (const std::string& name : List(Child(from, below))) copy(Child(below, name));
+    } else {
+      Expect(files_->CopyFile(PathOf(Child(from, below)), PathOf(Child(to, below))), "copy",
+             Child(from, below));
+    }
+  };
+  copy("");
+  Remove(from);
+}
+
+void ArrowStorage::Remove(const std::string& name) {
+  const auto info = Stat(name);
+  if (!info) return;
+  const arrow::Status status =
+      info->is_folder ? files_->DeleteDir(PathOf(name)) : files_->DeleteFile(PathOf(name));
+  if (!status.ok() && Stat(name)) Expect(status, "remove", name);
+}
+
+std::shared_ptr<Storage> OpenLibHdfs(const Uri& uri) {
+  const auto files = arrow::fs::FileSystemFromUri("hdfs://" + uri.authority + "/");
+  if (!files.ok()) {
+    Fail("cannot reach ", uri.ToString(), " through libhdfs (",
+         files.status().message().substr(0, 100),
+         "); WebHDFS needs no library, so give the path as webhdfs://NAMENODE:9870/", uri.path);
+  }
+  return std::make_shared<LibHdfsStorage>(*files, uri, "/" + uri.path);
+}
+
+}  // namespace zipchain

@@ -1,0 +1,72 @@
+#include <arrow/buffer.h>
+#include <arrow/io/memory.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "hashing/hashing.h"
+#include "remote/http.h"
+#include "remote/remote.h"
+#include "storage/local.h"
+#include "storage/staging.h"
+
+namespace zipchain {
+namespace {
+
+constexpr std::string_view kEnding = ".cached";
+
+std::string CacheFolder() {
+  if (std::string own = Setting({"ZIPCHAIN_CACHE_DIR"}); !own.empty()) return own;
+  const std::string base = Setting({"XDG_CACHE_HOME"});
+  return Child(base.empty() ? Child(Setting({"HOME"}), ".cache") : base, "zipchain");
+}
+
+int64_t Capacity() {
+  constexpr int64_t kDefaultMegabytes = 40'000;  // the index of a billion keys
+  const std::string text = Setting({"ZIPCHAIN_CACHE_MB"});
+  const int64_t megabytes = text.empty() ? kDefaultMegabytes : ParseInteger(text).value_or(-1);
+  if (megabytes < 0 || megabytes > INT32_MAX)
+    WrongCall("ZIPCHAIN_CACHE_MB must be a number of megabytes");
+  return megabytes << 20;
+}
+
+// Whoever has a removed copy open can still read it.
+void Evict(Storage& cache, int64_t capacity) {
+  std::vector<std::pair<FileInfo, std::string>> files;
+  for (const std::string& name : cache.List("")) {
+    if (const auto info = name.ends_with(kEnding) ? cache.Stat(name) : std::nullopt)
+      files.emplace_back(*info, name);
+  }
+  std::ranges::sort(files, std::greater(), [](const auto& file) { return file.first.modified; });
+  for (const auto& [info, name] : files) {
+    capacity -= info.bytes;
+    if (capacity < 0) cache.Remove(name);
+  }
+}
+
+}  // namespace
+
+InputBytes OpenCached(Storage& storage, const std::string& name) {
+  const int64_t capacity = Capacity();
+  const std::shared_ptr<Storage> cache = OpenLocal(CacheFolder());
+  const std::string copy = Cat(Hex(HashBytes(storage.Locate(name))), Hex(HashBytes(name)), kEnding);
+  if (auto kept = Guard([&] { return cache->Open(copy, Access::kBulk); }); kept.ok()) {
+    utimensat(AT_FDCWD, cache->Locate(copy).c_str(), nullptr, 0);
+    return *kept;
+  }
+  const std::string content = storage.Read(name);
+  // A cache that cannot be written costs time, and nothing else.
+  BestEffort([&] {
+    Staging draft(cache, 0);
+    const std::string partial = draft.NewName("", kEnding);
+    cache->Write(partial, content);
+    cache->Rename(partial, copy);
+    Evict(*cache, capacity);
+  });
+  if (auto kept = Guard([&] { return cache->Open(copy, Access::kBulk); }); kept.ok()) return *kept;
+  return std::make_shared<arrow::io::BufferReader>(arrow::Buffer::FromString(content));
+}
+
+}  // namespace zipchain

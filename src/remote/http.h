@@ -1,0 +1,45 @@
+// HTTP requests through libcurl, with bounded retries. No message holds a URL or a header, since
+// either may carry a credential.
+#pragma once
+
+#include <cstdio>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace zipchain {
+
+// Has no name, and goes when it is closed.
+using TemporaryFile = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+TemporaryFile OpenTemporaryFile();
+
+struct HttpRequest {
+  std::string method = "GET";
+  std::string url;
+  std::vector<std::string> headers;
+  std::FILE* upload = nullptr;  // from its start
+  bool follows_redirects = false;
+  std::string sigv4;  // such as "aws:amz:us-east-1:s3"; with none, Kerberos is offered if asked for
+  std::string user;
+  std::string password;
+};
+
+struct HttpReply {
+  long status = 0;  // NOLINT(google-runtime-int): libcurl's type
+  std::string body;
+  std::string redirect;
+  bool repeated = false;  // an earlier try may have had its effect
+
+  bool ok() const { return status / 100 == 2; }
+};
+
+// Tries again after no reply, or one that says to. `what` names the file in the error.
+HttpReply Send(const HttpRequest& request, const std::string& what);
+
+// Escapes all but the slashes.
+std::string EscapePath(const std::string& path);
+
+// The first of these environment variables that is set, or nothing.
+std::string Setting(std::initializer_list<const char*> names);
+
+}  // namespace zipchain

@@ -1,0 +1,24 @@
+// Storage on S3 and HDFS. This folder is a library of its own, loaded at the first URI.
+#pragma once
+
+#include "storage/storage.h"
+
+namespace zipchain {
+
+// scheme://authority/path, in which the path is not escaped, as Hadoop and the AWS tools write it.
+struct Uri {
+  std::string scheme;
+  std::string authority;
+  std::string path;  // with no slash at either end
+
+  std::string ToString() const { return Child(scheme + "://" + authority, path); }
+};
+
+std::shared_ptr<Storage> OpenS3(const Uri& uri);
+std::shared_ptr<Storage> OpenWebHdfs(const Uri& uri);
+std::shared_ptr<Storage> OpenLibHdfs(const Uri& uri);
+
+// A local copy of a file that never changes. The least recently used copies make room.
+InputBytes OpenCached(Storage& storage, const std::string& name);
+
+}  // namespace zipchain

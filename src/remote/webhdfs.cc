@@ -1,0 +1,167 @@
+// HDFS over its REST interface, which needs neither Java nor libhdfs.
+#include <arrow/buffer.h>
+#include <arrow/io/interfaces.h>
+#include <arrow/util/uri.h>
+
+#include <algorithm>
+
+#include "base/context.h"
+#include "base/error.h"
+#include "remote/http.h"
+#include "remote/remote.h"
+#include "storage/ranged.h"
+#include "values/json.h"
+
+namespace zipchain {
+namespace {
+
+constexpr int kNotFound = 404;
+
+// A file is sent whole, so that a failed upload can be repeated.
+class Upload final : public arrow::io::OutputStream {
+ public:
+  explicit Upload(std::function<void(std::FILE*)> send) : send_(std::move(send)) {}
+
+  arrow::Status Write(const void* data, int64_t bytes) override {
+    if (std::cmp_equal(std::fwrite(data, 1, bytes, file_.get()), bytes)) return arrow::Status::OK();
+    return arrow::Status::IOError("cannot write a temporary file to upload; make room in TMPDIR");
+  }
+  arrow::Result<int64_t> Tell() const override { return ftello(file_.get()); }
+  arrow::Status Close() override {
+    return Guard([&] {
+      if (const TemporaryFile file = std::move(file_)) send_(file.get());
+    });
+  }
+  bool closed() const override { return !file_; }
+
+ private:
+  std::function<void(std::FILE*)> send_;
+  TemporaryFile file_ = OpenTemporaryFile();
+};
+
+class WebHdfs final : public Storage, public std::enable_shared_from_this<WebHdfs> {
+ public:
+  explicit WebHdfs(Uri uri) : uri_(std::move(uri)) {
+    const bool secure = uri_.scheme == "swebhdfs";
+    const std::string port = secure ? ":9871" : ":9870";
+    base_ = Cat(secure ? "https://" : "http://", uri_.authority,
+                uri_.authority.find(':') == std::string::npos ? port : "", "/webhdfs/v1");
+    if (const std::string user = Setting({"HADOOP_USER_NAME", "USER", "LOGNAME"}); !user.empty()) {
+      identity_ = "&user.name=" + arrow::util::UriEscape(user);
+    }
+  }
+
+  std::string Locate(const std::string& name) const override {
+    return Child(uri_.ToString(), name);
+  }
+
+  std::optional<FileInfo> Stat(const std::string& name) override {
+    const HttpReply reply = Call("GET", name, "GETFILESTATUS");
+    if (reply.status == kNotFound) return std::nullopt;
+    const JsonValue status = Answer(reply, "look at", name)["FileStatus"];
+    return FileInfo{.is_folder = status["type"].text == "DIRECTORY",
+                    .bytes = ParseInteger(status["length"].text).value_or(0),
+                    .modified = 1000 * ParseInteger(status["modificationTime"].text).value_or(0)};
+  }
+
+  std::vector<std::string> List(const std::string& folder) override {
+    const HttpReply reply = Call("GET", folder, "LISTSTATUS");
+    if (reply.status == kNotFound) return {};
+    const JsonValue answer = Answer(reply, "list", folder);
+    std::vector<std::string> names;
+    for (const JsonValue& entry : answer["FileStatuses"]["FileStatus"].items)
+      names.push_back(entry["pathSuffix"].text);
+    std::erase(names, "");
+    std::ranges::sort(names);
+    return names;
+  }
+
+  InputBytes Open(const std::string& name, Access access) override {
+    if (access == Access::kScattered) return OpenCached(*this, name);
+    const auto info = Stat(name);
+    if (!info) Fail("cannot open ", Locate(name), ": there is no such file");
+    return RangedFile(
+        info->bytes, [self = shared_from_this(), name](int64_t offset, int64_t bytes) {
+          HttpReply reply = self->Call("GET", name, Cat("OPEN&offset=", offset, "&length=", bytes));
+          self->Expect(reply, "read", name);
+          if (std::ssize(reply.body) != bytes)
+            Fail("cannot read ", self->Locate(name), ": the reply was cut short");
+          return arrow::Buffer::FromString(std::move(reply.body));
+        });
+  }
+
+  OutputBytes Create(const std::string& name) override {
+    return std::make_shared<Upload>([self = shared_from_this(), name](std::FILE* file) {
+      const HttpReply where = self->Call("PUT", name, "CREATE&overwrite=true");
+      if (where.redirect.empty()) self->Expect(where, "create", name);
+      const HttpRequest upload{.method = "PUT",
+                               .url = where.redirect,
+                               .headers = {"Content-Type: application/octet-stream"},
+                               .upload = file};
+      self->Expect(Send(upload, self->Locate(name)), "write", name);
+    });
+  }
+
+  void SyncFolder(const std::string& /*folder*/) override {}
+
+  // An exclusive CREATE would show the name before the bytes. RENAME refuses a name that is taken.
+  bool CreateIfAbsent(const std::string& name, std::string_view content) override {
+    const std::string draft = Cat(name, ".", Hex(RandomBits()), ".draft");
+    Write(draft, content);
+    if (Answer(Call("PUT", draft, "RENAME" + Destination(name)), "rename", draft)["boolean"].text ==
+        "true")
+      return true;
+    Remove(draft);
+    return Read(name) == content;  // the reply to an earlier try may have been lost
+  }
+
+  void Rename(const std::string& from, const std::string& to) override {
+    Expect(Call("PUT", Parent(to), "MKDIRS"), "create", Parent(to));
+    const HttpReply reply = Call("PUT", from, "RENAME&renameoptions=OVERWRITE" + Destination(to));
+    if (!reply.repeated || Stat(from) || !Stat(to)) Expect(reply, "rename", from);
+  }
+
+  void Remove(const std::string& name) override {
+    Expect(Call("DELETE", name, "DELETE&recursive=true"), "remove", name);
+  }
+
+ private:
+  std::string PathOf(const std::string& name) const { return "/" + Child(uri_.path, name); }
+  std::string Destination(const std::string& name) const {
+    return "&destination=" + arrow::util::UriEscape(PathOf(name));
+  }
+
+  HttpReply Call(const std::string& method, const std::string& name,
+                 const std::string& operation) const {
+    return Send({.method = method,
+                 .url = Cat(base_, EscapePath(PathOf(name)), "?op=", operation, identity_),
+                 .follows_redirects = method == "GET"},
+                Locate(name));
+  }
+
+  void Expect(const HttpReply& reply, std::string_view verb, const std::string& name) const {
+    if (reply.ok()) return;
+    const JsonValue body = Guard([&] { return JsonValue::Parse(reply.body); }).ValueOr(JsonValue());
+    const std::string& why = body["RemoteException"]["message"].text;
+    Fail("cannot ", verb, " ", Locate(name), ": HTTP ", reply.status, " ",
+         why.substr(0, why.find('\n')));
+  }
+
+  JsonValue Answer(const HttpReply& reply, std::string_view verb, const std::string& name) const {
+    Expect(reply, verb, name);
+    const auto answer = Guard([&] { return JsonValue::Parse(reply.body); });
+    if (!answer.ok())
+      Fail("cannot ", verb, " ", Locate(name), ": the server does not speak WebHDFS");
+    return *answer;
+  }
+
+  Uri uri_;
+  std::string base_;
+  std::string identity_;
+};
+
+}  // namespace
+
+std::shared_ptr<Storage> OpenWebHdfs(const Uri& uri) { return std::make_shared<WebHdfs>(uri); }
+
+}  // namespace zipchain

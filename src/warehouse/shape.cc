@@ -1,0 +1,144 @@
+#include "warehouse/shape.h"
+
+#include <arrow/type.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "formats/records.h"
+#include "query/presenter.h"
+
+namespace zipchain {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PublishedColumn, name, type, fixed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shape, layout, format, delimiter, typed_dates, columns, asked,
+                                   left_out)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, shape, partitions, retired, adopting, due)
+
+namespace {
+
+void Choose(std::string& setting, const std::string& given, bool known, std::string_view flag,
+            const std::vector<std::string>& choices) {
+  if (given.empty()) return;
+  if (!choices.empty() && std::ranges::count(choices, given) == 0) {
+    WrongCall(flag, " is one of ", Join(choices), ", not ", Quoted(given));
+  }
+  if (known && given != setting) {
+    WrongCall("the folder has ", flag, " ", Quoted(setting),
+              ", and a table over it would not read ", Quoted(given),
+              "; publish to another folder");
+  }
+  setting = given;
+}
+
+// The name under which a read shows the column that a folder knows as `name`.
+std::string PresentName(const Definition& definition, const std::string& name) {
+  const auto column = definition.Find(name);
+  return column ? definition.columns[*column].name : name;
+}
+
+void ChooseColumns(const Definition& definition, const std::vector<std::string>& asked,
+                   Shape& shape) {
+  std::vector<std::string> names = asked;
+  for (const std::string& name : {definition.options.start_column, definition.options.end_column}) {
+    if (!FindName(names, name)) names.push_back(name);
+  }
+  const std::vector<std::string> chosen = Presenter(definition, names).schema()->field_names();
+  std::vector<PublishedColumn> columns;
+  for (const std::string& name : names) {
+    const auto same = std::ranges::find_if(
+        shape.columns, [&](const auto& column) { return SameName(column.name, name); });
+    columns.push_back(same != shape.columns.end() ? *same : PublishedColumn{name});
+  }
+  shape.columns = std::move(columns);
+  shape.asked = asked;
+  shape.left_out = ShownNames(definition);
+  std::erase_if(shape.left_out,
+                [&](const std::string& name) { return FindName(chosen, name).has_value(); });
+}
+
+}  // namespace
+
+Schema Shape::schema() const {
+  arrow::FieldVector fields;
+  for (const PublishedColumn& column : columns)
+    fields.push_back(arrow::field(column.name, ParseType(column.type)));
+  return arrow::schema(fields);
+}
+
+std::optional<Manifest> ReadManifest(Storage& storage, const std::string& name) {
+  if (!storage.Stat(name)) return std::nullopt;
+  const std::string text = storage.Read(name);
+  try {
+    const Manifest manifest = nlohmann::json::parse(text);
+    // Days become paths and SQL.
+    const auto is_day = [](const std::string& day) {
+      return day.find_first_not_of("0123456789-") == std::string::npos;
+    };
+    if (std::ranges::all_of(manifest.retired, is_day) &&
+        std::ranges::all_of(manifest.partitions,
+                            [&](const auto& entry) { return is_day(entry.first); })) {
+      return manifest;
+    }
+  } catch (const nlohmann::json::exception& error) {
+    Fail(storage.Locate(name), " is damaged: ", EscapeControls(error.what()),
+         "; remove it, and publish with --adopt");
+  }
+  Fail(storage.Locate(name),
+       " is damaged: a partition is not a day; remove it, and publish with --adopt");
+}
+
+void WriteManifest(Storage& storage, const std::string& name, const Manifest& manifest) {
+  storage.Write(name + ".new", nlohmann::json(manifest).dump() + "\n");
+  storage.Rename(name + ".new", name);
+  storage.SyncFolder(Parent(name));
+}
+
+Shape ShapeFor(const Definition& definition, const PublishOptions& options,
+               const std::optional<Shape>& known) {
+  Shape shape = known.value_or(Shape());
+  Choose(shape.layout, options.layout, known.has_value(), "--layout", {"partitioned", "flat"});
+  Choose(shape.format, options.format, known.has_value(), "--format", {"orc", "parquet", "hive"});
+  Choose(shape.delimiter, ParseDelimiter(options.delimiter), known.has_value(), "--delimiter", {});
+  if (!options.delimiter.empty() && shape.format != "hive")
+    WrongCall("--delimiter is for --format hive");
+  if (known && options.typed_dates && !shape.typed_dates) {
+    WrongCall(
+        "the folder has its start and end as text; for --typed-dates, publish to another folder");
+  }
+  shape.typed_dates |= options.typed_dates;
+  if (!options.columns.empty() && options.columns != shape.asked)
+    ChooseColumns(definition, options.columns, shape);
+
+  std::vector<std::string> placed;
+  for (const PublishedColumn& column : shape.columns)
+    placed.push_back(PresentName(definition, column.name));
+  for (const std::string& name : shape.left_out) placed.push_back(PresentName(definition, name));
+  const Schema shown = Presenter(definition, ShownNames(definition)).schema();
+  for (int i = 0; i < shown->num_fields(); ++i) {
+    const std::string& name = shown->field(i)->name();
+    const size_t place = FindName(placed, name).value_or(placed.size());
+    if (place == placed.size()) {
+      placed.insert(placed.begin() + std::ssize(shape.columns), name);
+      shape.columns.push_back({name});
+    } else if (place >= shape.columns.size()) {
+      continue;
+    }
+    PublishedColumn& column = shape.columns[FindName(placed, name).value_or(0)];
+    const bool is_text = i + 2 >= shown->num_fields() && !shape.typed_dates;
+    if (!column.fixed) column.type = is_text ? "string" : TypeName(*shown->field(i)->type());
+  }
+  if (shape.partitioned() && FindName(shape.schema()->field_names(), "dt")) {
+    WrongCall(
+        "the column dt has the name of the partitions; rename it, leave it out with --columns, or "
+        "use --layout flat");
+  }
+  return shape;
+}
+
+Instant PartitionOf(Instant end, const Timeline& timeline) {
+  return Midnight(timeline.ShownEnd(end).value_or(timeline.limit() - 1));
+}
+
+}  // namespace zipchain

@@ -1,0 +1,32 @@
+// How each engine spells names, texts and types. Users' text enters SQL only through these.
+#pragma once
+
+#include <string>
+
+#include "values/types.h"
+
+namespace zipchain {
+
+enum class Engine : uint8_t { kHive, kSpark, kDuckDb };
+
+class SqlDialect {
+ public:
+  explicit SqlDialect(const std::string& name);
+
+  bool is(Engine engine) const { return engine_ == engine; }
+
+  std::string Name(const std::string& name) const;
+  // Of "table" or "database.table".
+  std::string TableName(const std::string& name) const;
+  std::string Text(const std::string& text) const;
+  std::string TypeName(const arrow::DataType& type) const;
+  // NULL equals NULL.
+  std::string Same(const std::string& a, const std::string& b) const;
+  // A path that a pattern may follow.
+  std::string Unglobbed(const std::string& path) const;
+
+ private:
+  Engine engine_;
+};
+
+}  // namespace zipchain
