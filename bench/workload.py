@@ -66,6 +66,10 @@ class Workload:
         """Three changed rows for each new one."""
         return self._folder("inc", number, [self._touched(number)])
 
+    def changed_rows(self, number: int) -> pyarrow.Table:
+        """The same, in memory."""
+        return pyarrow.table(duckdb.sql(f"SELECT {columns()} FROM ({self._touched(number)})"))
+
     def whole(self, number: int) -> Path:
         """The source table at the end of a day; day 0 is the first load."""
         touched = " UNION ALL ".join(map(self._touched, range(number + 1)))

@@ -1,9 +1,11 @@
 #include "zipchain/spread.h"
 
+#include <arrow/buffer.h>
 #include <arrow/io/memory.h>
 #include <arrow/ipc/dictionary.h>
 #include <arrow/ipc/reader.h>
 #include <arrow/ipc/writer.h>
+#include <arrow/type.h>
 #include <arrow/util/base64.h>
 
 #include "api/table_impl.h"

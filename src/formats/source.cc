@@ -4,6 +4,8 @@
 #include <arrow/io/interfaces.h>
 #include <arrow/record_batch.h>
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/parallel.h"
 #include "formats/binlog.h"

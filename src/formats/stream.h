@@ -1,6 +1,8 @@
 // The rows that a query gives, and their way to a file or to a program.
 #pragma once
 
+#include <arrow/io/type_fwd.h>
+
 #include "base/parallel.h"
 #include "values/arrays.h"
 #include "zipchain/output.h"

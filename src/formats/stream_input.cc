@@ -1,5 +1,8 @@
 // Rows that a program hands over. A load may need them twice, and a stream gives them once.
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
+
+#include <algorithm>
 
 #include "base/error.h"
 #include "formats/input_file.h"

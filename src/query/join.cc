@@ -2,9 +2,12 @@
 // them up. What it finds is sorted back into the order of the facts, and laid beside them.
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
+#include <numeric>
 
 #include "base/error.h"
 #include "hashing/hashing.h"

@@ -1,5 +1,6 @@
 #include "storage/staging.h"
 
+#include <algorithm>
 #include <iomanip>
 #include <set>
 
@@ -41,6 +42,11 @@ void Staging::Adopt(const std::string& name) {
   storage();
   const std::scoped_lock lock(mutex_);
   names_.push_back(name);
+}
+
+void Staging::Discard(const std::string& name) {
+  if (std::ranges::count(names_, name) > 0) storage_->Remove(name);
+  std::erase(names_, name);
 }
 
 void Staging::Sync() {

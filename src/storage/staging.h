@@ -25,6 +25,9 @@ class Staging {
   // Takes over a file that another process staged.
   void Adopt(const std::string& name);
 
+  // Removes a file now, if it is one of these.
+  void Discard(const std::string& name);
+
   // Makes the names of the files durable.
   void Sync();
   void Keep();

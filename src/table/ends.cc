@@ -57,6 +57,12 @@ std::shared_ptr<const SpanReader> Ends::Open(size_t file) const {
                       [&] { return std::make_shared<SpanReader>(*store_.storage, files_[file]); });
 }
 
+std::shared_ptr<const std::vector<Span>> Ends::Entries(size_t file, const SpanReader& reader,
+                                                       int group) const {
+  return groups_.Get({file, group}, reader.groups()[group].count,
+                     [&] { return std::make_shared<std::vector<Span>>(reader.ReadSpans(group)); });
+}
+
 std::vector<Span> Ends::Of(std::span<const Span> stored) const {
   std::vector<Span> entries;
   for (size_t file = files_.size(); file-- > 0;) {
@@ -68,9 +74,7 @@ std::vector<Span> Ends::Of(std::span<const Span> stored) const {
       const SpanReader::Group& info = reader->groups()[group];
       auto wanted = std::ranges::lower_bound(stored, info.rows.least, {}, &Span::row);
       if (wanted == stored.end() || wanted->row > info.rows.most) continue;
-      const auto all = groups_.Get({file, group}, info.count, [&] {
-        return std::make_shared<std::vector<Span>>(reader->ReadSpans(group));
-      });
+      const auto all = Entries(file, *reader, group);
       auto entry = std::ranges::lower_bound(*all, wanted->row, {}, &Span::row);
       for (; entry != all->end() && entry->row <= stored.back().row; ++entry) {
         while (wanted->row < entry->row) ++wanted;
@@ -83,9 +87,19 @@ std::vector<Span> Ends::Of(std::span<const Span> stored) const {
 }
 
 bool Ends::MayOverlap(Bounds<RowId> rows, const Period& period) const {
-  return std::ranges::any_of(files_, [&](const SpanFile& file) {
-    return file.rows.Meets(rows) && file.MayOverlap(period);
-  });
+  for (size_t file = 0; file < files_.size(); ++file) {
+    if (!files_[file].rows.Meets(rows) || !files_[file].MayOverlap(period)) continue;
+    const auto reader = Open(file);
+    for (int group = 0; group < std::ssize(reader->groups()); ++group) {
+      if (!reader->groups()[group].rows.Meets(rows)) continue;
+      const auto all = Entries(file, *reader, group);
+      auto entry = std::ranges::lower_bound(*all, rows.least, {}, &Span::row);
+      for (; entry != all->end() && entry->row <= rows.most; ++entry) {
+        if (!entry->empty() && period.Overlaps(entry->start, entry->end)) return true;
+      }
+    }
+  }
+  return false;
 }
 
 void EndsWriter::Add(std::span<const Span> entries) {
@@ -112,8 +126,8 @@ void MergeEnds(const Store& store, State& state, Staging& staging) {
   const size_t picked = sizes.empty() ? 0 : PickMerge(sizes, sizes.back());
   if (picked == 0) return;
   std::vector<Cursor> cursors;  // newest first
-  for (; cursors.size() < picked; state.ends.pop_back()) {
-    cursors.emplace_back(*store.storage, state.ends.back());
+  while (cursors.size() < picked) {
+    cursors.emplace_back(*store.storage, state.ends[state.ends.size() - 1 - cursors.size()]);
   }
   SpanWriter writer(store.context, staging, {});
   while (true) {
@@ -131,6 +145,8 @@ void MergeEnds(const Store& store, State& state, Staging& staging) {
     }
     writer.Add(WithSpans({}, {}, entries));
   }
+  for (size_t i = 0; i < picked; ++i, state.ends.pop_back())
+    staging.Discard(state.ends.back().name);
   Append(state.ends, writer.Finish());
 }
 

@@ -20,6 +20,8 @@ class Ends {
 
  private:
   std::shared_ptr<const SpanReader> Open(size_t file) const;
+  std::shared_ptr<const std::vector<Span>> Entries(size_t file, const SpanReader& reader,
+                                                   int group) const;
 
   Store store_;
   std::vector<SpanFile> files_;

@@ -118,7 +118,9 @@ void MergeRuns(const Store& store, State& state, Staging& staging) {
                   }));
   RunWriter writer(store.context, staging);
   while (const auto statements = merged.Next()) writer.Add(*statements);
-  state.runs.resize(state.runs.size() - picked);
+  for (int64_t i = 0; i < picked; ++i, state.runs.pop_back()) {
+    for (const RunFile& file : state.runs.back()) staging.Discard(file.name);
+  }
   if (Run run = writer.Finish(); !run.empty()) state.runs.push_back(std::move(run));
 }
 

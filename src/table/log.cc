@@ -175,7 +175,9 @@ CommitResult Transact(const Store& store,
 
 CommitResult CreateTable(const Store& store, const TableOptions& options) {
   Storage& storage = *store.storage;
-  State state{.summary = {.commit = -1}, .definition = Definition::From(options, RandomBits())};
+  State state;
+  state.summary.commit = -1;
+  state.definition = Definition::From(options, RandomBits());
   const auto info = storage.Stat("");
   const std::vector<std::string> names = storage.List("");
   // A killed init leaves a log folder with no entry.

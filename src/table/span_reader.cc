@@ -1,6 +1,7 @@
 #include "table/span_reader.h"
 
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 #include <parquet/exception.h>
 #include <parquet/metadata.h>
 #include <parquet/statistics.h>

@@ -1,5 +1,6 @@
 #include <arrow/record_batch.h>
 
+#include <algorithm>
 #include <map>
 
 #include "base/error.h"

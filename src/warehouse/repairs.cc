@@ -1,6 +1,7 @@
 #include "warehouse/repairs.h"
 
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 
 #include <array>
 #include <map>

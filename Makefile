@@ -1,0 +1,54 @@
+# `make` installs what is missing and leaves .venv/bin/zipchain. docs/architecture.md has the rest.
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+BUILD := build/wheel
+CODE := $(shell find cli cmake include python src -type f -not -name '*.pyc')
+
+.PHONY: all demo test test-engines test-sanitized lint fuzz bench clean
+
+all: .venv/installed
+
+.venv/ready: requirements-dev.txt
+	scripts/install-packages build
+	python3 -m venv .venv
+	.venv/bin/pip install --quiet -r requirements-dev.txt
+	touch $@
+
+.venv/installed: .venv/ready pyproject.toml CMakeLists.txt $(CODE)
+	@echo "Building zipchain; the first time takes some minutes."
+	.venv/bin/pip install --quiet --no-build-isolation --no-deps --force-reinstall \
+	  -C build-dir=$(BUILD) -C cmake.define.ZIPCHAIN_TESTS=ON .
+	touch $@
+
+.venv/engines: .venv/ready tests/engines/requirements.txt tests/engines/java/*/pom.xml
+	scripts/install-engines
+	touch $@
+
+demo: all
+	@examples/demo.sh build/demo
+
+test: all
+	scripts/install-packages test
+	.venv/bin/cmake --build $(BUILD) --target zipchain_tests
+	$(BUILD)/tests/zipchain_tests --gtest_brief=1
+	.venv/bin/pytest tests/cli tests/python tests/project
+
+test-engines: all .venv/engines
+	.venv/bin/pytest tests/engines
+
+test-sanitized: .venv/ready
+	.venv/bin/cmake -S . -B build/sanitized -G Ninja -DZIPCHAIN_TESTS=ON -DZIPCHAIN_SANITIZE=ON \
+	  -DPython_EXECUTABLE=$(CURDIR)/.venv/bin/python
+	.venv/bin/cmake --build build/sanitized --target zipchain_tests
+	build/sanitized/tests/zipchain_tests --gtest_brief=1
+
+lint: all .venv/engines
+	scripts/lint $(BUILD)
+
+fuzz: .venv/ready
+	scripts/fuzz $(or $(SECONDS_EACH),60)
+
+bench: all .venv/engines
+	.venv/bin/python bench/run.py $(BENCH)
+
+clean:
+	rm -rf build dist .venv

@@ -1,0 +1,90 @@
+"""What happens with more days and more keys."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from statistics import median
+
+import duckdb
+import pyarrow.parquet
+from daily import apply, days, first_load, forget, warm
+from measure import Run, at_most, faster, require_equal, row, size_of, timed, within, zipchain
+from peers import DuckDbTable
+from workload import Workload, day
+
+import zipchain as library
+
+
+def age(root: Path, scratch: Path) -> None:
+    """A million keys for ten years. The days after the thousandth load through Python."""
+    workload, table = Workload(root, 1_000_000), scratch / "t"
+    first_load(table, workload)
+    seconds = []
+    for number in range(1, 3650):
+        rows = workload.changed_rows(number)
+        if number > 1000:
+            library.open(table).apply(rows, date=day(number), kind="changes")
+            continue
+        pyarrow.parquet.write_table(rows, scratch / "day.parquet")
+        seconds.append(apply(table, scratch / "day.parquet", number, "--changes").seconds)
+    at_most("of 1,000 days, the last 50 beside the first 50", median(seconds[-50:]), median(seconds[:50]), 1.5)
+    row(f"… the slowest, day {seconds.index(max(seconds)) + 1}", f"{max(seconds):.3g} s")
+    read = zipchain("read", table, "-o", scratch / "all.parquet").seconds
+    stats = zipchain("stats", table, "--json")
+    require_equal("the versions", stats.json()["closed_versions"], 3649 * 1500)
+    at_most("`stats` after 3,650 days, beside a full `read`", stats.seconds, read, 3)
+    at_most("`report`, likewise", zipchain("report", table, "-o", scratch / "r.html").seconds, read, 3)
+    size = (scratch / "r.html").stat().st_size / 1e6
+    row("… its page", f"{size:.2g} MB", target="< 2 MB", met=size < 2)
+
+
+def four_commands(workload: Workload, table: Path) -> dict[str, Run]:
+    """Each large folder is written just before it is needed, and read from a cold cache."""
+    forget(workload.whole(0))
+    runs = {"the first load": first_load(table, workload)}
+    forget(workload.whole(1))
+    runs["a snapshot"] = apply(table, workload.whole(1), 1, "--snapshot")
+    changes = [apply(table, workload.changes(n), n, "--changes") for n in range(2, 7)]
+    runs["a day"] = sorted(changes, key=lambda run: run.seconds)[2]
+    forget(table)
+    runs["`read --as-of`"] = zipchain("read", table, "--as-of", day(3), "--format", "parquet", "-o", "/dev/null")
+    return runs
+
+
+def hundred_million(root: Path, scratch: Path) -> None:
+    small = four_commands(Workload(root, 10_000_000), scratch / "small")
+    workload, table = Workload(scratch, 100_000_000), scratch / "t"
+    for name, run in four_commands(workload, table).items():
+        at_most(f"{name} at 100 million rows, in {run.megabytes:.0f} MB, beside 10 million", run.seconds, small[name].seconds, 15)
+    shutil.rmtree(workload.whole(1))
+    peer = DuckDbTable(scratch / "duckdb")
+    peer.first_load(workload.whole(0))
+    shutil.rmtree(workload.whole(0))
+    for number in range(1, 7):
+        peer.changes(workload.changes(number), number)
+    warm(table / "statements")
+    faster("a day of changes at 100 million rows", *days(table, peer, workload, range(7, 12)), 7)
+    peer.db.register("ours", library.open(table).read())
+    require_equal("the histories", peer.digest("ours"), peer.digest("t"))
+
+
+def billion(scratch: Path) -> None:
+    """Narrow rows, which a generator streams through Python, under the default memory limit."""
+    keys, changes, table = 1_000_000_000, 2_000_000, scratch / "t"
+    zipchain("init", table, "--key", "id")
+    first = f"""import duckdb, resource, zipchain
+rows = duckdb.sql("SELECT range AS id, 0::TINYINT AS v FROM range({keys})")
+zipchain.open({str(table)!r}).apply(rows, date="{day(0)}", kind="snapshot")
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"""
+    peak: list[bytes] = []
+    seconds = timed(lambda: peak.append(subprocess.check_output([sys.executable, "-c", first])))
+    within(f"the first load of a billion keys, in {seconds:.0f} s", int(peak[0].split()[-1]) / 1024, 2048)
+    row("… stored", f"{size_of(table) / 1e9:.3g} GB")
+    runs = []
+    for number in range(1, 6):
+        key = f"range * {keys // changes} + (hash(range, {number}) % {keys // changes})::BIGINT"
+        duckdb.sql(f"COPY (SELECT {key} AS id, {number} AS v FROM range({changes})) TO '{scratch}/day.parquet'")
+        runs.append(apply(table, scratch / "day.parquet", number, "--changes", "--json"))
+        require_equal("the counts", (runs[-1].json()["opened"], runs[-1].json()["closed"]), (changes, changes))
+    within(f"… a day of 2 million changes, in {median(run.seconds for run in runs):.3g} s", max(run.megabytes for run in runs), 2048)

@@ -1,0 +1,44 @@
+"""Runs the benchmarks one at a time, checks their results, and prints a Markdown table."""
+
+import argparse
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+sys.path.append(str(ROOT / "tests"))  # for the servers
+
+
+def main() -> None:
+    import cluster
+    import daily
+    import growth
+    from workload import Workload
+
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["daily", "age", "spark", "s3"], help="also 100m and billion")
+    parser.add_argument("--rows", type=int, default=10_000_000, help="of daily, spark and s3")
+    parser.add_argument("--folder", type=Path, default=ROOT / "build/bench")
+    arguments = parser.parse_args()
+    root = arguments.folder.resolve()
+    root.mkdir(parents=True, exist_ok=True)
+    workload = Workload(root, arguments.rows)
+    parts: dict[str, Callable[[Path], None]] = {
+        "daily": lambda scratch: daily.run(workload, scratch),
+        "age": lambda scratch: growth.age(root, scratch),
+        "spark": lambda scratch: cluster.spark(workload, scratch),
+        "s3": lambda scratch: cluster.s3(workload, scratch),
+        "100m": lambda scratch: growth.hundred_million(root, scratch),
+        "billion": growth.billion,
+    }
+    if unknown := set(arguments.parts) - set(parts):
+        parser.error(f"there is no part {unknown.pop()}; there are {', '.join(parts)}")
+    print("| | zipchain | beside | ratio | target |\n| --- | --- | --- | --- | --- |")
+    for name in arguments.parts:
+        with tempfile.TemporaryDirectory(dir=root) as scratch:
+            parts[name](Path(scratch))
+
+
+if __name__ == "__main__":
+    main()

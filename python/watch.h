@@ -1,0 +1,66 @@
+// Lets Python follow and stop a call that runs without the GIL.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <chrono>
+#include <exception>
+#include <memory>
+#include <optional>
+#include <thread>
+
+#include "zipchain/error.h"
+#include "zipchain/runtime.h"
+
+namespace zipchain::python {
+
+namespace nb = nanobind;
+
+// Python is entered only from the thread that made the call: only the main thread sees Ctrl-C, and
+// a worker that waited for the GIL could block whoever holds it.
+class Watch : public std::enable_shared_from_this<Watch> {
+ public:
+  Watch(int threads, std::string memory_limit, std::string temp_dir, nb::object progress)
+      : limits_{threads, std::move(memory_limit), std::move(temp_dir)},
+        progress_(std::move(progress)) {}
+  Watch(const Watch&) = delete;
+  Watch& operator=(const Watch&) = delete;
+  ~Watch();
+
+  // From (threads, memory_limit, temp_dir, progress).
+  static std::shared_ptr<Watch> From(const nb::tuple& runtime);
+
+  Runtime runtime();
+
+  // Runs a public call without the GIL, and raises its error.
+  template <typename Call>
+  auto Run(const Call& call) {
+    auto result = [&] {
+      const nb::gil_scoped_release release;
+      return call();
+    }();
+    if constexpr (std::is_same_v<decltype(result), arrow::Status>) {
+      Raise(result);
+    } else {
+      Raise(result.status());
+      return std::move(result).ValueUnsafe();
+    }
+  }
+
+  // Calls back into Python. What that raises stops the work, and is raised when it has stopped.
+  void Enter(const std::function<void()>& callback);
+
+ private:
+  bool Poll();
+  void Raise(const arrow::Status& status);
+
+  Runtime limits_;
+  nb::object progress_;
+  std::thread::id caller_ = std::this_thread::get_id();
+  std::chrono::steady_clock::time_point next_poll_;
+  std::optional<Progress> unreported_;
+  std::string reported_stage_;
+  std::exception_ptr raised_;
+};
+
+}  // namespace zipchain::python

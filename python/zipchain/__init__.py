@@ -1,0 +1,60 @@
+"""Zipper tables (SCD type 2) in which a day costs only what changed.
+
+>>> table = zipchain.create("users", key="id")
+>>> table.apply("ods/user_update/dt=2022-01-02", date="2022-01-02", kind="changes")
+>>> table.read(as_of="2022-01-02").to_arrow()
+"""
+
+import pathlib
+
+from zipchain._core import version as __version__
+from zipchain.errors import Error, FailedError, LostRaceError, RefusedError, WrongCallError
+from zipchain.results import (
+    AuditResult,
+    BackfillResult,
+    ColumnChurn,
+    CommitResult,
+    Finding,
+    ImportResult,
+    LoadStats,
+    Progress,
+    PublishResult,
+    Stats,
+    VacuumResult,
+    VerifyResult,
+)
+from zipchain.rows import Joined, Rows
+from zipchain.table import Table, audit, create, open
+
+__all__ = [
+    "AuditResult",
+    "BackfillResult",
+    "ColumnChurn",
+    "CommitResult",
+    "Error",
+    "FailedError",
+    "Finding",
+    "ImportResult",
+    "Joined",
+    "LoadStats",
+    "LostRaceError",
+    "Progress",
+    "PublishResult",
+    "RefusedError",
+    "Rows",
+    "Stats",
+    "Table",
+    "VacuumResult",
+    "VerifyResult",
+    "WrongCallError",
+    "__version__",
+    "audit",
+    "cmake_dir",
+    "create",
+    "open",
+]
+
+
+def cmake_dir() -> pathlib.Path:
+    """The value of `zipchain_DIR` with which CMake's find_package finds the C++ library."""
+    return pathlib.Path(__file__).parent / "cmake"

@@ -1,0 +1,104 @@
+import csv
+import json
+
+import pytest
+from support.program import write
+
+HEADER = "id,v,start_date,end_date\n"
+OPEN = "9999-12-31"
+
+# For each fault: its rows, what is left of them after a repair, and how many were touched.
+FAULTS = {
+    "overlap": (
+        ["a,2022-01-01,2022-01-09", f"b,2022-01-05,{OPEN}"],
+        ["a,2022-01-01,2022-01-04", f"b,2022-01-05,{OPEN}"],
+        1,
+    ),
+    "several_open": (
+        [f"a,2022-01-01,{OPEN}", f"b,2022-01-05,{OPEN}"],
+        ["a,2022-01-01,2022-01-04", f"b,2022-01-05,{OPEN}"],
+        1,
+    ),
+    "end_before_start": (
+        ["a,2022-01-05,2022-01-04", f"b,2022-01-05,{OPEN}"],
+        [f"b,2022-01-05,{OPEN}"],
+        1,
+    ),
+    "duplicate": ([f"a,2022-01-01,{OPEN}"] * 3, [f"a,2022-01-01,{OPEN}"], 2),
+    "unreadable_date": (
+        ["a,2022-01-01,soon", "b,2022-01-05,2022-01-06", f"c,,{OPEN}"],
+        ["a,2022-01-01,2022-01-04", "b,2022-01-05,2022-01-06", f"c,2022-01-07,{OPEN}"],
+        2,
+    ),
+}
+
+
+def audit(z, *more):
+    ran = z.run("audit in --key id --json", *more)
+    result = json.loads(ran.stdout)
+    assert ran.returncode == (1 if result["faults"] else 0)
+    return result
+
+
+def kinds(findings):
+    return {finding["kind"]: finding["count"] for finding in findings}
+
+
+@pytest.mark.parametrize("kind", FAULTS)
+def test_a_fault_is_found_refused_and_repaired(z, kind):
+    rows, mended, touched = FAULTS[kind]
+    write("in", HEADER + "".join(f"k7,{row}\n" for row in rows))
+    [fault] = audit(z)["faults"]
+    assert fault["kind"] == kind and "k7" in fault["examples"][0]
+    z("init t --key id")
+    z.fails(3, "import t in", saying=[kind, "--repair"])
+    result = z.json("import t in --repair")
+    assert z.history() == [f"k7,{row}" for row in mended]
+    with open(result["repair_file"]) as file:
+        listed = [",".join(row[1:4]) for row in csv.reader(file)][1:]
+    assert len(listed) == result["repaired"] == touched and set(listed) <= set(rows)
+    assert z.json("verify t")["faults"] == []
+
+
+def test_null_keys_and_rows_in_the_wrong_partition(z):
+    write("in/dt=2022-01-01/0", f"{HEADER}1,a,2022-01-01,2022-01-02\n,a,2022-01-01,2022-01-01\n")
+    write(f"in/dt={OPEN}/0", f"{HEADER}1,b,2022-01-03,{OPEN}\n")
+    assert kinds(audit(z)["faults"]) == {"null_key": 1, "wrong_partition": 1}
+    z("init t --key id")
+    assert z.json("import t in --repair --repair-file r.csv")["repaired"] == 1
+    assert len(z.history()) == 2
+
+
+def test_gaps_and_equal_neighbours_are_only_notices(z):
+    write(
+        "in",
+        f"{HEADER}1,a,2022-01-01,2022-01-01\n1,a,2022-01-02,2022-01-03\n1,a,2022-01-09,9999-99-99\n",
+    )
+    result = audit(z)
+    assert (result["faults"], kinds(result["notices"])) == ([], {"gap": 1, "same_as_previous": 1})
+    z("init t --key id")
+    z("import t in")
+    assert z.history() == ["1,a,2022-01-01,2022-01-03", f"1,a,2022-01-09,{OPEN}"]
+    assert not z.json("import t in")["committed"]
+    z.fails(3, "import t -", given=f"{HEADER}2,a,2022-01-01,{OPEN}\n", saying=["empty"])
+
+
+def test_the_conventions_of_the_table_must_be_named(z):
+    write(
+        "in",
+        "id,v,s,e\n1,a,20220101,20220105\n1,b,20220105,29991231\n2,a,20220101,20220105\n2,b,20220105,20220106\n",
+    )
+    z.fails(3, "audit in --key id", saying=["--start-column"])
+    names = ["--start-column", "s", "--end-column", "e"]
+    assert kinds(audit(z, *names)["faults"]) == {"overlap": 1, "unreadable_date": 1}
+    assert audit(z, *names, "--interval", "half-open", "--open-end", "2999-12-31")["faults"] == []
+
+
+def test_imported_snapshots_hold_every_day(z):
+    write("in", f"{HEADER}1,a,2022-01-01,{OPEN}\n2,a,2022-01-01,2022-01-03\n")
+    z("init t --key id")
+    z.fails(3, "import t in --snapshot --date 2022-01-03", saying=["2022-01-04"])
+    assert z.json("import t in --snapshot --date 2022-01-05")["loads"] == 5
+    assert not z.load(2, "id,v\n1,a\n2,a\n", "--snapshot")["committed"]
+    z.load(2, "id,v\n1,b\n2,a\n", "--snapshot --replace")
+    assert [line[2] for line in z.history("--key-value 1")] == ["a", "b", "a"]

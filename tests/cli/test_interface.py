@@ -1,0 +1,185 @@
+"""Help, exit codes, configuration, backfill and the guards of the daily job."""
+
+import os
+import pty
+import re
+import resource
+import signal
+import subprocess
+
+import pytest
+from support.program import day, write
+
+
+def keys(count, value="a"):
+    return "id,v\n" + "".join(f"{key},{value}\n" for key in range(count))
+
+
+def on_terminal(z, command):
+    ours, theirs = pty.openpty()
+    subprocess.run(z.words(command), stdout=theirs, check=True)
+    return os.read(ours, 1 << 16).decode()
+
+
+def test_each_command_has_help_with_an_example(z):
+    commands = re.findall(r"^  ([a-z-]+) ", z("--help").split("Subcommands:")[1], re.M)
+    assert len(commands) == 20
+    for command in commands:
+        assert f"Example:\n  zipchain {command} " in z(command, "--help")
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("apply t - --changes", "--date"),
+        ("apply t - --date 2022-01-01", "--changes or --snapshot"),
+        ("apply t - --date 2022-01-01 --changes --snapshot", "excludes"),
+        ("apply t - --date 01/02/2022 --changes", "ambiguous"),
+        ("apply t - --date 2022-01-01 --snapshot --amend", "--amend"),
+        ("read t --current --as-of 2022-01-01", "only one"),
+        ("read t --select nope", "nope"),
+        ("read t -o out.xlsx", "--format"),
+        ("read t --memory-limit lots", "--memory-limit"),
+        ("vacuum t --keep soon", "--keep"),
+        ("init t --key id", "already"),
+        ("init u --key id --types id:text4", "text4"),
+        ("frobnicate t", "frobnicate"),
+    ],
+)
+def test_a_wrong_call_names_its_cause(z, command, cause):
+    z("init t --key id")
+    z.fails(2, command, saying=[cause])
+
+
+def test_a_missing_table_fails_and_a_missing_input_is_refused(z):
+    z.fails(1, "read t", saying=["no zipchain table"])
+    z("init t --key id")
+    z.fails(3, "apply t nowhere --date 2022-01-01 --changes", saying=["nowhere"])
+
+
+def test_json_of_a_commit_and_of_the_log(z):
+    assert z.json("init t --key id")["commit"] == 0
+    z.load(1, keys(3))
+    result = z.load(2, "id,v\n0,a\n1,b\n9,b\n")
+    assert [result[name] for name in ("commit", "opened", "closed", "unchanged")] == [2, 2, 1, 1]
+    assert z.json("log t")[-1] == result
+    assert z.load(2, "v,id\nb,9\nb,1\na,0\n")["committed"] is False
+
+
+def test_one_config_file_serves_every_command_and_flags_overrule_it(z):
+    write(
+        "c.toml",
+        'key = ["id"]\ntypes = "n:decimal(4,1)"\nmemory_limit = "64MB"\nevolve = false\n'
+        'changes = true\ndate = "2022-01-01"\n[read]\nselect = ["n"]\nsort = true\n',
+    )
+    z("init t --config c.toml")
+    z("apply t - --config c.toml", given="id,n\n1,1\n")
+    z("apply t - --config c.toml --date 2022-01-02 --snapshot", given="id,n\n2,2\n")
+    assert z("read t --config c.toml").split()[1:] == [
+        "1.0,2022-01-01,2022-01-01",
+        "2.0,2022-01-02,9999-12-31",
+    ]
+    z.fails(2, "log t --config", write("bad.toml", "kye = 1\n"), saying=["kye"])
+
+
+def test_backfill_goes_on_where_it_stopped_and_lists_missing_days(z):
+    z("init t --key id")
+    write("in/dt=2022-01-01/000000_0", keys(1))
+    write("in/dt=20220102/000000_0", "id,v\n,b\n")
+    write("in/dt=2022-01-04/000000_0", keys(1, "d"))
+    z.fails(3, "apply t in --date 2022-01-01 --changes", saying=["backfill"])
+    assert z.run("backfill t in --changes").returncode == 3
+    write("in/dt=20220102/000000_0", keys(1, "b"))
+    result = z.json("backfill t in --changes --to 2022-01-05")
+    assert (result["skipped"], result["missing"]) == ([day(1)], [day(3), day(5)])
+    assert [line[2] for line in z.history()] == ["a", "b", "d"]
+
+    write("in/dt=20220102/000000_0", keys(1, "x"))
+    assert [d["committed"] for d in z.json("backfill t in --changes --replace")["days"]] == [
+        False,
+        True,
+        False,
+    ]
+    z("backfill t in --changes --discard-later --to 2022-01-02")
+    assert [line[2] for line in z.history()] == ["a", "x"]
+
+
+def test_a_snapshot_may_delete_only_so_many(z):
+    z("init t --key id")
+    z.load(1, keys(2000), "--snapshot")
+    z.fails(
+        3,
+        "apply t - --date 2022-01-02 --snapshot",
+        given=keys(1799),
+        saying=["201", "--max-delete"],
+    )
+    assert z.load(2, keys(1800), "--snapshot --dry-run")["closed"] == 200
+    assert z.load(2, keys(1700), "--snapshot --max-delete 15")["closed"] == 300
+    assert z.load(3, keys(1600), "--snapshot --max-delete 0")["closed"] == 100
+
+
+@pytest.mark.parametrize("flag", ["--replace", "--discard-later"])
+def test_changes_cannot_take_the_place_of_the_first_load(z, flag):
+    z("init t --key id")
+    z.load(1, keys(500), "--snapshot")
+    z.load(2, keys(500), "--snapshot")
+    z.fails(3, f"apply t - --date 2022-01-01 --changes {flag}", given=keys(5), saying=["--amend"])
+    assert z.load(1, keys(5), f"--changes {flag} --max-delete 100")["committed"]
+
+
+def test_a_terminal_gets_an_aligned_table_and_no_control_characters(z):
+    z("init t --key id")
+    z.load(1, "id,\x1b[2Jv\n张三,\x1b]0;x\x07\n1,\n")
+    lines = on_terminal(z, "read t --sort --select id").splitlines()
+    assert lines[2:] == ["1     2022-01-01  9999-12-31", "张三  2022-01-01  9999-12-31"]
+    for command in ("read t", "read t --format csv", "stats t"):
+        assert "\x1b" not in on_terminal(z, command)
+    assert "\x1b" not in z.fails(2, "read t --select nope")
+
+
+def test_formulas_are_escaped_only_on_request(z):
+    z("init t --key id --types n:int")
+    z.load(1, "id,n\n=1+1,-5\n")
+    assert z.history()[0].startswith("=1+1,-5,")
+    assert z.history("--escape-formulas")[0].startswith("'=1+1,-5,")
+
+
+def test_ctrl_c_stops_a_load_and_leaves_nothing(z, tmp_path):
+    z("init t --key id")
+    (tmp_path / "spill").mkdir()
+    process = z.start(
+        "apply t - --date 2022-01-01 --changes --temp-dir spill", stdin=subprocess.PIPE
+    )
+    process.stdin.write(keys(100_000).encode())  # more than a pipe holds, so it has begun to read
+    process.send_signal(signal.SIGINT)
+    assert process.wait() == 130
+    assert z.history() == [] and os.listdir("spill") == []
+
+
+def test_a_full_disk_leaves_the_table_and_the_old_output(z):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+
+    z("init t --key id")
+    apply = f"apply t {write('in.csv', keys(20_000))} --date 2022-01-01 --changes"
+    z.fails(1, apply, saying=["cannot write"], preexec_fn=limit)
+    z(apply)
+    out = write("out.csv", "old")
+    z.fails(1, "read t -o out.csv", saying=["cannot write"], preexec_fn=limit)
+    assert out.read_text() == "old" and sorted(os.listdir()) == ["in.csv", "out.csv", "t"]
+
+
+def test_vacuum_keeps_young_commits_and_verify_names_damage(z, tmp_path):
+    z("init t --key id")
+    z.load(1, keys(2))
+    z.load(2, keys(2, "b"))
+    z("compact t")
+    assert z.json("vacuum t")["files"] == []
+    planned = z.json("vacuum t --keep 0d --dry-run")["files"]
+    assert len(z.history("--commit 1")) == 2
+    assert z.json("vacuum t --keep 0d")["files"] == planned != []
+    z.fails(1, "read t --commit 1", saying=["vacuum"])
+    lost = next(tmp_path.glob("t/rows/*"))
+    lost.unlink()
+    ran = z.run("verify t")
+    assert ran.returncode == 1 and lost.name in ran.stdout

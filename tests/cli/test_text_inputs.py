@@ -1,0 +1,152 @@
+"""Text files as people really save them."""
+
+import bz2
+import gzip
+import resource
+
+import pyarrow as pa
+import pytest
+from support.program import write
+
+CLEAN = 'id,name,born\n007,张三,2022-01-02\n2,"a,""b""",\n'
+HISTORY = ["007,张三,2022-01-02,2022-01-01,9999-12-31", '2,"a,""b""",,2022-01-01,9999-12-31']
+APPLY = "apply t in --date 2022-01-01 --changes"
+
+
+def separated(by):
+    return CLEAN.replace(",", by).replace(f"a{by}", "a,")
+
+
+ORDINARY = {
+    "bom": ("\ufeff" + CLEAN, ""),
+    "crlf": (CLEAN.replace("\n", "\r\n"), ""),
+    "cr": (CLEAN.replace("\n", "\r"), ""),
+    "no last newline": (CLEAN[:-1], ""),
+    "tabs": (separated("\t"), ""),
+    "semicolons": ("sep=;\n" + separated(";"), ""),
+    "bars": (separated("|"), ""),
+    "two characters": (separated("^^"), "--delimiter ^^"),
+    "title": ('Users of the 5" screen, by id\n\n' + CLEAN, ""),
+    "empty rows": ("\n" + CLEAN.replace("\n", "\n\n,,\n  \n"), ""),
+    "trailing delimiter": (CLEAN.replace("\n", ",\n"), ""),
+    "header": (CLEAN.replace("id,name,born", ' ID ,"Name", born'), ""),
+    "slashes": (CLEAN.replace("2022-01-02", "2022/1/2"), ""),
+    "digits": (CLEAN.replace("2022-01-02", "20220102"), ""),
+    "null word": (CLEAN.replace(",\n", ",NULL\n"), "--null NULL"),
+    "no header": (CLEAN.partition("\n")[2], "--input-format csv --columns id,name,born"),
+    "gzip": (gzip.compress(CLEAN.encode()), ""),
+    "bzip2": (bz2.compress(CLEAN.encode()), ""),
+    "zstd": (pa.compress(CLEAN.encode(), "zstd", asbytes=True), ""),
+    "gbk": (CLEAN.encode("gbk"), "--encoding gbk"),
+    "utf-16": (CLEAN.encode("utf-16"), "--encoding utf-16"),
+    "hive": (
+        '007\x01张三\x012022-01-02\n2\x01a,"b"\x01\\N\n',
+        "--input-format hive --columns id,name,born",
+    ),
+    "jsonl": (
+        '{"id":"007","name":"张三","born":"2022-01-02"}\r\n\n{"Name":"a,\\"b\\"","id":2}',
+        "",
+    ),
+}
+
+AMBIGUOUS = {
+    "unclosed quote": ('id,n,v\n1,1,"a\n2,2,b\n', "", ["line 2", "unclosed quote"]),
+    "unclosed before a quoted": ('id,n,v\n1,1,"a\n2,2,"b"\n', "", ["line 2", "unclosed quote"]),
+    "decimal comma": ("id;n\n1;1,5\n", "", ["line 2", "decimal comma"]),
+    "line after a quoted break": ('id,n,v\n1,1,"a\nb"\n2,x,c\n', "", ["line 4", "'x'"]),
+    "gbk": ("id,n,v\n1,1,张三\n".encode("gbk"), "", ["line 2", "--encoding"]),
+    "utf-16": ("id,n\n1,1\n".encode("utf-16"), "", ["--encoding"]),
+    "not gbk": (b"id,n,v\n1,1,\xff\xff\n", "--encoding gbk", ["line 2", "encoding"]),
+    "repeated name": ("id,n,N\n1,1,2\n", "", ["'N'", "repeated"]),
+    "repeated json name": ('{"id":1,"n":1,"n":2}\n', "", ["line 1", "repeated"]),
+    "unnamed column": (",id,n\n0,1,1\n", "", ["line 2", "no name"]),
+    "short row": ("id,n\n1,1\n2\n", "", ["line 3", "--ragged"]),
+    "no header": ("1,1\n", "", ["'id'", "--columns"]),
+    "json array": ('[{"id":1,"n":1}]', "", ["JSON Lines"]),
+    "broken json": ('{"id":1,"n":1}\n{"id":', "", ["line 2", "malformed"]),
+    "cut gzip": (gzip.compress(CLEAN.encode())[:-12], "", ["cut short"]),
+    "workbook": (b"PK\x03\x04....", "", ["workbook"]),
+    "reserved name": ("id,n,start_date\n1,1,x\n", "", ["start_date", "import"]),
+}
+
+
+@pytest.mark.parametrize("name", ORDINARY)
+def test_an_ordinary_file_gives_the_same_table_as_a_clean_one(z, name):
+    content, flags = ORDINARY[name]
+    z("init t --key id --types born:date")
+    write("in/HIVE_UNION_SUBDIR_1/000000_0", content)
+    for beside in ("_SUCCESS", ".000000_0.crc", "_temporary/0"):
+        write(f"in/{beside}", "junk")
+    write("in/000001_0", "")
+    z(f"{APPLY} {flags}")
+    assert z.history() == HISTORY
+    assert z.load(1, CLEAN)["committed"] is False
+
+
+@pytest.mark.parametrize("name", AMBIGUOUS)
+def test_an_ambiguous_file_is_refused_with_its_cause(z, name):
+    content, flags, words = AMBIGUOUS[name]
+    z("init t --key id --types n:double")
+    write("in/data", content)
+    z.fails(3, f"{APPLY} {flags}", saying=["in/data", *words])
+
+
+@pytest.mark.parametrize(
+    ("sign", "kind"),
+    [
+        ("delta_0000001_0000001_0000/bucket_00000", "ACID"),
+        ("base_0000005/bucket_00000", "ACID"),
+        ("_delta_log/0.json", "Delta"),
+        ("metadata/v1.metadata.json", "Iceberg"),
+    ],
+)
+def test_the_folder_of_a_table_format_is_refused(z, sign, kind):
+    z("init t --key id")
+    write("in/data.csv", CLEAN)
+    write(f"in/{sign}", "x")
+    z.fails(3, APPLY, saying=[kind])
+
+
+def test_quoted_line_breaks_survive_the_edges_of_blocks(z):
+    z("init t --key id")
+    write("in", "id,v\r\n" + "".join(f'{key},"a\r\n""b"",\n"\r\n' for key in range(60_000)))
+    assert z.json(f"{APPLY} --memory-limit 16MB")["opened"] == 60_000
+    assert z("read t").count('"a\r\n""b"",\n"') == 60_000
+
+
+def test_json_keeps_every_digit_and_finds_late_columns(z):
+    z("init t --key id")
+    rows = [f'{{"id":{key},"mixed":1,"day":"2022-01-02"}}' for key in range(60_000)]
+    last = '{"id":9007199254740993,"mixed":"x","huge":123456789012345678901,"late":[{"a":1.5}]}'
+    z.load(1, "\n".join([*rows, last]))
+    assert z("read t --format jsonl --key-value 9007199254740993").startswith(
+        '{"id":9007199254740993,"mixed":"x","day":null,"huge":"123456789012345678901","late":[{"a":1.5}]'
+    )
+
+
+PAST_A_LIMIT = {
+    "field": lambda: "id,v\n1," + "x" * (65 << 20),
+    "unclosed": lambda: 'id,v\n1,"' + "x\n" * (40 << 20),
+    "columns": lambda: "id," + ",".join(f"c{i}" for i in range(5000)) + "\n1" + "," * 5000,
+    "json columns": lambda: "".join(f'{{"id":1,"c{i}":1}}\n' for i in range(50_000)),
+    "depth": lambda: '{"id":1,"v":' + "[" * 100_000 + "]" * 100_000 + "}",
+    "json values": lambda: '{"id":1,"v":[' + "0," * 5_000_000 + "0]}",
+}
+
+
+@pytest.mark.parametrize("name", PAST_A_LIMIT)
+def test_input_past_a_limit_is_refused_within_caps(z, name):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
+        resource.setrlimit(resource.RLIMIT_DATA, (3 << 30, 3 << 30))
+
+    z("init t --key id")
+    write("in", gzip.compress(PAST_A_LIMIT[name]().encode(), 1))
+    z.fails(3, APPLY, saying=["limit"], preexec_fn=cap)
+
+
+def test_input_within_the_limits_loads(z):
+    z("init t --key id")
+    wide = "id," + ",".join(f"c{i}" for i in range(2000))
+    z.load(1, f"{wide}\n1,{'x' * (20 << 20)}{',' * 1999}\n")
+    assert len(z.history("--select c0")[0]) > 20 << 20

@@ -1,0 +1,190 @@
+// Every command that commits or publishes, stopped at each of its writes and syncs.
+#include <gmock/gmock.h>
+
+#include "cpp/helpers.h"
+#include "load/apply.h"
+#include "storage/local.h"
+#include "table/maintenance.h"
+#include "warehouse/import.h"
+#include "warehouse/publish.h"
+
+namespace zipchain::test {
+namespace {
+
+using Files = MemoryStorage::Files;
+using testing::HasSubstr;
+
+enum class Fault : uint8_t {
+  kPowerCut,  // nothing more happens, and what was not synced is lost
+  kKill,      // the same, but the names of files survive
+  kFullDisk,  // nothing more can be written, but files can be removed
+};
+
+struct Command {
+  std::string name;
+  std::function<void(const Store&)> run;
+  bool on_empty_table = false;
+};
+
+void PrintTo(const Command& command, std::ostream* out) { *out << command.name; }
+
+// Fails from the nth change on. Says whether the command got that far.
+bool RunWithFault(MemoryStorage& storage, int64_t nth, Fault fault,
+                  const std::function<void()>& run) {
+  int64_t changes = 0;
+  storage.hook = [&](std::string_view operation) {
+    if (changes++ >= nth && (fault != Fault::kFullDisk || operation != "remove"))
+      Fail("injected fault");
+  };
+  const arrow::Status status = Guard(run);
+  storage.hook = nullptr;
+  if (!status.ok()) {
+    EXPECT_THAT(status.message(), HasSubstr("injected fault"));
+  }
+  return changes > nth;
+}
+
+Files Survivors(MemoryStorage& storage, Fault fault) {
+  return fault == Fault::kFullDisk ? storage.files() : storage.AfterCrash(fault == Fault::kKill);
+}
+
+Files TableOfFourDays(bool empty = false) {
+  const auto storage = std::make_shared<MemoryStorage>();
+  const Store store = StoreOn(storage);
+  CreateTable(store, {.key = {"id"}});
+  if (empty) return storage->files();
+  LoadLines(store, "2022-01-01", {"id,v", "1,a", "2,a", "3,a", "4,a"},
+            {.kind = LoadKind::kSnapshot});
+  LoadLines(store, "2022-01-02", {"id,v", "1,b", "5,b"});
+  LoadLines(store, "2022-01-03", {"id,v", "1,c", "2,c"});
+  LoadLines(store, "2022-01-04", {"id,v", "1,c", "2,a", "5,b"}, {.kind = LoadKind::kSnapshot});
+  LoadLines(store, "2022-01-03", {"id,v", "1,x", "2,c"}, {.rerun = Rerun::kReplace});
+  return storage->files();
+}
+
+void BackfillOneDay(const Store& store) {
+  const auto folder = OpenScratch("");
+  folder->Write("dt=2022-01-05/0.csv", "id,v\n1,z\n");
+  Backfill(store, {{.paths = {folder->Locate("")}}}, {}, nullptr);
+}
+
+std::vector<Command> Commands() {
+  using S = const Store&;
+  return {
+      {"changes", [](S s) { LoadLines(s, "2022-01-05", {"id,v", "1,z", "9,z"}); }},
+      {"snapshot",
+       [](S s) { LoadLines(s, "2022-01-05", {"id,v", "1,z"}, {.kind = LoadKind::kSnapshot}); }},
+      {"replace",
+       [](S s) { LoadLines(s, "2022-01-02", {"id,v", "3,z"}, {.rerun = Rerun::kReplace}); }},
+      {"amend", [](S s) { LoadLines(s, "2022-01-02", {"id,v", "3,z"}, {.rerun = Rerun::kAmend}); }},
+      {"discard_later",
+       [](S s) { LoadLines(s, "2022-01-02", {"id,v", "3,z"}, {.rerun = Rerun::kDiscardLater}); }},
+      {"backfill", BackfillOneDay},
+      {"rollback", [](S s) { Rollback(s, "2022-01-02", false); }},
+      {"drop_load", [](S s) { DropLoad(s, "2022-01-02", false); }},
+      {"restore", [](S s) { Restore(s, 2); }},
+      {"rename", [](S s) { RenameColumn(s, "v", "w"); }},
+      {"compact", [](S s) { Compact(s); }},
+      {"vacuum", [](S s) { Vacuum(s, 0, false); }},
+      {"import",
+       [](S s) {
+         Import(s, InputOf({"id,v,start_date,end_date", "1,a,2022-01-01,2022-01-03"}), {});
+       },
+       true},
+  };
+}
+
+class Crash : public testing::TestWithParam<Command> {};
+
+TEST_P(Crash, LeavesTheOldCommitOrTheNew) {
+  const Files start = TableOfFourDays(GetParam().on_empty_table);
+  const Store clean = StoreOn(std::make_shared<MemoryStorage>(start));
+  const int64_t old_commit = ReadNewest(*clean.storage).commit();
+  const Lines before = History(clean);
+  GetParam().run(clean);
+  const Lines after = History(clean);
+  ASSERT_EQ(ReadNewest(*clean.storage).commit(), old_commit + 1);
+
+  for (const Fault fault : {Fault::kPowerCut, Fault::kKill, Fault::kFullDisk}) {
+    for (int64_t nth = 0;; ++nth) {
+      SCOPED_TRACE(Cat("fault ", static_cast<int>(fault), " at change ", nth));
+      const auto storage = std::make_shared<MemoryStorage>(start);
+      const bool struck =
+          RunWithFault(*storage, nth, fault, [&] { GetParam().run(StoreOn(storage)); });
+      const Store left = StoreOn(std::make_shared<MemoryStorage>(Survivors(*storage, fault)));
+      const bool landed = ReadNewest(*left.storage).commit() > old_commit;
+      ASSERT_EQ(History(left), landed ? after : before);
+      ASSERT_EQ(Verify(left).faults, Lines());
+      if (!struck) {
+        ASSERT_TRUE(landed && nth > 0);
+        break;
+      }
+      GetParam().run(left);
+      ASSERT_EQ(History(left), after);
+      Vacuum(left, 0, false);
+      ASSERT_EQ(Verify(left).notices, Lines());
+    }
+  }
+}
+
+TEST_P(Crash, AnUnknownOutcomeIsSaidAndNothingIsRemoved) {
+  const auto storage = std::make_shared<MemoryStorage>(TableOfFourDays(GetParam().on_empty_table));
+  storage->hook = [](std::string_view operation) {
+    if (operation == "committed") Fail("the reply was lost");
+  };
+  EXPECT_THAT(Guard([&] { GetParam().run(StoreOn(storage)); }).message(), HasSubstr("is unknown"));
+  EXPECT_EQ(Verify(StoreOn(storage)).faults, Lines());
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, Crash, testing::ValuesIn(Commands()),
+                         testing::PrintToStringParamName());
+
+TEST(CrashOfInit, TakesTheRerun) {
+  const auto storage = std::make_shared<MemoryStorage>();
+  ASSERT_TRUE(RunWithFault(*storage, 0, Fault::kKill,
+                           [&] { CreateTable(StoreOn(storage), {.key = {"id"}}); }));
+  EXPECT_EQ(CreateTable(StoreOn(storage), {.key = {"id"}}).commit, 0);
+}
+
+// The published lines, each with its folder.
+Lines Published(const Files& files) {
+  Lines lines;
+  for (const auto& [name, content] : files) {
+    if (!name.starts_with("out/") || name.find("/_") != std::string::npos) continue;
+    for (const std::string_view line : Split(content, "\n"))
+      lines.push_back(Cat(Parent(name), " ", line));
+  }
+  std::ranges::sort(lines);
+  return lines;
+}
+
+class CrashOfPublish : public testing::TestWithParam<const char*> {};
+
+TEST_P(CrashOfPublish, IsMendedByTheNextRun) {
+  const Store store = StoreOn(std::make_shared<MemoryStorage>(TableOfFourDays()));
+  const auto first = std::make_shared<MemoryStorage>();
+  Publish(store, {first, "out"}, {.layout = GetParam(), .format = "hive", .columns = {"v", "id"}});
+  DropLoad(store, "2022-01-02", false);
+  LoadLines(store, "2022-01-07", {"id,v", "1,z"});
+  const auto clean = std::make_shared<MemoryStorage>(first->files());
+  Publish(store, {clean, "out"}, {});
+  ASSERT_NE(Published(clean->files()), Published(first->files()));
+
+  for (const Fault fault : {Fault::kPowerCut, Fault::kKill, Fault::kFullDisk}) {
+    bool struck = true;
+    for (int64_t nth = 0; struck; ++nth) {
+      SCOPED_TRACE(Cat("fault ", static_cast<int>(fault), " at change ", nth));
+      const auto folder = std::make_shared<MemoryStorage>(first->files());
+      struck = RunWithFault(*folder, nth, fault, [&] { Publish(store, {folder, "out"}, {}); });
+      const auto left = std::make_shared<MemoryStorage>(Survivors(*folder, fault));
+      if (struck) Publish(store, {left, "out"}, {});
+      ASSERT_EQ(Published(left->files()), Published(clean->files()));
+      ASSERT_EQ(left->files().size(), clean->files().size());
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, CrashOfPublish, testing::Values("partitioned", "flat"));
+
+}  // namespace
+}  // namespace zipchain::test

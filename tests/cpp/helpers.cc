@@ -1,0 +1,57 @@
+#include "cpp/helpers.h"
+
+#include <arrow/array/builder_binary.h>
+#include <arrow/json/from_string.h>
+#include <arrow/record_batch.h>
+
+#include "load/apply.h"
+#include "query/query.h"
+
+namespace zipchain::test {
+
+Store StoreOn(std::shared_ptr<Storage> storage, int threads, const Tuning& tuning) {
+  return {std::move(storage), Context({.threads = threads}, tuning)};
+}
+
+Input InputOf(const Lines& lines) {
+  const auto header = Split(lines.at(0), ",");
+  std::vector<Array> columns;
+  for (size_t column = 0; column < header.size(); ++column) {
+    arrow::StringBuilder texts;
+    for (size_t line = 1; line < lines.size(); ++line) {
+      const std::string_view field = Split(lines[line], ",").at(column);
+      Check(field.empty() ? texts.AppendNull() : texts.Append(field));
+    }
+    columns.push_back(Unwrap(texts.Finish()));
+  }
+  return {.stream = Unwrap(arrow::RecordBatchReader::Make(
+              {MakeBatch({header.begin(), header.end()}, columns)}))};
+}
+
+Lines LinesOf(const Context& context, const Stream& stream) {
+  Lines lines;
+  for (const Batch& rows : Unwrap(AsReader(context, stream)->ToRecordBatches())) {
+    for (int64_t row = 0; row < rows->num_rows(); ++row) {
+      Lines fields;
+      for (const Array& column : rows->columns()) fields.push_back(ValueText(column, row));
+      lines.push_back(Join(fields, ","));
+    }
+  }
+  return lines;
+}
+
+Lines History(const Store& store, ReadOptions options) {
+  options.sort = true;
+  return LinesOf(store.context, Read(store, options));
+}
+
+CommitResult LoadLines(const Store& store, const std::string& date, const Lines& lines,
+                       const LoadOptions& options) {
+  return Apply(store, {InputOf(lines), date, options});
+}
+
+Array ArrayOf(const Type& type, const std::string& json) {
+  return Unwrap(arrow::json::ArrayFromJSONString(type, json));
+}
+
+}  // namespace zipchain::test

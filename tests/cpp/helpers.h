@@ -1,0 +1,40 @@
+// Tables in memory, and rows as lines of text.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "cpp/memory_storage.h"
+#include "formats/stream.h"
+#include "table/log.h"
+
+namespace zipchain::test {
+
+using Lines = std::vector<std::string>;
+
+// Sizes so small that a few rows make many files, blocks and slices.
+inline constexpr Tuning kTiny = {.row_group_rows = 3,
+                                 .file_row_groups = 2,
+                                 .block_statements = 2,
+                                 .file_statements = 5,
+                                 .slice_statements = 8,
+                                 .hot_days = 1,
+                                 .recent_loads = 1};
+
+Store StoreOn(std::shared_ptr<Storage> storage, int threads = 1, const Tuning& tuning = kTiny);
+
+// The first line names the columns. Fields are text, or NULL where they are empty.
+Input InputOf(const Lines& lines);
+
+// In the stream's order, with commas between the fields.
+Lines LinesOf(const Context& context, const Stream& stream);
+Lines History(const Store& store, ReadOptions options = {});
+
+CommitResult LoadLines(const Store& store, const std::string& date, const Lines& lines,
+                       const LoadOptions& options = {});
+
+// From JSON, such as [1, null].
+Array ArrayOf(const Type& type, const std::string& json);
+
+}  // namespace zipchain::test

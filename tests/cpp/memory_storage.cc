@@ -1,0 +1,138 @@
+#include "cpp/memory_storage.h"
+
+#include <arrow/buffer.h>
+#include <arrow/io/memory.h>
+
+#include <set>
+
+#include "base/error.h"
+
+namespace zipchain::test {
+namespace {
+
+bool IsWithin(const std::string& name, const std::string& folder) {
+  return folder.empty() || name == folder || name.starts_with(folder + "/");
+}
+
+}  // namespace
+
+class MemoryStorage::Output final : public arrow::io::OutputStream {
+ public:
+  Output(MemoryStorage& storage, std::shared_ptr<File> file)
+      : storage_(storage), file_(std::move(file)) {}
+
+  arrow::Status Write(const void* data, int64_t bytes) override {
+    return Guard([&] {
+      storage_.Before("write");
+      file_->content.append(static_cast<const char*>(data), bytes);
+    });
+  }
+  arrow::Status Close() override {
+    return Guard([&] {
+      storage_.Before("sync");
+      file_->content_synced = true;
+    });
+  }
+  arrow::Result<int64_t> Tell() const override { return std::ssize(file_->content); }
+  bool closed() const override { return file_->content_synced; }
+
+ private:
+  MemoryStorage& storage_;
+  std::shared_ptr<File> file_;
+};
+
+MemoryStorage::MemoryStorage(const Files& files) {
+  for (const auto& [name, content] : files) files_[name] = std::make_shared<File>(File{content});
+}
+
+void MemoryStorage::Before(std::string_view operation) const {
+  if (hook) hook(operation);
+}
+
+MemoryStorage::Files MemoryStorage::files() {
+  const std::scoped_lock lock(mutex_);
+  Files files;
+  for (const auto& [name, file] : files_) files[name] = file->content;
+  return files;
+}
+
+MemoryStorage::Files MemoryStorage::AfterCrash(bool names_survive) {
+  Files files;
+  for (const auto& [name, file] : files_) {
+    if (names_survive || file->name_synced) files[name] = file->content_synced ? file->content : "";
+  }
+  return files;
+}
+
+std::optional<FileInfo> MemoryStorage::Stat(const std::string& name) {
+  if (!List(name).empty()) return FileInfo{.is_folder = true};
+  const std::scoped_lock lock(mutex_);
+  if (!files_.contains(name)) return std::nullopt;
+  return FileInfo{.bytes = std::ssize(files_[name]->content)};
+}
+
+std::vector<std::string> MemoryStorage::List(const std::string& folder) {
+  const std::scoped_lock lock(mutex_);
+  const std::string prefix = folder.empty() ? "" : folder + "/";
+  std::set<std::string> names;
+  for (auto file = files_.lower_bound(prefix);
+       file != files_.end() && file->first.starts_with(prefix); ++file) {
+    names.insert(
+        file->first.substr(prefix.size(), file->first.find('/', prefix.size()) - prefix.size()));
+  }
+  return {names.begin(), names.end()};
+}
+
+InputBytes MemoryStorage::Open(const std::string& name, Access /*access*/) {
+  const std::scoped_lock lock(mutex_);
+  if (!files_.contains(name)) Fail("cannot open ", Locate(name));
+  opened.push_back(name);
+  return std::make_shared<arrow::io::BufferReader>(
+      arrow::Buffer::FromString(files_[name]->content));
+}
+
+OutputBytes MemoryStorage::Create(const std::string& name) {
+  Before("create");
+  const std::scoped_lock lock(mutex_);
+  return std::make_shared<Output>(*this,
+                                  files_[name] = std::make_shared<File>(File{"", false, false}));
+}
+
+void MemoryStorage::SyncFolder(const std::string& folder) {
+  Before("sync");
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [name, file] : files_) file->name_synced |= Parent(name) == folder;
+}
+
+bool MemoryStorage::CreateIfAbsent(const std::string& name, std::string_view content) {
+  Before("commit");
+  if (const std::scoped_lock lock(mutex_);
+      !files_.emplace(name, std::make_shared<File>(File{std::string(content)})).second) {
+    return false;
+  }
+  Before("committed");
+  return true;
+}
+
+void MemoryStorage::Rename(const std::string& from, const std::string& to) {
+  Before("rename");
+  const std::scoped_lock lock(mutex_);
+  // A file that replaces another does so in one step, so the name is never lost.
+  if (files_.contains(from) && files_.contains(to))
+    files_[from]->name_synced = files_[to]->name_synced;
+  bool found = false;
+  for (const auto& [name, file] : std::exchange(files_, {})) {
+    const bool moves = IsWithin(name, from);
+    found |= moves;
+    if (moves || name != to) files_[moves ? to + name.substr(from.size()) : name] = file;
+  }
+  if (!found) Fail("cannot rename ", Locate(from));
+}
+
+void MemoryStorage::Remove(const std::string& name) {
+  Before("remove");
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(files_, [&](const auto& file) { return IsWithin(file.first, name); });
+}
+
+}  // namespace zipchain::test

@@ -1,0 +1,53 @@
+// Storage in memory that knows what has been synced, and fails on demand.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <mutex>
+
+#include "storage/storage.h"
+
+namespace zipchain::test {
+
+class MemoryStorage final : public Storage {
+ public:
+  using Files = std::map<std::string, std::string>;
+
+  explicit MemoryStorage(const Files& files = {});
+
+  // Is called before each change and, as "committed", after CreateIfAbsent. It may throw.
+  std::function<void(std::string_view operation)> hook;
+
+  Files files();
+  // What a power cut could leave: all names, or only the synced ones; no content that is not
+  // synced.
+  Files AfterCrash(bool names_survive);
+
+  std::string Locate(const std::string& name) const override { return "memory/" + name; }
+  std::optional<FileInfo> Stat(const std::string& name) override;
+  std::vector<std::string> List(const std::string& folder) override;
+  InputBytes Open(const std::string& name, Access access) override;
+  OutputBytes Create(const std::string& name) override;
+  void SyncFolder(const std::string& folder) override;
+  bool CreateIfAbsent(const std::string& name, std::string_view content) override;
+  void Rename(const std::string& from, const std::string& to) override;
+  void Remove(const std::string& name) override;
+
+  // The names that have been opened for reading.
+  std::vector<std::string> opened;
+
+ private:
+  struct File {
+    std::string content;
+    bool content_synced = true;
+    bool name_synced = true;
+  };
+  class Output;
+
+  void Before(std::string_view operation) const;
+
+  std::mutex mutex_;
+  std::map<std::string, std::shared_ptr<File>> files_;
+};
+
+}  // namespace zipchain::test

@@ -1,0 +1,95 @@
+// What a table means, written as plainly as possible: every load is kept whole, and the history is
+// folded from nothing each time. It shares no rule with the library.
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <set>
+#include <tuple>
+#include <vector>
+
+#include "history/time.h"
+#include "zipchain/options.h"
+
+namespace zipchain::test {
+
+using Value = std::optional<int>;  // none for a deletion
+
+struct ModelLoad {
+  Instant date = 0;
+  bool snapshot = false;
+  std::map<std::pair<int, Instant>, Value> said;  // by key and instant
+
+  bool operator==(const ModelLoad&) const = default;
+};
+
+struct ModelVersion {
+  int key = 0;
+  int value = 0;
+  Instant start = 0;
+  Instant end = kForever;
+
+  bool Holds(Instant instant) const { return start <= instant && instant < end; }
+};
+
+enum class Outcome : uint8_t { kCommitted, kNothing, kRefused };
+
+struct Model {
+  Instant unit = kDay;
+  std::vector<ModelLoad> loads;  // by date, and then in the order of that date's loads
+
+  Outcome Apply(const ModelLoad& load, Rerun rerun) {
+    const auto own = std::ranges::equal_range(loads, load.date, {}, &ModelLoad::date);
+    auto place = own.end();
+    if (rerun == Rerun::kDiscardLater) {
+      place = loads.erase(own.begin(), loads.end());
+    } else if (!own.empty() && rerun == Rerun::kRefuse) {
+      return std::ranges::count(own, load) > 0 ? Outcome::kNothing : Outcome::kRefused;
+    } else if (!own.empty()) {
+      if (load == (rerun == Rerun::kAmend ? own.back() : own.front())) return Outcome::kNothing;
+      if (rerun == Rerun::kReplace) place = loads.erase(own.begin());
+    }
+    loads.insert(place, load);
+    return Outcome::kCommitted;
+  }
+
+  Outcome Drop(Instant from, Instant to) {
+    const auto within = [&](const ModelLoad& load) { return from <= load.date && load.date <= to; };
+    return std::erase_if(loads, within) > 0 ? Outcome::kCommitted : Outcome::kNothing;
+  }
+
+  // By key, then start.
+  std::vector<ModelVersion> History() const {
+    std::set<int> keys;
+    for (const ModelLoad& load : loads) {
+      for (const auto& [place, value] : load.said) keys.insert(place.first);
+    }
+    std::vector<ModelVersion> versions;
+    for (const int key : keys) {
+      Value in_force;
+      for (const auto& [start, value] : LastOfEachUnit(key)) {
+        if (value == in_force) continue;
+        if (in_force) versions.back().end = start;
+        if (value) versions.push_back({key, *value, start});
+        in_force = value;
+      }
+    }
+    return versions;
+  }
+
+  std::map<Instant, Value> LastOfEachUnit(int key) const {
+    std::map<std::pair<Instant, size_t>, Value> by_position;
+    for (size_t i = 0; i < loads.size(); ++i) {
+      if (loads[i].snapshot) by_position[{loads[i].date + unit - 1, i}] = std::nullopt;
+      for (const auto& [place, value] : loads[i].said) {
+        if (place.first == key) by_position[{place.second, i}] = value;
+      }
+    }
+    std::map<Instant, Value> last;
+    for (const auto& [position, value] : by_position) last[position.first / unit * unit] = value;
+    return last;
+  }
+};
+
+}  // namespace zipchain::test

@@ -1,0 +1,152 @@
+"""Tables, inputs and published folders on S3 and on HDFS."""
+
+import itertools
+import os
+import subprocess
+import uuid
+from dataclasses import dataclass
+
+import pytest
+from support import cases, servers, stress
+from support.program import ROOT, Program, files_in
+from support.proxy import Proxy
+
+
+@dataclass
+class Store:
+    name: str
+    port: int
+
+    def connect(self, z, port=None):
+        """Points the program at the server or at a proxy, and gives a new folder there."""
+        port = port or self.port
+        z.env = (
+            os.environ
+            | servers.s3_settings(port)
+            | {"ZIPCHAIN_CACHE_DIR": os.path.abspath("cache")}
+        )
+        z.env["HADOOP_USER_NAME"] = subprocess.getoutput("id -un")
+        root = f"s3://{servers.BUCKET}" if self.name == "s3" else f"webhdfs://127.0.0.1:{port}"
+        return f"{root}/{uuid.uuid4().hex}"
+
+    def is_commit(self, method, path):
+        return method == "PUT" and (
+            "op=RENAME" in path if self.name == "hdfs" else path.endswith(".json")
+        )
+
+
+@pytest.fixture(scope="module", params=["s3", "hdfs"])
+def store(request, tmp_path_factory):
+    start = servers.seaweedfs if request.param == "s3" else servers.hdfs
+    with start(tmp_path_factory.mktemp(request.param)) as port:
+        yield Store(request.param, port)
+
+
+@pytest.fixture
+def proxied(z, store):
+    with Proxy(store.port) as proxy:
+        table = store.connect(z, proxy.server_port) + "/t"
+        z(f"init {table} --key id")
+        yield proxy, table
+
+
+def test_the_storage_contract(z, store):
+    folder = store.connect(z)
+    subprocess.run(
+        ["cmake", "--build", ROOT / "build/wheel", "--target", "zipchain_tests"], check=True
+    )
+    subprocess.run(
+        [ROOT / "build/wheel/tests/zipchain_tests", "--gtest_filter=StorageContract.*"],
+        env=z.env | {"ZIPCHAIN_TEST_STORAGE": folder},
+        check=True,
+    )
+
+
+@pytest.mark.parametrize("steps", list(cases.all_cases()))
+def test_case(z, store, steps):
+    cases.play(z, steps, store.connect(z) + "/t")
+
+
+def test_races(z, store):
+    stress.race(z, store.connect(z) + "/t", days_each=1)
+
+
+def test_kills(z, store):
+    stress.kill_at_random(z, store.connect(z) + "/t", rounds=8)
+
+
+@pytest.mark.parametrize("layout", ["flat", "partitioned"])
+def test_inputs_and_published_folders(z, store, layout):
+    root = store.connect(z)
+    z("init source --key id")
+    z("init t --key id --drop start_date,end_date")
+    for number, value in enumerate("ab", 1):
+        z.load(number, f"id,v\n1,{value}\n", table="source")
+        z(f"read source --current -o {root}/in/dt=2022-01-0{number}/0.parquet")
+        z(f"backfill t {root}/in --changes")
+        z(f"publish t {root}/out --layout {layout}")
+    z("init back --key id")
+    z(f"import back {root}/out")
+    assert z.history(table="back") == z.history(table="source")
+
+
+def test_a_commit_whose_reply_is_lost_lands_once(z, store, proxied):
+    proxy, table = proxied
+    faults = iter(["busy", "drop"])
+    proxy.fault = lambda method, path, _: store.is_commit(method, path) and next(faults, None)
+    result = z.load(1, "id,v\n1,a\n", table=table)
+    assert (result["commit"], result["committed"], next(faults, None)) == (1, True, None)
+    assert len(z.json(f"log {table}")) == 2
+
+
+def test_a_flaky_server_is_borne_and_a_dead_one_is_given_up(z, store, proxied):
+    proxy, table = proxied
+    faults = itertools.cycle([None, None, "busy", None, None, None, "drop"])
+    proxy.fault = lambda *_: next(faults)
+    z.load(1, "id,v\n1,a\n", table=table)
+    z.load(2, "id,v\n1,b\n", table=table)
+    proxy.fault = lambda method, path, _: store.is_commit(method, path) and "busy"
+    message = z.fails(1, f"rollback {table} --to 2022-01-01", saying=["unknown", "7 tries"])
+    proxy.fault = None
+    assert servers.SECRET not in message and len(z.history(table=table)) == 2
+    assert z.json(f"verify {table}")["faults"] == []
+
+
+def test_a_day_costs_few_requests_and_the_cache_is_bounded(z, proxied):
+    proxy, table = proxied
+    z.load(1, stress.csv_of(dict.fromkeys(range(100_000), "a")), table=table)
+
+    def index_reads(number):
+        proxy.requests.clear()
+        z.load(number, stress.csv_of(dict.fromkeys(range(0, 100_000, 50), number)), table=table)
+        assert len(proxy.requests) < 40
+        return sum("statements/0000000001" in path for _, path, _ in proxy.requests)
+
+    assert index_reads(2) > 0
+    assert index_reads(3) == 0
+    z.env["ZIPCHAIN_CACHE_MB"] = "1"
+    index_reads(4)
+    assert 0 < sum(map(len, files_in("cache").values())) <= 1 << 20
+
+
+@pytest.mark.parametrize("store", ["s3"], indirect=True)
+def test_a_store_that_ignores_the_condition_is_refused(z, proxied):
+    proxy, table = proxied
+    proxy.fault = lambda method, path, headers: "If-None-Match" in headers and "accept"
+    z.fails(1, f"apply {table} - --date 2022-01-01 --changes", saying=["ignores If-None-Match"])
+    assert len(z.json(f"log {table}")) == 1
+
+
+@pytest.mark.parametrize("store", ["s3"], indirect=True)
+def test_no_credential_reaches_a_message(z, store):
+    table = store.connect(z)
+    z.env["AWS_SECRET_ACCESS_KEY"] = "wrong-secret"
+    assert "wrong-secret" not in z.fails(1, f"init {table} --key id")
+    assert "hush" not in z.fails(
+        2, f"log s3://tests:hush/hush@{servers.BUCKET}/t", saying=["environment"]
+    )
+
+
+def test_without_libhdfs_the_way_to_webhdfs_is_shown(z):
+    bare = Program({"ARROW_LIBHDFS_DIR": os.getcwd()})
+    bare.fails(1, f"log hdfs://127.0.0.1:{servers.free_ports(1)[0]}/t", saying=["webhdfs://"])

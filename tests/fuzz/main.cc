@@ -1,0 +1,28 @@
+// ZIPCHAIN_FUZZ names the target, and ZIPCHAIN_CORPUS a folder that gets its examples.
+#include <cstdlib>
+#include <fstream>
+
+#include "fuzz/targets.h"
+
+namespace {
+
+const zipchain::test::FuzzTarget& Chosen() {
+  static const auto target = zipchain::test::FuzzTargets().at(std::getenv("ZIPCHAIN_FUZZ"));
+  return target;
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerInitialize(int* /*count*/, char*** /*words*/) {
+  int number = 0;
+  for (const std::string& example : Chosen().examples) {
+    std::ofstream(std::getenv("ZIPCHAIN_CORPUS") + ("/example-" + std::to_string(++number)))
+        << example;
+  }
+  return 0;
+}
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  Chosen().accepts(std::string(data, data + size));
+  return 0;
+}

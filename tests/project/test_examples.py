@@ -1,0 +1,44 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from support.program import ROOT, write
+
+import zipchain
+
+EXAMPLES = ROOT / "examples"
+ENV = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+
+
+def output(*words):
+    return subprocess.check_output(words, text=True, env=ENV)
+
+
+def test_the_demo_can_be_run_twice(z):
+    assert output(EXAMPLES / "demo.sh", "demo") == output(EXAMPLES / "demo.sh", "demo")
+    assert z.history("--key-value 002", "demo/users")[1] == "002,Li,Suzhou,basic,2022-01-02,2022-01-03"
+
+
+def test_the_nightly_job_tries_again_and_catches_up(z):
+    write("in/dt=2022-01-01/0", "id,v\n1,a\n")
+    write("in/dt=2022-01-03/0", "id,v\n1,b\n")
+    z("init late --key id")
+    words = [sys.executable, EXAMPLES / "nightly.py", "t", "in", "out", "2022-01-03"]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as job:
+        assert job.stdout.readline().startswith("trying again")
+        os.rename("late", "t")
+        assert job.stdout.read().endswith("no extract for 2022-01-02\n2022-01-03: 1 opened, 1 closed\n")
+    assert job.returncode == 0 and "dt = '2022-01-02'" in Path("out.sql").read_text()
+
+
+def test_the_polars_session(z):
+    assert output(sys.executable, EXAMPLES / "session.py") == "[('basic', 10), ('gold', 25)]\n"
+
+
+def test_a_program_builds_against_the_installed_library(z):
+    output("cmake", "-S", EXAMPLES / "cpp", "-B", "build", f"-Dzipchain_DIR={zipchain.cmake_dir()}")
+    output("cmake", "--build", "build")
+    z("init t --key id")
+    printed = output("build/load_day", "t", write("day.csv", "id\n7\n"), "2022-01-01")
+    assert printed == "1 opened\nid,start_date,end_date\n7,2022-01-01,9999-12-31\n"

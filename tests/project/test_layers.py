@@ -1,0 +1,27 @@
+"""The folders are those of the architecture page, and includes run one way."""
+
+import re
+
+from support.program import ROOT
+
+LAYERS = re.findall(r"^\| `src/(\w+)/`", (ROOT / "docs/architecture.md").read_text(), re.M)
+
+
+def folders_included_by(folder):
+    for path in folder.rglob("*"):
+        if path.suffix in (".h", ".cc"):
+            yield from re.findall(r'#include "([\w.]+)/', path.read_text())
+
+
+def test_the_page_lists_every_folder():
+    assert sorted(LAYERS) == sorted(path.name for path in (ROOT / "src").iterdir())
+
+
+def test_each_folder_uses_only_those_above_it():
+    for depth, layer in enumerate(LAYERS):
+        assert set(folders_included_by(ROOT / "src" / layer)) <= {"zipchain", *LAYERS[: depth + 1]}, layer
+
+
+def test_the_front_ends_use_only_the_public_headers():
+    for folder in ("include", "cli", "python"):
+        assert set(folders_included_by(ROOT / folder)) == {"zipchain"}

@@ -1,0 +1,162 @@
+import dataclasses
+import datetime
+import inspect
+import os
+import re
+import signal
+import threading
+from pathlib import Path
+
+import duckdb
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+import zipchain
+from support.program import files_in, write
+from support.values import EVERY_TYPE
+
+DAY = datetime.date(2022, 1, 1)
+
+
+@pytest.fixture
+def table(z):
+    return zipchain.create(Path("t"), key="id")
+
+
+def many(rows, value=0):
+    return duckdb.sql(
+        f"SELECT range AS id, md5((range + {value})::VARCHAR) AS v FROM range({rows})"
+    )
+
+
+def test_duckdb_in_and_out(z):
+    table = zipchain.create("users", key="id")
+    table.apply(
+        duckdb.sql("SELECT range AS id, 0 AS v FROM range(1000)"),
+        date="2022-01-01",
+        kind="snapshot",
+    )
+    history = zipchain.open("users").read()  # noqa: F841 (DuckDB finds it by its name)
+    table.rollback("2021-01-01")
+    for _ in range(2):
+        assert duckdb.sql("SELECT count(*) FROM history").fetchall() == [(1000,)]
+
+
+def test_four_libraries_give_the_same_load_and_take_the_rows(table):
+    data = {"id": [1, 2], "v": ["张三", None], "tags": [["a"], []]}
+    filtered = pd.DataFrame({name: [v[0], v[0], v[1], v[0]] for name, v in data.items()}).iloc[
+        [2, 0, 1]
+    ]
+    frames = [pl.DataFrame(data), pa.table(data), filtered, duckdb.from_arrow(pa.table(data))]
+    results = [table.apply(frame, date=DAY, kind="changes") for frame in frames]
+    assert [result.committed for result in results] == [True, False, False, False]
+    rows = table.read(sort=True)
+    assert pa.table(rows)["v"].to_pylist() == pl.DataFrame(rows)["v"].to_list() == data["v"]
+    assert rows.to_pandas()["id"].tolist() == pd.DataFrame.from_arrow(rows)["id"].tolist() == [1, 2]
+
+
+def test_every_type_comes_back(table):
+    table.apply(EVERY_TYPE, date=DAY, kind="snapshot")
+    assert table.read(sort=True).to_arrow().select(EVERY_TYPE.column_names) == EVERY_TYPE
+
+
+def test_each_command_has_a_documented_method(z):
+    commands = re.findall(r"^  ([a-z-]+) ", z("--help").split("Subcommands:")[1], re.M)
+    others = {"init": zipchain.create, "audit": zipchain.audit, "import": zipchain.Table.import_}
+    for command in commands:
+        assert inspect.getdoc(
+            others.get(command) or getattr(zipchain.Table, command.replace("-", "_"))
+        )
+    assert {"py.typed", "_core.pyi"} <= set(os.listdir(Path(zipchain.__file__).parent))
+
+
+def test_the_methods_give_what_the_commands_print(z):
+    table = zipchain.create("t", key=["id", "part"], types={"id": "int"}, open_end=None)
+    write("in/dt=2022-01-01/0.csv", 'id,part,v\n1,"a,b",x\n')
+    write("in/dt=2022-01-03/0.csv", 'id,part,v\n1,"a,b",y\n')
+    days = []
+    assert table.backfill(Path("in"), kind="changes", on_day=days.append).days == days
+    assert table.read(key_value=(1, "a,b"), as_of=DAY, select="v").write("out.csv") == 1
+    assert table.diff(DAY, "2022-01-03").to_arrow()["changed_columns"].to_pylist() == ["v"]
+    joined = table.join(pa.table({"id": [1, 2], "part": ["a,b"] * 2, "at": [DAY] * 2}), at="at")
+    assert (joined.to_arrow()["v"].to_pylist(), joined.unmatched) == (["x", None], 1)
+    with pytest.raises(zipchain.Error, match="only once"):
+        joined.to_arrow()
+    assert table.publish("out", format="parquet").rows == 2
+    assert table.sql("ddl", dialect="spark", location="out") == z(
+        "sql t ddl --dialect spark --location out"
+    )
+    assert zipchain.audit("out", key="id,part", open_end=None).faults == []
+    assert zipchain.create("u", key="id,part", open_end=None).import_(table.read()).opened == 2
+    table.report("r.html")
+    assert table.drop_load(DAY).removed == 1 and table.restore(2).committed
+    assert table.rename("v", "w").committed and table.compact().committed
+    assert table.vacuum(keep="0d").files
+    assert [dataclasses.asdict(entry) for entry in table.log()] == z.json("log t")
+    assert dataclasses.asdict(table.stats()) == z.json("stats t")
+    assert dataclasses.asdict(table.verify()) == z.json("verify t")
+
+
+def test_each_exit_code_has_its_exception_and_message(z, table):
+    calls = [
+        ("read nowhere", lambda: zipchain.open("nowhere")),
+        ("read t --as-of soon", lambda: table.read(as_of="soon")),
+        (
+            "apply t nowhere --date 2022-01-01 --changes",
+            lambda: table.apply("nowhere", date=DAY, kind="changes"),
+        ),
+    ]
+    for code, (command, call) in enumerate(calls, 1):
+        with pytest.raises(zipchain.Error) as raised:
+            call()
+        assert raised.value.exit_code == code
+        assert z.fails(code, command) == f"zipchain: {raised.value}\n"
+    with pytest.raises(TypeError, match="replce"):
+        table.apply([], date=DAY, kind="changes", replce=True)
+
+
+def test_a_writer_that_always_loses_gives_up(table):
+    def commit_first(_):
+        table.restore(0)
+
+    table.apply(many(1), date=DAY, kind="changes")
+    with pytest.raises(zipchain.LostRaceError):
+        zipchain.open("t", threads=1, progress=commit_first).apply(
+            many(1), date="2022-01-02", kind="changes"
+        )
+
+
+def test_damage_met_while_streaming_raises_our_exception(table, tmp_path):
+    table.apply(many(10), date=DAY, kind="changes")
+    rows = table.read()
+    next(tmp_path.glob("t/rows/*")).unlink()
+    with pytest.raises(zipchain.FailedError, match="rows/"):
+        rows.to_arrow()
+
+
+def test_a_snapshot_that_is_read_once_may_exceed_the_memory_limit(z):
+    table = zipchain.create("t", key="id", memory_limit="16MB")
+    table.apply(many(1_200_000), date=DAY, kind="snapshot")
+    once = pa.RecordBatchReader.from_stream(
+        many(1_200_000).project("id, if(id % 1000 = 0, 'new', v) AS v")
+    )
+    assert table.apply(once, date="2022-01-02", kind="snapshot").opened == 1200
+    assert table.verify().faults == []
+
+
+def test_other_threads_run_and_ctrl_c_stops_the_work(table):
+    """Only a released GIL lets the other thread send the signal before the load commits."""
+    begun = threading.Event()
+    other = threading.Thread(target=lambda: begun.wait() and os.kill(os.getpid(), signal.SIGINT))
+    other.start()
+    data, before, stages = pa.table(many(3_000_000)), files_in("t"), []
+
+    def follow(progress):
+        stages.append(progress.stage)
+        begun.set()
+
+    with pytest.raises(KeyboardInterrupt):
+        zipchain.open("t", progress=follow).apply(data, date=DAY, kind="snapshot")
+    other.join()
+    assert stages[0] == "reading input" and files_in("t") == before

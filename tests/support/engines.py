@@ -1,0 +1,104 @@
+"""Hive, Spark and DuckDB behind one call: run a script, and get the last statement's rows."""
+
+import base64
+import re
+from contextlib import contextmanager
+
+import duckdb
+
+from support import servers
+
+
+class EngineError(Exception):
+    pass
+
+
+class Engine:
+    def __init__(self, name, execute):
+        self.name, self.execute = name, execute
+
+    def __call__(self, script, **variables):
+        """Rows come as sorted lines, with commas between the values."""
+        for name, value in variables.items():
+            self.execute(
+                f"SET VARIABLE {name} = '{value}'"
+                if self.name == "duckdb"
+                else f"SET hivevar:{name}={value}"
+            )
+        rows = []
+        for statement in re.sub(r"--.*", "", script).split(";"):
+            if statement.strip():
+                rows = self.execute(statement.strip())
+        return sorted(",".join("NULL" if v is None else str(v) for v in row) for row in rows)
+
+
+@contextmanager
+def open_duckdb(_):
+    db = duckdb.connect()
+
+    def execute(statement):
+        try:
+            return db.execute(statement).fetchall()
+        except duckdb.InvalidInputException as error:
+            db.rollback()
+            raise EngineError(str(error)) from error
+
+    yield Engine("duckdb", execute)
+
+
+@contextmanager
+def open_spark(folder):
+    from pyspark.errors import PySparkException
+
+    def execute(statement):
+        try:
+            return session.sql(statement).collect()
+        except PySparkException as error:
+            raise EngineError(f"{statement}: {error}") from None
+
+    settings = {"spark.sql.catalogImplementation": "hive", "spark.sql.codegen.wholeStage": "false"}
+    with servers.spark(folder, "local[2]", settings) as session:
+        yield Engine("spark", execute)
+
+
+@contextmanager
+def open_hive(folder):
+    on = """tez.local.mode tez.local.mode.without.network tez.runtime.optimize.local.fetch
+        tez.ignore.lib.uris hive.rpc.query.plan datanucleus.schema.autoCreateAll hive.in.test
+        tez.am.disable.client-version-check"""
+    off = """hive.metastore.schema.verification hive.support.concurrency hive.auto.convert.join
+        hive.stats.autogather hive.stats.column.autogather hive.query.results.cache.enabled
+        hive.metastore.try.direct.sql tez.am.tez-ui.webservice.enable hive.merge.tezfiles
+        hive.scheduled.queries.executor.enabled tez.use.cluster.hadoop-libs"""
+    settings = dict.fromkeys(on.split(), "true") | dict.fromkeys(off.split(), "false")
+    settings |= {
+        "javax.jdo.option.ConnectionURL": "jdbc:derby:memory:metastore;create=true",
+        "fs.defaultFS": "file:///",
+        "hive.metastore.warehouse.dir": folder / "managed",
+        "hive.metastore.warehouse.external.dir": folder / "external",
+        "hive.exec.scratchdir": folder / "scratch",
+        "hadoop.tmp.dir": folder / "tmp",
+        "tez.staging-dir": folder / "tez",
+        "tez.runtime.io.sort.mb": 8,
+        "tez.am.inline.task.execution.max-tasks": 2,
+        "tez.am.sleep.time.before.exit.millis": 0,
+        "tez.task.am.heartbeat.interval-ms.max": 10,
+        "hive.exec.reducers.max": 1,
+    }
+
+    def execute(statement):
+        print(base64.b64encode(statement.encode()).decode(), file=process.stdin, flush=True)
+        rows = []
+        for line in process.stdout:
+            if not line.startswith("row "):
+                if line != "done\n":
+                    raise EngineError(f"{statement}: {line}")
+                return rows
+            rows.append(line[4:-1].split("\t"))
+        raise RuntimeError((folder / "log").read_text()[-4000:])
+
+    with servers.java("hive", folder, *(f"{k}={v}" for k, v in settings.items())) as process:
+        yield Engine("hive", execute)
+
+
+OPENERS = {"duckdb": open_duckdb, "spark": open_spark, "hive": open_hive}

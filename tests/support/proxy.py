@@ -1,0 +1,61 @@
+"""An HTTP proxy on loopback that counts requests and can spoil them."""
+
+import http.client
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+class Proxy(ThreadingHTTPServer):
+    """`fault(method, path, headers)` may answer "busy" for a 503, "accept" for a 200 without
+    asking the server, or "drop" to lose the server's reply."""
+
+    daemon_threads = True
+    request_queue_size = 128
+
+    def __init__(self, target_port):
+        super().__init__(("127.0.0.1", 0), Forwarder)
+        self.target_port = target_port
+        self.fault = None
+        self.requests = []  # (method, path, bytes sent and received)
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+        return self
+
+    def __exit__(self, *error):
+        self.shutdown()
+        self.server_close()
+
+
+class Forwarder(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def forward(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        del self.headers["Expect"]
+        fault = self.server.fault and self.server.fault(self.command, self.path, self.headers)
+        if fault in ("busy", "accept"):
+            return self.reply(503 if fault == "busy" else 200, [("Content-Length", "0")], b"")
+        target = http.client.HTTPConnection("127.0.0.1", self.server.target_port, timeout=60)
+        target.request(self.command, self.path, body, dict(self.headers))
+        answer = target.getresponse()
+        content = answer.read()
+        target.close()
+        self.server.requests.append((self.command, self.path, len(body) + len(content)))
+        if fault == "drop":
+            self.close_connection = True
+            return None
+        length = answer.getheader("Content-Length", "0") if self.command == "HEAD" else len(content)
+        framing = ("content-length", "transfer-encoding", "connection")
+        headers = [header for header in answer.getheaders() if header[0].lower() not in framing]
+        return self.reply(answer.status, [*headers, ("Content-Length", length)], content)
+
+    def reply(self, status, headers, content):
+        self.send_response_only(status)
+        for header in headers:
+            self.send_header(*header)
+        self.end_headers()
+        self.wfile.write(content)
+
+    do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = forward

@@ -1,0 +1,150 @@
+"""SeaweedFS, HDFS and Spark, each on loopback and for the length of a `with`."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from support.program import ROOT
+
+INSTALLED = Path(sys.prefix)
+BUCKET = "warehouse"
+SECRET = "secret-for-tests-only"
+
+
+def free_ports(count):
+    with ExitStack() as stack:
+        sockets = [
+            stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
+        ]
+        return [held.getsockname()[1] for held in sockets]
+
+
+@contextmanager
+def running(words, log, **options):
+    with open(log, "w") as errors:
+        process = subprocess.Popen(words, stderr=errors, **{"stdout": errors} | options)
+        try:
+            yield process
+        finally:
+            process.kill()
+            process.wait()
+
+
+def java(engine, folder, *arguments):
+    """Runs tests/engines/java/ENGINE with pipes to its standard input and output."""
+    packages = ("net", "lang", "nio", "util", "util.concurrent.atomic")
+    words = [
+        "java", "-Xmx3g", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Dfile.encoding=UTF-8",
+        "-Djava.net.preferIPv4Stack=true", f"-Djava.io.tmpdir={folder}", "-Duser.timezone=UTC",
+        *(f"--add-opens=java.base/java.{package}=ALL-UNNAMED" for package in packages),
+        "-cp", (INSTALLED / f"{engine}.classpath").read_text(),
+        ROOT / f"tests/engines/java/{engine}/{engine.title()}.java", *arguments,
+    ]  # fmt: skip
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    return running(words, folder / "log", cwd=folder, encoding="utf-8", **pipes)
+
+
+@contextmanager
+def hdfs(folder):
+    """Gives the port of WebHDFS."""
+    with java("hdfs", folder, folder / "data") as process:
+        line = next((line for line in process.stdout if line.startswith("port ")), None)
+        assert line, (folder / "log").read_text()
+        yield int(line.split()[1])
+
+
+def s3_settings(port):
+    return {
+        "AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}",
+        "AWS_ACCESS_KEY_ID": "tests",
+        "AWS_SECRET_ACCESS_KEY": SECRET,
+        "AWS_REGION": "us-east-1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+    }
+
+
+@contextmanager
+def seaweedfs(folder):
+    """Gives the port of an S3 server that checks signatures and has BUCKET."""
+    import boto3
+
+    credentials = [{"accessKey": "tests", "secretKey": SECRET}]
+    identity = {
+        "name": "tests",
+        "credentials": credentials,
+        "actions": ["Admin", "Read", "Write", "List"],
+    }
+    (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
+    names = [
+        f"{part}.port{kind}"
+        for part in ("s3", "master", "volume", "filer")
+        for kind in ("", ".grpc")
+    ]
+    ports = free_ports(len(names))
+    words = [
+        INSTALLED / "seaweedfs/bin/weed", "server", "-s3", f"-dir={folder}", f"-s3.config={folder}/s3.json",
+        "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-s3.port.iceberg=0",
+        "-master.volumeSizeLimitMB=1024", "-volume.max=40",
+        *(f"-{name}={port}" for name, port in zip(names, ports, strict=True)),
+    ]  # fmt: skip
+    with running(words, folder / "log", cwd=folder) as process:
+        for _ in range(600):
+            assert process.poll() is None, (folder / "log").read_text()
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", ports[0])) == 0:
+                    break
+            time.sleep(0.1)
+        client = boto3.client(
+            "s3",
+            "us-east-1",
+            endpoint_url=f"http://127.0.0.1:{ports[0]}",
+            aws_access_key_id="tests",
+            aws_secret_access_key=SECRET,
+        )
+        client.create_bucket(Bucket=BUCKET)
+        yield ports[0]
+
+
+@contextmanager
+def spark(folder, master, settings=None):
+    import pyspark
+    from pyspark.sql import SparkSession
+
+    os.environ.update(
+        SPARK_LOCAL_IP="127.0.0.1",
+        SPARK_LOCAL_HOSTNAME="127.0.0.1",
+        SPARK_HOME=pyspark.__path__[0],
+        SPARK_SCALA_VERSION="2.13",
+        PYSPARK_PYTHON=sys.executable,
+        SPARK_WORKER_DIR=str(folder),
+    )
+    defaults = {
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.log.level": "OFF",
+        "spark.local.dir": str(folder),
+        "spark.sql.shuffle.partitions": "2",
+        "spark.sql.session.timeZone": "UTC",
+        "spark.sql.warehouse.dir": str(folder / "warehouse"),
+        "spark.driver.extraJavaOptions": f"-Dderby.system.home={folder} -Duser.timezone=UTC",
+    }
+    session = (
+        SparkSession.builder.master(master).config(map=defaults | (settings or {})).getOrCreate()
+    )
+    try:
+        yield session
+    finally:
+        session.stop()
+        # Otherwise the next session would share this JVM, with its memory and its metastore.
+        gateway, pyspark.SparkContext._gateway = pyspark.SparkContext._gateway, None
+        pyspark.SparkContext._jvm = None
+        gateway.shutdown()
+        gateway.proc.stdin.close()
+        gateway.proc.wait()
