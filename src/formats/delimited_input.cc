@@ -64,6 +64,15 @@ std::vector<std::string> Delimiters(const Input& input) {
          "; ", advice);
 }
 
+// Where the header and the first row have a space after each delimiter, it is part of it.
+Header WithSpacing(std::string_view head, size_t offset, const Header& header) {
+  const Dialect spaced{header.dialect.delimiter + " "};
+  const auto again = HeaderAt(head, offset, spaced);
+  const auto row = HeaderAt(head, header.bytes, spaced);
+  const size_t width = header.names.size();
+  return width > 1 && again && row && again->names.size() == width && row->names.size() == width ? *again : header;
+}
+
 Header FindHeader(const std::string& file, std::string_view head, const Input& input,
                   const Expectation& expected) {
   size_t offset = 0;
@@ -74,7 +83,7 @@ Header FindHeader(const std::string& file, std::string_view head, const Input& i
       if (!header || !HoldsKeys(*header, expected)) continue;
       if (!widest || header->names.size() > widest->names.size()) widest = std::move(header);
     }
-    if (widest) return *widest;
+    if (widest) return WithSpacing(head, offset, *widest);
     offset = std::min(head.find_first_of("\r\n", offset), head.size()) + 1;
   }
   NoHeader(file, head, expected);

@@ -9,6 +9,8 @@
 #include "base/error.h"
 #include "formats/orc_calendar.h"
 #include "values/parquet.h"
+#include "history/time.h"
+#include "values/render.h"
 
 namespace zipchain {
 namespace {
@@ -104,6 +106,21 @@ class ParquetWriter final : public FileWriter {
   std::unique_ptr<parquet::arrow::FileWriter> writer_;
 };
 
+// Arrow gives such a time negative nanoseconds, on which Hive and Spark fail.
+void CheckOrcTimes(const Array& column, const std::string& name) {
+  MapLeaves(column, [&](const Array& leaf) {
+    if (leaf->type_id() != arrow::Type::TIMESTAMP) return leaf;
+    const bool has_nanoseconds = static_cast<const arrow::TimestampType&>(*leaf->type()).unit() == arrow::TimeUnit::NANO;
+    const std::vector<int64_t> times = ToNumbers(*leaf);
+    for (int64_t i = 0; i < std::ssize(times); ++i) {
+      if (times[i] >= 0 || times[i] % (has_nanoseconds ? 1000 * kSecond : kSecond) == 0) continue;
+      Refuse("the column ", Quoted(name), " has the time ", ValueText(leaf, i), ", and a fraction of a second before 1970 ",
+             "cannot be written as ORC that Hive and Spark read; use Parquet");
+    }
+    return leaf;
+  });
+}
+
 class OrcWriter final : public FileWriter {
  public:
   OrcWriter(const Context& context, const OutputBytes& out, const Schema& schema) : out_(out) {
@@ -116,7 +133,10 @@ class OrcWriter final : public FileWriter {
     Check(writer_->Write(*Unwrap(arrow::RecordBatch::MakeEmpty(schema))));
   }
 
-  void Add(const Batch& rows) override { Check(writer_->Write(*Decode(rows))); }
+  void Add(const Batch& rows) override {
+    for (int i = 0; i < rows->num_columns(); ++i) CheckOrcTimes(rows->column(i), rows->column_name(i));
+    Check(writer_->Write(*Decode(rows)));
+  }
 
   void Finish() override {
     Check(writer_->Close());

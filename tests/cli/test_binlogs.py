@@ -65,7 +65,7 @@ def canal(kind, rows, old=None, **more):
     } | more
 
 
-def debezium(op, row, **source):
+def debezium(op, row, /, **source):
     source = {"db": "shop", "table": "users", "ts_ms": NOON * 1000} | source
     return {"op": op, "before" if op == "d" else "after": AS_DEBEZIUM | row, "source": source}
 

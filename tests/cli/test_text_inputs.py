@@ -24,6 +24,7 @@ ORDINARY = {
     "no last newline": (CLEAN[:-1], ""),
     "tabs": (separated("\t"), ""),
     "semicolons": ("sep=;\n" + separated(";"), ""),
+    "spaced": (separated(", "), ""),
     "bars": (separated("|"), ""),
     "two characters": (separated("^^"), "--delimiter ^^"),
     "title": ('Users of the 5" screen, by id\n\n' + CLEAN, ""),

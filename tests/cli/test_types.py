@@ -94,6 +94,12 @@ def test_an_orc_timestamp_that_arrow_cannot_read_is_refused_by_column(z):
     z.fails(3, "apply t x.orc --date 2022-01-01 --changes", saying=["x.orc", "'until'", "2262"])
 
 
+def test_a_time_that_spark_could_not_read_is_not_written_as_orc(z):
+    z("init t --key id --types seen:timestamp")
+    z.load(1, "id,seen\n1,1960-01-01 00:00:00.25\n")
+    z.fails(3, "publish t out", saying=["'seen'", "Parquet"])
+
+
 @pytest.mark.parametrize("write_table", [pq.write_table, orc.write_table])
 def test_a_cut_file_is_refused_by_name(z, write_table, tmp_path):
     z("init t --key id")
@@ -119,7 +125,7 @@ def test_types_that_orc_lacks_are_stored_as_ones_that_it_has(z):
         "a",
         "b",
         None,
-        "09:05:00",
+        "09:05:00.000000",
     ]
     assert orc.read_table("none.orc").num_rows == 0
 

@@ -106,7 +106,7 @@ def test_a_killed_task_does_no_harm(z, session, table):
 def test_a_lost_race_is_tried_again(session, table):
     def commit_first(batches):
         if TaskContext.get().partitionId() == 0:
-            table.apply(pa.table({"id": [0], "v": [5]}), date=day(1), kind="changes")
+            table.apply(pa.table({"id": [0], "v": [5]}), date="2022-01-01", kind="changes")
         yield from batches
 
     frame = users(session, 10)
