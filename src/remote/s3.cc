@@ -16,11 +16,7 @@ using arrow::fs::S3FileSystem;
 constexpr int kTaken = 412;
 
 std::shared_ptr<S3FileSystem> Connect(const std::string& bucket) {
-  static const bool started = [] {
-    Check(arrow::fs::EnsureS3Initialized());
-    return std::atexit([] { static_cast<void>(arrow::fs::EnsureS3Finalized()); }) == 0;
-  }();
-  static_cast<void>(started);
+  Check(arrow::fs::EnsureS3Initialized());
   arrow::fs::S3Options options = arrow::fs::S3Options::Defaults();
   options.endpoint_override = Setting({"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"});
   if (const size_t end = options.endpoint_override.find("://"); end != std::string::npos) {
@@ -39,7 +35,10 @@ std::shared_ptr<S3FileSystem> Connect(const std::string& bucket) {
   options.connect_timeout = 10;
   options.request_timeout = 30;
   options.retry_strategy = arrow::fs::S3RetryStrategy::GetAwsDefaultRetryStrategy(7);
-  return Unwrap(S3FileSystem::Make(options));
+  auto files = Unwrap(S3FileSystem::Make(options));
+  // Only now, so that it runs before the statics that the first client made are destroyed.
+  [[maybe_unused]] static const int kAtExit = std::atexit([] { static_cast<void>(arrow::fs::EnsureS3Finalized()); });
+  return files;
 }
 
 class S3Storage final : public ArrowStorage {
@@ -48,7 +47,7 @@ class S3Storage final : public ArrowStorage {
       : ArrowStorage(files, uri, Child(uri.authority, uri.path)), options_(files->options()) {}
 
   bool CreateIfAbsent(const std::string& name, std::string_view content) override {
-    if (!checked_) CheckCondition(Child(Parent(name), "condition-check"));
+    if (!checked_) BeforeAttempt([&] { CheckCondition(Child(Parent(name), "condition-check")); });
     const HttpReply reply = PutIfAbsent(name, content);
     // After a lost reply, what is there may be ours.
     return reply.ok() || (reply.repeated && Read(name) == content);
@@ -60,10 +59,9 @@ class S3Storage final : public ArrowStorage {
     constexpr std::string_view kContent = "Shows that this store refuses to overwrite a file.\n";
     for (int i = 0; i < 2 && !checked_; ++i) checked_ = !PutIfAbsent(name, kContent).ok();
     if (checked_) return;
-    throw NotAttempted(
-        Cat("the store of ", Locate(""),
+    Fail("the store of ", Locate(""),
             " ignores If-None-Match on PUT, so a commit there could overwrite another; ",
-            "keep the table on a store with conditional writes, and only publish to this one"));
+            "keep the table on a store with conditional writes, and only publish to this one");
   }
 
   HttpReply PutIfAbsent(const std::string& name, std::string_view content) const {

@@ -15,7 +15,10 @@
 namespace zipchain {
 namespace {
 
-constexpr int kNotFound = 404;
+// A 404 alone may come from a server that is not HDFS at all.
+bool IsAbsent(const HttpReply& reply) {
+  return reply.status == 404 && reply.body.find("FileNotFoundException") != std::string::npos;
+}
 
 // A file is sent whole, so that a failed upload can be repeated.
 class Upload final : public arrow::io::OutputStream {
@@ -57,7 +60,7 @@ class WebHdfs final : public Storage, public std::enable_shared_from_this<WebHdf
 
   std::optional<FileInfo> Stat(const std::string& name) override {
     const HttpReply reply = Call("GET", name, "GETFILESTATUS");
-    if (reply.status == kNotFound) return std::nullopt;
+    if (IsAbsent(reply)) return std::nullopt;
     const JsonValue status = Answer(reply, "look at", name)["FileStatus"];
     return FileInfo{.is_folder = status["type"].text == "DIRECTORY",
                     .bytes = ParseInteger(status["length"].text).value_or(0),
@@ -66,7 +69,7 @@ class WebHdfs final : public Storage, public std::enable_shared_from_this<WebHdf
 
   std::vector<std::string> List(const std::string& folder) override {
     const HttpReply reply = Call("GET", folder, "LISTSTATUS");
-    if (reply.status == kNotFound) return {};
+    if (IsAbsent(reply)) return {};
     const JsonValue answer = Answer(reply, "list", folder);
     std::vector<std::string> names;
     for (const JsonValue& entry : answer["FileStatuses"]["FileStatus"].items)
@@ -107,7 +110,7 @@ class WebHdfs final : public Storage, public std::enable_shared_from_this<WebHdf
   // An exclusive CREATE would show the name before the bytes. RENAME refuses a name that is taken.
   bool CreateIfAbsent(const std::string& name, std::string_view content) override {
     const std::string draft = Cat(name, ".", Hex(RandomBits()), ".draft");
-    Write(draft, content);
+    BeforeAttempt([&] { Write(draft, content); });
     if (Answer(Call("PUT", draft, "RENAME" + Destination(name)), "rename", draft)["boolean"].text ==
         "true")
       return true;

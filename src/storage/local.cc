@@ -121,7 +121,7 @@ class LocalStorage : public Storage {
     const int error =
         written.ok() && link(Locate(draft).c_str(), Locate(name).c_str()) != 0 ? errno : 0;
     unlink(Locate(draft).c_str());
-    Check(written);
+    BeforeAttempt([&] { Check(written); });
     if (error != 0 && !Stat(name)) Cannot("create", Locate(name), error);
     if (error == 0) SyncFolder(Parent(name));
     return error == 0;

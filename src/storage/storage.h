@@ -34,6 +34,13 @@ struct NotAttempted : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+template <typename Step>
+void BeforeAttempt(const Step& step) try {
+  step();
+} catch (const std::exception& error) {
+  throw NotAttempted(error.what());
+}
+
 // All methods are safe to call from several threads, and throw an Error that names the file.
 class Storage {
  public:

@@ -35,11 +35,21 @@ class Store:
         )
 
 
-@pytest.fixture(scope="module", params=["s3", "hdfs"])
-def store(request, tmp_path_factory):
-    start = servers.seaweedfs if request.param == "s3" else servers.hdfs
-    with start(tmp_path_factory.mktemp(request.param)) as port:
-        yield Store(request.param, port)
+@pytest.fixture(scope="module")
+def s3(tmp_path_factory):
+    with servers.seaweedfs(tmp_path_factory.mktemp("s3")) as port:
+        yield Store("s3", port)
+
+
+@pytest.fixture(scope="module")
+def hdfs(tmp_path_factory):
+    with servers.hdfs(tmp_path_factory.mktemp("hdfs")) as port:
+        yield Store("hdfs", port)
+
+
+@pytest.fixture(params=["s3", "hdfs"])
+def store(request):
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture
