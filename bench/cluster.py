@@ -29,11 +29,20 @@ def spark(workload: Workload, scratch: Path) -> None:
     zipchain("publish", table, out)
     warm(workload.changes(1), workload.whole(1))
     runs = [apply(table, workload.changes(1), 1, "--changes"), zipchain("publish", table, out)]
-    settings = {"spark.driver.memory": "12g", "spark.sql.shuffle.partitions": "16", "spark.sql.parquet.inferTimestampNTZ.enabled": "false"}
+    settings = {
+        "spark.driver.memory": "12g",
+        "spark.sql.shuffle.partitions": "16",
+        "spark.sql.parquet.inferTimestampNTZ.enabled": "false",
+    }
     with servers.spark(scratch, "local[*]", settings) as session:
         expected = digest(session, out)  # which also warms the JVM
         theirs = timed(spark_job, session, old, workload.changes(1), 1, False, scratch / "a")
-        faster("`apply` and `publish` to ORC, beside Spark's FULL JOIN", sum(run.seconds for run in runs), theirs, 5)
+        faster(
+            "`apply` and `publish` to ORC, beside Spark's FULL JOIN",
+            sum(run.seconds for run in runs),
+            theirs,
+            5,
+        )
         within("… its peak memory", max(run.megabytes for run in runs), 2048)
         require_equal("the histories", digest(session, scratch / "a"), expected)
 
@@ -49,13 +58,26 @@ def spark(workload: Workload, scratch: Path) -> None:
 def s3(workload: Workload, scratch: Path) -> None:
     table = f"s3://{servers.BUCKET}/t"
     with servers.seaweedfs(scratch) as port, Proxy(port) as proxy:
-        env = os.environ | servers.s3_settings(port) | {"ZIPCHAIN_CACHE_DIR": str(scratch / "cache")}
+        env = (
+            os.environ | servers.s3_settings(port) | {"ZIPCHAIN_CACHE_DIR": str(scratch / "cache")}
+        )
         zipchain("init", table, "--key", "id", env=env)
         zipchain("apply", table, workload.whole(0), "--date", day(0), "--snapshot", env=env)
         env |= servers.s3_settings(proxy.server_port)
         for number, cache in enumerate(("cold", "warm"), 1):
             proxy.requests.clear()
-            run = zipchain("apply", table, workload.changes(number), "--date", day(number), "--changes", "--json", env=env)
+            run = zipchain(
+                "apply",
+                table,
+                workload.changes(number),
+                "--date",
+                day(number),
+                "--changes",
+                "--json",
+                env=env,
+            )
             require_equal("the counts", run.json()["closed"], workload.rows * 3 // 2000)
             megabytes = sum(size for *_, size in proxy.requests) / 1e6
-            row(f"a day on S3, cache {cache}", f"{len(proxy.requests)} requests, {megabytes:.3g} MB")
+            row(
+                f"a day on S3, cache {cache}", f"{len(proxy.requests)} requests, {megabytes:.3g} MB"
+            )

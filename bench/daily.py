@@ -7,11 +7,10 @@ from pathlib import Path
 from statistics import median
 
 import pyarrow.parquet
+import zipchain as library
 from measure import Run, at_most, faster, require_equal, row, size_of, timed, within, zipchain
 from peers import DuckDb, DuckDbFiles, DuckDbTable, scan
 from workload import Workload, day
-
-import zipchain as library
 
 
 def apply(table: Path, source: Path, number: int, *flags: str) -> Run:
@@ -55,7 +54,9 @@ def forget(*folders: Path) -> None:
 def decode(folder: Path) -> None:
     def one(path: Path) -> None:
         coded = [name for name in pyarrow.parquet.read_schema(path).names if "label" in name]
-        for _ in pyarrow.parquet.ParquetFile(path, read_dictionary=coded).iter_batches(use_threads=False):
+        for _ in pyarrow.parquet.ParquetFile(path, read_dictionary=coded).iter_batches(
+            use_threads=False
+        ):
             pass
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -71,8 +72,14 @@ def snapshots(table: Path, peer: DuckDbTable, workload: Workload) -> None:
         theirs.append(timed(peer.snapshot, source, number))
     faster("a day's snapshot", median(ours), median(theirs), 1.6)
     row("… decoding its files alone, with pyarrow", "", f"{timed(decode, workload.whole(2)):.3g} s")
-    runs = [apply(small, workload.whole(n), n, "--snapshot", "--memory-limit", "256MB") for n in (1, 2)]
-    within(f"… under `--memory-limit 256MB`, in {runs[1].seconds:.3g} s", max(run.megabytes for run in runs), 456)
+    runs = [
+        apply(small, workload.whole(n), n, "--snapshot", "--memory-limit", "256MB") for n in (1, 2)
+    ]
+    within(
+        f"… under `--memory-limit 256MB`, in {runs[1].seconds:.3g} s",
+        max(run.megabytes for run in runs),
+        456,
+    )
     require_equal("the histories", history_of(small, peer), peer.digest("t"))
 
 
@@ -94,7 +101,9 @@ def corrections(table: Path, workload: Workload) -> None:
         source = workload.changes(number)
         apply(wrong, workload.changes(31) if number == 2 else source, number, "--changes")
         ours.append(apply(right, source, number, "--changes").seconds)
-        in_python.append(timed(lambda s, n: through_python.apply(s, date=day(n), kind="changes"), source, number))
+        in_python.append(
+            timed(lambda s, n: through_python.apply(s, date=day(n), kind="changes"), source, number)
+        )
     replace = apply(wrong, workload.changes(2), 2, "--changes", "--replace")
     at_most("replacing day 2 of 30, beside a new day", replace.seconds, median(ours), 5)
     at_most("a day through Python, beside the command line", median(in_python), median(ours), 1.1)
@@ -104,7 +113,9 @@ def corrections(table: Path, workload: Workload) -> None:
         require_equal("the histories", history_of(table.with_name(other), checker), expected)
 
 
-def compare_query(what: str, table: Path, peer: DuckDbTable, words: list[object], query: str) -> Run:
+def compare_query(
+    what: str, table: Path, peer: DuckDbTable, words: list[object], query: str
+) -> Run:
     ours, theirs = table.with_name("ours.parquet"), table.with_name("theirs.parquet")
     os.sync()
     run = zipchain(words[0], table, *words[1:], "-o", ours)
@@ -120,26 +131,46 @@ def queries(table: Path, peer: DuckDbTable, workload: Workload) -> list[Run]:
     where = f"FROM t WHERE DATE '{day(50)}' BETWEEN start_date AND end_date"
     runs = [compare_query("`read --as-of` to Parquet after 100 days", table, peer, as_of, where)]
 
-    keys = peer.run("SELECT id FROM (SELECT id FROM t GROUP BY id HAVING count(*) = 2) ORDER BY hash(id) LIMIT 21")
+    keys = peer.run("SELECT id FROM t GROUP BY id HAVING count(*) = 2 ORDER BY hash(id) LIMIT 21")
     ours, theirs = [], []
     for (key,) in keys:
         query = f"FROM t WHERE id = '{key}'"
-        ours.append(zipchain("read", table, "--key-value", key, "-o", table.with_name("key.parquet")).seconds)
+        ours.append(
+            zipchain(
+                "read", table, "--key-value", key, "-o", table.with_name("key.parquet")
+            ).seconds
+        )
         theirs.append(timed(peer.run, query))
-        require_equal("a key's rows", peer.digest(scan(table.with_name("key.parquet"))), peer.digest(f"({query})"))
+        require_equal(
+            "a key's rows",
+            peer.digest(scan(table.with_name("key.parquet"))),
+            peer.digest(f"({query})"),
+        )
     faster("one key's history", median(ours), median(theirs), 1)
 
     facts = workload.facts(100)
     join = f"""SELECT f.*, t.* EXCLUDE id FROM {scan(facts)} f
         LEFT JOIN t ON f.id = t.id AND f.paid::DATE BETWEEN start_date AND end_date"""
-    runs.append(compare_query("`join` of as many facts as keys, to Parquet", table, peer, ["join", facts, "--at", "paid"], join))
+    runs.append(
+        compare_query(
+            "`join` of as many facts as keys, to Parquet",
+            table,
+            peer,
+            ["join", facts, "--at", "paid"],
+            join,
+        )
+    )
     runs.append(zipchain("compact", table))
     row("`compact`", f"{runs[-1].seconds:.3g} s")
     return [*runs, compare_query("`read --as-of` after `compact`", table, peer, as_of, where)]
 
 
 def run(workload: Workload, scratch: Path) -> None:
-    table, peer, files = scratch / "t", DuckDbTable(scratch / "duckdb"), DuckDbFiles(scratch / "files")
+    table, peer, files = (
+        scratch / "t",
+        DuckDbTable(scratch / "duckdb"),
+        DuckDbFiles(scratch / "files"),
+    )
     warm(workload.whole(0))
     first = first_load(table, workload)
     faster("the first load", first.seconds, timed(peer.first_load, workload.whole(0)), 1.5)
@@ -148,15 +179,28 @@ def run(workload: Workload, scratch: Path) -> None:
     rewrite = median(timed(files.changes, workload.changes(n), n) for n in (1, 2))
     snapshots(table, peer, workload)
     require_equal("the histories", files.digest(scan(files.folder)), peer.digest("t"))
-    at_most("bytes stored, beside DuckDB's Parquet files", size_of(table) / 1e9, size_of(files.folder) / 1e9, 1.1, "GB")
+    at_most(
+        "bytes stored, beside DuckDB's Parquet files",
+        size_of(table) / 1e9,
+        size_of(files.folder) / 1e9,
+        1.1,
+        "GB",
+    )
 
     ours, theirs = days(table, peer, workload, range(3, 100))
     faster("a day of changes", ours, theirs, 7)
     faster("… beside DuckDB rewriting Parquet files", ours, rewrite, 80)
     forget(table, workload.changes(100))
-    row("… with a cold cache", f"{apply(table, workload.changes(100), 100, '--changes').seconds:.3g} s")
+    row(
+        "… with a cold cache",
+        f"{apply(table, workload.changes(100), 100, '--changes').seconds:.3g} s",
+    )
     peer.changes(workload.changes(100), 100)
     require_equal("the histories", history_of(table, peer), peer.digest("t"))
     corrections(loaded, workload)
     runs = [first, *queries(table, peer, workload), zipchain("verify", table)]
-    within("peak memory of the first load, reads, `join`, `compact` and `verify`", max(run.megabytes for run in runs), 2048)
+    within(
+        "peak memory of the first load, reads, `join`, `compact` and `verify`",
+        max(run.megabytes for run in runs),
+        2048,
+    )

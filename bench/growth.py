@@ -8,12 +8,11 @@ from statistics import median
 
 import duckdb
 import pyarrow.parquet
+import zipchain as library
 from daily import apply, days, first_load, forget, warm
 from measure import Run, at_most, faster, require_equal, row, size_of, timed, within, zipchain
 from peers import DuckDbTable
 from workload import Workload, day
-
-import zipchain as library
 
 
 def age(root: Path, scratch: Path) -> None:
@@ -28,13 +27,20 @@ def age(root: Path, scratch: Path) -> None:
             continue
         pyarrow.parquet.write_table(rows, scratch / "day.parquet")
         seconds.append(apply(table, scratch / "day.parquet", number, "--changes").seconds)
-    at_most("of 1,000 days, the last 50 beside the first 50", median(seconds[-50:]), median(seconds[:50]), 1.5)
+    at_most(
+        "of 1,000 days, the last 50 beside the first 50",
+        median(seconds[-50:]),
+        median(seconds[:50]),
+        1.5,
+    )
     row(f"… the slowest, day {seconds.index(max(seconds)) + 1}", f"{max(seconds):.3g} s")
     read = zipchain("read", table, "-o", scratch / "all.parquet").seconds
     stats = zipchain("stats", table, "--json")
     require_equal("the versions", stats.json()["closed_versions"], 3649 * 1500)
     at_most("`stats` after 3,650 days, beside a full `read`", stats.seconds, read, 3)
-    at_most("`report`, likewise", zipchain("report", table, "-o", scratch / "r.html").seconds, read, 3)
+    at_most(
+        "`report`, likewise", zipchain("report", table, "-o", scratch / "r.html").seconds, read, 3
+    )
     size = (scratch / "r.html").stat().st_size / 1e6
     row("… its page", f"{size:.2g} MB", target="< 2 MB", met=size < 2)
 
@@ -48,7 +54,9 @@ def four_commands(workload: Workload, table: Path) -> dict[str, Run]:
     changes = [apply(table, workload.changes(n), n, "--changes") for n in range(2, 7)]
     runs["a day"] = sorted(changes, key=lambda run: run.seconds)[2]
     forget(table)
-    runs["`read --as-of`"] = zipchain("read", table, "--as-of", day(3), "--format", "parquet", "-o", "/dev/null")
+    runs["`read --as-of`"] = zipchain(
+        "read", table, "--as-of", day(3), "--format", "parquet", "-o", "/dev/null"
+    )
     return runs
 
 
@@ -56,7 +64,12 @@ def hundred_million(root: Path, scratch: Path) -> None:
     small = four_commands(Workload(root, 10_000_000), scratch / "small")
     workload, table = Workload(scratch, 100_000_000), scratch / "t"
     for name, run in four_commands(workload, table).items():
-        at_most(f"{name} at 100 million rows, in {run.megabytes:.0f} MB, beside 10 million", run.seconds, small[name].seconds, 15)
+        at_most(
+            f"{name} at 100 million rows, in {run.megabytes:.0f} MB, beside 10 million",
+            run.seconds,
+            small[name].seconds,
+            15,
+        )
     shutil.rmtree(workload.whole(1))
     peer = DuckDbTable(scratch / "duckdb")
     peer.first_load(workload.whole(0))
@@ -79,12 +92,25 @@ zipchain.open({str(table)!r}).apply(rows, date="{day(0)}", kind="snapshot")
 print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"""
     peak: list[bytes] = []
     seconds = timed(lambda: peak.append(subprocess.check_output([sys.executable, "-c", first])))
-    within(f"the first load of a billion keys, in {seconds:.0f} s", int(peak[0].split()[-1]) / 1024, 2048)
+    within(
+        f"the first load of a billion keys, in {seconds:.0f} s",
+        int(peak[0].split()[-1]) / 1024,
+        2048,
+    )
     row("… stored", f"{size_of(table) / 1e9:.3g} GB")
     runs = []
     for number in range(1, 6):
         key = f"range * {keys // changes} + (hash(range, {number}) % {keys // changes})::BIGINT"
-        duckdb.sql(f"COPY (SELECT {key} AS id, {number} AS v FROM range({changes})) TO '{scratch}/day.parquet'")
+        duckdb.sql(
+            f"COPY (SELECT {key} AS id, {number} AS v FROM range({changes}))"
+            f" TO '{scratch}/day.parquet'"
+        )
         runs.append(apply(table, scratch / "day.parquet", number, "--changes", "--json"))
-        require_equal("the counts", (runs[-1].json()["opened"], runs[-1].json()["closed"]), (changes, changes))
-    within(f"… a day of 2 million changes, in {median(run.seconds for run in runs):.3g} s", max(run.megabytes for run in runs), 2048)
+        require_equal(
+            "the counts", (runs[-1].json()["opened"], runs[-1].json()["closed"]), (changes, changes)
+        )
+    within(
+        f"… a day of 2 million changes, in {median(run.seconds for run in runs):.3g} s",
+        max(run.megabytes for run in runs),
+        2048,
+    )

@@ -23,10 +23,12 @@ class Run:
         return json.loads(self.printed)
 
 
-def zipchain(*words: object, stdin: IO[bytes] | None = None, env: dict[str, str] | None = None) -> Run:
+def zipchain(
+    *words: object, stdin: IO[bytes] | None = None, env: dict[str, str] | None = None
+) -> Run:
     """The whole process. GNU time starts it, since a child inherits its parent's peak memory."""
     with tempfile.NamedTemporaryFile("r") as usage:
-        command = ["/usr/bin/time", "-f", "%M", "-o", usage.name, BINARY, *map(str, words)]
+        command = ["/usr/bin/time", "-f", "%M", "-o", usage.name, *map(str, [BINARY, *words])]
         began = time.perf_counter()
         printed = subprocess.check_output(command, stdin=stdin, env=env, text=True)
         return Run(time.perf_counter() - began, int(usage.read()) / 1024, printed)
@@ -47,16 +49,35 @@ def require_equal(what: str, ours: object, theirs: object) -> None:
         sys.exit(f"{what} differ: {ours} and {theirs}")
 
 
-def row(what: str, ours: str, other: str = "", ratio: str = "", target: str = "", met: bool = True) -> None:
-    print(f"| {what} | {ours} | {other} | {ratio} | {target}{'' if met else ', **missed**'} |", flush=True)
+def row(
+    what: str, ours: str, other: str = "", ratio: str = "", target: str = "", met: bool = True
+) -> None:
+    print(
+        f"| {what} | {ours} | {other} | {ratio} | {target}{'' if met else ', **missed**'} |",
+        flush=True,
+    )
 
 
 def faster(what: str, ours: float, peer: float, target: float) -> None:
-    row(what, f"{ours:.3g} s", f"{peer:.3g} s", f"{peer / ours:.3g}× faster", f"{target:g}×", peer / ours >= target)
+    row(
+        what,
+        f"{ours:.3g} s",
+        f"{peer:.3g} s",
+        f"{peer / ours:.3g}× faster",
+        f"{target:g}×",
+        peer / ours >= target,
+    )
 
 
 def at_most(what: str, ours: float, base: float, target: float, unit: str = "s") -> None:
-    row(what, f"{ours:.3g} {unit}", f"{base:.3g} {unit}", f"{ours / base:.3g}×", f"≤ {target:g}×", ours / base <= target)
+    row(
+        what,
+        f"{ours:.3g} {unit}",
+        f"{base:.3g} {unit}",
+        f"{ours / base:.3g}×",
+        f"≤ {target:g}×",
+        ours / base <= target,
+    )
 
 
 def within(what: str, megabytes: float, limit: int) -> None:

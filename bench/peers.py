@@ -10,7 +10,8 @@ OPEN = "DATE '9999-12-31'"
 
 
 def scan(path: Path) -> str:
-    return f"read_parquet('{path / '*.parquet' if path.is_dir() else path}', hive_partitioning = false)"
+    files = path / "*.parquet" if path.is_dir() else path
+    return f"read_parquet('{files}', hive_partitioning = false)"
 
 
 def opened(rows: str, number: int) -> str:
@@ -22,7 +23,10 @@ class DuckDb:
         folder.mkdir(parents=True)
         self.folder = folder
         self.db = duckdb.connect(folder / "table.duckdb")
-        self.run("SET enable_progress_bar = false; SET preserve_insertion_order = false; SET memory_limit = '10GB'")
+        self.run(
+            "SET enable_progress_bar = false; SET preserve_insertion_order = false;"
+            " SET memory_limit = '10GB'"
+        )
 
     def run(self, script: str) -> list[Any]:
         return self.db.execute(script).fetchall()
@@ -68,13 +72,16 @@ class DuckDbFiles(DuckDb):
         old = f"'{self.folder}/open.parquet'"
         self.run(f"""CREATE OR REPLACE TEMP TABLE changed AS FROM {scan(source)};
             COPY (SELECT * REPLACE (DATE '{day(number - 1)}' AS end_date)
-                  FROM {old} SEMI JOIN changed USING (id)) TO '{self.folder}/closed-{number}.parquet';
+                  FROM {old} SEMI JOIN changed USING (id))
+            TO '{self.folder}/closed-{number}.parquet';
             COPY (FROM {old} ANTI JOIN changed USING (id) UNION ALL {opened("changed", number)})
             TO '{self.folder}/next' (FORMAT parquet)""")
         (self.folder / "next").replace(self.folder / "open.parquet")
 
 
-def spark_job(session: Any, old: Path, source: Path, number: int, snapshot: bool, out: Path) -> None:
+def spark_job(
+    session: Any, old: Path, source: Path, number: int, snapshot: bool, out: Path
+) -> None:
     """The classic job: a FULL JOIN, and the open partition written anew as snappy ORC."""
     new = session.read.parquet(str(source))
     new.createOrReplaceTempView("n")

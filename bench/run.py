@@ -17,7 +17,9 @@ def main() -> None:
     from workload import Workload
 
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["daily", "age", "spark", "s3"], help="also 100m and billion")
+    parser.add_argument(
+        "parts", nargs="*", default=["daily", "age", "spark", "s3"], help="also 100m and billion"
+    )
     parser.add_argument("--rows", type=int, default=10_000_000, help="of daily, spark and s3")
     parser.add_argument("--folder", type=Path, default=ROOT / "build/bench")
     arguments = parser.parse_args()

@@ -87,7 +87,7 @@ class Workload:
         path = self.folder / f"facts-{days}.parquet"
         if not path.exists():
             duckdb.sql(f"""COPY (SELECT o AS order_id, {KEY} AS id, (o % 9973)::INT AS amount,
-                    TIMESTAMP '{FIRST_DAY}' + to_seconds((hash(-o) % {days * 86400})::BIGINT) AS paid
+                    TIMESTAMP '{FIRST_DAY}' + to_seconds((hash(-o) % {days * 86400})::BIGINT) paid
                 FROM (SELECT range AS o, (hash(range) % {self._known(days)})::BIGINT AS n
                       FROM range({self.rows}))) TO '{path}'""")
         return path
@@ -100,8 +100,9 @@ class Workload:
             return "SELECT 0 AS n, 0 AS rev"
         known, changed = self._known(number - 1), self.rows * 3 // 2000
         stride = known // changed
-        return f"""SELECT range * {stride} + (hash(range * 4099 - {number}) % {stride})::BIGINT AS n,
-                          {number} AS rev FROM range({changed})
+        return f"""
+            SELECT range * {stride} + (hash(range * 4099 - {number}) % {stride})::BIGINT AS n,
+                   {number} AS rev FROM range({changed})
             UNION ALL SELECT range, {number} FROM range({known}, {self._known(number)})"""
 
     def _folder(self, kind: str, number: int, parts: list[str]) -> Path:

@@ -29,7 +29,12 @@ def night(table: zipchain.Table, source: Path, published: Path, day: datetime.da
 def main(table: str, source: str, published: str, day: str) -> None:
     for pause in (1, 60, None):
         try:
-            night(zipchain.open(table), Path(source), Path(published), datetime.date.fromisoformat(day))
+            night(
+                zipchain.open(table),
+                Path(source),
+                Path(published),
+                datetime.date.fromisoformat(day),
+            )
             return
         except (zipchain.FailedError, zipchain.LostRaceError) as error:
             # A RefusedError is left to a person: the same extract would be refused again.

@@ -3,7 +3,6 @@
 from datetime import date
 
 import polars as pl
-
 import zipchain
 
 customers = zipchain.create("customers", key="id")

@@ -6,7 +6,8 @@
 
 namespace {
 
-arrow::Status LoadDay(const std::string& location, const std::string& file, const std::string& date) {
+arrow::Status LoadDay(const std::string& location, const std::string& file,
+                      const std::string& date) {
   ARROW_ASSIGN_OR_RAISE(const auto table, zipchain::Table::Open(location));
   ARROW_ASSIGN_OR_RAISE(const auto result, table.Apply({.paths = {file}}, date, {}));
   std::cout << result.counts.opened << " opened\n";

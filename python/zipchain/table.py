@@ -209,7 +209,7 @@ def create(
     progress: Callable[[Progress], object] | None = None,
     **flags: Unpack[TableFlags],
 ) -> Table:
-    """Makes a table in a folder that is absent or empty. `open_end=None` shows open ends as NULL."""
+    """Makes a table in an absent or empty folder. `open_end=None` shows open ends as NULL."""
     runtime = Runtime(threads, memory_limit, temp_dir, progress)
     return Table(
         _core.create(text(location), fields({**flags, "key": key}), runtime._native()), runtime

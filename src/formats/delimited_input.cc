@@ -70,7 +70,9 @@ Header WithSpacing(std::string_view head, size_t offset, const Header& header) {
   const auto again = HeaderAt(head, offset, spaced);
   const auto row = HeaderAt(head, header.bytes, spaced);
   const size_t width = header.names.size();
-  return width > 1 && again && row && again->names.size() == width && row->names.size() == width ? *again : header;
+  return width > 1 && again && row && again->names.size() == width && row->names.size() == width
+             ? *again
+             : header;
 }
 
 Header FindHeader(const std::string& file, std::string_view head, const Input& input,

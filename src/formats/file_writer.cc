@@ -8,8 +8,8 @@
 
 #include "base/error.h"
 #include "formats/orc_calendar.h"
-#include "values/parquet.h"
 #include "history/time.h"
+#include "values/parquet.h"
 #include "values/render.h"
 
 namespace zipchain {
@@ -110,11 +110,13 @@ class ParquetWriter final : public FileWriter {
 void CheckOrcTimes(const Array& column, const std::string& name) {
   MapLeaves(column, [&](const Array& leaf) {
     if (leaf->type_id() != arrow::Type::TIMESTAMP) return leaf;
-    const bool has_nanoseconds = static_cast<const arrow::TimestampType&>(*leaf->type()).unit() == arrow::TimeUnit::NANO;
+    const bool has_nanoseconds =
+        static_cast<const arrow::TimestampType&>(*leaf->type()).unit() == arrow::TimeUnit::NANO;
     const std::vector<int64_t> times = ToNumbers(*leaf);
     for (int64_t i = 0; i < std::ssize(times); ++i) {
       if (times[i] >= 0 || times[i] % (has_nanoseconds ? 1000 * kSecond : kSecond) == 0) continue;
-      Refuse("the column ", Quoted(name), " has the time ", ValueText(leaf, i), ", and a fraction of a second before 1970 ",
+      Refuse("the column ", Quoted(name), " has the time ", ValueText(leaf, i),
+             ", and a fraction of a second before 1970 ",
              "cannot be written as ORC that Hive and Spark read; use Parquet");
     }
     return leaf;
@@ -134,7 +136,8 @@ class OrcWriter final : public FileWriter {
   }
 
   void Add(const Batch& rows) override {
-    for (int i = 0; i < rows->num_columns(); ++i) CheckOrcTimes(rows->column(i), rows->column_name(i));
+    for (int i = 0; i < rows->num_columns(); ++i)
+      CheckOrcTimes(rows->column(i), rows->column_name(i));
     Check(writer_->Write(*Decode(rows)));
   }
 

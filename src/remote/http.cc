@@ -38,8 +38,8 @@ CURLcode Try(const HttpRequest& request, HttpReply& reply) {
   CURL* curl = handle.get();
   if (started != CURLE_OK || curl == nullptr) return CURLE_FAILED_INIT;
   curl_easy_reset(curl);
-  std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(curl_slist_append(nullptr, "User-Agent: zipchain"),
-                                                             curl_slist_free_all);
+  std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(
+      curl_slist_append(nullptr, "User-Agent: zipchain"), curl_slist_free_all);
   for (const std::string& header : request.headers)
     curl_slist_append(headers.get(), header.c_str());
   curl_easy_setopt(curl, CURLOPT_URL, request.url.c_str());

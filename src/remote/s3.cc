@@ -37,7 +37,8 @@ std::shared_ptr<S3FileSystem> Connect(const std::string& bucket) {
   options.retry_strategy = arrow::fs::S3RetryStrategy::GetAwsDefaultRetryStrategy(7);
   auto files = Unwrap(S3FileSystem::Make(options));
   // Only now, so that it runs before the statics that the first client made are destroyed.
-  [[maybe_unused]] static const int kAtExit = std::atexit([] { static_cast<void>(arrow::fs::EnsureS3Finalized()); });
+  [[maybe_unused]] static const int kAtExit =
+      std::atexit([] { static_cast<void>(arrow::fs::EnsureS3Finalized()); });
   return files;
 }
 
@@ -60,8 +61,8 @@ class S3Storage final : public ArrowStorage {
     for (int i = 0; i < 2 && !checked_; ++i) checked_ = !PutIfAbsent(name, kContent).ok();
     if (checked_) return;
     Fail("the store of ", Locate(""),
-            " ignores If-None-Match on PUT, so a commit there could overwrite another; ",
-            "keep the table on a store with conditional writes, and only publish to this one");
+         " ignores If-None-Match on PUT, so a commit there could overwrite another; ",
+         "keep the table on a store with conditional writes, and only publish to this one");
   }
 
   HttpReply PutIfAbsent(const std::string& name, std::string_view content) const {

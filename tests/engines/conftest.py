@@ -21,7 +21,9 @@ def versions():
             rf"{name}-([\d.]+)\.jar", (servers.INSTALLED / f"{engine}.classpath").read_text()
         )[1]
 
-    weed = subprocess.check_output([servers.INSTALLED / "seaweedfs/bin/weed", "version"], text=True)
+    weed = subprocess.check_output(
+        [servers.INSTALLED / "seaweedfs/bin/weed", "version"], text=True, stderr=subprocess.DEVNULL
+    )
     dbt = next(servers.INSTALLED.glob("dbt/lib/*/site-packages/dbt_core-*.dist-info"))
     return {
         "spark": metadata.version("pyspark"),

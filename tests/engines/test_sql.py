@@ -20,12 +20,14 @@ def on(*names):
 CLUSTERS = on("spark", "hive")
 ALL = on("spark", "hive", "duckdb")
 
-AS_TEXT = """id, CAST(flag AS string), tiny, small, big, single, score = 0.1, CAST(money * 100 AS bigint),
-    CAST(huge AS string) LIKE '%9.9999999999', name, hex(bytes), CAST(born AS string), CAST(seen AS string),
-    tags[0], counts['a'], place.city, place.zip[1]"""
+AS_TEXT = """id, CAST(flag AS string), tiny, small, big, single, score = 0.1,
+    CAST(money * 100 AS bigint), CAST(huge AS string) LIKE '%9.9999999999', name, hex(bytes),
+    CAST(born AS string), CAST(seen AS string), tags[0], counts['a'], place.city, place.zip[1]"""
 EXPECTED = [
-    f'1,true,-128,-32768,{2**63 - 1},0.5,true,-1,true,张三 "li", o\'k,00ff10,0001-01-01,2022-01-02 09:05:00.123456,a,1,北京,2',
-    f"2,false,127,0,{-(2**63)},-1.25,false,1234560,false,,6162,9999-12-31,1960-06-01 12:00:01,null,null,null,null",
+    f'1,true,-128,-32768,{2**63 - 1},0.5,true,-1,true,张三 "li", o\'k,00ff10,'
+    "0001-01-01,2022-01-02 09:05:00.123456,a,1,北京,2",
+    f"2,false,127,0,{-(2**63)},-1.25,false,1234560,false,,6162,"
+    "9999-12-31,1960-06-01 12:00:01,null,null,null,null",
     "3" + ",null" * 16,
 ]
 
@@ -84,7 +86,8 @@ def test_what_the_engine_writes_loads_as_the_same_rows(z, engine, form):
         + z(f"sql t ddl --dialect {engine.name} --location out")
     )
     engine(
-        f"CREATE EXTERNAL TABLE back STORED AS {form} LOCATION '{Path.cwd()}/back' AS SELECT {columns} FROM t"
+        f"CREATE EXTERNAL TABLE back STORED AS {form} LOCATION '{Path.cwd()}/back'"
+        f" AS SELECT {columns} FROM t"
     )
     flags = f"--input-format hive --columns {columns}" * (form == "textfile")
     assert z.json(f"apply t back --date 2022-01-02 --snapshot {flags}")["unchanged"] == 3

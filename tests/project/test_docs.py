@@ -14,15 +14,26 @@ BLOCK = re.compile(r"^```(console|python)\n(.*?)^```", re.M | re.S)
 ENV = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if BLOCK.search(p.read_text())], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if BLOCK.search(p.read_text())], ids=lambda p: p.name
+)
 def test_the_examples_print_what_the_page_shows(z, page):
     for kind, block in BLOCK.findall(page.read_text()):
         if kind == "python":
             subprocess.run([sys.executable, "-c", block], check=True)
             continue
         for command, shown in re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", block, re.M):
-            ran = subprocess.run(command, shell=True, env=ENV, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-            assert re.fullmatch(re.escape(shown).replace("…", ".*"), ran.stdout), f"{command}\n{ran.stdout}"
+            ran = subprocess.run(
+                command,
+                shell=True,
+                env=ENV,
+                text=True,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+            )
+            assert re.fullmatch(re.escape(shown).replace("…", ".*"), ran.stdout), (
+                f"{command}\n{ran.stdout}"
+            )
 
 
 def test_links_lead_somewhere():

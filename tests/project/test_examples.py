@@ -3,9 +3,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from support.program import ROOT, write
-
 import zipchain
+from support.program import ROOT, write
 
 EXAMPLES = ROOT / "examples"
 ENV = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
@@ -17,7 +16,9 @@ def output(*words):
 
 def test_the_demo_can_be_run_twice(z):
     assert output(EXAMPLES / "demo.sh", "demo") == output(EXAMPLES / "demo.sh", "demo")
-    assert z.history("--key-value 002", "demo/users")[1] == "002,Li,Suzhou,basic,2022-01-02,2022-01-03"
+    assert (
+        z.history("--key-value 002", "demo/users")[1] == "002,Li,Suzhou,basic,2022-01-02,2022-01-03"
+    )
 
 
 def test_the_nightly_job_tries_again_and_catches_up(z):
@@ -28,7 +29,9 @@ def test_the_nightly_job_tries_again_and_catches_up(z):
     with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as job:
         assert job.stdout.readline().startswith("trying again")
         os.rename("late", "t")
-        assert job.stdout.read().endswith("no extract for 2022-01-02\n2022-01-03: 1 opened, 1 closed\n")
+        assert job.stdout.read().endswith(
+            "no extract for 2022-01-02\n2022-01-03: 1 opened, 1 closed\n"
+        )
     assert job.returncode == 0 and "dt = '2022-01-02'" in Path("out.sql").read_text()
 
 

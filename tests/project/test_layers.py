@@ -19,7 +19,10 @@ def test_the_page_lists_every_folder():
 
 def test_each_folder_uses_only_those_above_it():
     for depth, layer in enumerate(LAYERS):
-        assert set(folders_included_by(ROOT / "src" / layer)) <= {"zipchain", *LAYERS[: depth + 1]}, layer
+        assert set(folders_included_by(ROOT / "src" / layer)) <= {
+            "zipchain",
+            *LAYERS[: depth + 1],
+        }, layer
 
 
 def test_the_front_ends_use_only_the_public_headers():

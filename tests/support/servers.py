@@ -87,7 +87,8 @@ def seaweedfs(folder):
     ]
     ports = free_ports(len(names))
     words = [
-        INSTALLED / "seaweedfs/bin/weed", "server", "-s3", f"-dir={folder}", f"-s3.config={folder}/s3.json",
+        INSTALLED / "seaweedfs/bin/weed", "server", "-s3", f"-dir={folder}",
+        f"-s3.config={folder}/s3.json",
         "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-s3.port.iceberg=0",
         "-master.volumeSizeLimitMB=1024", "-volume.max=40",
         *(f"-{name}={port}" for name, port in zip(names, ports, strict=True)),

@@ -54,7 +54,8 @@ class Warehouse:
         if engine.name == "duckdb":
             partition = ", dt string" * (setup.layout == "partitioned")
             engine(f"""CREATE TABLE ods.src ({columns}, dt string);
-                CREATE TABLE dws.zipper ({columns}, {setup.start} string, {setup.end} string{partition})""")
+                CREATE TABLE dws.zipper
+                    ({columns}, {setup.start} string, {setup.end} string{partition})""")
         else:
             engine(f"""CREATE EXTERNAL TABLE ods.src ({columns}) PARTITIONED BY (dt string)
                 {setup.source_format} LOCATION '{self.folder}/src'""")
@@ -71,7 +72,8 @@ class Warehouse:
         if self.engine.name == "duckdb":
             self.engine(f"""DELETE FROM ods.src WHERE dt = '{day(number)}';
                 INSERT INTO ods.src SELECT *, '{day(number)}' FROM ({select});
-                COPY (SELECT * EXCLUDE dt FROM ods.src WHERE dt = '{day(number)}') TO '{self.folder}/day.parquet'""")
+                COPY (SELECT * EXCLUDE dt FROM ods.src WHERE dt = '{day(number)}')
+                TO '{self.folder}/day.parquet'""")
             return "day.parquet"
         listed = ", ".join(f"({row})" for row in values)
         self.engine(
