@@ -7,8 +7,8 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "formats/calendar.h"
 #include "formats/input_file.h"
-#include "formats/orc_calendar.h"
 #include "values/parquet.h"
 
 namespace zipchain {
@@ -68,7 +68,7 @@ class Stripe {
     }
     const auto rows = batches_->Next();
     if (!rows.ok()) BlameTimestamps(file);
-    return projection_->Named(hybrid_ && Unwrap(rows) ? FromHybridCalendar(*rows) : Unwrap(rows));
+    return projection_->Named(hybrid_ ? FromHybridCalendar(Unwrap(rows)) : Unwrap(rows));
   }
 
  private:
@@ -122,7 +122,8 @@ InputFile OpenParquetInput(const Context& context, const FileBytes& file, const 
     const auto metadata =
         Decoding(file.name, "Parquet", [&] { return parquet::ReadMetaData(bytes); });
     const auto projection = std::make_shared<const Projection>(columns, needed);
-    return [=, next_group = 0]() mutable -> std::optional<Piece> {
+    return [=, hybrid = HasHybridCalendar(*metadata),
+            next_group = 0]() mutable -> std::optional<Piece> {
       if (next_group == metadata->num_row_groups()) return std::nullopt;
       const int group = next_group++;
       const auto info = metadata->RowGroup(group);
@@ -135,7 +136,8 @@ InputFile OpenParquetInput(const Context& context, const FileBytes& file, const 
                          reader = std::make_shared<RowGroupReader>(bytes, metadata, group,
                                                                    projection->fields, rows, true);
                        }
-                       return projection->Named(reader->Next());
+                       const Batch next = reader->Next();
+                       return projection->Named(hybrid ? FromHybridCalendar(next) : next);
                      });
                    }};
     };

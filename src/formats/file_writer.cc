@@ -3,11 +3,12 @@
 #include <arrow/adapters/orc/adapter.h>
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
+#include <arrow/util/key_value_metadata.h>
 #include <arrow/util/thread_pool.h>
 #include <parquet/arrow/writer.h>
 
 #include "base/error.h"
-#include "formats/orc_calendar.h"
+#include "formats/calendar.h"
 #include "history/time.h"
 #include "values/parquet.h"
 #include "values/render.h"
@@ -63,6 +64,7 @@ class ParquetWriter final : public FileWriter {
   void Finish() override {
     if (pending_rows_ > 0) WriteGroup();
     if (!writer_) Open({});
+    Check(writer_->AddKeyValueMetadata(arrow::key_value_metadata({kHiveProleptic}, {"true"})));
     Check(writer_->Close());
     out_->Release();
   }

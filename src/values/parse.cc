@@ -175,7 +175,9 @@ class Parser {
       case Id::TIMESTAMP:
         return Put<arrow::TimestampBuilder>(out, ParseTimestamp(text, type, reading_.zone));
       default: {
-        const auto bytes = arrow::util::base64_decode(text);
+        // Hive leaves the padding out.
+        const auto bytes =
+            arrow::util::base64_decode(std::string(text).append(-text.size() % 4, '='));
         if (!bytes.ok()) throw BadValue("is not base64, in which text holds binary values");
         return Put<arrow::BinaryBuilder>(out, std::optional(*bytes));
       }

@@ -76,7 +76,7 @@ def test_old_and_far_timestamps_are_read_exactly_from_orc(z, engine):
 
 
 @CLUSTERS
-@pytest.mark.parametrize("form", ["orc", "textfile"])
+@pytest.mark.parametrize("form", ["orc", "parquet", "textfile"])
 def test_what_the_engine_writes_loads_as_the_same_rows(z, engine, form):
     load(z, EVERY_TYPE)
     z("publish t out --layout flat --format parquet")

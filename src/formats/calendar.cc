@@ -1,8 +1,10 @@
-#include "formats/orc_calendar.h"
+#include "formats/calendar.h"
 
 #include <arrow/adapters/orc/adapter.h>
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
+#include <arrow/util/key_value_metadata.h>
+#include <parquet/metadata.h>
 
 #include <algorithm>
 #include <chrono>
@@ -62,6 +64,12 @@ bool HasHybridCalendar(arrow::adapters::orc::ORCFileReader& file) {
   return TakeVarint(calendar) != kProleptic;
 }
 
+bool HasHybridCalendar(const parquet::FileMetaData& file) {
+  const auto& notes = file.key_value_metadata();
+  return notes && (notes->Get(kHiveProleptic).ValueOr("") == "false" ||
+                   notes->Contains("org.apache.spark.legacyDateTime"));
+}
+
 void DeclareGregorian(std::string& tail) {
   // The file ends with the footer, the postscript and the postscript's length. The footer gets one
   // more chunk, left uncompressed; its length is the postscript's first field.
@@ -77,6 +85,7 @@ void DeclareGregorian(std::string& tail) {
 }
 
 Batch FromHybridCalendar(const Batch& rows) {
+  if (!rows) return rows;
   std::vector<Array> columns;
   for (const Array& column : rows->columns()) {
     columns.push_back(MapLeaves(column, [](const Array& leaf) {
