@@ -1,8 +1,10 @@
 #include "remote/arrow_storage.h"
 
 #include <arrow/filesystem/filesystem.h>
+#include <arrow/util/io_util.h>
 
 #include <algorithm>
+#include <cerrno>
 
 #include "base/error.h"
 
@@ -89,7 +91,8 @@ void ArrowStorage::Remove(const std::string& name) {
   if (!info) return;
   const arrow::Status status =
       info->is_folder ? files_->DeleteDir(PathOf(name)) : files_->DeleteFile(PathOf(name));
-  if (!status.ok() && Stat(name)) Expect(status, "remove", name);
+  // Another may have removed it, and some stores show a folder for a while after its last file.
+  if (arrow::internal::ErrnoFromStatus(status) != ENOENT) Expect(status, "remove", name);
 }
 
 std::shared_ptr<Storage> OpenLibHdfs(const Uri& uri) {

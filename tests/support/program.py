@@ -41,7 +41,7 @@ class Program:
             self.words(command, *more),
             input=given,
             capture_output=True,
-            timeout=300,
+            timeout=120,
             env=self.env,
             **options,
         )

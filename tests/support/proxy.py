@@ -31,8 +31,17 @@ class Forwarder(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
+    def read_body(self):
+        if self.headers["Transfer-Encoding"] != "chunked":
+            return self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        chunks = [b""]
+        while not chunks[-1].startswith(b"0\r"):
+            head = self.rfile.readline()
+            chunks.append(head + self.rfile.read(int(head, 16) + 2))
+        return b"".join(chunks)
+
     def forward(self):
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        body = self.read_body()
         del self.headers["Expect"]
         fault = self.server.fault and self.server.fault(self.command, self.path, self.headers)
         if fault in ("busy", "accept"):
