@@ -86,7 +86,8 @@ class Runner {
     ARROW_ASSIGN_OR_RAISE(const Joined joined, table.Join(args_.input, args_.join));
     ARROW_RETURN_NOT_OK(WriteRows(joined.rows));
     progress_.Clear();
-    std::cerr << joined.facts << " facts, " << joined.unmatched << " with no version in force\n";
+    std::cerr << joined.facts << (joined.facts == 1 ? " fact, " : " facts, ") << joined.unmatched
+              << " with no version in force\n";
     return 0;
   }
 

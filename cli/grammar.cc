@@ -15,7 +15,13 @@ class Command {
   template <typename T>
   CLI::Option* Value(const std::string& name, const std::string& shown, T& target,
                      const std::string& help) {
-    return app_.add_option(name, target, help)->type_name(shown);
+    // An unset shell variable must not pass for a flag that was left out.
+    const bool may_be_empty = name == "--null" || name == "--key-value";
+    return app_.add_option(name, target, help)
+        ->type_name(shown)
+        ->check([may_be_empty](const std::string& value) {
+          return value.empty() && !may_be_empty ? "the value is empty" : "";
+        });
   }
 
   // Arguments that are not flags.

@@ -24,7 +24,7 @@ class Fields {
   }
 
   void RefuseOthers() const {
-    if (rest_.size() > 0)
+    if (!rest_.empty())
       throw nb::type_error(
           nb::str("unexpected keyword arguments: {}").format(rest_.keys()).c_str());
   }

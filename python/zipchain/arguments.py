@@ -3,7 +3,7 @@
 import datetime
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, Protocol, TypeAlias, TypedDict
 
 from zipchain.errors import WrongCallError
@@ -93,17 +93,21 @@ def text(value: object) -> str:
 
 
 def keys(value: object) -> list[str]:
-    """A list is several keys, and a tuple is the parts of one."""
+    """A tuple is the parts of one key, and any other collection is several keys."""
 
     def spell(key: object) -> str:
+        if key is None:
+            raise WrongCallError("key_value holds None, and no key is NULL")
         if not isinstance(key, tuple):
             return str(key)
         quoted = ('"' + str(part).replace('"', '""') + '"' for part in key)
         return str(key[0]) if len(key) == 1 else ",".join(quoted)
 
-    if value == []:
-        raise WrongCallError("key_value is an empty list; leave it out to read every key")
-    return [] if value is None else [*map(spell, value if isinstance(value, list) else [value])]
+    if isinstance(value, str | bytes | tuple) or not isinstance(value, Iterable):
+        return [] if value is None else [spell(value)]
+    if spelled := [*map(spell, value)]:
+        return spelled
+    raise WrongCallError("key_value is empty; leave it out to read every key")
 
 
 def fields(flags: Mapping[str, Any]) -> dict[str, object]:
@@ -112,6 +116,8 @@ def fields(flags: Mapping[str, Any]) -> dict[str, object]:
 
 
 def _field(name: str, value: Any) -> object:
+    if isinstance(value, str) and not value and name not in ("null", "key_value"):
+        raise WrongCallError(f"{name} is empty; give it a value, or leave it out")
     if name in ("key", "no_compare", "drop", "columns", "order_by", "select"):
         return names(value)
     if name == "key_value":
@@ -131,11 +137,15 @@ def split_input(flags: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any
 
 def input_fields(data: Any, flags: Mapping[str, Any]) -> dict[str, object]:
     pandas = sys.modules.get("pandas")
-    if pandas and isinstance(data, pandas.DataFrame) and not any(data.index.names):
-        data = data.reset_index(drop=True)  # or a filtered frame's index would become a column
+    if pandas and isinstance(data, pandas.DataFrame):
+        # Left to pyarrow, an index would be a column unless its values are evenly spaced.
+        named = [name for name in data.index.names if name and name not in data.columns]
+        data = data.reset_index(level=named).reset_index(drop=True)
     if hasattr(data, "__arrow_c_stream__"):
         return {**fields(flags), "stream": data.__arrow_c_stream__()}
     paths = data if isinstance(data, list | tuple) else [data]
+    if not paths:
+        raise WrongCallError("the list of paths is empty")
     if not all(isinstance(path, str | os.PathLike) for path in paths):
         raise TypeError(f"the input must be paths or have __arrow_c_stream__, not {type(data)}")
     return {**fields(flags), "paths": [*map(text, paths)]}

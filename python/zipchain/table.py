@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Literal, Unpack
 
 from zipchain import _core, results
@@ -194,9 +195,12 @@ class Table:
         """Makes reads of the present skip the past, and changes no answer."""
         return parse(CommitResult, self._call().compact())
 
-    def vacuum(self, *, keep: str = "7d", dry_run: bool = False) -> results.VacuumResult:
+    def vacuum(
+        self, *, keep: str | timedelta = "7d", dry_run: bool = False
+    ) -> results.VacuumResult:
         """Removes the files that only commits older than `keep` need."""
-        return parse(results.VacuumResult, self._call().vacuum(keep, dry_run))
+        spelled = f"{keep.total_seconds():.0f}s" if isinstance(keep, timedelta) else str(keep)
+        return parse(results.VacuumResult, self._call().vacuum(spelled, dry_run))
 
 
 def create(

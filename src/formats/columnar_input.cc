@@ -108,14 +108,17 @@ class Stripe {
 
 InputFile OpenParquetInput(const Context& context, const FileBytes& file, const Input& input) {
   InputFile opened{.name = file.name};
-  opened.columns = Decoding(file.name, "Parquet", [&] {
+  const bool has_rows = Decoding(file.name, "Parquet", [&] {
     const auto reader = OpenParquet(file.open());
     Schema schema;
     Check(reader->GetSchema(&schema));
-    return reader->parquet_reader()->metadata()->num_rows() > 0 ? schema->fields()
-                                                                : arrow::FieldVector();
+    opened.columns = schema->fields();
+    return reader->parquet_reader()->metadata()->num_rows() > 0;
   });
-  if (opened.columns.empty()) return opened;
+  // pandas saves an index that has no name as last columns.
+  while (!opened.columns.empty() && opened.columns.back()->name().starts_with("__index_level_"))
+    opened.columns.pop_back();
+  if (!has_rows || opened.columns.empty()) return opened;
   NameColumns(opened, input.columns);
   opened.read = [context, file, columns = opened.columns](const ColumnFilter& needed) -> Pieces {
     const InputBytes bytes = file.open();
@@ -147,12 +150,12 @@ InputFile OpenParquetInput(const Context& context, const FileBytes& file, const 
 
 InputFile OpenOrcInput(const Context& context, const FileBytes& file, const Input& input) {
   InputFile opened{.name = file.name};
-  opened.columns = Decoding(file.name, "ORC", [&] {
+  const bool has_rows = Decoding(file.name, "ORC", [&] {
     const auto reader = OpenOrc(file.open());
-    return reader->NumberOfRows() > 0 ? Unwrap(reader->ReadSchema())->fields()
-                                      : arrow::FieldVector();
+    opened.columns = Unwrap(reader->ReadSchema())->fields();
+    return reader->NumberOfRows() > 0;
   });
-  if (opened.columns.empty()) return opened;
+  if (!has_rows || opened.columns.empty()) return opened;
   NameColumns(opened, input.columns);
   opened.read = [context, file, columns = opened.columns](const ColumnFilter& needed) -> Pieces {
     const InputBytes bytes = file.open();

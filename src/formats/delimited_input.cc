@@ -75,6 +75,13 @@ Header WithSpacing(std::string_view head, size_t offset, const Header& header) {
              : header;
 }
 
+// Below a full line of its own width and above nothing, it is a row that happens to hold the names.
+bool IsLastRow(std::string_view head, const Header& header) {
+  const auto first = HeaderAt(head, 0, header.dialect);
+  return head.find_first_not_of(" \t\r\n", header.bytes) == std::string_view::npos && first &&
+         first->names.size() == header.names.size() && !FindName(first->names, "");
+}
+
 Header FindHeader(const std::string& file, std::string_view head, const Input& input,
                   const Expectation& expected) {
   size_t offset = 0;
@@ -85,6 +92,7 @@ Header FindHeader(const std::string& file, std::string_view head, const Input& i
       if (!header || !HoldsKeys(*header, expected)) continue;
       if (!widest || header->names.size() > widest->names.size()) widest = std::move(header);
     }
+    if (widest && line > 0 && IsLastRow(head, *widest)) break;
     if (widest) return WithSpacing(head, offset, *widest);
     offset = std::min(head.find_first_of("\r\n", offset), head.size()) + 1;
   }
@@ -208,10 +216,11 @@ InputFile OpenDelimitedInput(const Context& context, const FileBytes& file, cons
   const bool headless = input.format == "hive" || !input.columns.empty();
   const Header header =
       headless ? GivenHeader(head, input) : FindHeader(file.name, head, input, expected);
-  if (is_blank(header.bytes)) return opened;
+
   for (const std::string& name : header.names) {
     if (headless || !name.empty()) opened.columns.push_back(arrow::field(name, arrow::utf8()));
   }
+  if (is_blank(header.bytes)) return opened;
   NameColumns(opened, {});
 
   const auto parser = std::make_shared<const BlockParser>(file.name, header, input);

@@ -53,10 +53,10 @@ struct FileBytes {
 
 struct InputFile {
   std::string name;
-  arrow::FieldVector columns;  // none in a file that is known to have no rows
+  arrow::FieldVector columns;
   Typing typing = Typing::kExact;
   Notation notation = Notation::kText;
-  std::function<Pieces(const ColumnFilter&)> read;  // can be called again
+  std::function<Pieces(const ColumnFilter&)> read;  // can be called again; null with no rows
   std::string format;
   std::string day;  // of the dt=DAY folder that it is in
 };

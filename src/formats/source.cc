@@ -168,7 +168,9 @@ Source::Source(const Context& context, const Input& input, const Expectation& ex
                         "; apply one of its folders, or load them all with backfill");
     }
   }
-  std::erase_if(files_, [](const InputFile& file) { return file.columns.empty(); });
+  const auto is_empty = [](const InputFile& file) { return !file.read || file.columns.empty(); };
+  std::ranges::copy_if(files_, std::back_inserter(empty_files_), is_empty);
+  std::erase_if(files_, is_empty);
 }
 
 void Source::RequireOneDay() const {

@@ -47,6 +47,8 @@ class Source {
 
   // Those that may have rows.
   const std::vector<InputFile>& files() const { return files_; }
+  // Those with no rows, which nothing else here looks at.
+  const std::vector<InputFile>& empty_files() const { return empty_files_; }
   bool is_binlog() const { return is_binlog_; }
   // For messages about the input as a whole.
   const std::string& name() const { return name_; }
@@ -68,6 +70,7 @@ class Source {
  private:
   Context context_;
   std::vector<InputFile> files_;
+  std::vector<InputFile> empty_files_;
   bool is_binlog_;
   std::string name_;
   std::string spans_days_;  // the refusal, if there is a reason for it

@@ -45,8 +45,8 @@ InputFile OpenStreamInput(const Context& context, const Input& input, bool once)
     return (*shared)();
   };
   const auto held = std::make_shared<std::vector<Batch>>(1, next());
-  if (!held->front()) return opened;
   opened.columns = input.stream->schema()->fields();
+  if (!held->front()) return opened;
   NameColumns(opened, input.columns);
 
   std::shared_ptr<Spool> spool;

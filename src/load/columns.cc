@@ -123,9 +123,25 @@ std::optional<std::string> NameIn(const InputFile& file, const Column& column) {
   return name;
 }
 
+void RequireExactKey(const std::vector<InputFile>& files, const Column& key) {
+  if (!key.type || key.type->id() != Id::STRING) return;
+  for (const InputFile& file : files) {
+    for (const auto& field : file.columns) {
+      if (file.typing != Typing::kExact || !key.AnswersTo(field->name()) ||
+          !arrow::is_floating(field->type()->id()))
+        continue;
+      Refuse(file.name, " has the key ", Quoted(field->name()),
+             " as floating point, but the table has it as text, where 1.0 is not 1; cast it to "
+             "text or to an integer");
+    }
+  }
+}
+
 void AdmitColumns(const std::vector<InputFile>& files, const Admission& admission, State& state) {
   Definition& definition = state.definition;
   const size_t old_columns = definition.columns.size();
+  for (const std::string& key : definition.options.key)
+    RequireExactKey(files, ColumnNamed(definition.OrDeclared(), key));
   for (const InputFile& file : files) {
     for (const std::string& key : definition.options.key) {
       if (NameIn(file, ColumnNamed(definition, key))) continue;

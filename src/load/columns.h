@@ -40,4 +40,7 @@ Column ColumnNamed(const Definition& definition, const std::string& name);
 std::vector<Array> ValuesIn(const InputBatch& batch, const std::vector<Column>& columns,
                             const Zone& zone);
 
+// pandas makes integers floating point as soon as one is missing, and those would be other keys.
+void RequireExactKey(const std::vector<InputFile>& files, const Column& key);
+
 }  // namespace zipchain

@@ -115,7 +115,9 @@ class Joiner {
         columns_(ColumnsOf(source_.files())) {
     for (const Column& part : key_) RequireColumn(source_.files(), part, "--on");
     RequireColumn(source_.files(), at_, "--at");
-    // With no facts there is no file to name their columns.
+    for (const Column& part : key_) RequireExactKey(source_.files(), part);
+    // A day with no facts still has their columns, if anything names them.
+    if (columns_.empty()) columns_ = ColumnsOf(source_.empty_files());
     if (columns_.empty()) columns_ = key_;
   }
 

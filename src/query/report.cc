@@ -39,7 +39,8 @@ double HeightOf(int64_t value, int64_t top) {
 }
 
 std::string Legend(std::string_view colour, std::string_view text) {
-  return Cat(R"(<span class="key" style="--c:var(--)", colour, ")\"></span>", text, " ");
+  return Cat(R"(<span class="legend"><span class="key" style="--c:var(--)", colour, ")\"></span>",
+             text, "</span> ");
 }
 
 std::string Listed(std::string_view lead, std::vector<std::string> items) {
@@ -151,15 +152,15 @@ std::string ReportPage(const Store& store, const std::vector<std::string>& key_v
   const std::string title = "History of " + store.storage->FolderName();
   if (survey.days.empty()) return Page(title, "<p>The table has no loads yet.</p>");
 
-  const auto figure = [](int64_t value, std::string_view label) {
-    return Cat("<div><b>", Grouped(value), "</b>", label, "</div>");
+  const auto figure = [](int64_t value, std::string_view noun, std::string_view rest = "") {
+    return Cat("<div><b>", Grouped(value), "</b>", noun, value == 1 ? "" : "s", rest, "</div>");
   };
   std::string body = Cat(
       "<p>", stats.first_date, " to ", stats.last_date, ", at commit ", stats.commit,
-      R"(</p><div class="figures">)", figure(stats.keys, "keys"),
-      figure(stats.open_versions, "open versions"),
-      figure(stats.closed_versions, "closed versions"), figure(std::ssize(stats.loads), "loads"),
-      figure(std::ssize(stats.missing_dates), "days with no load"), "</div>\n",
+      R"(</p><div class="figures">)", figure(stats.keys, "key"),
+      figure(stats.open_versions, "open version"), figure(stats.closed_versions, "closed version"),
+      figure(std::ssize(stats.loads), "load"),
+      figure(std::ssize(stats.missing_dates), "day", " with no load"), "</div>\n",
       ChangesSection(survey), InForceSection(survey), ChurnSection(stats), StorageSection(stats),
       "<h2>", chosen.empty() ? "The busiest keys" : "The chosen keys",
       "</h2><p>A band for each version, and the columns that differ between them, with each new "

@@ -103,7 +103,10 @@ Array Cast(const Array& array, const Type& type) {
 Array Decode(const Array& array) {
   if (array->type_id() != arrow::Type::DICTIONARY) return array;
   const auto& encoded = static_cast<const arrow::DictionaryArray&>(*array);
-  return Unwrap(arrow::compute::Take(*encoded.dictionary(), *encoded.indices()));
+  Array entries = encoded.dictionary();
+  // Polars' categories are views, from which Arrow cannot take.
+  if (entries->type_id() == arrow::Type::STRING_VIEW) entries = Cast(entries, arrow::utf8());
+  return Unwrap(arrow::compute::Take(*entries, *encoded.indices()));
 }
 
 Array Nulls(const Type& type, int64_t length) {

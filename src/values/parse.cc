@@ -23,7 +23,8 @@ using Kind = JsonValue::Kind;
   throw BadValue(Cat("does not fit the type ", TypeName(type),
                      has_comma ? ": its comma may be a decimal comma or mark thousands; write "
                                  "numbers with a point and no grouping"
-                               : "; correct the value, or widen the column with --evolve"));
+                               : "; correct the value, or in a load use --evolve, which widens a "
+                                 "type within its kind, such as int to bigint"));
 }
 
 template <typename T>

@@ -21,7 +21,8 @@ Renderer RenderAt(const Array& array, Notation notation, int depth);
 
 template <typename T>
 Renderer Number(const Array& array, Notation notation) {
-  return [values = array->data()->GetValues<T>(1), notation](int64_t i, std::string& out) {
+  const T* values = array->data()->GetValues<T>(1);
+  return [=](int64_t i, std::string& out) {
     if constexpr (std::is_floating_point_v<T>) {
       if (!std::isfinite(values[i])) {
         const std::string infinity = values[i] < 0 ? "-Infinity" : "Infinity";

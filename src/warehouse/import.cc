@@ -71,6 +71,11 @@ class Importer {
       return transaction_.Skip(summary);
     }
     if (!audit.faults.empty()) {
+      // It might be the old table itself, or the only record of an earlier repair.
+      if (!options_.repair_file.empty() &&
+          OpenStorage(options_.repair_file)->Stat("").value_or(FileInfo()).bytes > 0) {
+        WrongCall("--repair-file ", Quoted(options_.repair_file), " exists; name a new file");
+      }
       result.repair_file = options_.repair_file.empty() ? store_.storage->Locate("repairs.csv")
                                                         : options_.repair_file;
       result.repaired = repairs_.Write(inspection_, state_.timeline(), result.repair_file);

@@ -51,6 +51,12 @@ void ChooseColumns(const Definition& definition, const std::vector<std::string>&
         shape.columns, [&](const auto& column) { return SameName(column.name, name); });
     columns.push_back(same != shape.columns.end() ? *same : PublishedColumn{name});
   }
+  const auto name = &PublishedColumn::name;
+  if (std::ranges::mismatch(shape.columns, columns, {}, name, name).in1 != shape.columns.end()) {
+    WrongCall("the folder has the columns ", EscapeControls(Join(shape.schema()->field_names())),
+              ", and a table over it would misread others; let --columns begin with these, or "
+              "publish to another folder");
+  }
   shape.columns = std::move(columns);
   shape.asked = asked;
   shape.left_out = ShownNames(definition);

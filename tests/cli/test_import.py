@@ -102,3 +102,12 @@ def test_imported_snapshots_hold_every_day(z):
     assert not z.load(2, "id,v\n1,a\n2,a\n", "--snapshot")["committed"]
     z.load(2, "id,v\n1,b\n2,a\n", "--snapshot --replace")
     assert [line[2] for line in z.history("--key-value 1")] == ["a", "b", "a"]
+
+
+def test_the_list_of_repairs_overwrites_nothing(z):
+    rows = "id,start_date,end_date\n1,2022-01-01,2022-01-05\n1,2022-01-04,9999-12-31\n"
+    z("init t --key id")
+    z.fails(
+        2, f"import t {write('old.csv', rows)} --repair --repair-file old.csv", saying=["exists"]
+    )
+    assert z.json("import t old.csv --repair --repair-file new.csv")["repaired"] == 1

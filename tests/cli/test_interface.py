@@ -183,3 +183,12 @@ def test_vacuum_keeps_young_commits_and_verify_names_damage(z, tmp_path):
     lost.unlink()
     ran = z.run("verify t")
     assert ran.returncode == 1 and lost.name in ran.stdout
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["read t --as-of", "restore t --commit", "apply t - --changes --date 2022-01-01 --delete-when"],
+)
+def test_an_empty_value_is_not_a_flag_left_out(z, words):
+    z("init t --key id")
+    z.fails(2, words, "", saying=[words.split()[-1], "empty"])

@@ -151,3 +151,13 @@ def test_input_within_the_limits_loads(z):
     wide = "id," + ",".join(f"c{i}" for i in range(2000))
     z.load(1, f"{wide}\n1,{'x' * (20 << 20)}{',' * 1999}\n")
     assert len(z.history("--select c0")[0]) > 20 << 20
+
+
+def test_a_last_row_is_not_taken_for_the_header(z):
+    z("init t --key id")
+    z.fails(
+        3,
+        "apply t - --date 2022-01-01 --changes",
+        given="ident,v\n1,z\n2,id\n",
+        saying=["no header"],
+    )

@@ -160,3 +160,54 @@ def test_other_threads_run_and_ctrl_c_stops_the_work(table):
         zipchain.open("t", progress=follow).apply(data, date=DAY, kind="snapshot")
     other.join()
     assert stages[0] == "reading input" and files_in("t") == before
+
+
+def test_polars_categories_are_text(table):
+    kinds = {"v": pl.Categorical, "w": pl.List(pl.Enum(["b"]))}
+    table.apply(
+        pl.DataFrame({"id": [1], "v": ["a"], "w": [["b"]]}, kinds | {"id": int}),
+        date=DAY,
+        kind="changes",
+    )
+    assert pl.DataFrame(table.read()).select("v", "w").rows() == [("a", ["b"])]
+
+
+@pytest.mark.parametrize("ids", [[1, 2, 3], [1, 2, 4]])
+def test_only_a_named_index_is_a_column(table, ids):
+    frame = pd.DataFrame({"id": ids, "v": 0}, index=[4, 9, 2])
+    frame.to_parquet("saved.parquet")
+    table.apply(frame.set_index("id"), date=DAY, kind="snapshot")
+    for same in (frame, frame.set_index("id", drop=False), "saved.parquet"):
+        assert table.apply(same, date=DAY, kind="snapshot").unchanged == 3
+
+
+def test_keys_come_in_any_collection(table):
+    table.apply(pa.table({"id": ["1", "2", "None"]}), date=DAY, kind="snapshot")
+    for keys in ({"1", "2"}, range(1, 3), pd.Series([1, 2]).unique(), pl.Series(["1", "2"])):
+        assert sorted(table.read(key_value=keys).to_pandas().id) == ["1", "2"]
+    for wrong in ({"key_value": [None]}, {"key_value": set()}, {"as_of": ""}):
+        with pytest.raises(zipchain.WrongCallError):
+            table.read(**wrong)
+
+
+def test_floating_point_is_no_text_key(table):
+    table.apply(pa.table({"id": ["1"]}), date=DAY, kind="snapshot")
+    with pytest.raises(zipchain.RefusedError, match="floating point"):
+        table.join(pd.DataFrame({"id": [1, None], "at": DAY}), at="at")
+    with pytest.raises(zipchain.RefusedError, match="floating point"):
+        table.apply(pa.table({"id": [1.0]}), date="2022-01-02", kind="changes")
+
+
+def test_no_facts_keep_their_columns(table):
+    table.apply(pa.table({"id": [1]}), date=DAY, kind="snapshot")
+    none = pd.DataFrame({"id": [1], "paid": [DAY], "amount": [2]}).head(0)
+    none.to_parquet("none.parquet")
+    for facts in (none, "none.parquet", write("none.csv", "id,paid,amount\n")):
+        assert list(table.join(facts, at="paid").to_pandas())[:3] == ["id", "paid", "amount"]
+
+
+def test_vacuum_takes_a_timedelta(table):
+    table.apply(pa.table({"id": [1]}), date=DAY, kind="snapshot")
+    assert table.vacuum(keep=datetime.timedelta(1), dry_run=True) == table.vacuum(
+        keep="1d", dry_run=True
+    )
