@@ -151,15 +151,11 @@ def queries(table: Path, peer: DuckDbTable, workload: Workload) -> list[Run]:
     facts = workload.facts(100)
     join = f"""SELECT f.*, t.* EXCLUDE id FROM {scan(facts)} f
         LEFT JOIN t ON f.id = t.id AND f.paid::DATE BETWEEN start_date AND end_date"""
-    runs.append(
-        compare_query(
-            "`join` of as many facts as keys, to Parquet",
-            table,
-            peer,
-            ["join", facts, "--at", "paid"],
-            join,
-        )
-    )
+    words: list[object] = ["join", facts, "--at", "paid"]
+    what = "`join` of as many facts as keys, to Parquet"
+    runs.append(compare_query(what, table, peer, words, join + " ORDER BY order_id"))
+    unordered = timed(peer.run, f"COPY ({join}) TO '{table.with_name('unordered.parquet')}'")
+    faster("… beside a join that loses the facts' order", runs[-1].seconds, unordered, 1)
     runs.append(zipchain("compact", table))
     row("`compact`", f"{runs[-1].seconds:.3g} s")
     return [*runs, compare_query("`read --as-of` after `compact`", table, peer, as_of, where)]

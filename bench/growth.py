@@ -9,7 +9,7 @@ from statistics import median
 import duckdb
 import pyarrow.parquet
 import zipchain as library
-from daily import apply, days, first_load, forget, warm
+from daily import apply, copy_of, days, first_load, forget, warm
 from measure import Run, at_most, faster, require_equal, row, size_of, timed, within, zipchain
 from peers import DuckDbTable
 from workload import Workload, day
@@ -46,12 +46,15 @@ def age(root: Path, scratch: Path) -> None:
 
 
 def four_commands(workload: Workload, table: Path) -> dict[str, Run]:
-    """Each large folder is written just before it is needed, and read from a cold cache."""
+    """The large ones start with a cold cache. The snapshot undoes one day's changes."""
     forget(workload.whole(0))
     runs = {"the first load": first_load(table, workload)}
-    forget(workload.whole(1))
-    runs["a snapshot"] = apply(table, workload.whole(1), 1, "--snapshot")
-    changes = [apply(table, workload.changes(n), n, "--changes") for n in range(2, 7)]
+    changes = [apply(table, workload.changes(1), 1, "--changes")]
+    forget(workload.whole(0))
+    runs["a snapshot"] = apply(
+        copy_of(table, table.name + "-copy"), workload.whole(0), 2, "--snapshot"
+    )
+    changes += [apply(table, workload.changes(n), n, "--changes") for n in range(2, 7)]
     runs["a day"] = sorted(changes, key=lambda run: run.seconds)[2]
     forget(table)
     runs["`read --as-of`"] = zipchain(
@@ -70,7 +73,6 @@ def hundred_million(root: Path, scratch: Path) -> None:
             small[name].seconds,
             15,
         )
-    shutil.rmtree(workload.whole(1))
     peer = DuckDbTable(scratch / "duckdb")
     peer.first_load(workload.whole(0))
     shutil.rmtree(workload.whole(0))

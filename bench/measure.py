@@ -63,7 +63,7 @@ def faster(what: str, ours: float, peer: float, target: float) -> None:
         what,
         f"{ours:.3g} s",
         f"{peer:.3g} s",
-        f"{peer / ours:.3g}× faster",
+        f"{peer / ours:.3g}× as fast",
         f"{target:g}×",
         peer / ours >= target,
     )

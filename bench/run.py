@@ -13,6 +13,7 @@ sys.path.append(str(ROOT / "tests"))  # for the servers
 def main() -> None:
     import cluster
     import daily
+    import duckdb
     import growth
     from workload import Workload
 
@@ -25,6 +26,7 @@ def main() -> None:
     arguments = parser.parse_args()
     root = arguments.folder.resolve()
     root.mkdir(parents=True, exist_ok=True)
+    duckdb.execute("SET enable_progress_bar = false")
     workload = Workload(root, arguments.rows)
     parts: dict[str, Callable[[Path], None]] = {
         "daily": lambda scratch: daily.run(workload, scratch),

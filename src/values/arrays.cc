@@ -8,8 +8,10 @@
 #include <arrow/record_batch.h>
 #include <arrow/util/bitmap_generate.h>
 #include <arrow/util/byte_size.h>
+#include <arrow/util/int_util.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "base/error.h"
 
@@ -26,35 +28,62 @@ std::shared_ptr<arrow::Buffer> Validity(std::span<const T> values, const IsNull&
   return bitmap;
 }
 
-arrow::Datum Select(const arrow::Datum& values, int64_t length, std::span<const int32_t> indices) {
-  const bool ascending = std::ranges::adjacent_find(indices, std::greater_equal()) == indices.end();
-  // A filter copies stretches of neighbours at once, which pays when it keeps nearly all.
-  if (ascending && std::ssize(indices) * 10 > length * 8 && indices[0] >= 0) {
-    if (std::ssize(indices) == length) return values;
-    const auto kept = Unwrap(arrow::AllocateEmptyBitmap(length));
-    for (const int32_t index : indices) arrow::bit_util::SetBit(kept->mutable_data(), index);
-    return Unwrap(arrow::compute::Filter(values, arrow::BooleanArray(length, kept)));
+// Arrow calls memcpy for each text. Most are short, and a copy of fixed size is a few times faster.
+Array TakeTexts(const arrow::BinaryArray& texts, std::span<const int32_t> indices) {
+  constexpr int32_t kShort = 32;
+  const int32_t* starts = texts.raw_value_offsets();
+  const std::shared_ptr offsets = Unwrap(arrow::AllocateBuffer(4 * (std::ssize(indices) + 1)));
+  auto* ends = offsets->mutable_data_as<int32_t>();
+  int64_t total = *ends++ = 0;
+  for (const int32_t i : indices) {
+    total += i < 0 ? 0 : starts[i + 1] - starts[i];
+    *ends++ = static_cast<int32_t>(total);
   }
-  const arrow::Int32Array positions(std::ssize(indices),
-                                    arrow::Buffer::Wrap(indices.data(), indices.size()),
-                                    Validity(indices, [](int32_t index) { return index < 0; }));
-  return Unwrap(
-      arrow::compute::Take(values, positions, arrow::compute::TakeOptions::NoBoundsCheck()));
+  if (total > INT32_MAX) Fail("a batch of rows holds over 2 GB of text in one column");
+  const std::shared_ptr bytes = Unwrap(arrow::AllocateBuffer(total + kShort));
+  const uint8_t* from = texts.raw_data();
+  const int32_t last_safe = starts[texts.length()] - kShort;
+  uint8_t* to = bytes->mutable_data();
+  for (const int32_t i : indices) {
+    if (i < 0) continue;
+    const int32_t size = starts[i + 1] - starts[i];
+    if (size <= kShort && starts[i] <= last_safe) {
+      std::memcpy(to, from + starts[i], kShort);
+    } else {
+      std::copy_n(from + starts[i], size, to);
+    }
+    to += size;
+  }
+  const auto is_null = [&, any = texts.null_count() > 0](int32_t i) {
+    return i < 0 || (any && texts.IsNull(i));
+  };
+  return arrow::MakeArray(arrow::ArrayData::Make(
+      texts.type(), std::ssize(indices),
+      {Validity(indices, is_null), offsets, arrow::SliceBuffer(bytes, 0, total)}));
 }
 
 }  // namespace
 
 Array Take(const Array& array, std::span<const int32_t> indices) {
-  return Select(array, array->length(), indices).make_array();
+  const int64_t length = array->length();
+  const bool ascending = std::ranges::adjacent_find(indices, std::greater_equal()) == indices.end();
+  // A filter copies stretches of neighbours at once, which pays when it keeps nearly all.
+  if (ascending && std::ssize(indices) * 10 > length * 8 && indices[0] >= 0) {
+    if (std::ssize(indices) == length) return array;
+    const auto kept = Unwrap(arrow::AllocateEmptyBitmap(length));
+    for (const int32_t index : indices) arrow::bit_util::SetBit(kept->mutable_data(), index);
+    return Unwrap(arrow::compute::Filter(array, arrow::BooleanArray(length, kept))).make_array();
+  }
+  if (array->type_id() == arrow::Type::STRING && length > 0)
+    return TakeTexts(static_cast<const arrow::StringArray&>(*array), indices);
+  const arrow::Int32Array positions(std::ssize(indices),
+                                    arrow::Buffer::Wrap(indices.data(), indices.size()),
+                                    Validity(indices, [](int32_t index) { return index < 0; }));
+  return Unwrap(
+      arrow::compute::Take(*array, positions, arrow::compute::TakeOptions::NoBoundsCheck()));
 }
 
 Batch Take(const Batch& batch, std::span<const int32_t> indices) {
-  if (batch->num_columns() == 0) {
-    return arrow::RecordBatch::Make(batch->schema(), std::ssize(indices), std::vector<Array>());
-  }
-  if (batch->num_columns() == 1 || std::ssize(indices) * 10 <= batch->num_rows() * 8) {
-    return Select(batch, batch->num_rows(), indices).record_batch();
-  }
   std::vector<Array> columns;
   for (const Array& column : batch->columns()) columns.push_back(Take(column, indices));
   return arrow::RecordBatch::Make(batch->schema(), std::ssize(indices), std::move(columns));
@@ -106,7 +135,11 @@ Array Decode(const Array& array) {
   Array entries = encoded.dictionary();
   // Polars' categories are views, from which Arrow cannot take.
   if (entries->type_id() == arrow::Type::STRING_VIEW) entries = Cast(entries, arrow::utf8());
-  return Unwrap(arrow::compute::Take(*entries, *encoded.indices()));
+  if (encoded.null_count() > 0 || encoded.indices()->type_id() != arrow::Type::INT32)
+    return Unwrap(arrow::compute::Take(*entries, *encoded.indices()));
+  Check(arrow::internal::CheckIndexBounds(*encoded.indices()->data(), entries->length()));
+  return Take(entries, {encoded.indices()->data()->GetValues<int32_t>(1),
+                        static_cast<size_t>(array->length())});
 }
 
 Array Nulls(const Type& type, int64_t length) {

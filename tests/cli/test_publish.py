@@ -136,8 +136,7 @@ def test_a_name_that_a_shell_would_expand_is_refused_and_steers_no_path(z):
 
 
 def test_the_columns_of_a_folder_keep_their_places(z):
-    z("init t --key id")
-    z.load(1, "id,v,w\n1,a,b\n")
+    z.load(4, "id,v,w\n1,a,b\n", "--changes --evolve")
     z("publish t out --columns id,v")
     z.fails(2, "publish t out --columns v,id", saying=["id, v, start_date, end_date"])
     z("publish t out --columns id,v,start_date,end_date,w")

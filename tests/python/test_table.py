@@ -113,7 +113,7 @@ def test_each_exit_code_has_its_exception_and_message(z, table):
         assert raised.value.exit_code == code
         assert z.fails(code, command) == f"zipchain: {raised.value}\n"
     with pytest.raises(TypeError, match="replce"):
-        table.apply([], date=DAY, kind="changes", replce=True)
+        table.apply("in", date=DAY, kind="changes", replce=True)
 
 
 def test_a_writer_that_always_loses_gives_up(table):
