@@ -4,7 +4,7 @@ import random
 import signal
 import subprocess
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 from support.program import day, write
 
@@ -43,10 +43,9 @@ def race(z, table, days_each):
             z.load(number, csv_of(rows_of(number, 0)), table=table)
             z.load(number, csv_of(rows_of(number, 1)), "--changes --replace", table)
 
-    def repeat(action):
+    def repeat(action, slowing=1):
         results = [action()]
-        while not all(writer.done() for writer in writers):
-            time.sleep(0.05)
+        while wait(writers, timeout=0.05 * slowing ** len(results)).not_done:
             results.append(action())
         return results
 
@@ -64,7 +63,8 @@ def race(z, table, days_each):
         writers = [pool.submit(load, first) for first in range(1, 7)]
         upkeep = [
             pool.submit(repeat, lambda: z(f"compact {table}")),
-            pool.submit(repeat, lambda: z(f"vacuum {table} --keep 0d")),
+            # Each vacuum restarts every writer, so its pauses must come to outlast a load.
+            pool.submit(repeat, lambda: z(f"vacuum {table} --keep 0d"), slowing=1.5),
         ]
         readers = [pool.submit(repeat, read) for _ in range(2)]
     for future in writers + upkeep:
