@@ -2,6 +2,8 @@
 
 #include <arrow/type.h>
 
+#include <algorithm>
+
 #include "base/context.h"
 #include "base/error.h"
 #include "hashing/hashing.h"
@@ -45,6 +47,13 @@ Json ParseShallow(std::string_view text) {
   });
 }
 
+// A number too large for an integer parses as a double, and casting that back is undefined.
+const Json& RequireIntegers(const Json& json) {
+  if (json.is_number_float()) throw std::runtime_error(json.dump() + " is not a 64-bit integer");
+  if (json.is_structured()) std::ranges::for_each(json, RequireIntegers);
+  return json;
+}
+
 }  // namespace
 
 int64_t CountOf(const Run& run) {
@@ -77,12 +86,12 @@ State DecodeState(std::string_view text, const std::string& location) {
   int64_t format = 0;
   try {
     const Json json = ParseShallow(text);
-    format = json.at("format");
+    format = RequireIntegers(json.at("format"));
     if (format > kFormat) throw std::runtime_error("");
     if (text.size() < kEnvelopeBytes || !text.starts_with(Envelope(text.substr(kEnvelopeBytes)))) {
       throw std::runtime_error("its checksum is wrong");
     }
-    State state = json;
+    State state = RequireIntegers(json);
     if (!json.at("archive").is_null()) state.archive = json.at("archive");
     Definition& definition = state.definition;
     definition.timeline = Definition::From(definition.options, definition.seed).timeline;
@@ -99,6 +108,6 @@ State DecodeState(std::string_view text, const std::string& location) {
 
 std::string EncodeLedger(const Ledger& ledger) { return Json(ledger).dump(); }
 
-Ledger DecodeLedger(std::string_view text) { return ParseShallow(text); }
+Ledger DecodeLedger(std::string_view text) { return RequireIntegers(ParseShallow(text)); }
 
 }  // namespace zipchain

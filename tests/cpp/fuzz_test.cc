@@ -16,5 +16,16 @@ TEST(Fuzz, EachTargetTakesItsExamplesAndSurvivesTheirPrefixes) {
   }
 }
 
+TEST(Fuzz, ALogEntryHoldsOnlyIntegersThatFit) {
+  const FuzzTarget log = FuzzTargets().at("log");
+  for (const std::string field : {R"("format":)", R"("cold_until":)", R"("block":)"}) {
+    for (const char* number : {"-9223372375460785808", "1e300", "0.5"}) {
+      std::string entry = log.examples.at(0);
+      const size_t at = entry.find(field) + field.size();
+      EXPECT_FALSE(log.accepts(entry.replace(at, entry.find(',', at) - at, number))) << entry;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace zipchain::test
