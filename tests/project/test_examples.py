@@ -3,8 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-import zipchain
-from support.program import ROOT, write
+from support.program import ROOT, run_cpp, write
 
 EXAMPLES = ROOT / "examples"
 ENV = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
@@ -40,8 +39,6 @@ def test_the_polars_session(z):
 
 
 def test_a_program_builds_against_the_installed_library(z):
-    output("cmake", "-S", EXAMPLES / "cpp", "-B", "build", f"-Dzipchain_DIR={zipchain.cmake_dir()}")
-    output("cmake", "--build", "build")
     z("init t --key id")
-    printed = output("build/load_day", "t", write("day.csv", "id\n7\n"), "2022-01-01")
+    printed = run_cpp(EXAMPLES / "cpp", "load_day", "t", write("day.csv", "id\n7\n"), "2022-01-01")
     assert printed == "1 opened\nid,start_date,end_date\n7,2022-01-01,9999-12-31\n"

@@ -1,12 +1,17 @@
-"""Tables that releases have stored. They are never written again; see fixtures/README.md."""
+"""What releases have stored, published and offered; see fixtures/README.md."""
 
 import shutil
 from pathlib import Path
 
+import pyarrow.orc as orc
+import pyarrow.parquet as pq
 import pytest
-from support.program import ROOT
+from support import interface
+from support.program import ROOT, run_cpp
 
 TABLES = sorted(path.parent for path in ROOT.glob("tests/fixtures/format-*/*/log"))
+FOLDERS = sorted(ROOT.glob("tests/fixtures/format-*/published/*"))
+RELEASES = sorted(ROOT.glob("tests/fixtures/release-*"))
 
 
 def test_the_present_format_has_its_tables(z):
@@ -31,3 +36,40 @@ def test_it_opens_whole_and_takes_a_day(z, table):
     z("rollback t --to 2022-06-01")
     z("compact t")
     assert z("read t --sort") == expected
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+def test_every_flag_field_exit_code_and_signature_is_still_there(z, release):
+    recorded = set((release / "interface.txt").read_text().splitlines())
+    assert len(recorded) > 900 and recorded - interface.facts(z) == set()
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+def test_a_program_written_against_the_release_builds_and_holds(z, release):
+    assert run_cpp(release / "program", "program") == "all holds\n"
+
+
+def rows_in(folder):
+    """Each published row as text, with its partition."""
+    rows = []
+    for path in Path(folder).rglob("part-*"):
+        if path.suffix == ".txt":
+            found = [line.split("\1") for line in path.read_text().splitlines()]
+        else:
+            read = orc.read_table(path) if path.suffix == ".orc" else pq.ParquetFile(path).read()
+            found = [[*row.items()] for row in read.to_pylist()]
+        rows += [f"{path.relative_to(folder).parent} {row}" for row in found]
+    return sorted(rows)
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda path: path.name)
+def test_a_published_folder_keeps_its_shape_and_takes_a_day(z, folder):
+    shutil.copytree(folder.parents[1] / folder.name.split("-")[0], "t")
+    shutil.copytree(folder, "out")
+    z("publish t out")
+    assert rows_in("out") == rows_in(folder) != []
+    z.load(200, "id\n99\n", "--changes --evolve")
+    assert z.json("publish t out")["added_columns"] == []
+    [added] = set(rows_in("out")) - set(rows_in(folder))
+    assert "99" in added and set(rows_in(folder)) < set(rows_in("out"))
+    assert z.json("publish t out")["written"] == []

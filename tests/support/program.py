@@ -26,6 +26,16 @@ def write(path, content):
     return path
 
 
+def run_cpp(project, name, *arguments):
+    """Builds a CMake project against the installed library, and gives what its program prints."""
+    import zipchain
+
+    configure = ["cmake", "-S", project, "-B", "build", f"-Dzipchain_DIR={zipchain.cmake_dir()}"]
+    subprocess.check_output(configure)
+    subprocess.check_output(["cmake", "--build", "build"])
+    return subprocess.check_output([f"build/{name}", *arguments], text=True)
+
+
 class Program:
     """A command is one text, split as by a shell, and then any more words as they are."""
 
