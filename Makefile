@@ -29,17 +29,17 @@ demo: all
 test: all
 	scripts/install-packages test
 	.venv/bin/cmake --build $(BUILD) --target zipchain_tests
-	$(BUILD)/tests/zipchain_tests --gtest_brief=1
+	$(BUILD)/zipchain_tests --gtest_brief=1
 	.venv/bin/pytest tests/cli tests/python tests/project
 
 test-engines: all .venv/engines
 	.venv/bin/pytest tests/engines
 
 test-sanitized: .venv/ready
-	.venv/bin/cmake -S . -B build/sanitized -G Ninja -DZIPCHAIN_TESTS=ON -DZIPCHAIN_SANITIZE=ON \
+	.venv/bin/cmake -S . -B build/sanitized -G Ninja -DZIPCHAIN_TESTS=ON -DZIPCHAIN_SANITIZE=address,undefined \
 	  -DPython_EXECUTABLE=$(CURDIR)/.venv/bin/python
 	.venv/bin/cmake --build build/sanitized --target zipchain_tests
-	build/sanitized/tests/zipchain_tests --gtest_brief=1
+	build/sanitized/zipchain_tests --gtest_brief=1
 
 lint: all .venv/engines
 	scripts/lint $(BUILD)

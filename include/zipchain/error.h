@@ -7,6 +7,8 @@
 
 #include <cstdint>
 
+#include "zipchain/export.h"
+
 namespace zipchain {
 
 // Each value is also the exit code of the command line.
@@ -19,6 +21,6 @@ enum class ErrorKind : uint8_t {
 };
 
 // The kind of a status that is not OK. One that zipchain did not make counts as kFailed.
-ErrorKind KindOf(const arrow::Status& status);
+ZIPCHAIN_API ErrorKind KindOf(const arrow::Status& status);
 
 }  // namespace zipchain

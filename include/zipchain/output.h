@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <string>
 
+#include "zipchain/export.h"
 #include "zipchain/runtime.h"
 
 namespace zipchain {
@@ -20,10 +21,10 @@ struct Output {
 };
 
 // Returns the number of rows. A file appears whole or not at all.
-arrow::Result<int64_t> Write(arrow::RecordBatchReader& rows, const Output& output,
-                             const Runtime& runtime = {});
+ZIPCHAIN_API arrow::Result<int64_t> Write(arrow::RecordBatchReader& rows, const Output& output,
+                                          const Runtime& runtime = {});
 
 // `text` with its control characters spelled out, so that it cannot steer a terminal.
-std::string Printable(const std::string& text);
+ZIPCHAIN_API std::string Printable(const std::string& text);
 
 }  // namespace zipchain

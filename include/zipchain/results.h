@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "zipchain/export.h"
+
 namespace zipchain {
 
 // A version is known by its key and its start.
@@ -125,14 +127,14 @@ struct Stats {
   int64_t estimated_bytes_daily_copies = 0;
 };
 
-std::string ToJson(const CommitResult& result);
-std::string ToJson(const VerifyResult& result);
-std::string ToJson(const VacuumResult& result);
-std::string ToJson(const PublishResult& result);
-std::string ToJson(const AuditResult& result);
-std::string ToJson(const ImportResult& result);
-std::string ToJson(const Stats& stats);
-std::string ToJson(const BackfillResult& result);
-std::string ToJson(const std::vector<CommitResult>& log);
+ZIPCHAIN_API std::string ToJson(const CommitResult& result);
+ZIPCHAIN_API std::string ToJson(const VerifyResult& result);
+ZIPCHAIN_API std::string ToJson(const VacuumResult& result);
+ZIPCHAIN_API std::string ToJson(const PublishResult& result);
+ZIPCHAIN_API std::string ToJson(const AuditResult& result);
+ZIPCHAIN_API std::string ToJson(const ImportResult& result);
+ZIPCHAIN_API std::string ToJson(const Stats& stats);
+ZIPCHAIN_API std::string ToJson(const BackfillResult& result);
+ZIPCHAIN_API std::string ToJson(const std::vector<CommitResult>& log);
 
 }  // namespace zipchain

@@ -13,11 +13,12 @@
 
 #include <optional>
 
+#include "zipchain/export.h"
 #include "zipchain/table.h"
 
 namespace zipchain {
 
-class SpreadLoad {
+class ZIPCHAIN_API SpreadLoad {
  public:
   static arrow::Result<SpreadLoad> Begin(const Table& table, const arrow::Schema& schema,
                                          const std::string& date, const LoadOptions& options,

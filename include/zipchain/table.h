@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "zipchain/error.h"
+#include "zipchain/export.h"
 #include "zipchain/options.h"
 #include "zipchain/results.h"
 #include "zipchain/runtime.h"
@@ -31,12 +32,12 @@ struct Joined {
 };
 
 // Checks anyone's zipper table, which `table` describes, without loading it.
-arrow::Result<AuditResult> Audit(const Input& input, const TableOptions& table,
-                                 const Runtime& runtime = {});
+ZIPCHAIN_API arrow::Result<AuditResult> Audit(const Input& input, const TableOptions& table,
+                                              const Runtime& runtime = {});
 
-std::string ReleaseVersion();
+ZIPCHAIN_API std::string ReleaseVersion();
 
-class Table {
+class ZIPCHAIN_API Table {
  public:
   // `location` must be absent or an empty folder. The new table is at commit 0.
   static arrow::Result<Table> Create(const std::string& location, const TableOptions& options,

@@ -5,13 +5,13 @@
 namespace zipchain {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
-std::string Dump(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+std::string Dump(const OrderedJson& json) {
+  return json.dump(-1, ' ', false, OrderedJson::error_handler_t::replace);
 }
 
-Json WithCounts(Json json, const Counts& counts) {
+OrderedJson WithCounts(OrderedJson json, const Counts& counts) {
   json.update({{"rows", counts.rows},
                {"opened", counts.opened},
                {"closed", counts.closed},
@@ -21,7 +21,7 @@ Json WithCounts(Json json, const Counts& counts) {
   return json;
 }
 
-Json Of(const CommitResult& result) {
+OrderedJson Of(const CommitResult& result) {
   return WithCounts({{"commit", result.commit},
                      {"committed", result.committed},
                      {"dry_run", result.dry_run},
@@ -33,22 +33,22 @@ Json Of(const CommitResult& result) {
                     result.counts);
 }
 
-Json Of(const Finding& finding) {
+OrderedJson Of(const Finding& finding) {
   return {{"kind", finding.kind}, {"count", finding.count}, {"examples", finding.examples}};
 }
 
-Json Of(const LoadStats& load) {
+OrderedJson Of(const LoadStats& load) {
   return {
       {"date", load.date}, {"kind", load.kind}, {"opened", load.opened}, {"closed", load.closed}};
 }
 
-Json Of(const ColumnChurn& churn) {
+OrderedJson Of(const ColumnChurn& churn) {
   return {{"column", churn.column}, {"versions", churn.versions}, {"alone", churn.alone}};
 }
 
 template <typename T>
-Json Each(const std::vector<T>& items) {
-  Json list = Json::array();
+OrderedJson Each(const std::vector<T>& items) {
+  OrderedJson list = OrderedJson::array();
   for (const T& item : items) list.push_back(Of(item));
   return list;
 }
@@ -60,14 +60,14 @@ std::string ToJson(const CommitResult& result) { return Dump(Of(result)); }
 std::string ToJson(const std::vector<CommitResult>& log) { return Dump(Each(log)); }
 
 std::string ToJson(const BackfillResult& result) {
-  Json json = WithCounts({{"commit", result.commit}}, result.counts);
+  OrderedJson json = WithCounts({{"commit", result.commit}}, result.counts);
   json.update(
       {{"days", Each(result.days)}, {"skipped", result.skipped}, {"missing", result.missing}});
   return Dump(json);
 }
 
 std::string ToJson(const ImportResult& result) {
-  Json json = Of(result);
+  OrderedJson json = Of(result);
   json.update({{"loads", result.loads},
                {"repaired", result.repaired},
                {"repair_file", result.repair_file}});

@@ -18,9 +18,9 @@ namespace zipchain {
 
 // What passes between the driver and the workers. It is never stored.
 struct SpreadReport {
-  Staged staged;
-  std::vector<Run> candidates;
-  std::vector<Run> unwritten;
+  StagedLoad staged;
+  std::vector<IndexRun> candidates;
+  std::vector<IndexRun> unwritten;
 };
 
 struct SpreadTicket {
@@ -35,9 +35,10 @@ struct SpreadTicket {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoadOptions, kind, rerun, delete_when, time_column, order_by,
                                    skip_unchanged, evolve, max_delete, dry_run)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tally, counts, statements, digest, versions, open_versions,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RefoldTally, counts, statements, digest, versions, open_versions,
                                    before_snapshot, snapshot_deletes, lost, unwritten, conflict)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Staged, end, instants, tally, fetched, rows, statements, ends)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StagedLoad, end, instants, tally, fetched, rows, statements,
+                                   ends)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SpreadReport, staged, candidates, unwritten)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SpreadTicket, location, commit, schema, date, time_zone, options,
                                    so_far)
@@ -48,7 +49,7 @@ constexpr const char* kInputName = "the input";
 
 int64_t OffsetOf(int part) { return int64_t{part} << 32; }
 
-LoadJob JobOf(const Store& store, const SpreadTicket& ticket) {
+LoadJob JobOf(const TableHandle& table, const SpreadTicket& ticket) {
   CheckLoadOptions(ticket.options, false);
   arrow::io::BufferReader bytes(
       arrow::Buffer::FromString(Unwrap(arrow::util::base64_decode(ticket.schema))));
@@ -56,13 +57,13 @@ LoadJob JobOf(const Store& store, const SpreadTicket& ticket) {
   InputFile whole{.name = kInputName,
                   .columns = Unwrap(arrow::ipc::ReadSchema(&bytes, &memo))->fields()};
   NameColumns(whole, {});
-  return {store,
-          ReadEntry(*store.storage, ticket.commit),
+  return {table,
+          ReadEntry(*table.storage, ticket.commit),
           {{.time_zone = ticket.time_zone}, ticket.date, ticket.options},
           {whole}};
 }
 
-std::string Deliver(const SpreadReport& report, Staging& staging) {
+std::string Deliver(const SpreadReport& report, StagedFiles& staging) {
   staging.Sync();
   staging.Keep();
   return Json(report).dump();
@@ -71,22 +72,22 @@ std::string Deliver(const SpreadReport& report, Staging& staging) {
 }  // namespace
 
 struct SpreadLoad::Impl {
-  Impl(Store table, SpreadTicket given)
-      : store(std::move(table)),
+  Impl(TableHandle handle, SpreadTicket given)
+      : table(std::move(handle)),
         ticket(std::move(given)),
-        job(JobOf(store, ticket)),
-        transaction(store, ReadEntry(*store.storage, ticket.commit)),
-        scratch(store.storage, ticket.commit + 1) {}
+        job(JobOf(table, ticket)),
+        transaction(table, ReadEntry(*table.storage, ticket.commit)),
+        scratch(table.storage, ticket.commit + 1) {}
 
-  Source SourceOf(const Rows& rows) const {
-    return {store.context, {.stream = rows}, ExpectationOf(job.state().definition), true};
+  OpenedInput SourceOf(const Rows& rows) const {
+    return {table.context, {.stream = rows}, HintsOf(job.state().definition), true};
   }
 
-  Store store;
+  TableHandle table;
   SpreadTicket ticket;
   LoadJob job;
   Transaction transaction;
-  Staging scratch;
+  StagedFiles scratch;
 };
 
 arrow::Result<SpreadLoad> SpreadLoad::Begin(const Table& table, const arrow::Schema& schema,
@@ -109,17 +110,17 @@ std::string SpreadLoad::Serialize() const { return Json(impl_->ticket).dump(); }
 arrow::Result<SpreadLoad> SpreadLoad::Deserialize(const std::string& text, const Runtime& runtime) {
   return Guard([&] {
     const SpreadTicket ticket = Json::parse(text);
-    return SpreadLoad(
-        std::make_shared<Impl>(Store{OpenStorage(ticket.location), Context(runtime)}, ticket));
+    return SpreadLoad(std::make_shared<Impl>(
+        TableHandle{OpenFileTree(ticket.location), Context(runtime)}, ticket));
   });
 }
 
 arrow::Result<std::string> SpreadLoad::Scan(int part, const Rows& rows) const {
   return Guard([&] {
-    const Store& store = impl_->store;
-    Staging staging(store.storage, impl_->ticket.commit + 1);
-    StatementSorter candidates(store.context, staging);
-    RowsWriter writer(store.context, staging, impl_->job.state().definition.columns);
+    const TableHandle& table = impl_->table;
+    StagedFiles staging(table.storage, impl_->ticket.commit + 1);
+    StatementSorter candidates(table.context, staging);
+    RowsWriter writer(table.context, staging, impl_->job.state().definition.columns);
     SpreadReport report{impl_->job.Scan(impl_->SourceOf(rows), OffsetOf(part), candidates, writer)};
     if (report.staged.tally.counts.rows >= OffsetOf(1))
       Refuse("part ", part, " of the input has too many rows; split it further");
@@ -134,12 +135,12 @@ arrow::Result<std::string> SpreadLoad::Scan(int part, const Rows& rows) const {
 arrow::Result<std::string> SpreadLoad::Refold(int range, int ranges) const {
   return Guard([&] {
     if (range < 0 || range >= ranges) WrongCall("there is no range ", range, " of ", ranges);
-    const Store& store = impl_->store;
+    const TableHandle& table = impl_->table;
     const SpreadReport& so_far = impl_->ticket.so_far;
-    Staging staging(store.storage, impl_->ticket.commit + 1);
-    StatementSorter candidates(store.context, staging, so_far.candidates);
+    StagedFiles staging(table.storage, impl_->ticket.commit + 1);
+    StatementSorter candidates(table.context, staging, so_far.candidates);
     candidates.Seal();
-    StatementSorter unwritten(store.context, staging);
+    StatementSorter unwritten(table.context, staging);
     SpreadReport report{impl_->job.Refold(so_far.staged, candidates,
                                           PartOf(kAllHashes, range, ranges), staging, unwritten)};
     report.unwritten = unwritten.SpillAll();
@@ -149,14 +150,14 @@ arrow::Result<std::string> SpreadLoad::Refold(int range, int ranges) const {
 
 arrow::Result<std::string> SpreadLoad::Fetch(int part, const Rows& rows) const {
   return Guard([&] {
-    const Store& store = impl_->store;
+    const TableHandle& table = impl_->table;
     const SpreadReport& so_far = impl_->ticket.so_far;
-    Staging staging(store.storage, impl_->ticket.commit + 1);
+    StagedFiles staging(table.storage, impl_->ticket.commit + 1);
     if (!so_far.staged.tally.conflict.empty()) {
       impl_->job.BlameConflict(so_far.staged, impl_->SourceOf(rows), OffsetOf(part));
       return Deliver({}, staging);
     }
-    StatementSorter unwritten(store.context, staging, so_far.unwritten);
+    StatementSorter unwritten(table.context, staging, so_far.unwritten);
     unwritten.Seal();
     return Deliver({impl_->job.Fetch(so_far.staged, impl_->SourceOf(rows), OffsetOf(part),
                                      unwritten, staging)},
@@ -167,14 +168,14 @@ arrow::Result<std::string> SpreadLoad::Fetch(int part, const Rows& rows) const {
 arrow::Status SpreadLoad::Add(const std::string& report) {
   return Guard([&] {
     const SpreadReport added = Json::parse(report);
-    const auto adopt = [](Staging& staging, const auto& files) {
+    const auto adopt = [](StagedFiles& staging, const auto& files) {
       for (const FileRef& file : files) staging.Adopt(file.name);
     };
     adopt(impl_->transaction.staging(), added.staged.rows);
     adopt(impl_->transaction.staging(), added.staged.statements);
     adopt(impl_->transaction.staging(), added.staged.ends);
-    for (const Run& run : added.candidates) adopt(impl_->scratch, run);
-    for (const Run& run : added.unwritten) adopt(impl_->scratch, run);
+    for (const IndexRun& run : added.candidates) adopt(impl_->scratch, run);
+    for (const IndexRun& run : added.unwritten) adopt(impl_->scratch, run);
     SpreadReport& so_far = impl_->ticket.so_far;
     so_far.staged.Add(added.staged);
     Append(so_far.candidates, added.candidates);
@@ -184,7 +185,7 @@ arrow::Status SpreadLoad::Add(const std::string& report) {
 
 arrow::Result<bool> SpreadLoad::NeedsFetch() const {
   return Guard([&] {
-    const Staged& staged = impl_->ticket.so_far.staged;
+    const StagedLoad& staged = impl_->ticket.so_far.staged;
     return !staged.tally.conflict.empty() || (impl_->job.Accept(staged, kInputName) &&
                                               impl_->job.writes() && staged.tally.unwritten > 0);
   });
@@ -192,7 +193,7 @@ arrow::Result<bool> SpreadLoad::NeedsFetch() const {
 
 arrow::Result<std::optional<CommitResult>> SpreadLoad::Commit() {
   return Guard([&] {
-    const Staged& staged = impl_->ticket.so_far.staged;
+    const StagedLoad& staged = impl_->ticket.so_far.staged;
     const bool in_order = std::ranges::is_sorted(
         staged.statements, {}, [](const RunFile& file) { return file.hashes.least; });
     if (!in_order) WrongCall("the reports of the ranges were not added in order");

@@ -4,16 +4,16 @@
 #include <arrow/io/interfaces.h>
 
 #include "api/table_impl.h"
+#include "audit/audit.h"
 #include "base/error.h"
 #include "load/apply.h"
+#include "load/import/import.h"
+#include "maintenance/maintenance.h"
+#include "publish/publish.h"
 #include "query/query.h"
-#include "query/report.h"
-#include "query/survey.h"
-#include "table/maintenance.h"
-#include "warehouse/import.h"
-#include "warehouse/inspection.h"
-#include "warehouse/publish.h"
-#include "warehouse/sql.h"
+#include "report/report.h"
+#include "report/survey.h"
+#include "sql/sql.h"
 
 namespace zipchain {
 namespace {
@@ -49,7 +49,7 @@ arrow::Result<AuditResult> Audit(const Input& input, const TableOptions& table,
 arrow::Result<Table> Table::Create(const std::string& location, const TableOptions& options,
                                    const Runtime& runtime) {
   return Guard([&] {
-    auto impl = std::make_shared<const Impl>(Impl{{OpenStorage(location), Context(runtime)}});
+    auto impl = std::make_shared<const Impl>(Impl{{OpenFileTree(location), Context(runtime)}});
     CreateTable(*impl, options);
     return Table(std::move(impl));
   });
@@ -57,7 +57,7 @@ arrow::Result<Table> Table::Create(const std::string& location, const TableOptio
 
 arrow::Result<Table> Table::Open(const std::string& location, const Runtime& runtime) {
   return Guard([&] {
-    auto impl = std::make_shared<const Impl>(Impl{{OpenStorage(location), Context(runtime)}});
+    auto impl = std::make_shared<const Impl>(Impl{{OpenFileTree(location), Context(runtime)}});
     ListCommits(*impl->storage);
     return Table(std::move(impl));
   });
@@ -133,7 +133,7 @@ arrow::Status Table::Report(const ReportOptions& options) const {
 
 arrow::Result<PublishResult> Table::Publish(const std::string& folder,
                                             const PublishOptions& options) const {
-  return Guard([&] { return zipchain::Publish(*impl_, Destination::At(folder), options); });
+  return Guard([&] { return zipchain::Publish(*impl_, PublishedFolder::At(folder), options); });
 }
 
 arrow::Result<ImportResult> Table::Import(const Input& input, const ImportOptions& options) const {

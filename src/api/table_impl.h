@@ -5,6 +5,6 @@
 
 namespace zipchain {
 
-struct Table::Impl : Store {};
+struct Table::Impl : TableHandle {};
 
 }  // namespace zipchain

@@ -49,6 +49,9 @@ struct Timeline {
     return closed ? end - unit() : end;
   }
 
+  // The day in the name of the Hive partition that holds a version with this end.
+  Instant PartitionDay(Instant end) const { return Midnight(ShownEnd(end).value_or(limit() - 1)); }
+
   std::string Format(Instant instant) const;
 
   // These parse the value of `flag`, and name it in their errors.

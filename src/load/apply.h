@@ -5,12 +5,12 @@
 
 namespace zipchain {
 
-CommitResult Apply(const Store& store, const Request& request);
+CommitResult Apply(const TableHandle& table, const LoadRequest& request);
 
-BackfillResult Backfill(const Store& store, Request request, const DateRange& days,
+BackfillResult Backfill(const TableHandle& table, LoadRequest request, const DateRange& days,
                         const std::function<void(const CommitResult&)>& on_day);
 
-CommitResult Rollback(const Store& store, const std::string& to, bool dry_run);
-CommitResult DropLoad(const Store& store, const std::string& date, bool dry_run);
+CommitResult Rollback(const TableHandle& table, const std::string& to, bool dry_run);
+CommitResult DropLoad(const TableHandle& table, const std::string& date, bool dry_run);
 
 }  // namespace zipchain

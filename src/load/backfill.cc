@@ -2,7 +2,7 @@
 #include <map>
 
 #include "base/error.h"
-#include "formats/listing.h"
+#include "input/listing.h"
 #include "load/apply.h"
 
 namespace zipchain {
@@ -11,7 +11,7 @@ namespace {
 // The names of the dt=DAY folders within the period, by their dates.
 std::map<Instant, std::string> DayFolders(const std::string& path, const Timeline& timeline,
                                           const Period& period) {
-  const auto storage = OpenStorage(path);
+  const auto storage = OpenFileTree(path);
   const auto info = storage->Stat("");
   if (!info || !info->is_folder) Refuse("there is no folder ", EscapeControls(path));
   std::map<Instant, std::string> folders;
@@ -51,14 +51,14 @@ std::vector<std::string> MissingDays(const std::map<Instant, std::string>& folde
 
 }  // namespace
 
-BackfillResult Backfill(const Store& store, Request request, const DateRange& days,
+BackfillResult Backfill(const TableHandle& table, LoadRequest request, const DateRange& days,
                         const std::function<void(const CommitResult&)>& on_day) {
   if (request.input.paths.size() != 1) WrongCall("backfill takes one folder");
   const std::string path = request.input.paths[0];
-  const State state = ReadNewest(*store.storage);
+  const TableState state = ReadNewest(*table.storage);
   const Period period = state.timeline().ParsePeriod(days.from, days.to);
   const auto folders = DayFolders(path, state.timeline(), period);
-  const std::vector<Load> loads = ReadLedger(*store.storage, state).loads;
+  const std::vector<Load> loads = ReadLedger(*table.storage, state).loads;
   const Rerun rerun = request.options.rerun;
 
   BackfillResult result{.commit = state.commit(), .missing = MissingDays(folders, period)};
@@ -69,7 +69,7 @@ BackfillResult Backfill(const Store& store, Request request, const DateRange& da
       continue;
     }
     request.input.paths = {Child(path, folder)};
-    result.days.push_back(Apply(store, request));
+    result.days.push_back(Apply(table, request));
     result.commit = result.days.back().commit;
     result.counts += result.days.back().counts;
     if (on_day) on_day(result.days.back());

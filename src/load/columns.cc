@@ -8,14 +8,14 @@
 
 #include "base/error.h"
 #include "base/limits.h"
-#include "formats/json_types.h"
+#include "input/text/json_types.h"
 
 namespace zipchain {
 namespace {
 
 using Id = arrow::Type;
 
-Type Stored(const InputFile& file, const std::string& name, const Type& type) {
+Type StoredTypeIn(const InputFile& file, const std::string& name, const Type& type) {
   const auto stored = Guard([&] { return StoredType(type); });
   if (!stored.ok()) Refuse(file.name, ", column ", Quoted(name), ": ", stored.status().message());
   return *stored;
@@ -30,12 +30,12 @@ Type ClaimedType(const std::vector<InputFile>& files, const Column& column) {
         file.columns, [&](const auto& f) { return column.AnswersTo(f->name()); });
     if (field == file.columns.end() || (*field)->type()->id() == Id::NA) continue;
     if (file.typing == Typing::kExact) {
-      const Type type = Stored(file, column.name, (*field)->type());
+      const Type type = StoredTypeIn(file, column.name, (*field)->type());
       const Type wider = exact ? Widen(exact, type) : type;
       if (wider) exact = wider;
     } else {
       inferred = MergeGuesses(inferred, (*field)->type());
-      Stored(file, column.name, inferred);
+      StoredTypeIn(file, column.name, inferred);
     }
   }
   return exact ? exact : StoredType(WithRoomToGrow(inferred));
@@ -66,7 +66,8 @@ Type Grow(const Type& have, const Type& seen) {
 void Evolve(const InputFile& file, const arrow::Field& field, Column& column) {
   if (file.typing == Typing::kInferred) {
     column.type = Grow(column.type, field.type());
-  } else if (const Type wider = Widen(column.type, Stored(file, field.name(), field.type()))) {
+  } else if (const Type wider =
+                 Widen(column.type, StoredTypeIn(file, field.name(), field.type()))) {
     column.type = wider;
   }
 }
@@ -76,8 +77,8 @@ std::string ListOf(const InputFile& file) {
 }
 
 // Otherwise a slip in init's flags would go unnoticed.
-void CheckDeclared(const Definition& definition, const InputFile& file,
-                   const Admission& admission) {
+void CheckDeclared(const TableDefinition& definition, const InputFile& file,
+                   const ColumnAdmission& admission) {
   const auto require = [&](const std::string& name, std::string_view flag) {
     if (definition.Find(name) || FindName(definition.options.drop, name) ||
         FindName(admission.unstored, name))
@@ -92,22 +93,22 @@ void CheckDeclared(const Definition& definition, const InputFile& file,
 
 }  // namespace
 
-Column ColumnNamed(const Definition& definition, const std::string& name) {
+Column ColumnNamed(const TableDefinition& definition, const std::string& name) {
   const auto found = definition.Find(name);
   return found ? definition.columns[*found] : Column{.name = name};
 }
 
-Expectation ExpectationOf(const Definition& definition) {
-  Expectation expected;
+TableHints HintsOf(const TableDefinition& definition) {
+  TableHints hints;
   for (const std::string& key : definition.options.key) {
     const Column column = ColumnNamed(definition, key);
-    expected.header.push_back({column.name});
-    Append(expected.header.back(), column.former_names);
+    hints.header.push_back({column.name});
+    Append(hints.header.back(), column.former_names);
   }
-  expected.type_of = [known = definition.OrDeclared()](const std::string& name) {
+  hints.type_of = [known = definition.OrDeclared()](const std::string& name) {
     return ColumnNamed(known, name).type;
   };
-  return expected;
+  return hints;
 }
 
 std::optional<std::string> NameIn(const InputFile& file, const Column& column) {
@@ -137,8 +138,9 @@ void RequireExactKey(const std::vector<InputFile>& files, const Column& key) {
   }
 }
 
-void AdmitColumns(const std::vector<InputFile>& files, const Admission& admission, State& state) {
-  Definition& definition = state.definition;
+void AdmitColumns(const std::vector<InputFile>& files, const ColumnAdmission& admission,
+                  TableState& state) {
+  TableDefinition& definition = state.definition;
   const size_t old_columns = definition.columns.size();
   for (const std::string& key : definition.options.key)
     RequireExactKey(files, ColumnNamed(definition.OrDeclared(), key));
@@ -194,7 +196,7 @@ void RequireColumn(const std::vector<InputFile>& files, const Column& column,
 }
 
 std::vector<Column> ColumnsOf(const std::vector<InputFile>& files) {
-  Definition all;
+  TableDefinition all;
   for (const InputFile& file : files) {
     for (const auto& field : file.columns) {
       if (!all.Find(field->name()))
@@ -204,7 +206,7 @@ std::vector<Column> ColumnsOf(const std::vector<InputFile>& files) {
   return all.columns;
 }
 
-Type TypeInInput(const std::vector<InputFile>& files, const Definition& definition,
+Type TypeInInput(const std::vector<InputFile>& files, const TableDefinition& definition,
                  const std::string& name, std::string_view flag) {
   const Column column = ColumnNamed(definition, name);
   RequireColumn(files, column, flag);

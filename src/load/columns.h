@@ -1,14 +1,14 @@
 // Which columns a table has after a load.
 #pragma once
 
-#include "formats/source.h"
+#include "input/source.h"
 #include "table/state.h"
 
 namespace zipchain {
 
-Expectation ExpectationOf(const Definition& definition);
+TableHints HintsOf(const TableDefinition& definition);
 
-struct Admission {
+struct ColumnAdmission {
   Instant date = kDawn;
   bool evolve = false;
   std::vector<std::string> unstored;  // beside the table's --drop, unless the table has them
@@ -16,7 +16,8 @@ struct Admission {
 
 // Adds and widens the columns of the state as the files ask, or refuses them. Missing columns other
 // than the key's are left to whoever meets a row that needs them.
-void AdmitColumns(const std::vector<InputFile>& files, const Admission& admission, State& state);
+void AdmitColumns(const std::vector<InputFile>& files, const ColumnAdmission& admission,
+                  TableState& state);
 
 // The file's name for a column of the table, if it has it.
 std::optional<std::string> NameIn(const InputFile& file, const Column& column);
@@ -30,11 +31,11 @@ std::vector<Column> ColumnsOf(const std::vector<InputFile>& files);
 
 // The type of a column that may not be stored, such as that of --order-by. Refuses a file without
 // it.
-Type TypeInInput(const std::vector<InputFile>& files, const Definition& definition,
+Type TypeInInput(const std::vector<InputFile>& files, const TableDefinition& definition,
                  const std::string& name, std::string_view flag);
 
 // A stand-in for a column that the table may lack, for NameIn.
-Column ColumnNamed(const Definition& definition, const std::string& name);
+Column ColumnNamed(const TableDefinition& definition, const std::string& name);
 
 // The batch's values for each of the columns, NULL where its file lacks one.
 std::vector<Array> ValuesIn(const InputBatch& batch, const std::vector<Column>& columns,

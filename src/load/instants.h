@@ -1,8 +1,8 @@
 // A column of an input as instants of a table.
 #pragma once
 
-#include "formats/source.h"
 #include "history/timeline.h"
+#include "input/source.h"
 
 namespace zipchain {
 

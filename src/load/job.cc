@@ -6,8 +6,8 @@
 #include <atomic>
 
 #include "base/error.h"
-#include "formats/binlog.h"
 #include "history/fold.h"
+#include "input/feeds/binlog.h"
 #include "load/candidates.h"
 #include "load/columns.h"
 #include "load/known_rows.h"
@@ -30,10 +30,10 @@ std::vector<int32_t> WithRows(const std::vector<Statement>& statements) {
   return picks;
 }
 
-int64_t CountInForce(const Store& store, const State& state, Instant instant) {
+int64_t CountInForce(const TableHandle& table, const TableState& state, Instant instant) {
   std::atomic<int64_t> count = 0;
-  std::vector<std::vector<Version>> buffers(store.context.threads());
-  Index(store, state, instant)
+  std::vector<std::vector<Version>> buffers(table.context.threads());
+  StatementIndex(table, state, instant)
       .ForEachKey("counting keys", [&](int worker, std::span<const Statement> of_key) {
         Fold(of_key, state.timeline(), buffers[worker]);
         if (InForceAt(buffers[worker], instant) != nullptr)
@@ -44,7 +44,7 @@ int64_t CountInForce(const Store& store, const State& state, Instant instant) {
 
 }  // namespace
 
-void Staged::Add(const Staged& other) {
+void StagedLoad::Add(const StagedLoad& other) {
   end = std::max(end, other.end);
   instants.Include(other.instants);
   tally.Add(other.tally);
@@ -54,25 +54,26 @@ void Staged::Add(const Staged& other) {
   Append(ends, other.ends);
 }
 
-LoadJob::LoadJob(Store store, State base, Request request, const std::vector<InputFile>& files)
-    : store_(std::move(store)),
+LoadJob::LoadJob(TableHandle table, TableState base, LoadRequest request,
+                 const std::vector<InputFile>& files)
+    : table_(std::move(table)),
       state_(std::move(base)),
       request_(std::move(request)),
       date_(state_.timeline().ParseLoadDate(request_.date, "--date")) {
   const LoadOptions& options = request_.options;
   const bool binlog = IsBinlog(request_.input.format);
-  if (state_.archive && date_ <= state_.archive->last_date) Unarchive(*store_.storage, state_);
+  if (state_.archive && date_ <= state_.archive->last_date) Unarchive(*table_.storage, state_);
   plan_ = PlanLoad(state_, date_, options);
   plan_.last_wins = binlog;
   AdmitColumns(files, {date_, options.evolve, UnstoredColumns(options, binlog)}, state_);
 }
 
-RowReader LoadJob::ReaderOf(const Source& source) const {
+RowReader LoadJob::ReaderOf(const OpenedInput& source) const {
   return {state_.definition, source.files(), request_.input, date_, request_.options};
 }
 
-Plan LoadJob::PlanFor(const Staged& staged) const {
-  Plan plan = plan_;
+LoadPlan LoadJob::PlanFor(const StagedLoad& staged) const {
+  LoadPlan plan = plan_;
   Load& load = plan.added.value();
   load.instants.Include(staged.instants);
   load.statements = staged.tally.statements;
@@ -89,8 +90,8 @@ Batch LoadJob::AsVersions(const StatedRows& rows, RowId first,
   return WithSpans(state_.definition.columns, Take(rows.values, picks), spans);
 }
 
-Staged LoadJob::Scan(const Source& source, int64_t offset, StatementSorter& candidates,
-                     RowsWriter& rows) const {
+StagedLoad LoadJob::Scan(const OpenedInput& source, int64_t offset, StatementSorter& candidates,
+                         RowsWriter& rows) const {
   const RowReader reader = ReaderOf(source);
   // Most rows of a whole table repeat what is in force, and are not worth writing.
   const bool is_whole =
@@ -99,10 +100,10 @@ Staged LoadJob::Scan(const Source& source, int64_t offset, StatementSorter& cand
   const Instant instant = state_.timeline().InstantOfDate(date_);
   // What a load replaces will not be in force.
   const auto known =
-      sifts ? KnownRows::At(store_, state_, plan_.removed.empty() ? instant : date_ - 1)
+      sifts ? KnownRows::At(table_, state_, plan_.removed.empty() ? instant : date_ - 1)
             : std::nullopt;
 
-  std::vector<Staged> parts(store_.context.threads());
+  std::vector<StagedLoad> parts(table_.context.threads());
   const RowId first_row = state_.next_row + offset;
   const int64_t ordinals =
       source.ForEachBatch({.columns = reader.needed()}, [&](int worker, const InputBatch& batch) {
@@ -117,22 +118,24 @@ Staged LoadJob::Scan(const Source& source, int64_t offset, StatementSorter& cand
         parts[worker].instants.Include(instants);
         parts[worker].tally.counts.rows += batch.rows->num_rows();
       });
-  Staged staged{.end = first_row + ordinals};
-  for (const Staged& part : parts) staged.Add(part);
+  StagedLoad staged{.end = first_row + ordinals};
+  for (const StagedLoad& part : parts) staged.Add(part);
   return staged;
 }
 
-Staged LoadJob::Refold(const Staged& scanned, const StatementSorter& candidates, HashRange range,
-                       Staging& staging, StatementSorter& unwritten) const {
+StagedLoad LoadJob::Refold(const StagedLoad& scanned, const StatementSorter& candidates,
+                           HashRange range, StagedFiles& staging,
+                           StatementSorter& unwritten) const {
   Refolded refolded =
-      zipchain::Refold(store_, state_, PlanFor(scanned), {&candidates, scanned.end, &unwritten},
+      zipchain::Refold(table_, state_, PlanFor(scanned), {&candidates, scanned.end, &unwritten},
                        range, writes() ? &staging : nullptr);
   return {.tally = refolded.tally,
           .statements = std::move(refolded.statements),
           .ends = std::move(refolded.ends)};
 }
 
-void LoadJob::CheckLosses(const Plan& plan, const Tally& tally, const std::string& input) const {
+void LoadJob::CheckLosses(const LoadPlan& plan, const RefoldTally& tally,
+                          const std::string& input) const {
   const LoadOptions& options = request_.options;
   if (LosesTooMany(tally.snapshot_deletes, tally.before_snapshot, options)) {
     Refuse(input, " would delete ", tally.snapshot_deletes, " of the ", tally.before_snapshot,
@@ -145,11 +148,11 @@ void LoadJob::CheckLosses(const Plan& plan, const Tally& tally, const std::strin
   const Instant instant = plan.own_instant(state_.timeline());
   if (!LosesTooMany(tally.lost, tally.lost, options)) return;
   int64_t fewest = state_.open_versions;
-  for (const Load& load : ReadLedger(*store_.storage, state_).loads) {
+  for (const Load& load : ReadLedger(*table_.storage, state_).loads) {
     if (load.instants.most > instant) fewest -= load.statements;
   }
   if (!LosesTooMany(tally.lost, fewest, options)) return;
-  const int64_t in_force = CountInForce(store_, state_, instant);
+  const int64_t in_force = CountInForce(table_, state_, instant);
   if (!LosesTooMany(tally.lost, in_force, options)) return;
   Refuse(input, " would leave ", in_force - tally.lost, " of the ", in_force, " keys in force on ",
          state_.timeline().Format(date_),
@@ -157,17 +160,18 @@ void LoadJob::CheckLosses(const Plan& plan, const Tally& tally, const std::strin
          "--max-delete");
 }
 
-bool LoadJob::Accept(const Staged& staged, const std::string& input) const {
+bool LoadJob::Accept(const StagedLoad& staged, const std::string& input) const {
   if (!staged.tally.conflict.empty())
     Refuse(input, " has two rows of one key that differ; remove one, or use --order-by");
-  const Plan plan = PlanFor(staged);
+  const LoadPlan plan = PlanFor(staged);
   if (IsRepeat(plan, state_.timeline(), input)) return false;
   CheckNotEmpty(plan, request_.options, input);
   CheckLosses(plan, staged.tally, input);
   return true;
 }
 
-void LoadJob::BlameConflict(const Staged& staged, const Source& source, int64_t offset) const {
+void LoadJob::BlameConflict(const StagedLoad& staged, const OpenedInput& source,
+                            int64_t offset) const {
   if (staged.tally.conflict.empty()) return;
   const RowReader reader = ReaderOf(source);
   std::vector<std::string> places;
@@ -185,8 +189,8 @@ void LoadJob::BlameConflict(const Staged& staged, const Source& source, int64_t 
          "the columns that tell the later with --order-by");
 }
 
-Staged LoadJob::Fetch(const Staged& staged, const Source& source, int64_t offset,
-                      const StatementSorter& unwritten, Staging& staging) const {
+StagedLoad LoadJob::Fetch(const StagedLoad& staged, const OpenedInput& source, int64_t offset,
+                          const StatementSorter& unwritten, StagedFiles& staging) const {
   const RowReader reader = ReaderOf(source);
   const RowId first_row = state_.next_row + offset;
   const auto wanted_in = [&](int64_t first, int64_t end) {
@@ -195,10 +199,10 @@ Staged LoadJob::Fetch(const Staged& staged, const Source& source, int64_t offset
     return unwritten.Slice({PlaceOf(first_row + first, state_.next_row, staged.end),
                             PlaceOf(first_row + end - 1, state_.next_row, staged.end)});
   };
-  RowsWriter rows(store_.context, staging, state_.definition.columns);
+  RowsWriter rows(table_.context, staging, state_.definition.columns);
   std::atomic<int64_t> fetched = 0;
-  const Pass pass{"reading changed rows", reader.needed(),
-                  [&](int64_t first, int64_t end) { return !wanted_in(first, end).empty(); }};
+  const InputPass pass{"reading changed rows", reader.needed(),
+                       [&](int64_t first, int64_t end) { return !wanted_in(first, end).empty(); }};
   source.ForEachBatch(pass, [&](int worker, const InputBatch& batch) {
     const std::vector<Statement> wanted =
         wanted_in(batch.first, batch.first + batch.rows->num_rows());
@@ -215,9 +219,9 @@ Staged LoadJob::Fetch(const Staged& staged, const Source& source, int64_t offset
   return {.fetched = fetched, .rows = rows.Finish()};
 }
 
-std::optional<CommitResult> LoadJob::Commit(const Staged& staged, bool accepted,
+std::optional<CommitResult> LoadJob::Commit(const StagedLoad& staged, bool accepted,
                                             Transaction& transaction) const {
-  const Plan plan = PlanFor(staged);
+  const LoadPlan plan = PlanFor(staged);
   CommitResult summary{.dry_run = request_.options.dry_run,
                        .operation = "apply",
                        .date = state_.timeline().Format(date_),
@@ -228,12 +232,12 @@ std::optional<CommitResult> LoadJob::Commit(const Staged& staged, bool accepted,
   if (!accepted || summary.dry_run) return transaction.Skip(summary);
   if (staged.fetched != staged.tally.unwritten) InputChanged();
   transaction.state() = state_;
-  Enact(store_, plan, staged, transaction.state(), transaction.staging());
+  Enact(table_, plan, staged, transaction.state(), transaction.staging());
   return transaction.Commit(summary);
 }
 
-void Enact(const Store& store, const Plan& plan, const Staged& staged, State& state,
-           Staging& staging) {
+void Enact(const TableHandle& table, const LoadPlan& plan, const StagedLoad& staged,
+           TableState& state, StagedFiles& staging) {
   std::vector<Load>& loads = state.recent.loads;
   for (const Load& load : plan.removed) state.dropped.push_back(load.id);
   std::ranges::sort(state.dropped);
@@ -249,14 +253,14 @@ void Enact(const Store& store, const Plan& plan, const Staged& staged, State& st
   Append(state.recent.rows, staged.rows);
   Append(state.ends, staged.ends);
   // A run of one dropped load need not wait for a merge.
-  std::erase_if(state.runs, [&](const Run& run) {
+  std::erase_if(state.runs, [&](const IndexRun& run) {
     return std::ranges::all_of(run, [&](const RunFile& file) {
       return file.loads.least == file.loads.most && is_dropped(file.loads.least);
     });
   });
   if (!staged.statements.empty()) state.runs.push_back(staged.statements);
-  MergeRuns(store, state, staging);
-  MergeEnds(store, state, staging);
+  MergeRuns(table, state, staging);
+  MergeEnds(table, state, staging);
 }
 
 }  // namespace zipchain

@@ -9,19 +9,19 @@
 namespace zipchain {
 
 // What the steps so far have found and written.
-struct Staged {
+struct StagedLoad {
   RowId end = 0;  // of the row ids that the input has used
   Bounds<Instant> instants;
-  Tally tally;
+  RefoldTally tally;
   int64_t fetched = 0;
   std::vector<SpanFile> rows;
-  Run statements;  // ranges must be added in order
+  IndexRun statements;  // ranges must be added in order
   std::vector<SpanFile> ends;
 
-  void Add(const Staged& other);
+  void Add(const StagedLoad& other);
 };
 
-struct Request {
+struct LoadRequest {
   Input input;
   std::string date;
   LoadOptions options;
@@ -30,47 +30,48 @@ struct Request {
 class LoadJob {
  public:
   // `files` gives the columns of the whole input.
-  LoadJob(Store store, State base, Request request, const std::vector<InputFile>& files);
+  LoadJob(TableHandle table, TableState base, LoadRequest request,
+          const std::vector<InputFile>& files);
 
   // With the columns that the load brings.
-  const State& state() const { return state_; }
+  const TableState& state() const { return state_; }
   bool writes() const { return !request_.options.dry_run && !plan_.only_compares; }
 
   // `offset` is added to the ordinals of a source that is one part of the input.
-  Staged Scan(const Source& source, int64_t offset, StatementSorter& candidates,
-              RowsWriter& rows) const;
+  StagedLoad Scan(const OpenedInput& source, int64_t offset, StatementSorter& candidates,
+                  RowsWriter& rows) const;
 
-  Staged Refold(const Staged& scanned, const StatementSorter& candidates, HashRange range,
-                Staging& staging, StatementSorter& unwritten) const;
+  StagedLoad Refold(const StagedLoad& scanned, const StatementSorter& candidates, HashRange range,
+                    StagedFiles& staging, StatementSorter& unwritten) const;
 
   // Whether the load is to be committed. Refuses what breaks a rule.
-  bool Accept(const Staged& staged, const std::string& input) const;
+  bool Accept(const StagedLoad& staged, const std::string& input) const;
 
   // Refuses the load if a row of the conflict is in this source.
-  void BlameConflict(const Staged& staged, const Source& source, int64_t offset) const;
+  void BlameConflict(const StagedLoad& staged, const OpenedInput& source, int64_t offset) const;
 
-  Staged Fetch(const Staged& staged, const Source& source, int64_t offset,
-               const StatementSorter& unwritten, Staging& staging) const;
+  StagedLoad Fetch(const StagedLoad& staged, const OpenedInput& source, int64_t offset,
+                   const StatementSorter& unwritten, StagedFiles& staging) const;
 
   // Returns nothing if another writer was first.
-  std::optional<CommitResult> Commit(const Staged& staged, bool accepted,
+  std::optional<CommitResult> Commit(const StagedLoad& staged, bool accepted,
                                      Transaction& transaction) const;
 
  private:
-  Plan PlanFor(const Staged& staged) const;
-  RowReader ReaderOf(const Source& source) const;
+  LoadPlan PlanFor(const StagedLoad& staged) const;
+  RowReader ReaderOf(const OpenedInput& source) const;
   Batch AsVersions(const StatedRows& rows, RowId first, std::span<const int32_t> picks) const;
-  void CheckLosses(const Plan& plan, const Tally& tally, const std::string& input) const;
+  void CheckLosses(const LoadPlan& plan, const RefoldTally& tally, const std::string& input) const;
 
-  Store store_;
-  State state_;
-  Request request_;
+  TableHandle table_;
+  TableState state_;
+  LoadRequest request_;
   Instant date_;
-  Plan plan_;
+  LoadPlan plan_;
 };
 
 // Carries out a plan on the state: its loads, counts and files.
-void Enact(const Store& store, const Plan& plan, const Staged& staged, State& state,
-           Staging& staging);
+void Enact(const TableHandle& table, const LoadPlan& plan, const StagedLoad& staged,
+           TableState& state, StagedFiles& staging);
 
 }  // namespace zipchain

@@ -13,10 +13,11 @@ uint32_t TagOf(const Statement& statement) {
 
 }  // namespace
 
-std::optional<KnownRows> KnownRows::At(const Store& store, const State& state, Instant instant) {
-  const Index index(store, state, instant);
+std::optional<KnownRows> KnownRows::At(const TableHandle& table, const TableState& state,
+                                       Instant instant) {
+  const StatementIndex index(table, state, instant);
   const int64_t slots = (std::min(index.count(), state.versions) * 4 / 3) + 1;
-  if (slots * int64_t{sizeof(uint32_t)} > store.context.memory() / 100 * 35) return std::nullopt;
+  if (slots * int64_t{sizeof(uint32_t)} > table.context.memory() / 100 * 35) return std::nullopt;
   KnownRows known(slots);
   index.ForEachKey("reading the index", [&](int /*worker*/, std::span<const Statement> of_key) {
     while (!of_key.empty() && of_key.back().instant > instant)

@@ -12,7 +12,8 @@ namespace zipchain {
 class KnownRows {
  public:
   // Nothing if they do not fit in memory.
-  static std::optional<KnownRows> At(const Store& store, const State& state, Instant instant);
+  static std::optional<KnownRows> At(const TableHandle& table, const TableState& state,
+                                     Instant instant);
 
   // The positions of the statements that have a row which is not known.
   std::vector<int32_t> Unknown(std::span<const Statement> statements) const;

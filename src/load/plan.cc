@@ -7,13 +7,13 @@
 
 namespace zipchain {
 
-Instant Plan::since() const {
+Instant LoadPlan::since() const {
   Instant first = added ? added->instants.least : kForever;
   for (const Load& load : removed) first = std::min(first, load.instants.least);
   return first;
 }
 
-Instant Plan::own_instant(const Timeline& timeline) const {
+Instant LoadPlan::own_instant(const Timeline& timeline) const {
   if (!added) return kForever - 1;
   const Instant end_of_day = Midnight(added->date) + kDay - 1;
   Instant last = timeline.InstantOfDate(added->date);
@@ -37,7 +37,7 @@ void CheckLoadOptions(const LoadOptions& options, bool binlog) {
   if (binlog) WrongCall("a binlog feed is a load of --changes, not a --snapshot");
 }
 
-Plan PlanLoad(const State& state, Instant date, const LoadOptions& options) {
+LoadPlan PlanLoad(const TableState& state, Instant date, const LoadOptions& options) {
   const Timeline& timeline = state.timeline();
   if (timeline.InstantOfDate(date) >= timeline.limit()) {
     Refuse("the date ", timeline.Format(date), " is not before the open end, ",
@@ -49,7 +49,7 @@ Plan PlanLoad(const State& state, Instant date, const LoadOptions& options) {
             .skipped_unchanged = options.skip_unchanged};
   if (load.snapshot) load.instants.Include(timeline.InstantOfDate(date));
   const auto own = std::ranges::equal_range(state.recent.loads, date, {}, &Load::date);
-  Plan plan;
+  LoadPlan plan;
   if (options.rerun == Rerun::kDiscardLater) {
     plan.removed.assign(own.begin(), state.recent.loads.end());
   } else if (!own.empty() && options.rerun == Rerun::kReplace) {
@@ -66,7 +66,7 @@ Plan PlanLoad(const State& state, Instant date, const LoadOptions& options) {
   return plan;
 }
 
-bool IsRepeat(const Plan& plan, const Timeline& timeline, const std::string& input) {
+bool IsRepeat(const LoadPlan& plan, const Timeline& timeline, const std::string& input) {
   if (!plan.added) return false;
   const Load& load = *plan.added;
   const bool repeats = std::ranges::any_of(plan.twins, [&](const Load& twin) {
@@ -80,7 +80,7 @@ bool IsRepeat(const Plan& plan, const Timeline& timeline, const std::string& inp
          "all later days");
 }
 
-void CheckNotEmpty(const Plan& plan, const LoadOptions& options, const std::string& input) {
+void CheckNotEmpty(const LoadPlan& plan, const LoadOptions& options, const std::string& input) {
   if (!plan.added || plan.added->statements > 0 || options.max_delete == 100) return;
   if (plan.added->snapshot) {
     Refuse(input,
@@ -100,7 +100,7 @@ bool LosesTooMany(int64_t lost, int64_t of, const LoadOptions& options) {
          100 * static_cast<double>(lost) > options.max_delete * static_cast<double>(of);
 }
 
-std::string DescribeLoad(const Plan& plan, const LoadOptions& options) {
+std::string DescribeLoad(const LoadPlan& plan, const LoadOptions& options) {
   const std::string kind = options.kind == LoadKind::kSnapshot ? "snapshot" : "changes";
   if (plan.added && plan.added->amendment) return kind + ", amend";
   if (plan.removed.empty()) return kind;

@@ -8,7 +8,7 @@
 
 namespace zipchain {
 
-struct Plan {
+struct LoadPlan {
   std::optional<Load> added;  // its statements, digest and instants come from the input
   std::vector<Load> removed;
   std::vector<Load> twins;     // if the new load is the same as one of these, nothing is done
@@ -25,16 +25,16 @@ struct Plan {
 void CheckLoadOptions(const LoadOptions& options, bool binlog);
 
 // `state.recent` holds every load of `date` and later.
-Plan PlanLoad(const State& state, Instant date, const LoadOptions& options);
+LoadPlan PlanLoad(const TableState& state, Instant date, const LoadOptions& options);
 
 // Whether the new load repeats one that the table has. Refuses it if it has to.
-bool IsRepeat(const Plan& plan, const Timeline& timeline, const std::string& input);
+bool IsRepeat(const LoadPlan& plan, const Timeline& timeline, const std::string& input);
 
 // These refuse what looks like an extract that went wrong.
-void CheckNotEmpty(const Plan& plan, const LoadOptions& options, const std::string& input);
+void CheckNotEmpty(const LoadPlan& plan, const LoadOptions& options, const std::string& input);
 bool LosesTooMany(int64_t lost, int64_t of, const LoadOptions& options);
 
 // Such as "snapshot, replace".
-std::string DescribeLoad(const Plan& plan, const LoadOptions& options);
+std::string DescribeLoad(const LoadPlan& plan, const LoadOptions& options);
 
 }  // namespace zipchain

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "history/fold.h"
-#include "history/revision.h"
+#include "history/reviser.h"
 #include "load/candidates.h"
 #include "table/ends.h"
 #include "table/index.h"
@@ -12,14 +12,14 @@
 namespace zipchain {
 namespace {
 
-Edit EditOf(const Store& store, const State& base, const Plan& plan) {
+LoadListEdit EditOf(const TableHandle& table, const TableState& base, const LoadPlan& plan) {
   const Timeline& timeline = base.timeline();
-  State both = base;
+  TableState both = base;
   if (base.archive && plan.since() <= timeline.InstantOfDate(base.archive->last_date))
-    Unarchive(*store.storage, both);
+    Unarchive(*table.storage, both);
   const std::vector<Load> old_loads = both.recent.loads;
   if (plan.added) both.recent.loads.push_back(*plan.added);
-  Edit edit{.order = OrderOf(store, both)};
+  LoadListEdit edit{.order = OrderOf(table, both)};
   for (const Load& load : plan.removed) edit.removed.push_back(load.id);
   std::ranges::sort(edit.removed);
   const auto mark = [&](const Load& load) {
@@ -35,9 +35,9 @@ Edit EditOf(const Store& store, const State& base, const Plan& plan) {
 }
 
 // The files that may hold statements of the removed loads.
-Run FilesOfRemoved(const State& state, const Plan& plan) {
-  Run files = state.cold;
-  for (const Run& run : state.runs) Append(files, run);
+IndexRun FilesOfRemoved(const TableState& state, const LoadPlan& plan) {
+  IndexRun files = state.cold;
+  for (const IndexRun& run : state.runs) Append(files, run);
   std::erase_if(files, [&](const RunFile& file) {
     return std::ranges::none_of(plan.removed, [&](const Load& load) {
       return file.loads.Holds(load.id) && file.instants.Meets(load.instants);
@@ -47,7 +47,7 @@ Run FilesOfRemoved(const State& state, const Plan& plan) {
 }
 
 struct SliceResult {
-  Tally tally;
+  RefoldTally tally;
   std::vector<Statement> statements;
   std::vector<Span> ends;
   std::vector<Statement> unwritten;
@@ -56,7 +56,8 @@ struct SliceResult {
 // Takes the keys of one slice in order.
 class KeyFolder {
  public:
-  KeyFolder(const State& base, const Plan& plan, const Edit& edit, bool rewrites_chains)
+  KeyFolder(const TableState& base, const LoadPlan& plan, const LoadListEdit& edit,
+            bool rewrites_chains)
       : base_(base),
         is_snapshot_(edit.new_snapshot.has_value()),
         only_compares_(plan.only_compares),
@@ -66,7 +67,7 @@ class KeyFolder {
         revision_(edit) {}
 
   void Add(KeyHash key, std::span<const Statement> before, std::span<Statement> candidates) {
-    Tally& tally = result_.tally;
+    RefoldTally& tally = result_.tally;
     settlement_.Settle(candidates);
     const std::vector<Statement>& incoming = settlement_.statements();
     tally.statements += std::ssize(incoming);
@@ -97,7 +98,7 @@ class KeyFolder {
 
  private:
   void Count() {
-    Tally& tally = result_.tally;
+    RefoldTally& tally = result_.tally;
     int64_t kept = 0;
     for (const Version& version : new_) {
       const Version* old = InForceAt(old_, version.start);
@@ -137,13 +138,13 @@ class KeyFolder {
     AppendEnds(written_, new_, result_.ends);
   }
 
-  const State& base_;
+  const TableState& base_;
   bool is_snapshot_;
   bool only_compares_;
   Instant own_instant_;
   bool rewrites_chains_;
   Settlement settlement_;
-  Revision revision_;
+  StatementReviser revision_;
   std::vector<Version> old_;
   std::vector<Version> new_;
   std::vector<Span> written_;
@@ -152,14 +153,14 @@ class KeyFolder {
 
 class Refolder {
  public:
-  Refolder(const Store& store, const State& base, const Plan& plan,
+  Refolder(const TableHandle& table, const TableState& base, const LoadPlan& plan,
            const StatementSorter* candidates)
       : base_(base),
         plan_(plan),
         candidates_(candidates),
-        edit_(EditOf(store, base, plan)),
-        index_(store, base, plan.since()),
-        removed_(store.context, *store.storage, {FilesOfRemoved(base, plan)}, Access::kScattered) {}
+        edit_(EditOf(table, base, plan)),
+        index_(table, base, plan.since()),
+        removed_(table.context, *table.storage, {FilesOfRemoved(base, plan)}, Access::kScattered) {}
 
   // About how many statements the whole range of hashes holds for it.
   int64_t work() const {
@@ -199,17 +200,17 @@ class Refolder {
     return index_.Probe(hashes);
   }
 
-  const State& base_;
-  const Plan& plan_;
+  const TableState& base_;
+  const LoadPlan& plan_;
   const StatementSorter* candidates_;
-  Edit edit_;
-  Index index_;
+  LoadListEdit edit_;
+  StatementIndex index_;
   RunReader removed_;
 };
 
 }  // namespace
 
-void Tally::Add(const Tally& other) {
+void RefoldTally::Add(const RefoldTally& other) {
   counts += other.counts;
   statements += other.statements;
   digest += other.digest;
@@ -223,10 +224,10 @@ void Tally::Add(const Tally& other) {
     conflict = other.conflict;
 }
 
-Refolded Refold(const Store& store, const State& base, const Plan& plan, const Incoming& incoming,
-                HashRange range, Staging* staging) {
-  const Context& context = store.context;
-  const Refolder refolder(store, base, plan, incoming.candidates);
+Refolded Refold(const TableHandle& table, const TableState& base, const LoadPlan& plan,
+                const Incoming& incoming, HashRange range, StagedFiles* staging) {
+  const Context& context = table.context;
+  const Refolder refolder(table, base, plan, incoming.candidates);
   const double share = static_cast<double>(range.most - range.least) * 0x1p-64;
   const int64_t slices =
       SliceCount(context, static_cast<int64_t>(share * static_cast<double>(refolder.work())));

@@ -9,7 +9,7 @@
 namespace zipchain {
 
 // Sums over keys.
-struct Tally {
+struct RefoldTally {
   Counts counts;
   int64_t statements = 0;  // of the new load, and their digest
   uint64_t digest = 0;
@@ -21,12 +21,12 @@ struct Tally {
   int64_t unwritten = 0;  // rows that statements need and that must be read again
   std::vector<RowId> conflict;
 
-  void Add(const Tally& other);
+  void Add(const RefoldTally& other);
 };
 
 struct Refolded {
-  Tally tally;
-  Run statements;
+  RefoldTally tally;
+  IndexRun statements;
   std::vector<SpanFile> ends;
 };
 
@@ -43,7 +43,7 @@ struct Incoming {
 };
 
 // With no staging it only counts.
-Refolded Refold(const Store& store, const State& base, const Plan& plan, const Incoming& incoming,
-                HashRange range, Staging* staging);
+Refolded Refold(const TableHandle& table, const TableState& base, const LoadPlan& plan,
+                const Incoming& incoming, HashRange range, StagedFiles* staging);
 
 }  // namespace zipchain

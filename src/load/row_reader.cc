@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "formats/binlog.h"
+#include "input/feeds/binlog.h"
 #include "load/columns.h"
 #include "load/instants.h"
 #include "values/convert.h"
@@ -33,8 +33,8 @@ std::vector<std::string> UnstoredColumns(const LoadOptions& options, bool binlog
   return names;
 }
 
-RowReader::RowReader(Definition definition, const std::vector<InputFile>& files, const Input& input,
-                     Instant date, LoadOptions options)
+RowReader::RowReader(TableDefinition definition, const std::vector<InputFile>& files,
+                     const Input& input, Instant date, LoadOptions options)
     : definition_(std::move(definition)),
       date_(date),
       options_(std::move(options)),

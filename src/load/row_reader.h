@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "formats/source.h"
+#include "input/source.h"
 #include "table/definition.h"
 
 namespace zipchain {
@@ -21,7 +21,7 @@ std::vector<std::string> UnstoredColumns(const LoadOptions& options, bool binlog
 class RowReader {
  public:
   // `definition` has admitted the columns of the files.
-  RowReader(Definition definition, const std::vector<InputFile>& files, const Input& input,
+  RowReader(TableDefinition definition, const std::vector<InputFile>& files, const Input& input,
             Instant date, LoadOptions options);
 
   // Refuses what breaks a rule.
@@ -41,7 +41,7 @@ class RowReader {
   std::vector<Instant> Instants(const InputBatch& batch) const;
   std::vector<Array> Values(const InputBatch& batch, const std::vector<bool>& deleted) const;
 
-  Definition definition_;
+  TableDefinition definition_;
   Instant date_;
   LoadOptions options_;
   bool binlog_;

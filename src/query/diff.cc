@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "hashing/hashing.h"
 #include "query/query.h"
-#include "storage/batch_sorter.h"
+#include "sort/batch_sorter.h"
 #include "table/scan.h"
 #include "table/spans.h"
 #include "values/convert.h"
@@ -18,7 +18,8 @@ namespace {
 // Turns versions in key order, at most two to a key, into the rows of a diff.
 class Comparer {
  public:
-  Comparer(Definition definition, Instant from) : definition_(std::move(definition)), from_(from) {
+  Comparer(TableDefinition definition, Instant from)
+      : definition_(std::move(definition)), from_(from) {
     arrow::FieldVector fields;
     for (const size_t key : definition_.KeyColumns()) {
       fields.push_back(arrow::field(definition_.columns[key].name, definition_.columns[key].type));
@@ -100,7 +101,7 @@ class Comparer {
     return arrow::RecordBatch::Make(schema_, std::ssize(pairs), columns);
   }
 
-  Definition definition_;
+  TableDefinition definition_;
   Instant from_;
   Schema schema_;
 };
@@ -123,25 +124,25 @@ Tasks<Batch> WholeKeys(const Context& context, Tasks<Batch> sorted) {
 
 }  // namespace
 
-Stream Diff(const Store& store, const std::string& from, const std::string& to) {
-  const State state = ReadNewest(*store.storage);
-  const Definition definition = state.definition.OrDeclared();
+RowStream Diff(const TableHandle& table, const std::string& from, const std::string& to) {
+  const TableState state = ReadNewest(*table.storage);
+  const TableDefinition definition = state.definition.OrDeclared();
   const Instant before = state.timeline().ParseInstant(from, "--from");
   const Instant after = state.timeline().ParseInstant(to, "--to");
-  const Selection selection{.columns = definition.columns,
-                            .period = {std::min(before, after), std::max(before, after)},
-                            .keep = KeepIf([=](const Span& span) {
-                              return Period::At(before).Overlaps(span.start, span.end) !=
-                                     Period::At(after).Overlaps(span.start, span.end);
-                            })};
-  BatchSorter sorter(store.context);
-  ForEachBatch(store.context, Scan(store, state, selection),
+  const ScanSelection selection{.columns = definition.columns,
+                                .period = {std::min(before, after), std::max(before, after)},
+                                .keep = KeepIf([=](const Span& span) {
+                                  return Period::At(before).Overlaps(span.start, span.end) !=
+                                         Period::At(after).Overlaps(span.start, span.end);
+                                })};
+  BatchSorter sorter(table.context);
+  ForEachBatch(table.context, Scan(table, state, selection),
                [&](int /*worker*/, const Batch& versions) {
                  sorter.Add(versions, SortKeys(definition.KeyOf(versions->columns())));
                });
   const Comparer comparer(definition, before);
   return {comparer.schema(),
-          Then(WholeKeys(store.context, sorter.Finish()),
+          Then(WholeKeys(table.context, sorter.Finish()),
                [comparer](const Batch& sorted) { return comparer.Compare(sorted); })};
 }
 

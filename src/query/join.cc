@@ -15,7 +15,7 @@
 #include "load/instants.h"
 #include "query/presenter.h"
 #include "query/query.h"
-#include "storage/batch_sorter.h"
+#include "sort/batch_sorter.h"
 #include "table/scan.h"
 #include "table/spans.h"
 #include "values/sort_key.h"
@@ -73,7 +73,7 @@ class FactIndex {
   Bounds<Instant> instants_;
 };
 
-std::vector<std::string> OtherNames(const Definition& definition) {
+std::vector<std::string> OtherNames(const TableDefinition& definition) {
   std::vector<std::string> names = ShownNames(definition);
   std::erase_if(names, [&](const std::string& name) {
     const auto column = definition.Find(name);
@@ -83,7 +83,7 @@ std::vector<std::string> OtherNames(const Definition& definition) {
 }
 
 // The key's columns under the names that the facts have for them.
-std::vector<Column> FactKey(const Definition& definition, const JoinOptions& options) {
+std::vector<Column> FactKey(const TableDefinition& definition, const JoinOptions& options) {
   std::vector<Column> key;
   for (const size_t i : definition.KeyColumns()) key.push_back(definition.columns[i]);
   if (options.at.empty()) WrongCall("--at must name the facts' column of dates or times");
@@ -95,23 +95,23 @@ std::vector<Column> FactKey(const Definition& definition, const JoinOptions& opt
   return key;
 }
 
-Expectation ExpectationOf(const std::vector<Column>& key) {
-  Definition definition{.columns = key};
+TableHints HintsOf(const std::vector<Column>& key) {
+  TableDefinition definition{.columns = key};
   definition.options.key = definition.Names();
-  return ExpectationOf(definition);
+  return HintsOf(definition);
 }
 
 class Joiner {
  public:
-  Joiner(const Store& store, State state, const Input& input, const JoinOptions& options)
-      : store_(store),
+  Joiner(const TableHandle& table, TableState state, const Input& input, const JoinOptions& options)
+      : table_(table),
         state_(std::move(state)),
         key_(FactKey(state_.definition.OrDeclared(), options)),
         at_{.name = options.at},
         zone_(ZoneOf(input, state_.timeline())),
         presenter_(state_.definition.OrDeclared(), OtherNames(state_.definition.OrDeclared()),
                    true),
-        source_(store.context, input, ExpectationOf(key_)),
+        source_(table.context, input, HintsOf(key_)),
         columns_(ColumnsOf(source_.files())) {
     for (const Column& part : key_) RequireColumn(source_.files(), part, "--on");
     RequireColumn(source_.files(), at_, "--at");
@@ -137,7 +137,7 @@ class Joiner {
   }
 
   void Match(JoinedStream& joined) {
-    const Context& context = store_.context;
+    const Context& context = table_.context;
     const size_t capacity =
         std::min<int64_t>(context.memory() / 5 / int64_t{sizeof(Statement)}, INT32_MAX);
     BatchSorter sorter(context);
@@ -222,10 +222,10 @@ class Joiner {
 
   int64_t MatchHeld(std::vector<Statement>& facts, BatchSorter& sorter) const {
     const FactIndex index(std::exchange(facts, {}));
-    const auto most_rows = static_cast<size_t>(2 * store_.context.tuning().row_group_rows);
+    const auto most_rows = static_cast<size_t>(2 * table_.context.tuning().row_group_rows);
     std::atomic<int64_t> matched = 0;
-    const Selection selection{.columns = presenter_.columns(), .period = index.period()};
-    ForEachBatch(store_.context, Scan(store_, state_, selection, "matching"),
+    const ScanSelection selection{.columns = presenter_.columns(), .period = index.period()};
+    ForEachBatch(table_.context, Scan(table_, state_, selection, "matching"),
                  [&](int /*worker*/, const Batch& versions) {
                    const Batch shown = presenter_.Show(*versions);
                    std::vector<std::pair<int64_t, int32_t>> found;
@@ -257,13 +257,13 @@ class Joiner {
                SortKeys({order}));
   }
 
-  Store store_;
-  State state_;
+  TableHandle table_;
+  TableState state_;
   std::vector<Column> key_;
   Column at_;
   Zone zone_;
-  Presenter presenter_;
-  Source source_;
+  VersionPresenter presenter_;
+  OpenedInput source_;
   std::vector<Column> columns_;
 
   std::optional<Pipeline<Batch>> matches_;
@@ -276,8 +276,8 @@ class Joiner {
 
 }  // namespace
 
-JoinedStream JoinFacts(const Store& store, const Input& facts, const JoinOptions& options) {
-  const auto joiner = std::make_shared<Joiner>(store, ReadNewest(*store.storage), facts, options);
+JoinedStream JoinFacts(const TableHandle& table, const Input& facts, const JoinOptions& options) {
+  const auto joiner = std::make_shared<Joiner>(table, ReadNewest(*table.storage), facts, options);
   const Schema schema = joiner->MakeSchema();
   JoinedStream joined{.rows = {schema, [joiner, schema] { return joiner->Next(schema); }}};
   joiner->Match(joined);

@@ -10,7 +10,7 @@
 
 namespace zipchain {
 
-std::vector<std::string> ShownNames(const Definition& definition) {
+std::vector<std::string> ShownNames(const TableDefinition& definition) {
   std::vector<std::string> names = definition.Names();
   if (!definition.options.version_column.empty())
     names.push_back(definition.options.version_column);
@@ -19,8 +19,8 @@ std::vector<std::string> ShownNames(const Definition& definition) {
   return names;
 }
 
-Presenter::Presenter(const Definition& definition, const std::vector<std::string>& names,
-                     bool keyed)
+VersionPresenter::VersionPresenter(const TableDefinition& definition,
+                                   const std::vector<std::string>& names, bool keyed)
     : timeline_(definition.timeline) {
   const TableOptions& options = definition.options;
   arrow::FieldVector fields;
@@ -46,18 +46,18 @@ Presenter::Presenter(const Definition& definition, const std::vector<std::string
   for (const size_t key : definition.KeyColumns()) key_.push_back(Scanned(definition.columns[key]));
 }
 
-int Presenter::Scanned(const Column& column) {
+int VersionPresenter::Scanned(const Column& column) {
   const auto place =
       static_cast<int>(std::ranges::find(columns_, column.name, &Column::name) - columns_.begin());
   if (place == std::ssize(columns_)) columns_.push_back(column);
   return place;
 }
 
-Type Presenter::time_type() const {
+Type VersionPresenter::time_type() const {
   return timeline_.grain == Grain::kDay ? arrow::date32() : TimestampType();
 }
 
-Array Presenter::Times(const arrow::RecordBatch& versions, int which) const {
+Array VersionPresenter::Times(const arrow::RecordBatch& versions, int which) const {
   std::vector<int64_t> times = ToNumbers(*versions.columns().end()[which == kStart ? -2 : -1]);
   for (int64_t& time : times) {
     if (which == kEnd) time = timeline_.ShownEnd(time).value_or(kDawn);
@@ -67,7 +67,7 @@ Array Presenter::Times(const arrow::RecordBatch& versions, int which) const {
 }
 
 // The seed is fixed, so that a table that is built again gives the same ids.
-Array Presenter::VersionIds(const arrow::RecordBatch& versions) const {
+Array VersionPresenter::VersionIds(const arrow::RecordBatch& versions) const {
   std::vector<Array> parts = KeyOf(versions);
   parts.push_back(versions.columns().end()[-2]);
   std::vector<std::string> ids;
@@ -76,14 +76,14 @@ Array Presenter::VersionIds(const arrow::RecordBatch& versions) const {
   return FromTexts(ids);
 }
 
-std::vector<Array> Presenter::KeyOf(const arrow::RecordBatch& versions) const {
+std::vector<Array> VersionPresenter::KeyOf(const arrow::RecordBatch& versions) const {
   std::vector<Array> parts;
   parts.reserve(key_.size());
   for (const int place : key_) parts.push_back(versions.column(place));
   return parts;
 }
 
-Batch Presenter::Show(const arrow::RecordBatch& versions) const {
+Batch VersionPresenter::Show(const arrow::RecordBatch& versions) const {
   std::vector<Array> arrays;
   for (const int source : sources_) {
     if (source >= 0) {

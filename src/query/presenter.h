@@ -7,13 +7,13 @@
 namespace zipchain {
 
 // The columns, the version column if there is one, the start and the end.
-std::vector<std::string> ShownNames(const Definition& definition);
+std::vector<std::string> ShownNames(const TableDefinition& definition);
 
-class Presenter {
+class VersionPresenter {
  public:
   // `names` is any choice of ShownNames. With `keyed`, the key is scanned even if it is not shown.
-  Presenter(const Definition& definition, const std::vector<std::string>& names,
-            bool keyed = false);
+  VersionPresenter(const TableDefinition& definition, const std::vector<std::string>& names,
+                   bool keyed = false);
 
   // What a scan must give.
   const std::vector<Column>& columns() const { return columns_; }

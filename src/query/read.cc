@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "formats/records.h"
+#include "input/text/records.h"
 #include "query/presenter.h"
 #include "query/query.h"
-#include "storage/batch_sorter.h"
+#include "sort/batch_sorter.h"
 #include "table/index.h"
 #include "table/scan.h"
 #include "values/convert.h"
@@ -25,7 +25,7 @@ Period PeriodOf(const ReadOptions& options, const Timeline& timeline) {
   return timeline.ParsePeriod(options.period.from, options.period.to);
 }
 
-std::vector<std::string> NamesOf(const ReadOptions& options, const Definition& definition) {
+std::vector<std::string> NamesOf(const ReadOptions& options, const TableDefinition& definition) {
   if (options.select.empty()) return ShownNames(definition);
   const std::vector<std::string> interval = {definition.options.start_column,
                                              definition.options.end_column};
@@ -39,9 +39,9 @@ std::vector<std::string> NamesOf(const ReadOptions& options, const Definition& d
 
 std::vector<std::string> PartsOfKey(const std::string& text, size_t count) {
   if (count == 1) return {text};
-  const Dialect dialect;
+  const TextDialect dialect;
   std::vector<TextField> fields;
-  if (!Guard([&] { return Records(text, dialect, 1, true).Next(fields); }).ok() ||
+  if (!Guard([&] { return RecordCutter(text, dialect, 1, true).Next(fields); }).ok() ||
       fields.size() != count) {
     WrongCall("--key-value ", Quoted(text), " must have the key's ", count,
               " parts, with commas between them and ",
@@ -53,7 +53,7 @@ std::vector<std::string> PartsOfKey(const std::string& text, size_t count) {
   return parts;
 }
 
-KeyHash HashOfKey(const Definition& definition, const std::string& text) {
+KeyHash HashOfKey(const TableDefinition& definition, const std::string& text) {
   const std::vector<size_t> keys = definition.KeyColumns();
   const std::vector<std::string> parts = PartsOfKey(text, keys.size());
   std::vector<Array> values(definition.columns.size());
@@ -68,7 +68,7 @@ KeyHash HashOfKey(const Definition& definition, const std::string& text) {
 }
 
 Tasks<Batch> Sorted(const Context& context, const Tasks<Batch>& versions,
-                    const Presenter& presenter) {
+                    const VersionPresenter& presenter) {
   BatchSorter sorter(context);
   ForEachBatch(context, versions, [&](int /*worker*/, const Batch& batch) {
     std::vector<Array> order = presenter.KeyOf(*batch);
@@ -90,9 +90,9 @@ Tasks<Batch> ShareOf(Tasks<Batch> tasks, int part, int parts) {
 
 }  // namespace
 
-std::vector<std::vector<Version>> VersionsOfKeys(const Store& store, const State& state,
+std::vector<std::vector<Version>> VersionsOfKeys(const TableHandle& table, const TableState& state,
                                                  const std::vector<std::string>& key_values) {
-  const Definition definition = state.definition.OrDeclared();
+  const TableDefinition definition = state.definition.OrDeclared();
   std::vector<KeyHash> keys;
   std::vector<uint64_t> hashes;
   for (const std::string& text : key_values) {
@@ -101,7 +101,7 @@ std::vector<std::vector<Version>> VersionsOfKeys(const Store& store, const State
   }
   std::ranges::sort(hashes);
   hashes.erase(std::ranges::unique(hashes).begin(), hashes.end());
-  const std::vector<Statement> statements = Index(store, state).Probe(hashes);
+  const std::vector<Statement> statements = StatementIndex(table, state).Probe(hashes);
   std::vector<std::vector<Version>> versions;
   for (const KeyHash& key : keys) {
     Fold(std::ranges::equal_range(statements, key, {}, &Statement::key), state.timeline(),
@@ -110,15 +110,15 @@ std::vector<std::vector<Version>> VersionsOfKeys(const Store& store, const State
   return versions;
 }
 
-Stream Read(const Store& store, const ReadOptions& options) {
-  const State state = ReadCommit(*store.storage, options.commit);
-  const Definition definition = state.definition.OrDeclared();
-  const Presenter presenter(definition, NamesOf(options, definition), options.sort);
-  Selection selection{.columns = presenter.columns(),
-                      .period = PeriodOf(options, state.timeline())};
+RowStream Read(const TableHandle& table, const ReadOptions& options) {
+  const TableState state = ReadCommit(*table.storage, options.commit);
+  const TableDefinition definition = state.definition.OrDeclared();
+  const VersionPresenter presenter(definition, NamesOf(options, definition), options.sort);
+  ScanSelection selection{.columns = presenter.columns(),
+                          .period = PeriodOf(options, state.timeline())};
   if (!options.key_values.empty()) {
     std::vector<Span> wanted;
-    for (const auto& versions : VersionsOfKeys(store, state, options.key_values))
+    for (const auto& versions : VersionsOfKeys(table, state, options.key_values))
       Append(wanted, versions);
     std::erase_if(
         wanted, [&](const Span& span) { return !selection.period.Overlaps(span.start, span.end); });
@@ -126,8 +126,8 @@ Stream Read(const Store& store, const ReadOptions& options) {
     selection.wanted = std::move(wanted);
   }
   const Tasks<Batch> versions =
-      ShareOf(Scan(store, state, std::move(selection)), options.part, options.parts);
-  if (options.sort) return {presenter.schema(), Sorted(store.context, versions, presenter)};
+      ShareOf(Scan(table, state, std::move(selection)), options.part, options.parts);
+  if (options.sort) return {presenter.schema(), Sorted(table.context, versions, presenter)};
   return {presenter.schema(), Then(versions, [presenter](const Batch& batch) {
             return batch ? presenter.Show(*batch) : batch;
           })};

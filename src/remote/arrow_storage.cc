@@ -95,7 +95,7 @@ void ArrowStorage::Remove(const std::string& name) {
   if (arrow::internal::ErrnoFromStatus(status) != ENOENT) Expect(status, "remove", name);
 }
 
-std::shared_ptr<Storage> OpenLibHdfs(const Uri& uri) {
+std::shared_ptr<FileTree> OpenLibHdfs(const Uri& uri) {
   const auto files = arrow::fs::FileSystemFromUri("hdfs://" + uri.authority + "/");
   if (!files.ok()) {
     Fail("cannot reach ", uri.ToString(), " through libhdfs (",

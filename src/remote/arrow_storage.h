@@ -8,7 +8,7 @@
 
 namespace zipchain {
 
-class ArrowStorage : public Storage {
+class ArrowStorage : public FileTree {
  public:
   // `root` is the location in the file system's own terms.
   ArrowStorage(std::shared_ptr<arrow::fs::FileSystem> files, const Uri& uri, std::string root)

@@ -10,7 +10,7 @@
 #include "remote/http.h"
 #include "remote/remote.h"
 #include "storage/local.h"
-#include "storage/staging.h"
+#include "storage/staged_files.h"
 
 namespace zipchain {
 namespace {
@@ -33,7 +33,7 @@ int64_t Capacity() {
 }
 
 // Whoever has a removed copy open can still read it.
-void Evict(Storage& cache, int64_t capacity) {
+void Evict(FileTree& cache, int64_t capacity) {
   std::vector<std::pair<FileInfo, std::string>> files;
   for (const std::string& name : cache.List("")) {
     if (const auto info = name.ends_with(kEnding) ? cache.Stat(name) : std::nullopt)
@@ -48,9 +48,9 @@ void Evict(Storage& cache, int64_t capacity) {
 
 }  // namespace
 
-InputBytes OpenCached(Storage& storage, const std::string& name) {
+InputBytes OpenCached(FileTree& storage, const std::string& name) {
   const int64_t capacity = Capacity();
-  const std::shared_ptr<Storage> cache = OpenLocal(CacheFolder());
+  const std::shared_ptr<FileTree> cache = OpenLocal(CacheFolder());
   const std::string copy = Cat(Hex(HashBytes(storage.Locate(name))), Hex(HashBytes(name)), kEnding);
   if (auto kept = Guard([&] { return cache->Open(copy, Access::kBulk); }); kept.ok()) {
     utimensat(AT_FDCWD, cache->Locate(copy).c_str(), nullptr, 0);
@@ -59,7 +59,7 @@ InputBytes OpenCached(Storage& storage, const std::string& name) {
   const std::string content = storage.Read(name);
   // A cache that cannot be written costs time, and nothing else.
   BestEffort([&] {
-    Staging draft(cache, 0);
+    StagedFiles draft(cache, 0);
     const std::string partial = draft.NewName("", kEnding);
     cache->Write(partial, content);
     cache->Rename(partial, copy);

@@ -76,7 +76,7 @@ CURLcode Try(const HttpRequest& request, HttpReply& reply) {
 }  // namespace
 
 TemporaryFile OpenTemporaryFile() {
-  const std::shared_ptr<Storage> folder = OpenScratch("");
+  const std::shared_ptr<FileTree> folder = OpenScratch("");
   TemporaryFile file(std::fopen(folder->Locate("upload").c_str(), "w+e"), std::fclose);
   if (!file) Fail("cannot create ", folder->Locate("upload"));
   return file;

@@ -26,8 +26,8 @@ Uri Parse(const std::string& location) {
 
 }  // namespace
 
-extern "C" void zipchain_open_remote(const std::string& location,
-                                     std::shared_ptr<Storage>& storage) {
+extern "C" ZIPCHAIN_API void zipchain_open_remote(const std::string& location,
+                                                  std::shared_ptr<FileTree>& storage) {
   const Uri uri = Parse(location);
   if (uri.scheme == "s3" || uri.scheme == "s3a") {
     storage = OpenS3(uri);

@@ -1,7 +1,7 @@
 // Storage on S3 and HDFS. This folder is a library of its own, loaded at the first URI.
 #pragma once
 
-#include "storage/storage.h"
+#include "storage/file_tree.h"
 
 namespace zipchain {
 
@@ -14,11 +14,11 @@ struct Uri {
   std::string ToString() const { return Child(scheme + "://" + authority, path); }
 };
 
-std::shared_ptr<Storage> OpenS3(const Uri& uri);
-std::shared_ptr<Storage> OpenWebHdfs(const Uri& uri);
-std::shared_ptr<Storage> OpenLibHdfs(const Uri& uri);
+std::shared_ptr<FileTree> OpenS3(const Uri& uri);
+std::shared_ptr<FileTree> OpenWebHdfs(const Uri& uri);
+std::shared_ptr<FileTree> OpenLibHdfs(const Uri& uri);
 
 // A local copy of a file that never changes. The least recently used copies make room.
-InputBytes OpenCached(Storage& storage, const std::string& name);
+InputBytes OpenCached(FileTree& storage, const std::string& name);
 
 }  // namespace zipchain

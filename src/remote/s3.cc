@@ -94,7 +94,7 @@ class S3Storage final : public ArrowStorage {
 
 }  // namespace
 
-std::shared_ptr<Storage> OpenS3(const Uri& uri) {
+std::shared_ptr<FileTree> OpenS3(const Uri& uri) {
   return std::make_shared<S3Storage>(Connect(uri.authority), uri);
 }
 

@@ -42,7 +42,7 @@ class Upload final : public arrow::io::OutputStream {
   TemporaryFile file_ = OpenTemporaryFile();
 };
 
-class WebHdfs final : public Storage, public std::enable_shared_from_this<WebHdfs> {
+class WebHdfs final : public FileTree, public std::enable_shared_from_this<WebHdfs> {
  public:
   explicit WebHdfs(Uri uri) : uri_(std::move(uri)) {
     const bool secure = uri_.scheme == "swebhdfs";
@@ -165,6 +165,6 @@ class WebHdfs final : public Storage, public std::enable_shared_from_this<WebHdf
 
 }  // namespace
 
-std::shared_ptr<Storage> OpenWebHdfs(const Uri& uri) { return std::make_shared<WebHdfs>(uri); }
+std::shared_ptr<FileTree> OpenWebHdfs(const Uri& uri) { return std::make_shared<WebHdfs>(uri); }
 
 }  // namespace zipchain

@@ -73,7 +73,7 @@ class LocalOutput final : public arrow::io::OutputStream {
   int64_t written_ = 0;
 };
 
-class LocalStorage : public Storage {
+class LocalStorage : public FileTree {
  public:
   LocalStorage(const std::string& path, Durability durability)
       : root_(fs::absolute(path).string()), synced_(durability == Durability::kSynced) {
@@ -177,11 +177,11 @@ void RemoveIfAbandoned(const std::string& path) {
 
 }  // namespace
 
-std::shared_ptr<Storage> OpenLocal(const std::string& path, Durability durability) {
+std::shared_ptr<FileTree> OpenLocal(const std::string& path, Durability durability) {
   return std::make_shared<LocalStorage>(path, durability);
 }
 
-std::shared_ptr<Storage> OpenScratch(const std::string& parent) {
+std::shared_ptr<FileTree> OpenScratch(const std::string& parent) {
   LocalStorage folder(parent.empty() ? fs::temp_directory_path().string() : parent,
                       Durability::kTemporary);
   for (const std::string& name : folder.List("")) {

@@ -5,7 +5,7 @@
 
 #include <functional>
 
-#include "storage/storage.h"
+#include "storage/file_tree.h"
 
 namespace zipchain {
 

@@ -20,7 +20,7 @@ constexpr int64_t kChecksumBytes = sizeof(uint64_t);
 
 }  // namespace
 
-SealedWriter::SealedWriter(Storage& storage, const std::string& name, int64_t block)
+SealedWriter::SealedWriter(FileTree& storage, const std::string& name, int64_t block)
     : out_(storage.Create(name)), file_{.name = name, .block = block} {}
 
 arrow::Status SealedWriter::Write(const void* data, int64_t bytes) {
@@ -56,7 +56,7 @@ FileRef SealedWriter::Finish() {
   return file_;
 }
 
-SealedFile::SealedFile(Storage& storage, FileRef file, Access access)
+SealedFile::SealedFile(FileTree& storage, FileRef file, Access access)
     : file_(std::move(file)), location_(storage.Locate(file_.name)) {
   try {
     in_ = storage.Open(file_.name, access);
@@ -82,9 +82,9 @@ int64_t SealedFile::ReadBlocks(int64_t first, int64_t end, uint8_t* out) const {
   if (Unwrap(in_->ReadAt(first * file_.block, bytes, out)) != bytes) Damaged("it is cut short");
   const std::string_view read(reinterpret_cast<const char*>(out), bytes);
   for (int64_t block = first; block < end; ++block) {
-    uint64_t expected = 0;
-    std::memcpy(&expected, tail_->data() + (block * kChecksumBytes), kChecksumBytes);
-    if (HashBytes(read.substr((block - first) * file_.block, file_.block)) != expected) {
+    uint64_t hints = 0;
+    std::memcpy(&hints, tail_->data() + (block * kChecksumBytes), kChecksumBytes);
+    if (HashBytes(read.substr((block - first) * file_.block, file_.block)) != hints) {
       Damaged(Cat("the checksum at byte ", block * file_.block, " is wrong"));
     }
   }

@@ -7,7 +7,7 @@
 
 #include <span>
 
-#include "storage/storage.h"
+#include "storage/file_tree.h"
 
 namespace zipchain {
 
@@ -22,7 +22,7 @@ struct FileRef {
 
 class SealedWriter final : public arrow::io::OutputStream {
  public:
-  SealedWriter(Storage& storage, const std::string& name, int64_t block);
+  SealedWriter(FileTree& storage, const std::string& name, int64_t block);
 
   arrow::Status Write(const void* data, int64_t bytes) override;
   // What is written from here on is the trailer.
@@ -47,7 +47,7 @@ class SealedWriter final : public arrow::io::OutputStream {
 class SealedFile {
  public:
   // Reads and checks all that follows the body.
-  SealedFile(Storage& storage, FileRef file, Access access);
+  SealedFile(FileTree& storage, FileRef file, Access access);
 
   const FileRef& ref() const { return file_; }
   int64_t blocks() const { return (file_.body + file_.block - 1) / file_.block; }

@@ -26,7 +26,7 @@ bool Column::AnswersTo(std::string_view other) const {
   return SameName(name, other) || FindName(former_names, other);
 }
 
-Definition Definition::From(TableOptions options, uint64_t seed) {
+TableDefinition TableDefinition::From(TableOptions options, uint64_t seed) {
   const Timeline timeline = Timeline::Parse(options.grain, options.interval, options.open_end);
   const bool daily = timeline.grain == Grain::kDay;
   options.grain = daily ? "day" : "timestamp";
@@ -44,7 +44,7 @@ Definition Definition::From(TableOptions options, uint64_t seed) {
   CheckNames(added, "--start-column, --end-column or --version-column");
   ParseTypedColumns(options.types);
 
-  Definition definition{std::move(options), timeline, seed};
+  TableDefinition definition{std::move(options), timeline, seed};
   for (const std::string& key : definition.options.key) {
     if (FindName(definition.options.no_compare, key) || FindName(definition.options.drop, key)) {
       WrongCall("the key column ", Quoted(key), " cannot be in --no-compare or --drop");
@@ -54,14 +54,14 @@ Definition Definition::From(TableOptions options, uint64_t seed) {
   return definition;
 }
 
-std::optional<size_t> Definition::Find(std::string_view name) const {
+std::optional<size_t> TableDefinition::Find(std::string_view name) const {
   for (size_t i = 0; i < columns.size(); ++i) {
     if (columns[i].AnswersTo(name)) return i;
   }
   return std::nullopt;
 }
 
-size_t Definition::Require(std::string_view name, std::string_view flag) const {
+size_t TableDefinition::Require(std::string_view name, std::string_view flag) const {
   const auto found = Find(Trim(name));
   if (!found) {
     WrongCall(flag, ": the table has no column ", Quoted(name), "; it has ",
@@ -70,30 +70,30 @@ size_t Definition::Require(std::string_view name, std::string_view flag) const {
   return *found;
 }
 
-std::vector<size_t> Definition::KeyColumns() const {
+std::vector<size_t> TableDefinition::KeyColumns() const {
   std::vector<size_t> keys;
   for (const std::string& name : options.key) keys.push_back(Require(name, "--key"));
   return keys;
 }
 
-std::vector<size_t> Definition::AllColumns() const {
+std::vector<size_t> TableDefinition::AllColumns() const {
   std::vector<size_t> all(columns.size());
   std::iota(all.begin(), all.end(), 0);
   return all;
 }
 
-std::vector<std::string> Definition::Names() const {
+std::vector<std::string> TableDefinition::Names() const {
   std::vector<std::string> names(columns.size());
   std::ranges::transform(columns, names.begin(), &Column::name);
   return names;
 }
 
-bool Definition::IsKey(size_t column) const {
+bool TableDefinition::IsKey(size_t column) const {
   return std::ranges::any_of(options.key,
                              [&](const auto& key) { return columns[column].AnswersTo(key); });
 }
 
-std::optional<std::string> Definition::WhyReserved(std::string_view name) const {
+std::optional<std::string> TableDefinition::WhyReserved(std::string_view name) const {
   if (Lower(name).starts_with(kReservedPrefix)) {
     return Cat("starts with ", kReservedPrefix, ", which zipchain keeps for itself");
   }
@@ -103,20 +103,20 @@ std::optional<std::string> Definition::WhyReserved(std::string_view name) const 
   return std::nullopt;
 }
 
-Type Definition::DeclaredType(std::string_view name) const {
+Type TableDefinition::DeclaredType(std::string_view name) const {
   for (const auto& field : ParseTypedColumns(options.types)) {
     if (SameName(field->name(), name)) return field->type();
   }
   return nullptr;
 }
 
-void Definition::AddColumn(int id, const std::string& name, const Type& type, Instant since) {
+void TableDefinition::AddColumn(int id, const std::string& name, const Type& type, Instant since) {
   Column& column =
       columns.emplace_back(Column{.id = id, .name = name, .type = type, .since = since});
   column.compared = !FindName(options.no_compare, name) && !IsKey(columns.size() - 1);
 }
 
-void Definition::Rename(const std::string& from, const std::string& to) {
+void TableDefinition::Rename(const std::string& from, const std::string& to) {
   const size_t index = Require(from, "rename");
   if (to.empty() || Trim(to) != to) WrongCall("a name must not be empty or have spaces around it");
   if (const auto why = WhyReserved(to)) WrongCall(Quoted(to), " ", *why);
@@ -129,9 +129,9 @@ void Definition::Rename(const std::string& from, const std::string& to) {
   std::erase_if(column.former_names, [&](const auto& name) { return SameName(name, to); });
 }
 
-Definition Definition::OrDeclared() const {
+TableDefinition TableDefinition::OrDeclared() const {
   if (!columns.empty()) return *this;
-  Definition declared = *this;
+  TableDefinition declared = *this;
   std::vector<std::string> names;
   for (const auto& field : ParseTypedColumns(options.types)) {
     if (!FindName(options.drop, field->name())) names.push_back(field->name());
@@ -146,17 +146,17 @@ Definition Definition::OrDeclared() const {
   return declared;
 }
 
-std::vector<Array> Definition::KeyOf(const std::vector<Array>& values) const {
+std::vector<Array> TableDefinition::KeyOf(const std::vector<Array>& values) const {
   std::vector<Array> parts;
   for (const size_t key : KeyColumns()) parts.push_back(values[key]);
   return parts;
 }
 
-std::vector<KeyHash> Definition::HashKeysOf(const std::vector<Array>& values) const {
+std::vector<KeyHash> TableDefinition::HashKeysOf(const std::vector<Array>& values) const {
   return HashKeys(KeyOf(values), seed);
 }
 
-std::vector<uint64_t> Definition::Fingerprints(const std::vector<Array>& values) const {
+std::vector<uint64_t> TableDefinition::Fingerprints(const std::vector<Array>& values) const {
   std::vector<uint64_t> sums(values.at(0)->length());
   for (size_t i = 0; i < columns.size(); ++i) {
     if (columns[i].compared) AddHashes(*values[i], ColumnSeed(seed, columns[i].id), sums);
@@ -164,7 +164,7 @@ std::vector<uint64_t> Definition::Fingerprints(const std::vector<Array>& values)
   return sums;
 }
 
-std::string Definition::DescribeKey(const std::vector<Array>& values, int64_t row) const {
+std::string TableDefinition::DescribeKey(const std::vector<Array>& values, int64_t row) const {
   std::vector<std::string> parts;
   for (const size_t key : KeyColumns()) {
     parts.push_back(EscapeControls(columns[key].name) + "=" +

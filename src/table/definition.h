@@ -26,14 +26,14 @@ struct Column {
   bool AnswersTo(std::string_view other) const;
 };
 
-struct Definition {
+struct TableDefinition {
   TableOptions options;  // with the defaults filled in
   Timeline timeline;
   uint64_t seed = 0;
   std::vector<Column> columns;  // none before the first load with rows
 
   // Throws a wrong call if the options contradict each other.
-  static Definition From(TableOptions options, uint64_t seed);
+  static TableDefinition From(TableOptions options, uint64_t seed);
 
   // By its present or a former name.
   std::optional<size_t> Find(std::string_view name) const;
@@ -52,7 +52,7 @@ struct Definition {
   void AddColumn(int id, const std::string& name, const Type& type, Instant since);
   void Rename(const std::string& from, const std::string& to);
   // The columns that the options speak of, for a table that has loaded none.
-  Definition OrDeclared() const;
+  TableDefinition OrDeclared() const;
 
   // `values` has an array for each column.
   std::vector<Array> KeyOf(const std::vector<Array>& values) const;

@@ -21,9 +21,9 @@ void Overrule(std::vector<Span>& entries, size_t newer) {
 }
 
 // Hands out the entries of one file from front to back.
-class Cursor {
+class EndsCursor {
  public:
-  Cursor(Storage& storage, const SpanFile& file) : reader_(storage, file) {}
+  EndsCursor(FileTree& storage, const SpanFile& file) : reader_(storage, file) {}
 
   // The last of the entries at hand, or null at the end.
   const Span* Last() {
@@ -46,24 +46,24 @@ class Cursor {
 
 }  // namespace
 
-Ends::Ends(Store store, std::vector<SpanFile> files)
-    : store_(std::move(store)),
+EndsReader::EndsReader(TableHandle table, std::vector<SpanFile> files)
+    : table_(std::move(table)),
       files_(std::move(files)),
       readers_(kOpenFiles),
-      groups_(store_.context.memory() / 8 / int64_t{sizeof(Span)}) {}
+      groups_(table_.context.memory() / 8 / int64_t{sizeof(Span)}) {}
 
-std::shared_ptr<const SpanReader> Ends::Open(size_t file) const {
+std::shared_ptr<const SpanReader> EndsReader::Open(size_t file) const {
   return readers_.Get(file, 1,
-                      [&] { return std::make_shared<SpanReader>(*store_.storage, files_[file]); });
+                      [&] { return std::make_shared<SpanReader>(*table_.storage, files_[file]); });
 }
 
-std::shared_ptr<const std::vector<Span>> Ends::Entries(size_t file, const SpanReader& reader,
-                                                       int group) const {
+std::shared_ptr<const std::vector<Span>> EndsReader::Entries(size_t file, const SpanReader& reader,
+                                                             int group) const {
   return groups_.Get({file, group}, reader.groups()[group].count,
                      [&] { return std::make_shared<std::vector<Span>>(reader.ReadSpans(group)); });
 }
 
-std::vector<Span> Ends::Of(std::span<const Span> stored) const {
+std::vector<Span> EndsReader::Of(std::span<const Span> stored) const {
   std::vector<Span> entries;
   for (size_t file = files_.size(); file-- > 0;) {
     if (stored.empty() || !files_[file].rows.Meets({stored.front().row, stored.back().row}))
@@ -86,7 +86,7 @@ std::vector<Span> Ends::Of(std::span<const Span> stored) const {
   return entries;
 }
 
-bool Ends::MayOverlap(Bounds<RowId> rows, const Period& period) const {
+bool EndsReader::MayOverlap(Bounds<RowId> rows, const Period& period) const {
   for (size_t file = 0; file < files_.size(); ++file) {
     if (!files_[file].rows.Meets(rows) || !files_[file].MayOverlap(period)) continue;
     const auto reader = Open(file);
@@ -120,25 +120,25 @@ std::vector<SpanFile> EndsWriter::Finish() {
   return std::exchange(files_, {});
 }
 
-void MergeEnds(const Store& store, State& state, Staging& staging) {
+void MergeEnds(const TableHandle& table, TableState& state, StagedFiles& staging) {
   std::vector<int64_t> sizes(state.ends.size());
   std::ranges::transform(state.ends, sizes.begin(), &SpanFile::count);
   const size_t picked = sizes.empty() ? 0 : PickMerge(sizes, sizes.back());
   if (picked == 0) return;
-  std::vector<Cursor> cursors;  // newest first
+  std::vector<EndsCursor> cursors;  // newest first
   while (cursors.size() < picked) {
-    cursors.emplace_back(*store.storage, state.ends[state.ends.size() - 1 - cursors.size()]);
+    cursors.emplace_back(*table.storage, state.ends[state.ends.size() - 1 - cursors.size()]);
   }
-  SpanWriter writer(store.context, staging, {});
+  SpanWriter writer(table.context, staging, {});
   while (true) {
-    store.context.CheckInterrupt();
+    table.context.CheckInterrupt();
     std::optional<Span> last;
-    for (Cursor& cursor : cursors) {
+    for (EndsCursor& cursor : cursors) {
       if (const Span* own = cursor.Last()) last = std::min(*own, last.value_or(*own));
     }
     if (!last) break;
     std::vector<Span> entries;
-    for (Cursor& cursor : cursors) {
+    for (EndsCursor& cursor : cursors) {
       const size_t newer = entries.size();
       cursor.MoveUpTo(*last, entries);
       Overrule(entries, newer);

@@ -9,9 +9,9 @@
 namespace zipchain {
 
 // Opens files when they are first needed. Safe to share between threads.
-class Ends {
+class EndsReader {
  public:
-  Ends(Store store, std::vector<SpanFile> files);
+  EndsReader(TableHandle table, std::vector<SpanFile> files);
 
   // The newest entries for the rows of `stored`. Both lists are sorted.
   std::vector<Span> Of(std::span<const Span> stored) const;
@@ -23,7 +23,7 @@ class Ends {
   std::shared_ptr<const std::vector<Span>> Entries(size_t file, const SpanReader& reader,
                                                    int group) const;
 
-  Store store_;
+  TableHandle table_;
   std::vector<SpanFile> files_;
   mutable Cache<size_t, SpanReader> readers_;
   mutable Cache<std::pair<size_t, int>, std::vector<Span>> groups_;
@@ -32,7 +32,8 @@ class Ends {
 // Takes entries in any order, no two with the same row and start.
 class EndsWriter {
  public:
-  EndsWriter(Context context, Staging& staging) : context_(std::move(context)), staging_(staging) {}
+  EndsWriter(Context context, StagedFiles& staging)
+      : context_(std::move(context)), staging_(staging) {}
 
   void Add(std::span<const Span> entries);
   std::vector<SpanFile> Finish();
@@ -41,12 +42,12 @@ class EndsWriter {
   void WriteFile();
 
   Context context_;
-  Staging& staging_;
+  StagedFiles& staging_;
   std::vector<Span> pending_;
   std::vector<SpanFile> files_;
 };
 
 // Merges the newest ends files of the state if PickMerge asks for it.
-void MergeEnds(const Store& store, State& state, Staging& staging);
+void MergeEnds(const TableHandle& table, TableState& state, StagedFiles& staging);
 
 }  // namespace zipchain

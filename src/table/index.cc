@@ -10,7 +10,7 @@ namespace {
 
 class Ranks {
  public:
-  Ranks(std::shared_ptr<Storage> storage, const State& state)
+  Ranks(std::shared_ptr<FileTree> storage, const TableState& state)
       : storage_(std::move(storage)), archived_{.archive = state.archive} {
     for (const Load& load : state.recent.loads) recent_[load.id] = load.rank();
   }
@@ -26,34 +26,34 @@ class Ranks {
   }
 
  private:
-  std::shared_ptr<Storage> storage_;
-  State archived_;
+  std::shared_ptr<FileTree> storage_;
+  TableState archived_;
   std::map<LoadId, LoadRank> recent_;
   std::mutex mutex_;
   std::map<LoadId, LoadRank> old_;
 };
 
-std::vector<Run> RunsOf(const State& state, bool with_cold) {
-  std::vector<Run> runs = state.runs;
+std::vector<IndexRun> RunsOf(const TableState& state, bool with_cold) {
+  std::vector<IndexRun> runs = state.runs;
   if (with_cold) runs.push_back(state.cold);
   return runs;
 }
 
 }  // namespace
 
-PositionOrder OrderOf(const Store& store, const State& state) {
+PositionOrder OrderOf(const TableHandle& table, const TableState& state) {
   return PositionOrder(
-      [ranks = std::make_shared<Ranks>(store.storage, state)](LoadId id) { return ranks->Of(id); });
+      [ranks = std::make_shared<Ranks>(table.storage, state)](LoadId id) { return ranks->Of(id); });
 }
 
-Index::Index(const Store& store, const State& state, Instant since)
-    : context_(store.context),
+StatementIndex::StatementIndex(const TableHandle& table, const TableState& state, Instant since)
+    : context_(table.context),
       reads_cold_(!state.cold.empty() && since <= state.cold_until),
       dropped_(state.dropped),
-      order_(OrderOf(store, state)),
-      reader_(store.context, *store.storage, RunsOf(state, reads_cold_), Access::kScattered) {}
+      order_(OrderOf(table, state)),
+      reader_(table.context, *table.storage, RunsOf(state, reads_cold_), Access::kScattered) {}
 
-std::vector<Statement> Index::Scan(HashRange range) const {
+std::vector<Statement> StatementIndex::Scan(HashRange range) const {
   std::vector<Statement> statements;
   const double share = static_cast<double>(range.most - range.least) * 0x1p-64;
   statements.reserve(static_cast<size_t>(1.1 * share * static_cast<double>(count())));
@@ -62,14 +62,14 @@ std::vector<Statement> Index::Scan(HashRange range) const {
   return statements;
 }
 
-std::vector<Statement> Index::Probe(std::span<const uint64_t> hashes) const {
+std::vector<Statement> StatementIndex::Probe(std::span<const uint64_t> hashes) const {
   std::vector<Statement> statements;
   reader_.Probe(hashes, statements);
   Arrange(statements);
   return statements;
 }
 
-void Index::Arrange(std::vector<Statement>& statements) const {
+void StatementIndex::Arrange(std::vector<Statement>& statements) const {
   if (!dropped_.empty()) {
     std::erase_if(statements, [&](const Statement& statement) {
       return std::ranges::binary_search(dropped_, statement.load);
@@ -99,15 +99,15 @@ size_t PickMerge(std::span<const int64_t> sizes, int64_t added) {
   return picked;
 }
 
-void MergeRuns(const Store& store, State& state, Staging& staging) {
+void MergeRuns(const TableHandle& table, TableState& state, StagedFiles& staging) {
   std::vector<int64_t> sizes(state.runs.size());
   std::ranges::transform(state.runs, sizes.begin(), CountOf);
   const auto picked = static_cast<int64_t>(sizes.empty() ? 0 : PickMerge(sizes, sizes.back()));
   if (picked == 0) return;
-  const RunReader reader(store.context, *store.storage,
+  const RunReader reader(table.context, *table.storage,
                          {state.runs.end() - picked, state.runs.end()}, Access::kScattered);
-  const int64_t slices = SliceCount(store.context, reader.count());
-  Pipeline merged(store.context, CountedTasks(slices, [&](int64_t slice) {
+  const int64_t slices = SliceCount(table.context, reader.count());
+  Pipeline merged(table.context, CountedTasks(slices, [&](int64_t slice) {
                     std::vector<Statement> statements;
                     reader.Scan(PartOf(kAllHashes, slice, slices), statements);
                     std::erase_if(statements, [&](const Statement& statement) {
@@ -116,12 +116,12 @@ void MergeRuns(const Store& store, State& state, Staging& staging) {
                     SortByKey(statements);
                     return statements;
                   }));
-  RunWriter writer(store.context, staging);
+  RunWriter writer(table.context, staging);
   while (const auto statements = merged.Next()) writer.Add(*statements);
   for (int64_t i = 0; i < picked; ++i, state.runs.pop_back()) {
     for (const RunFile& file : state.runs.back()) staging.Discard(file.name);
   }
-  if (Run run = writer.Finish(); !run.empty()) state.runs.push_back(std::move(run));
+  if (IndexRun run = writer.Finish(); !run.empty()) state.runs.push_back(std::move(run));
 }
 
 }  // namespace zipchain

@@ -9,13 +9,13 @@
 namespace zipchain {
 
 // Finds loads by their ids, and reads the archive only for one that is not recent.
-PositionOrder OrderOf(const Store& store, const State& state);
+PositionOrder OrderOf(const TableHandle& table, const TableState& state);
 
 // Safe to share between threads. Its lists are sorted by key and then by position.
-class Index {
+class StatementIndex {
  public:
   // It tells rightly of the time from `since` on; a later `since` may spare it the cold run.
-  Index(const Store& store, const State& state, Instant since = kDawn);
+  StatementIndex(const TableHandle& table, const TableState& state, Instant since = kDawn);
 
   bool reads_cold() const { return reads_cold_; }
   int64_t count() const { return reader_.count(); }
@@ -50,6 +50,6 @@ class Index {
 size_t PickMerge(std::span<const int64_t> sizes, int64_t added);
 
 // Merges the newest runs of the state if PickMerge asks for it.
-void MergeRuns(const Store& store, State& state, Staging& staging);
+void MergeRuns(const TableHandle& table, TableState& state, StagedFiles& staging);
 
 }  // namespace zipchain

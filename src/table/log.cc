@@ -11,7 +11,7 @@ namespace {
 
 constexpr int64_t kArchiveBlock = int64_t{1} << 16;
 
-std::vector<int64_t> CommitsIn(Storage& storage) {
+std::vector<int64_t> CommitsIn(FileTree& storage) {
   std::vector<int64_t> commits;
   for (const std::string& name : storage.List("log")) {
     const auto commit = CommitInName(name);
@@ -28,7 +28,7 @@ struct UnknownOutcome : Error {
                   ". The table is whole either way; look at its log, or run the command again")) {}
 };
 
-bool VacuumedSince(Storage& storage, int64_t generation) {
+bool VacuumedSince(FileTree& storage, int64_t generation) {
   const auto newest = Guard([&] { return ReadNewest(storage); });
   return newest.ok() && newest->generation != generation;
 }
@@ -37,7 +37,7 @@ bool VacuumedSince(Storage& storage, int64_t generation) {
 
 std::string EntryName(int64_t commit) { return Cat("log/", CommitAsName(commit), ".json"); }
 
-std::vector<int64_t> ListCommits(Storage& storage) {
+std::vector<int64_t> ListCommits(FileTree& storage) {
   std::vector<int64_t> commits = CommitsIn(storage);
   if (commits.empty()) {
     Fail("there is no zipchain table at ", storage.Locate(""), ", or its ", EntryName(0),
@@ -46,17 +46,17 @@ std::vector<int64_t> ListCommits(Storage& storage) {
   return commits;
 }
 
-State ReadEntry(Storage& storage, int64_t commit) {
+TableState ReadEntry(FileTree& storage, int64_t commit) {
   const std::string name = EntryName(commit);
-  State state = DecodeState(storage.Read(name), storage.Locate(name));
+  TableState state = DecodeState(storage.Read(name), storage.Locate(name));
   if (state.commit() != commit) Fail(storage.Locate(name), " is damaged: it is of another commit");
   return state;
 }
 
-State ReadNewest(Storage& storage) { return ReadEntry(storage, ListCommits(storage).back()); }
+TableState ReadNewest(FileTree& storage) { return ReadEntry(storage, ListCommits(storage).back()); }
 
-State ReadCommit(Storage& storage, std::optional<int64_t> commit) {
-  State newest = ReadNewest(storage);
+TableState ReadCommit(FileTree& storage, std::optional<int64_t> commit) {
+  TableState newest = ReadNewest(storage);
   if (!commit || commit == newest.commit()) return newest;
   if (*commit < 0 || *commit > newest.commit()) {
     WrongCall("there is no commit ", *commit, "; the newest is ", newest.commit());
@@ -67,7 +67,7 @@ State ReadCommit(Storage& storage, std::optional<int64_t> commit) {
   return ReadEntry(storage, *commit);
 }
 
-Ledger ReadLedger(Storage& storage, const State& state) {
+Ledger ReadLedger(FileTree& storage, const TableState& state) {
   if (!state.archive) return state.recent;
   const SealedFile file(storage, *state.archive, Access::kBulk);
   std::string text(file.ref().body, '\0');
@@ -78,12 +78,12 @@ Ledger ReadLedger(Storage& storage, const State& state) {
   return ledger;
 }
 
-void Unarchive(Storage& storage, State& state) {
+void Unarchive(FileTree& storage, TableState& state) {
   state.recent = ReadLedger(storage, state);
   state.archive.reset();
 }
 
-std::vector<FileRef> FilesOf(Storage& storage, const State& state) {
+std::vector<FileRef> FilesOf(FileTree& storage, const TableState& state) {
   std::vector<FileRef> files;
   const auto add = [&](const auto& list) { files.insert(files.end(), list.begin(), list.end()); };
   if (state.archive) files.push_back(*state.archive);
@@ -98,27 +98,27 @@ int64_t Now() {
   return std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
 }
 
-Transaction::Transaction(Store store, State base)
-    : store_(std::move(store)),
+Transaction::Transaction(TableHandle table, TableState base)
+    : table_(std::move(table)),
       state_(std::move(base)),
-      staging_(store_.storage, state_.commit() + 1) {}
+      staging_(table_.storage, state_.commit() + 1) {}
 
 void Transaction::ArchiveOldLoads() {
-  const int64_t kept = store_.context.tuning().recent_loads;
+  const int64_t kept = table_.context.tuning().recent_loads;
   if (std::ssize(state_.recent.loads) <= 3 * kept) return;
-  Ledger old = ReadLedger(*store_.storage, state_);
+  Ledger old = ReadLedger(*table_.storage, state_);
   const auto cut =
       std::ranges::lower_bound(old.loads, old.loads.end()[-kept].date, {}, &Load::date);
   if (cut == old.loads.begin()) return;
   state_.recent = {.loads = {cut, old.loads.end()}};
   old.loads.erase(cut, old.loads.end());
-  SealedWriter file(*store_.storage, staging_.NewName("ledger", ".ledger"), kArchiveBlock);
+  SealedWriter file(*table_.storage, staging_.NewName("ledger", ".ledger"), kArchiveBlock);
   const std::string text = EncodeLedger(old);
   Check(file.Write(text.data(), std::ssize(text)));
   state_.archive = Archive{file.Finish(), old.loads.back().date};
 }
 
-std::optional<CommitResult> Transaction::Commit(CommitResult summary, Staging* earlier) {
+std::optional<CommitResult> Transaction::Commit(CommitResult summary, StagedFiles* earlier) {
   ArchiveOldLoads();
   summary.commit = state_.commit() + 1;
   summary.committed = true;
@@ -126,13 +126,13 @@ std::optional<CommitResult> Transaction::Commit(CommitResult summary, Staging* e
   state_.summary = summary;
   const std::string entry = EncodeState(state_);
   staging_.Sync();
-  store_.context.CheckInterrupt();
+  table_.context.CheckInterrupt();
   const auto keep_files = [&] {
     staging_.Keep();
     if (earlier != nullptr) earlier->Keep();
   };
   try {
-    if (!store_.storage->CreateIfAbsent(EntryName(summary.commit), entry)) return std::nullopt;
+    if (!table_.storage->CreateIfAbsent(EntryName(summary.commit), entry)) return std::nullopt;
   } catch (const NotAttempted&) {
     throw;
   } catch (const std::exception& error) {
@@ -148,36 +148,36 @@ CommitResult Transaction::Skip(CommitResult summary) const {
   return summary;
 }
 
-CommitResult Transact(const Store& store,
+CommitResult Transact(const TableHandle& table,
                       const std::function<std::optional<CommitResult>(Transaction&)>& attempt) {
   for (int tries = 1; tries <= kMostTries; ++tries) {
     const int64_t began = Now();
-    State base = ReadNewest(*store.storage);
+    TableState base = ReadNewest(*table.storage);
     const int64_t generation = base.generation;
     try {
-      Transaction transaction(store, std::move(base));
+      Transaction transaction(table, std::move(base));
       if (const auto result = attempt(transaction)) return *result;
     } catch (const UnknownOutcome&) {
       throw;
     } catch (const std::exception& error) {
       // A file that vacuum took away is one more way to lose the race.
       const bool failed = KindOf(ToStatus(error)) == ErrorKind::kFailed;
-      if (!failed || !VacuumedSince(*store.storage, generation)) throw;
+      if (!failed || !VacuumedSince(*table.storage, generation)) throw;
     }
     // Waiting for some multiple of a try lets writers of any speed take turns.
     const int64_t longest = std::clamp((Now() - began) * std::min(tries, 8), int64_t{1}, kSecond);
     std::this_thread::sleep_for(std::chrono::microseconds(RandomBits() % longest));
-    store.context.CheckInterrupt();
+    table.context.CheckInterrupt();
   }
   throw Error(ErrorKind::kLostRace, Cat("other writers committed first in each of ", kMostTries,
                                         " tries; nothing was changed, so run the command again"));
 }
 
-CommitResult CreateTable(const Store& store, const TableOptions& options) {
-  Storage& storage = *store.storage;
-  State state;
+CommitResult CreateTable(const TableHandle& table, const TableOptions& options) {
+  FileTree& storage = *table.storage;
+  TableState state;
   state.summary.commit = -1;
-  state.definition = Definition::From(options, RandomBits());
+  state.definition = TableDefinition::From(options, RandomBits());
   const auto info = storage.Stat("");
   const std::vector<std::string> names = storage.List("");
   // A killed init leaves a log folder with no entry.
@@ -186,18 +186,18 @@ CommitResult CreateTable(const Store& store, const TableOptions& options) {
     if (!vacant || (info && !info->is_folder)) {
       WrongCall(storage.Locate(""), " exists and is not an empty folder; choose another path");
     }
-    const auto result = Transaction(store, std::move(state)).Commit({.operation = "init"});
+    const auto result = Transaction(table, std::move(state)).Commit({.operation = "init"});
     if (result) return *result;
   }
   WrongCall(storage.Locate(""), " is already a zipchain table");
 }
 
-CommitResult Restore(const Store& store, int64_t commit) {
-  return Transact(store, [&](Transaction& transaction) -> std::optional<CommitResult> {
-    State& state = transaction.state();
+CommitResult Restore(const TableHandle& table, int64_t commit) {
+  return Transact(table, [&](Transaction& transaction) -> std::optional<CommitResult> {
+    TableState& state = transaction.state();
     const CommitResult summary{.operation = "restore", .detail = Cat("to commit ", commit)};
     if (commit == state.commit()) return transaction.Skip(summary);
-    const State head = std::exchange(state, ReadCommit(*store.storage, commit));
+    const TableState head = std::exchange(state, ReadCommit(*table.storage, commit));
     state.summary = head.summary;
     state.next_column = head.next_column;
     state.next_load = head.next_load;
@@ -208,9 +208,10 @@ CommitResult Restore(const Store& store, int64_t commit) {
   });
 }
 
-CommitResult RenameColumn(const Store& store, const std::string& from, const std::string& to) {
-  return Transact(store, [&](Transaction& transaction) -> std::optional<CommitResult> {
-    Definition& definition = transaction.state().definition;
+CommitResult RenameColumn(const TableHandle& table, const std::string& from,
+                          const std::string& to) {
+  return Transact(table, [&](Transaction& transaction) -> std::optional<CommitResult> {
+    TableDefinition& definition = transaction.state().definition;
     const CommitResult summary{.operation = "rename",
                                .detail = Cat(Quoted(from), " to ", Quoted(to))};
     if (definition.columns[definition.Require(from, "rename")].name == to)

@@ -99,7 +99,7 @@ int64_t SliceCount(const Context& context, int64_t statements) {
   return std::max(statements / slice, shared) + 1;
 }
 
-RunWriter::RunWriter(const Context& context, Staging& staging, std::string folder)
+RunWriter::RunWriter(const Context& context, StagedFiles& staging, std::string folder)
     : staging_(staging),
       folder_(std::move(folder)),
       block_statements_(context.tuning().block_statements),
@@ -116,7 +116,7 @@ void RunWriter::Add(std::span<const Statement> statements) {
   }
 }
 
-Run RunWriter::Finish() {
+IndexRun RunWriter::Finish() {
   if (!pending_.empty()) WriteFile();
   return std::exchange(run_, {});
 }
@@ -149,7 +149,7 @@ void RunWriter::WriteFile() {
 
 class RunReader::File {
  public:
-  File(Storage& storage, const RunFile& file, Access access)
+  File(FileTree& storage, const RunFile& file, Access access)
       : file_(storage, file, access), layout_(file), fences_(file_.trailer().data()) {
     if (file.block % layout_.width() != 0 || file.body % layout_.width() != 0 ||
         file_.trailer().size() != file_.blocks() * kWord) {
@@ -222,10 +222,10 @@ class RunReader::File {
   const char* fences_;
 };
 
-RunReader::RunReader(const Context& context, Storage& storage, const std::vector<Run>& runs,
+RunReader::RunReader(const Context& context, FileTree& storage, const std::vector<IndexRun>& runs,
                      Access access)
     : storage_(storage), access_(access), open_((2 * std::ssize(runs)) + context.threads()) {
-  for (const Run& run : runs) files_.insert(files_.end(), run.begin(), run.end());
+  for (const IndexRun& run : runs) files_.insert(files_.end(), run.begin(), run.end());
   count_ = CountOf(files_);
 }
 

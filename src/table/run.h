@@ -5,7 +5,7 @@
 #include <span>
 
 #include "base/cache.h"
-#include "storage/staging.h"
+#include "storage/staged_files.h"
 #include "table/state.h"
 
 namespace zipchain {
@@ -22,28 +22,29 @@ int64_t SliceCount(const Context& context, int64_t statements);
 
 class RunWriter {
  public:
-  RunWriter(const Context& context, Staging& staging, std::string folder = "statements");
+  RunWriter(const Context& context, StagedFiles& staging, std::string folder = "statements");
 
   // In key order, from call to call too.
   void Add(std::span<const Statement> statements);
-  Run Finish();
+  IndexRun Finish();
 
  private:
   void WriteFile();
 
-  Staging& staging_;
+  StagedFiles& staging_;
   std::string folder_;
   int64_t block_statements_;
   size_t file_statements_;
   std::vector<Statement> pending_;
-  Run run_;
+  IndexRun run_;
 };
 
 // Opens files when they are first needed, and keeps few open. Safe to share between threads. Both
 // methods append to `out`, in key order within each file.
 class RunReader {
  public:
-  RunReader(const Context& context, Storage& storage, const std::vector<Run>& runs, Access access);
+  RunReader(const Context& context, FileTree& storage, const std::vector<IndexRun>& runs,
+            Access access);
 
   int64_t count() const { return count_; }
   void Scan(HashRange range, std::vector<Statement>& out) const;
@@ -54,7 +55,7 @@ class RunReader {
   class File;
   std::shared_ptr<const File> Open(const RunFile& file) const;
 
-  Storage& storage_;
+  FileTree& storage_;
   Access access_;
   std::vector<RunFile> files_;
   int64_t count_ = 0;

@@ -22,12 +22,12 @@ void VersionsOf(const Span& stored, std::span<const Span>& ends, std::vector<Spa
 
 class Scanner {
  public:
-  Scanner(Store store, const State& state, Selection selection, std::string stage)
-      : store_(std::move(store)),
+  Scanner(TableHandle table, const TableState& state, ScanSelection selection, std::string stage)
+      : table_(std::move(table)),
         selection_(std::move(selection)),
         stage_(std::move(stage)),
-        ends_(store_, state.ends),
-        files_(selection_.files ? *selection_.files : ReadLedger(*store_.storage, state).rows) {
+        ends_(table_, state.ends),
+        files_(selection_.files ? *selection_.files : ReadLedger(*table_.storage, state).rows) {
     std::erase_if(files_, [&](const SpanFile& file) { return !MayMatter(file); });
     for (const SpanFile& file : files_) total_ += file.count;
   }
@@ -36,13 +36,13 @@ class Scanner {
     while (true) {
       while (reader_ && next_group_ < std::ssize(reader_->groups())) {
         const int group = next_group_++;
-        store_.context.Report(stage_, done_, total_);
+        table_.context.Report(stage_, done_, total_);
         done_ += reader_->groups()[group].count;
         if (!MayMatter(reader_->groups()[group])) continue;
         return [self, reader = reader_, group] { return self->Read(*reader, group); };
       }
       if (next_file_ == files_.size()) return {};
-      reader_ = std::make_shared<SpanReader>(*store_.storage, files_[next_file_++]);
+      reader_ = std::make_shared<SpanReader>(*table_.storage, files_[next_file_++]);
       next_group_ = 0;
     }
   }
@@ -97,10 +97,10 @@ class Scanner {
     return WithSpans(selection_.columns, Take(std::move(values), places), spans);
   }
 
-  Store store_;
-  Selection selection_;
+  TableHandle table_;
+  ScanSelection selection_;
   std::string stage_;
-  Ends ends_;
+  EndsReader ends_;
   std::vector<SpanFile> files_;
   size_t next_file_ = 0;
   std::shared_ptr<SpanReader> reader_;
@@ -111,8 +111,9 @@ class Scanner {
 
 }  // namespace
 
-Tasks<Batch> Scan(const Store& store, const State& state, Selection selection, std::string stage) {
-  auto scanner = std::make_shared<Scanner>(store, state, std::move(selection), std::move(stage));
+Tasks<Batch> Scan(const TableHandle& table, const TableState& state, ScanSelection selection,
+                  std::string stage) {
+  auto scanner = std::make_shared<Scanner>(table, state, std::move(selection), std::move(stage));
   return [scanner] { return scanner->Next(scanner); };
 }
 

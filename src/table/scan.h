@@ -7,7 +7,7 @@
 
 namespace zipchain {
 
-struct Selection {
+struct ScanSelection {
   std::vector<Column> columns;
   Period period;
   // Sees the versions of one stored row that meet the period, and leaves those to be given.
@@ -21,7 +21,7 @@ struct Selection {
 };
 
 // Gives batches of versions, in which text may be a dictionary. A task that finds none gives null.
-Tasks<Batch> Scan(const Store& store, const State& state, Selection selection,
+Tasks<Batch> Scan(const TableHandle& table, const TableState& state, ScanSelection selection,
                   std::string stage = "reading");
 
 // For Selection::keep.

@@ -14,7 +14,7 @@
 
 namespace zipchain {
 
-SpanReader::SpanReader(Storage& storage, const SpanFile& file)
+SpanReader::SpanReader(FileTree& storage, const SpanFile& file)
     : bytes_(SealedFile::AsBytes(std::make_shared<SealedFile>(storage, file, Access::kBulk))),
       metadata_(parquet::ReadMetaData(bytes_)) {
   const parquet::schema::GroupNode& root = *metadata_->schema()->group_node();

@@ -21,7 +21,7 @@ class SpanReader {
     bool MayOverlap(const Period& period) const { return period.Overlaps(starts.least, ends.most); }
   };
 
-  SpanReader(Storage& storage, const SpanFile& file);
+  SpanReader(FileTree& storage, const SpanFile& file);
 
   const std::vector<Group>& groups() const { return groups_; }
   std::vector<Span> ReadSpans(int group) const;

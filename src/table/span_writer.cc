@@ -63,7 +63,7 @@ Batch InRowOrder(const Batch& versions, const std::vector<Span>& spans) {
 
 class SpanWriter::File {
  public:
-  File(Staging& staging, const std::vector<Column>& columns, const arrow::RecordBatch& sample)
+  File(StagedFiles& staging, const std::vector<Column>& columns, const arrow::RecordBatch& sample)
       : out_(std::make_shared<SealedWriter>(
             staging.storage(), staging.NewName(columns.empty() ? "ends" : "rows", ".parquet"),
             kBlock)),
@@ -102,7 +102,7 @@ class SpanWriter::File {
   int64_t groups_ = 0;
 };
 
-SpanWriter::SpanWriter(const Context& context, Staging& staging, std::vector<Column> columns)
+SpanWriter::SpanWriter(const Context& context, StagedFiles& staging, std::vector<Column> columns)
     : staging_(staging),
       columns_(std::move(columns)),
       group_rows_(context.tuning().row_group_rows),
@@ -138,7 +138,7 @@ std::vector<SpanFile> SpanWriter::Finish() {
   return std::exchange(files_, {});
 }
 
-RowsWriter::RowsWriter(const Context& context, Staging& staging,
+RowsWriter::RowsWriter(const Context& context, StagedFiles& staging,
                        const std::vector<Column>& columns) {
   for (int i = 0; i < context.threads(); ++i) writers_.emplace_back(context, staging, columns);
 }

@@ -1,7 +1,7 @@
 // Writes batches of versions as the table's Parquet files: rows/ with columns, ends/ with none.
 #pragma once
 
-#include "storage/staging.h"
+#include "storage/staged_files.h"
 #include "table/spans.h"
 #include "table/state.h"
 
@@ -9,7 +9,7 @@ namespace zipchain {
 
 class SpanWriter {
  public:
-  SpanWriter(const Context& context, Staging& staging, std::vector<Column> columns);
+  SpanWriter(const Context& context, StagedFiles& staging, std::vector<Column> columns);
   SpanWriter(SpanWriter&& other) noexcept;
   ~SpanWriter();
 
@@ -21,7 +21,7 @@ class SpanWriter {
   class File;
   void WriteGroup();
 
-  Staging& staging_;
+  StagedFiles& staging_;
   std::vector<Column> columns_;
   int64_t group_rows_;
   int64_t group_bytes_;
@@ -36,7 +36,7 @@ class SpanWriter {
 // A writer for each thread.
 class RowsWriter {
  public:
-  RowsWriter(const Context& context, Staging& staging, const std::vector<Column>& columns);
+  RowsWriter(const Context& context, StagedFiles& staging, const std::vector<Column>& columns);
 
   void Add(int worker, const Batch& versions) { writers_[worker].Add(versions); }
   std::vector<SpanFile> Finish();

@@ -26,10 +26,10 @@ void from_json(const Json& json, Column& column) {
             json.at("compared"),     json.at("since")};
 }
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Definition, options, seed, columns)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(State, summary, definition, next_column, next_load, next_row,
-                                   horizon, generation, open_versions, versions, recent, ends, runs,
-                                   cold, cold_until, dropped)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableDefinition, options, seed, columns)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableState, summary, definition, next_column, next_load,
+                                   next_row, horizon, generation, open_versions, versions, recent,
+                                   ends, runs, cold, cold_until, dropped)
 
 namespace {
 
@@ -56,7 +56,7 @@ const Json& RequireIntegers(const Json& json) {
 
 }  // namespace
 
-int64_t CountOf(const Run& run) {
+int64_t CountOf(const IndexRun& run) {
   int64_t count = 0;
   for (const RunFile& file : run) count += file.count;
   return count;
@@ -68,7 +68,7 @@ uint64_t DigestOf(const Statement& statement, bool of_snapshot) {
                  statement.deletes() ? 0 : Mix(statement.fingerprint) | 1);
 }
 
-std::string EncodeState(const State& state) {
+std::string EncodeState(const TableState& state) {
   Json json = state;
   json["archive"] = state.archive ? Json(*state.archive) : Json();
   // Tells this entry from one that another writer made for the same change.
@@ -82,7 +82,7 @@ std::string EncodeState(const State& state) {
   return Envelope(rest) + rest;
 }
 
-State DecodeState(std::string_view text, const std::string& location) {
+TableState DecodeState(std::string_view text, const std::string& location) {
   int64_t format = 0;
   try {
     const Json json = ParseShallow(text);
@@ -91,10 +91,10 @@ State DecodeState(std::string_view text, const std::string& location) {
     if (text.size() < kEnvelopeBytes || !text.starts_with(Envelope(text.substr(kEnvelopeBytes)))) {
       throw std::runtime_error("its checksum is wrong");
     }
-    State state = RequireIntegers(json);
+    TableState state = RequireIntegers(json);
     if (!json.at("archive").is_null()) state.archive = json.at("archive");
-    Definition& definition = state.definition;
-    definition.timeline = Definition::From(definition.options, definition.seed).timeline;
+    TableDefinition& definition = state.definition;
+    definition.timeline = TableDefinition::From(definition.options, definition.seed).timeline;
     return state;
   } catch (const std::exception& error) {
     if (format > kFormat) {

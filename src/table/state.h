@@ -52,7 +52,7 @@ struct RunFile : FileRef {
 };
 
 // Files whose ranges of key hash follow one another.
-using Run = std::vector<RunFile>;
+using IndexRun = std::vector<RunFile>;
 
 struct Load {
   LoadId id = 0;
@@ -78,9 +78,9 @@ struct Archive : FileRef {
   Instant last_date = kDawn;
 };
 
-struct State {
+struct TableState {
   CommitResult summary;
-  Definition definition;
+  TableDefinition definition;
 
   // A commit hands out none of these twice, even after a restore.
   int next_column = 1;
@@ -95,9 +95,9 @@ struct State {
   Ledger recent;
   std::optional<Archive> archive;
   std::vector<SpanFile> ends;  // oldest first; a later one overrules
-  std::vector<Run> runs;       // oldest first
+  std::vector<IndexRun> runs;  // oldest first
   // Holds the statements up to `cold_until` that a later load has no need of.
-  Run cold;
+  IndexRun cold;
   Instant cold_until = kDawn;
   std::vector<LoadId> dropped;  // sorted; runs may still hold their statements
 
@@ -105,14 +105,14 @@ struct State {
   const Timeline& timeline() const { return definition.timeline; }
 };
 
-int64_t CountOf(const Run& run);
+int64_t CountOf(const IndexRun& run);
 // A statement's share in Load::digest. That of a snapshot leaves out its one instant, so that an
 // import can carry a row's share from day to day.
 uint64_t DigestOf(const Statement& statement, bool of_snapshot = false);
 
 // These throw if the text is damaged or of a newer format; `location` goes into the message.
-std::string EncodeState(const State& state);
-State DecodeState(std::string_view text, const std::string& location);
+std::string EncodeState(const TableState& state);
+TableState DecodeState(std::string_view text, const std::string& location);
 std::string EncodeLedger(const Ledger& ledger);
 Ledger DecodeLedger(std::string_view text);
 

@@ -4,7 +4,8 @@
 
 namespace zipchain {
 
-StatementSorter::StatementSorter(Context context, Staging& scratch, std::vector<Run> spilled)
+StatementSorter::StatementSorter(Context context, StagedFiles& scratch,
+                                 std::vector<IndexRun> spilled)
     : context_(std::move(context)),
       scratch_(scratch),
       capacity_(context_.memory() * 3 / 10 / int64_t{sizeof(Statement)}),
@@ -12,7 +13,7 @@ StatementSorter::StatementSorter(Context context, Staging& scratch, std::vector<
       segment_size_(std::clamp<int64_t>(capacity_ / 8 / context_.threads(), 1, 1 << 17)),
       filling_(context_.threads()),
       spilled_(std::move(spilled)) {
-  for (const Run& run : spilled_) count_ += CountOf(run);
+  for (const IndexRun& run : spilled_) count_ += CountOf(run);
 }
 
 void StatementSorter::Add(int worker, std::span<const Statement> statements) {
@@ -55,7 +56,7 @@ void StatementSorter::Seal() {
     reader_.emplace(context_, scratch_.storage(), spilled_, Access::kScattered);
 }
 
-std::vector<Run> StatementSorter::SpillAll() {
+std::vector<IndexRun> StatementSorter::SpillAll() {
   Seal();
   if (in_memory_ > 0) Spill();
   return spilled_;

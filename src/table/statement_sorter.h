@@ -8,14 +8,14 @@ namespace zipchain {
 class StatementSorter {
  public:
   // `spilled` holds runs that other processes left in the storage of `scratch`.
-  StatementSorter(Context context, Staging& scratch, std::vector<Run> spilled = {});
+  StatementSorter(Context context, StagedFiles& scratch, std::vector<IndexRun> spilled = {});
 
   // Each worker may call this from its own thread.
   void Add(int worker, std::span<const Statement> statements);
   // Ends the adding.
   void Seal();
   // Ends the adding, and leaves nothing in memory.
-  std::vector<Run> SpillAll();
+  std::vector<IndexRun> SpillAll();
 
   int64_t count() const { return count_; }
   // In key order. Safe to call from several threads.
@@ -29,7 +29,7 @@ class StatementSorter {
   void SliceSegments(HashRange range, std::vector<Statement>& out) const;
 
   Context context_;
-  Staging& scratch_;
+  StagedFiles& scratch_;
   int64_t capacity_;  // in statements
   size_t segment_size_;
   std::vector<Segment> filling_;
@@ -37,7 +37,7 @@ class StatementSorter {
   std::vector<Segment> segments_;  // each sorted
   int64_t in_memory_ = 0;
   int64_t count_ = 0;
-  std::vector<Run> spilled_;
+  std::vector<IndexRun> spilled_;
   std::optional<RunReader> reader_;
 };
 

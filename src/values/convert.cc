@@ -48,7 +48,7 @@ auto OnItems(const arrow::ListArray& list, const Work& work) {
   }
 }
 
-Array ConvertList(const arrow::ListArray& list, const Type& type, const Reading& reading) {
+Array ConvertList(const arrow::ListArray& list, const Type& type, const TextConventions& reading) {
   const auto data = list.data()->Copy();
   data->type = type;
   data->child_data[0] = OnItems(list, [&] {
@@ -64,7 +64,8 @@ Array ConvertList(const arrow::ListArray& list, const Type& type, const Reading&
   return arrow::MakeArray(data);
 }
 
-Array ConvertStruct(const arrow::StructArray& array, const Type& type, const Reading& reading) {
+Array ConvertStruct(const arrow::StructArray& array, const Type& type,
+                    const TextConventions& reading) {
   std::vector<Array> children;
   for (const auto& field : type->fields()) {
     const int from = FindChild(*array.type(), field->name());
@@ -152,7 +153,7 @@ void CheckStrings(const arrow::StringArray& texts) {
 
 }  // namespace
 
-Array Convert(const Array& array, const Type& type, const Reading& reading) {
+Array Convert(const Array& array, const Type& type, const TextConventions& reading) {
   if (array->type()->Equals(*type) && !arrow::is_nested(type->id())) return array;
   if (array->null_count() == array->length()) return Nulls(type, array->length());
   const Array plain = Plain(array);
@@ -178,7 +179,7 @@ Array Convert(const Array& array, const Type& type, const Reading& reading) {
   return ParseValues(static_cast<const arrow::StringArray&>(*texts), type, {reading.zone});
 }
 
-Array ConvertLazily(const Array& array, const Type& type, const Reading& reading) {
+Array ConvertLazily(const Array& array, const Type& type, const TextConventions& reading) {
   const bool stays = type->id() == Id::STRING &&
                      array->type()->Equals(*arrow::dictionary(arrow::int32(), type)) &&
                      array->data()->dictionary->GetNullCount() == 0 &&

@@ -6,10 +6,10 @@
 namespace zipchain {
 
 // `type` is a stored type. Throws a BadValue with the index of the first value that does not fit.
-Array Convert(const Array& array, const Type& type, const Reading& reading = {});
+Array Convert(const Array& array, const Type& type, const TextConventions& reading = {});
 
 // The same, but text that comes as a dictionary may stay one.
-Array ConvertLazily(const Array& array, const Type& type, const Reading& reading = {});
+Array ConvertLazily(const Array& array, const Type& type, const TextConventions& reading = {});
 
 // Throws a BadValue if text, at any depth, is not UTF-8.
 void CheckText(const Array& array);

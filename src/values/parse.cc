@@ -125,7 +125,7 @@ JsonValue SplitHive(std::string_view text, const arrow::DataType& type, int dept
 
 class Parser {
  public:
-  explicit Parser(const Reading& reading) : reading_(reading) {}
+  explicit Parser(const TextConventions& reading) : reading_(reading) {}
 
   void AppendText(std::string_view text, const arrow::DataType& type,
                   arrow::ArrayBuilder& out) const {
@@ -229,12 +229,13 @@ class Parser {
     }
   }
 
-  const Reading& reading_;
+  const TextConventions& reading_;
 };
 
 }  // namespace
 
-Array ParseValues(const arrow::StringArray& texts, const Type& type, const Reading& reading) {
+Array ParseValues(const arrow::StringArray& texts, const Type& type,
+                  const TextConventions& reading) {
   const auto builder = Unwrap(arrow::MakeBuilder(type));
   Check(builder->Reserve(texts.length()));
   const Parser parser(reading);

@@ -7,12 +7,13 @@
 
 namespace zipchain {
 
-struct Reading {
+struct TextConventions {
   Zone zone;
   Notation notation = Notation::kText;  // how nested values are written
 };
 
 // Throws a BadValue with the index of the first text that does not fit.
-Array ParseValues(const arrow::StringArray& texts, const Type& type, const Reading& reading);
+Array ParseValues(const arrow::StringArray& texts, const Type& type,
+                  const TextConventions& reading);
 
 }  // namespace zipchain

@@ -26,7 +26,7 @@ void AppendWord(uint64_t word, std::string& out) {
 }
 
 template <typename T>
-Encoder Number(const Array& array) {
+Encoder NumberKey(const Array& array) {
   return [values = array->data()->GetValues<T>(1)](int64_t i, std::string& out) {
     if constexpr (std::is_integral_v<T>) {
       AppendWord(static_cast<uint64_t>(values[i]) ^ kSignBit, out);
@@ -46,7 +46,7 @@ Encoder Sequence(const std::vector<Array>& columns) {
   };
 }
 
-Encoder List(const arrow::ListArray& list) {
+Encoder ListKey(const arrow::ListArray& list) {
   return [&list, item = MakeEncoder(list.values())](int64_t i, std::string& out) {
     std::vector<std::string> items(list.value_length(i));
     for (int at = 0; at < list.value_length(i); ++at) item(list.value_offset(i) + at, items[at]);
@@ -56,25 +56,25 @@ Encoder List(const arrow::ListArray& list) {
   };
 }
 
-Encoder NotNull(const Array& array) {
+Encoder ValueKey(const Array& array) {
   switch (array->type_id()) {
     case Id::BOOL:
       return [&flags = static_cast<const arrow::BooleanArray&>(*array)](
                  int64_t i, std::string& out) { out += static_cast<char>(flags.Value(i)); };
     case Id::INT8:
-      return Number<int8_t>(array);
+      return NumberKey<int8_t>(array);
     case Id::INT16:
-      return Number<int16_t>(array);
+      return NumberKey<int16_t>(array);
     case Id::INT32:
     case Id::DATE32:
-      return Number<int32_t>(array);
+      return NumberKey<int32_t>(array);
     case Id::INT64:
     case Id::TIMESTAMP:
-      return Number<int64_t>(array);
+      return NumberKey<int64_t>(array);
     case Id::FLOAT:
-      return Number<float>(array);
+      return NumberKey<float>(array);
     case Id::DOUBLE:
-      return Number<double>(array);
+      return NumberKey<double>(array);
     case Id::DECIMAL128:
       return [&numbers = static_cast<const arrow::Decimal128Array&>(*array)](int64_t i,
                                                                              std::string& out) {
@@ -84,7 +84,7 @@ Encoder NotNull(const Array& array) {
       };
     case Id::LIST:
     case Id::MAP:
-      return List(static_cast<const arrow::ListArray&>(*array));
+      return ListKey(static_cast<const arrow::ListArray&>(*array));
     case Id::STRUCT:
       return Sequence(static_cast<const arrow::StructArray&>(*array).fields());
     default:
@@ -101,7 +101,7 @@ Encoder NotNull(const Array& array) {
 
 Encoder MakeEncoder(const Array& array) {
   const Array plain = Decode(array);
-  return [plain, value = NotNull(plain)](int64_t i, std::string& out) {
+  return [plain, value = ValueKey(plain)](int64_t i, std::string& out) {
     out += static_cast<char>(plain->IsValid(i));
     if (plain->IsValid(i)) value(i, out);
   };

@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "cpp/helpers.h"
-#include "table/maintenance.h"
+#include "maintenance/maintenance.h"
 
 namespace zipchain::test {
 namespace {
@@ -15,12 +15,12 @@ using testing::StartsWith;
 class Cost : public testing::Test {
  protected:
   void SetUp() override {
-    CreateTable(store, {.key = {"id"}});
+    CreateTable(table, {.key = {"id"}});
     Lines rows = {"id,v"};
     for (int key = 0; key < 200; ++key) rows.push_back(Cat(key, ",first"));
-    LoadLines(store, Day(0), rows);
+    LoadLines(table, Day(0), rows);
     for (int day = 1; day <= 100; ++day)
-      LoadLines(store, Day(day), {"id,v", Cat(day, ",second"), Cat("0,", day)});
+      LoadLines(table, Day(day), {"id,v", Cat(day, ",second"), Cat("0,", day)});
     storage->opened.clear();
   }
 
@@ -32,11 +32,11 @@ class Cost : public testing::Test {
   }
 
   std::shared_ptr<MemoryStorage> storage = std::make_shared<MemoryStorage>();
-  Store store = StoreOn(storage, 1, {});
+  TableHandle table = TableOn(storage, 1, {});
 };
 
 TEST_F(Cost, ADayReadsNoStoredRowAndOneLogEntry) {
-  LoadLines(store, Day(101), {"id,v", "7,third"});
+  LoadLines(table, Day(101), {"id,v", "7,third"});
   EXPECT_THAT(storage->opened, Contains(StartsWith("statements/")));
   EXPECT_THAT(storage->opened, Each(Not(StartsWith("rows/"))));
   EXPECT_EQ(Opened("log/"), 1);
@@ -44,47 +44,47 @@ TEST_F(Cost, ADayReadsNoStoredRowAndOneLogEntry) {
 }
 
 TEST_F(Cost, ACorrectionReadsNoStoredRow) {
-  LoadLines(store, Day(2), {"id,v", "7,third"}, {.rerun = Rerun::kReplace});
+  LoadLines(table, Day(2), {"id,v", "7,third"}, {.rerun = Rerun::kReplace});
   EXPECT_EQ(Opened("rows/"), 0);
 }
 
 TEST_F(Cost, RunsEndsAndTheLogEntryStayFew) {
-  const State state = ReadNewest(*storage);
-  EXPECT_EQ(Verify(store).notices, Lines());
+  const TableState state = ReadNewest(*storage);
+  EXPECT_EQ(Verify(table).notices, Lines());
   EXPECT_LE(state.runs.size(), 12);
   EXPECT_LE(state.ends.size(), 12);
   EXPECT_LE(state.recent.loads.size(), 48);
 }
 
 TEST_F(Cost, OneKeyReadsOnlyTheFilesOfItsVersions) {
-  EXPECT_EQ(History(store, {.key_values = {"50"}}).size(), 2);
+  EXPECT_EQ(History(table, {.key_values = {"50"}}).size(), 2);
   EXPECT_EQ(Opened("rows/"), 2);
 }
 
 TEST_F(Cost, AnEarlyDateSkipsLaterFiles) {
-  EXPECT_EQ(History(store, {.as_of = Day(0)}).size(), 200);
+  EXPECT_EQ(History(table, {.as_of = Day(0)}).size(), 200);
   EXPECT_EQ(Opened("rows/"), 1);
 }
 
 TEST_F(Cost, AfterCompactionThePresentSkipsThePast) {
-  Compact(store);
-  const State state = ReadNewest(*storage);
+  Compact(table);
+  const TableState state = ReadNewest(*storage);
   EXPECT_GT(CountOf(state.cold), 100);
   storage->opened.clear();
-  EXPECT_EQ(History(store, {.current = true}).size(), 200);
+  EXPECT_EQ(History(table, {.current = true}).size(), 200);
   EXPECT_EQ(Opened("rows/") + Opened("ends/"), 1);
-  LoadLines(store, Day(101), {"id,v", "7,third"});
+  LoadLines(table, Day(101), {"id,v", "7,third"});
   EXPECT_THAT(storage->opened, Not(Contains(state.cold.at(0).name)));
 }
 
 TEST_F(Cost, RenamingAndAddingColumnsRewriteNothing) {
-  const Lines before = History(store, {.select = {"id"}});
+  const Lines before = History(table, {.select = {"id"}});
   storage->opened.clear();
-  RenameColumn(store, "v", "w");
-  EXPECT_EQ(LoadLines(store, Day(101), {"id,v,extra", "7,second,"}, {.evolve = true}).counts.opened,
+  RenameColumn(table, "v", "w");
+  EXPECT_EQ(LoadLines(table, Day(101), {"id,v,extra", "7,second,"}, {.evolve = true}).counts.opened,
             0);
   EXPECT_EQ(Opened("rows/"), 0);
-  EXPECT_EQ(History(store, {.select = {"id"}}), before);
+  EXPECT_EQ(History(table, {.select = {"id"}}), before);
 }
 
 }  // namespace

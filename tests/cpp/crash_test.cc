@@ -3,10 +3,10 @@
 
 #include "cpp/helpers.h"
 #include "load/apply.h"
+#include "load/import/import.h"
+#include "maintenance/maintenance.h"
+#include "publish/publish.h"
 #include "storage/local.h"
-#include "table/maintenance.h"
-#include "warehouse/import.h"
-#include "warehouse/publish.h"
 
 namespace zipchain::test {
 namespace {
@@ -22,7 +22,7 @@ enum class Fault : uint8_t {
 
 struct Command {
   std::string name;
-  std::function<void(const Store&)> run;
+  std::function<void(const TableHandle&)> run;
   bool on_empty_table = false;
 };
 
@@ -50,26 +50,26 @@ Files Survivors(MemoryStorage& storage, Fault fault) {
 
 Files TableOfFourDays(bool empty = false) {
   const auto storage = std::make_shared<MemoryStorage>();
-  const Store store = StoreOn(storage);
-  CreateTable(store, {.key = {"id"}});
+  const TableHandle table = TableOn(storage);
+  CreateTable(table, {.key = {"id"}});
   if (empty) return storage->files();
-  LoadLines(store, "2022-01-01", {"id,v", "1,a", "2,a", "3,a", "4,a"},
+  LoadLines(table, "2022-01-01", {"id,v", "1,a", "2,a", "3,a", "4,a"},
             {.kind = LoadKind::kSnapshot});
-  LoadLines(store, "2022-01-02", {"id,v", "1,b", "5,b"});
-  LoadLines(store, "2022-01-03", {"id,v", "1,c", "2,c"});
-  LoadLines(store, "2022-01-04", {"id,v", "1,c", "2,a", "5,b"}, {.kind = LoadKind::kSnapshot});
-  LoadLines(store, "2022-01-03", {"id,v", "1,x", "2,c"}, {.rerun = Rerun::kReplace});
+  LoadLines(table, "2022-01-02", {"id,v", "1,b", "5,b"});
+  LoadLines(table, "2022-01-03", {"id,v", "1,c", "2,c"});
+  LoadLines(table, "2022-01-04", {"id,v", "1,c", "2,a", "5,b"}, {.kind = LoadKind::kSnapshot});
+  LoadLines(table, "2022-01-03", {"id,v", "1,x", "2,c"}, {.rerun = Rerun::kReplace});
   return storage->files();
 }
 
-void BackfillOneDay(const Store& store) {
+void BackfillOneDay(const TableHandle& table) {
   const auto folder = OpenScratch("");
   folder->Write("dt=2022-01-05/0.csv", "id,v\n1,z\n");
-  Backfill(store, {{.paths = {folder->Locate("")}}}, {}, nullptr);
+  Backfill(table, {{.paths = {folder->Locate("")}}}, {}, nullptr);
 }
 
 std::vector<Command> Commands() {
-  using S = const Store&;
+  using S = const TableHandle&;
   return {
       {"changes", [](S s) { LoadLines(s, "2022-01-05", {"id,v", "1,z", "9,z"}); }},
       {"snapshot",
@@ -98,7 +98,7 @@ class Crash : public testing::TestWithParam<Command> {};
 
 TEST_P(Crash, LeavesTheOldCommitOrTheNew) {
   const Files start = TableOfFourDays(GetParam().on_empty_table);
-  const Store clean = StoreOn(std::make_shared<MemoryStorage>(start));
+  const TableHandle clean = TableOn(std::make_shared<MemoryStorage>(start));
   const int64_t old_commit = ReadNewest(*clean.storage).commit();
   const Lines before = History(clean);
   GetParam().run(clean);
@@ -110,8 +110,8 @@ TEST_P(Crash, LeavesTheOldCommitOrTheNew) {
       SCOPED_TRACE(Cat("fault ", static_cast<int>(fault), " at change ", nth));
       const auto storage = std::make_shared<MemoryStorage>(start);
       const bool struck =
-          RunWithFault(*storage, nth, fault, [&] { GetParam().run(StoreOn(storage)); });
-      const Store left = StoreOn(std::make_shared<MemoryStorage>(Survivors(*storage, fault)));
+          RunWithFault(*storage, nth, fault, [&] { GetParam().run(TableOn(storage)); });
+      const TableHandle left = TableOn(std::make_shared<MemoryStorage>(Survivors(*storage, fault)));
       const bool landed = ReadNewest(*left.storage).commit() > old_commit;
       ASSERT_EQ(History(left), landed ? after : before);
       ASSERT_EQ(Verify(left).faults, Lines());
@@ -132,8 +132,8 @@ TEST_P(Crash, AnUnknownOutcomeIsSaidAndNothingIsRemoved) {
   storage->hook = [](std::string_view operation) {
     if (operation == "committed") Fail("the reply was lost");
   };
-  EXPECT_THAT(Guard([&] { GetParam().run(StoreOn(storage)); }).message(), HasSubstr("is unknown"));
-  EXPECT_EQ(Verify(StoreOn(storage)).faults, Lines());
+  EXPECT_THAT(Guard([&] { GetParam().run(TableOn(storage)); }).message(), HasSubstr("is unknown"));
+  EXPECT_EQ(Verify(TableOn(storage)).faults, Lines());
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, Crash, testing::ValuesIn(Commands()),
@@ -142,8 +142,8 @@ INSTANTIATE_TEST_SUITE_P(Each, Crash, testing::ValuesIn(Commands()),
 TEST(CrashOfInit, TakesTheRerun) {
   const auto storage = std::make_shared<MemoryStorage>();
   ASSERT_TRUE(RunWithFault(*storage, 0, Fault::kKill,
-                           [&] { CreateTable(StoreOn(storage), {.key = {"id"}}); }));
-  EXPECT_EQ(CreateTable(StoreOn(storage), {.key = {"id"}}).commit, 0);
+                           [&] { CreateTable(TableOn(storage), {.key = {"id"}}); }));
+  EXPECT_EQ(CreateTable(TableOn(storage), {.key = {"id"}}).commit, 0);
 }
 
 // The published lines, each with its folder.
@@ -161,13 +161,13 @@ Lines Published(const Files& files) {
 class CrashOfPublish : public testing::TestWithParam<const char*> {};
 
 TEST_P(CrashOfPublish, IsMendedByTheNextRun) {
-  const Store store = StoreOn(std::make_shared<MemoryStorage>(TableOfFourDays()));
+  const TableHandle table = TableOn(std::make_shared<MemoryStorage>(TableOfFourDays()));
   const auto first = std::make_shared<MemoryStorage>();
-  Publish(store, {first, "out"}, {.layout = GetParam(), .format = "hive", .columns = {"v", "id"}});
-  DropLoad(store, "2022-01-02", false);
-  LoadLines(store, "2022-01-07", {"id,v", "1,z"});
+  Publish(table, {first, "out"}, {.layout = GetParam(), .format = "hive", .columns = {"v", "id"}});
+  DropLoad(table, "2022-01-02", false);
+  LoadLines(table, "2022-01-07", {"id,v", "1,z"});
   const auto clean = std::make_shared<MemoryStorage>(first->files());
-  Publish(store, {clean, "out"}, {});
+  Publish(table, {clean, "out"}, {});
   ASSERT_NE(Published(clean->files()), Published(first->files()));
 
   for (const Fault fault : {Fault::kPowerCut, Fault::kKill, Fault::kFullDisk}) {
@@ -175,9 +175,9 @@ TEST_P(CrashOfPublish, IsMendedByTheNextRun) {
     for (int64_t nth = 0; struck; ++nth) {
       SCOPED_TRACE(Cat("fault ", static_cast<int>(fault), " at change ", nth));
       const auto folder = std::make_shared<MemoryStorage>(first->files());
-      struck = RunWithFault(*folder, nth, fault, [&] { Publish(store, {folder, "out"}, {}); });
+      struck = RunWithFault(*folder, nth, fault, [&] { Publish(table, {folder, "out"}, {}); });
       const auto left = std::make_shared<MemoryStorage>(Survivors(*folder, fault));
-      if (struck) Publish(store, {left, "out"}, {});
+      if (struck) Publish(table, {left, "out"}, {});
       ASSERT_EQ(Published(left->files()), Published(clean->files()));
       ASSERT_EQ(left->files().size(), clean->files().size());
     }

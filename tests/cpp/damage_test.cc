@@ -3,7 +3,7 @@
 #include <set>
 
 #include "cpp/helpers.h"
-#include "table/maintenance.h"
+#include "maintenance/maintenance.h"
 
 namespace zipchain::test {
 namespace {
@@ -15,16 +15,16 @@ using testing::HasSubstr;
 // It has a file of every kind.
 Files SoundTable() {
   const auto storage = std::make_shared<MemoryStorage>();
-  const Store store = StoreOn(storage);
-  CreateTable(store, {.key = {"id"}});
+  const TableHandle table = TableOn(storage);
+  CreateTable(table, {.key = {"id"}});
   for (int day = 1; day <= 5; ++day) {
-    LoadLines(store, Cat("2022-01-0", day), {"id,v", Cat("1,", day), Cat(day + 1, ",new")});
-    if (day == 4) Compact(store);
+    LoadLines(table, Cat("2022-01-0", day), {"id,v", Cat("1,", day), Cat(day + 1, ",new")});
+    if (day == 4) Compact(table);
   }
   return storage->files();
 }
 
-Store Holding(const Files& files) { return StoreOn(std::make_shared<MemoryStorage>(files)); }
+TableHandle Holding(const Files& files) { return TableOn(std::make_shared<MemoryStorage>(files)); }
 
 std::vector<std::optional<std::string>> DamagedForms(const std::string& content) {
   std::vector<std::optional<std::string>> forms = {
@@ -51,11 +51,11 @@ TEST(Damage, ToAnyFileIsNamedAndGivesNoWrongRows) {
       Files files = sound;
       files.erase(name);
       if (form) files[name] = *form;
-      const Store store = Holding(files);
-      ASSERT_THAT(Verify(store).faults, Contains(HasSubstr(name)));
+      const TableHandle table = Holding(files);
+      ASSERT_THAT(Verify(table).faults, Contains(HasSubstr(name)));
       for (const bool by_key : {false, true}) {
         const auto rows =
-            Guard([&] { return History(store, {.key_values = by_key ? Lines{"1"} : Lines()}); });
+            Guard([&] { return History(table, {.key_values = by_key ? Lines{"1"} : Lines()}); });
         if (rows.ok()) {
           ASSERT_EQ(*rows, by_key ? of_key : history);
         } else {
@@ -77,18 +77,18 @@ TEST(Damage, ALostNewestEntryLeavesFilesThatNoCommitNames) {
 
 // Checksums cannot catch what was written wrong.
 TEST(Damage, ThatHasTheRightChecksumsIsFoundToo) {
-  const auto faults_after = [](const std::function<void(State&)>& spoil) {
-    const Store store = Holding(SoundTable());
-    Transaction transaction(store, ReadNewest(*store.storage));
+  const auto faults_after = [](const std::function<void(TableState&)>& spoil) {
+    const TableHandle table = Holding(SoundTable());
+    Transaction transaction(table, ReadNewest(*table.storage));
     spoil(transaction.state());
     transaction.Commit({});
-    return Verify(store).faults;
+    return Verify(table).faults;
   };
-  EXPECT_THAT(faults_after([](State& state) { state.ends.clear(); }),
+  EXPECT_THAT(faults_after([](TableState& state) { state.ends.clear(); }),
               Contains(HasSubstr("follow from statements")));
-  EXPECT_THAT(faults_after([](State& state) { ++state.definition.seed; }),
+  EXPECT_THAT(faults_after([](TableState& state) { ++state.definition.seed; }),
               Contains(HasSubstr("hashes")));
-  EXPECT_THAT(faults_after([](State& state) { state.recent.rows.clear(); }),
+  EXPECT_THAT(faults_after([](TableState& state) { state.recent.rows.clear(); }),
               Contains(HasSubstr("stored 0 times")));
 }
 
@@ -96,8 +96,8 @@ TEST(Damage, ANewerFormatIsRefusedByNameAndLeftAlone) {
   Files files = SoundTable();
   files[EntryName(7)] = R"({"format": 2})";
   const auto storage = std::make_shared<MemoryStorage>(files);
-  EXPECT_THAT(Guard([&] { Vacuum(StoreOn(storage), 0, false); }).message(), HasSubstr("format 2"));
-  EXPECT_THAT(Guard([&] { LoadLines(StoreOn(storage), "2022-02-01", {"id,v"}); }).message(),
+  EXPECT_THAT(Guard([&] { Vacuum(TableOn(storage), 0, false); }).message(), HasSubstr("format 2"));
+  EXPECT_THAT(Guard([&] { LoadLines(TableOn(storage), "2022-02-01", {"id,v"}); }).message(),
               HasSubstr("format 2"));
   EXPECT_EQ(storage->files(), files);
 }

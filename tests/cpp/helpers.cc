@@ -9,7 +9,7 @@
 
 namespace zipchain::test {
 
-Store StoreOn(std::shared_ptr<Storage> storage, int threads, const Tuning& tuning) {
+TableHandle TableOn(std::shared_ptr<FileTree> storage, int threads, const Tuning& tuning) {
   return {std::move(storage), Context({.threads = threads}, tuning)};
 }
 
@@ -28,7 +28,7 @@ Input InputOf(const Lines& lines) {
               {MakeBatch({header.begin(), header.end()}, columns)}))};
 }
 
-Lines LinesOf(const Context& context, const Stream& stream) {
+Lines LinesOf(const Context& context, const RowStream& stream) {
   Lines lines;
   for (const Batch& rows : Unwrap(AsReader(context, stream)->ToRecordBatches())) {
     for (int64_t row = 0; row < rows->num_rows(); ++row) {
@@ -40,14 +40,14 @@ Lines LinesOf(const Context& context, const Stream& stream) {
   return lines;
 }
 
-Lines History(const Store& store, ReadOptions options) {
+Lines History(const TableHandle& table, ReadOptions options) {
   options.sort = true;
-  return LinesOf(store.context, Read(store, options));
+  return LinesOf(table.context, Read(table, options));
 }
 
-CommitResult LoadLines(const Store& store, const std::string& date, const Lines& lines,
+CommitResult LoadLines(const TableHandle& table, const std::string& date, const Lines& lines,
                        const LoadOptions& options) {
-  return Apply(store, {InputOf(lines), date, options});
+  return Apply(table, {InputOf(lines), date, options});
 }
 
 Array ArrayOf(const Type& type, const std::string& json) {

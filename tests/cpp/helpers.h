@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "cpp/memory_storage.h"
-#include "formats/stream.h"
+#include "output/row_stream.h"
 #include "table/log.h"
 
 namespace zipchain::test {
@@ -22,16 +22,17 @@ inline constexpr Tuning kTiny = {.row_group_rows = 3,
                                  .hot_days = 1,
                                  .recent_loads = 1};
 
-Store StoreOn(std::shared_ptr<Storage> storage, int threads = 1, const Tuning& tuning = kTiny);
+TableHandle TableOn(std::shared_ptr<FileTree> storage, int threads = 1,
+                    const Tuning& tuning = kTiny);
 
 // The first line names the columns. Fields are text, or NULL where they are empty.
 Input InputOf(const Lines& lines);
 
 // In the stream's order, with commas between the fields.
-Lines LinesOf(const Context& context, const Stream& stream);
-Lines History(const Store& store, ReadOptions options = {});
+Lines LinesOf(const Context& context, const RowStream& stream);
+Lines History(const TableHandle& table, ReadOptions options = {});
 
-CommitResult LoadLines(const Store& store, const std::string& date, const Lines& lines,
+CommitResult LoadLines(const TableHandle& table, const std::string& date, const Lines& lines,
                        const LoadOptions& options = {});
 
 // From JSON, such as [1, null].

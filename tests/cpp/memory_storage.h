@@ -5,11 +5,11 @@
 #include <map>
 #include <mutex>
 
-#include "storage/storage.h"
+#include "storage/file_tree.h"
 
 namespace zipchain::test {
 
-class MemoryStorage final : public Storage {
+class MemoryStorage final : public FileTree {
  public:
   using Files = std::map<std::string, std::string>;
 

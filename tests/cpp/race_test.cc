@@ -3,26 +3,26 @@
 
 #include "cpp/helpers.h"
 #include "load/apply.h"
-#include "table/maintenance.h"
+#include "maintenance/maintenance.h"
 
 namespace zipchain::test {
 namespace {
 
-using Command = std::function<void(const Store&)>;
+using Racer = std::function<void(const TableHandle&)>;
 
 std::shared_ptr<MemoryStorage> ThreeDays() {
   auto storage = std::make_shared<MemoryStorage>();
-  const Store store = StoreOn(storage);
-  CreateTable(store, {.key = {"id"}});
+  const TableHandle table = TableOn(storage);
+  CreateTable(table, {.key = {"id"}});
   for (int day = 1; day <= 5; day += 2)
-    LoadLines(store, Cat("2022-01-0", day), {"id,v", Cat("1,", day), Cat(day + 1, ",new")});
-  LoadLines(store, "2022-01-05", {"id,v", "1,five"}, {.rerun = Rerun::kReplace});
+    LoadLines(table, Cat("2022-01-0", day), {"id,v", Cat("1,", day), Cat(day + 1, ",new")});
+  LoadLines(table, "2022-01-05", {"id,v", "1,five"}, {.rerun = Rerun::kReplace});
   return storage;
 }
 
 TEST(Race, EveryPairOfCommandsGivesTheResultOfSomeOrder) {
-  using S = const Store&;
-  const std::vector<Command> commands = {
+  using S = const TableHandle&;
+  const std::vector<Racer> commands = {
       [](S s) { LoadLines(s, "2022-01-06", {"id,v", "1,six"}); },
       [](S s) { LoadLines(s, "2022-01-02", {"id,v", "1,two"}, {.kind = LoadKind::kSnapshot}); },
       [](S s) { DropLoad(s, "2022-01-01", false); },
@@ -30,22 +30,22 @@ TEST(Race, EveryPairOfCommandsGivesTheResultOfSomeOrder) {
       [](S s) { Vacuum(s, 0, false); },
   };
   const MemoryStorage::Files start = ThreeDays()->files();
-  for (const Command& slow : commands) {
-    for (const Command& quick : commands) {
-      const Store in_turn = StoreOn(std::make_shared<MemoryStorage>(start));
+  for (const Racer& slow : commands) {
+    for (const Racer& quick : commands) {
+      const TableHandle in_turn = TableOn(std::make_shared<MemoryStorage>(start));
       quick(in_turn);
       slow(in_turn);
       for (const std::string_view moment : {"create", "sync", "commit", "committed"}) {
         const auto storage = std::make_shared<MemoryStorage>(start);
         bool ran = false;
         storage->hook = [&](std::string_view operation) {
-          if (operation == moment && !std::exchange(ran, true)) quick(StoreOn(storage));
+          if (operation == moment && !std::exchange(ran, true)) quick(TableOn(storage));
         };
-        slow(StoreOn(storage));
+        slow(TableOn(storage));
         storage->hook = nullptr;
-        if (!ran) quick(StoreOn(storage));
-        ASSERT_EQ(History(StoreOn(storage)), History(in_turn));
-        ASSERT_EQ(Verify(StoreOn(storage)).faults, Lines());
+        if (!ran) quick(TableOn(storage));
+        ASSERT_EQ(History(TableOn(storage)), History(in_turn));
+        ASSERT_EQ(Verify(TableOn(storage)).faults, Lines());
       }
     }
   }
@@ -53,24 +53,24 @@ TEST(Race, EveryPairOfCommandsGivesTheResultOfSomeOrder) {
 
 TEST(Race, ARestoreThatLosesItsFilesToVacuumCommitsNothing) {
   const auto storage = ThreeDays();
-  const Lines history = History(StoreOn(storage));
+  const Lines history = History(TableOn(storage));
   bool ran = false;
   storage->hook = [&](std::string_view /*operation*/) {
-    if (!std::exchange(ran, true)) Vacuum(StoreOn(storage), 0, false);
+    if (!std::exchange(ran, true)) Vacuum(TableOn(storage), 0, false);
   };
-  EXPECT_THAT(Guard([&] { Restore(StoreOn(storage), 3); }).message(),
+  EXPECT_THAT(Guard([&] { Restore(TableOn(storage), 3); }).message(),
               testing::HasSubstr("vacuum has removed commit 3"));
-  EXPECT_EQ(History(StoreOn(storage)), history);
+  EXPECT_EQ(History(TableOn(storage)), history);
 }
 
 TEST(Race, AWriterGivesUpOnlyAfterTheStatedNumberOfTries) {
   const auto storage = std::make_shared<MemoryStorage>();
-  CreateTable(StoreOn(storage), {.key = {"id"}});
+  CreateTable(TableOn(storage), {.key = {"id"}});
   int tries = 0;
   const arrow::Status status = Guard([&] {
-    Transact(StoreOn(storage), [&](Transaction& transaction) {
+    Transact(TableOn(storage), [&](Transaction& transaction) {
       ++tries;
-      Transaction(StoreOn(storage), transaction.state()).Commit({});
+      Transaction(TableOn(storage), transaction.state()).Commit({});
       return transaction.Commit({});
     });
   });

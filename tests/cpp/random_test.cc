@@ -7,9 +7,9 @@
 #include "cpp/helpers.h"
 #include "cpp/model.h"
 #include "load/apply.h"
+#include "load/import/import.h"
+#include "maintenance/maintenance.h"
 #include "query/query.h"
-#include "table/maintenance.h"
-#include "warehouse/import.h"
 
 namespace zipchain::test {
 namespace {
@@ -23,11 +23,11 @@ class Sequence {
         daily_(Below(2) == 0),
         keys_(1 + Below(4)),
         days_(3 + Below(6)),
-        store_(StoreOn(std::make_shared<MemoryStorage>(), Below(20) == 0 ? 2 : 1)),
+        table_(TableOn(std::make_shared<MemoryStorage>(), Below(20) == 0 ? 2 : 1)),
         model_{daily_ ? kDay : 1} {
     // So little that the sorters spill and a snapshot must read its changed rows again.
-    if (Below(8) == 0) store_.context = store_.context.WithMemory(Below(2) == 0 ? 40 : 2000);
-    CreateTable(store_, {.key = {"id"},
+    if (Below(8) == 0) table_.context = table_.context.WithMemory(Below(2) == 0 ? 40 : 2000);
+    CreateTable(table_, {.key = {"id"},
                          .types = "id:int,v:int,seq:int",
                          .drop = {"at", "seq"},
                          .grain = daily_ ? "day" : "timestamp",
@@ -42,13 +42,13 @@ class Sequence {
     if (Below(6) == 0) ImportSome();
     for (int steps = 4 + Below(14); steps > 0 && !testing::Test::HasFailure(); --steps) {
       Step();
-      const State state = ReadNewest(*store_.storage);
+      const TableState state = ReadNewest(*table_.storage);
       past_[state.commit()] = model_;
       horizon_ = state.horizon;
-      EXPECT_EQ(History(store_), Shown(model_.History()));
+      EXPECT_EQ(History(table_), Shown(model_.History()));
     }
     AskQuestions();
-    EXPECT_EQ(Verify(store_).faults, Lines());
+    EXPECT_EQ(Verify(table_).faults, Lines());
   }
 
  private:
@@ -80,21 +80,21 @@ class Sequence {
       story_ += Cat(choice == 14 ? "rollback " : "drop-load ", Format(date), "\n");
       const Outcome outcome =
           choice == 14 ? model_.Drop(date + 1, kForever) : model_.Drop(date, date);
-      EXPECT_EQ((choice == 14 ? Rollback : DropLoad)(store_, Format(date), false).committed,
+      EXPECT_EQ((choice == 14 ? Rollback : DropLoad)(table_, Format(date), false).committed,
                 outcome == Outcome::kCommitted);
     } else if (choice == 17) {
       const int64_t commit =
           horizon_ + Below(static_cast<int>(past_.rbegin()->first - horizon_) + 1);
       story_ += Cat("restore ", commit, "\n");
       model_ = past_.at(commit);
-      EXPECT_EQ(History(store_, {.commit = commit}), Shown(model_.History()));
-      Restore(store_, commit);
+      EXPECT_EQ(History(table_, {.commit = commit}), Shown(model_.History()));
+      Restore(table_, commit);
     } else if (choice == 18 || Below(2) == 0) {
       story_ += "compact\n";
-      Compact(store_);
+      Compact(table_);
     } else {
       story_ += "vacuum\n";
-      Vacuum(store_, 0, false);
+      Vacuum(table_, 0, false);
     }
   }
 
@@ -143,7 +143,7 @@ class Sequence {
                   static_cast<int>(rerun), ": ", Join(rows, " | "), "\n");
     const int64_t versions_before = std::ssize(model_.History());
     const Outcome outcome = model_.Apply(load, rerun);
-    const auto result = Guard([&] { return LoadLines(store_, Format(load.date), rows, options); });
+    const auto result = Guard([&] { return LoadLines(table_, Format(load.date), rows, options); });
     ASSERT_EQ(result.ok(), outcome != Outcome::kRefused) << result.status().message();
     if (!result.ok()) {
       EXPECT_EQ(KindOf(result.status()), ErrorKind::kRefused);
@@ -177,7 +177,7 @@ class Sequence {
     Lines rows = Shown(versions);
     rows.insert(rows.begin(), daily_ ? "id,v,start_date,end_date" : "id,v,start_time,end_time");
     story_ += Cat("import ", snapshots ? "snapshots: " : "changes: ", Join(rows, " | "), "\n");
-    past_[Import(store_, InputOf(rows), {snapshots, snapshots ? Format(last) : ""}).commit] =
+    past_[Import(table_, InputOf(rows), {snapshots, snapshots ? Format(last) : ""}).commit] =
         model_;
   }
 
@@ -189,11 +189,11 @@ class Sequence {
     };
     const Instant time = AnyTime();
     const int key = Below(keys_);
-    EXPECT_EQ(History(store_, {.as_of = FormatTime(time)}),
+    EXPECT_EQ(History(table_, {.as_of = FormatTime(time)}),
               where([&](const auto& v) { return v.Holds(time); }));
-    EXPECT_EQ(History(store_, {.current = true}),
+    EXPECT_EQ(History(table_, {.current = true}),
               where([](const auto& v) { return v.end == kForever; }));
-    EXPECT_EQ(History(store_, {.key_values = {Cat(key)}}),
+    EXPECT_EQ(History(table_, {.key_values = {Cat(key)}}),
               where([&](const auto& v) { return v.key == key; }));
 
     Lines facts = {"id,when"};
@@ -205,7 +205,7 @@ class Sequence {
       facts.push_back(Cat(fact, ",", FormatTime(at)));
       joined.push_back(facts.back() + (found.empty() ? ",,," : found[0].substr(1)));
     }
-    EXPECT_EQ(LinesOf(store_.context, JoinFacts(store_, InputOf(facts), {.at = "when"}).rows),
+    EXPECT_EQ(LinesOf(table_.context, JoinFacts(table_, InputOf(facts), {.at = "when"}).rows),
               joined);
     AskDiff(time, AnyTime());
   }
@@ -223,14 +223,14 @@ class Sequence {
       expected.push_back(Cat(key, side.first && side.second ? ",changed,v," : one_sided,
                              Spell(side.first), ",", Spell(side.second)));
     }
-    EXPECT_EQ(LinesOf(store_.context, Diff(store_, FormatTime(from), FormatTime(to))), expected);
+    EXPECT_EQ(LinesOf(table_.context, Diff(table_, FormatTime(from), FormatTime(to))), expected);
   }
 
   std::mt19937_64 random_;
   bool daily_;
   int keys_;
   int days_;
-  Store store_;
+  TableHandle table_;
   Model model_;
   std::map<int64_t, Model> past_;
   int64_t horizon_ = 0;

@@ -14,13 +14,13 @@ namespace {
 
 class StorageContract : public testing::Test {
  protected:
-  static std::string Root(const Storage& scratch) {
+  static std::string Root(const FileTree& scratch) {
     const char* remote = std::getenv("ZIPCHAIN_TEST_STORAGE");
     return Child(remote != nullptr ? remote : scratch.Locate(""), Hex(RandomBits()));
   }
 
-  std::shared_ptr<Storage> scratch = OpenScratch("");
-  std::shared_ptr<Storage> storage = OpenStorage(Root(*scratch));
+  std::shared_ptr<FileTree> scratch = OpenScratch("");
+  std::shared_ptr<FileTree> storage = OpenFileTree(Root(*scratch));
 };
 
 TEST_F(StorageContract, ListsAndReadsWhatWasWritten) {

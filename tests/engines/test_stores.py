@@ -66,7 +66,7 @@ def test_the_storage_contract(z, store):
         ["cmake", "--build", ROOT / "build/wheel", "--target", "zipchain_tests"], check=True
     )
     subprocess.run(
-        [ROOT / "build/wheel/tests/zipchain_tests", "--gtest_filter=StorageContract.*"],
+        [ROOT / "build/wheel/zipchain_tests", "--gtest_filter=StorageContract.*"],
         env=z.env | {"ZIPCHAIN_TEST_STORAGE": folder},
         check=True,
     )

@@ -10,8 +10,8 @@
 
 #include "base/error.h"
 #include "cpp/memory_storage.h"
-#include "formats/binlog.h"
 #include "hashing/hashing.h"
+#include "input/feeds/binlog.h"
 #include "table/run.h"
 #include "values/convert.h"
 
@@ -31,15 +31,15 @@ constexpr size_t kEnvelopeBytes = 31;
 
 // The checksum is made right, so that the bytes reach the parser.
 void LogEntry(const std::string& rest) {
-  const State state =
+  const TableState state =
       DecodeState(Cat(R"({"checksum":")", Hex(HashBytes(rest)), "\",", rest), "entry");
   EncodeState(state);
 }
 
 std::string ExampleEntry() {
-  State state{.definition = Definition::From({.key = {"id"}}, 1),
-              .recent = {{Load()}, {SpanFile()}},
-              .runs = {{RunFile()}}};
+  TableState state{.definition = TableDefinition::From({.key = {"id"}}, 1),
+                   .recent = {{Load()}, {SpanFile()}},
+                   .runs = {{RunFile()}}};
   state.definition.AddColumn(1, "id", ParseType("array<int>"), 0);
   return EncodeState(state).substr(kEnvelopeBytes);
 }
@@ -86,7 +86,8 @@ void TypedValue(const std::string& text) {
   const size_t cut = text.find('\n');
   const Array texts = FromTexts({text.substr(cut + 1)});
   CheckText(texts);
-  const Reading reading{Zone("UTC"), text.starts_with(' ') ? Notation::kHive : Notation::kText};
+  const TextConventions reading{Zone("UTC"),
+                                text.starts_with(' ') ? Notation::kHive : Notation::kText};
   ValueText(Convert(texts, ParseType(text.substr(0, cut)), reading), 0);
 }
 
@@ -96,14 +97,14 @@ void TextFile(const std::string& format, const std::string& bytes) {
       "file",
       [&] { return std::make_shared<arrow::io::BufferReader>(arrow::Buffer::FromString(bytes)); }};
   const Input input{.format = format};
-  const Expectation expected{{{"id"}}, [](const std::string& name) {
-                               return Guard([&] { return ParseType(name); }).ValueOr(nullptr);
-                             }};
+  const TableHints expected{{{"id"}}, [](const std::string& name) {
+                              return Guard([&] { return ParseType(name); }).ValueOr(nullptr);
+                            }};
   const InputFile opened =
       format == "csv" ? OpenDelimitedInput(OneThread(), file, input, expected)
                       : OpenJsonInput(OneThread(), file, input, BinlogDecoder(input, expected));
   if (opened.columns.empty()) Refuse("no rows");
-  const Pieces pieces = opened.read([](const std::string& /*name*/) { return true; });
+  const InputPieces pieces = opened.read([](const std::string& /*name*/) { return true; });
   while (const auto piece = pieces()) Require(std::ssize(piece->next().lines) <= piece->most_rows);
 }
 

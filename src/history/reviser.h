@@ -1,0 +1,60 @@
+// How adding and removing loads changes the stored statements of one key.
+//
+// A snapshot stores a statement only where it differs from the key's preceding one. So before a
+// statement is inserted or removed, what the next surviving snapshot said silently is pinned down
+// as a statement of that snapshot.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "history/statement.h"
+
+namespace zipchain {
+
+// A snapshot's position, as the deletion that it states for a key that it does not hold.
+using SnapshotMark = Statement;
+
+// What one commit does to the list of loads.
+struct LoadListEdit {
+  PositionOrder order;
+  std::vector<LoadId> removed;          // sorted
+  std::vector<SnapshotMark> snapshots;  // the surviving ones, in position order
+  std::optional<SnapshotMark> new_snapshot;
+  bool skip_unchanged = false;
+
+  bool Removes(LoadId load) const;
+};
+
+// Reused from key to key, to keep its buffers.
+class StatementReviser {
+ public:
+  explicit StatementReviser(const LoadListEdit& edit) : edit_(edit) {}
+
+  // Both lists are in position order. `incoming` is what the new load says of `key`.
+  void Revise(KeyHash key, std::span<const Statement> before, std::span<const Statement> incoming);
+
+  // All statements of the key afterwards, in position order, and those of them that are new.
+  const std::vector<Statement>& after() const { return after_; }
+  const std::vector<Statement>& added() const { return added_; }
+
+  // How many incoming statements only repeat their predecessor.
+  int64_t repeated() const { return repeated_; }
+  // Whether the key had a row just before the new snapshot.
+  bool in_force_before_snapshot() const { return in_force_before_snapshot_; }
+
+ private:
+  void PinSnapshotAfter(const Statement& changed, std::span<const Statement> before);
+  void Keep(const Statement& statement);
+  void Offer(const Statement& statement, bool is_pin);
+
+  const LoadListEdit& edit_;
+  std::vector<Statement> pins_;
+  std::vector<Statement> after_;
+  std::vector<Statement> added_;
+  int64_t repeated_ = 0;
+  bool in_force_before_snapshot_ = false;
+};
+
+}  // namespace zipchain

@@ -1,0 +1,33 @@
+#include "input/input_file.h"
+
+#include <arrow/type.h>
+
+#include <set>
+
+#include "base/error.h"
+#include "base/limits.h"
+
+namespace zipchain {
+
+void NameColumns(InputFile& file, const std::vector<std::string>& names) {
+  if (file.columns.size() > kMaxColumns) {
+    Refuse(file.name, " has ", file.columns.size(), " columns, more than the limit of ",
+           kMaxColumns);
+  }
+  if (!names.empty() && names.size() != file.columns.size()) {
+    Refuse(file.name, " has ", file.columns.size(), " columns, but --columns names ", names.size(),
+           "; name them all, in the order of the file");
+  }
+  std::set<std::string> seen;
+  for (size_t i = 0; i < file.columns.size(); ++i) {
+    const std::string name(Trim(names.empty() ? file.columns[i]->name() : names[i]));
+    if (name.empty()) Refuse(file.name, ": column ", i + 1, " has no name; name it with --columns");
+    if (!seen.insert(Lower(name)).second) {
+      Refuse(file.name, ": the column name ", Quoted(name),
+             " is repeated, and case does not count; give each column its own with --columns");
+    }
+    file.columns[i] = file.columns[i]->WithName(name);
+  }
+}
+
+}  // namespace zipchain

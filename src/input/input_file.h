@@ -1,0 +1,76 @@
+// One file of an input, whatever its format, as pieces that threads can decode apart.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/context.h"
+#include "storage/file_tree.h"
+#include "values/arrays.h"
+#include "values/render.h"
+#include "values/types.h"
+#include "zipchain/options.h"
+
+namespace zipchain {
+
+// How far the types that a file claims for its columns can be trusted.
+enum class Typing : uint8_t {
+  kExact,     // the file declares them
+  kText,      // it has none
+  kInferred,  // they are the narrowest that hold its values, which come as text
+};
+
+// What a reader must know of the table to make sense of a file.
+struct TableHints {
+  std::vector<std::vector<std::string>> header;     // for each key column, the names it answers to
+  std::function<Type(const std::string&)> type_of;  // null for a column of no known type
+};
+
+struct DecodedRows {
+  Batch rows;                  // null at the end
+  std::vector<int64_t> lines;  // in a text file, the line of each row
+};
+
+struct InputPiece {
+  int64_t most_rows = 0;
+  double share = 0;  // of its file, for progress
+  std::function<DecodedRows()> next;
+};
+
+// Gives each piece in turn, and then nothing.
+using InputPieces = std::function<std::optional<InputPiece>()>;
+
+// Says by its name whether a column is needed. A reader may give others too.
+using ColumnFilter = std::function<bool(const std::string&)>;
+
+struct FileBytes {
+  std::string name;  // as messages give it
+  std::function<InputBytes()> open;
+};
+
+struct InputFile {
+  std::string name;
+  arrow::FieldVector columns;
+  Typing typing = Typing::kExact;
+  Notation notation = Notation::kText;
+  std::function<InputPieces(const ColumnFilter&)> read;  // can be called again; null with no rows
+  std::string format;
+  std::string day;  // of the dt=DAY folder that it is in
+};
+
+InputFile OpenParquetInput(const Context& context, const FileBytes& file, const Input& input);
+InputFile OpenOrcInput(const Context& context, const FileBytes& file, const Input& input);
+InputFile OpenDelimitedInput(const Context& context, const FileBytes& file, const Input& input,
+                             const TableHints& hints);
+
+// Keeps the rows, in memory or on disk, unless they will be read only `once`.
+InputFile OpenStreamInput(const Context& context, const Input& input, bool once);
+
+// Gives the columns the names of --columns, if there are any, and trims them. Refuses too many
+// columns and repeated names.
+void NameColumns(InputFile& file, const std::vector<std::string>& names);
+
+}  // namespace zipchain

@@ -1,0 +1,215 @@
+#include "input/source.h"
+
+#include <arrow/buffer.h>
+#include <arrow/io/interfaces.h>
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/parallel.h"
+#include "input/feeds/binlog.h"
+#include "input/listing.h"
+#include "input/text/text_stream.h"
+#include "values/convert.h"
+
+namespace zipchain {
+namespace {
+
+void CheckOptions(const Input& input) {
+  const std::vector<std::string> formats = {"csv",  "jsonl",   "orc",   "parquet",
+                                            "hive", "maxwell", "canal", "debezium"};
+  if (!input.format.empty() && std::ranges::count(formats, input.format) == 0) {
+    WrongCall("--input-format is one of ", Join(formats), ", not ", Quoted(input.format));
+  }
+  if (!input.source_table.empty() && !IsBinlog(input.format)) {
+    WrongCall("--source-table needs --input-format maxwell, canal or debezium");
+  }
+  if (input.paths.empty() == !input.stream)
+    WrongCall("give the input either as paths or as a stream");
+}
+
+std::string FormatOf(const FileBytes& file, const Input& input) {
+  if (!input.format.empty() && input.format != "csv" && input.format != "hive") return input.format;
+  const std::string head = Unwrap(file.open()->ReadAt(0, 8, true))->ToString();
+  if (head.starts_with("PAR1") && head.size() > 4 && head[4] <= '\x15') return "parquet";
+  // A header may start with ORCID, say, but text does not end in a postscript.
+  if (head.starts_with("ORC")) {
+    const InputBytes bytes = file.open();
+    const int64_t size = Unwrap(bytes->GetSize());
+    const std::string tail =
+        Unwrap(bytes->ReadAt(std::max<int64_t>(size - 32, 0), 32, true))->ToString();
+    const auto is_control = [](uint8_t c) { return c < '\t'; };
+    if (input.format.empty() ? std::ranges::any_of(head + tail, is_control)
+                             : tail.find("\3ORC") != std::string::npos)
+      return "orc";
+  }
+  if (!input.format.empty()) return input.format;
+  constexpr size_t kEnough = 4096;
+  return Trim(TextStream(file, input.encoding).Peek(kEnough)).starts_with('{') ? "jsonl" : "csv";
+}
+
+InputFile OpenFile(const Context& context, const FileBytes& file, const std::string& format,
+                   const Input& input, const TableHints& hints, const LineDecoder& decoder) {
+  if (format == "parquet") return OpenParquetInput(context, file, input);
+  if (format == "orc") return OpenOrcInput(context, file, input);
+  if (format == "csv" || format == "hive") return OpenDelimitedInput(context, file, input, hints);
+  return OpenJsonInput(context, file, input, decoder);
+}
+
+// A piece and its place in the input.
+struct PlacedPiece {
+  std::optional<InputBatch> Next() {
+    for (DecodedRows chunk = piece.next(); chunk.rows; chunk = piece.next()) {
+      const int64_t count = chunk.rows->num_rows();
+      if (count == 0) continue;
+      if (count > end - first) Refuse(file->name, " is damaged: it has more rows than it declares");
+      first += count;
+      return InputBatch{file, chunk.rows, first - count, first - count - file_first,
+                        std::move(chunk.lines)};
+    }
+    return std::nullopt;
+  }
+
+  const InputFile* file;
+  InputPiece piece;
+  int64_t file_first;
+  int64_t first;
+  int64_t end;
+};
+
+class Cursor {
+ public:
+  Cursor(Context context, const std::vector<InputFile>& files, InputPass pass)
+      : context_(std::move(context)), files_(files), pass_(std::move(pass)) {}
+
+  int64_t end() const { return end_; }
+
+  std::optional<PlacedPiece> operator()() {
+    while (file_ < files_.size()) {
+      if (!pieces_) pieces_ = files_[file_].read(pass_.columns);
+      if (auto piece = pieces_()) {
+        constexpr int64_t kSteps = 1000;
+        context_.Report(pass_.stage,
+                        static_cast<int64_t>(kSteps * (static_cast<double>(file_) + share_)),
+                        kSteps * std::ssize(files_));
+        share_ = std::min(share_ + piece->share, 1.0);
+        const int64_t first = std::exchange(end_, end_ + piece->most_rows);
+        if (pass_.rows(first, end_))
+          return PlacedPiece{&files_[file_], std::move(*piece), file_first_, first, end_};
+      } else {
+        ++file_;
+        pieces_ = nullptr;
+        file_first_ = end_;
+        share_ = 0;
+      }
+    }
+    return std::nullopt;
+  }
+
+ private:
+  Context context_;
+  const std::vector<InputFile>& files_;
+  InputPass pass_;
+  size_t file_ = 0;
+  InputPieces pieces_;
+  double share_ = 0;
+  int64_t file_first_ = 0;
+  int64_t end_ = 0;
+};
+
+}  // namespace
+
+std::string InputBatch::Where(int64_t row) const {
+  return lines.empty() ? Cat(file->name, ", row ", number + row + 1)
+                       : Cat(file->name, ", line ", lines[row]);
+}
+
+Array InputBatch::Column(std::string_view name) const {
+  for (int i = 0; i < rows->num_columns(); ++i) {
+    if (SameName(rows->column_name(i), name)) return rows->column(i);
+  }
+  return nullptr;
+}
+
+Array InputBatch::Convert(const Array& column, std::string_view name, const Type& type,
+                          const Zone& zone) const {
+  try {
+    CheckText(column);
+    Array converted = ConvertLazily(column, type, {zone, file->notation});
+    if (converted != column && file->typing == Typing::kExact) CheckText(converted);
+    return converted;
+  } catch (const BadValue& bad) {
+    Refuse(Where(bad.index), ", column ", Quoted(name), ": ", bad.what());
+  }
+}
+
+OpenedInput::OpenedInput(const Context& context, const Input& input, const TableHints& hints,
+                         bool once)
+    : context_(context), is_binlog_(IsBinlog(input.format)) {
+  CheckOptions(input);
+  if (input.stream) {
+    files_.push_back(OpenStreamInput(context, input, once));
+    name_ = files_[0].name;
+  }
+  const LineDecoder decoder = is_binlog_ ? BinlogDecoder(input, hints) : LineDecoder();
+  for (const std::string& path : input.paths) {
+    if (name_.empty()) name_ = path == "-" ? "standard input" : EscapeControls(path);
+    const std::vector<ListedFile> listed = ListInput(context, path);
+    for (const ListedFile& file : listed) {
+      if (Unwrap(file.bytes.open()->GetSize()) == 0) continue;
+      const std::string format = FormatOf(file.bytes, input);
+      files_.push_back(OpenFile(context, file.bytes, format, input, hints, decoder));
+      files_.back().format = format;
+      files_.back().day = file.day;
+      if (file.day == listed[0].day) continue;
+      spans_days_ = Cat(EscapeControls(path), " spans several days, such as ",
+                        Quoted("dt=" + listed[0].day), " and ", Quoted("dt=" + file.day),
+                        "; apply one of its folders, or load them all with backfill");
+    }
+  }
+  const auto is_empty = [](const InputFile& file) { return !file.read || file.columns.empty(); };
+  std::ranges::copy_if(files_, std::back_inserter(empty_files_), is_empty);
+  std::erase_if(files_, is_empty);
+}
+
+void OpenedInput::RequireOneDay() const {
+  if (!spans_days_.empty()) Refuse(spans_days_);
+}
+
+int64_t OpenedInput::ForEachBatch(const InputPass& pass,
+                                  const std::function<void(int, const InputBatch&)>& visit) const {
+  Cursor cursor(context_, files_, pass);
+  ForEachParallel(context_, cursor, [&](int worker, PlacedPiece& piece) {
+    while (const auto batch = piece.Next()) {
+      visit(worker, *batch);
+      context_.CheckInterrupt();
+    }
+  });
+  return cursor.end();
+}
+
+std::function<std::optional<InputBatch>()> OpenedInput::InOrder(const InputPass& pass) const {
+  return [cursor = Cursor(context_, files_, pass), piece = std::optional<PlacedPiece>()]() mutable {
+    std::optional<InputBatch> batch = piece ? piece->Next() : std::nullopt;
+    while (!batch && (piece = cursor())) batch = piece->Next();
+    return batch;
+  };
+}
+
+void OpenedInput::Revisit(const std::vector<int64_t>& ordinals,
+                          const std::function<void(const InputBatch&, int64_t)>& visit) const {
+  const auto holds_one = [&](int64_t first, int64_t end) {
+    const auto next = std::ranges::lower_bound(ordinals, first);
+    return next != ordinals.end() && *next < end;
+  };
+  const auto next = InOrder({.rows = holds_one});
+  while (const auto batch = ordinals.empty() ? std::nullopt : next()) {
+    for (const int64_t ordinal : ordinals) {
+      if (ordinal >= batch->first && ordinal < batch->first + batch->rows->num_rows())
+        visit(*batch, ordinal - batch->first);
+    }
+  }
+}
+
+}  // namespace zipchain

@@ -1,0 +1,53 @@
+// Cuts delimited text into records and fields. Arrow's reader cannot serve: it takes an unclosed
+// quote for the rest of the file, counts no lines, and knows delimiters of one byte only.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace zipchain {
+
+struct TextDialect {
+  std::string delimiter = ",";
+  bool quoting = true;
+};
+
+struct TextField {
+  std::string_view raw;  // without the quotes around it
+  bool quoted = false;
+
+  // May use `buffer`.
+  std::string_view Value(std::string& buffer) const;
+};
+
+class RecordCutter {
+ public:
+  // Unless `whole`, the text may stop within a record, which is then left unread.
+  RecordCutter(std::string_view text, const TextDialect& dialect, int64_t first_line, bool whole)
+      : text_(text), dialect_(dialect), whole_(whole), next_line_(first_line) {}
+
+  // False at the end. Throws a BadValue whose index is a line.
+  bool Next(std::vector<TextField>& fields);
+
+  // Where the last record began, and where it ended.
+  int64_t line() const { return line_; }
+  size_t consumed() const { return consumed_; }
+
+ private:
+  size_t ClosingQuote(size_t opening) const;
+  size_t FieldEnd(size_t at) const;
+
+  std::string_view text_;
+  const TextDialect& dialect_;
+  bool whole_;
+  size_t consumed_ = 0;
+  int64_t line_ = 0;
+  int64_t next_line_;
+};
+
+// Reads \t, \001, \x01 and \u0001 as a shell or Hive would, and "tab".
+std::string ParseDelimiter(const std::string& text);
+
+}  // namespace zipchain

@@ -1,0 +1,257 @@
+#include "load/import/import.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/error.h"
+#include "base/parallel.h"
+#include "load/import/repairs.h"
+#include "load/job.h"
+#include "table/ends.h"
+#include "table/spans.h"
+
+namespace zipchain {
+namespace {
+
+// What a day adds to its load. For snapshots it is the difference from the day before.
+struct DaySum {
+  int64_t statements = 0;
+  uint64_t digest = 0;
+  Bounds<Instant> instants;
+};
+
+struct Adopted {
+  std::vector<Statement> statements;
+  std::vector<Span> ends;
+  std::vector<Span> repairs;
+  std::map<Instant, DaySum> days;
+  int64_t versions = 0;
+  int64_t open_versions = 0;
+};
+
+// A row is written with the interval that it claims, or with an empty one if that makes no sense.
+Span AsWritten(const Claim& claim, RowId first_row) {
+  const bool sensible = claim.start != kUnknown && claim.start < claim.end;
+  return sensible ? Span{first_row + claim.row, claim.start, claim.end}
+                  : Span{first_row + claim.row, 0, 0};
+}
+
+class Importer {
+ public:
+  Importer(const TableHandle& table, Transaction& transaction, const Input& input,
+           const ImportOptions& options)
+      : table_(table),
+        transaction_(transaction),
+        state_(transaction.state()),
+        options_(options),
+        old_loads_(ReadLedger(*table.storage, state_).loads),
+        inspection_(table.context, input, state_),
+        repairs_(table.context.WithMemory(table.context.memory() / 4)) {}
+
+  std::optional<CommitResult> Run(ImportResult& result) {
+    StagedLoad staged = Stage();
+    const AuditResult audit = inspection_.Result();
+    const std::string& name = inspection_.source().name();
+    if (audit.rows == 0) Refuse(name, " has no rows to import");
+    if (!audit.faults.empty() && !options_.repair) {
+      const Finding& fault = audit.faults[0];
+      Refuse(name, " has faults, among them ", fault.count, " of the kind ", fault.kind,
+             ", such as ", fault.examples.at(0),
+             "; list them with audit, check the table's --interval and --open-end, and mend them "
+             "with --repair");
+    }
+    const std::vector<Load> loads = Loads();
+    result.loads = std::ssize(loads);
+    CommitResult summary{.operation = "import",
+                         .detail = options_.snapshot ? "snapshots" : "changes",
+                         .counts = {.rows = audit.rows}};
+    if (!old_loads_.empty()) {
+      RequireImported(loads);
+      summary.counts.unchanged = audit.rows;
+      return transaction_.Skip(summary);
+    }
+    if (!audit.faults.empty()) {
+      // It might be the old table itself, or the only record of an earlier repair.
+      if (!options_.repair_file.empty() &&
+          OpenFileTree(options_.repair_file)->Stat("").value_or(FileInfo()).bytes > 0) {
+        WrongCall("--repair-file ", Quoted(options_.repair_file), " exists; name a new file");
+      }
+      result.repair_file = options_.repair_file.empty() ? table_.storage->Locate("repairs.csv")
+                                                        : options_.repair_file;
+      result.repaired = repairs_.Write(inspection_, state_.timeline(), result.repair_file);
+    }
+    summary.counts.opened = staged.tally.versions;
+    summary.counts.closed = staged.tally.versions - staged.tally.open_versions;
+    Unarchive(*table_.storage, state_);
+    state_.recent.loads = loads;
+    if (!loads.empty()) state_.next_load = loads.back().id + 1;
+    // It can hold only statements of loads that were dropped.
+    state_.cold.clear();
+    Enact(table_, {}, staged, state_, transaction_.staging());
+    return transaction_.Commit(summary);
+  }
+
+ private:
+  // Mending may put a start one day before all others.
+  LoadId LoadOf(Instant instant) const {
+    const Bounds<Instant> instants = inspection_.instants();
+    return state_.next_load +
+           static_cast<LoadId>(DayNumber(instant) -
+                               DayNumber(instants.empty() ? 0 : instants.least) + 1);
+  }
+
+  void Say(const Statement& statement, const Statement* previous, Adopted& out) const {
+    DaySum& day = out.days[Midnight(statement.instant)];
+    day.instants.Include(statement.instant);
+    const auto count = [&](const Statement* said, int sign) {
+      if (said == nullptr || (options_.snapshot && said->deletes())) return;
+      day.statements += sign;
+      day.digest += sign * DigestOf(*said, options_.snapshot);
+    };
+    count(&statement, 1);
+    if (options_.snapshot) count(previous, -1);
+  }
+
+  void AdoptKey(KeyHash key, std::span<const Claim> claims, const std::vector<Claim>& mended,
+                Adopted& out) const {
+    const Timeline& timeline = state_.timeline();
+    std::vector<Statement> statements;
+    const auto state = [&](Instant start, uint64_t fingerprint, RowId row) {
+      const Statement statement{key.high,    key.low, LoadOf(start), timeline.InstantOfDate(start),
+                                fingerprint, row};
+      const Statement* previous = statements.empty() ? nullptr : &statements.back();
+      if (options_.snapshot && statement.Repeats(previous)) return;
+      Say(statement, previous, out);
+      statements.push_back(statement);
+    };
+    for (size_t i = 0; i < mended.size(); ++i) {
+      state(mended[i].start, mended[i].fingerprint, state_.next_row + mended[i].row);
+      const Instant next = i + 1 < mended.size() ? mended[i + 1].start : kForever;
+      if (mended[i].end != next) state(mended[i].end, 0, kNoRow);
+    }
+    std::vector<Span> kept(mended.begin(), mended.end());
+    std::ranges::sort(kept);
+    std::vector<Span> written;
+    for (const Claim& claim : claims) {
+      if (const Span span = AsWritten(claim, state_.next_row); !span.empty())
+        written.push_back(span);
+      const auto now = std::ranges::lower_bound(kept, claim.row, {}, &Span::row);
+      const Span repair = now != kept.end() && now->row == claim.row ? *now : Span{claim.row, 0, 0};
+      if (repair != claim || repair.empty()) out.repairs.push_back(repair);
+    }
+    std::ranges::sort(written);
+    std::vector<Version> versions;
+    Fold(statements, timeline, versions);
+    AppendEnds(written, versions, out.ends);
+    Append(out.statements, statements);
+    out.versions += std::ssize(versions);
+    if (InForceAt(versions, kForever - 1) != nullptr) ++out.open_versions;
+  }
+
+  StagedLoad Stage() {
+    const Context& context = table_.context;
+    const bool writes = old_loads_.empty();
+    RowsWriter rows(context, transaction_.staging(), state_.definition.columns);
+    inspection_.Scan([&](int worker, const ClaimedRows& found) {
+      std::vector<Span> spans;
+      for (const int32_t i : found.keyed)
+        spans.push_back(AsWritten(found.claims[i], state_.next_row));
+      if (writes && !spans.empty())
+        rows.Add(worker,
+                 WithSpans(state_.definition.columns, Take(found.values, found.keyed), spans));
+    });
+    StagedLoad staged{.end = state_.next_row + inspection_.ordinals(), .rows = rows.Finish()};
+    Pipeline slices(context, CountedTasks(inspection_.slices(), [&](int64_t slice) {
+                      Adopted adopted;
+                      inspection_.ReviewSlice(slice, [&](KeyHash key, std::span<const Claim> claims,
+                                                         const KeyReview& review) {
+                        AdoptKey(key, claims, review.mended(), adopted);
+                      });
+                      return adopted;
+                    }));
+    RunWriter statements(context, transaction_.staging());
+    EndsWriter ends(context, transaction_.staging());
+    while (const auto adopted = slices.Next()) {
+      if (writes) statements.Add(adopted->statements);
+      if (writes) ends.Add(adopted->ends);
+      repairs_.Add(adopted->repairs, inspection_.ordinals());
+      staged.tally.Add({.versions = adopted->versions, .open_versions = adopted->open_versions});
+      for (const auto& [day, sum] : adopted->days) {
+        days_[day].statements += sum.statements;
+        days_[day].digest += sum.digest;
+        days_[day].instants.Include(sum.instants);
+      }
+    }
+    staged.statements = statements.Finish();
+    staged.ends = ends.Finish();
+    return staged;
+  }
+
+  std::vector<Load> Loads() {
+    const Timeline& timeline = state_.timeline();
+    if (options_.snapshot && !days_.empty()) {
+      const Instant last = timeline.ParseLoadDate(options_.date, "--date");
+      if (last >= timeline.limit())
+        Refuse("--date ", FormatDate(last), " is not before the open end");
+      if (days_.rbegin()->first > last) {
+        Refuse(inspection_.source().name(), " has a change on ", FormatDate(days_.rbegin()->first),
+               ", after --date ", FormatDate(last), "; give the day of its last load");
+      }
+      for (Instant day = days_.begin()->first; day <= last; day += kDay)
+        days_[day].instants.Include(timeline.InstantOfDate(day));
+    }
+    std::vector<Load> loads;
+    for (const auto& [day, sum] : days_) {
+      Load load{.id = LoadOf(day),
+                .date = day,
+                .snapshot = options_.snapshot,
+                .statements = sum.statements,
+                .digest = sum.digest,
+                .instants = sum.instants};
+      if (options_.snapshot && !loads.empty()) {
+        load.statements += loads.back().statements;
+        load.digest += loads.back().digest;
+      }
+      loads.push_back(load);
+    }
+    return loads;
+  }
+
+  // The same import again does nothing.
+  void RequireImported(const std::vector<Load>& loads) const {
+    for (const Load& load : loads) {
+      const auto old = std::ranges::lower_bound(old_loads_, load.date, {}, &Load::date);
+      if (old != old_loads_.end() && old->date == load.date && old->snapshot == load.snapshot &&
+          old->digest == load.digest)
+        continue;
+      Refuse("the table already has loads, and import needs an empty one; init a new table");
+    }
+  }
+
+  const TableHandle& table_;
+  Transaction& transaction_;
+  TableState& state_;
+  const ImportOptions& options_;
+  std::vector<Load> old_loads_;
+  HistoryInspection inspection_;
+  RepairList repairs_;
+  std::map<Instant, DaySum> days_;
+};
+
+}  // namespace
+
+ImportResult Import(const TableHandle& table, const Input& input, const ImportOptions& options) {
+  if (options.snapshot == options.date.empty())
+    WrongCall("--snapshot and --date go together: the date is that of the last snapshot");
+  const Timeline timeline = ReadNewest(*table.storage).timeline();
+  if (options.snapshot && timeline.grain != Grain::kDay)
+    WrongCall("import --snapshot is for tables of day grain");
+  if (options.snapshot) timeline.ParseLoadDate(options.date, "--date");
+  ImportResult result;
+  static_cast<CommitResult&>(result) = Transact(table, [&](Transaction& transaction) {
+    return Importer(table, transaction, input, options).Run(result);
+  });
+  return result;
+}
+
+}  // namespace zipchain

@@ -1,0 +1,78 @@
+#include "load/import/repairs.h"
+
+#include <arrow/record_batch.h>
+#include <arrow/type.h>
+
+#include <array>
+#include <map>
+
+#include "base/text.h"
+#include "load/columns.h"
+#include "output/row_stream.h"
+
+namespace zipchain {
+namespace {
+
+std::string Describe(const Span& repair, const Timeline& timeline) {
+  if (repair.empty()) return "dropped";
+  const auto end = timeline.ShownEnd(repair.end);
+  return "changed to " + timeline.Format(repair.start) + " .. " +
+         (end ? timeline.Format(*end) : "NULL");
+}
+
+}  // namespace
+
+void RepairList::Add(std::span<const Span> repairs, int64_t ordinals) {
+  for (const Span& span : repairs) {
+    const Statement record{RowAsHash(span.row, ordinals),   0,       0, span.start,
+                           static_cast<uint64_t>(span.end), span.row};
+    rows_.Add(0, {&record, 1});
+  }
+}
+
+int64_t RepairList::Write(const HistoryInspection& inspection, const Timeline& timeline,
+                          const std::string& path) {
+  rows_.Seal();
+  // As text, since a date that could not be read must be shown too.
+  std::vector<Column> columns = ColumnsOf(inspection.source().files());
+  arrow::FieldVector fields;
+  for (Column& column : columns)
+    fields.push_back(arrow::field(column.name, column.type = arrow::utf8()));
+  for (const char* name : {"_zc_repair", "_zc_source"})
+    fields.push_back(arrow::field(name, arrow::utf8()));
+  const Schema schema = arrow::schema(fields);
+
+  const auto list = [&](const InputBatch& batch) -> Batch {
+    const int64_t last = batch.first + batch.rows->num_rows() - 1;
+    std::map<int32_t, std::string> repairs;
+    for (const Statement& row : rows_.Slice({RowAsHash(batch.first, inspection.ordinals()),
+                                             RowAsHash(last, inspection.ordinals())})) {
+      repairs[static_cast<int32_t>(row.row - batch.first)] =
+          Describe({row.row, row.instant, static_cast<Instant>(row.fingerprint)}, timeline);
+    }
+    for (const auto& [flaw, row] : inspection.Read(batch).flaws) {
+      if (flaw == kNullKey) repairs[static_cast<int32_t>(row - batch.first)] = "dropped";
+    }
+    if (repairs.empty()) return nullptr;
+    std::vector<int32_t> picks;
+    std::vector<std::string> texts;
+    std::vector<std::string> places;
+    for (const auto& [row, text] : repairs) {
+      picks.push_back(row);
+      texts.push_back(text);
+      places.push_back(batch.Where(row));
+    }
+    std::vector<Array> arrays = Take(ValuesIn(batch, columns, {}), picks);
+    Append(arrays, std::array{FromTexts(texts), FromTexts(places)});
+    return MakeBatch(schema->field_names(), arrays);
+  };
+  const auto next = inspection.source().InOrder({"listing repairs"});
+  const Tasks<Batch> tasks = [&]() -> std::function<Batch()> {
+    auto batch = next();
+    if (!batch) return {};
+    return [&list, batch = std::move(*batch)] { return list(batch); };
+  };
+  return WriteStream(context_, {schema, tasks}, {.path = path});
+}
+
+}  // namespace zipchain

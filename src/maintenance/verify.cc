@@ -1,0 +1,171 @@
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/error.h"
+#include "hashing/hashing.h"
+#include "maintenance/maintenance.h"
+#include "table/index.h"
+#include "table/scan.h"
+#include "table/statement_sorter.h"
+
+namespace zipchain {
+namespace {
+
+// Goes on after a fault, so that one run names them all.
+class Faults {
+ public:
+  explicit Faults(std::vector<std::string>& list) : list_(list) {}
+
+  template <typename Body>
+  void Try(const Body& body) {
+    const arrow::Status status = Guard(body);
+    if (status.ok()) return;
+    if (KindOf(status) == ErrorKind::kInterrupted) Check(status);
+    const std::scoped_lock lock(mutex_);
+    if (std::ranges::count(list_, status.message()) == 0) list_.push_back(status.message());
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::string>& list_;
+};
+
+// What a statement, or else the row itself, says of a row's hashes.
+enum Witness : uint8_t { kStatement, kRow };
+
+Statement Testimony(Witness witness, RowId row, KeyHash key, uint64_t fingerprint) {
+  return {Mix(row), 0, witness, 0, Combine(Combine(key.high, key.low), fingerprint), row};
+}
+
+struct Totals {
+  std::atomic<uint64_t> digest = 0;
+  std::atomic<int64_t> versions = 0;
+  std::atomic<int64_t> open = 0;
+
+  void Add(const Span& span) {
+    digest.fetch_add(DigestOf(span), std::memory_order_relaxed);
+    versions.fetch_add(1, std::memory_order_relaxed);
+    if (span.end == kForever) open.fetch_add(1, std::memory_order_relaxed);
+  }
+};
+
+void CompareTestimonies(const Context& context, const StatementSorter& sorter) {
+  const int64_t slices = SliceCount(context, sorter.count());
+  ForEachParallel(context, Counter(slices), [&](int /*worker*/, int64_t slice) {
+    const std::vector<Statement> all = sorter.Slice(PartOf(kAllHashes, slice, slices));
+    for (std::span rest = all; !rest.empty();) {
+      const auto of_row = TakeKey(rest, rest[0].key());
+      if (const auto stored = std::ranges::count(of_row, kRow, &Statement::load); stored != 1) {
+        Fail("row ", of_row[0].row, " is stored ", stored, " times in rows/, not once");
+      }
+      if (std::ranges::count(of_row, of_row[0].fingerprint, &Statement::fingerprint) <
+          std::ssize(of_row)) {
+        Fail("row ", of_row[0].row, " in rows/ does not have the hashes that statements/ gives it");
+      }
+    }
+  });
+}
+
+void CheckContent(const TableHandle& table, const TableState& state) {
+  const Context& context = table.context;
+  StagedFiles scratch(context);
+  StatementSorter testimonies(context, scratch);
+  Totals folded;
+  std::vector<std::vector<Version>> buffers(context.threads());
+  StatementIndex(table, state)
+      .ForEachKey("checking the index", [&](int worker, std::span<const Statement> of_key) {
+        Fold(of_key, state.timeline(), buffers[worker]);
+        for (const Version& version : buffers[worker]) folded.Add(version);
+        for (const Statement& statement : of_key) {
+          if (statement.deletes()) continue;
+          const Statement said =
+              Testimony(kStatement, statement.row, statement.key(), statement.fingerprint);
+          testimonies.Add(worker, {&said, 1});
+        }
+      });
+  Totals stored;
+  const auto count_and_keep_one = [&](std::vector<Span>& versions) {
+    for (const Span& version : versions) {
+      if (!version.empty()) stored.Add(version);
+    }
+    versions.resize(1);
+  };
+  const ScanSelection selection{
+      .columns = state.definition.columns, .keep = count_and_keep_one, .dormant = true};
+  ForEachBatch(
+      context, Scan(table, state, selection, "checking rows"), [&](int worker, const Batch& rows) {
+        const std::vector<KeyHash> keys = state.definition.HashKeysOf(ValuesOf(*rows));
+        const std::vector<uint64_t> fingerprints = state.definition.Fingerprints(ValuesOf(*rows));
+        std::vector<Statement> said;
+        for (const Span& span : SpansOf(*rows)) {
+          said.push_back(Testimony(kRow, span.row, keys[said.size()], fingerprints[said.size()]));
+        }
+        testimonies.Add(worker, said);
+      });
+  testimonies.Seal();
+  CompareTestimonies(context, testimonies);
+  if (folded.digest != stored.digest) {
+    Fail("the ", stored.versions.load(), " versions in rows/ and ends/ are not the ",
+         folded.versions.load(), " that follow from statements/");
+  }
+  if (folded.versions != state.versions || folded.open != state.open_versions) {
+    Fail(EntryName(state.commit()), " counts other versions than the table has");
+  }
+}
+
+VerifyResult VerifyOnce(const TableHandle& table, int64_t commit) {
+  FileTree& storage = *table.storage;
+  VerifyResult result{.commit = commit};
+  Faults faults(result.faults);
+  std::optional<TableState> newest;
+  std::map<std::string, FileRef> files;
+  for (int64_t number = commit; number >= 0; --number) {
+    table.context.Report("checking the log", commit - number, commit + 1);
+    faults.Try([&] {
+      TableState state = ReadEntry(storage, number);
+      if (!newest) newest = state;
+      if (number < newest->horizon) return;
+      const std::optional<Archive> archive = std::exchange(state.archive, std::nullopt);
+      for (const FileRef& file : FilesOf(storage, state)) files.emplace(file.name, file);
+      if (!archive || !files.emplace(archive->name, *archive).second) return;
+      for (const FileRef& file : FilesOf(storage, {.archive = archive}))
+        files.emplace(file.name, file);
+    });
+  }
+  std::vector<FileRef> list;
+  for (const auto& [name, file] : files) list.push_back(file);
+  result.files = std::ssize(list) + commit + 1;
+  ForEachParallel(table.context, Counter(std::ssize(list)), [&](int /*worker*/, int64_t i) {
+    table.context.Report("checking files", i, std::ssize(list));
+    faults.Try([&] { SealedFile(storage, list[i], Access::kBulk).CheckBody(); });
+  });
+  if (!newest || !result.faults.empty()) return result;
+  result.versions = newest->versions;
+  faults.Try([&] { CheckContent(table, *newest); });
+  faults.Try([&] {
+    for (const std::string& name : Unneeded(storage, newest->horizon, *newest)) {
+      result.notices.push_back(
+          Cat("no commit names ", EscapeControls(name),
+              ": it is of a running or killed command, of a commit that vacuum "
+              "let go, or of a newest log entry that was deleted"));
+    }
+  });
+  return result;
+}
+
+}  // namespace
+
+VerifyResult Verify(const TableHandle& table) {
+  while (true) {
+    const int64_t commit = ListCommits(*table.storage).back();
+    const auto before = Guard([&] { return ReadEntry(*table.storage, commit); });
+    VerifyResult result = VerifyOnce(table, commit);
+    if (result.faults.empty() || !before.ok()) return result;
+    // What vacuum took meanwhile is no fault.
+    if (ReadNewest(*table.storage).horizon == before->horizon) return result;
+  }
+}
+
+}  // namespace zipchain

@@ -1,0 +1,167 @@
+#include "output/file_writer.h"
+
+#include <arrow/adapters/orc/adapter.h>
+#include <arrow/array.h>
+#include <arrow/record_batch.h>
+#include <arrow/util/key_value_metadata.h>
+#include <arrow/util/thread_pool.h>
+#include <parquet/arrow/writer.h>
+
+#include "base/error.h"
+#include "history/time.h"
+#include "values/calendar.h"
+#include "values/parquet.h"
+#include "values/render.h"
+
+namespace zipchain {
+namespace {
+
+// Keeps the last bytes back, and does not pass a Close on.
+class HeldBack final : public arrow::io::OutputStream {
+ public:
+  explicit HeldBack(OutputBytes out) : out_(std::move(out)) {}
+
+  arrow::Status Write(const void* data, int64_t bytes) override {
+    constexpr size_t kKept = 256;
+    constexpr size_t kBuffered = size_t{1} << 16;
+    position_ += bytes;
+    tail.append(static_cast<const char*>(data), bytes);
+    if (tail.size() < kBuffered) return arrow::Status::OK();
+    const arrow::Status status = out_->Write(std::string_view(tail).substr(0, tail.size() - kKept));
+    tail.erase(0, tail.size() - kKept);
+    return status;
+  }
+  arrow::Result<int64_t> Tell() const override { return position_; }
+  arrow::Status Close() override { return arrow::Status::OK(); }
+  bool closed() const override { return false; }
+
+  void Release() { Check(out_->Write(tail)); }
+
+  std::string tail;
+
+ private:
+  OutputBytes out_;
+  int64_t position_ = 0;
+};
+
+// Snappy, with plain and dictionary pages, which every Hive and Spark reads.
+class ParquetWriter final : public FileWriter {
+ public:
+  ParquetWriter(Context context, const OutputBytes& out, Schema schema)
+      : context_(std::move(context)),
+        out_(std::make_shared<HeldBack>(out)),
+        schema_(std::move(schema)) {}
+
+  void Add(const Batch& rows) override {
+    pending_.push_back(rows);
+    pending_rows_ += rows->num_rows();
+    pending_bytes_ += BytesOf(*rows);
+    if (2 * pending_rows_ >= context_.tuning().row_group_rows ||
+        pending_bytes_ >= context_.batch_bytes())
+      WriteGroup();
+  }
+
+  void Finish() override {
+    if (pending_rows_ > 0) WriteGroup();
+    if (!writer_) Open({});
+    Check(writer_->AddKeyValueMetadata(arrow::key_value_metadata({kHiveProleptic}, {"true"})));
+    Check(writer_->Close());
+    out_->Release();
+  }
+
+ private:
+  void Open(const std::vector<Array>& sample) {
+    parquet::WriterProperties::Builder properties;
+    properties.compression(parquet::Compression::SNAPPY)
+        ->disable_dictionary()
+        ->disable_write_page_index()
+        ->set_size_statistics_level(parquet::SizeStatisticsLevel::None);
+    for (int i = 0; i < std::ssize(sample); ++i) {
+      if (sample[i]->type_id() != arrow::Type::BOOL && HasFewValues(sample[i])) {
+        properties.enable_dictionary(schema_->field(i)->name());
+      }
+    }
+    parquet::ArrowWriterProperties::Builder columns;
+    if (context_.threads() > 1) {
+      pool_ = Unwrap(arrow::internal::ThreadPool::Make(context_.threads()));
+      columns.set_use_threads(true)->set_executor(pool_.get());
+    }
+    writer_ = Unwrap(parquet::arrow::FileWriter::Open(*schema_, arrow::default_memory_pool(), out_,
+                                                      properties.build(), columns.build()));
+  }
+
+  void WriteGroup() {
+    const Batch group = Concatenate(std::exchange(pending_, {}));
+    pending_rows_ = pending_bytes_ = 0;
+    if (!writer_) Open(group->columns());
+    Check(writer_->NewBufferedRowGroup());
+    Check(writer_->WriteRecordBatch(*group));
+  }
+
+  Context context_;
+  std::shared_ptr<HeldBack> out_;
+  Schema schema_;
+  std::vector<Batch> pending_;
+  int64_t pending_rows_ = 0;
+  int64_t pending_bytes_ = 0;
+  std::shared_ptr<arrow::internal::ThreadPool> pool_;
+  std::unique_ptr<parquet::arrow::FileWriter> writer_;
+};
+
+// Arrow gives such a time negative nanoseconds, on which Hive and Spark fail.
+void CheckOrcTimes(const Array& column, const std::string& name) {
+  MapLeaves(column, [&](const Array& leaf) {
+    if (leaf->type_id() != arrow::Type::TIMESTAMP) return leaf;
+    const bool has_nanoseconds =
+        static_cast<const arrow::TimestampType&>(*leaf->type()).unit() == arrow::TimeUnit::NANO;
+    const std::vector<int64_t> times = ToNumbers(*leaf);
+    for (int64_t i = 0; i < std::ssize(times); ++i) {
+      if (times[i] >= 0 || times[i] % (has_nanoseconds ? 1000 * kSecond : kSecond) == 0) continue;
+      Refuse("the column ", Quoted(name), " has the time ", ValueText(leaf, i),
+             ", and a fraction of a second before 1970 ",
+             "cannot be written as ORC that Hive and Spark read; use Parquet");
+    }
+    return leaf;
+  });
+}
+
+class OrcWriter final : public FileWriter {
+ public:
+  OrcWriter(const Context& context, const OutputBytes& out, const Schema& schema) : out_(out) {
+    arrow::adapters::orc::WriteOptions options;
+    options.compression = arrow::Compression::SNAPPY;
+    options.batch_size = 4096;
+    options.stripe_size = std::min<int64_t>(context.memory() / 8, options.stripe_size);
+    writer_ = Unwrap(arrow::adapters::orc::ORCFileWriter::Open(&out_, options));
+    // With no write at all, the file would be left without a footer.
+    Check(writer_->Write(*Unwrap(arrow::RecordBatch::MakeEmpty(schema))));
+  }
+
+  void Add(const Batch& rows) override {
+    for (int i = 0; i < rows->num_columns(); ++i)
+      CheckOrcTimes(rows->column(i), rows->column_name(i));
+    Check(writer_->Write(*Decode(rows)));
+  }
+
+  void Finish() override {
+    Check(writer_->Close());
+    DeclareGregorian(out_.tail);
+    out_.Release();
+  }
+
+ private:
+  HeldBack out_;
+  std::unique_ptr<arrow::adapters::orc::ORCFileWriter> writer_;
+};
+
+}  // namespace
+
+std::unique_ptr<FileWriter> OpenWriter(const Context& context, const OutputBytes& out,
+                                       const Schema& schema, const FileFormat& format) {
+  if (format.name == "parquet") return std::make_unique<ParquetWriter>(context, out, schema);
+  if (format.name == "orc") return std::make_unique<OrcWriter>(context, out, schema);
+  if (format.name == "table") return OpenAlignedWriter(out, schema);
+  return OpenTextWriter(context, out, schema, format);
+}
+
+}  // namespace zipchain

@@ -1,0 +1,37 @@
+// Writes rows as one file in a format that other programs read.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "base/context.h"
+#include "storage/file_tree.h"
+#include "values/arrays.h"
+
+namespace zipchain {
+
+struct FileFormat {
+  std::string name;              // csv, jsonl, table, hive, parquet or orc
+  std::string delimiter = "\1";  // of hive
+  bool escape_formulas = false;  // in csv
+  bool for_terminal = false;     // spells out control characters
+};
+
+class FileWriter {
+ public:
+  virtual ~FileWriter() = default;
+
+  // Text may come as a dictionary.
+  virtual void Add(const Batch& rows) = 0;
+  // Leaves the output open.
+  virtual void Finish() = 0;
+};
+
+std::unique_ptr<FileWriter> OpenWriter(const Context& context, const OutputBytes& out,
+                                       const Schema& schema, const FileFormat& format);
+
+std::unique_ptr<FileWriter> OpenTextWriter(const Context& context, const OutputBytes& out,
+                                           const Schema& schema, const FileFormat& format);
+std::unique_ptr<FileWriter> OpenAlignedWriter(const OutputBytes& out, const Schema& schema);
+
+}  // namespace zipchain

@@ -1,0 +1,134 @@
+#include "output/row_stream.h"
+
+#include <arrow/io/stdio.h>
+#include <arrow/record_batch.h>
+#include <unistd.h>
+
+#include <iostream>
+
+#include "base/error.h"
+#include "output/file_writer.h"
+#include "storage/staged_files.h"
+
+namespace zipchain {
+namespace {
+
+class StreamReader final : public arrow::RecordBatchReader {
+ public:
+  StreamReader(Context context, RowStream stream)
+      : context_(std::move(context)), stream_(std::move(stream)) {}
+
+  Schema schema() const override { return stream_.schema; }
+
+  arrow::Status ReadNext(Batch* batch) override {
+    *batch = nullptr;
+    // After an error the rest must not pass for the whole.
+    if (status_.ok()) status_ = Guard([&] { *batch = Next(); });
+    return status_;
+  }
+
+  Tasks<Batch> TakeTasks() { return std::exchange(stream_.tasks, nullptr); }
+
+ private:
+  Batch Next() {
+    if (Tasks<Batch> tasks = TakeTasks()) {
+      batches_.emplace(
+          context_, Then(std::move(tasks), [schema = stream_.schema](const Batch& rows) {
+            return rows
+                       ? arrow::RecordBatch::Make(schema, rows->num_rows(), Decode(rows)->columns())
+                       : rows;
+          }));
+    }
+    while (const auto rows = batches_ ? batches_->Next() : std::nullopt) {
+      if (*rows && (*rows)->num_rows() > 0) return *rows;
+    }
+    batches_.reset();
+    return nullptr;
+  }
+
+  Context context_;
+  RowStream stream_;
+  std::optional<Pipeline<Batch>> batches_;
+  arrow::Status status_;
+};
+
+std::string FormatOf(const Output& output, bool to_file) {
+  const std::vector<std::string> formats = {"csv", "jsonl", "parquet", "orc", "table"};
+  std::string format = output.format;
+  if (format.empty())
+    format = to_file ? Lower(output.path.substr(output.path.rfind('.') + 1)) : "csv";
+  if (format == "json" || format == "ndjson") return "jsonl";
+  if (FindName(formats, format)) return Lower(format);
+  if (!output.format.empty())
+    WrongCall("--format is one of ", Join(formats), ", not ", Quoted(format));
+  WrongCall("the ending of ", Quoted(output.path),
+            " names no format; add --format csv, jsonl, parquet or orc");
+}
+
+}  // namespace
+
+std::shared_ptr<arrow::RecordBatchReader> AsReader(const Context& context, RowStream stream) {
+  return std::make_shared<StreamReader>(context, std::move(stream));
+}
+
+RowStream AsStream(arrow::RecordBatchReader& reader) {
+  auto* ours = dynamic_cast<StreamReader*>(&reader);
+  if (Tasks<Batch> tasks = ours != nullptr ? ours->TakeTasks() : nullptr)
+    return {reader.schema(), std::move(tasks)};
+  return {reader.schema(), [&reader]() -> std::function<Batch()> {
+            const Batch rows = Unwrap(reader.Next());
+            if (!rows) return {};
+            return [rows] { return Batch(rows); };
+          }};
+}
+
+void WriteWhole(const std::string& path, const std::function<void(const OutputBytes&)>& write) {
+  const size_t name_at = path.rfind('/') + 1;
+  const std::shared_ptr<FileTree> folder =
+      OpenFileTree(name_at == 0 ? "." : path.substr(0, name_at));
+  const std::string name = path.substr(name_at);
+  const auto existing = folder->Stat(name);
+  if (existing && existing->is_folder) WrongCall(Quoted(path), " is a folder; name a file");
+  // A pipe or a device is written to, not replaced.
+  const bool in_place = existing && (existing->is_pipe || path.starts_with("/dev/std") ||
+                                     path.starts_with("/dev/fd/"));
+  const std::string draft = in_place ? name : Cat(".", Hex(RandomBits()), ".partial");
+  StagedFiles staging(folder, 0);
+  if (!in_place) staging.Adopt(draft);
+  const OutputBytes out = folder->Create(draft);
+  write(out);
+  Check(out->Close());
+  if (!in_place) folder->Rename(draft, name);
+  staging.Keep();
+}
+
+int64_t WriteStream(const Context& context, const RowStream& stream, const Output& output) {
+  const bool to_file = !output.path.empty() && output.path != "-";
+  const FileFormat format{.name = FormatOf(output, to_file),
+                          .escape_formulas = output.escape_formulas,
+                          .for_terminal = !to_file && isatty(STDOUT_FILENO) == 1};
+  if (format.for_terminal && (format.name == "parquet" || format.name == "orc")) {
+    WrongCall(format.name, " is not for a terminal; name a file with -o");
+  }
+  int64_t count = 0;
+  const auto write = [&](const OutputBytes& out) {
+    const auto writer = OpenWriter(context, out, stream.schema, format);
+    Pipeline batches(context, stream.tasks);
+    while (const auto rows = batches.Next()) {
+      if (!*rows || (*rows)->num_rows() == 0) continue;
+      writer->Add(*rows);
+      count += (*rows)->num_rows();
+      if (!to_file && !std::cout) break;
+    }
+    writer->Finish();
+  };
+  if (to_file) {
+    WriteWhole(output.path, write);
+  } else {
+    write(std::make_shared<arrow::io::StdoutStream>());
+    if (!std::cout.flush()) Fail("cannot write to standard output");
+  }
+  return count;
+}
+
+}  // namespace zipchain

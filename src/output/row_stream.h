@@ -1,0 +1,29 @@
+// The rows that a query gives, and their way to a file or to a program.
+#pragma once
+
+#include <arrow/io/type_fwd.h>
+
+#include "base/parallel.h"
+#include "values/arrays.h"
+#include "zipchain/output.h"
+
+namespace zipchain {
+
+// A task may give null for no rows, and text as a dictionary.
+struct RowStream {
+  Schema schema;
+  Tasks<Batch> tasks;
+};
+
+std::shared_ptr<arrow::RecordBatchReader> AsReader(const Context& context, RowStream stream);
+
+// Takes the tasks of a reader that AsReader made and nobody has read, which spares decoding.
+RowStream AsStream(arrow::RecordBatchReader& reader);
+
+int64_t WriteStream(const Context& context, const RowStream& stream, const Output& output);
+
+// Calls write(out) so that the file at `path` appears whole or not at all.
+void WriteWhole(const std::string& path,
+                const std::function<void(const std::shared_ptr<arrow::io::OutputStream>&)>& write);
+
+}  // namespace zipchain

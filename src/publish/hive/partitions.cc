@@ -1,0 +1,189 @@
+#include "publish/hive/partitions.h"
+
+#include <arrow/array.h>
+#include <arrow/io/interfaces.h>
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+#include <atomic>
+
+#include "base/error.h"
+#include "hashing/hashing.h"
+#include "query/presenter.h"
+#include "sort/batch_sorter.h"
+#include "table/scan.h"
+#include "table/spans.h"
+#include "values/convert.h"
+#include "values/json.h"
+#include "values/sort_key.h"
+
+namespace zipchain {
+namespace {
+
+// A flat folder is one partition, which counts as the open one.
+class Partitioner {
+ public:
+  Partitioner(const Timeline& timeline, const FolderShape& shape)
+      : timeline_(timeline), flat_(!shape.partitioned()) {}
+
+  Instant open() const { return timeline_.PartitionDay(kForever); }
+  Instant Of(Instant end) const { return timeline_.PartitionDay(flat_ ? kForever : end); }
+  std::string Name(Instant day) const { return flat_ ? "" : FormatDate(day); }
+
+ private:
+  Timeline timeline_;
+  bool flat_;
+};
+
+// A column of the folder that the table has lost to a restore is NULL.
+class Publisher {
+ public:
+  Publisher(const TableDefinition& definition, const FolderShape& shape) : schema_(shape.schema()) {
+    std::vector<std::string> names;
+    for (const std::string& name : schema_->field_names()) {
+      const bool shown = definition.Find(name) || FindName(ShownNames(definition), name);
+      places_.push_back(shown ? static_cast<int>(names.size()) : -1);
+      if (shown) names.push_back(name);
+    }
+    presenter_ = std::make_unique<VersionPresenter>(definition, names);
+  }
+
+  const std::vector<Column>& columns() const { return presenter_->columns(); }
+
+  Batch Show(const arrow::RecordBatch& versions) const {
+    const Batch shown = presenter_->Show(versions);
+    std::vector<Array> arrays;
+    for (const int place : places_) {
+      const arrow::Field& field = *schema_->fields()[arrays.size()];
+      try {
+        arrays.push_back(place < 0 ? Nulls(field.type(), shown->num_rows())
+                                   : ConvertLazily(shown->column(place), field.type()));
+      } catch (const BadValue& bad) {
+        Refuse("the folder's column ", Quoted(field.name()), " is a ", TypeName(*field.type()),
+               ", and ", bad.what());
+      }
+    }
+    return MakeBatch(schema_->field_names(), arrays);
+  }
+
+ private:
+  Schema schema_;
+  std::vector<int> places_;
+  std::unique_ptr<VersionPresenter> presenter_;
+};
+
+// One thread's files.
+class PartWriter {
+ public:
+  PartWriter(Context context, const FolderShape& shape, FileTree& storage)
+      : context_(std::move(context)), shape_(shape), storage_(storage) {}
+
+  int64_t rows() const { return rows_; }
+
+  void Add(const std::string& folder, const Batch& rows) {
+    constexpr int64_t kFileBytes = int64_t{256} << 20;
+    if (folder != folder_ || (out_ && Unwrap(out_->Tell()) > kFileBytes)) Close();
+    if (!writer_) {
+      // A new name makes an engine that has cached the old file fail, not misread.
+      const std::string ending = shape_.format == "hive" ? "txt" : shape_.format;
+      out_ = storage_.Create(Child(folder_ = folder, Cat("part-", Hex(RandomBits()), ".", ending)));
+      writer_ = OpenWriter(context_, out_, shape_.schema(), {shape_.format, shape_.delimiter});
+    }
+    if (rows) writer_->Add(rows);
+    rows_ += rows ? rows->num_rows() : 0;
+  }
+
+  void Close() {
+    if (!writer_) return;
+    std::exchange(writer_, nullptr)->Finish();
+    Check(std::exchange(out_, nullptr)->Close());
+    storage_.SyncFolder(folder_);
+  }
+
+ private:
+  Context context_;
+  const FolderShape& shape_;
+  FileTree& storage_;
+  std::string folder_;
+  OutputBytes out_;
+  std::unique_ptr<FileWriter> writer_;
+  int64_t rows_ = 0;
+};
+
+}  // namespace
+
+std::string FolderOf(const std::string& day) { return day.empty() ? "" : "dt=" + day; }
+
+std::map<std::string, uint64_t> PartitionDigests(const TableHandle& table, const TableState& state,
+                                                 const FolderShape& shape) {
+  const Partitioner partitioner(state.timeline(), shape);
+  std::vector<std::map<Instant, uint64_t>> parts(table.context.threads(),
+                                                 {{partitioner.open(), 0}});
+  ForEachBatch(table.context, Scan(table, state, {}, "finding what changed"),
+               [&](int worker, const Batch& versions) {
+                 for (const Span& span : SpansOf(*versions))
+                   parts[worker][partitioner.Of(span.end)] += DigestOf(span);
+               });
+  std::map<std::string, uint64_t> digests;
+  for (const auto& part : parts) {
+    for (const auto& [day, digest] : part) digests[partitioner.Name(day)] += digest;
+  }
+  // A row id never gets other values, but means nothing in another table.
+  for (auto& [day, digest] : digests) digest = Combine(state.definition.seed, digest) | 1;
+  return digests;
+}
+
+int64_t WritePartitions(const TableHandle& table, const TableState& state, const FolderShape& shape,
+                        const std::set<std::string>& days, FileTree& storage,
+                        const std::string& folder) {
+  const Context& context = table.context;
+  const Partitioner partitioner(state.timeline(), shape);
+  const Publisher publisher(state.definition, shape);
+  const auto path = [&](Instant day) { return Child(folder, FolderOf(partitioner.Name(day))); };
+  std::set<Instant> wanted;
+  for (const std::string& day : days)
+    wanted.insert(ParseTime(day).value_or(WrittenTime{partitioner.open()}).instant);
+
+  std::vector<PartWriter> writers;
+  writers.reserve(context.threads());
+  for (int i = 0; i < context.threads(); ++i) writers.emplace_back(context.Alone(), shape, storage);
+  BatchSorter closed(context);
+  const ScanSelection selection{
+      .columns = publisher.columns(),
+      .keep = KeepIf([&](const Span& span) { return wanted.contains(partitioner.Of(span.end)); })};
+  ForEachBatch(
+      context, Scan(table, state, selection, "publishing"), [&](int worker, const Batch& versions) {
+        const std::vector<int64_t> ends = ToNumbers(*versions->columns().back());
+        std::vector<int32_t> open;
+        std::vector<int32_t> others;
+        for (int32_t i = 0; i < std::ssize(ends); ++i)
+          (partitioner.Of(ends[i]) == partitioner.open() ? open : others).push_back(i);
+        if (!open.empty())
+          writers[worker].Add(path(partitioner.open()), publisher.Show(*Take(versions, open)));
+        closed.Add(versions, others, SortKeys({Take(versions->columns().back(), others)}));
+      });
+  // Engines expect a file even where nothing is open.
+  const bool wrote =
+      std::ranges::any_of(writers, [](const PartWriter& writer) { return writer.rows() > 0; });
+  if (!wrote && wanted.contains(partitioner.open()))
+    writers[0].Add(path(partitioner.open()), nullptr);
+
+  Pipeline by_end(context, Then(closed.Finish(), WithoutKeys));
+  while (const auto versions = by_end.Next()) {
+    const std::vector<int64_t> ends = ToNumbers(*(*versions)->columns().back());
+    const Batch rows = publisher.Show(**versions);
+    for (int64_t first = 0, end = 0; first < std::ssize(ends); first = end) {
+      while (end < std::ssize(ends) && partitioner.Of(ends[end]) == partitioner.Of(ends[first]))
+        ++end;
+      writers[0].Add(path(partitioner.Of(ends[first])), rows->Slice(first, end - first));
+    }
+  }
+  int64_t rows = 0;
+  for (PartWriter& writer : writers) {
+    writer.Close();
+    rows += writer.rows();
+  }
+  return rows;
+}
+
+}  // namespace zipchain

@@ -1,0 +1,21 @@
+// Writes a table's versions as the files of a published folder.
+#pragma once
+
+#include "publish/shape.h"
+#include "table/log.h"
+
+namespace zipchain {
+
+// As in a Manifest. Reads no values.
+std::map<std::string, uint64_t> PartitionDigests(const TableHandle& table, const TableState& state,
+                                                 const FolderShape& shape);
+
+// "dt=DAY", or nothing for a flat folder.
+std::string FolderOf(const std::string& day);
+
+// Writes these partitions into `folder`, durably, and returns the number of rows.
+int64_t WritePartitions(const TableHandle& table, const TableState& state, const FolderShape& shape,
+                        const std::set<std::string>& days, FileTree& storage,
+                        const std::string& folder);
+
+}  // namespace zipchain

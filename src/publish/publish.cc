@@ -1,0 +1,254 @@
+#include "publish/publish.h"
+
+#include <arrow/type.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/error.h"
+#include "input/text/records.h"
+#include "load/columns.h"
+#include "publish/hive/partitions.h"
+#include "query/presenter.h"
+
+namespace zipchain {
+namespace {
+
+// The shape of a table that something else wrote, if it has rows to tell by.
+std::optional<FolderShape> ShapeFound(const Context& context, const std::string& location,
+                                      const TableDefinition& definition,
+                                      const PublishOptions& options) {
+  Input input{.paths = {location}, .columns = options.columns, .delimiter = options.delimiter};
+  if (options.format == "hive") input.format = "hive";
+  const auto source = Guard([&] { return OpenedInput(context, input, HintsOf(definition)); });
+  if (!source.ok()) {
+    throw Error(KindOf(source.status()),
+                source.status().message() +
+                    ". To adopt Hive's text, give --format hive, --columns and --delimiter");
+  }
+  if (source->files().empty()) return std::nullopt;
+  const InputFile& first = source->files()[0];
+  FolderShape shape{.layout = first.day.empty() ? "flat" : "partitioned",
+                    .format = first.format,
+                    .asked = options.columns};
+  if (shape.format == "csv" || shape.format == "jsonl")
+    Refuse(first.name, " is not ORC, Parquet or Hive's text, so its folder cannot be adopted");
+  if (!options.delimiter.empty()) shape.delimiter = ParseDelimiter(options.delimiter);
+  for (const Column& column : ColumnsOf(source->files())) {
+    if (!definition.Find(column.name) && !FindName(ShownNames(definition), column.name)) {
+      Refuse(first.name, " has the column ", Quoted(column.name),
+             ", which the table lacks; if the file's names are not ",
+             "the Hive table's, give those in order with --columns");
+    }
+    shape.columns.push_back({column.name, TypeName(*column.type), first.typing == Typing::kExact});
+    if (SameName(column.name, definition.options.start_column))
+      shape.typed_dates = column.type->id() != arrow::Type::STRING;
+  }
+  return shape;
+}
+
+// Whether files of the old shape can stay beside files of the new.
+bool Extends(const FolderShape& now, const FolderShape& old) {
+  const auto same = [](const auto& a, const auto& b) {
+    return a.name == b.name && a.type == b.type;
+  };
+  return std::ranges::mismatch(old.columns, now.columns, same).in1 == old.columns.end();
+}
+
+class Publication {
+ public:
+  Publication(TableHandle table, const PublishedFolder& destination)
+      : table_(std::move(table)),
+        state_(ReadNewest(*table_.storage)),
+        parent_(destination.parent),
+        storage_(*parent_),
+        folder_(destination.name),
+        beside_(Cat("_", folder_, ".zipchain")) {
+    state_.definition = state_.definition.OrDeclared();
+  }
+
+  PublishResult Run(const PublishOptions& options) {
+    Plan(options);
+    if (!dirty_.empty() || !result_.removed.empty() || old_.due || !result_.added_columns.empty()) {
+      const bool whole = old_.adopting || !next_.shape.partitioned();
+      work_ = whole ? beside_ : Child(folder_, kOwnFolder);
+      Stage(whole);
+      whole ? SwapWhole() : SwapPartitions();
+    }
+    storage_.Remove(beside_);
+    RemoveStaged(Child(folder_, kOwnFolder));
+    return result_;
+  }
+
+ private:
+  std::string Pending() const { return Child(beside_, "published.json"); }
+
+  void FindOld(const PublishOptions& options) {
+    // A store that renames file by file may have left a mixture, whatever its manifest says.
+    std::optional<FolderRecord> found = ReadRecord(storage_, Pending());
+    if (!found) found = ReadRecord(storage_, Child(folder_, kRecordName));
+    std::vector<std::string> entries = storage_.List(folder_);
+    std::erase_if(entries, [](const std::string& name) {
+      return name.starts_with('_') || name.starts_with('.');
+    });
+    const auto info = storage_.Stat(folder_);
+    if (info && !info->is_folder) WrongCall(storage_.Locate(folder_), " is a file; name a folder");
+    if (found || entries.empty()) {
+      old_ = found.value_or(FolderRecord());
+      return;
+    }
+    if (!options.adopt) {
+      Refuse(storage_.Locate(folder_),
+             " has files that zipchain did not write; choose another folder, or take it over with "
+             "--adopt, ",
+             "which moves them aside");
+    }
+    old_ = {
+        .shape = ShapeFound(table_.context, storage_.Locate(folder_), state_.definition, options)
+                     .value_or(FolderShape()),
+        .adopting = true};
+    for (const std::string& entry : entries) {
+      const auto day = entry.starts_with("dt=") ? ParseTime(entry.substr(3)) : std::nullopt;
+      if (day && FolderOf(FormatDate(day->instant)) != entry) {
+        Refuse("the partition ", Quoted(entry),
+               " spells its day otherwise than zipchain would, so queries would break; publish to "
+               "another folder");
+      }
+      if (day) old_.partitions[entry.substr(3)] = 0;
+    }
+  }
+
+  void Plan(const PublishOptions& options) {
+    FindOld(options);
+    const bool known = !old_.shape.columns.empty();
+    next_ = {.shape = ShapeFor(state_.definition, options,
+                               known ? std::optional(old_.shape) : std::nullopt),
+             .retired = old_.retired};
+    next_.partitions = PartitionDigests(table_, state_, next_.shape);
+    result_ = {.commit = state_.commit(), .partitions_due = old_.due};
+    const bool extends = Extends(next_.shape, old_.shape);
+    for (size_t i = old_.shape.columns.size(); known && extends && i < next_.shape.columns.size();
+         ++i) {
+      result_.added_columns.push_back(next_.shape.columns[i].name);
+    }
+    for (const auto& [day, digest] : next_.partitions) {
+      const auto before = old_.partitions.find(day);
+      result_.partitions_due |= before == old_.partitions.end() && next_.shape.partitioned();
+      next_.retired.erase(day);
+      const bool stays = extends && before != old_.partitions.end() && before->second == digest &&
+                         (next_.shape.partitioned() || result_.added_columns.empty());
+      if (stays && !storage_.List(Child(folder_, FolderOf(day))).empty()) {
+        ++result_.unchanged;
+      } else {
+        dirty_.insert(day);
+        result_.written.push_back(day.empty() ? "." : FolderOf(day));
+      }
+    }
+    for (const auto& [day, digest] : old_.partitions) {
+      if (next_.partitions.contains(day)) continue;
+      next_.retired.insert(day);
+      result_.removed.push_back(FolderOf(day));
+      result_.partitions_due = true;
+    }
+  }
+
+  void RemoveStaged(const std::string& work) {
+    for (const std::string& name : storage_.List(work)) {
+      if (name.starts_with("run-")) storage_.Remove(Child(work, name));
+    }
+  }
+
+  void Stage(bool whole) {
+    RemoveStaged(work_);
+    run_ = Child(work_, "run-" + Hex(RandomBits()));
+    StagedFiles cleanup(parent_, 0);
+    cleanup.Adopt(run_);
+    const std::string sign = Child(run_, "running");
+    storage_.Write(sign, "");
+    result_.rows =
+        WritePartitions(table_, state_, next_.shape, dirty_, storage_, Child(run_, "new"));
+    if (whole) WriteRecord(storage_, Child(Child(run_, "new"), kRecordName), next_);
+    table_.context.CheckInterrupt();
+    if (!storage_.Stat(sign))
+      Fail("another publish to ", storage_.Locate(folder_),
+           " began meanwhile; this one changed nothing");
+    cleanup.Keep();
+  }
+
+  FolderRecord Unsettled() const {
+    FolderRecord record = next_;
+    for (const std::string& day : dirty_) record.partitions[day] = 0;
+    for (const auto& [day, digest] : old_.partitions) record.partitions.emplace(day, 0);
+    record.adopting = old_.adopting;
+    record.due = result_.partitions_due;
+    return record;
+  }
+
+  void MoveAway(const std::string& name, const std::string& to) {
+    if (storage_.Stat(name)) storage_.Rename(name, to);
+  }
+
+  void SwapWhole() {
+    WriteRecord(storage_, Pending(), Unsettled());
+    if (old_.adopting && storage_.Stat(folder_)) {
+      const std::string aside = Cat(folder_, ".before-zipchain-", Hex(RandomBits()).substr(0, 8));
+      storage_.Rename(folder_, aside);
+      result_.moved_aside = storage_.Locate(aside);
+    }
+    MoveAway(folder_, Child(run_, "old"));
+    storage_.Rename(Child(run_, "new"), folder_);
+    storage_.SyncFolder("");
+  }
+
+  void SwapPartitions() {
+    WriteRecord(storage_, Child(folder_, kRecordName), Unsettled());
+    for (const std::string& name : result_.removed)
+      MoveAway(Child(folder_, name), Child(run_, name));
+    for (const std::string& name : result_.written) {
+      MoveAway(Child(folder_, name), Child(run_, name));
+      storage_.Rename(Child(Child(run_, "new"), name), Child(folder_, name));
+    }
+    storage_.SyncFolder(folder_);
+    WriteRecord(storage_, Child(folder_, kRecordName), next_);
+  }
+
+  TableHandle table_;
+  TableState state_;
+  std::shared_ptr<FileTree> parent_;
+  FileTree& storage_;
+  std::string folder_;
+  std::string beside_;  // where a whole folder is staged
+  std::string work_;
+  std::string run_;
+  FolderRecord old_;
+  FolderRecord next_;
+  std::set<std::string> dirty_;
+  PublishResult result_;
+};
+
+}  // namespace
+
+PublishedFolder PublishedFolder::At(const std::string& location) {
+  std::string path = OpenFileTree(location)->Locate("");
+  const size_t scheme = path.find("://");
+  // A link is followed, so that its target is swapped and not the link.
+  if (scheme == std::string::npos) path = std::filesystem::weakly_canonical(path).string();
+  while (path.ends_with('/')) path.pop_back();
+  const size_t slash = path.rfind('/');
+  if (slash == std::string::npos || (scheme != std::string::npos && slash < scheme + 3)) {
+    WrongCall("publish needs a folder of its own, not ", Quoted(location));
+  }
+  return {OpenFileTree(path.substr(0, slash + 1)), path.substr(slash + 1)};
+}
+
+PublishResult Publish(const TableHandle& table, const PublishedFolder& destination,
+                      const PublishOptions& options) {
+  const std::string folder = destination.parent->Locate(destination.name) + "/";
+  std::string own = table.storage->Locate("");
+  if (own.starts_with('/')) own = std::filesystem::weakly_canonical(own).string();
+  if (Child(own, "x").starts_with(folder))
+    WrongCall("the published folder must not be the table's, or hold it");
+  return Publication(table, destination).Run(options);
+}
+
+}  // namespace zipchain

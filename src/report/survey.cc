@@ -1,0 +1,182 @@
+#include "report/survey.h"
+
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <unordered_map>
+
+#include "base/text.h"
+#include "hashing/hashing.h"
+#include "table/index.h"
+#include "table/scan.h"
+#include "table/spans.h"
+
+namespace zipchain {
+namespace {
+
+constexpr size_t kBusiestKeys = 8;
+
+// What one thread has seen.
+struct Part {
+  int64_t keys = 0;
+  std::vector<DayCounts> days;
+  std::unordered_map<LoadId, DayCounts> loads;
+  std::vector<std::pair<Span, Span>> steps;  // versions that follow one another with no gap
+  std::vector<std::vector<Version>> busiest;
+  std::vector<Version> versions;
+};
+
+bool IsBusier(const std::vector<Version>& a, const std::vector<Version>& b) {
+  return a.size() != b.size() ? a.size() > b.size() : a[0].row < b[0].row;
+}
+
+void KeepIfBusy(const std::vector<Version>& versions, std::vector<std::vector<Version>>& busiest) {
+  if (busiest.size() == kBusiestKeys && !IsBusier(versions, busiest.back())) return;
+  busiest.insert(std::ranges::upper_bound(busiest, versions, IsBusier), versions);
+  if (busiest.size() > kBusiestKeys) busiest.pop_back();
+}
+
+void CountKey(Instant first_day, bool sampled, Part& part) {
+  const auto day_of = [&](Instant instant) -> DayCounts& {
+    return part
+        .days[std::clamp<int64_t>(DayNumber(instant - first_day), 0, std::ssize(part.days) - 1)];
+  };
+  ++part.keys;
+  const Version* previous = nullptr;
+  for (const Version& version : part.versions) {
+    ++day_of(version.start).opened;
+    ++part.loads[version.opened_by].opened;
+    if (version.end != kForever) {
+      ++day_of(version.end).closed;
+      ++part.loads[version.closed_by].closed;
+    }
+    if (sampled && previous != nullptr && previous->end == version.start)
+      part.steps.emplace_back(*previous, version);
+    previous = &version;
+  }
+  KeepIfBusy(part.versions, part.busiest);
+}
+
+std::vector<ColumnChurn> Churn(const TableHandle& table, const TableState& state,
+                               const std::vector<std::pair<Span, Span>>& steps, double share) {
+  ScanSelection selection{.wanted = std::vector<Span>()};
+  std::ranges::copy_if(state.definition.columns, std::back_inserter(selection.columns),
+                       &Column::compared);
+  std::vector<Span>& wanted = *selection.wanted;
+  for (const auto& [before, after] : steps) Append(wanted, std::array{before, after});
+  std::ranges::sort(wanted);
+  wanted.erase(std::ranges::unique(wanted).begin(), wanted.end());
+
+  const size_t width = selection.columns.size();
+  std::vector<uint32_t> hashes(wanted.size() * width);
+  const auto hashes_of = [&](const Span& span) {
+    return hashes.data() + ((std::ranges::lower_bound(wanted, span) - wanted.begin()) * width);
+  };
+  ForEachBatch(table.context, Scan(table, state, selection, "comparing versions"),
+               [&](int /*worker*/, const Batch& versions) {
+                 std::vector<uint32_t*> places;
+                 for (const Span& span : SpansOf(*versions)) places.push_back(hashes_of(span));
+                 for (size_t column = 0; column < width; ++column) {
+                   std::vector<uint64_t> sums(places.size());
+                   AddHashes(*versions->columns()[column], state.definition.seed, sums);
+                   for (size_t i = 0; i < sums.size(); ++i)
+                     places[i][column] = static_cast<uint32_t>(sums[i]);
+                 }
+               });
+
+  std::vector<ColumnChurn> churn;
+  for (const Column& column : selection.columns) churn.push_back({column.name});
+  for (const auto& [before, after] : steps) {
+    const uint32_t* old_hashes = hashes_of(before);
+    const uint32_t* new_hashes = hashes_of(after);
+    std::vector<size_t> changed;
+    for (size_t column = 0; column < width; ++column) {
+      if (old_hashes[column] != new_hashes[column]) changed.push_back(column);
+    }
+    for (const size_t column : changed) ++churn[column].versions;
+    if (changed.size() == 1) ++churn[changed[0]].alone;
+  }
+  for (ColumnChurn& column : churn) {
+    column.versions = std::llround(static_cast<double>(column.versions) / share);
+    column.alone = std::llround(static_cast<double>(column.alone) / share);
+  }
+  std::ranges::stable_sort(churn, std::greater(), &ColumnChurn::versions);
+  return churn;
+}
+
+void EstimateBytes(const TableHandle& table, const TableState& state, const Ledger& ledger,
+                   TableSurvey& survey) {
+  Stats& stats = survey.stats;
+  for (const FileRef& file : FilesOf(*table.storage, state)) stats.bytes_stored += file.bytes;
+  // The largest file has the smallest share of overhead, as a whole copy would.
+  const auto largest = std::ranges::max_element(ledger.rows, {}, &SpanFile::count);
+  if (largest == ledger.rows.end()) return;
+  const double row_bytes =
+      static_cast<double>(largest->bytes) / static_cast<double>(largest->count);
+  int64_t in_force = 0;
+  for (const DayCounts& day : survey.days) {
+    in_force += day.opened - day.closed;
+    stats.estimated_bytes_latest_only = std::llround(row_bytes * static_cast<double>(in_force));
+    stats.estimated_bytes_daily_copies += stats.estimated_bytes_latest_only;
+  }
+}
+
+}  // namespace
+
+TableSurvey SurveyTable(const TableHandle& table, const TableState& state) {
+  const Ledger ledger = ReadLedger(*table.storage, state);
+  TableSurvey survey{.stats = {.commit = state.commit(),
+                               .open_versions = state.open_versions,
+                               .closed_versions = state.versions - state.open_versions}};
+  Stats& stats = survey.stats;
+  if (ledger.loads.empty()) return survey;
+  stats.first_date = state.timeline().Format(ledger.loads.front().date);
+  stats.last_date = state.timeline().Format(ledger.loads.back().date);
+  survey.first_day = Midnight(ledger.loads.front().date);
+  survey.days.resize(DayNumber(ledger.loads.back().date - survey.first_day) + 1);
+
+  const int64_t step_bytes = (8 * std::ssize(state.definition.columns)) + 200;
+  const double most_steps = std::min(
+      1e6, static_cast<double>(table.context.memory()) / 4 / static_cast<double>(step_bytes));
+  const double share = std::min(1.0, most_steps / static_cast<double>(stats.closed_versions + 1));
+  std::vector<Part> parts(table.context.threads(), Part{.days = survey.days});
+  StatementIndex(table, state)
+      .ForEachKey("counting versions", [&](int worker, std::span<const Statement> of_key) {
+        Fold(of_key, state.timeline(), parts[worker].versions);
+        const bool sampled = static_cast<double>(of_key[0].hash_high) * 0x1p-64 <= share;
+        if (!parts[worker].versions.empty()) CountKey(survey.first_day, sampled, parts[worker]);
+      });
+
+  std::vector<std::pair<Span, Span>> steps;
+  for (const Part& part : parts) {
+    stats.keys += part.keys;
+    Append(steps, part.steps);
+    for (const auto& versions : part.busiest) KeepIfBusy(versions, survey.busiest);
+    for (size_t i = 0; i < survey.days.size(); ++i) {
+      survey.days[i].opened += part.days[i].opened;
+      survey.days[i].closed += part.days[i].closed;
+    }
+  }
+  for (const Load& load : ledger.loads) {
+    survey.days[DayNumber(load.date - survey.first_day)].loaded = true;
+    LoadStats& counts = stats.loads.emplace_back(
+        LoadStats{state.timeline().Format(load.date), load.snapshot ? "snapshot" : "changes"});
+    if (load.amendment) counts.kind = "amendment";
+    for (Part& part : parts) {
+      counts.opened += part.loads[load.id].opened;
+      counts.closed += part.loads[load.id].closed;
+    }
+  }
+  for (int64_t i = 0; i < std::ssize(survey.days); ++i) {
+    if (!survey.days[i].loaded)
+      stats.missing_dates.push_back(FormatDate(survey.first_day + (i * kDay)));
+  }
+  stats.churn = Churn(table, state, steps, share);
+  stats.churn_sampled = share < 1;
+  EstimateBytes(table, state, ledger, survey);
+  return survey;
+}
+
+}  // namespace zipchain

@@ -1,0 +1,25 @@
+// A table's history in figures, for stats and for the report.
+#pragma once
+
+#include "history/fold.h"
+#include "table/log.h"
+
+namespace zipchain {
+
+struct DayCounts {
+  int64_t opened = 0;
+  int64_t closed = 0;
+  bool loaded = false;
+};
+
+struct TableSurvey {
+  Stats stats;
+  Instant first_day = 0;
+  // From the first load's day to the last's. What lies outside counts on the nearer of the two.
+  std::vector<DayCounts> days;
+  std::vector<std::vector<Version>> busiest;  // the keys with the most versions
+};
+
+TableSurvey SurveyTable(const TableHandle& table, const TableState& state);
+
+}  // namespace zipchain

@@ -1,0 +1,99 @@
+#include "sql/dialect.h"
+
+#include <arrow/type.h>
+
+#include <algorithm>
+#include <iomanip>
+
+#include "base/error.h"
+
+namespace zipchain {
+namespace {
+
+Engine EngineOf(const std::string& name) {
+  if (name == "hive") return Engine::kHive;
+  if (name == "spark") return Engine::kSpark;
+  if (name != "duckdb") WrongCall("--dialect is hive, spark or duckdb, not ", Quoted(name));
+  return Engine::kDuckDb;
+}
+
+std::string Enclosed(const std::string& text, char quote) {
+  std::string out(1, quote);
+  for (const char c : text) out.append(c == quote ? 2 : 1, c);
+  return out + quote;
+}
+
+}  // namespace
+
+SqlDialect::SqlDialect(const std::string& name) : engine_(EngineOf(name)) {}
+
+std::string SqlDialect::Name(const std::string& name) const {
+  // The shells of Hive and Spark fill in ${...} and cut at a semicolon before they parse.
+  const bool steers = !is(Engine::kDuckDb) &&
+                      (name.find("${") != std::string::npos || name.find(';') != std::string::npos);
+  if (name.empty() || steers || EscapeControls(name) != name) {
+    WrongCall("the name ", Quoted(name), " cannot be written safely in this dialect; rename it");
+  }
+  return Enclosed(name, is(Engine::kDuckDb) ? '"' : '`');
+}
+
+std::string SqlDialect::TableName(const std::string& name) const {
+  std::vector<std::string> parts;
+  for (const std::string_view part : Split(name, ".")) parts.push_back(Name(std::string(part)));
+  return Join(parts, ".");
+}
+
+std::string SqlDialect::Text(const std::string& text) const {
+  const auto is_control = [](uint8_t c) { return c < ' ' || c == 0x7f; };
+  if (is(Engine::kDuckDb) && std::ranges::none_of(text, is_control)) return Enclosed(text, '\'');
+  std::string out = is(Engine::kDuckDb) ? "e'" : "'";
+  for (const char c : text) {
+    if (is_control(c) || c == '\'' || c == '\\' || c == '$' || c == ';') {
+      out += Cat('\\', std::oct, std::setw(3), std::setfill('0'), int{c});
+    } else {
+      out += c;
+    }
+  }
+  return out + "'";
+}
+
+std::string SqlDialect::TypeName(const arrow::DataType& type) const {
+  const bool duckdb = is(Engine::kDuckDb);
+  std::vector<std::string> parts;
+  for (const Type& child : ChildTypes(type)) parts.push_back(TypeName(*child));
+  switch (type.id()) {
+    case arrow::Type::LIST:
+      return duckdb ? parts[0] + "[]" : "array<" + parts[0] + ">";
+    case arrow::Type::MAP:
+      return duckdb ? "map(" + Join(parts) + ")" : "map<" + Join(parts) + ">";
+    case arrow::Type::STRUCT:
+      for (int i = 0; i < type.num_fields(); ++i)
+        parts[i] = Name(type.field(i)->name()) + (duckdb ? " " : ": ") + parts[i];
+      return duckdb ? "struct(" + Join(parts) + ")" : "struct<" + Join(parts) + ">";
+    case arrow::Type::TIMESTAMP:
+      if (IsZoned(type) && duckdb) return "timestamptz";
+      if (IsZoned(type) && is(Engine::kHive)) return "timestamp with local time zone";
+      return duckdb && !type.Equals(*TimestampType()) ? "timestamp_ns" : "timestamp";
+    default:
+      return zipchain::TypeName(type);
+  }
+}
+
+std::string SqlDialect::Same(const std::string& a, const std::string& b) const {
+  return a + (is(Engine::kDuckDb) ? " IS NOT DISTINCT FROM " : " <=> ") + b;
+}
+
+std::string SqlDialect::Unglobbed(const std::string& path) const {
+  std::string out;
+  for (const char c : path) {
+    if (std::string_view(is(Engine::kDuckDb) ? "*?[" : "*?[]{}\\").find(c) ==
+        std::string_view::npos) {
+      out += c;
+    } else {
+      out += is(Engine::kDuckDb) ? Cat('[', c, ']') : Cat('\\', c);
+    }
+  }
+  return out;
+}
+
+}  // namespace zipchain

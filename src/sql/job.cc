@@ -1,0 +1,215 @@
+// The classic nightly job as plain SQL. It first undoes every day from its own on, and then applies
+// its day, so a rerun of any day gives what the first run would have.
+#include <arrow/type.h>
+
+#include "base/error.h"
+#include "sql/sql.h"
+
+namespace zipchain {
+namespace {
+
+class Job {
+ public:
+  Job(const TableDefinition& definition, const FolderShape& shape, const SqlDialect& sql,
+      const SqlOptions& options)
+      : definition_(definition),
+        shape_(shape),
+        sql_(sql),
+        snapshot_(options.load == LoadKind::kSnapshot),
+        duckdb_(sql.is(Engine::kDuckDb)),
+        table_(sql.TableName(options.name)),
+        stage_(duckdb_ ? "zc_stage" : sql.TableName(options.name + "_zc_stage")),
+        day_(duckdb_ ? "CAST(getvariable('dt') AS string)" : "'${dt}'"),
+        source_(Cat(sql.TableName(options.source), " WHERE dt = ", day_)),
+        open_(definition.timeline.open_end ? "'" + FormatDate(*definition.timeline.open_end) + "'"
+                                           : "CAST(NULL AS string)"),
+        open_partition_("'" + FormatDate(definition.timeline.PartitionDay(kForever)) + "'"),
+        closing_(day_) {
+    if (definition.timeline.closed) {
+      closing_ = duckdb_ ? "CAST(CAST(getvariable('dt') AS date) - 1 AS string)"
+                         : "CAST(date_sub('${dt}', 1) AS string)";
+    }
+    const Schema schema = shape.schema();
+    for (const auto& field : schema->fields()) Place(*field);
+  }
+
+  std::string Write() const {
+    return Header() + Checks() + Stage() + (duckdb_ ? ReplaceRows() : Overwrite());
+  }
+
+ private:
+  void Place(const arrow::Field& field) {
+    const TableOptions& options = definition_.options;
+    const std::string name = sql_.Name(field.name());
+    const bool is_start = SameName(field.name(), options.start_column);
+    if (is_start || SameName(field.name(), options.end_column)) {
+      (is_start ? start_ : end_) = "CAST(" + name + " AS string)";
+      inserted_.push_back(Cat("CAST(", is_start ? "zc_start" : "zc_end", " AS ",
+                              sql_.TypeName(*field.type()), ")"));
+      return;
+    }
+    const auto column = definition_.Find(field.name());
+    if (!column)
+      WrongCall("plain SQL cannot compute the column ", Quoted(field.name()),
+                "; leave it out with --columns");
+    if (field.type()->num_fields() > 0 &&
+        (sql_.is(Engine::kHive) || (!duckdb_ && field.type()->id() == arrow::Type::MAP))) {
+      WrongCall("this engine cannot compare the nested column ", Quoted(field.name()),
+                "; leave it out with --columns");
+    }
+    columns_.push_back(name);
+    inserted_.push_back(name);
+    if (definition_.IsKey(*column)) keys_.push_back(name);
+    if (definition_.columns[*column].compared) compared_.push_back(name);
+  }
+
+  static std::string Of(const std::string& alias, std::vector<std::string> names) {
+    for (std::string& name : names) name.insert(0, alias + ".");
+    return Join(names);
+  }
+
+  // Hive takes only constants in the name of a partition.
+  bool needs_eve() const {
+    return sql_.is(Engine::kHive) && shape_.partitioned() && definition_.timeline.closed;
+  }
+
+  std::string Header() const {
+    std::string out =
+        Cat("-- Applies the ", snapshot_ ? "snapshot" : "changes",
+            " of one day. On an empty table it is the first load.\n",
+            "-- A rerun of an earlier day drops the later days, which must then be run again.\n");
+    if (duckdb_) return out + "-- Before it: SET VARIABLE dt = '2022-01-02'\nBEGIN;\n";
+    return Cat(out, "-- Run it with --hivevar dt=2022-01-02",
+               needs_eve() ? " --hivevar prev_dt=2022-01-01" : "", "\n",
+               "-- After a failure run the same day again: the stage table lets it finish.\n");
+  }
+
+  std::string Require(const std::string& what, const std::string& condition,
+                      const std::string& from) const {
+    if (duckdb_)
+      return Cat("SELECT CASE WHEN NOT (", condition, ") THEN error('expected that ", what,
+                 "') END", from, ";\n");
+    return Cat("-- Stops unless ", what, "\nSELECT assert_true(", condition, ")", from, ";\n");
+  }
+
+  std::string Checks() const {
+    std::vector<std::string> null_keys;
+    for (const std::string& key : keys_) null_keys.push_back(key + " IS NULL");
+    std::vector<std::string> distinct = keys_;
+    Append(distinct, compared_);
+    std::string out = Require("the day is spelled like 2022-01-02",
+                              sql_.Same(Cat("CAST(CAST(", day_, " AS date) AS string)"), day_), "");
+    if (needs_eve())
+      out += Require("prev_dt is the day before", sql_.Same(closing_, "'${prev_dt}'"), "");
+    if (snapshot_) out += Require("the snapshot has rows", "count(*) > 0", " FROM " + source_);
+    return out + Require("no key is NULL or has two rows that differ", "count(*) = 0",
+                         Cat(" FROM (\n  SELECT ", Join(keys_), " FROM (SELECT DISTINCT ",
+                             Join(distinct), " FROM ", source_, ") d\n  GROUP BY ", Join(keys_),
+                             " HAVING count(*) > 1 OR ", Join(null_keys, " OR "), "\n) bad"));
+  }
+
+  std::string Stage() const {
+    std::vector<std::string> same_key;
+    for (const std::string& key : keys_) same_key.push_back(Cat("o.", key, " = n.", key));
+    std::vector<std::string> same_row = {Cat("o.", keys_.at(0), " IS NOT NULL"),
+                                         Cat("n.", keys_[0], " IS NOT NULL")};
+    for (const std::string& name : compared_)
+      same_row.push_back("(" + sql_.Same("o." + name, "n." + name) + ")");
+    const std::string same = Join(same_row, " AND ");
+    const std::string stays = snapshot_ ? same : Cat("n.", keys_[0], " IS NULL OR (", same, ")");
+    const std::string was_open = Cat("(", end_, " IS NULL OR ", end_, " >= ", closing_, ")");
+    const std::string columns = Join(columns_);
+    const bool keeps_closed = !shape_.partitioned() && !duckdb_;
+    return Cat("CREATE ", duckdb_ ? "TEMPORARY TABLE " : "TABLE IF NOT EXISTS ", stage_,
+               duckdb_ ? "" : " STORED AS orc", " AS\n",
+               "WITH o AS ( -- in force on the day before\n", "  SELECT ", columns, ", ", start_,
+               " AS zc_start FROM ", table_, "\n  WHERE ", start_, " < ", day_, " AND ",
+               shape_.partitioned() ? "dt >= " + closing_ : was_open, "\n",
+               "), n AS ( -- the rows of the day, one to a key\n", "  SELECT ", columns,
+               " FROM (\n    SELECT ", columns, ", row_number() OVER (PARTITION BY ", Join(keys_),
+               " ORDER BY ", keys_[0], ") AS zc_number\n", "    FROM ", source_,
+               "\n  ) numbered WHERE zc_number = 1\n)\n", "SELECT ", Of("o", columns_),
+               ", o.zc_start,\n  CASE WHEN ", stays, "\n  THEN ", open_, " ELSE ", closing_,
+               " END AS zc_end, ", day_, " AS zc_day\n", "FROM o LEFT JOIN n ON ",
+               Join(same_key, " AND "), "\nUNION ALL\n", "SELECT ", Of("n", columns_), ", ", day_,
+               " AS zc_start, ", open_, " AS zc_end, ", day_, " AS zc_day\n",
+               "FROM n LEFT JOIN o ON ", Join(same_key, " AND "), "\nWHERE NOT (", same, ")",
+               keeps_closed
+                   ? Cat("\nUNION ALL\nSELECT ", columns, ", ", start_, " AS zc_start, ", end_,
+                         " AS zc_end, ", day_, " AS zc_day\nFROM ", table_, " WHERE NOT ", was_open)
+                   : "",
+               ";\n");
+  }
+
+  std::string ReplaceRows() const {
+    return Cat("DELETE FROM ", table_, " WHERE ", end_, " IS NULL OR ", end_, " >= ", closing_,
+               ";\n", "INSERT INTO ", table_, " SELECT ", Join(inserted_),
+               shape_.partitioned() ? ", coalesce(zc_end, " + open_partition_ + ")" : "", " FROM ",
+               stage_, ";\nDROP TABLE ", stage_, ";\nCOMMIT;\n");
+  }
+
+  std::string Overwrite() const {
+    const std::string select = " SELECT " + Join(inserted_);
+    const std::string insert = "INSERT OVERWRITE TABLE " + table_;
+    std::string out = Require("the stage is of this day, and not left by the failure of another",
+                              "count(*) = 0", Cat(" FROM ", stage_, " WHERE zc_day <> ", day_));
+    if (!shape_.partitioned())
+      return Cat(out, insert, select, " FROM ", stage_, ";\nDROP TABLE ", stage_, ";\n");
+    const std::string is_closed = sql_.Same("zc_end", closing_);
+    out += Cat(insert, " PARTITION (dt = ", open_partition_, ")", select, " FROM ", stage_,
+               " WHERE NOT (", is_closed, ");\n");
+    if (sql_.is(Engine::kHive)) {
+      const std::string last = needs_eve() ? "'${prev_dt}'" : day_;
+      out += Cat(insert, " PARTITION (dt = ", last, ")", select, " FROM ", stage_, " WHERE ",
+                 is_closed, ";\n", "ALTER TABLE ", table_, " DROP IF EXISTS PARTITION (dt > ", last,
+                 ", dt < ", open_partition_, ");\n");
+    } else {
+      // Only a partition that is named can be overwritten with no rows, and Spark drops no range.
+      out += Cat(
+          "-- Overwrites the partition that the day closes, and empties the later ones. Needs "
+          "Spark 4.0.\n",
+          "DECLARE OR REPLACE zc_inserts string;\n", "SET VAR zc_inserts = (\n  SELECT concat(",
+          sql_.Text("FROM " + stage_ + " "), ", concat_ws(' ', collect_set(concat(\n    ",
+          sql_.Text(insert + " PARTITION (dt = \""), ", dt, ",
+          sql_.Text("\")" + select + " WHERE zc_end = \""), ", dt, '\"'))))\n", "  FROM (SELECT ",
+          closing_, " AS dt UNION SELECT dt FROM ", table_, " WHERE dt > ", closing_, " AND dt < ",
+          open_partition_, ") days);\n", "EXECUTE IMMEDIATE zc_inserts;\n");
+    }
+    return Cat(out, "DROP TABLE ", stage_, ";\n");
+  }
+
+  const TableDefinition& definition_;
+  const FolderShape& shape_;
+  const SqlDialect& sql_;
+  bool snapshot_;
+  bool duckdb_;
+  std::string table_;
+  std::string stage_;
+  std::string day_;
+  std::string source_;
+  std::string open_;
+  std::string open_partition_;
+  std::string closing_;  // the end of a version that the day closes
+  std::string start_;
+  std::string end_;
+  std::vector<std::string> columns_;
+  std::vector<std::string> keys_;
+  std::vector<std::string> compared_;
+  std::vector<std::string> inserted_;
+};
+
+}  // namespace
+
+std::string JobSql(const TableDefinition& definition, const FolderShape& shape,
+                   const SqlDialect& sql, const SqlOptions& options) {
+  if (options.source.empty())
+    WrongCall("sql job needs the --source table, which has a partition dt for each day");
+  if (definition.timeline.grain != Grain::kDay) WrongCall("sql job is for tables of day grain");
+  for (const std::string& name : shape.left_out) {
+    if (const auto column = definition.Find(name); column && definition.IsKey(*column))
+      WrongCall("--columns must hold the key");
+  }
+  return Job(definition, shape, sql, options).Write();
+}
+
+}  // namespace zipchain

@@ -1,0 +1,128 @@
+#include "sql/sql.h"
+
+#include <arrow/type.h>
+
+#include <filesystem>
+
+#include "base/error.h"
+
+namespace zipchain {
+namespace {
+
+std::string DuckDbDdl(const FolderShape& shape, const SqlDialect& sql, const SqlOptions& options) {
+  if (shape.format == "orc")
+    WrongCall("DuckDB reads no ORC; publish with --format parquet, or use sql view");
+  std::vector<std::string> columns;
+  std::vector<std::string> types;
+  const Schema schema = shape.schema();
+  for (const auto& field : schema->fields()) {
+    columns.push_back(sql.Name(field->name()));
+    types.push_back(sql.Text(field->name()) + ": " + sql.Text(sql.TypeName(*field->type())));
+  }
+  if (shape.partitioned()) columns.emplace_back("dt");
+  const std::string files = sql.Text(
+      Child(sql.Unglobbed(options.location), shape.partitioned() ? "dt=*/part-*" : "part-*"));
+  const std::string partitions = shape.partitioned()
+                                     ? "hive_partitioning = true, hive_types = {'dt': 'varchar'}"
+                                     : "hive_partitioning = false";
+  const std::string from =
+      shape.format == "parquet"
+          ? Cat("read_parquet(", files, ", union_by_name = true, ", partitions, ")")
+          : Cat("read_csv(", files,
+                ", auto_detect = false, header = false, delim = ", sql.Text(shape.delimiter),
+                ", quote = '', escape = '',\n  nullstr = '\\N', null_padding = true, columns = {",
+                Join(types), "},\n  ", partitions, ")");
+  return Cat("CREATE OR REPLACE VIEW ", sql.TableName(options.name), " AS\nSELECT ", Join(columns),
+             "\nFROM ", from, ";\n");
+}
+
+std::string Ddl(const FolderShape& shape, const SqlDialect& sql, const SqlOptions& options) {
+  if (options.location.empty()) WrongCall("sql ddl needs the --location of the published folder");
+  if (sql.is(Engine::kDuckDb)) return DuckDbDdl(shape, sql, options);
+  std::vector<std::string> columns;
+  const Schema schema = shape.schema();
+  for (const auto& field : schema->fields())
+    columns.push_back("  " + sql.Name(field->name()) + " " + sql.TypeName(*field->type()));
+  std::string out = Cat("CREATE EXTERNAL TABLE IF NOT EXISTS ", sql.TableName(options.name), " (\n",
+                        Join(columns, ",\n"), "\n)\n");
+  if (shape.partitioned()) out += "PARTITIONED BY (dt string)\n";
+  if (shape.format == "hive" && shape.delimiter.size() > 1) {
+    out +=
+        Cat("ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.MultiDelimitSerDe'\nWITH "
+            "SERDEPROPERTIES ('field.delim' = ",
+            sql.Text(shape.delimiter), ")\n");
+  } else if (shape.format == "hive") {
+    // Hive takes a digit for the code of a character.
+    const bool is_digit = std::isdigit(static_cast<uint8_t>(shape.delimiter[0])) != 0;
+    out += Cat("ROW FORMAT DELIMITED FIELDS TERMINATED BY ",
+               sql.Text(is_digit ? Cat(int{shape.delimiter[0]}) : shape.delimiter), "\n");
+  }
+  out += Cat("STORED AS ", shape.format == "hive" ? "textfile" : shape.format, "\nLOCATION ",
+             sql.Text(options.location));
+  return out + (shape.format == "orc" ? "\nTBLPROPERTIES ('orc.compress' = 'SNAPPY');\n" : ";\n");
+}
+
+std::string Partitions(const FolderShape& shape, const std::optional<FolderRecord>& record,
+                       const SqlDialect& sql, const SqlOptions& options) {
+  if (sql.is(Engine::kDuckDb))
+    return "-- DuckDB finds the files each time that the view is read.\n";
+  const std::string table = sql.TableName(options.name);
+  const std::string refresh = sql.is(Engine::kSpark) ? "REFRESH TABLE " + table + ";\n" : "";
+  if (!shape.partitioned()) return "-- A flat table has no partitions.\n" + refresh;
+  if (!record) return Cat("MSCK REPAIR TABLE ", table, " SYNC PARTITIONS;\n", refresh);
+  std::string out;
+  for (const std::string& day : record->retired)
+    out += Cat("ALTER TABLE ", table, " DROP IF EXISTS PARTITION (dt = '", day, "');\n");
+  out += Cat("ALTER TABLE ", table, " ADD IF NOT EXISTS");
+  for (const auto& [day, digest] : record->partitions)
+    out += Cat("\n  PARTITION (dt = '", day, "')");
+  return out + ";\n" + refresh;
+}
+
+TableDefinition DefinitionFor(const TableState& state, const SqlOptions& options) {
+  TableDefinition definition = state.definition;
+  if (!definition.columns.empty() && !options.types.empty())
+    WrongCall("--types is for a table with nothing loaded; this one has its columns");
+  if (!options.types.empty()) definition.options.types = options.types;
+  if (definition.columns.empty() && definition.options.types.empty() &&
+      options.kind != "partitions") {
+    WrongCall(
+        "the table has nothing loaded, so name its columns with --types, such as "
+        "id:string,name:string");
+  }
+  return definition.OrDeclared();
+}
+
+}  // namespace
+
+std::string GenerateSql(const TableHandle& table, const SqlOptions& given) {
+  SqlOptions options = given;
+  const SqlDialect sql(options.dialect);
+  if (options.kind != "ddl" && options.kind != "partitions" && options.kind != "view" &&
+      options.kind != "job") {
+    WrongCall("sql writes ddl, partitions, view or job, not ", Quoted(options.kind));
+  }
+  if (options.name.empty()) options.name = table.storage->FolderName();
+  const bool is_path = !options.location.empty() && options.location.find(':') == std::string::npos;
+  TableState state = ReadCommit(*table.storage, options.commit);
+  state.definition = DefinitionFor(state, options);
+  if (is_path)
+    options.location = std::filesystem::absolute(options.location).lexically_normal().string();
+  if (options.kind == "view") return ViewSql(table, state, sql, options);
+
+  // Another URI may be of a file system that only the engine can reach.
+  const bool is_local = is_path || options.location.starts_with("file://");
+  const std::string folder = options.folder.empty() && is_local ? options.location : options.folder;
+  const auto record =
+      folder.empty() ? std::nullopt : ReadRecord(*OpenFileTree(folder), kRecordName);
+  if (!record && !options.folder.empty())
+    WrongCall("--folder ", Quoted(options.folder), " has not been published");
+  if (options.location.empty() && record) options.location = OpenFileTree(folder)->Locate("");
+  const FolderShape shape = ShapeFor(state.definition, options.layout,
+                                     record ? std::optional(record->shape) : std::nullopt);
+  if (options.kind == "ddl") return Ddl(shape, sql, options);
+  if (options.kind == "partitions") return Partitions(shape, record, sql, options);
+  return JobSql(state.definition, shape, sql, options);
+}
+
+}  // namespace zipchain

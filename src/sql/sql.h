@@ -1,0 +1,18 @@
+// SQL for the engines that read a table, or that keep one of their own.
+#pragma once
+
+#include "publish/shape.h"
+#include "sql/dialect.h"
+#include "table/log.h"
+
+namespace zipchain {
+
+std::string GenerateSql(const TableHandle& table, const SqlOptions& options);
+
+// `options` has its name filled in.
+std::string ViewSql(const TableHandle& table, const TableState& state, const SqlDialect& sql,
+                    const SqlOptions& options);
+std::string JobSql(const TableDefinition& definition, const FolderShape& shape,
+                   const SqlDialect& sql, const SqlOptions& options);
+
+}  // namespace zipchain

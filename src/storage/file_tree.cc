@@ -1,0 +1,67 @@
+#include "storage/file_tree.h"
+
+#include <arrow/buffer.h>
+#include <arrow/io/interfaces.h>
+#include <dlfcn.h>
+
+#include <filesystem>
+
+#include "base/error.h"
+#include "storage/local.h"
+
+namespace zipchain {
+namespace {
+
+using OpenRemote = void(const std::string& uri, std::shared_ptr<FileTree>& storage);
+
+// Loading libcurl and the AWS SDK would cost a local day a third of its time, so they are behind a
+// library of their own, which lies beside this one.
+OpenRemote* LoadRemote() {
+  Dl_info self{};
+  dladdr(reinterpret_cast<void*>(&LoadRemote), &self);
+  const auto path = std::filesystem::path(self.dli_fname).replace_filename("libzipchain_remote.so");
+  void* library = dlopen(path.c_str(), RTLD_NOW);
+  void* entry = library != nullptr ? dlsym(library, "zipchain_open_remote") : nullptr;
+  if (entry == nullptr) Fail("cannot load the support for S3 and HDFS: ", dlerror());
+  return reinterpret_cast<OpenRemote*>(entry);
+}
+
+}  // namespace
+
+std::string FileTree::FolderName() const {
+  return std::filesystem::path(Locate("") + "/").lexically_normal().parent_path().filename();
+}
+
+std::string FileTree::Read(const std::string& name) {
+  const InputBytes file = Open(name, Access::kBulk);
+  return Unwrap(file->ReadAt(0, Unwrap(file->GetSize())))->ToString();
+}
+
+void FileTree::Write(const std::string& name, std::string_view content) {
+  const OutputBytes file = Create(name);
+  Check(file->Write(content));
+  Check(file->Close());
+}
+
+std::shared_ptr<FileTree> OpenFileTree(const std::string& location) {
+  constexpr std::string_view kFile = "file://";
+  if (location.empty()) WrongCall("a path is empty");
+  if (location.starts_with(kFile)) return OpenLocal(location.substr(kFile.size()));
+  if (location.find("://") == std::string::npos) return OpenLocal(location);
+  static OpenRemote* const open_remote = LoadRemote();
+  std::shared_ptr<FileTree> storage;
+  open_remote(location, storage);
+  return storage;
+}
+
+std::string Child(const std::string& folder, const std::string& name) {
+  if (folder.empty() || name.empty() || folder.ends_with('/')) return folder + name;
+  return folder + "/" + name;
+}
+
+std::string Parent(const std::string& name) {
+  const size_t slash = name.rfind('/');
+  return slash == std::string::npos ? "" : name.substr(0, slash);
+}
+
+}  // namespace zipchain
