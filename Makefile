@@ -3,13 +3,17 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BUILD := build/wheel
 CODE := $(shell find cli cmake include python src -type f -not -name '*.pyc')
 
-.PHONY: all demo test test-engines test-sanitized lint fuzz bench clean
+.PHONY: all demo test test-engines test-sanitized test-threads lint fuzz bench clean
 
 all: .venv/installed
 
-.venv/ready: requirements-dev.txt
+.venv/ready: requirements-build.txt
 	scripts/install-packages build
 	python3 -m venv .venv
+	.venv/bin/pip install --quiet -r requirements-build.txt
+	touch $@
+
+.venv/tools: .venv/ready requirements-dev.txt
 	.venv/bin/pip install --quiet -r requirements-dev.txt
 	touch $@
 
@@ -19,27 +23,27 @@ all: .venv/installed
 	  -C build-dir=$(BUILD) -C cmake.define.ZIPCHAIN_TESTS=ON .
 	touch $@
 
-.venv/engines: .venv/ready tests/engines/requirements.txt tests/engines/java/*/pom.xml
+.venv/engines: .venv/tools tests/engines/requirements.txt tests/engines/java/*/pom.xml
 	scripts/install-engines
 	touch $@
 
 demo: all
 	@examples/demo.sh build/demo
 
-test: all
+test: all .venv/tools
 	scripts/install-packages test
 	.venv/bin/cmake --build $(BUILD) --target zipchain_tests
 	$(BUILD)/zipchain_tests --gtest_brief=1
 	.venv/bin/pytest tests/cli tests/python tests/project
 
 test-engines: all .venv/engines
-	.venv/bin/pytest tests/engines
+	.venv/bin/pytest $(or $(ENGINES),tests/engines)
 
 test-sanitized: .venv/ready
-	.venv/bin/cmake -S . -B build/sanitized -G Ninja -DZIPCHAIN_TESTS=ON -DZIPCHAIN_SANITIZE=address,undefined \
-	  -DPython_EXECUTABLE=$(CURDIR)/.venv/bin/python
-	.venv/bin/cmake --build build/sanitized --target zipchain_tests
-	build/sanitized/zipchain_tests --gtest_brief=1
+	scripts/test-sanitized address,undefined
+
+test-threads: .venv/ready
+	ZIPCHAIN_THREADS=3 scripts/test-sanitized thread --gtest_filter='Random*:Storage*:Cost*'
 
 lint: all .venv/engines
 	scripts/lint $(BUILD)

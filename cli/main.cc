@@ -1,9 +1,12 @@
+#include <unistd.h>
+
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
 
 #include "commands.h"
 #include "zipchain/error.h"
+#include "zipchain/results.h"
 
 namespace {
 
@@ -12,6 +15,12 @@ std::atomic<int> caught_signal = 0;
 // Lets the command clean up after itself. A second signal ends it at once, which is safe too.
 void Catch(int signal) {
   if (caught_signal.exchange(signal) != 0 && signal != SIGPIPE) std::_Exit(128 + signal);
+  // A command that is stuck in a write to a full pipe would never look at the signal.
+  constexpr unsigned kSecondsToCleanUp = 3;
+  std::signal(SIGALRM, [](int /*alarm*/) {
+    std::_Exit(static_cast<int>(zipchain::ErrorKind::kInterrupted));
+  });
+  alarm(kSecondsToCleanUp);
 }
 
 }  // namespace
@@ -30,6 +39,7 @@ int main(int count, char** words) {
   const bool printed = std::cout.flush().good();
   if (caught_signal == SIGPIPE) return 128 + SIGPIPE;
   if (code.ok() && printed) return *code;
+  if (!code.ok() && arguments.json) std::cout << zipchain::ErrorToJson(code.status()) << std::endl;
   std::cerr << "zipchain: "
             << (code.ok() ? "cannot write to standard output"
                           : zipchain::Printable(code.status().message()))

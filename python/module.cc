@@ -95,7 +95,8 @@ void BindTable(nb::module_& module) {
       .def("read", Read)
       .def("diff",
            [](Self self, Text from, Text to) {
-             return self.Ask([=, table = self.table] { return table.Diff(from, to); });
+             const int64_t commit = self.Run(&Table::NewestCommit);
+             return self.Ask([=, table = self.table] { return table.DiffAt(commit, from, to); });
            })
       .def("join", Join)
       .def("log", [](Self self) { return ToJson(self.Run(&Table::Log)); })

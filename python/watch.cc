@@ -59,8 +59,9 @@ bool Watch::Poll() {
 void Watch::Raise(const arrow::Status& status) {
   if (raised_) std::rethrow_exception(std::exchange(raised_, nullptr));
   if (status.ok()) return;
-  const nb::object type = nb::module_::import_("zipchain.errors")
-                              .attr("for_exit_code")(static_cast<int>(KindOf(status)));
+  const nb::object type =
+      nb::module_::import_("zipchain.errors")
+          .attr("for_exit_code")(static_cast<int>(KindOf(status)), ReasonOf(status));
   PyErr_SetString(type.ptr(), Printable(status.message()).c_str());
   throw nb::python_error();
 }

@@ -1,11 +1,11 @@
 // Errors are values: every public call returns an arrow::Result or an arrow::Status and throws
-// nothing. A failed call leaves the table as it was, unless its message says that the outcome of
-// the commit is unknown.
+// nothing. A failed call leaves the table as it was, unless its reason is "commit_unknown".
 #pragma once
 
 #include <arrow/result.h>
 
 #include <cstdint>
+#include <string>
 
 #include "zipchain/export.h"
 
@@ -22,5 +22,10 @@ enum class ErrorKind : uint8_t {
 
 // The kind of a status that is not OK. One that zipchain did not make counts as kFailed.
 ZIPCHAIN_API ErrorKind KindOf(const arrow::Status& status);
+
+// A word for programs to test, which no release changes: that of the kind ("failed", "wrong_call",
+// "refused", "lost_race", "interrupted"), or "commit_unknown" for a failure after which the commit
+// may be there or not.
+ZIPCHAIN_API std::string ReasonOf(const arrow::Status& status);
 
 }  // namespace zipchain

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "zipchain/export.h"
+#include "zipchain/error.h"
 
 namespace zipchain {
 
@@ -127,6 +127,8 @@ struct Stats {
   int64_t estimated_bytes_daily_copies = 0;
 };
 
+// Of a call that failed: its error, reason and exit_code.
+ZIPCHAIN_API std::string ErrorToJson(const arrow::Status& status);
 ZIPCHAIN_API std::string ToJson(const CommitResult& result);
 ZIPCHAIN_API std::string ToJson(const VerifyResult& result);
 ZIPCHAIN_API std::string ToJson(const VacuumResult& result);

@@ -73,6 +73,8 @@ class ZIPCHAIN_API Table {
   // A row for each key that differs between the two dates, in key order.
   arrow::Result<Rows> Diff(const std::string& from, const std::string& to) const;
 
+  // The same, as the table was at a commit.
+  arrow::Result<Rows> DiffAt(int64_t commit, const std::string& from, const std::string& to) const;
   arrow::Result<int64_t> NewestCommit() const;
 
   // Every commit, oldest first.

@@ -8,7 +8,14 @@
 import pathlib
 
 from zipchain._core import version as __version__
-from zipchain.errors import Error, FailedError, LostRaceError, RefusedError, WrongCallError
+from zipchain.errors import (
+    CommitUnknownError,
+    Error,
+    FailedError,
+    LostRaceError,
+    RefusedError,
+    WrongCallError,
+)
 from zipchain.results import (
     AuditResult,
     BackfillResult,
@@ -31,6 +38,7 @@ __all__ = [
     "BackfillResult",
     "ColumnChurn",
     "CommitResult",
+    "CommitUnknownError",
     "Error",
     "FailedError",
     "Finding",

@@ -2,35 +2,48 @@
 
 
 class Error(Exception):
-    """The base of zipchain's exceptions. The table is as it was, unless the message says not."""
+    """The base of zipchain's exceptions. The table is as it was, but for CommitUnknownError."""
 
     exit_code: int
+    reason: str
 
 
 class FailedError(Error):
     """I/O failed, a file is damaged, or the table is of a newer format."""
 
     exit_code = 1
+    reason = "failed"
+
+
+class CommitUnknownError(FailedError):
+    """The commit may be there or not. The table is whole, and the same call again is safe."""
+
+    reason = "commit_unknown"
 
 
 class WrongCallError(Error, ValueError):
     """The arguments make no sense, whatever the input holds."""
 
     exit_code = 2
+    reason = "wrong_call"
 
 
 class RefusedError(Error):
     """The input breaks a rule of the table. Trying again will not help."""
 
     exit_code = 3
+    reason = "refused"
 
 
 class LostRaceError(Error):
     """Other writers kept committing first. It is safe to try again."""
 
     exit_code = 4
+    reason = "lost_race"
 
 
-def for_exit_code(code: int) -> type[Error]:
+def for_exit_code(code: int, reason: str = "") -> type[Error]:
     """The exception that stands for an exit code."""
+    if reason == CommitUnknownError.reason:
+        return CommitUnknownError
     return {2: WrongCallError, 3: RefusedError, 4: LostRaceError}.get(code, FailedError)

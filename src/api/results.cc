@@ -55,6 +55,12 @@ OrderedJson Each(const std::vector<T>& items) {
 
 }  // namespace
 
+std::string ErrorToJson(const arrow::Status& status) {
+  return Dump({{"error", status.message()},
+               {"reason", ReasonOf(status)},
+               {"exit_code", static_cast<int>(KindOf(status))}});
+}
+
 std::string ToJson(const CommitResult& result) { return Dump(Of(result)); }
 
 std::string ToJson(const std::vector<CommitResult>& log) { return Dump(Each(log)); }

@@ -21,10 +21,10 @@ namespace {
 int64_t ParseDuration(const std::string& text) {
   constexpr std::string_view kUnits = "smhd";
   constexpr std::array<int64_t, 4> kLengths = {kSecond, 60 * kSecond, 3600 * kSecond, kDay};
-  constexpr int64_t kLongest = 1'000'000;
+  constexpr int64_t kLongest = 1'000'000 * kDay;
   const size_t unit = text.empty() ? std::string_view::npos : kUnits.find(text.back());
   const int64_t count = ParseInteger(text.substr(0, text.size() - 1)).value_or(-1);
-  if (unit == std::string_view::npos || count < 0 || count > kLongest) {
+  if (unit == std::string_view::npos || count < 0 || count > kLongest / kLengths.at(unit)) {
     WrongCall("--keep takes a time such as 7d, 12h, 30m or 90s, not ", Quoted(text));
   }
   return count * kLengths.at(unit);
@@ -100,6 +100,11 @@ arrow::Result<Rows> Table::Diff(const std::string& from, const std::string& to) 
   return Guard([&] { return AsReader(impl_->context, zipchain::Diff(*impl_, from, to)); });
 }
 
+arrow::Result<Rows> Table::DiffAt(int64_t commit, const std::string& from,
+                                  const std::string& to) const {
+  return Guard([&] { return AsReader(impl_->context, zipchain::Diff(*impl_, from, to, commit)); });
+}
+
 arrow::Result<Joined> Table::Join(const Input& facts, const JoinOptions& options) const {
   return Guard([&] {
     JoinedStream joined = JoinFacts(*impl_, facts, options);
@@ -111,7 +116,7 @@ arrow::Result<std::vector<CommitResult>> Table::Log() const {
   return Guard([&] {
     std::vector<CommitResult> log;
     for (const int64_t commit : ListCommits(*impl_->storage))
-      log.push_back(ReadEntry(*impl_->storage, commit).summary);
+      log.push_back(ResultOf(ReadEntry(*impl_->storage, commit).summary));
     return log;
   });
 }

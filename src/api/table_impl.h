@@ -1,3 +1,4 @@
+// What a public Table is, for the files that implement the interface.
 #pragma once
 
 #include "table/log.h"

@@ -1,13 +1,15 @@
 #include "audit/audit.h"
 
 #include "base/parallel.h"
+#include "load/columns.h"
 #include "load/import/inspection.h"
 
 namespace zipchain {
 
 AuditResult AuditInput(const Context& context, const Input& input, const TableOptions& options) {
   TableState state{.definition = TableDefinition::From(options, RandomBits())};
-  HistoryInspection inspection(context, input, state);
+  const OpenedInput source(context, input, HintsOf(state.definition));
+  HistoryInspection inspection(context, input, source, state);
   inspection.Scan([](int /*worker*/, const ClaimedRows& /*rows*/) {});
   ForEachParallel(context, Counter(inspection.slices()), [&](int /*worker*/, int64_t slice) {
     inspection.ReviewSlice(slice, [](KeyHash /*key*/, std::span<const Claim> /*claims*/,

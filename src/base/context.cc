@@ -12,8 +12,6 @@
 namespace zipchain {
 namespace {
 
-// A worker holds a row group being decoded and another being encoded.
-constexpr int64_t kBytesPerThread = int64_t{96} << 20;
 constexpr int64_t kLeastMemory = int64_t{16} << 20;
 
 int64_t ParseMemory(const std::string& text) {
@@ -40,11 +38,7 @@ Context::Context(const Runtime& runtime, const Tuning& tuning)
   if (runtime.threads < 0) WrongCall("--threads must not be negative");
   const int wanted =
       runtime.threads > 0 ? runtime.threads : arrow::internal::ThreadPool::DefaultCapacity();
-  threads_ = static_cast<int>(std::clamp<int64_t>(memory_ / kBytesPerThread, 1, wanted));
-}
-
-int64_t Context::batch_bytes() const {
-  return std::clamp<int64_t>(memory_ / 16 / threads_, 1 << 12, int64_t{48} << 20);
+  threads_ = MemoryPlan::ThreadsFed(memory_, wanted);
 }
 
 Context Context::WithMemory(int64_t bytes) const {
@@ -53,8 +47,10 @@ Context Context::WithMemory(int64_t bytes) const {
   return copy;
 }
 
-Context Context::Alone() const {
-  Context copy = WithMemory(memory_ / threads_);
+Context Context::Alone() const { return WithMemory(memory_ / threads_).OnOneThread(); }
+
+Context Context::OnOneThread() const {
+  Context copy = *this;
   copy.threads_ = 1;
   return copy;
 }

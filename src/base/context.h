@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/memory_plan.h"
 #include "zipchain/runtime.h"
 
 namespace zipchain {
@@ -29,15 +30,16 @@ class Context {
   explicit Context(const Runtime& runtime, const Tuning& tuning = {});
 
   int threads() const { return threads_; }
-  int64_t memory() const { return memory_; }
-  // What one batch of rows may take.
-  int64_t batch_bytes() const;
+  MemoryPlan memory() const { return {memory_, threads_}; }
   const std::string& temp_dir() const { return runtime_.temp_dir; }
   const Tuning& tuning() const { return tuning_; }
 
+  // For tests, which need less than a caller may ask for.
   Context WithMemory(int64_t bytes) const;
   // One thread's share.
   Context Alone() const;
+  // All the memory, for one thread.
+  Context OnOneThread() const;
 
   // Throws if the caller wants the work to stop.
   void CheckInterrupt() const;

@@ -4,11 +4,18 @@ namespace zipchain {
 namespace {
 
 struct KindDetail : arrow::StatusDetail {
-  explicit KindDetail(ErrorKind error_kind) : kind(error_kind) {}
+  KindDetail(ErrorKind error_kind, const char* error_reason)
+      : kind(error_kind), reason(error_reason) {}
   const char* type_id() const override { return "zipchain"; }
   std::string ToString() const override { return Cat("exit code ", static_cast<int>(kind)); }
   ErrorKind kind;
+  const char* reason;
 };
+
+const char* OwnReason(const arrow::Status& status) {
+  const auto* detail = dynamic_cast<const KindDetail*>(status.detail().get());
+  return detail != nullptr ? detail->reason : nullptr;
+}
 
 }  // namespace
 
@@ -17,12 +24,31 @@ ErrorKind KindOf(const arrow::Status& status) {
   return detail != nullptr ? detail->kind : ErrorKind::kFailed;
 }
 
+std::string ReasonOf(const arrow::Status& status) {
+  if (const char* reason = OwnReason(status)) return reason;
+  switch (KindOf(status)) {
+    case ErrorKind::kWrongCall:
+      return "wrong_call";
+    case ErrorKind::kRefused:
+      return "refused";
+    case ErrorKind::kLostRace:
+      return "lost_race";
+    case ErrorKind::kInterrupted:
+      return "interrupted";
+    default:
+      return "failed";
+  }
+}
+
+Error::Error(const arrow::Status& status)
+    : Error(KindOf(status), status.message(), OwnReason(status)) {}
+
 arrow::Status ToStatus(const std::exception& error) {
   const auto* ours = dynamic_cast<const Error*>(&error);
   const ErrorKind kind = ours != nullptr ? ours->kind() : ErrorKind::kFailed;
   const bool invalid = kind == ErrorKind::kWrongCall || kind == ErrorKind::kRefused;
   return {invalid ? arrow::StatusCode::Invalid : arrow::StatusCode::IOError, error.what(),
-          std::make_shared<KindDetail>(kind)};
+          std::make_shared<KindDetail>(kind, ours != nullptr ? ours->reason() : nullptr)};
 }
 
 }  // namespace zipchain

@@ -14,13 +14,20 @@
 
 namespace zipchain {
 
+inline constexpr const char* kCommitUnknown = "commit_unknown";
+
 class Error : public std::runtime_error {
  public:
-  Error(ErrorKind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
+  // With no `reason`, it is the kind's.
+  Error(ErrorKind kind, const std::string& message, const char* reason = nullptr)
+      : std::runtime_error(message), kind_(kind), reason_(reason) {}
+  explicit Error(const arrow::Status& status);
   ErrorKind kind() const { return kind_; }
+  const char* reason() const { return reason_; }
 
  private:
   ErrorKind kind_;
+  const char* reason_;
 };
 
 template <typename... Parts>
@@ -39,7 +46,7 @@ template <typename... Parts>
 }
 
 inline void Check(const arrow::Status& status) {
-  if (!status.ok()) throw Error(KindOf(status), status.message());
+  if (!status.ok()) throw Error(status);
 }
 
 template <typename T>

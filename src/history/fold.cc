@@ -7,6 +7,7 @@ namespace zipchain {
 void Fold(std::span<const Statement> statements, const Timeline& timeline,
           std::vector<Version>& versions) {
   versions.clear();
+  versions.reserve(statements.size());
   const Statement* in_force = nullptr;
   for (size_t i = 0; i < statements.size(); ++i) {
     const Statement& statement = statements[i];
@@ -30,15 +31,22 @@ const Version* InForceAt(std::span<const Version> versions, Instant instant) {
   return found != versions.end() && found->start <= instant ? &*found : nullptr;
 }
 
-void AppendEnds(std::span<const Span> written, std::span<const Version> versions,
-                std::vector<Span>& ends) {
-  for (const Span& version : versions) {
-    if (!std::ranges::binary_search(written, version)) ends.push_back(version);
-  }
-  for (const Span& span : written) {
+void ReconcileEnds(std::span<const Version> versions, std::vector<Span>& ends, size_t first) {
+  thread_local std::vector<bool> stands;
+  stands.assign(versions.size(), false);
+  size_t kept = first;
+  for (const Span span : std::span(ends).subspan(first)) {
     const Version* now = InForceAt(versions, span.start);
-    if (now == nullptr || now->start != span.start || now->row != span.row)
-      ends.push_back({span.row, span.start, span.start});
+    if (now == nullptr || now->start != span.start || now->row != span.row) {
+      ends[kept++] = {span.row, span.start, span.start};
+      continue;
+    }
+    stands[now - versions.data()] = true;
+    if (now->end != span.end) ends[kept++] = *now;
+  }
+  ends.resize(kept);
+  for (size_t i = 0; i < versions.size(); ++i) {
+    if (!stands[i]) ends.push_back(versions[i]);
   }
 }
 

@@ -32,8 +32,8 @@ void Fold(std::span<const Statement> statements, const Timeline& timeline,
 // Null if the key has no version then.
 const Version* InForceAt(std::span<const Version> versions, Instant instant);
 
-// Appends the entries that turn the spans `written`, which are sorted, into `versions`.
-void AppendEnds(std::span<const Span> written, std::span<const Version> versions,
-                std::vector<Span>& ends);
+// From `first` on, `ends` holds a key's spans as they stand in the files. Replaces them with the
+// entries that turn them into `versions`.
+void ReconcileEnds(std::span<const Version> versions, std::vector<Span>& ends, size_t first);
 
 }  // namespace zipchain

@@ -18,8 +18,8 @@ bool LoadListEdit::Removes(LoadId load) const { return std::ranges::binary_searc
 void StatementReviser::Revise(KeyHash key, std::span<const Statement> before,
                               std::span<const Statement> incoming) {
   pins_.clear();
-  after_.clear();
-  added_.clear();
+  first_ = out_.all.size();
+  changed_ = false;
   repeated_ = 0;
   in_force_before_snapshot_ = false;
 
@@ -66,11 +66,15 @@ void StatementReviser::PinSnapshotAfter(const Statement& changed,
 }
 
 void StatementReviser::Keep(const Statement& statement) {
-  if (!edit_.Removes(statement.load)) after_.push_back(statement);
+  if (edit_.Removes(statement.load)) {
+    changed_ = true;
+  } else {
+    out_.Add(statement, false);
+  }
 }
 
 void StatementReviser::Offer(const Statement& statement, bool is_pin) {
-  const Statement* predecessor = after_.empty() ? nullptr : &after_.back();
+  const Statement* predecessor = out_.all.size() == first_ ? nullptr : &out_.all.back();
   const bool of_new_snapshot = !is_pin && edit_.new_snapshot;
   if (of_new_snapshot) {
     in_force_before_snapshot_ = predecessor != nullptr && !predecessor->deletes();
@@ -81,8 +85,8 @@ void StatementReviser::Offer(const Statement& statement, bool is_pin) {
     // Other changes stay although they start nothing: after A, _, A a late B must give A, B, A.
     if (of_new_snapshot || (edit_.skip_unchanged && !statement.deletes())) return;
   }
-  after_.push_back(statement);
-  added_.push_back(statement);
+  out_.Add(statement, true);
+  changed_ = true;
 }
 
 }  // namespace zipchain

@@ -27,18 +27,28 @@ struct LoadListEdit {
   bool Removes(LoadId load) const;
 };
 
+// The statements of some keys after an edit, key after key and each key's in position order.
+struct RevisedStatements {
+  std::vector<Statement> all;
+  std::vector<bool> is_new;  // for each of them
+
+  void Add(const Statement& statement, bool added) {
+    all.push_back(statement);
+    is_new.push_back(added);
+  }
+};
+
 // Reused from key to key, to keep its buffers.
 class StatementReviser {
  public:
-  explicit StatementReviser(const LoadListEdit& edit) : edit_(edit) {}
+  StatementReviser(const LoadListEdit& edit, RevisedStatements& out) : edit_(edit), out_(out) {}
 
-  // Both lists are in position order. `incoming` is what the new load says of `key`.
+  // Appends all statements of the key afterwards. Both lists are in position order. `incoming` is
+  // what the new load says of `key`.
   void Revise(KeyHash key, std::span<const Statement> before, std::span<const Statement> incoming);
 
-  // All statements of the key afterwards, in position order, and those of them that are new.
-  const std::vector<Statement>& after() const { return after_; }
-  const std::vector<Statement>& added() const { return added_; }
-
+  // Whether a statement came or went.
+  bool changed() const { return changed_; }
   // How many incoming statements only repeat their predecessor.
   int64_t repeated() const { return repeated_; }
   // Whether the key had a row just before the new snapshot.
@@ -50,9 +60,10 @@ class StatementReviser {
   void Offer(const Statement& statement, bool is_pin);
 
   const LoadListEdit& edit_;
+  RevisedStatements& out_;
   std::vector<Statement> pins_;
-  std::vector<Statement> after_;
-  std::vector<Statement> added_;
+  size_t first_ = 0;  // of the key, in `out_`
+  bool changed_ = false;
   int64_t repeated_ = 0;
   bool in_force_before_snapshot_ = false;
 };

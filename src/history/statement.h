@@ -67,9 +67,6 @@ class PositionOrder {
   std::function<LoadRank(LoadId)> rank_;
 };
 
-// Sorts by key, in linear time where the high words are spread evenly.
-void SortByKey(std::vector<Statement>& statements);
-
 // Removes the statements of `key` from the front of a list sorted by key, and returns them.
 template <typename T>
 std::span<T> TakeKey(std::span<T>& sorted, KeyHash key) {

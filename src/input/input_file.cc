@@ -2,12 +2,14 @@
 
 #include <arrow/type.h>
 
-#include <set>
-
 #include "base/error.h"
 #include "base/limits.h"
 
 namespace zipchain {
+
+int64_t RowsOfCells(const Context& context, int64_t columns) {
+  return std::max<int64_t>(context.memory().batch() / ((8 * columns) + 1), 1);
+}
 
 void NameColumns(InputFile& file, const std::vector<std::string>& names) {
   if (file.columns.size() > kMaxColumns) {
@@ -18,11 +20,11 @@ void NameColumns(InputFile& file, const std::vector<std::string>& names) {
     Refuse(file.name, " has ", file.columns.size(), " columns, but --columns names ", names.size(),
            "; name them all, in the order of the file");
   }
-  std::set<std::string> seen;
+  file.places = {};
   for (size_t i = 0; i < file.columns.size(); ++i) {
     const std::string name(Trim(names.empty() ? file.columns[i]->name() : names[i]));
     if (name.empty()) Refuse(file.name, ": column ", i + 1, " has no name; name it with --columns");
-    if (!seen.insert(Lower(name)).second) {
+    if (!file.places.Add(name, i)) {
       Refuse(file.name, ": the column name ", Quoted(name),
              " is repeated, and case does not count; give each column its own with --columns");
     }

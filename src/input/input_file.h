@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/context.h"
+#include "base/name_index.h"
 #include "storage/file_tree.h"
 #include "values/arrays.h"
 #include "values/render.h"
@@ -58,7 +59,8 @@ struct InputFile {
   Notation notation = Notation::kText;
   std::function<InputPieces(const ColumnFilter&)> read;  // can be called again; null with no rows
   std::string format;
-  std::string day;  // of the dt=DAY folder that it is in
+  std::string day;   // of the dt=DAY folder that it is in
+  NameIndex places;  // of the columns
 };
 
 InputFile OpenParquetInput(const Context& context, const FileBytes& file, const Input& input);
@@ -68,6 +70,9 @@ InputFile OpenDelimitedInput(const Context& context, const FileBytes& file, cons
 
 // Keeps the rows, in memory or on disk, unless they will be read only `once`.
 InputFile OpenStreamInput(const Context& context, const Input& input, bool once);
+
+// How many rows of so many columns make a batch, if each value is as small as can be.
+int64_t RowsOfCells(const Context& context, int64_t columns);
 
 // Gives the columns the names of --columns, if there are any, and trims them. Refuses too many
 // columns and repeated names.

@@ -12,6 +12,7 @@
 #include "input/listing.h"
 #include "input/text/text_stream.h"
 #include "values/convert.h"
+#include "values/sizes.h"
 
 namespace zipchain {
 namespace {
@@ -60,15 +61,23 @@ InputFile OpenFile(const Context& context, const FileBytes& file, const std::str
 // A piece and its place in the input.
 struct PlacedPiece {
   std::optional<InputBatch> Next() {
-    for (DecodedRows chunk = piece.next(); chunk.rows; chunk = piece.next()) {
-      const int64_t count = chunk.rows->num_rows();
-      if (count == 0) continue;
-      if (count > end - first) Refuse(file->name, " is damaged: it has more rows than it declares");
-      first += count;
-      return InputBatch{file, chunk.rows, first - count, first - count - file_first,
-                        std::move(chunk.lines)};
+    while (!rest.rows || rest.rows->num_rows() == 0) {
+      rest = piece.next();
+      if (!rest.rows) return std::nullopt;
+      if (rest.rows->num_rows() > end - first)
+        Refuse(file->name, " is damaged: it has more rows than it declares");
     }
-    return std::nullopt;
+    const Batch rows = FirstBytes(rest.rows->Slice(0, most_rows), most_bytes);
+    const int64_t count = rows->num_rows();
+    InputBatch batch{
+        file, rows, first, first - file_first, {}, NameIndex(rows->schema()->field_names())};
+    rest.rows = rest.rows->Slice(count);
+    if (!rest.lines.empty()) {
+      batch.lines.assign(rest.lines.begin(), rest.lines.begin() + count);
+      rest.lines.erase(rest.lines.begin(), rest.lines.begin() + count);
+    }
+    first += count;
+    return batch;
   }
 
   const InputFile* file;
@@ -76,6 +85,9 @@ struct PlacedPiece {
   int64_t file_first;
   int64_t first;
   int64_t end;
+  int64_t most_rows;
+  int64_t most_bytes;
+  DecodedRows rest;
 };
 
 class Cursor {
@@ -95,8 +107,16 @@ class Cursor {
                         kSteps * std::ssize(files_));
         share_ = std::min(share_ + piece->share, 1.0);
         const int64_t first = std::exchange(end_, end_ + piece->most_rows);
-        if (pass_.rows(first, end_))
-          return PlacedPiece{&files_[file_], std::move(*piece), file_first_, first, end_};
+        if (!pass_.rows(first, end_)) continue;
+        const int64_t absent =
+            std::max<int64_t>(pass_.width - std::ssize(files_[file_].columns), 0);
+        return PlacedPiece{&files_[file_],
+                           std::move(*piece),
+                           file_first_,
+                           first,
+                           end_,
+                           RowsOfCells(context_, absent),
+                           context_.memory().batch()};
       } else {
         ++file_;
         pieces_ = nullptr;
@@ -126,15 +146,14 @@ std::string InputBatch::Where(int64_t row) const {
 }
 
 Array InputBatch::Column(std::string_view name) const {
-  for (int i = 0; i < rows->num_columns(); ++i) {
-    if (SameName(rows->column_name(i), name)) return rows->column(i);
-  }
-  return nullptr;
+  const auto place = places.Find(name);
+  return place ? rows->columns()[*place] : nullptr;
 }
 
 Array InputBatch::Convert(const Array& column, std::string_view name, const Type& type,
                           const Zone& zone) const {
   try {
+    CheckLength(column);
     CheckText(column);
     Array converted = ConvertLazily(column, type, {zone, file->notation});
     if (converted != column && file->typing == Typing::kExact) CheckText(converted);
@@ -171,6 +190,8 @@ OpenedInput::OpenedInput(const Context& context, const Input& input, const Table
   const auto is_empty = [](const InputFile& file) { return !file.read || file.columns.empty(); };
   std::ranges::copy_if(files_, std::back_inserter(empty_files_), is_empty);
   std::erase_if(files_, is_empty);
+  for (InputFile& file : empty_files_)
+    file.places = NameIndex(arrow::Schema(file.columns).field_names());
 }
 
 void OpenedInput::RequireOneDay() const {

@@ -28,6 +28,7 @@ struct InputBatch {
   int64_t first = 0;   // the ordinal of the first row
   int64_t number = 0;  // how many rows of its file come before it
   std::vector<int64_t> lines;
+  NameIndex places;  // of the columns of `rows`
 };
 
 struct InputPass {
@@ -37,6 +38,8 @@ struct InputPass {
   std::function<bool(int64_t first, int64_t end)> rows = [](int64_t /*first*/, int64_t /*end*/) {
     return true;
   };
+  // Into how many columns the rows will go. Those that a file lacks take memory too, as NULLs.
+  int64_t width = 0;
 };
 
 class OpenedInput {

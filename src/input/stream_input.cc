@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "input/input_file.h"
 #include "sort/spool.h"
+#include "values/sizes.h"
 
 namespace zipchain {
 namespace {
@@ -22,7 +23,7 @@ NextBatch Sliced(const Context& context, std::shared_ptr<arrow::RecordBatchReade
           rest = Unwrap(stream->Next());
           if (!rest) return nullptr;
           const int64_t row_bytes = 1 + (BytesOf(*rest) / std::max<int64_t>(rest->num_rows(), 1));
-          rows = std::clamp<int64_t>(context.batch_bytes() / row_bytes, 1,
+          rows = std::clamp<int64_t>(context.memory().batch() / row_bytes, 1,
                                      context.tuning().row_group_rows);
         }
         const int64_t taken = std::min(rows, rest->num_rows());
@@ -53,7 +54,7 @@ InputFile OpenStreamInput(const Context& context, const Input& input, bool once)
   int64_t bytes = 0;
   while (const Batch rows = once ? nullptr : next()) {
     bytes += BytesOf(*rows);
-    if (bytes <= context.memory() / 5) {
+    if (bytes <= context.memory().kept_stream()) {
       held->push_back(rows);
       continue;
     }

@@ -5,13 +5,14 @@
 #include "base/error.h"
 #include "input/feeds/binlog.h"
 #include "load/columns.h"
+#include "table/ledger.h"
 
 namespace zipchain {
 namespace {
 
 StagedLoad Stage(const TableHandle& table, const LoadJob& job, const OpenedInput& source,
-                 StagedFiles& staging, StagedFiles& scratch, StatementSorter& unwritten) {
-  StatementSorter candidates(table.context, scratch);
+                 StagedFiles& staging, RecordSorter<UnwrittenRow>& unwritten) {
+  Candidates candidates(table.context);
   RowsWriter rows(table.context, staging, job.state().definition.columns);
   StagedLoad staged = job.Scan(source, 0, candidates, rows);
   candidates.Seal();
@@ -19,7 +20,7 @@ StagedLoad Stage(const TableHandle& table, const LoadJob& job, const OpenedInput
   auto written =
       std::async(table.context.threads() > 1 ? std::launch::async : std::launch::deferred,
                  [&] { return rows.Finish(); });
-  staged.Add(job.Refold(staged, candidates, kAllHashes, staging, unwritten));
+  staged.Add(job.Refold(staged, candidates, kAllPlaces, staging, unwritten));
   staged.rows = written.get();
   unwritten.Seal();
   return staged;
@@ -28,13 +29,9 @@ StagedLoad Stage(const TableHandle& table, const LoadJob& job, const OpenedInput
 CommitResult Drop(const TableHandle& table, const CommitResult& summary, const Period& period) {
   return Transact(table, [&](Transaction& transaction) -> std::optional<CommitResult> {
     TableState& state = transaction.state();
-    if (state.archive && period.from <= state.archive->last_date) Unarchive(*table.storage, state);
-    LoadPlan plan;
-    for (const Load& load : state.recent.loads) {
-      if (period.Overlaps(load.date, load.date + 1)) plan.removed.push_back(load);
-    }
+    const LoadPlan plan{.removed = LoadsDated(*table.storage, state, period)};
     if (plan.removed.empty()) return transaction.Skip(summary);
-    const Refolded refolded = Refold(table, state, plan, {}, kAllHashes,
+    const Refolded refolded = Refold(table, state, plan, {}, kAllPlaces,
                                      summary.dry_run ? nullptr : &transaction.staging());
     CommitResult done = summary;
     done.loads_dropped = std::ssize(plan.removed);
@@ -58,9 +55,8 @@ CommitResult Apply(const TableHandle& table, const LoadRequest& request) {
     if (!source) source.emplace(table.context, request.input, HintsOf(base.definition));
     source->RequireOneDay();
     const LoadJob job(table, base, request, source->files());
-    StagedFiles scratch(table.context);
-    StatementSorter unwritten(table.context.WithMemory(table.context.memory() / 2), scratch);
-    StagedLoad staged = Stage(table, job, *source, transaction.staging(), scratch, unwritten);
+    RecordSorter<UnwrittenRow> unwritten(table.context, table.context.memory().side_sort());
+    StagedLoad staged = Stage(table, job, *source, transaction.staging(), unwritten);
     job.BlameConflict(staged, *source, 0);
     const bool accepted = job.Accept(staged, source->name());
     if (accepted && job.writes() && staged.tally.unwritten > 0) {

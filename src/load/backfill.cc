@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "input/listing.h"
 #include "load/apply.h"
+#include "table/ledger.h"
 
 namespace zipchain {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
-#include "input/text/json_types.h"
+#include "values/widening.h"
 
 namespace zipchain {
 namespace {
@@ -26,46 +26,23 @@ Type ClaimedType(const std::vector<InputFile>& files, const Column& column) {
   Type exact;
   Type inferred = arrow::null();
   for (const InputFile& file : files) {
-    const auto field = std::ranges::find_if(
-        file.columns, [&](const auto& f) { return column.AnswersTo(f->name()); });
-    if (field == file.columns.end() || (*field)->type()->id() == Id::NA) continue;
+    const arrow::Field* field = FieldIn(file, column);
+    if (field == nullptr || field->type()->id() == Id::NA) continue;
     if (file.typing == Typing::kExact) {
-      const Type type = StoredTypeIn(file, column.name, (*field)->type());
+      const Type type = StoredTypeIn(file, column.name, field->type());
       const Type wider = exact ? Widen(exact, type) : type;
       if (wider) exact = wider;
     } else {
-      inferred = MergeGuesses(inferred, (*field)->type());
+      inferred = MergeGuesses(inferred, field->type());
       StoredTypeIn(file, column.name, inferred);
     }
   }
-  return exact ? exact : StoredType(WithRoomToGrow(inferred));
-}
-
-// JSON says little of its numbers: 0.1 is no reason to make a float or a decimal a double.
-Type Grow(const Type& have, const Type& seen) {
-  if (have->id() == Id::LIST && seen->id() == Id::LIST) {
-    return arrow::list(Grow(have->field(0)->type(), seen->field(0)->type()));
-  }
-  if (have->id() == Id::STRUCT && seen->id() == Id::STRUCT) {
-    arrow::FieldVector fields = have->fields();
-    for (const auto& field : seen->fields()) {
-      if (const int known = FindChild(*have, field->name()); known >= 0) {
-        fields[known] = fields[known]->WithType(Grow(fields[known]->type(), field->type()));
-      } else {
-        fields.push_back(field->WithType(StoredType(WithRoomToGrow(field->type()))));
-      }
-    }
-    return arrow::struct_(fields);
-  }
-  const bool stays = arrow::is_floating(have->id()) ||
-                     (arrow::is_decimal(have->id()) && !arrow::is_decimal(seen->id()));
-  const Type wider = stays ? nullptr : Widen(have, seen);
-  return wider ? wider : have;
+  return exact ? exact : StoredGuess(inferred);
 }
 
 void Evolve(const InputFile& file, const arrow::Field& field, Column& column) {
   if (file.typing == Typing::kInferred) {
-    column.type = Grow(column.type, field.type());
+    column.type = GrowByGuess(column.type, field.type());
   } else if (const Type wider =
                  Widen(column.type, StoredTypeIn(file, field.name(), field.type()))) {
     column.type = wider;
@@ -87,8 +64,7 @@ void CheckDeclared(const TableDefinition& definition, const InputFile& file,
            " names; it has ", ListOf(file), ". If the column comes only later, add --evolve");
   };
   for (const std::string& name : definition.options.no_compare) require(name, "--no-compare");
-  for (const auto& field : ParseTypedColumns(definition.options.types))
-    require(field->name(), "--types");
+  for (const auto& field : definition.declared) require(field->name(), "--types");
 }
 
 }  // namespace
@@ -111,17 +87,23 @@ TableHints HintsOf(const TableDefinition& definition) {
   return hints;
 }
 
-std::optional<std::string> NameIn(const InputFile& file, const Column& column) {
-  std::optional<std::string> name;
-  for (const auto& field : file.columns) {
-    if (!column.AnswersTo(field->name())) continue;
-    if (name) {
-      Refuse(file.name, " has both ", Quoted(*name), " and ", Quoted(field->name()),
+const arrow::Field* FieldIn(const InputFile& file, const Column& column) {
+  std::optional<size_t> place = file.places.Find(column.name);
+  for (const std::string& name : column.former_names) {
+    const auto other = file.places.Find(name);
+    if (place && other) {
+      Refuse(file.name, " has both ", Quoted(file.columns[*other]->name()), " and ",
+             Quoted(file.columns[*place]->name()),
              ", which are names of one column since a rename; leave one out");
     }
-    name = field->name();
+    if (other) place = other;
   }
-  return name;
+  return place ? file.columns[*place].get() : nullptr;
+}
+
+std::optional<std::string> NameIn(const InputFile& file, const Column& column) {
+  const arrow::Field* field = FieldIn(file, column);
+  return field != nullptr ? std::optional(field->name()) : std::nullopt;
 }
 
 void RequireExactKey(const std::vector<InputFile>& files, const Column& key) {
@@ -195,12 +177,15 @@ void RequireColumn(const std::vector<InputFile>& files, const Column& column,
   }
 }
 
-std::vector<Column> ColumnsOf(const std::vector<InputFile>& files) {
+std::vector<Column> ColumnsOf(const std::vector<InputFile>& files,
+                              const std::function<Type(const Column&)>& keeps) {
   TableDefinition all;
   for (const InputFile& file : files) {
     for (const auto& field : file.columns) {
-      if (!all.Find(field->name()))
-        all.AddColumn(0, field->name(), ClaimedType(files, {.name = field->name()}), kDawn);
+      if (all.Find(field->name())) continue;
+      const Column column{.name = field->name()};
+      const Type kept = keeps ? keeps(column) : nullptr;
+      all.AddColumn(0, column.name, kept ? kept : ClaimedType(files, column), kDawn);
     }
   }
   return all.columns;

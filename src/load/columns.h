@@ -19,15 +19,18 @@ struct ColumnAdmission {
 void AdmitColumns(const std::vector<InputFile>& files, const ColumnAdmission& admission,
                   TableState& state);
 
-// The file's name for a column of the table, if it has it.
+// The file's field, and its name, for a column of the table, if it has it.
+const arrow::Field* FieldIn(const InputFile& file, const Column& column);
 std::optional<std::string> NameIn(const InputFile& file, const Column& column);
 
 // Refuses a file that lacks the column, which `flag` names.
 void RequireColumn(const std::vector<InputFile>& files, const Column& column,
                    std::string_view flag);
 
-// Every column of the files, in a type that holds the values of all.
-std::vector<Column> ColumnsOf(const std::vector<InputFile>& files);
+// Every column of the files, in a type that holds the values of all. One for which `keeps` gives a
+// type has that.
+std::vector<Column> ColumnsOf(const std::vector<InputFile>& files,
+                              const std::function<Type(const Column&)>& keeps = {});
 
 // The type of a column that may not be stored, such as that of --order-by. Refuses a file without
 // it.

@@ -12,6 +12,7 @@
 #include "load/columns.h"
 #include "load/known_rows.h"
 #include "table/ends.h"
+#include "table/ledger.h"
 #include "table/spans.h"
 
 namespace zipchain {
@@ -20,6 +21,14 @@ namespace {
 [[noreturn]] void InputChanged() {
   Fail(
       "the input changed while it was being read; nothing was committed, so run the command again");
+}
+
+// The loads that a plan for this date must see.
+std::vector<Load> LoadsMet(FileTree& storage, const TableState& state, Instant date, Rerun rerun) {
+  // An amendment sees only the date's last load, so thousands of them need not read the archives.
+  const auto own = std::ranges::equal_range(state.recent.loads, date, {}, &Load::date);
+  if (rerun == Rerun::kAmend && !own.empty() && own.back().amendment) return {own.back()};
+  return LoadsDated(storage, state, {date, rerun == Rerun::kDiscardLater ? kForever : date});
 }
 
 std::vector<int32_t> WithRows(const std::vector<Statement>& statements) {
@@ -62,8 +71,7 @@ LoadJob::LoadJob(TableHandle table, TableState base, LoadRequest request,
       date_(state_.timeline().ParseLoadDate(request_.date, "--date")) {
   const LoadOptions& options = request_.options;
   const bool binlog = IsBinlog(request_.input.format);
-  if (state_.archive && date_ <= state_.archive->last_date) Unarchive(*table_.storage, state_);
-  plan_ = PlanLoad(state_, date_, options);
+  plan_ = PlanLoad(state_, LoadsMet(*table_.storage, state_, date_, options.rerun), date_, options);
   plan_.last_wins = binlog;
   AdmitColumns(files, {date_, options.evolve, UnstoredColumns(options, binlog)}, state_);
 }
@@ -78,6 +86,7 @@ LoadPlan LoadJob::PlanFor(const StagedLoad& staged) const {
   load.instants.Include(staged.instants);
   load.statements = staged.tally.statements;
   load.digest = staged.tally.digest;
+  load.uncompared_digest = staged.tally.uncompared_digest;
   return plan;
 }
 
@@ -90,7 +99,7 @@ Batch LoadJob::AsVersions(const StatedRows& rows, RowId first,
   return WithSpans(state_.definition.columns, Take(rows.values, picks), spans);
 }
 
-StagedLoad LoadJob::Scan(const OpenedInput& source, int64_t offset, StatementSorter& candidates,
+StagedLoad LoadJob::Scan(const OpenedInput& source, int64_t offset, Candidates& candidates,
                          RowsWriter& rows) const {
   const RowReader reader = ReaderOf(source);
   // Most rows of a whole table repeat what is in force, and are not worth writing.
@@ -105,14 +114,15 @@ StagedLoad LoadJob::Scan(const OpenedInput& source, int64_t offset, StatementSor
 
   std::vector<StagedLoad> parts(table_.context.threads());
   const RowId first_row = state_.next_row + offset;
-  const int64_t ordinals =
-      source.ForEachBatch({.columns = reader.needed()}, [&](int worker, const InputBatch& batch) {
+  const int64_t ordinals = source.ForEachBatch(
+      {.columns = reader.needed(), .width = std::ssize(state_.definition.columns)},
+      [&](int worker, const InputBatch& batch) {
         const StatedRows stated = reader.Read(batch);
         std::vector<int32_t> picks;
         if (known) picks = known->Unknown(stated.statements);
         if (writes() && !sifts) picks = WithRows(stated.statements);
         if (!picks.empty()) rows.Add(worker, AsVersions(stated, first_row + batch.first, picks));
-        candidates.Add(worker, AsCandidates(stated, first_row + batch.first, picks));
+        candidates.Add(worker, stated, first_row + batch.first, picks);
         Bounds<Instant> instants;
         for (const Statement& statement : stated.statements) instants.Include(statement.instant);
         parts[worker].instants.Include(instants);
@@ -123,12 +133,11 @@ StagedLoad LoadJob::Scan(const OpenedInput& source, int64_t offset, StatementSor
   return staged;
 }
 
-StagedLoad LoadJob::Refold(const StagedLoad& scanned, const StatementSorter& candidates,
-                           HashRange range, StagedFiles& staging,
-                           StatementSorter& unwritten) const {
-  Refolded refolded =
-      zipchain::Refold(table_, state_, PlanFor(scanned), {&candidates, scanned.end, &unwritten},
-                       range, writes() ? &staging : nullptr);
+StagedLoad LoadJob::Refold(const StagedLoad& scanned, const Candidates& candidates,
+                           PlaceRange range, StagedFiles& staging,
+                           RecordSorter<UnwrittenRow>& unwritten) const {
+  Refolded refolded = zipchain::Refold(table_, state_, PlanFor(scanned), {&candidates, &unwritten},
+                                       range, writes() ? &staging : nullptr);
   return {.tally = refolded.tally,
           .statements = std::move(refolded.statements),
           .ends = std::move(refolded.ends)};
@@ -190,30 +199,33 @@ void LoadJob::BlameConflict(const StagedLoad& staged, const OpenedInput& source,
 }
 
 StagedLoad LoadJob::Fetch(const StagedLoad& staged, const OpenedInput& source, int64_t offset,
-                          const StatementSorter& unwritten, StagedFiles& staging) const {
+                          const RecordSorter<UnwrittenRow>& unwritten, StagedFiles& staging) const {
   const RowReader reader = ReaderOf(source);
   const RowId first_row = state_.next_row + offset;
   const auto wanted_in = [&](int64_t first, int64_t end) {
     if (first_row + end > staged.end) InputChanged();
-    if (first == end) return std::vector<Statement>();
-    return unwritten.Slice({PlaceOf(first_row + first, state_.next_row, staged.end),
-                            PlaceOf(first_row + end - 1, state_.next_row, staged.end)});
+    if (first == end) return std::vector<UnwrittenRow>();
+    return unwritten.Slice(PlacesOf(first_row + first, first_row + end - 1));
   };
   RowsWriter rows(table_.context, staging, state_.definition.columns);
   std::atomic<int64_t> fetched = 0;
   const InputPass pass{"reading changed rows", reader.needed(),
-                       [&](int64_t first, int64_t end) { return !wanted_in(first, end).empty(); }};
+                       [&](int64_t first, int64_t end) { return !wanted_in(first, end).empty(); },
+                       std::ssize(state_.definition.columns)};
   source.ForEachBatch(pass, [&](int worker, const InputBatch& batch) {
-    const std::vector<Statement> wanted =
+    const std::vector<UnwrittenRow> wanted =
         wanted_in(batch.first, batch.first + batch.rows->num_rows());
     if (wanted.empty()) return;
     const StatedRows stated = reader.Read(batch);
     std::vector<int32_t> picks;
-    for (const Statement& row : wanted) {
+    std::vector<Span> spans;
+    for (const UnwrittenRow& row : wanted) {
       picks.push_back(static_cast<int32_t>(row.row - first_row - batch.first));
-      if (DigestOf(stated.statements[picks.back()]) != row.fingerprint) InputChanged();
+      spans.push_back({row.row, row.start, kForever});
+      const Statement& found = stated.statements[picks.back()];
+      if (found.deletes() || UnwrittenRow::DigestOf(found) != row.digest) InputChanged();
     }
-    rows.Add(worker, AsVersions(stated, first_row + batch.first, picks));
+    rows.Add(worker, WithSpans(state_.definition.columns, Take(stated.values, picks), spans));
     fetched += std::ssize(picks);
   });
   return {.fetched = fetched, .rows = rows.Finish()};
@@ -250,6 +262,8 @@ void Enact(const TableHandle& table, const LoadPlan& plan, const StagedLoad& sta
   state.next_row = std::max(state.next_row, staged.end);
   state.versions += staged.tally.versions;
   state.open_versions += staged.tally.open_versions;
+  Invariant(0 <= state.open_versions && state.open_versions <= state.versions,
+            "the open versions are some of all versions");
   Append(state.recent.rows, staged.rows);
   Append(state.ends, staged.ends);
   // A run of one dropped load need not wait for a merge.

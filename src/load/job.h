@@ -38,11 +38,11 @@ class LoadJob {
   bool writes() const { return !request_.options.dry_run && !plan_.only_compares; }
 
   // `offset` is added to the ordinals of a source that is one part of the input.
-  StagedLoad Scan(const OpenedInput& source, int64_t offset, StatementSorter& candidates,
+  StagedLoad Scan(const OpenedInput& source, int64_t offset, Candidates& candidates,
                   RowsWriter& rows) const;
 
-  StagedLoad Refold(const StagedLoad& scanned, const StatementSorter& candidates, HashRange range,
-                    StagedFiles& staging, StatementSorter& unwritten) const;
+  StagedLoad Refold(const StagedLoad& scanned, const Candidates& candidates, PlaceRange range,
+                    StagedFiles& staging, RecordSorter<UnwrittenRow>& unwritten) const;
 
   // Whether the load is to be committed. Refuses what breaks a rule.
   bool Accept(const StagedLoad& staged, const std::string& input) const;
@@ -51,7 +51,7 @@ class LoadJob {
   void BlameConflict(const StagedLoad& staged, const OpenedInput& source, int64_t offset) const;
 
   StagedLoad Fetch(const StagedLoad& staged, const OpenedInput& source, int64_t offset,
-                   const StatementSorter& unwritten, StagedFiles& staging) const;
+                   const RecordSorter<UnwrittenRow>& unwritten, StagedFiles& staging) const;
 
   // Returns nothing if another writer was first.
   std::optional<CommitResult> Commit(const StagedLoad& staged, bool accepted,

@@ -17,7 +17,7 @@ std::optional<KnownRows> KnownRows::At(const TableHandle& table, const TableStat
                                        Instant instant) {
   const StatementIndex index(table, state, instant);
   const int64_t slots = (std::min(index.count(), state.versions) * 4 / 3) + 1;
-  if (slots * int64_t{sizeof(uint32_t)} > table.context.memory() / 100 * 35) return std::nullopt;
+  if (slots * int64_t{sizeof(uint32_t)} > table.context.memory().known_rows()) return std::nullopt;
   KnownRows known(slots);
   index.ForEachKey("reading the index", [&](int /*worker*/, std::span<const Statement> of_key) {
     while (!of_key.empty() && of_key.back().instant > instant)

@@ -37,7 +37,8 @@ void CheckLoadOptions(const LoadOptions& options, bool binlog) {
   if (binlog) WrongCall("a binlog feed is a load of --changes, not a --snapshot");
 }
 
-LoadPlan PlanLoad(const TableState& state, Instant date, const LoadOptions& options) {
+LoadPlan PlanLoad(const TableState& state, const std::vector<Load>& loads, Instant date,
+                  const LoadOptions& options) {
   const Timeline& timeline = state.timeline();
   if (timeline.InstantOfDate(date) >= timeline.limit()) {
     Refuse("the date ", timeline.Format(date), " is not before the open end, ",
@@ -48,10 +49,10 @@ LoadPlan PlanLoad(const TableState& state, Instant date, const LoadOptions& opti
             .snapshot = options.kind == LoadKind::kSnapshot,
             .skipped_unchanged = options.skip_unchanged};
   if (load.snapshot) load.instants.Include(timeline.InstantOfDate(date));
-  const auto own = std::ranges::equal_range(state.recent.loads, date, {}, &Load::date);
+  const auto own = std::ranges::equal_range(loads, date, {}, &Load::date);
   LoadPlan plan;
   if (options.rerun == Rerun::kDiscardLater) {
-    plan.removed.assign(own.begin(), state.recent.loads.end());
+    plan.removed.assign(own.begin(), loads.end());
   } else if (!own.empty() && options.rerun == Rerun::kReplace) {
     plan.removed = {own.front()};
     if (own.front().skipped_unchanged == load.skipped_unchanged) plan.twins = plan.removed;
@@ -70,7 +71,9 @@ bool IsRepeat(const LoadPlan& plan, const Timeline& timeline, const std::string&
   if (!plan.added) return false;
   const Load& load = *plan.added;
   const bool repeats = std::ranges::any_of(plan.twins, [&](const Load& twin) {
-    return twin.snapshot == load.snapshot && twin.statements == load.statements &&
+    // A rerun may differ in the --no-compare columns, but a correction is there to mend them.
+    const bool mends = !plan.only_compares && twin.uncompared_digest != load.uncompared_digest;
+    return !mends && twin.snapshot == load.snapshot && twin.statements == load.statements &&
            twin.digest == load.digest;
   });
   if (repeats || !plan.only_compares) return repeats;

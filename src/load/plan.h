@@ -24,8 +24,9 @@ struct LoadPlan {
 // Throws a wrong call if the options contradict each other.
 void CheckLoadOptions(const LoadOptions& options, bool binlog);
 
-// `state.recent` holds every load of `date` and later.
-LoadPlan PlanLoad(const TableState& state, Instant date, const LoadOptions& options);
+// `loads` are by rank: those of `date`, and the later ones if they are to be discarded.
+LoadPlan PlanLoad(const TableState& state, const std::vector<Load>& loads, Instant date,
+                  const LoadOptions& options);
 
 // Whether the new load repeats one that the table has. Refuses it if it has to.
 bool IsRepeat(const LoadPlan& plan, const Timeline& timeline, const std::string& input);

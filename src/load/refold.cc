@@ -8,26 +8,21 @@
 #include "load/candidates.h"
 #include "table/ends.h"
 #include "table/index.h"
+#include "table/ledger.h"
 
 namespace zipchain {
 namespace {
 
 LoadListEdit EditOf(const TableHandle& table, const TableState& base, const LoadPlan& plan) {
   const Timeline& timeline = base.timeline();
-  TableState both = base;
-  if (base.archive && plan.since() <= timeline.InstantOfDate(base.archive->last_date))
-    Unarchive(*table.storage, both);
-  const std::vector<Load> old_loads = both.recent.loads;
-  if (plan.added) both.recent.loads.push_back(*plan.added);
-  LoadListEdit edit{.order = OrderOf(table, both)};
+  LoadListEdit edit{.order = OrderOf(table, base, plan.added)};
   for (const Load& load : plan.removed) edit.removed.push_back(load.id);
   std::ranges::sort(edit.removed);
   const auto mark = [&](const Load& load) {
     return SnapshotMark{.load = load.id, .instant = timeline.InstantOfDate(load.date)};
   };
-  for (const Load& load : old_loads) {
-    if (load.snapshot && mark(load).instant >= plan.since() && !edit.Removes(load.id))
-      edit.snapshots.push_back(mark(load));
+  for (const Load& load : SnapshotsSince(*table.storage, base, plan.since())) {
+    if (!edit.Removes(load.id)) edit.snapshots.push_back(mark(load));
   }
   if (plan.added && plan.added->snapshot) edit.new_snapshot = mark(*plan.added);
   edit.skip_unchanged = plan.added && plan.added->skipped_unchanged;
@@ -46,116 +41,51 @@ IndexRun FilesOfRemoved(const TableState& state, const LoadPlan& plan) {
   return files;
 }
 
-struct SliceResult {
-  RefoldTally tally;
-  std::vector<Statement> statements;
-  std::vector<Span> ends;
-  std::vector<Statement> unwritten;
-};
-
-// Takes the keys of one slice in order.
-class KeyFolder {
+// Takes the keys of one slice in order, and keeps those that change.
+class SliceReviser {
  public:
-  KeyFolder(const TableState& base, const LoadPlan& plan, const LoadListEdit& edit,
-            bool rewrites_chains)
-      : base_(base),
-        is_snapshot_(edit.new_snapshot.has_value()),
-        only_compares_(plan.only_compares),
-        own_instant_(plan.own_instant(base.timeline())),
-        rewrites_chains_(rewrites_chains),
-        settlement_(base.next_load, plan.last_wins),
-        revision_(edit) {}
+  SliceReviser(const TableState& base, const LoadListEdit& edit, RefoldTally& tally,
+               KeyChanges& out)
+      : base_(base), tally_(tally), out_(out), reviser_(edit, out.after) {}
 
-  void Add(KeyHash key, std::span<const Statement> before, std::span<Statement> candidates) {
-    RefoldTally& tally = result_.tally;
-    settlement_.Settle(candidates);
-    const std::vector<Statement>& incoming = settlement_.statements();
-    tally.statements += std::ssize(incoming);
-    for (const Statement& statement : incoming) tally.digest += DigestOf(statement, is_snapshot_);
-    if (only_compares_) return;
-
-    revision_.Revise(key, before, incoming);
-    tally.counts.unchanged += revision_.repeated();
-    if (revision_.in_force_before_snapshot()) {
-      ++tally.before_snapshot;
-      if (incoming.empty() || incoming[0].deletes()) ++tally.snapshot_deletes;
+  void Add(KeyHash key, std::span<const Statement> before, std::span<const Statement> incoming,
+           std::span<const Span> written) {
+    RevisedStatements& after = out_.after;
+    const size_t first = after.all.size();
+    reviser_.Revise(key, before, incoming);
+    tally_.counts.unchanged += reviser_.repeated();
+    if (reviser_.in_force_before_snapshot()) {
+      ++tally_.before_snapshot;
+      if (incoming.empty() || incoming[0].deletes()) ++tally_.snapshot_deletes;
     }
-    const bool changed = !revision_.added().empty() || revision_.after().size() != before.size();
-    if (!changed && settlement_.stored().empty()) return;
-    // A change in the cold time may make any of the key's statements one that a new day needs.
-    if (changed)
-      Append(result_.statements, rewrites_chains_ ? revision_.after() : revision_.added());
-    Fold(before, base_.timeline(), old_);
-    Fold(revision_.after(), base_.timeline(), new_);
-    Count();
-    WriteEnds();
-  }
-
-  SliceResult Finish() {
-    result_.tally.conflict = settlement_.conflict();
-    return std::move(result_);
+    if (!reviser_.changed() && written.empty()) {
+      after.all.resize(first);
+      after.is_new.resize(first);
+      return;
+    }
+    for (const Statement& statement : std::span(after.all).subspan(first)) {
+      if (statement.row < base_.next_row ||
+          std::ranges::binary_search(written, statement.row, {}, &Span::row))
+        continue;
+      out_.unwritten.push_back({statement.row, base_.timeline().Floor(statement.instant),
+                                UnwrittenRow::DigestOf(statement)});
+    }
+    out_.keys.push_back({before, written, after.all.size(), out_.unwritten.size()});
   }
 
  private:
-  void Count() {
-    RefoldTally& tally = result_.tally;
-    int64_t kept = 0;
-    for (const Version& version : new_) {
-      const Version* old = InForceAt(old_, version.start);
-      if (old == nullptr || old->start != version.start || old->fingerprint != version.fingerprint)
-        continue;
-      ++kept;
-      if (old->end != version.end)
-        ++(version.end == kForever ? tally.counts.reopened : tally.counts.closed);
-    }
-    tally.counts.opened += std::ssize(new_) - kept;
-    tally.counts.removed += std::ssize(old_) - kept;
-    tally.versions += std::ssize(new_) - std::ssize(old_);
-    const auto gain_at = [&](Instant instant) {
-      return int{InForceAt(new_, instant) != nullptr} - int{InForceAt(old_, instant) != nullptr};
-    };
-    tally.open_versions += gain_at(kForever - 1);
-    tally.lost -= gain_at(own_instant_);
-  }
-
-  // A new row is written as if its version were open. Entries mend that, and the old versions.
-  void WriteEnds() {
-    const auto as_written = [&](const Statement& s) {
-      return Span{s.row, base_.timeline().Floor(s.instant), kForever};
-    };
-    written_.assign(old_.begin(), old_.end());
-    for (const Statement& stored : settlement_.stored()) written_.push_back(as_written(stored));
-    for (const Statement& statement : revision_.added()) {
-      if (statement.row < base_.next_row ||
-          std::ranges::binary_search(settlement_.stored(), statement.row, {}, &Statement::row))
-        continue;
-      written_.push_back(as_written(statement));
-      result_.unwritten.push_back(
-          {.instant = statement.instant, .fingerprint = DigestOf(statement), .row = statement.row});
-      ++result_.tally.unwritten;
-    }
-    if (written_.size() > 1) std::ranges::sort(written_);
-    AppendEnds(written_, new_, result_.ends);
-  }
-
   const TableState& base_;
-  bool is_snapshot_;
-  bool only_compares_;
-  Instant own_instant_;
-  bool rewrites_chains_;
-  Settlement settlement_;
-  StatementReviser revision_;
-  std::vector<Version> old_;
-  std::vector<Version> new_;
-  std::vector<Span> written_;
-  SliceResult result_;
+  RefoldTally& tally_;
+  KeyChanges& out_;
+  StatementReviser reviser_;
 };
 
 class Refolder {
  public:
   Refolder(const TableHandle& table, const TableState& base, const LoadPlan& plan,
-           const StatementSorter* candidates)
-      : base_(base),
+           const Candidates* candidates)
+      : context_(table.context),
+        base_(base),
         plan_(plan),
         candidates_(candidates),
         edit_(EditOf(table, base, plan)),
@@ -168,41 +98,76 @@ class Refolder {
     return own + (edit_.new_snapshot ? index_.count() : std::min(index_.count(), 4 * own));
   }
 
-  SliceResult Slice(HashRange range) const {
-    std::vector<Statement> candidates =
-        candidates_ != nullptr ? candidates_->Slice(range) : std::vector<Statement>();
-    const std::vector<Statement> stored = Stored(range, candidates);
-    KeyFolder folder(base_, plan_, edit_, index_.reads_cold());
-    std::span before = stored;
-    std::span incoming = candidates;
-    while (!before.empty() || !incoming.empty()) {
-      const bool is_old =
-          incoming.empty() || (!before.empty() && before[0].key() < incoming[0].key());
-      const KeyHash key = is_old ? before[0].key() : incoming[0].key();
-      folder.Add(key, TakeKey(before, key), TakeKey(incoming, key));
-    }
-    return folder.Finish();
+  FoldedChanges Slice(PlaceRange range) const {
+    Settled settled =
+        candidates_ == nullptr
+            ? Settled()
+            : candidates_->Settle(range, {base_.next_load, base_.timeline(),
+                                          edit_.new_snapshot.has_value(), plan_.last_wins});
+    RefoldTally tally{.statements = std::ssize(settled.statements),
+                      .digest = settled.digest,
+                      .uncompared_digest = settled.uncompared_digest,
+                      .conflict = settled.conflict};
+    if (plan_.only_compares) return {tally};
+
+    const std::vector<Statement> stored = Stored(range, settled.statements);
+    KeyChanges changes = Revise(stored, settled, tally);
+    settled.statements = std::vector<Statement>();  // makes room for the versions of a crowded key
+    // A change in the cold time may make any of the key's statements one that a new day needs.
+    FoldedChanges folded =
+        FoldChanges(std::move(changes),
+                    {base_.timeline(), plan_.own_instant(base_.timeline()), index_.reads_cold()});
+    folded.tally.Add(tally);
+    return folded;
   }
 
  private:
-  std::vector<Statement> Stored(HashRange range, const std::vector<Statement>& candidates) const {
-    if (plan_.only_compares) return {};
+  std::vector<Statement> Stored(PlaceRange range, std::span<const Statement> incoming) const {
     if (edit_.new_snapshot) return index_.Scan(range);
-    std::vector<Statement> affected;
-    removed_.Scan(range, affected);
-    std::erase_if(affected,
-                  [&](const Statement& statement) { return !edit_.Removes(statement.load); });
-    Append(affected, candidates);
-    SortByKey(affected);
-    std::vector<uint64_t> hashes(affected.size());
-    std::ranges::transform(affected, hashes.begin(), &Statement::hash_high);
+    std::vector<Statement> of_removed;
+    removed_.Scan(range, of_removed);
+    std::vector<uint64_t> hashes;
+    const auto add = [&](const Statement& statement) {
+      if (hashes.empty() || hashes.back() != statement.hash_high)
+        hashes.push_back(statement.hash_high);
+    };
+    std::ranges::for_each(incoming, add);
+    for (const Statement& statement : of_removed) {
+      if (edit_.Removes(statement.load)) add(statement);
+    }
+    SortByPlace(hashes);
     hashes.erase(std::ranges::unique(hashes).begin(), hashes.end());
     return index_.Probe(hashes);
   }
 
+  KeyChanges Revise(std::span<const Statement> before, const Settled& settled,
+                    RefoldTally& tally) const {
+    std::span incoming = settled.statements;
+    std::span writers = settled.writers;
+    std::span written = settled.written;
+    // Taking loads away must always be possible, and leaves no key with more than it had.
+    if (!incoming.empty()) RequireRoomForKey(context_, std::ssize(before) + std::ssize(incoming));
+    KeyChanges changes;
+    if (!edit_.new_snapshot) changes.after.all.reserve(before.size() + incoming.size());
+    SliceReviser reviser(base_, edit_, tally, changes);
+    while (!before.empty() || !incoming.empty()) {
+      const bool is_old =
+          incoming.empty() || (!before.empty() && before[0].key() < incoming[0].key());
+      const KeyHash key = is_old ? before[0].key() : incoming[0].key();
+      const size_t count = !writers.empty() && writers[0].key == key
+                               ? std::exchange(writers, writers.subspan(1))[0].count
+                               : 0;
+      reviser.Add(key, TakeKey(before, key), TakeKey(incoming, key),
+                  std::exchange(written, written.subspan(count)).first(count));
+    }
+    Invariant(written.empty(), "every row that was written belongs to a key of the load");
+    return changes;
+  }
+
+  Context context_;
   const TableState& base_;
   const LoadPlan& plan_;
-  const StatementSorter* candidates_;
+  const Candidates* candidates_;
   LoadListEdit edit_;
   StatementIndex index_;
   RunReader removed_;
@@ -210,49 +175,22 @@ class Refolder {
 
 }  // namespace
 
-void RefoldTally::Add(const RefoldTally& other) {
-  counts += other.counts;
-  statements += other.statements;
-  digest += other.digest;
-  versions += other.versions;
-  open_versions += other.open_versions;
-  before_snapshot += other.before_snapshot;
-  snapshot_deletes += other.snapshot_deletes;
-  lost += other.lost;
-  unwritten += other.unwritten;
-  if (!other.conflict.empty() && (conflict.empty() || other.conflict < conflict))
-    conflict = other.conflict;
-}
-
 Refolded Refold(const TableHandle& table, const TableState& base, const LoadPlan& plan,
-                const Incoming& incoming, HashRange range, StagedFiles* staging) {
+                const Incoming& incoming, PlaceRange range, StagedFiles* staging) {
   const Context& context = table.context;
   const Refolder refolder(table, base, plan, incoming.candidates);
-  const double share = static_cast<double>(range.most - range.least) * 0x1p-64;
-  const int64_t slices =
-      SliceCount(context, static_cast<int64_t>(share * static_cast<double>(refolder.work())));
+  const int64_t slices = SliceCount(context, ExpectedIn(range, refolder.work()));
   Pipeline results(context, CountedTasks(slices, [&](int64_t slice) {
                      context.Report("working out versions", slice, slices);
                      return refolder.Slice(PartOf(range, slice, slices));
                    }));
-  Refolded refolded;
-  if (staging == nullptr) {
-    while (const auto result = results.Next()) refolded.tally.Add(result->tally);
-    return refolded;
+  RefoldWriter writer(context, staging);
+  while (const auto result = results.Next()) {
+    writer.Add(*result);
+    if (staging != nullptr && !result->unwritten.empty())
+      incoming.unwritten->Add(0, result->unwritten);
   }
-  RunWriter statements(context, *staging);
-  EndsWriter ends(context, *staging);
-  while (auto result = results.Next()) {
-    refolded.tally.Add(result->tally);
-    statements.Add(result->statements);
-    ends.Add(result->ends);
-    for (Statement& row : result->unwritten)
-      row.hash_high = PlaceOf(row.row, base.next_row, incoming.end);
-    if (!result->unwritten.empty()) incoming.unwritten->Add(0, result->unwritten);
-  }
-  refolded.statements = statements.Finish();
-  refolded.ends = ends.Finish();
-  return refolded;
+  return writer.Finish();
 }
 
 }  // namespace zipchain

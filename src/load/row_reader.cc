@@ -157,6 +157,7 @@ StatedRows RowReader::Read(const InputBatch& batch) const {
   const std::vector<Instant> instants = Instants(batch);
   const std::vector<KeyHash> keys = definition_.HashKeysOf(rows.values);
   const std::vector<uint64_t> fingerprints = definition_.Fingerprints(rows.values);
+  rows.uncompared = definition_.UncomparedHashes(rows.values);
   rows.statements.reserve(keys.size());
   for (int64_t i = 0; i < std::ssize(keys); ++i) {
     rows.statements.push_back({keys[i].high, keys[i].low, 0, instants[i],

@@ -11,6 +11,7 @@ namespace zipchain {
 struct StatedRows {
   std::vector<Array> values;          // for each column of the table; text may be a dictionary
   std::vector<Statement> statements;  // with no load; the row is the ordinal, or kNoRow
+  std::vector<uint64_t> uncompared;   // hashes of the --no-compare columns, if there are any
   Array order;                        // the sort keys that break ties, or null
 };
 

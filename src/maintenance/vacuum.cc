@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "maintenance/maintenance.h"
+#include "table/ledger.h"
 
 namespace zipchain {
 namespace {
@@ -23,7 +24,8 @@ std::vector<std::string> Unneeded(FileTree& storage, int64_t oldest, const Table
   std::set<std::string> needed;
   for (int64_t commit = oldest; commit <= newest.commit(); ++commit) {
     TableState state = ReadEntry(storage, commit);
-    if (state.archive && needed.contains(state.archive->name)) state.archive.reset();
+    std::erase_if(state.archives,
+                  [&](const Archive& archive) { return needed.contains(archive.name); });
     for (const FileRef& file : FilesOf(storage, state)) needed.insert(file.name);
   }
   std::vector<std::string> unneeded;
@@ -59,8 +61,14 @@ VacuumResult Vacuum(const TableHandle& table, int64_t keep, bool dry_run) {
         // Whoever began before this commit must now begin again, so none can commit a removed file.
         state.horizon = result.horizon;
         ++state.generation;
-        return transaction.Commit(
-            {.operation = "vacuum", .detail = Cat(result.files.size(), " files")});
+        try {
+          return transaction.Commit(
+              {.operation = "vacuum", .detail = Cat(result.files.size(), " files")});
+        } catch (const NotAttempted& error) {
+          Fail(error.what(),
+               ". Vacuum must commit before it removes anything; if the disk is full, free 1 MB on "
+               "it first");
+        }
       });
   result.commit = done.commit;
   result.committed = done.committed;

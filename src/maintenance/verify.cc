@@ -6,9 +6,10 @@
 #include "base/error.h"
 #include "hashing/hashing.h"
 #include "maintenance/maintenance.h"
+#include "sort/record_sorter.h"
 #include "table/index.h"
+#include "table/ledger.h"
 #include "table/scan.h"
-#include "table/statement_sorter.h"
 
 namespace zipchain {
 namespace {
@@ -33,11 +34,15 @@ class Faults {
 };
 
 // What a statement, or else the row itself, says of a row's hashes.
-enum Witness : uint8_t { kStatement, kRow };
+struct Testimony {
+  Testimony() = default;
+  Testimony(RowId of, bool by_row, KeyHash key, uint64_t fingerprint)
+      : row(of), is_stored(by_row), hashes(Combine(Combine(key.high, key.low), fingerprint) >> 1) {}
 
-Statement Testimony(Witness witness, RowId row, KeyHash key, uint64_t fingerprint) {
-  return {Mix(row), 0, witness, 0, Combine(Combine(key.high, key.low), fingerprint), row};
-}
+  RowId row = 0;
+  uint64_t is_stored : 1 = 0;
+  uint64_t hashes : 63 = 0;
+};
 
 struct Totals {
   std::atomic<uint64_t> digest = 0;
@@ -51,27 +56,28 @@ struct Totals {
   }
 };
 
-void CompareTestimonies(const Context& context, const StatementSorter& sorter) {
-  const int64_t slices = SliceCount(context, sorter.count());
-  ForEachParallel(context, Counter(slices), [&](int /*worker*/, int64_t slice) {
-    const std::vector<Statement> all = sorter.Slice(PartOf(kAllHashes, slice, slices));
-    for (std::span rest = all; !rest.empty();) {
-      const auto of_row = TakeKey(rest, rest[0].key());
-      if (const auto stored = std::ranges::count(of_row, kRow, &Statement::load); stored != 1) {
-        Fail("row ", of_row[0].row, " is stored ", stored, " times in rows/, not once");
+void CompareTestimonies(const Context& context, const RecordSorter<Testimony>& sorter) {
+  const std::vector<PlaceRange> ranges = sorter.Ranges(context.tuning().slice_statements);
+  ForEachParallel(context, Counter(std::ssize(ranges)), [&](int /*worker*/, int64_t slice) {
+    const std::vector<Testimony> all = sorter.Slice(ranges[slice]);
+    for (auto next = all.begin(); next != all.end();) {
+      const Testimony first = *next;
+      int stored = 0;
+      bool agree = true;
+      for (; next != all.end() && next->row == first.row; ++next) {
+        stored += next->is_stored;
+        agree &= next->hashes == first.hashes;
       }
-      if (std::ranges::count(of_row, of_row[0].fingerprint, &Statement::fingerprint) <
-          std::ssize(of_row)) {
-        Fail("row ", of_row[0].row, " in rows/ does not have the hashes that statements/ gives it");
-      }
+      if (stored != 1) Fail("row ", first.row, " is stored ", stored, " times in rows/, not once");
+      if (!agree)
+        Fail("row ", first.row, " in rows/ does not have the hashes that statements/ gives it");
     }
   });
 }
 
 void CheckContent(const TableHandle& table, const TableState& state) {
   const Context& context = table.context;
-  StagedFiles scratch(context);
-  StatementSorter testimonies(context, scratch);
+  RecordSorter<Testimony> testimonies(context, context.memory().main_sort());
   Totals folded;
   std::vector<std::vector<Version>> buffers(context.threads());
   StatementIndex(table, state)
@@ -80,8 +86,7 @@ void CheckContent(const TableHandle& table, const TableState& state) {
         for (const Version& version : buffers[worker]) folded.Add(version);
         for (const Statement& statement : of_key) {
           if (statement.deletes()) continue;
-          const Statement said =
-              Testimony(kStatement, statement.row, statement.key(), statement.fingerprint);
+          const Testimony said(statement.row, false, statement.key(), statement.fingerprint);
           testimonies.Add(worker, {&said, 1});
         }
       });
@@ -98,9 +103,9 @@ void CheckContent(const TableHandle& table, const TableState& state) {
       context, Scan(table, state, selection, "checking rows"), [&](int worker, const Batch& rows) {
         const std::vector<KeyHash> keys = state.definition.HashKeysOf(ValuesOf(*rows));
         const std::vector<uint64_t> fingerprints = state.definition.Fingerprints(ValuesOf(*rows));
-        std::vector<Statement> said;
+        std::vector<Testimony> said;
         for (const Span& span : SpansOf(*rows)) {
-          said.push_back(Testimony(kRow, span.row, keys[said.size()], fingerprints[said.size()]));
+          said.emplace_back(span.row, true, keys[said.size()], fingerprints[said.size()]);
         }
         testimonies.Add(worker, said);
       });
@@ -127,11 +132,10 @@ VerifyResult VerifyOnce(const TableHandle& table, int64_t commit) {
       TableState state = ReadEntry(storage, number);
       if (!newest) newest = state;
       if (number < newest->horizon) return;
-      const std::optional<Archive> archive = std::exchange(state.archive, std::nullopt);
+      std::erase_if(state.archives, [&](const Archive& archive) {
+        return !files.emplace(archive.name, archive).second;
+      });
       for (const FileRef& file : FilesOf(storage, state)) files.emplace(file.name, file);
-      if (!archive || !files.emplace(archive->name, *archive).second) return;
-      for (const FileRef& file : FilesOf(storage, {.archive = archive}))
-        files.emplace(file.name, file);
     });
   }
   std::vector<FileRef> list;

@@ -10,8 +10,10 @@
 #include "base/error.h"
 #include "history/time.h"
 #include "values/calendar.h"
+#include "values/orc_tail.h"
 #include "values/parquet.h"
 #include "values/render.h"
+#include "values/sizes.h"
 
 namespace zipchain {
 namespace {
@@ -57,7 +59,7 @@ class ParquetWriter final : public FileWriter {
     pending_rows_ += rows->num_rows();
     pending_bytes_ += BytesOf(*rows);
     if (2 * pending_rows_ >= context_.tuning().row_group_rows ||
-        pending_bytes_ >= context_.batch_bytes())
+        pending_bytes_ >= context_.memory().batch())
       WriteGroup();
   }
 
@@ -131,7 +133,7 @@ class OrcWriter final : public FileWriter {
     arrow::adapters::orc::WriteOptions options;
     options.compression = arrow::Compression::SNAPPY;
     options.batch_size = 4096;
-    options.stripe_size = std::min<int64_t>(context.memory() / 8, options.stripe_size);
+    options.stripe_size = std::min<int64_t>(context.memory().output_stripe(), options.stripe_size);
     writer_ = Unwrap(arrow::adapters::orc::ORCFileWriter::Open(&out_, options));
     // With no write at all, the file would be left without a footer.
     Check(writer_->Write(*Unwrap(arrow::RecordBatch::MakeEmpty(schema))));
@@ -156,8 +158,24 @@ class OrcWriter final : public FileWriter {
 
 }  // namespace
 
+int64_t WriterBytes(const arrow::Schema& schema, const std::string& format) {
+  // ORC's library gives each column, at any depth, buffers whose size Arrow does not let us choose.
+  constexpr int64_t kOrcColumnBytes = 600 << 10;
+  const auto count = [](const auto& self, const arrow::FieldVector& fields) -> int64_t {
+    int64_t columns = std::ssize(fields);
+    for (const auto& field : fields) columns += self(self, field->type()->fields());
+    return columns;
+  };
+  return format == "orc" ? kOrcColumnBytes * count(count, schema.fields()) : 0;
+}
+
 std::unique_ptr<FileWriter> OpenWriter(const Context& context, const OutputBytes& out,
                                        const Schema& schema, const FileFormat& format) {
+  if (const int64_t bytes = WriterBytes(*schema, format.name);
+      bytes > context.memory().output_columns()) {
+    Refuse("writing ", schema->num_fields(), " columns as ORC takes ", bytes >> 20,
+           " MB; raise --memory-limit to ", (bytes * 4 / 3) >> 20, "MB, or use Parquet");
+  }
   if (format.name == "parquet") return std::make_unique<ParquetWriter>(context, out, schema);
   if (format.name == "orc") return std::make_unique<OrcWriter>(context, out, schema);
   if (format.name == "table") return OpenAlignedWriter(out, schema);

@@ -27,6 +27,10 @@ class FileWriter {
   virtual void Finish() = 0;
 };
 
+// What a writer takes before its first row. OpenWriter refuses what the memory plan has no room
+// for.
+int64_t WriterBytes(const arrow::Schema& schema, const std::string& format);
+
 std::unique_ptr<FileWriter> OpenWriter(const Context& context, const OutputBytes& out,
                                        const Schema& schema, const FileFormat& format);
 

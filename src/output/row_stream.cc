@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "output/file_writer.h"
 #include "storage/staged_files.h"
+#include "values/sizes.h"
 
 namespace zipchain {
 namespace {
@@ -115,8 +116,12 @@ int64_t WriteStream(const Context& context, const RowStream& stream, const Outpu
     const auto writer = OpenWriter(context, out, stream.schema, format);
     Pipeline batches(context, stream.tasks);
     while (const auto rows = batches.Next()) {
-      if (!*rows || (*rows)->num_rows() == 0) continue;
-      writer->Add(*rows);
+      if (!*rows) continue;
+      for (Batch rest = *rows; rest->num_rows() > 0;) {
+        const Batch first = FirstBytes(rest, context.memory().batch());
+        writer->Add(first);
+        rest = rest->Slice(first->num_rows());
+      }
       count += (*rows)->num_rows();
       if (!to_file && !std::cout) break;
     }

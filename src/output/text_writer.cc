@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "output/file_writer.h"
+#include "values/convert.h"
 #include "values/json.h"
 #include "values/render.h"
 #include "values/types.h"
@@ -41,13 +42,29 @@ void CheckHiveText(const Array& column, const std::string& name) {
       const auto is_separator = [&](char c) {
         return c <= '\r' && separators.find(c) != std::string::npos;
       };
-      if (text && (*text == "\\N" || std::ranges::any_of(*text, is_separator))) {
+      // A reader takes a byte order mark at the start of a file for no part of the value.
+      if (text && (*text == "\\N" || text->starts_with("\xef\xbb\xbf") ||
+                   std::ranges::any_of(*text, is_separator))) {
         Refuse("the value ", Quoted(*text), " of the column ", Quoted(name),
                " would not come back from Hive's text as it is; publish as ORC or Parquet");
       }
     }
     return leaf;
   });
+}
+
+// [], [""] and [NULL], for one, do not all have a spelling of their own.
+void CheckHiveNesting(const Array& column, const std::string& name) {
+  if (column->num_fields() == 0) return;
+  const Renderer render = MakeRenderer(column, Notation::kHive);
+  std::vector<std::string> texts(column->length());
+  for (int64_t i = 0; i < column->length(); ++i) render(i, texts[i]);
+  const Array again = Convert(FromTexts(texts), column->type(), {Zone("UTC"), Notation::kHive});
+  for (int64_t i = 0; i < column->length(); ++i) {
+    if (again->RangeEquals(i, i + 1, i, *column, arrow::EqualOptions().nans_equal(true))) continue;
+    Refuse("the value ", Quoted(ValueText(column, i)), " of the column ", Quoted(name),
+           " would not come back from Hive's text as it is; publish as ORC or Parquet");
+  }
 }
 
 class TextWriter final : public FileWriter {
@@ -105,13 +122,19 @@ class TextWriter final : public FileWriter {
 
   Renderer HiveField(const Array& column, const std::string& name) const {
     CheckHiveText(column, name);
+    CheckHiveNesting(column, name);
     return [this, &name, value = MakeRenderer(column, Notation::kHive)](int64_t row,
                                                                         std::string& out) {
       const size_t from = out.size();
       value(row, out);
-      if (out.find(format_.delimiter, from) == std::string::npos) return;
+      // The end of a value and the start of the delimiter may spell it too.
+      const size_t end = out.size();
+      const bool is_apart = out.append(format_.delimiter).find(format_.delimiter, from) == end;
+      out.resize(end);
+      if (is_apart) return;
       Refuse("the value ", Quoted(out.substr(from)), " of the column ", Quoted(name),
-             " holds the delimiter, and Hive's text has no quoting; choose another --delimiter, or "
+             " holds the delimiter or ends in part of it, and Hive's text has no quoting; choose "
+             "another --delimiter, or "
              "ORC");
     };
   }

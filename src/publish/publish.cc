@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "hashing/hashing.h"
 #include "input/text/records.h"
 #include "load/columns.h"
 #include "publish/hive/partitions.h"
@@ -47,12 +48,48 @@ std::optional<FolderShape> ShapeFound(const Context& context, const std::string&
   return shape;
 }
 
+// A row id means nothing in another table.
+std::string IdentityOf(const TableDefinition& definition) { return Hex(Mix(definition.seed)); }
+
+bool IsOf(const FolderRecord& record, const TableDefinition& definition) {
+  if (!record.table.empty()) return record.table == IdentityOf(definition);
+  // A record of version 1 tells only by its columns.
+  std::vector<std::string> names = record.shape.schema()->field_names();
+  for (const LeftOutColumn& column : record.shape.left_out) Append(names, column.names);
+  return std::ranges::all_of(definition.KeyColumns(), [&](size_t key) {
+    return std::ranges::any_of(
+        names, [&](const std::string& name) { return definition.columns[key].AnswersTo(name); });
+  });
+}
+
+// Another table keeps the folder's shape if it has all its columns, as one that was built again
+// does.
+FolderRecord TakenOver(FolderRecord record, const TableDefinition& definition) {
+  const NameIndex shown(ShownNames(definition));
+  const bool fits = std::ranges::all_of(record.shape.columns, [&](const PublishedColumn& column) {
+    return definition.Find(column.name) || shown.Has(column.name);
+  });
+  if (!fits) record.shape = {};
+  record.commit = {};
+  record.adopting = true;
+  return record;
+}
+
+std::set<std::string> LeftOutNames(const FolderShape& shape) {
+  std::set<std::string> names;
+  for (const LeftOutColumn& column : shape.left_out)
+    names.insert(column.names.begin(), column.names.end());
+  return names;
+}
+
 // Whether files of the old shape can stay beside files of the new.
 bool Extends(const FolderShape& now, const FolderShape& old) {
   const auto same = [](const auto& a, const auto& b) {
     return a.name == b.name && a.type == b.type;
   };
-  return std::ranges::mismatch(old.columns, now.columns, same).in1 == old.columns.end();
+  // The old files lack the values of a column that was left out then.
+  return std::ranges::mismatch(old.columns, now.columns, same).in1 == old.columns.end() &&
+         std::ranges::includes(LeftOutNames(now), LeftOutNames(old));
 }
 
 class Publication {
@@ -74,6 +111,9 @@ class Publication {
       work_ = whole ? beside_ : Child(folder_, kOwnFolder);
       Stage(whole);
       whole ? SwapWhole() : SwapPartitions();
+    } else if (LeftOutNames(next_.shape) != LeftOutNames(old_.shape) ||
+               old_.commit.number < state_.horizon) {
+      WriteRecord(storage_, Child(folder_, kRecordName), next_);
     }
     storage_.Remove(beside_);
     RemoveStaged(Child(folder_, kOwnFolder));
@@ -84,7 +124,7 @@ class Publication {
   std::string Pending() const { return Child(beside_, "published.json"); }
 
   void FindOld(const PublishOptions& options) {
-    // A store that renames file by file may have left a mixture, whatever its manifest says.
+    // A store that renames file by file may have left a mixture, whatever its record says.
     std::optional<FolderRecord> found = ReadRecord(storage_, Pending());
     if (!found) found = ReadRecord(storage_, Child(folder_, kRecordName));
     std::vector<std::string> entries = storage_.List(folder_);
@@ -93,6 +133,14 @@ class Publication {
     });
     const auto info = storage_.Stat(folder_);
     if (info && !info->is_folder) WrongCall(storage_.Locate(folder_), " is a file; name a folder");
+    if (found && !IsOf(*found, state_.definition)) {
+      if (!options.adopt) {
+        Refuse(storage_.Locate(folder_),
+               " was published from another table; check the path, or take it over with --adopt, "
+               "which moves its files aside");
+      }
+      found = TakenOver(*found, state_.definition);
+    }
     if (found || entries.empty()) {
       old_ = found.value_or(FolderRecord());
       return;
@@ -114,37 +162,56 @@ class Publication {
                " spells its day otherwise than zipchain would, so queries would break; publish to "
                "another folder");
       }
-      if (day) old_.partitions[entry.substr(3)] = 0;
+      if (day) old_.partitions[entry.substr(3)] = {};
     }
+  }
+
+  // Those that an engine reads, with their sizes.
+  std::map<std::string, int64_t> FilesIn(const std::string& folder) const {
+    std::map<std::string, int64_t> files;
+    for (const std::string& name : storage_.List(folder)) {
+      if (!name.starts_with('_') && !name.starts_with('.'))
+        files[name] = storage_.Stat(Child(folder, name)).value_or(FileInfo()).bytes;
+    }
+    return files;
   }
 
   void Plan(const PublishOptions& options) {
     FindOld(options);
     const bool known = !old_.shape.columns.empty();
-    next_ = {.shape = ShapeFor(state_.definition, options,
+    // After a backup was put back, the same ids may be of other rows and columns.
+    const bool follows = Descends(*table_.storage, state_, old_.commit);
+    if (!follows) old_.shape = old_.shape.ByNames();
+    next_ = {.table = IdentityOf(state_.definition),
+             .commit = CommitId::Of(state_),
+             .shape = ShapeFor(state_.definition, options,
                                known ? std::optional(old_.shape) : std::nullopt),
-             .retired = old_.retired};
-    next_.partitions = PartitionDigests(table_, state_, next_.shape);
+             .retired = old_.retired,
+             .unknown = old_.unknown};
     result_ = {.commit = state_.commit(), .partitions_due = old_.due};
-    const bool extends = Extends(next_.shape, old_.shape);
-    for (size_t i = old_.shape.columns.size(); known && extends && i < next_.shape.columns.size();
-         ++i) {
+    const bool keeps_files = follows && Extends(next_.shape, old_.shape);
+    for (size_t i = old_.shape.columns.size(); known && i < next_.shape.columns.size(); ++i) {
       result_.added_columns.push_back(next_.shape.columns[i].name);
     }
-    for (const auto& [day, digest] : next_.partitions) {
+    for (const auto& [day, digest] :
+         PartitionDigests(table_, state_, next_.shape, follows ? &old_ : nullptr)) {
+      next_.partitions[day] = {digest};
       const auto before = old_.partitions.find(day);
       result_.partitions_due |= before == old_.partitions.end() && next_.shape.partitioned();
       next_.retired.erase(day);
-      const bool stays = extends && before != old_.partitions.end() && before->second == digest &&
+      const bool stays = keeps_files && before != old_.partitions.end() &&
+                         before->second.digest == digest &&
                          (next_.shape.partitioned() || result_.added_columns.empty());
-      if (stays && !storage_.List(Child(folder_, FolderOf(day))).empty()) {
+      if (stays && !before->second.files.empty() &&
+          before->second.files == FilesIn(Child(folder_, FolderOf(day)))) {
+        next_.partitions[day] = before->second;
         ++result_.unchanged;
       } else {
         dirty_.insert(day);
         result_.written.push_back(day.empty() ? "." : FolderOf(day));
       }
     }
-    for (const auto& [day, digest] : old_.partitions) {
+    for (const auto& [day, partition] : old_.partitions) {
       if (next_.partitions.contains(day)) continue;
       next_.retired.insert(day);
       result_.removed.push_back(FolderOf(day));
@@ -167,6 +234,8 @@ class Publication {
     storage_.Write(sign, "");
     result_.rows =
         WritePartitions(table_, state_, next_.shape, dirty_, storage_, Child(run_, "new"));
+    for (const std::string& day : dirty_)
+      next_.partitions[day].files = FilesIn(Child(Child(run_, "new"), FolderOf(day)));
     if (whole) WriteRecord(storage_, Child(Child(run_, "new"), kRecordName), next_);
     table_.context.CheckInterrupt();
     if (!storage_.Stat(sign))
@@ -177,8 +246,8 @@ class Publication {
 
   FolderRecord Unsettled() const {
     FolderRecord record = next_;
-    for (const std::string& day : dirty_) record.partitions[day] = 0;
-    for (const auto& [day, digest] : old_.partitions) record.partitions.emplace(day, 0);
+    for (const std::string& day : dirty_) record.partitions[day].files.clear();
+    for (const auto& [day, partition] : old_.partitions) record.partitions.try_emplace(day);
     record.adopting = old_.adopting;
     record.due = result_.partitions_due;
     return record;

@@ -1,6 +1,6 @@
 // Keeps a folder in Hive's layout equal to a table.
 //
-// All output is staged first. The manifest then marks the partitions that are about to be swapped,
+// All output is staged first. The record then marks the partitions that are about to be swapped,
 // so that after a kill at any point the next run writes just those again.
 #pragma once
 

@@ -3,18 +3,12 @@
 #include <arrow/type.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "base/error.h"
 #include "input/text/records.h"
 #include "query/presenter.h"
 
 namespace zipchain {
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PublishedColumn, name, type, fixed)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FolderShape, layout, format, delimiter, typed_dates, columns,
-                                   asked, left_out)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FolderRecord, shape, partitions, retired, adopting, due)
 
 namespace {
 
@@ -32,37 +26,95 @@ void Choose(std::string& setting, const std::string& given, bool known, std::str
   setting = given;
 }
 
-// The name under which a read shows the column that a folder knows as `name`.
-std::string PresentName(const TableDefinition& definition, const std::string& name) {
-  const auto column = definition.Find(name);
-  return column ? definition.columns[*column].name : name;
+// What a read shows: the table's columns, and then those that it adds, which have no id.
+class ShownColumns {
+ public:
+  explicit ShownColumns(const TableDefinition& definition)
+      : all(definition.columns), places_(definition.places) {
+    const Schema shown = VersionPresenter(definition, ShownNames(definition)).schema();
+    for (const auto& field : shown->fields()) {
+      if (places_.Add(field->name(), all.size()))
+        all.push_back({.name = field->name(), .type = field->type()});
+    }
+    for (size_t i = 0; i < all.size(); ++i) {
+      if (all[i].id != 0) by_id_[all[i].id] = i;
+    }
+  }
+
+  std::optional<size_t> Named(const std::string& name) const { return places_.Find(name); }
+  std::optional<size_t> WithId(int id) const {
+    return by_id_.contains(id) ? std::optional(by_id_.at(id)) : std::nullopt;
+  }
+
+  std::vector<Column> all;
+
+ private:
+  NameIndex places_;
+  std::map<int, size_t> by_id_;
+};
+
+// Ties the folder's columns to the table's, and says which of the table's are then accounted for.
+std::vector<bool> Tie(const ShownColumns& shown, FolderShape& shape) {
+  std::vector<bool> placed(shown.all.size());
+  const auto tie = [&](PublishedColumn& column, std::optional<size_t> place) {
+    if (!place || placed[*place]) return;
+    placed[*place] = true;
+    column.id = shown.all[*place].id;
+    column.source = shown.all[*place].name;
+  };
+  for (PublishedColumn& column : shape.columns) {
+    column.source.clear();
+    tie(column, shown.WithId(column.id));
+  }
+  for (LeftOutColumn& column : shape.left_out) {
+    std::vector<std::optional<size_t>> places = {shown.WithId(column.id)};
+    for (const std::string& name : column.names) places.push_back(shown.Named(name));
+    for (const auto place : places) {
+      if (!place || placed[*place]) continue;
+      placed[*place] = true;
+      if (column.id == 0) column.id = shown.all[*place].id;
+      column.names.insert(shown.all[*place].name);
+      column.names.insert(shown.all[*place].former_names.begin(),
+                          shown.all[*place].former_names.end());
+    }
+  }
+  // A column that a restore took away may have come back under another id.
+  for (PublishedColumn& column : shape.columns) {
+    if (column.source.empty()) tie(column, shown.Named(column.name));
+  }
+  return placed;
 }
 
-void ChooseColumns(const TableDefinition& definition, const std::vector<std::string>& asked,
-                   FolderShape& shape) {
+void ChooseColumns(const TableDefinition& definition, const ShownColumns& shown,
+                   const std::vector<std::string>& asked, FolderShape& shape) {
   std::vector<std::string> names = asked;
   for (const std::string& name : {definition.options.start_column, definition.options.end_column}) {
     if (!FindName(names, name)) names.push_back(name);
   }
-  const std::vector<std::string> chosen =
-      VersionPresenter(definition, names).schema()->field_names();
-  std::vector<PublishedColumn> columns;
-  for (const std::string& name : names) {
-    const auto same = std::ranges::find_if(
-        shape.columns, [&](const auto& column) { return SameName(column.name, name); });
-    columns.push_back(same != shape.columns.end() ? *same : PublishedColumn{name});
-  }
-  const auto name = &PublishedColumn::name;
-  if (std::ranges::mismatch(shape.columns, columns, {}, name, name).in1 != shape.columns.end()) {
+  const auto is_named = [](const PublishedColumn& column, const std::string& name) {
+    return SameName(column.name, name);
+  };
+  if (std::ranges::mismatch(shape.columns, names, is_named).in1 != shape.columns.end()) {
     WrongCall("the folder has the columns ", EscapeControls(Join(shape.schema()->field_names())),
               ", and a table over it would misread others; let --columns begin with these, or "
               "publish to another folder");
   }
-  shape.columns = std::move(columns);
+  std::vector<bool> placed = Tie(shown, shape);
+  for (size_t i = shape.columns.size(); i < names.size(); ++i) {
+    const size_t place = shown.Named(names[i]).value_or(shown.all.size());
+    if (place == shown.all.size()) definition.Require(names[i], "--columns");
+    const Column& column = shown.all[place];
+    if (std::ranges::count(shape.columns, column.name, &PublishedColumn::source) > 0)
+      WrongCall("the column ", Quoted(names[i]), " is listed twice");
+    shape.columns.push_back({.name = names[i], .id = column.id, .source = column.name});
+    placed[place] = true;
+    std::erase_if(shape.left_out,
+                  [&](const LeftOutColumn& out) { return out.names.contains(column.name); });
+  }
+  for (size_t i = 0; i < placed.size(); ++i) {
+    if (!placed[i]) shape.left_out.push_back({shown.all[i].id, {shown.all[i].name}});
+  }
   shape.asked = asked;
-  shape.left_out = ShownNames(definition);
-  std::erase_if(shape.left_out,
-                [&](const std::string& name) { return FindName(chosen, name).has_value(); });
 }
 
 }  // namespace
@@ -74,32 +126,11 @@ Schema FolderShape::schema() const {
   return arrow::schema(fields);
 }
 
-std::optional<FolderRecord> ReadRecord(FileTree& storage, const std::string& name) {
-  if (!storage.Stat(name)) return std::nullopt;
-  const std::string text = storage.Read(name);
-  try {
-    const FolderRecord record = nlohmann::json::parse(text);
-    // Days become paths and SQL.
-    const auto is_day = [](const std::string& day) {
-      return day.find_first_not_of("0123456789-") == std::string::npos;
-    };
-    if (std::ranges::all_of(record.retired, is_day) &&
-        std::ranges::all_of(record.partitions,
-                            [&](const auto& entry) { return is_day(entry.first); })) {
-      return record;
-    }
-  } catch (const nlohmann::json::exception& error) {
-    Fail(storage.Locate(name), " is damaged: ", EscapeControls(error.what()),
-         "; remove it, and publish with --adopt");
-  }
-  Fail(storage.Locate(name),
-       " is damaged: a partition is not a day; remove it, and publish with --adopt");
-}
-
-void WriteRecord(FileTree& storage, const std::string& name, const FolderRecord& record) {
-  storage.Write(name + ".new", nlohmann::json(record).dump() + "\n");
-  storage.Rename(name + ".new", name);
-  storage.SyncFolder(Parent(name));
+FolderShape FolderShape::ByNames() const {
+  FolderShape shape = *this;
+  for (PublishedColumn& column : shape.columns) column.id = 0;
+  for (LeftOutColumn& column : shape.left_out) column.id = 0;
+  return shape;
 }
 
 FolderShape ShapeFor(const TableDefinition& definition, const PublishOptions& options,
@@ -115,26 +146,24 @@ FolderShape ShapeFor(const TableDefinition& definition, const PublishOptions& op
         "the folder has its start and end as text; for --typed-dates, publish to another folder");
   }
   shape.typed_dates |= options.typed_dates;
+  const ShownColumns shown(definition);
   if (!options.columns.empty() && options.columns != shape.asked)
-    ChooseColumns(definition, options.columns, shape);
-
-  std::vector<std::string> placed;
-  for (const PublishedColumn& column : shape.columns)
-    placed.push_back(PresentName(definition, column.name));
-  for (const std::string& name : shape.left_out) placed.push_back(PresentName(definition, name));
-  const Schema shown = VersionPresenter(definition, ShownNames(definition)).schema();
-  for (int i = 0; i < shown->num_fields(); ++i) {
-    const std::string& name = shown->field(i)->name();
-    const size_t place = FindName(placed, name).value_or(placed.size());
-    if (place == placed.size()) {
-      placed.insert(placed.begin() + std::ssize(shape.columns), name);
-      shape.columns.push_back({name});
-    } else if (place >= shape.columns.size()) {
-      continue;
-    }
-    PublishedColumn& column = shape.columns[FindName(placed, name).value_or(0)];
-    const bool is_text = i + 2 >= shown->num_fields() && !shape.typed_dates;
-    if (!column.fixed) column.type = is_text ? "string" : TypeName(*shown->field(i)->type());
+    ChooseColumns(definition, shown, options.columns, shape);
+  const std::vector<bool> placed = Tie(shown, shape);
+  NameIndex taken;
+  for (const PublishedColumn& column : shape.columns) taken.Add(column.name);
+  for (size_t i = 0; i < placed.size(); ++i) {
+    const Column& column = shown.all[i];
+    if (!placed[i])
+      shape.columns.push_back(
+          {.name = taken.AddUnique(column.name, "new_"), .id = column.id, .source = column.name});
+  }
+  for (PublishedColumn& column : shape.columns) {
+    const auto place = shown.Named(column.source);
+    if (!place || column.fixed) continue;
+    const bool is_time = column.source == definition.options.start_column ||
+                         column.source == definition.options.end_column;
+    column.type = is_time && !shape.typed_dates ? "string" : TypeName(*shown.all[*place].type);
   }
   if (shape.partitioned() && FindName(shape.schema()->field_names(), "dt")) {
     WrongCall(

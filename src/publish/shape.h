@@ -1,4 +1,7 @@
-// What a published folder looks like. The folder keeps this in a hidden file.
+// What a published folder looks like: its layout, its format and its columns.
+//
+// A table over the folder reads columns by place, so they are only ever added at the end. Each is
+// tied to a column of the table by id, which no rename or restore changes.
 #pragma once
 
 #include <map>
@@ -9,13 +12,21 @@
 
 namespace zipchain {
 
-inline constexpr const char* kOwnFolder = "_zipchain";
-inline constexpr const char* kRecordName = "_zipchain/published.json";
-
 struct PublishedColumn {
   std::string name;
   std::string type;
   bool fixed = false;  // by an adopted table; otherwise it follows the table's
+  int id = 0;          // of the table's column; 0 where it goes by its name
+  std::string
+      source;  // the name that a read gives it now, or none if the table has lost it; not stored
+  UnknownFields unknown;
+};
+
+// What --columns left out stays out under any name that it has had, and whatever takes that name.
+struct LeftOutColumn {
+  int id = 0;
+  std::set<std::string> names;
+  UnknownFields unknown;
 };
 
 struct FolderShape {
@@ -24,26 +35,15 @@ struct FolderShape {
   std::string delimiter = "\1";
   bool typed_dates = false;
   std::vector<PublishedColumn> columns;
-  std::vector<std::string> asked;     // by --columns
-  std::vector<std::string> left_out;  // by --columns
+  std::vector<std::string> asked;  // by --columns
+  std::vector<LeftOutColumn> left_out;
+  UnknownFields unknown;
 
   bool partitioned() const { return layout == "partitioned"; }
   Schema schema() const;
+  // For a table in which the ids may mean other columns.
+  FolderShape ByNames() const;
 };
-
-struct FolderRecord {
-  FolderShape shape;
-  // For each day, or for "" in a flat folder, a digest of its versions; 0 while it is being
-  // swapped.
-  std::map<std::string, uint64_t> partitions;
-  std::set<std::string> retired;  // days that had a partition once
-  bool adopting = false;          // what is in the folder may still be the user's
-  bool due = false;               // a change to the partitions that no run has reported
-};
-
-std::optional<FolderRecord> ReadRecord(FileTree& storage, const std::string& name);
-// Replaces the file in one step.
-void WriteRecord(FileTree& storage, const std::string& name, const FolderRecord& record);
 
 // The shape after a publish with these options. Throws a wrong call if they contradict `known`.
 FolderShape ShapeFor(const TableDefinition& definition, const PublishOptions& options,

@@ -24,13 +24,16 @@ class Comparer {
     for (const size_t key : definition_.KeyColumns()) {
       fields.push_back(arrow::field(definition_.columns[key].name, definition_.columns[key].type));
     }
-    fields.push_back(arrow::field("change", arrow::utf8()));
-    fields.push_back(arrow::field("changed_columns", arrow::utf8()));
+    NameIndex taken(arrow::Schema(fields).field_names());
+    const auto add = [&](const std::string& name, const Type& type) {
+      fields.push_back(arrow::field(taken.AddUnique(name, "diff_"), type));
+    };
+    add("change", arrow::utf8());
+    add("changed_columns", arrow::utf8());
     for (const size_t i : definition_.AllColumns()) {
       if (definition_.IsKey(i)) continue;
       for (const char* side : {"old_", "new_"})
-        fields.push_back(
-            arrow::field(side + definition_.columns[i].name, definition_.columns[i].type));
+        add(side + definition_.columns[i].name, definition_.columns[i].type);
     }
     schema_ = arrow::schema(fields);
   }
@@ -124,8 +127,9 @@ Tasks<Batch> WholeKeys(const Context& context, Tasks<Batch> sorted) {
 
 }  // namespace
 
-RowStream Diff(const TableHandle& table, const std::string& from, const std::string& to) {
-  const TableState state = ReadNewest(*table.storage);
+RowStream Diff(const TableHandle& table, const std::string& from, const std::string& to,
+               std::optional<int64_t> commit) {
+  const TableState state = ReadCommit(*table.storage, commit);
   const TableDefinition definition = state.definition.OrDeclared();
   const Instant before = state.timeline().ParseInstant(from, "--from");
   const Instant after = state.timeline().ParseInstant(to, "--to");

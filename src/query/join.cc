@@ -1,5 +1,6 @@
-// The facts' keys and times are held in memory, as many as fit, and a scan of the versions looks
-// them up. What it finds is sorted back into the order of the facts, and laid beside them.
+// A hash join. The facts' keys and times are held in memory, and one scan of the versions looks
+// them up. If they do not fit, both sides are sorted by key hash and meet a range at a time. What
+// is found is sorted back into the order of the facts, and laid beside them.
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
@@ -13,65 +14,18 @@
 #include "hashing/hashing.h"
 #include "load/columns.h"
 #include "load/instants.h"
+#include "query/fact_index.h"
 #include "query/presenter.h"
 #include "query/query.h"
 #include "sort/batch_sorter.h"
+#include "sort/record_sorter.h"
 #include "table/scan.h"
 #include "table/spans.h"
+#include "values/sizes.h"
 #include "values/sort_key.h"
 
 namespace zipchain {
 namespace {
-
-// A fact is held as a statement whose row is its ordinal.
-class FactIndex {
- public:
-  explicit FactIndex(const std::vector<Statement>& facts)
-      : shift_(64 - static_cast<int>(std::bit_width(facts.size() / 2 | 1))),
-        starts_((size_t{1} << (64 - shift_)) + 1),
-        facts_(facts.size()) {
-    for (const Statement& fact : facts) {
-      ++starts_[fact.hash_high >> shift_];
-      instants_.Include(fact.instant);
-    }
-    std::inclusive_scan(starts_.begin(), starts_.end(), starts_.begin());
-    for (const Statement& fact : facts) facts_[--starts_[fact.hash_high >> shift_]] = fact;
-    for (size_t i = 0; i + 1 < starts_.size(); ++i) {
-      std::ranges::sort(facts_.begin() + starts_[i], facts_.begin() + starts_[i + 1], {}, PlaceOf);
-    }
-  }
-
-  Period period() const { return {instants_.least, instants_.most}; }
-
-  // Calls found(version, ordinal) for each fact that meets one of the versions.
-  template <typename Found>
-  void Match(const std::vector<KeyHash>& keys, const std::vector<Span>& spans,
-             const Found& found) const {
-    constexpr int32_t kAhead = 8;
-    const auto bucket = [&](int32_t i) {
-      return &starts_[keys[std::min<size_t>(i, keys.size() - 1)].high >> shift_];
-    };
-    for (int32_t i = 0; i < std::ssize(keys); ++i) {
-      __builtin_prefetch(bucket(i + (2 * kAhead)));
-      __builtin_prefetch(facts_.data() + *bucket(i + kAhead));
-      const auto end = facts_.begin() + bucket(i)[1];
-      auto fact = std::ranges::lower_bound(facts_.begin() + *bucket(i), end,
-                                           std::pair(keys[i], spans[i].start), {}, PlaceOf);
-      for (; fact != end && PlaceOf(*fact) < std::pair(keys[i], spans[i].end); ++fact)
-        found(i, fact->row);
-    }
-  }
-
- private:
-  static std::pair<KeyHash, Instant> PlaceOf(const Statement& fact) {
-    return {fact.key(), fact.instant};
-  }
-
-  int shift_;
-  std::vector<uint32_t> starts_;  // of the facts whose hashes begin with each number
-  std::vector<Statement> facts_;
-  Bounds<Instant> instants_;
-};
 
 std::vector<std::string> OtherNames(const TableDefinition& definition) {
   std::vector<std::string> names = ShownNames(definition);
@@ -97,8 +51,28 @@ std::vector<Column> FactKey(const TableDefinition& definition, const JoinOptions
 
 TableHints HintsOf(const std::vector<Column>& key) {
   TableDefinition definition{.columns = key};
+  definition.places = NameIndex(definition.Names());
   definition.options.key = definition.Names();
   return HintsOf(definition);
+}
+
+// Facts pass through as they are, even in a type that no table stores. Arrow reads every time in
+// ORC as nanoseconds, which few readers of the result would take.
+std::vector<Column> FactColumns(const std::vector<InputFile>& files) {
+  return ColumnsOf(files, [&](const Column& column) -> Type {
+    Type type;
+    for (const InputFile& file : files) {
+      const arrow::Field* field = FieldIn(file, column);
+      if (field == nullptr) continue;
+      if (file.typing != Typing::kExact || file.format == "orc" ||
+          (type && !type->Equals(*field->type())))
+        return nullptr;
+      type = field->type();
+    }
+    const auto* time = dynamic_cast<const arrow::TimestampType*>(type.get());
+    const bool is_finer = time != nullptr && time->unit() == arrow::TimeUnit::NANO;
+    return is_finer || !Guard([&] { return StoredType(type); }).ok() ? type : nullptr;
+  });
 }
 
 class Joiner {
@@ -112,25 +86,23 @@ class Joiner {
         presenter_(state_.definition.OrDeclared(), OtherNames(state_.definition.OrDeclared()),
                    true),
         source_(table.context, input, HintsOf(key_)),
-        columns_(ColumnsOf(source_.files())) {
+        columns_(FactColumns(source_.files())) {
     for (const Column& part : key_) RequireColumn(source_.files(), part, "--on");
     RequireColumn(source_.files(), at_, "--at");
     for (const Column& part : key_) RequireExactKey(source_.files(), part);
     // A day with no facts still has their columns, if anything names them.
-    if (columns_.empty()) columns_ = ColumnsOf(source_.empty_files());
+    if (columns_.empty()) columns_ = FactColumns(source_.empty_files());
     if (columns_.empty()) columns_ = key_;
   }
 
   Schema MakeSchema() const {
     arrow::FieldVector fields;
     for (const Column& column : columns_) fields.push_back(arrow::field(column.name, column.type));
-    std::vector<std::string> taken = arrow::Schema(fields).field_names();
+    NameIndex taken(arrow::Schema(fields).field_names());
+    const NameIndex shown(presenter_.schema()->field_names());
     for (const auto& field : presenter_.schema()->fields()) {
       std::string name = field->name();
-      while (FindName(taken, name) ||
-             (name != field->name() && FindName(presenter_.schema()->field_names(), name)))
-        name.insert(0, "dim_");
-      taken.push_back(name);
+      while ((name != field->name() && shown.Has(name)) || !taken.Add(name)) name.insert(0, "dim_");
       fields.push_back(field->WithName(name));
     }
     return arrow::schema(fields);
@@ -138,30 +110,34 @@ class Joiner {
 
   void Match(JoinedStream& joined) {
     const Context& context = table_.context;
-    const size_t capacity =
-        std::min<int64_t>(context.memory() / 5 / int64_t{sizeof(Statement)}, INT32_MAX);
-    BatchSorter sorter(context);
-    std::vector<Statement> facts;
+    RecordSorter<Fact> facts(context, context.memory().join_facts());
     const auto is_needed = [&](const std::string& name) {
       return at_.AnswersTo(name) ||
              std::ranges::any_of(key_, [&](const Column& part) { return part.AnswersTo(name); });
     };
     const auto next = source_.InOrder({"reading facts", is_needed});
-    Pipeline<std::vector<Statement>> parts(
-        context, [&]() -> std::function<std::vector<Statement>()> {
-          auto batch = next();
-          if (!batch) return {};
-          joined.facts += batch->rows->num_rows();
-          return [this, batch = std::move(*batch)] { return FactsIn(batch); };
-        });
-    int64_t matched = 0;
+    Pipeline<std::vector<Fact>> parts(context, [&]() -> std::function<std::vector<Fact>()> {
+      auto batch = next();
+      if (!batch) return {};
+      joined.facts += batch->rows->num_rows();
+      return [this, batch = std::move(*batch)] { return FactsIn(batch); };
+    });
+    Bounds<Instant> instants;
     while (const auto part = parts.Next()) {
-      Append(facts, *part);
-      if (facts.size() >= capacity) matched += MatchHeld(facts, sorter);
+      for (const Fact& fact : *part) instants.Include(fact.instant);
+      facts.Add(0, *part);
     }
-    if (!facts.empty()) matched += MatchHeld(facts, sorter);
-    joined.unmatched = joined.facts - matched;
-    matches_.emplace(context, Then(sorter.Finish(), WithoutKeys));
+    facts.Seal();
+    BatchSorter matches(context);
+    if (!instants.empty()) {
+      const Tasks<Batch> versions = Scan(
+          table_, state_,
+          {.columns = presenter_.columns(), .period = {instants.least, instants.most}}, "matching");
+      facts.count() <= held_facts() ? MatchRange(facts, kAllPlaces, context, versions, matches)
+                                    : MatchSorted(facts, versions, matches);
+    }
+    joined.unmatched = joined.facts - matched_;
+    matches_.emplace(context, Then(matches.Finish(), WithoutKeys));
     next_facts_ = source_.InOrder({"joining"});
   }
 
@@ -204,43 +180,86 @@ class Joiner {
 
  private:
   // Leaves out those with no key or no time, which match nothing.
-  std::vector<Statement> FactsIn(const InputBatch& batch) const {
+  std::vector<Fact> FactsIn(const InputBatch& batch) const {
     const auto at = NameIn(*batch.file, at_);
     if (!at) return {};
     const std::vector<Instant> instants = InstantsIn(batch, *at, state_.timeline(), zone_);
     const std::vector<Array> parts = ValuesIn(batch, key_, zone_);
     const std::vector<KeyHash> keys = HashKeys(parts, state_.definition.seed);
-    std::vector<Statement> facts;
+    std::vector<Fact> facts;
     for (int64_t i = 0; i < std::ssize(keys); ++i) {
       if (instants[i] == kNoInstant ||
           std::ranges::any_of(parts, [i](const Array& part) { return part->IsNull(i); }))
         continue;
-      facts.push_back({keys[i].high, keys[i].low, 0, instants[i], 0, batch.first + i});
+      facts.push_back({keys[i].high, keys[i].low, instants[i], batch.first + i});
     }
     return facts;
   }
 
-  int64_t MatchHeld(std::vector<Statement>& facts, BatchSorter& sorter) const {
-    const FactIndex index(std::exchange(facts, {}));
-    const auto most_rows = static_cast<size_t>(2 * table_.context.tuning().row_group_rows);
-    std::atomic<int64_t> matched = 0;
-    const ScanSelection selection{.columns = presenter_.columns(), .period = index.period()};
-    ForEachBatch(table_.context, Scan(table_, state_, selection, "matching"),
-                 [&](int /*worker*/, const Batch& versions) {
-                   const Batch shown = presenter_.Show(*versions);
-                   std::vector<std::pair<int64_t, int32_t>> found;
-                   const auto flush = [&] {
-                     matched += std::ssize(found);
-                     AddMatches(shown, std::exchange(found, {}), sorter);
-                   };
-                   index.Match(HashKeys(presenter_.KeyOf(*versions), state_.definition.seed),
-                               SpansOf(*versions), [&](int32_t version, int64_t ordinal) {
-                                 found.emplace_back(ordinal, version);
-                                 if (found.size() == most_rows) flush();
-                               });
-                   flush();
+  // They are in the sorter, in a list and in the index.
+  int64_t held_facts() const {
+    return (table_.context.memory().join_facts() / 2 / int64_t{sizeof(Fact)}) + 1;
+  }
+
+  std::vector<KeyHash> KeysIn(const arrow::RecordBatch& versions) const {
+    return HashKeys(presenter_.KeyOf(versions), state_.definition.seed);
+  }
+
+  // The facts of a range, as many at a time as fit, meet all the versions that `versions` gives.
+  // Only those of one key can be too many, and then it must give the same again.
+  void MatchRange(const RecordSorter<Fact>& facts, PlaceRange range, const Context& context,
+                  const Tasks<Batch>& versions, BatchSorter& matches) {
+    std::vector<Fact> held;
+    const auto match = [&] {
+      const FactIndex index(std::exchange(held, {}));
+      ForEachBatch(context, Tasks<Batch>(versions),
+                   [&](int /*worker*/, const Batch& batch) { MatchBatch(index, *batch, matches); });
+    };
+    facts.ForEachPiece(range, [&](std::span<const Fact> piece) {
+      Append(held, piece);
+      if (std::ssize(held) > held_facts()) match();
+    });
+    if (!held.empty()) match();
+  }
+
+  void MatchSorted(const RecordSorter<Fact>& facts, const Tasks<Batch>& versions,
+                   BatchSorter& matches) {
+    const Context& context = table_.context;
+    BatchSorter by_hash(context);
+    ForEachBatch(context, versions, [&](int /*worker*/, const Batch& batch) {
+      std::vector<int64_t> places;
+      for (const KeyHash& key : KeysIn(*batch))
+        places.push_back(static_cast<int64_t>(key.high) ^ INT64_MIN);
+      by_hash.Add(batch, SortKeys({FromNumbers(std::move(places), arrow::int64())}));
+    });
+    ForEachBatch(context, Then(by_hash.Finish(), WithoutKeys),
+                 [&](int /*worker*/, const Batch& batch) {
+                   const PlaceRange range{KeysIn(*batch->Slice(0, 1))[0].high,
+                                          KeysIn(*batch->Slice(batch->num_rows() - 1))[0].high};
+                   MatchRange(facts, range, context.Alone(),
+                              CountedTasks(1, [&](int64_t /*task*/) { return batch; }), matches);
                  });
-    return matched;
+  }
+
+  void MatchBatch(const FactIndex& index, const arrow::RecordBatch& versions,
+                  BatchSorter& matches) {
+    const Batch shown = presenter_.Show(versions);
+    // Each match is a copy of its version, and has an ordinal and a sort key.
+    constexpr int64_t kBytesBeside = 48;
+    const std::vector<int64_t> sizes = BytesOfRows(*shown);
+    std::vector<std::pair<int64_t, int32_t>> found;
+    int64_t bytes = 0;
+    const auto flush = [&] {
+      matched_ += std::ssize(found);
+      AddMatches(shown, std::exchange(found, {}), matches);
+      bytes = 0;
+    };
+    index.Match(KeysIn(versions), SpansOf(versions), [&](int32_t version, int64_t ordinal) {
+      found.emplace_back(ordinal, version);
+      bytes += sizes[version] + kBytesBeside;
+      if (bytes >= table_.context.memory().batch()) flush();
+    });
+    flush();
   }
 
   static void AddMatches(const Batch& shown, std::vector<std::pair<int64_t, int32_t>> found,
@@ -266,6 +285,7 @@ class Joiner {
   OpenedInput source_;
   std::vector<Column> columns_;
 
+  std::atomic<int64_t> matched_ = 0;
   std::optional<Pipeline<Batch>> matches_;
   Batch found_;  // what is left of the matches at hand
   std::function<std::optional<InputBatch>()> next_facts_;

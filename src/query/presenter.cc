@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "hashing/hashing.h"
+#include "table/spans.h"
 
 namespace zipchain {
 
@@ -22,8 +23,9 @@ std::vector<std::string> ShownNames(const TableDefinition& definition) {
 VersionPresenter::VersionPresenter(const TableDefinition& definition,
                                    const std::vector<std::string>& names, bool keyed)
     : timeline_(definition.timeline) {
-  const TableOptions& options = definition.options;
+  const TableSettings& options = definition.options;
   arrow::FieldVector fields;
+  NameIndex listed;
   for (const std::string& name : names) {
     if (SameName(name, options.start_column) || SameName(name, options.end_column)) {
       sources_.push_back(SameName(name, options.start_column) ? kStart : kEnd);
@@ -38,7 +40,7 @@ VersionPresenter::VersionPresenter(const TableDefinition& definition,
       sources_.push_back(Scanned(column));
       fields.push_back(arrow::field(column.name, column.type));
     }
-    if (std::ranges::count(sources_, sources_.back()) > 1)
+    if (!listed.Add(fields.back()->name()))
       WrongCall("the column ", Quoted(name), " is listed twice");
   }
   schema_ = arrow::schema(fields);
@@ -47,10 +49,8 @@ VersionPresenter::VersionPresenter(const TableDefinition& definition,
 }
 
 int VersionPresenter::Scanned(const Column& column) {
-  const auto place =
-      static_cast<int>(std::ranges::find(columns_, column.name, &Column::name) - columns_.begin());
-  if (place == std::ssize(columns_)) columns_.push_back(column);
-  return place;
+  if (places_.Add(column.name, columns_.size())) columns_.push_back(column);
+  return static_cast<int>(places_.Find(column.name).value_or(0));
 }
 
 Type VersionPresenter::time_type() const {
@@ -58,7 +58,8 @@ Type VersionPresenter::time_type() const {
 }
 
 Array VersionPresenter::Times(const arrow::RecordBatch& versions, int which) const {
-  std::vector<int64_t> times = ToNumbers(*versions.columns().end()[which == kStart ? -2 : -1]);
+  std::vector<int64_t> times =
+      ToNumbers(*ColumnOf(versions, which == kStart ? SpanPart::kStart : SpanPart::kEnd));
   for (int64_t& time : times) {
     if (which == kEnd) time = timeline_.ShownEnd(time).value_or(kDawn);
     if (timeline_.grain == Grain::kDay && time != kDawn) time = DayNumber(time);
@@ -69,7 +70,7 @@ Array VersionPresenter::Times(const arrow::RecordBatch& versions, int which) con
 // The seed is fixed, so that a table that is built again gives the same ids.
 Array VersionPresenter::VersionIds(const arrow::RecordBatch& versions) const {
   std::vector<Array> parts = KeyOf(versions);
-  parts.push_back(versions.columns().end()[-2]);
+  parts.push_back(ColumnOf(versions, SpanPart::kStart));
   std::vector<std::string> ids;
   for (const KeyHash& hash : HashKeys(parts, 0))
     ids.push_back(Hex(hash.high) + Hex(hash.low).substr(8));

@@ -35,6 +35,7 @@ class VersionPresenter {
 
   Timeline timeline_;
   std::vector<Column> columns_;
+  NameIndex places_;  // in `columns_`
   std::vector<int> sources_;
   std::vector<int> key_;
   Schema schema_;

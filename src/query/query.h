@@ -9,7 +9,8 @@ namespace zipchain {
 
 RowStream Read(const TableHandle& table, const ReadOptions& options);
 
-RowStream Diff(const TableHandle& table, const std::string& from, const std::string& to);
+RowStream Diff(const TableHandle& table, const std::string& from, const std::string& to,
+               std::optional<int64_t> commit = {});
 
 struct JoinedStream {
   RowStream rows;

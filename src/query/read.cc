@@ -8,6 +8,7 @@
 #include "query/query.h"
 #include "sort/batch_sorter.h"
 #include "table/index.h"
+#include "table/rows_by_id.h"
 #include "table/scan.h"
 #include "values/convert.h"
 #include "values/sort_key.h"
@@ -72,7 +73,7 @@ Tasks<Batch> Sorted(const Context& context, const Tasks<Batch>& versions,
   BatchSorter sorter(context);
   ForEachBatch(context, versions, [&](int /*worker*/, const Batch& batch) {
     std::vector<Array> order = presenter.KeyOf(*batch);
-    order.push_back(batch->columns().end()[-2]);
+    order.push_back(ColumnOf(*batch, SpanPart::kStart));
     sorter.Add(presenter.Show(*batch), SortKeys(order));
   });
   return Then(sorter.Finish(), WithoutKeys);
@@ -114,19 +115,18 @@ RowStream Read(const TableHandle& table, const ReadOptions& options) {
   const TableState state = ReadCommit(*table.storage, options.commit);
   const TableDefinition definition = state.definition.OrDeclared();
   const VersionPresenter presenter(definition, NamesOf(options, definition), options.sort);
-  ScanSelection selection{.columns = presenter.columns(),
-                          .period = PeriodOf(options, state.timeline())};
-  if (!options.key_values.empty()) {
+  const Period period = PeriodOf(options, state.timeline());
+  Tasks<Batch> versions;
+  if (options.key_values.empty()) {
+    versions = Scan(table, state, {.columns = presenter.columns(), .period = period});
+  } else {
     std::vector<Span> wanted;
-    for (const auto& versions : VersionsOfKeys(table, state, options.key_values))
-      Append(wanted, versions);
-    std::erase_if(
-        wanted, [&](const Span& span) { return !selection.period.Overlaps(span.start, span.end); });
-    std::ranges::sort(wanted);
-    selection.wanted = std::move(wanted);
+    for (const auto& of_key : VersionsOfKeys(table, state, options.key_values))
+      Append(wanted, of_key);
+    std::erase_if(wanted, [&](const Span& span) { return !period.Overlaps(span.start, span.end); });
+    versions = VersionsById(table, state, presenter.columns(), std::move(wanted));
   }
-  const Tasks<Batch> versions =
-      ShareOf(Scan(table, state, std::move(selection)), options.part, options.parts);
+  versions = ShareOf(std::move(versions), options.part, options.parts);
   if (options.sort) return {presenter.schema(), Sorted(table.context, versions, presenter)};
   return {presenter.schema(), Then(versions, [presenter](const Batch& batch) {
             return batch ? presenter.Show(*batch) : batch;

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "report/html.h"
 #include "report/report.h"
-#include "table/scan.h"
+#include "table/rows_by_id.h"
 #include "table/spans.h"
 #include "values/render.h"
 
@@ -33,10 +33,9 @@ std::map<RowId, ShownRow> ReadRows(const TableHandle& table, const TableState& s
                                    const std::vector<std::vector<Version>>& keys) {
   std::vector<Span> wanted;
   for (const auto& versions : keys) Append(wanted, Last(versions, kMostRows + 1));
-  std::ranges::sort(wanted);
+
   std::map<RowId, ShownRow> rows;
-  Pipeline batches(table.context,
-                   Scan(table, state, {.columns = state.definition.columns, .wanted = wanted}));
+  Pipeline batches(table.context, VersionsById(table, state, state.definition.columns, wanted));
   while (const auto batch = batches.Next()) {
     if (!*batch) continue;
     const std::vector<Span> spans = SpansOf(**batch);

@@ -10,6 +10,8 @@
 #include "base/text.h"
 #include "hashing/hashing.h"
 #include "table/index.h"
+#include "table/ledger.h"
+#include "table/rows_by_id.h"
 #include "table/scan.h"
 #include "table/spans.h"
 
@@ -38,6 +40,14 @@ void KeepIfBusy(const std::vector<Version>& versions, std::vector<std::vector<Ve
   if (busiest.size() > kBusiestKeys) busiest.pop_back();
 }
 
+// A load decades before the next, such as of 0001-01-01, stands for what has always been.
+Instant FirstCharted(std::span<const Load> loads) {
+  constexpr Instant kLongestPause = 10'000 * kDay;
+  size_t first = loads.size() - 1;
+  while (first > 0 && loads[first].date - loads[first - 1].date <= kLongestPause) --first;
+  return Midnight(loads[first].date);
+}
+
 void CountKey(Instant first_day, bool sampled, Part& part) {
   const auto day_of = [&](Instant instant) -> DayCounts& {
     return part
@@ -61,20 +71,19 @@ void CountKey(Instant first_day, bool sampled, Part& part) {
 
 std::vector<ColumnChurn> Churn(const TableHandle& table, const TableState& state,
                                const std::vector<std::pair<Span, Span>>& steps, double share) {
-  ScanSelection selection{.wanted = std::vector<Span>()};
-  std::ranges::copy_if(state.definition.columns, std::back_inserter(selection.columns),
-                       &Column::compared);
-  std::vector<Span>& wanted = *selection.wanted;
+  std::vector<Column> compared;
+  std::ranges::copy_if(state.definition.columns, std::back_inserter(compared), &Column::compared);
+  std::vector<Span> wanted;
   for (const auto& [before, after] : steps) Append(wanted, std::array{before, after});
   std::ranges::sort(wanted);
   wanted.erase(std::ranges::unique(wanted).begin(), wanted.end());
 
-  const size_t width = selection.columns.size();
+  const size_t width = compared.size();
   std::vector<uint32_t> hashes(wanted.size() * width);
   const auto hashes_of = [&](const Span& span) {
     return hashes.data() + ((std::ranges::lower_bound(wanted, span) - wanted.begin()) * width);
   };
-  ForEachBatch(table.context, Scan(table, state, selection, "comparing versions"),
+  ForEachBatch(table.context, VersionsById(table, state, compared, wanted),
                [&](int /*worker*/, const Batch& versions) {
                  std::vector<uint32_t*> places;
                  for (const Span& span : SpansOf(*versions)) places.push_back(hashes_of(span));
@@ -87,7 +96,7 @@ std::vector<ColumnChurn> Churn(const TableHandle& table, const TableState& state
                });
 
   std::vector<ColumnChurn> churn;
-  for (const Column& column : selection.columns) churn.push_back({column.name});
+  for (const Column& column : compared) churn.push_back({column.name});
   for (const auto& [before, after] : steps) {
     const uint32_t* old_hashes = hashes_of(before);
     const uint32_t* new_hashes = hashes_of(after);
@@ -134,12 +143,13 @@ TableSurvey SurveyTable(const TableHandle& table, const TableState& state) {
   if (ledger.loads.empty()) return survey;
   stats.first_date = state.timeline().Format(ledger.loads.front().date);
   stats.last_date = state.timeline().Format(ledger.loads.back().date);
-  survey.first_day = Midnight(ledger.loads.front().date);
+  survey.first_day = FirstCharted(ledger.loads);
   survey.days.resize(DayNumber(ledger.loads.back().date - survey.first_day) + 1);
 
   const int64_t step_bytes = (8 * std::ssize(state.definition.columns)) + 200;
-  const double most_steps = std::min(
-      1e6, static_cast<double>(table.context.memory()) / 4 / static_cast<double>(step_bytes));
+  const double most_steps =
+      std::min(1e6, static_cast<double>(table.context.memory().churn_sample()) /
+                        static_cast<double>(step_bytes));
   const double share = std::min(1.0, most_steps / static_cast<double>(stats.closed_versions + 1));
   std::vector<Part> parts(table.context.threads(), Part{.days = survey.days});
   StatementIndex(table, state)
@@ -160,7 +170,8 @@ TableSurvey SurveyTable(const TableHandle& table, const TableState& state) {
     }
   }
   for (const Load& load : ledger.loads) {
-    survey.days[DayNumber(load.date - survey.first_day)].loaded = true;
+    if (load.date >= survey.first_day)
+      survey.days[DayNumber(load.date - survey.first_day)].loaded = true;
     LoadStats& counts = stats.loads.emplace_back(
         LoadStats{state.timeline().Format(load.date), load.snapshot ? "snapshot" : "changes"});
     if (load.amendment) counts.kind = "amendment";

@@ -9,6 +9,7 @@
 #include <numeric>
 
 #include "base/error.h"
+#include "values/sizes.h"
 
 namespace zipchain {
 namespace {
@@ -38,7 +39,7 @@ struct Key {
 class Merger {
  public:
   Merger(const Context& context, std::vector<Run> runs)
-      : most_rows_(context.tuning().row_group_rows), most_bytes_(context.batch_bytes() / 2) {
+      : most_rows_(context.tuning().row_group_rows), most_bytes_(context.memory().batch() / 2) {
     for (Run& run : runs) cursors_.push_back({.next = std::move(run)});
     for (int32_t i = 0; i < std::ssize(cursors_); ++i) {
       if (cursors_[i].Load()) heap_.emplace_back(cursors_[i].key(), i);
@@ -159,8 +160,7 @@ void BatchSorter::Add(const Batch& rows, std::span<const int32_t> picks, const A
   std::unique_lock lock(mutex_);
   held_bytes_ += BytesOf(*run);
   held_.push_back(std::move(run));
-  // Every thread may be spilling this much while the next share fills.
-  if (held_bytes_ < context_.memory() * 2 / 5 / (context_.threads() + 1)) return;
+  if (held_bytes_ < context_.memory().sorted_rows()) return;
   std::vector<Batch> full = std::exchange(held_, {});
   held_bytes_ = 0;
   lock.unlock();
@@ -175,7 +175,8 @@ std::shared_ptr<Spool> BatchSorter::Spill(const Tasks<Batch>& sorted) const {
     context_.CheckInterrupt();
     const Batch batch = task();
     if (!spool) spool = std::make_shared<Spool>(scratch_, batch->schema(), false);
-    const int64_t pieces = (BytesOf(*batch) / ((context_.memory() / 8 / int64_t{kFanIn}) + 1)) + 1;
+    const int64_t pieces =
+        (BytesOf(*batch) / ((context_.memory().merge_pieces() / int64_t{kFanIn}) + 1)) + 1;
     const int64_t rows = (batch->num_rows() / pieces) + 1;
     for (int64_t at = 0; at < batch->num_rows(); at += rows) spool->Add(*batch->Slice(at, rows));
   }

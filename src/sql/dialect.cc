@@ -25,6 +25,14 @@ std::string Enclosed(const std::string& text, char quote) {
 
 }  // namespace
 
+std::string OwnPrefix(const std::vector<std::string>& names) {
+  std::string prefix = "zc_";
+  while (std::ranges::any_of(
+      names, [&](const std::string& name) { return Lower(name).starts_with(prefix); }))
+    prefix.insert(0, "z");
+  return prefix;
+}
+
 SqlDialect::SqlDialect(const std::string& name) : engine_(EngineOf(name)) {}
 
 std::string SqlDialect::Name(const std::string& name) const {

@@ -9,6 +9,9 @@ namespace zipchain {
 
 enum class Engine : uint8_t { kHive, kSpark, kDuckDb };
 
+// What our own aliases begin with: zc_, made longer until none of the names begins so.
+std::string OwnPrefix(const std::vector<std::string>& names);
+
 class SqlDialect {
  public:
   explicit SqlDialect(const std::string& name);

@@ -8,6 +8,13 @@
 namespace zipchain {
 namespace {
 
+std::vector<std::string> NamesIn(const FolderShape& shape, const SqlOptions& options) {
+  std::vector<std::string> names = shape.schema()->field_names();
+  for (const std::string& table : {options.name, options.source})
+    names.push_back(table.substr(table.rfind('.') + 1));
+  return names;
+}
+
 class Job {
  public:
   Job(const TableDefinition& definition, const FolderShape& shape, const SqlDialect& sql,
@@ -17,8 +24,11 @@ class Job {
         sql_(sql),
         snapshot_(options.load == LoadKind::kSnapshot),
         duckdb_(sql.is(Engine::kDuckDb)),
+        zc_(OwnPrefix(NamesIn(shape, options))),
+        old_(zc_ + "old"),
+        new_(zc_ + "new"),
         table_(sql.TableName(options.name)),
-        stage_(duckdb_ ? "zc_stage" : sql.TableName(options.name + "_zc_stage")),
+        stage_(duckdb_ ? zc_ + "stage" : sql.TableName(options.name + "_zc_stage")),
         day_(duckdb_ ? "CAST(getvariable('dt') AS string)" : "'${dt}'"),
         source_(Cat(sql.TableName(options.source), " WHERE dt = ", day_)),
         open_(definition.timeline.open_end ? "'" + FormatDate(*definition.timeline.open_end) + "'"
@@ -30,7 +40,8 @@ class Job {
                          : "CAST(date_sub('${dt}', 1) AS string)";
     }
     const Schema schema = shape.schema();
-    for (const auto& field : schema->fields()) Place(*field);
+    for (int i = 0; i < schema->num_fields(); ++i)
+      Place(*schema->field(i), shape.columns[i].source);
   }
 
   std::string Write() const {
@@ -38,17 +49,17 @@ class Job {
   }
 
  private:
-  void Place(const arrow::Field& field) {
-    const TableOptions& options = definition_.options;
+  void Place(const arrow::Field& field, const std::string& source) {
+    const TableSettings& options = definition_.options;
     const std::string name = sql_.Name(field.name());
     const bool is_start = SameName(field.name(), options.start_column);
     if (is_start || SameName(field.name(), options.end_column)) {
       (is_start ? start_ : end_) = "CAST(" + name + " AS string)";
-      inserted_.push_back(Cat("CAST(", is_start ? "zc_start" : "zc_end", " AS ",
-                              sql_.TypeName(*field.type()), ")"));
+      inserted_.push_back(
+          Cat("CAST(", zc_, is_start ? "start" : "end", " AS ", sql_.TypeName(*field.type()), ")"));
       return;
     }
-    const auto column = definition_.Find(field.name());
+    const auto column = definition_.Find(source);
     if (!column)
       WrongCall("plain SQL cannot compute the column ", Quoted(field.name()),
                 "; leave it out with --columns");
@@ -110,52 +121,56 @@ class Job {
 
   std::string Stage() const {
     std::vector<std::string> same_key;
-    for (const std::string& key : keys_) same_key.push_back(Cat("o.", key, " = n.", key));
-    std::vector<std::string> same_row = {Cat("o.", keys_.at(0), " IS NOT NULL"),
-                                         Cat("n.", keys_[0], " IS NOT NULL")};
+    for (const std::string& key : keys_)
+      same_key.push_back(Cat(old_, ".", key, " = ", new_, ".", key));
+    std::vector<std::string> same_row = {Cat(old_, ".", keys_.at(0), " IS NOT NULL"),
+                                         Cat(new_, ".", keys_[0], " IS NOT NULL")};
     for (const std::string& name : compared_)
-      same_row.push_back("(" + sql_.Same("o." + name, "n." + name) + ")");
+      same_row.push_back("(" + sql_.Same(Cat(old_, ".", name), Cat(new_, ".", name)) + ")");
     const std::string same = Join(same_row, " AND ");
-    const std::string stays = snapshot_ ? same : Cat("n.", keys_[0], " IS NULL OR (", same, ")");
+    const std::string stays =
+        snapshot_ ? same : Cat(new_, ".", keys_[0], " IS NULL OR (", same, ")");
     const std::string was_open = Cat("(", end_, " IS NULL OR ", end_, " >= ", closing_, ")");
     const std::string columns = Join(columns_);
     const bool keeps_closed = !shape_.partitioned() && !duckdb_;
     return Cat("CREATE ", duckdb_ ? "TEMPORARY TABLE " : "TABLE IF NOT EXISTS ", stage_,
-               duckdb_ ? "" : " STORED AS orc", " AS\n",
-               "WITH o AS ( -- in force on the day before\n", "  SELECT ", columns, ", ", start_,
-               " AS zc_start FROM ", table_, "\n  WHERE ", start_, " < ", day_, " AND ",
-               shape_.partitioned() ? "dt >= " + closing_ : was_open, "\n",
-               "), n AS ( -- the rows of the day, one to a key\n", "  SELECT ", columns,
+               duckdb_ ? "" : " STORED AS orc", " AS\n", "WITH ", old_,
+               " AS ( -- in force on the day before\n", "  SELECT ", columns, ", ", start_, " AS ",
+               zc_, "start FROM ", table_, "\n  WHERE ", start_, " < ", day_, " AND ",
+               shape_.partitioned() ? "dt >= " + closing_ : was_open, "\n", "), ", new_,
+               " AS ( -- the rows of the day, one to a key\n", "  SELECT ", columns,
                " FROM (\n    SELECT ", columns, ", row_number() OVER (PARTITION BY ", Join(keys_),
-               " ORDER BY ", keys_[0], ") AS zc_number\n", "    FROM ", source_,
-               "\n  ) numbered WHERE zc_number = 1\n)\n", "SELECT ", Of("o", columns_),
-               ", o.zc_start,\n  CASE WHEN ", stays, "\n  THEN ", open_, " ELSE ", closing_,
-               " END AS zc_end, ", day_, " AS zc_day\n", "FROM o LEFT JOIN n ON ",
-               Join(same_key, " AND "), "\nUNION ALL\n", "SELECT ", Of("n", columns_), ", ", day_,
-               " AS zc_start, ", open_, " AS zc_end, ", day_, " AS zc_day\n",
-               "FROM n LEFT JOIN o ON ", Join(same_key, " AND "), "\nWHERE NOT (", same, ")",
-               keeps_closed
-                   ? Cat("\nUNION ALL\nSELECT ", columns, ", ", start_, " AS zc_start, ", end_,
-                         " AS zc_end, ", day_, " AS zc_day\nFROM ", table_, " WHERE NOT ", was_open)
-                   : "",
+               " ORDER BY ", keys_[0], ") AS ", zc_, "number\n", "    FROM ", source_,
+               "\n  ) numbered WHERE ", zc_, "number = 1\n)\n", "SELECT ", Of(old_, columns_), ", ",
+               old_, ".", zc_, "start,\n  CASE WHEN ", stays, "\n  THEN ", open_, " ELSE ",
+               closing_, " END AS ", zc_, "end, ", day_, " AS ", zc_, "day\n", "FROM ", old_,
+               " LEFT JOIN ", new_, " ON ", Join(same_key, " AND "), "\nUNION ALL\n", "SELECT ",
+               Of(new_, columns_), ", ", day_, " AS ", zc_, "start, ", open_, " AS ", zc_, "end, ",
+               day_, " AS ", zc_, "day\n", "FROM ", new_, " LEFT JOIN ", old_, " ON ",
+               Join(same_key, " AND "), "\nWHERE NOT (", same, ")",
+               keeps_closed ? Cat("\nUNION ALL\nSELECT ", columns, ", ", start_, " AS ", zc_,
+                                  "start, ", end_, " AS ", zc_, "end, ", day_, " AS ", zc_,
+                                  "day\nFROM ", table_, " WHERE NOT ", was_open)
+                            : "",
                ";\n");
   }
 
   std::string ReplaceRows() const {
     return Cat("DELETE FROM ", table_, " WHERE ", end_, " IS NULL OR ", end_, " >= ", closing_,
                ";\n", "INSERT INTO ", table_, " SELECT ", Join(inserted_),
-               shape_.partitioned() ? ", coalesce(zc_end, " + open_partition_ + ")" : "", " FROM ",
-               stage_, ";\nDROP TABLE ", stage_, ";\nCOMMIT;\n");
+               shape_.partitioned() ? ", coalesce(" + zc_ + "end, " + open_partition_ + ")" : "",
+               " FROM ", stage_, ";\nDROP TABLE ", stage_, ";\nCOMMIT;\n");
   }
 
   std::string Overwrite() const {
     const std::string select = " SELECT " + Join(inserted_);
     const std::string insert = "INSERT OVERWRITE TABLE " + table_;
-    std::string out = Require("the stage is of this day, and not left by the failure of another",
-                              "count(*) = 0", Cat(" FROM ", stage_, " WHERE zc_day <> ", day_));
+    std::string out =
+        Require("the stage is of this day, and not left by the failure of another", "count(*) = 0",
+                Cat(" FROM ", stage_, " WHERE ", zc_, "day <> ", day_));
     if (!shape_.partitioned())
       return Cat(out, insert, select, " FROM ", stage_, ";\nDROP TABLE ", stage_, ";\n");
-    const std::string is_closed = sql_.Same("zc_end", closing_);
+    const std::string is_closed = sql_.Same(zc_ + "end", closing_);
     out += Cat(insert, " PARTITION (dt = ", open_partition_, ")", select, " FROM ", stage_,
                " WHERE NOT (", is_closed, ");\n");
     if (sql_.is(Engine::kHive)) {
@@ -171,9 +186,9 @@ class Job {
           "DECLARE OR REPLACE zc_inserts string;\n", "SET VAR zc_inserts = (\n  SELECT concat(",
           sql_.Text("FROM " + stage_ + " "), ", concat_ws(' ', collect_set(concat(\n    ",
           sql_.Text(insert + " PARTITION (dt = \""), ", dt, ",
-          sql_.Text("\")" + select + " WHERE zc_end = \""), ", dt, '\"'))))\n", "  FROM (SELECT ",
-          closing_, " AS dt UNION SELECT dt FROM ", table_, " WHERE dt > ", closing_, " AND dt < ",
-          open_partition_, ") days);\n", "EXECUTE IMMEDIATE zc_inserts;\n");
+          sql_.Text("\")" + select + " WHERE " + zc_ + "end = \""), ", dt, '\"'))))\n",
+          "  FROM (SELECT ", closing_, " AS dt UNION SELECT dt FROM ", table_, " WHERE dt > ",
+          closing_, " AND dt < ", open_partition_, ") days);\n", "EXECUTE IMMEDIATE zc_inserts;\n");
     }
     return Cat(out, "DROP TABLE ", stage_, ";\n");
   }
@@ -183,6 +198,9 @@ class Job {
   const SqlDialect& sql_;
   bool snapshot_;
   bool duckdb_;
+  std::string zc_;
+  std::string old_;
+  std::string new_;
   std::string table_;
   std::string stage_;
   std::string day_;
@@ -205,8 +223,9 @@ std::string JobSql(const TableDefinition& definition, const FolderShape& shape,
   if (options.source.empty())
     WrongCall("sql job needs the --source table, which has a partition dt for each day");
   if (definition.timeline.grain != Grain::kDay) WrongCall("sql job is for tables of day grain");
-  for (const std::string& name : shape.left_out) {
-    if (const auto column = definition.Find(name); column && definition.IsKey(*column))
+  for (const size_t key : definition.KeyColumns()) {
+    if (std::ranges::count(shape.columns, definition.columns[key].name, &PublishedColumn::source) ==
+        0)
       WrongCall("--columns must hold the key");
   }
   return Job(definition, shape, sql, options).Write();

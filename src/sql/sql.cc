@@ -19,12 +19,12 @@ std::string DuckDbDdl(const FolderShape& shape, const SqlDialect& sql, const Sql
     columns.push_back(sql.Name(field->name()));
     types.push_back(sql.Text(field->name()) + ": " + sql.Text(sql.TypeName(*field->type())));
   }
-  if (shape.partitioned()) columns.emplace_back("dt");
+  // DuckDB's own hive_partitioning would take any name=value folder above for a column too.
+  if (shape.partitioned())
+    columns.emplace_back("regexp_extract(_zc_file, 'dt=([^/]*)/[^/]*$', 1) AS dt");
   const std::string files = sql.Text(
       Child(sql.Unglobbed(options.location), shape.partitioned() ? "dt=*/part-*" : "part-*"));
-  const std::string partitions = shape.partitioned()
-                                     ? "hive_partitioning = true, hive_types = {'dt': 'varchar'}"
-                                     : "hive_partitioning = false";
+  const std::string partitions = "hive_partitioning = false, filename = '_zc_file'";
   const std::string from =
       shape.format == "parquet"
           ? Cat("read_parquet(", files, ", union_by_name = true, ", partitions, ")")
@@ -74,7 +74,7 @@ std::string Partitions(const FolderShape& shape, const std::optional<FolderRecor
   for (const std::string& day : record->retired)
     out += Cat("ALTER TABLE ", table, " DROP IF EXISTS PARTITION (dt = '", day, "');\n");
   out += Cat("ALTER TABLE ", table, " ADD IF NOT EXISTS");
-  for (const auto& [day, digest] : record->partitions)
+  for (const auto& [day, partition] : record->partitions)
     out += Cat("\n  PARTITION (dt = '", day, "')");
   return out + ";\n" + refresh;
 }
@@ -84,6 +84,7 @@ TableDefinition DefinitionFor(const TableState& state, const SqlOptions& options
   if (!definition.columns.empty() && !options.types.empty())
     WrongCall("--types is for a table with nothing loaded; this one has its columns");
   if (!options.types.empty()) definition.options.types = options.types;
+  definition.Settle();
   if (definition.columns.empty() && definition.options.types.empty() &&
       options.kind != "partitions") {
     WrongCall(
@@ -118,8 +119,11 @@ std::string GenerateSql(const TableHandle& table, const SqlOptions& given) {
   if (!record && !options.folder.empty())
     WrongCall("--folder ", Quoted(options.folder), " has not been published");
   if (options.location.empty() && record) options.location = OpenFileTree(folder)->Locate("");
-  const FolderShape shape = ShapeFor(state.definition, options.layout,
-                                     record ? std::optional(record->shape) : std::nullopt);
+  std::optional<FolderShape> known;
+  if (record)
+    known =
+        Descends(*table.storage, state, record->commit) ? record->shape : record->shape.ByNames();
+  const FolderShape shape = ShapeFor(state.definition, options.layout, known);
   if (options.kind == "ddl") return Ddl(shape, sql, options);
   if (options.kind == "partitions") return Partitions(shape, record, sql, options);
   return JobSql(state.definition, shape, sql, options);

@@ -1,7 +1,7 @@
 // SQL for the engines that read a table, or that keep one of their own.
 #pragma once
 
-#include "publish/shape.h"
+#include "publish/record.h"
 #include "sql/dialect.h"
 #include "table/log.h"
 

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "sql/sql.h"
+#include "table/ledger.h"
 #include "table/span_reader.h"
 
 namespace zipchain {
@@ -62,11 +63,19 @@ class View {
   }
 
   std::string Projection(const std::vector<Column>& stored) const {
+    std::map<int, int64_t> places;
+    for (const Column& column : stored) places.emplace(column.id, std::ssize(places));
     std::string out;
     for (const Column& column : definition_.columns) {
-      const auto found = std::ranges::find(stored, column.id, &Column::id);
+      if (sql_.is(Engine::kSpark) &&
+          zipchain::TypeName(*column.type).find("timestamp(9)") != std::string::npos) {
+        WrongCall("Spark cannot read the nanoseconds of ", Quoted(column.name),
+                  " from Parquet; publish the table as ORC");
+      }
+      const auto known = places.find(column.id);
+      const auto found = known == places.end() ? stored.end() : stored.begin() + known->second;
       std::string value = found == stored.end() ? "NULL" : sql_.Name(found->name);
-      if (found == stored.end() || !found->type->Equals(*column.type)) {
+      if (found == stored.end() || TypeName(*found->type) != TypeName(*column.type)) {
         // The inner cast does nothing but keep files of different types apart.
         if (found != stored.end()) value = Cat("CAST(", value, " AS ", TypeName(*found->type), ")");
         value = Cat("CAST(", value, " AS ", TypeName(*column.type), ")");
@@ -108,22 +117,25 @@ std::string ViewSql(const TableHandle& table, const TableState& state, const Sql
                               timeline.open_end ? Cat(*timeline.open_end) : "NULL", " ELSE _zc_end",
                               timeline.closed ? Cat(" - ", timeline.unit()) : "", " END");
   const bool temporary = sql.is(Engine::kSpark) && options.name.find('.') == std::string::npos;
+  std::vector<std::string> names = state.definition.Names();
+  names.push_back(options.name.substr(options.name.rfind('.') + 1));
+  const std::string zc = OwnPrefix(names);
   return Cat("-- The history at commit ", state.commit(),
              ". Write it again after a load, and before a vacuum removes that commit.\n",
-             "CREATE OR REPLACE ", temporary ? "TEMPORARY " : "", "VIEW ",
-             sql.TableName(options.name), " AS\n", "WITH zc_rows AS (\n  ",
-             view.Rows(*table.storage, ReadLedger(*table.storage, state).rows), "\n",
-             "), zc_entries AS (\n  ", view.Ends(state.ends), "\n", "), zc_ends AS (\n",
-             "  SELECT _zc_row, _zc_start, max_by(_zc_end, age) AS _zc_end FROM zc_entries GROUP "
+             "CREATE OR REPLACE ", temporary ? "TEMPORARY " : "VIEW ", sql.TableName(options.name),
+             " AS\n", "WITH ", zc, "rows AS (\n  ",
+             view.Rows(*table.storage, ReadLedger(*table.storage, state).rows), "\n", "), ", zc,
+             "entries AS (\n  ", view.Ends(state.ends), "\n", "), ", zc, "ends AS (\n",
+             "  SELECT _zc_row, _zc_start, max_by(_zc_end, age) AS _zc_end FROM ", zc,
+             "entries GROUP "
              "BY _zc_row, _zc_start\n",
-             "), zc_versions AS (\n", "  SELECT ", columns,
-             "_zc_start, _zc_end FROM zc_rows ANTI JOIN zc_ends USING (_zc_row, _zc_start)", kUnion,
-             "SELECT ", columns,
-             "zc_ends._zc_start, zc_ends._zc_end FROM zc_rows JOIN zc_ends USING (_zc_row)\n)\n",
-             "SELECT ", columns, "\n  ", view.Shown("_zc_start"), " AS ",
-             sql.Name(state.definition.options.start_column), ",\n  ", view.Shown(end), " AS ",
-             sql.Name(state.definition.options.end_column), "\n",
-             "FROM zc_versions WHERE _zc_start < _zc_end;\n");
+             "), ", zc, "versions AS (\n", "  SELECT ", columns, "_zc_start, _zc_end FROM ", zc,
+             "rows ANTI JOIN ", zc, "ends USING (_zc_row, _zc_start)", kUnion, "SELECT ", columns,
+             zc, "ends._zc_start, ", zc, "ends._zc_end FROM ", zc, "rows JOIN ", zc,
+             "ends USING (_zc_row)\n)\n", "SELECT ", columns, "\n  ", view.Shown("_zc_start"),
+             " AS ", sql.Name(state.definition.options.start_column), ",\n  ", view.Shown(end),
+             " AS ", sql.Name(state.definition.options.end_column), "\n", "FROM ", zc,
+             "versions WHERE _zc_start < _zc_end;\n");
 }
 
 }  // namespace zipchain

@@ -123,8 +123,10 @@ class LocalStorage : public FileTree {
     unlink(Locate(draft).c_str());
     BeforeAttempt([&] { Check(written); });
     if (error != 0 && !Stat(name)) Cannot("create", Locate(name), error);
-    if (error == 0) SyncFolder(Parent(name));
-    return error == 0;
+    // Over NFS a link that took effect may still report an error, if its reply was lost.
+    const bool is_ours = error == 0 || Read(name) == content;
+    if (is_ours) SyncFolder(Parent(name));
+    return is_ours;
   }
 
   void Rename(const std::string& from, const std::string& to) override {

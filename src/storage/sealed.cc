@@ -82,9 +82,9 @@ int64_t SealedFile::ReadBlocks(int64_t first, int64_t end, uint8_t* out) const {
   if (Unwrap(in_->ReadAt(first * file_.block, bytes, out)) != bytes) Damaged("it is cut short");
   const std::string_view read(reinterpret_cast<const char*>(out), bytes);
   for (int64_t block = first; block < end; ++block) {
-    uint64_t hints = 0;
-    std::memcpy(&hints, tail_->data() + (block * kChecksumBytes), kChecksumBytes);
-    if (HashBytes(read.substr((block - first) * file_.block, file_.block)) != hints) {
+    uint64_t expected = 0;
+    std::memcpy(&expected, tail_->data() + (block * kChecksumBytes), kChecksumBytes);
+    if (HashBytes(read.substr((block - first) * file_.block, file_.block)) != expected) {
       Damaged(Cat("the checksum at byte ", block * file_.block, " is wrong"));
     }
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/check.h"
 #include "base/error.h"
 #include "hashing/hashing.h"
 #include "values/render.h"
@@ -26,8 +27,18 @@ bool Column::AnswersTo(std::string_view other) const {
   return SameName(name, other) || FindName(former_names, other);
 }
 
-TableDefinition TableDefinition::From(TableOptions options, uint64_t seed) {
-  const Timeline timeline = Timeline::Parse(options.grain, options.interval, options.open_end);
+TableDefinition TableDefinition::From(const TableOptions& options, uint64_t seed) {
+  TableDefinition definition{
+      .options = {options.key, options.types, options.no_compare, options.drop, options.grain,
+                  options.interval, options.open_end, options.start_column, options.end_column,
+                  options.version_column},
+      .seed = seed};
+  definition.Settle();
+  return definition;
+}
+
+void TableDefinition::Settle() {
+  timeline = Timeline::Parse(options.grain, options.interval, options.open_end);
   const bool daily = timeline.grain == Grain::kDay;
   options.grain = daily ? "day" : "timestamp";
   options.interval = timeline.closed ? "closed" : "half-open";
@@ -42,23 +53,22 @@ TableDefinition TableDefinition::From(TableOptions options, uint64_t seed) {
   std::vector<std::string> added = {options.start_column, options.end_column};
   if (!options.version_column.empty()) added.push_back(options.version_column);
   CheckNames(added, "--start-column, --end-column or --version-column");
-  ParseTypedColumns(options.types);
-
-  TableDefinition definition{std::move(options), timeline, seed};
-  for (const std::string& key : definition.options.key) {
-    if (FindName(definition.options.no_compare, key) || FindName(definition.options.drop, key)) {
+  declared = ParseTypedColumns(options.types);
+  declared_places = NameIndex(arrow::Schema(declared).field_names());
+  for (const std::string& key : options.key) {
+    if (FindName(options.no_compare, key) || FindName(options.drop, key)) {
       WrongCall("the key column ", Quoted(key), " cannot be in --no-compare or --drop");
     }
-    if (const auto why = definition.WhyReserved(key)) WrongCall("the key ", Quoted(key), " ", *why);
+    if (const auto why = WhyReserved(key)) WrongCall("the key ", Quoted(key), " ", *why);
   }
-  return definition;
+  places = NameIndex(Names());
+  for (size_t i = 0; i < columns.size(); ++i) {
+    for (const std::string& name : columns[i].former_names) places.Add(name, i);
+  }
 }
 
 std::optional<size_t> TableDefinition::Find(std::string_view name) const {
-  for (size_t i = 0; i < columns.size(); ++i) {
-    if (columns[i].AnswersTo(name)) return i;
-  }
-  return std::nullopt;
+  return places.Find(name);
 }
 
 size_t TableDefinition::Require(std::string_view name, std::string_view flag) const {
@@ -104,13 +114,12 @@ std::optional<std::string> TableDefinition::WhyReserved(std::string_view name) c
 }
 
 Type TableDefinition::DeclaredType(std::string_view name) const {
-  for (const auto& field : ParseTypedColumns(options.types)) {
-    if (SameName(field->name(), name)) return field->type();
-  }
-  return nullptr;
+  const auto place = declared_places.Find(name);
+  return place ? declared[*place]->type() : nullptr;
 }
 
 void TableDefinition::AddColumn(int id, const std::string& name, const Type& type, Instant since) {
+  Invariant(places.Add(name, columns.size()), "no name belongs to two columns");
   Column& column =
       columns.emplace_back(Column{.id = id, .name = name, .type = type, .since = since});
   column.compared = !FindName(options.no_compare, name) && !IsKey(columns.size() - 1);
@@ -124,6 +133,7 @@ void TableDefinition::Rename(const std::string& from, const std::string& to) {
   if (const size_t owner = Find(to).value_or(index); owner != index) {
     WrongCall(Quoted(to), " is or was the name of the column ", Quoted(columns[owner].name));
   }
+  places.Add(to, index);
   Column& column = columns[index];
   column.former_names.push_back(std::exchange(column.name, to));
   std::erase_if(column.former_names, [&](const auto& name) { return SameName(name, to); });
@@ -131,9 +141,9 @@ void TableDefinition::Rename(const std::string& from, const std::string& to) {
 
 TableDefinition TableDefinition::OrDeclared() const {
   if (!columns.empty()) return *this;
-  TableDefinition declared = *this;
+  TableDefinition filled = *this;
   std::vector<std::string> names;
-  for (const auto& field : ParseTypedColumns(options.types)) {
+  for (const auto& field : declared) {
     if (!FindName(options.drop, field->name())) names.push_back(field->name());
   }
   for (auto key = options.key.rbegin(); key != options.key.rend(); ++key) {
@@ -141,9 +151,9 @@ TableDefinition TableDefinition::OrDeclared() const {
   }
   for (const std::string& name : names) {
     const Type type = DeclaredType(name);
-    declared.AddColumn(0, name, type ? type : arrow::utf8(), kDawn);
+    filled.AddColumn(0, name, type ? type : arrow::utf8(), kDawn);
   }
-  return declared;
+  return filled;
 }
 
 std::vector<Array> TableDefinition::KeyOf(const std::vector<Array>& values) const {
@@ -160,6 +170,16 @@ std::vector<uint64_t> TableDefinition::Fingerprints(const std::vector<Array>& va
   std::vector<uint64_t> sums(values.at(0)->length());
   for (size_t i = 0; i < columns.size(); ++i) {
     if (columns[i].compared) AddHashes(*values[i], ColumnSeed(seed, columns[i].id), sums);
+  }
+  return sums;
+}
+
+std::vector<uint64_t> TableDefinition::UncomparedHashes(const std::vector<Array>& values) const {
+  std::vector<uint64_t> sums;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (columns[i].compared || IsKey(i)) continue;
+    sums.resize(values[i]->length());
+    AddHashes(*values[i], ColumnSeed(seed, columns[i].id), sums);
   }
   return sums;
 }

@@ -1,12 +1,17 @@
-// What a table is, apart from its content: its options and its columns.
+// What a table is, apart from its content: its settings and its columns.
+//
+// A column is known by its id, and answers to its present and its former names. No name belongs to
+// two columns.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "base/name_index.h"
 #include "history/statement.h"
 #include "history/timeline.h"
+#include "table/unknown_fields.h"
 #include "values/arrays.h"
 #include "zipchain/options.h"
 
@@ -23,17 +28,40 @@ struct Column {
   bool compared = true;
   Instant since = kDawn;  // loads dated before this need not have it
 
+  UnknownFields unknown;
+
   bool AnswersTo(std::string_view other) const;
 };
 
-struct TableDefinition {
-  TableOptions options;  // with the defaults filled in
-  Timeline timeline;
-  uint64_t seed = 0;
-  std::vector<Column> columns;  // none before the first load with rows
+// As TableOptions, which is public and may grow otherwise than what is stored.
+struct TableSettings {
+  std::vector<std::string> key;
+  std::string types;
+  std::vector<std::string> no_compare;
+  std::vector<std::string> drop;
+  std::string grain;
+  std::string interval;
+  std::string open_end;
+  std::string start_column;
+  std::string end_column;
+  std::string version_column;
+  UnknownFields unknown;
+};
 
-  // Throws a wrong call if the options contradict each other.
-  static TableDefinition From(TableOptions options, uint64_t seed);
+struct TableDefinition {
+  TableSettings options;  // with the defaults filled in
+  Timeline timeline;
+  uint64_t seed = 0;            // of the hashes; being random, it is also the table's identity
+  std::vector<Column> columns;  // none before the first load with rows; only the methods add to it
+  UnknownFields unknown;
+  NameIndex places;  // of the columns, by all their names
+  NameIndex declared_places;
+  arrow::FieldVector declared;  // by --types
+
+  // These two throw a wrong call if the options contradict each other.
+  static TableDefinition From(const TableOptions& options, uint64_t seed);
+  // Works out all else from the options and the columns.
+  void Settle();
 
   // By its present or a former name.
   std::optional<size_t> Find(std::string_view name) const;
@@ -58,6 +86,8 @@ struct TableDefinition {
   std::vector<Array> KeyOf(const std::vector<Array>& values) const;
   std::vector<KeyHash> HashKeysOf(const std::vector<Array>& values) const;
   std::vector<uint64_t> Fingerprints(const std::vector<Array>& values) const;
+  // The same of the columns that are neither compared nor of the key; none if there are none.
+  std::vector<uint64_t> UncomparedHashes(const std::vector<Array>& values) const;
   // Such as "id='7', region='eu'".
   std::string DescribeKey(const std::vector<Array>& values, int64_t row) const;
 };

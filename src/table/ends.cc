@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "table/index.h"
+#include "table/merge_policy.h"
 #include "table/span_writer.h"
 
 namespace zipchain {
@@ -50,7 +50,7 @@ EndsReader::EndsReader(TableHandle table, std::vector<SpanFile> files)
     : table_(std::move(table)),
       files_(std::move(files)),
       readers_(kOpenFiles),
-      groups_(table_.context.memory() / 8 / int64_t{sizeof(Span)}) {}
+      groups_(table_.context.memory().ends_cache() / int64_t{sizeof(Span)}) {}
 
 std::shared_ptr<const SpanReader> EndsReader::Open(size_t file) const {
   return readers_.Get(file, 1,
@@ -102,28 +102,36 @@ bool EndsReader::MayOverlap(Bounds<RowId> rows, const Period& period) const {
   return false;
 }
 
-void EndsWriter::Add(std::span<const Span> entries) {
-  Append(pending_, entries);
-  if (std::ssize(pending_) * int64_t{sizeof(Span)} > context_.memory() / 16) WriteFile();
-}
-
-void EndsWriter::WriteFile() {
-  std::ranges::sort(pending_);
-  SpanWriter writer(context_, staging_, {});
-  writer.Add(WithSpans({}, {}, pending_));
-  Append(files_, writer.Finish());
-  pending_.clear();
+void VersionsOf(const Span& stored, std::span<const Span>& ends, std::vector<Span>& versions) {
+  versions.clear();
+  bool stands = !stored.empty();
+  for (; !ends.empty() && ends[0].row == stored.row; ends = ends.subspan(1)) {
+    if (ends[0].start == stored.start) stands = false;
+    if (!ends[0].empty()) versions.push_back(ends[0]);
+  }
+  if (stands) versions.insert(std::ranges::lower_bound(versions, stored), stored);
 }
 
 std::vector<SpanFile> EndsWriter::Finish() {
-  if (!pending_.empty()) WriteFile();
-  return std::exchange(files_, {});
+  entries_.Seal();
+  SpanWriter writer(context_, staging_, {});
+  for (const PlaceRange range : entries_.Ranges(context_.tuning().slice_statements)) {
+    std::vector<Span> entries = entries_.Slice(range);
+    if (!std::ranges::is_sorted(entries)) std::ranges::sort(entries);
+    Invariant(std::ranges::adjacent_find(entries, {}, VersionOf) == entries.end(),
+              "a version gets one entry in a file of ends");
+    writer.Add(WithSpans({}, {}, entries));
+  }
+  return writer.Finish();
 }
 
 void MergeEnds(const TableHandle& table, TableState& state, StagedFiles& staging) {
   std::vector<int64_t> sizes(state.ends.size());
   std::ranges::transform(state.ends, sizes.begin(), &SpanFile::count);
-  const size_t picked = sizes.empty() ? 0 : PickMerge(sizes, sizes.back());
+  // A row group of each file is at hand in the merge.
+  const int64_t group_bytes = table.context.tuning().row_group_rows * int64_t{sizeof(Span)};
+  const size_t fan_in = std::max<int64_t>(table.context.memory().merge_pieces() / group_bytes, 16);
+  const size_t picked = std::min(PickMerge(sizes), fan_in);
   if (picked == 0) return;
   std::vector<EndsCursor> cursors;  // newest first
   while (cursors.size() < picked) {

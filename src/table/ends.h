@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/cache.h"
+#include "sort/record_sorter.h"
 #include "table/log.h"
 #include "table/span_reader.h"
 
@@ -29,22 +30,24 @@ class EndsReader {
   mutable Cache<std::pair<size_t, int>, std::vector<Span>> groups_;
 };
 
+// Replaces `versions` with those of one stored row, in order, and takes that row's entries from the
+// front of `ends`.
+void VersionsOf(const Span& stored, std::span<const Span>& ends, std::vector<Span>& versions);
+
 // Takes entries in any order, no two with the same row and start.
 class EndsWriter {
  public:
-  EndsWriter(Context context, StagedFiles& staging)
-      : context_(std::move(context)), staging_(staging) {}
+  EndsWriter(const Context& context, StagedFiles& staging)
+      : context_(context), staging_(staging), entries_(context, context.memory().side_sort()) {}
 
-  void Add(std::span<const Span> entries);
+  void Add(std::span<const Span> entries) { entries_.Add(0, entries); }
+  // One file, or none.
   std::vector<SpanFile> Finish();
 
  private:
-  void WriteFile();
-
   Context context_;
   StagedFiles& staging_;
-  std::vector<Span> pending_;
-  std::vector<SpanFile> files_;
+  RecordSorter<Span> entries_;
 };
 
 // Merges the newest ends files of the state if PickMerge asks for it.

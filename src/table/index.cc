@@ -4,32 +4,37 @@
 #include <map>
 
 #include "base/error.h"
+#include "table/ledger.h"
+#include "table/merge_policy.h"
 
 namespace zipchain {
 namespace {
 
 class Ranks {
  public:
-  Ranks(std::shared_ptr<FileTree> storage, const TableState& state)
-      : storage_(std::move(storage)), archived_{.archive = state.archive} {
+  Ranks(std::shared_ptr<FileTree> storage, const TableState& state,
+        const std::optional<Load>& added)
+      : storage_(std::move(storage)), unread_(state.archives) {
     for (const Load& load : state.recent.loads) recent_[load.id] = load.rank();
+    if (added) recent_[added->id] = added->rank();
   }
 
   LoadRank Of(LoadId id) {
     if (const auto found = recent_.find(id); found != recent_.end()) return found->second;
     const std::scoped_lock lock(mutex_);
-    if (old_.empty()) {
-      for (const Load& load : ReadLedger(*storage_, archived_).loads) old_[load.id] = load.rank();
+    for (; !old_.contains(id); unread_.pop_back()) {
+      if (unread_.empty()) Fail("the index speaks of a load that the log lacks; run verify");
+      for (const Load& load : ReadLedger(*storage_, {.archives = {unread_.back()}}).loads)
+        old_[load.id] = load.rank();
     }
-    if (!old_.contains(id)) Fail("the index speaks of a load that the log lacks; run verify");
     return old_[id];
   }
 
  private:
   std::shared_ptr<FileTree> storage_;
-  TableState archived_;
   std::map<LoadId, LoadRank> recent_;
   std::mutex mutex_;
+  std::vector<Archive> unread_;
   std::map<LoadId, LoadRank> old_;
 };
 
@@ -41,9 +46,11 @@ std::vector<IndexRun> RunsOf(const TableState& state, bool with_cold) {
 
 }  // namespace
 
-PositionOrder OrderOf(const TableHandle& table, const TableState& state) {
-  return PositionOrder(
-      [ranks = std::make_shared<Ranks>(table.storage, state)](LoadId id) { return ranks->Of(id); });
+PositionOrder OrderOf(const TableHandle& table, const TableState& state,
+                      const std::optional<Load>& added) {
+  return PositionOrder([ranks = std::make_shared<Ranks>(table.storage, state, added)](LoadId id) {
+    return ranks->Of(id);
+  });
 }
 
 StatementIndex::StatementIndex(const TableHandle& table, const TableState& state, Instant since)
@@ -53,10 +60,9 @@ StatementIndex::StatementIndex(const TableHandle& table, const TableState& state
       order_(OrderOf(table, state)),
       reader_(table.context, *table.storage, RunsOf(state, reads_cold_), Access::kScattered) {}
 
-std::vector<Statement> StatementIndex::Scan(HashRange range) const {
+std::vector<Statement> StatementIndex::Scan(PlaceRange range) const {
   std::vector<Statement> statements;
-  const double share = static_cast<double>(range.most - range.least) * 0x1p-64;
-  statements.reserve(static_cast<size_t>(1.1 * share * static_cast<double>(count())));
+  statements.reserve(ExpectedIn(range, count()) * 11 / 10);
   reader_.Scan(range, statements);
   Arrange(statements);
   return statements;
@@ -75,7 +81,7 @@ void StatementIndex::Arrange(std::vector<Statement>& statements) const {
       return std::ranges::binary_search(dropped_, statement.load);
     });
   }
-  SortByKey(statements);
+  SortByPlace(statements);
   for (std::span rest = statements; !rest.empty();) {
     const auto of_key = TakeKey(rest, rest[0].key());
     if (of_key.size() > 1) std::ranges::sort(of_key, std::cref(order_));
@@ -84,36 +90,21 @@ void StatementIndex::Arrange(std::vector<Statement>& statements) const {
   statements.erase(std::ranges::unique(statements).begin(), statements.end());
 }
 
-size_t PickMerge(std::span<const int64_t> sizes, int64_t added) {
-  constexpr size_t kFewest = 4;
-  const int64_t most_work = std::max(int64_t{1} << 20, 256 * added);
-  size_t picked = 0;
-  int64_t newer = 0;
-  for (size_t count = 1; count <= sizes.size(); ++count) {
-    const int64_t oldest = sizes[sizes.size() - count];
-    if (newer + oldest > most_work) break;
-    // A file is merged only into one of three times its size, so it is rewritten few times.
-    if (count >= kFewest && 2 * oldest <= newer) picked = count;
-    newer += oldest;
-  }
-  return picked;
-}
-
 void MergeRuns(const TableHandle& table, TableState& state, StagedFiles& staging) {
   std::vector<int64_t> sizes(state.runs.size());
   std::ranges::transform(state.runs, sizes.begin(), CountOf);
-  const auto picked = static_cast<int64_t>(sizes.empty() ? 0 : PickMerge(sizes, sizes.back()));
+  const auto picked = static_cast<int64_t>(PickMerge(sizes));
   if (picked == 0) return;
   const RunReader reader(table.context, *table.storage,
                          {state.runs.end() - picked, state.runs.end()}, Access::kScattered);
   const int64_t slices = SliceCount(table.context, reader.count());
   Pipeline merged(table.context, CountedTasks(slices, [&](int64_t slice) {
                     std::vector<Statement> statements;
-                    reader.Scan(PartOf(kAllHashes, slice, slices), statements);
+                    reader.Scan(PartOf(kAllPlaces, slice, slices), statements);
                     std::erase_if(statements, [&](const Statement& statement) {
                       return std::ranges::binary_search(state.dropped, statement.load);
                     });
-                    SortByKey(statements);
+                    SortByPlace(statements);
                     return statements;
                   }));
   RunWriter writer(table.context, staging);

@@ -1,4 +1,7 @@
 // The stored statements of a commit, by key.
+//
+// Runs may repeat a statement, and may hold those of dropped loads. What the index gives has
+// neither.
 #pragma once
 
 #include "base/parallel.h"
@@ -9,7 +12,8 @@
 namespace zipchain {
 
 // Finds loads by their ids, and reads the archive only for one that is not recent.
-PositionOrder OrderOf(const TableHandle& table, const TableState& state);
+PositionOrder OrderOf(const TableHandle& table, const TableState& state,
+                      const std::optional<Load>& added = {});
 
 // Safe to share between threads. Its lists are sorted by key and then by position.
 class StatementIndex {
@@ -20,7 +24,7 @@ class StatementIndex {
   bool reads_cold() const { return reads_cold_; }
   int64_t count() const { return reader_.count(); }
 
-  std::vector<Statement> Scan(HashRange range) const;
+  std::vector<Statement> Scan(PlaceRange range) const;
   // May give other keys too, whose high words are the same.
   std::vector<Statement> Probe(std::span<const uint64_t> hashes) const;
 
@@ -30,7 +34,7 @@ class StatementIndex {
     const int64_t slices = SliceCount(context_, count());
     ForEachParallel(context_, Counter(slices), [&](int worker, int64_t slice) {
       context_.Report(stage, slice, slices);
-      const std::vector<Statement> statements = Scan(PartOf(kAllHashes, slice, slices));
+      const std::vector<Statement> statements = Scan(PartOf(kAllPlaces, slice, slices));
       for (std::span rest = statements; !rest.empty();) visit(worker, TakeKey(rest, rest[0].key()));
     });
   }
@@ -44,10 +48,6 @@ class StatementIndex {
   PositionOrder order_;
   RunReader reader_;
 };
-
-// How many of the newest of these sizes, oldest first, to merge into one; 0 for none. `added` is
-// what the present load wrote, by which its work is capped.
-size_t PickMerge(std::span<const int64_t> sizes, int64_t added);
 
 // Merges the newest runs of the state if PickMerge asks for it.
 void MergeRuns(const TableHandle& table, TableState& state, StagedFiles& staging);

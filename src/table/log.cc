@@ -5,11 +5,10 @@
 #include <thread>
 
 #include "base/error.h"
+#include "table/ledger.h"
 
 namespace zipchain {
 namespace {
-
-constexpr int64_t kArchiveBlock = int64_t{1} << 16;
 
 std::vector<int64_t> CommitsIn(FileTree& storage) {
   std::vector<int64_t> commits;
@@ -25,8 +24,22 @@ struct UnknownOutcome : Error {
   UnknownOutcome(int64_t commit, const std::exception& cause)
       : Error(ErrorKind::kFailed,
               Cat("the outcome of commit ", commit, " is unknown: ", cause.what(),
-                  ". The table is whole either way; look at its log, or run the command again")) {}
+                  ". The table is whole either way; look at its log, or run the command again"),
+              kCommitUnknown) {}
 };
+
+// Under the names that the log has for them.
+const std::map<std::string, int64_t Counts::*> kCounts = {
+    {"rows", &Counts::rows},       {"opened", &Counts::opened},
+    {"closed", &Counts::closed},   {"reopened", &Counts::reopened},
+    {"removed", &Counts::removed}, {"unchanged", &Counts::unchanged}};
+
+CommitSummary SummaryOf(const CommitResult& result) {
+  CommitSummary summary{result.commit, result.operation, result.date,
+                        result.detail, result.time,      result.loads_dropped};
+  for (const auto& [name, count] : kCounts) summary.counts[name] = result.counts.*count;
+  return summary;
+}
 
 bool VacuumedSince(FileTree& storage, int64_t generation) {
   const auto newest = Guard([&] { return ReadNewest(storage); });
@@ -67,31 +80,19 @@ TableState ReadCommit(FileTree& storage, std::optional<int64_t> commit) {
   return ReadEntry(storage, *commit);
 }
 
-Ledger ReadLedger(FileTree& storage, const TableState& state) {
-  if (!state.archive) return state.recent;
-  const SealedFile file(storage, *state.archive, Access::kBulk);
-  std::string text(file.ref().body, '\0');
-  file.ReadBlocks(0, file.blocks(), reinterpret_cast<uint8_t*>(text.data()));
-  Ledger ledger = DecodeLedger(text);
-  std::ranges::copy(state.recent.loads, std::back_inserter(ledger.loads));
-  std::ranges::copy(state.recent.rows, std::back_inserter(ledger.rows));
-  return ledger;
-}
-
-void Unarchive(FileTree& storage, TableState& state) {
-  state.recent = ReadLedger(storage, state);
-  state.archive.reset();
-}
-
-std::vector<FileRef> FilesOf(FileTree& storage, const TableState& state) {
-  std::vector<FileRef> files;
-  const auto add = [&](const auto& list) { files.insert(files.end(), list.begin(), list.end()); };
-  if (state.archive) files.push_back(*state.archive);
-  add(ReadLedger(storage, state).rows);
-  add(state.ends);
-  add(state.cold);
-  std::ranges::for_each(state.runs, add);
-  return files;
+CommitResult ResultOf(const CommitSummary& summary) {
+  CommitResult result{.commit = summary.commit,
+                      .committed = true,
+                      .operation = summary.operation,
+                      .date = summary.date,
+                      .detail = summary.detail,
+                      .time = summary.time,
+                      .loads_dropped = summary.loads_dropped};
+  for (const auto& [name, value] : summary.counts) {
+    if (const auto count = kCounts.find(name); count != kCounts.end())
+      result.counts.*count->second = value;
+  }
+  return result;
 }
 
 int64_t Now() {
@@ -101,29 +102,17 @@ int64_t Now() {
 Transaction::Transaction(TableHandle table, TableState base)
     : table_(std::move(table)),
       state_(std::move(base)),
-      staging_(table_.storage, state_.commit() + 1) {}
-
-void Transaction::ArchiveOldLoads() {
-  const int64_t kept = table_.context.tuning().recent_loads;
-  if (std::ssize(state_.recent.loads) <= 3 * kept) return;
-  Ledger old = ReadLedger(*table_.storage, state_);
-  const auto cut =
-      std::ranges::lower_bound(old.loads, old.loads.end()[-kept].date, {}, &Load::date);
-  if (cut == old.loads.begin()) return;
-  state_.recent = {.loads = {cut, old.loads.end()}};
-  old.loads.erase(cut, old.loads.end());
-  SealedWriter file(*table_.storage, staging_.NewName("ledger", ".ledger"), kArchiveBlock);
-  const std::string text = EncodeLedger(old);
-  Check(file.Write(text.data(), std::ssize(text)));
-  state_.archive = Archive{file.Finish(), old.loads.back().date};
+      staging_(table_.storage, state_.commit() + 1) {
+  RequireWritable(state_, table_.storage->Locate(""));
 }
 
 std::optional<CommitResult> Transaction::Commit(CommitResult summary, StagedFiles* earlier) {
-  ArchiveOldLoads();
+  ArchiveOldLoads(table_.context, state_, staging_);
   summary.commit = state_.commit() + 1;
   summary.committed = true;
   summary.time = FormatTime(Now() / kSecond * kSecond);
-  state_.summary = summary;
+  state_.summary = SummaryOf(summary);
+  state_.writer = Hex(RandomBits());
   const std::string entry = EncodeState(state_);
   staging_.Sync();
   table_.context.CheckInterrupt();
@@ -199,6 +188,9 @@ CommitResult Restore(const TableHandle& table, int64_t commit) {
     if (commit == state.commit()) return transaction.Skip(summary);
     const TableState head = std::exchange(state, ReadCommit(*table.storage, commit));
     state.summary = head.summary;
+    state.reader_features.insert(head.reader_features.begin(), head.reader_features.end());
+    state.writer_features.insert(head.writer_features.begin(), head.writer_features.end());
+    state.unknown = head.unknown;
     state.next_column = head.next_column;
     state.next_load = head.next_load;
     state.next_row = head.next_row;

@@ -1,5 +1,8 @@
 // The commits of a table. Creating the next log entry, if it is absent, is the commit, the lock
 // and the crash recovery.
+//
+// Every file that an entry names is durable before the entry exists. No entry is changed or
+// removed.
 #pragma once
 
 #include <functional>
@@ -7,6 +10,7 @@
 #include "base/context.h"
 #include "storage/staged_files.h"
 #include "table/state.h"
+#include "zipchain/results.h"
 
 namespace zipchain {
 
@@ -26,12 +30,8 @@ TableState ReadNewest(FileTree& storage);
 // The newest commit, or an earlier one that is still whole.
 TableState ReadCommit(FileTree& storage, std::optional<int64_t> commit);
 
-// The archived part and the recent one together.
-Ledger ReadLedger(FileTree& storage, const TableState& state);
-// Makes `state.recent` the whole ledger.
-void Unarchive(FileTree& storage, TableState& state);
-// Every file that a commit needs.
-std::vector<FileRef> FilesOf(FileTree& storage, const TableState& state);
+// What the commit did.
+CommitResult ResultOf(const CommitSummary& summary);
 
 // Microseconds since 1970, in UTC. No history depends on it.
 int64_t Now();
@@ -50,8 +50,6 @@ class Transaction {
   CommitResult Skip(CommitResult summary) const;
 
  private:
-  void ArchiveOldLoads();
-
   TableHandle table_;
   TableState state_;
   StagedFiles staging_;

@@ -12,8 +12,6 @@ struct ScanSelection {
   Period period;
   // Sees the versions of one stored row that meet the period, and leaves those to be given.
   std::function<void(std::vector<Span>& versions)> keep;
-  // Only these versions, as the index has them; sorted.
-  std::optional<std::vector<Span>> wanted;
   // Also gives each stored row that starts no version, with an empty span.
   bool dormant = false;
   // Only these files.
@@ -24,7 +22,7 @@ struct ScanSelection {
 Tasks<Batch> Scan(const TableHandle& table, const TableState& state, ScanSelection selection,
                   std::string stage = "reading");
 
-// For Selection::keep.
+// For ScanSelection::keep.
 template <typename Test>
 auto KeepIf(Test test) {
   return [test](std::vector<Span>& versions) { std::erase_if(versions, std::not_fn(test)); };

@@ -7,54 +7,126 @@
 #include <parquet/statistics.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/error.h"
+#include "base/memory_plan.h"
+#include "table/page_picker.h"
 #include "values/convert.h"
 #include "values/parquet.h"
 
 namespace zipchain {
 
 SpanReader::SpanReader(FileTree& storage, const SpanFile& file)
-    : bytes_(SealedFile::AsBytes(std::make_shared<SealedFile>(storage, file, Access::kBulk))),
+    : bounded_(file.bounded),
+      bytes_(SealedFile::AsBytes(std::make_shared<SealedFile>(storage, file, Access::kBulk))),
       metadata_(parquet::ReadMetaData(bytes_)) {
   const parquet::schema::GroupNode& root = *metadata_->schema()->group_node();
   for (int i = 0; i + std::ssize(kSpanColumns) < root.field_count(); ++i) {
     field_ids_.push_back(root.field(i)->field_id());
+    field_of_id_[field_ids_.back()] = i;
+  }
+  for (int leaf = 0; leaf < metadata_->num_columns(); ++leaf) {
+    if (leaf == 0 ||
+        metadata_->schema()->GetColumnRoot(leaf) != metadata_->schema()->GetColumnRoot(leaf - 1))
+      first_leaves_.push_back(leaf);
   }
   for (int i = 0; i < metadata_->num_row_groups(); ++i) {
     const auto group = metadata_->RowGroup(i);
-    const auto bounds = [&](int from_end) {
+    const auto bounds = [&](SpanPart part) {
       const auto statistics = std::static_pointer_cast<parquet::Int64Statistics>(
-          group->ColumnChunk(group->num_columns() - from_end)->statistics());
+          group->ColumnChunk(PositionOf(part, group->num_columns()))->statistics());
       return Bounds<int64_t>{statistics->min(), statistics->max()};
     };
-    groups_.push_back({group->num_rows(), bounds(3), bounds(2), bounds(1)});
+    groups_.push_back({group->num_rows(), bounds(SpanPart::kRow), bounds(SpanPart::kStart),
+                       bounds(SpanPart::kEnd)});
   }
+}
+
+Array SpanReader::ReadPart(int group, SpanPart part) const {
+  const int field = PositionOf(part, static_cast<int>(first_leaves_.size()));
+  return RowGroupReader(bytes_, metadata_, group, {field}, groups_[group].count, false)
+      .Next()
+      ->column(0);
 }
 
 std::vector<Span> SpanReader::ReadSpans(int group) const {
-  const auto first = static_cast<int>(field_ids_.size());
-  return SpansOf(*RowGroupReader(bytes_, metadata_, group, {first, first + 1, first + 2},
-                                 groups_[group].count, false)
-                      .Next());
+  const Group& info = groups_[group];
+  std::vector<Span> spans(info.count);
+  // Most groups have one start and one end, which their statistics tell.
+  const auto fill = [&](SpanPart part, Bounds<int64_t> bounds, int64_t Span::* member) {
+    const Array column = bounds.least == bounds.most ? nullptr : ReadPart(group, part);
+    const int64_t* values = column ? column->data()->GetValues<int64_t>(1) : nullptr;
+    for (size_t i = 0; i < spans.size(); ++i)
+      spans[i].*member = values != nullptr ? values[i] : bounds.least;
+  };
+  fill(SpanPart::kRow, info.rows, &Span::row);
+  fill(SpanPart::kStart, info.starts, &Span::start);
+  fill(SpanPart::kEnd, info.ends, &Span::end);
+  return spans;
+}
+
+std::vector<Span> SpanReader::FindRows(int group, std::span<const RowId> rows,
+                                       std::vector<int32_t>& places) const {
+  const Group& info = groups_[group];
+  rows = {std::ranges::lower_bound(rows, info.rows.least),
+          std::ranges::upper_bound(rows, info.rows.most)};
+  const bool is_regular = info.rows.most - info.rows.least + 1 == info.count &&
+                          info.starts.least == info.starts.most &&
+                          info.ends.least == info.ends.most;
+  std::vector<Span> found;
+  if (is_regular) {
+    for (const RowId row : rows) {
+      places.push_back(static_cast<int32_t>(row - info.rows.least));
+      found.push_back({row, info.starts.least, info.ends.least});
+    }
+    return found;
+  }
+  const std::vector<Span> stored = ReadSpans(group);
+  for (int32_t i = 0; i < std::ssize(stored) && !rows.empty(); ++i) {
+    if (rows[0] < stored[i].row) rows = {std::ranges::lower_bound(rows, stored[i].row), rows.end()};
+    if (rows.empty() || rows[0] != stored[i].row) continue;
+    places.push_back(i);
+    found.push_back(stored[i]);
+  }
+  return found;
+}
+
+int64_t SpanReader::Stretches(int group, const std::vector<Column>& columns) const {
+  if (bounded_ || columns.empty()) return 1;
+  return (DecodedBytes(bytes_, metadata_, group) / (4 * MemoryPlan::kLargestBatch)) + 1;
 }
 
 std::vector<Array> SpanReader::ReadColumns(int group, const std::vector<Column>& columns,
-                                           int64_t count) const {
+                                           std::span<const int32_t> places) const {
+  // Arrow decodes a value several times faster than it can be picked.
+  constexpr int64_t kSparse = 16;
+  const bool picks = !columns.empty() && std::ssize(places) * kSparse <= places.back() + 1;
+  const auto file =
+      picks ? parquet::ParquetFileReader::Open(bytes_, parquet::ReaderProperties(), metadata_)
+            : nullptr;
+  const auto pages = picks ? file->RowGroup(group) : nullptr;
+
+  std::vector<Array> values(columns.size());
+  std::map<int, size_t> left;  // fields for Arrow, and their columns
+  for (size_t i = 0; i < columns.size(); ++i) {
+    const auto field = field_of_id_.find(columns[i].id);
+    if (field == field_of_id_.end()) {
+      values[i] = Nulls(columns[i].type, std::ssize(places));
+    } else if (const Array picked =
+                   picks ? PickFromPages(*pages, first_leaves_[field->second], places) : nullptr) {
+      values[i] = Convert(picked, columns[i].type);
+    } else {
+      left[field->second] = i;
+    }
+  }
+  if (left.empty()) return values;
   std::vector<int> fields;
-  for (int i = 0; i < std::ssize(field_ids_); ++i) {
-    if (std::ranges::count(columns, field_ids_[i], &Column::id) > 0) fields.push_back(i);
-  }
-  const Batch stored = fields.empty()
-                           ? nullptr
-                           : RowGroupReader(bytes_, metadata_, group, fields, count, true).Next();
-  std::vector<Array> values;
-  for (const Column& column : columns) {
-    const auto field = std::ranges::find(fields, column.id, [&](int i) { return field_ids_[i]; });
-    values.push_back(field == fields.end()
-                         ? Nulls(column.type, count)
-                         : ConvertLazily(stored->columns()[field - fields.begin()], column.type));
-  }
+  for (const auto& [field, column] : left) fields.push_back(field);
+  const Batch stored =
+      RowGroupReader(bytes_, metadata_, group, fields, places.back() + 1, true).Next();
+  for (int i = 0; const auto& [field, column] : left)
+    values[column] = Take(ConvertLazily(stored->column(i++), columns[column].type), places);
   return values;
 }
 
@@ -63,9 +135,8 @@ std::vector<Column> SpanReader::StoredColumns() const {
   Check(OpenParquet(bytes_)->GetSchema(&schema));
   std::vector<Column> columns;
   for (int i = 0; i < std::ssize(field_ids_); ++i) {
-    columns.push_back({.id = field_ids_[i],
-                       .name = schema->field(i)->name(),
-                       .type = StoredType(schema->field(i)->type())});
+    columns.push_back(
+        {.id = field_ids_[i], .name = schema->field(i)->name(), .type = schema->field(i)->type()});
   }
   return columns;
 }

@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "values/parquet.h"
+#include "values/sizes.h"
 
 namespace zipchain {
 namespace {
@@ -26,6 +27,8 @@ std::shared_ptr<parquet::WriterProperties> PropertiesFor(const arrow::RecordBatc
       ->enable_store_decimal_as_integer();
   for (int i = 0; i < sample.num_columns(); ++i) {
     const std::string& name = sample.column_name(i);
+    // Parquet would take a.b for the field b of a struct a, too.
+    if (name.find('.') != std::string::npos) continue;
     const arrow::DataType& type = *sample.column(i)->type();
     const bool is_number = arrow::is_integer(type.id()) || arrow::is_temporal(type.id()) ||
                            (arrow::is_decimal(type.id()) &&
@@ -92,6 +95,7 @@ class SpanWriter::File {
     out_->EndBody();
     Check(writer_->Close());
     static_cast<FileRef&>(file_) = out_->Finish();
+    file_.bounded = true;
     return file_;
   }
 
@@ -106,7 +110,7 @@ SpanWriter::SpanWriter(const Context& context, StagedFiles& staging, std::vector
     : staging_(staging),
       columns_(std::move(columns)),
       group_rows_(context.tuning().row_group_rows),
-      group_bytes_(context.batch_bytes()),
+      group_bytes_(context.memory().batch()),
       file_groups_(columns_.empty() ? INT64_MAX : context.tuning().file_row_groups) {}
 
 SpanWriter::SpanWriter(SpanWriter&& other) noexcept = default;
@@ -114,7 +118,7 @@ SpanWriter::~SpanWriter() = default;
 
 void SpanWriter::Add(const Batch& versions) {
   for (int64_t done = 0; done < versions->num_rows();) {
-    const Batch part = versions->Slice(done, group_rows_ - pending_rows_);
+    const Batch part = FirstBytes(versions->Slice(done, group_rows_ - pending_rows_), group_bytes_);
     done += part->num_rows();
     pending_.push_back(part);
     pending_rows_ += part->num_rows();

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/check.h"
 #include "hashing/hashing.h"
 
 namespace zipchain {
@@ -22,13 +23,20 @@ Batch WithSpans(const std::vector<Column>& columns, std::vector<Array> values,
   return MakeBatch(names, values);
 }
 
+const Array& ColumnOf(const arrow::RecordBatch& versions, SpanPart part) {
+  const int place = PositionOf(part, versions.num_columns());
+  Invariant(place >= 0 && versions.column_name(place) == kSpanColumns[static_cast<size_t>(part)],
+            "a batch of versions ends with their spans");
+  return versions.columns()[place];
+}
+
 std::vector<Span> SpansOf(const arrow::RecordBatch& versions) {
-  const auto numbers = [&](int from_end) {
-    return versions.column_data(versions.num_columns() - from_end)->GetValues<int64_t>(1);
+  const auto numbers = [&](SpanPart part) {
+    return ColumnOf(versions, part)->data()->GetValues<int64_t>(1);
   };
-  const int64_t* rows = numbers(3);
-  const int64_t* starts = numbers(2);
-  const int64_t* ends = numbers(1);
+  const int64_t* rows = numbers(SpanPart::kRow);
+  const int64_t* starts = numbers(SpanPart::kStart);
+  const int64_t* ends = numbers(SpanPart::kEnd);
   std::vector<Span> spans(versions.num_rows());
   for (size_t i = 0; i < spans.size(); ++i) spans[i] = {rows[i], starts[i], ends[i]};
   return spans;

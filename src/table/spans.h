@@ -1,4 +1,5 @@
-// Batches of versions: some of a table's columns, and then the three columns of a Span.
+// Batches of versions: some of a table's columns, and then the three columns of a Span. No other
+// file knows where those three are.
 #pragma once
 
 #include <array>
@@ -9,7 +10,14 @@
 
 namespace zipchain {
 
+enum class SpanPart : uint8_t { kRow, kStart, kEnd };
 inline constexpr std::array<const char*, 3> kSpanColumns = {"_zc_row", "_zc_start", "_zc_end"};
+
+// Where a part is among `count` columns, fields or leaves, which end with the spans.
+constexpr int PositionOf(SpanPart part, int count) {
+  return count - static_cast<int>(kSpanColumns.size()) + static_cast<int>(part);
+}
+const Array& ColumnOf(const arrow::RecordBatch& versions, SpanPart part);
 
 // `values` has an array for each of `columns`.
 Batch WithSpans(const std::vector<Column>& columns, std::vector<Array> values,

@@ -11,26 +11,6 @@
 
 namespace zipchain {
 
-void to_json(Json& json, const Column& column) {
-  json = {{"id", column.id},
-          {"name", column.name},
-          {"former_names", column.former_names},
-          {"type", TypeName(*column.type)},
-          {"compared", column.compared},
-          {"since", column.since}};
-}
-
-void from_json(const Json& json, Column& column) {
-  column = {json.at("id"),           json.at("name"),
-            json.at("former_names"), ParseType(json.at("type").get<std::string>()),
-            json.at("compared"),     json.at("since")};
-}
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableDefinition, options, seed, columns)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableState, summary, definition, next_column, next_load,
-                                   next_row, horizon, generation, open_versions, versions, recent,
-                                   ends, runs, cold, cold_until, dropped)
-
 namespace {
 
 // An entry is {"checksum":"<16 digits>", and then the rest of the object, which that covers.
@@ -38,6 +18,33 @@ constexpr std::string_view kOpening = R"({"checksum":")";
 constexpr size_t kEnvelopeBytes = kOpening.size() + 18;
 
 std::string Envelope(std::string_view rest) { return Cat(kOpening, Hex(HashBytes(rest)), "\","); }
+
+// What this release can read and write beyond the format itself.
+const std::set<std::string> kKnownFeatures = {};
+
+void RequireFeatures(const std::set<std::string>& features, std::string_view verb,
+                     const std::string& location) {
+  for (const std::string& feature : features) {
+    if (kKnownFeatures.contains(feature)) continue;
+    Fail(location, " has the feature ", Quoted(feature), ", which this zipchain cannot ", verb,
+         "; upgrade zipchain");
+  }
+}
+
+// Format 1 had at most one archive, of which it told only the last date.
+void UpgradeFormat1(Json& entry) {
+  Json archive = entry.at("archive");
+  entry.erase("archive");
+  entry["archives"] = Json::array();
+  if (archive.is_null()) return;
+  const Json last = archive.at("last_date");
+  archive.erase("last_date");
+  constexpr int64_t kBytesPerLine = 200;
+  archive.update({{"lines", archive.at("body").get<int64_t>() / kBytesPerLine},
+                  {"dates", {kDawn, last}},
+                  {"last_snapshot", last}});
+  entry["archives"].push_back(archive);
+}
 
 Json ParseShallow(std::string_view text) {
   return Json::parse(text, [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
@@ -69,10 +76,7 @@ uint64_t DigestOf(const Statement& statement, bool of_snapshot) {
 }
 
 std::string EncodeState(const TableState& state) {
-  Json json = state;
-  json["archive"] = state.archive ? Json(*state.archive) : Json();
-  // Tells this entry from one that another writer made for the same change.
-  json["writer"] = Hex(RandomBits());
+  const Json json = state;
   std::string rest;
   try {
     rest = Cat(R"("format":)", kFormat, ",", json.dump().substr(1), "\n");
@@ -82,28 +86,43 @@ std::string EncodeState(const TableState& state) {
   return Envelope(rest) + rest;
 }
 
+void RequireWritable(const TableState& state, const std::string& location) {
+  RequireFeatures(state.writer_features, "write", location);
+}
+
 TableState DecodeState(std::string_view text, const std::string& location) {
-  int64_t format = 0;
-  try {
-    const Json json = ParseShallow(text);
-    format = RequireIntegers(json.at("format"));
-    if (format > kFormat) throw std::runtime_error("");
-    if (text.size() < kEnvelopeBytes || !text.starts_with(Envelope(text.substr(kEnvelopeBytes)))) {
-      throw std::runtime_error("its checksum is wrong");
+  const auto or_damaged = [&](const auto& step) {
+    try {
+      return step();
+    } catch (const std::exception& error) {
+      Fail(location, " is damaged: ", EscapeControls(std::string(error.what()).substr(0, 200)),
+           ". Put back a copy of the file");
     }
-    TableState state = RequireIntegers(json);
-    if (!json.at("archive").is_null()) state.archive = json.at("archive");
-    TableDefinition& definition = state.definition;
-    definition.timeline = TableDefinition::From(definition.options, definition.seed).timeline;
-    return state;
-  } catch (const std::exception& error) {
-    if (format > kFormat) {
-      Fail(location, " is in format ", format, ", and this zipchain knows formats up to ", kFormat,
-           "; upgrade zipchain to use the table");
-    }
-    Fail(location, " is damaged: ", EscapeControls(std::string(error.what()).substr(0, 200)),
-         ". Put back a copy of the file");
+  };
+  Json entry = or_damaged([&] { return ParseShallow(text); });
+  const auto format =
+      or_damaged([&] { return RequireIntegers(entry.at("format")).get<int64_t>(); });
+  if (format > kFormat) {
+    Fail(location, " is in format ", format, ", and this zipchain knows formats up to ", kFormat,
+         "; upgrade zipchain to use the table");
   }
+  // A feature may change the form of any other field, so these come first.
+  RequireFeatures(or_damaged([&] {
+                    if (text.size() < kEnvelopeBytes ||
+                        !text.starts_with(Envelope(text.substr(kEnvelopeBytes))))
+                      throw std::runtime_error("its checksum is wrong");
+                    return entry.value("reader_features", std::set<std::string>());
+                  }),
+                  "read", location);
+  return or_damaged([&] {
+    RequireIntegers(entry);
+    entry.erase("checksum");
+    entry.erase("format");
+    if (format < 2) UpgradeFormat1(entry);
+    TableState state = entry;
+    state.definition.Settle();
+    return state;
+  });
 }
 
 std::string EncodeLedger(const Ledger& ledger) { return Json(ledger).dump(); }

@@ -1,34 +1,23 @@
 // A table at one commit: the content of a log entry. docs/format.md describes each field.
+//
+// These types are the log's own. Each keeps the fields that it does not know, so that a commit
+// never loses what a later release stored. What cannot be carried along unread is a named feature.
 #pragma once
 
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "base/bounds.h"
 #include "history/statement.h"
 #include "storage/sealed.h"
 #include "table/definition.h"
-#include "zipchain/results.h"
 
 namespace zipchain {
 
-inline constexpr int kFormat = 1;
-
-// The least and the greatest of some values.
-template <typename T>
-struct Bounds {
-  T least = std::numeric_limits<T>::max();
-  T most = std::numeric_limits<T>::min();
-
-  bool empty() const { return least > most; }
-  bool Holds(T value) const { return least <= value && value <= most; }
-  bool Meets(const Bounds& other) const { return least <= other.most && other.least <= most; }
-  void Include(T value) { Include({value, value}); }
-  void Include(const Bounds& other) {
-    least = std::min(least, other.least);
-    most = std::max(most, other.most);
-  }
-};
+inline constexpr int kFormat = 2;
 
 // A Parquet file of rows, or one of ends.
 struct SpanFile : FileRef {
@@ -36,6 +25,9 @@ struct SpanFile : FileRef {
   Bounds<RowId> rows;
   Bounds<Instant> starts;  // these two leave out empty spans
   Bounds<Instant> ends;
+  // Whether its row groups are bounded in decoded bytes. Release 1 counted a dictionary once.
+  bool bounded = false;
+  UnknownFields unknown;
 
   bool MayOverlap(const Period& period) const {
     return !starts.empty() && period.Overlaps(starts.least, ends.most);
@@ -49,6 +41,7 @@ struct RunFile : FileRef {
   Bounds<LoadId> loads;
   Bounds<Instant> instants;
   Bounds<RowId> rows;  // leaves out deletions
+  UnknownFields unknown;
 };
 
 // Files whose ranges of key hash follow one another.
@@ -63,6 +56,8 @@ struct Load {
   int64_t statements = 0;  // that the input made, stored or not
   uint64_t digest = 0;     // of those, in any order
   Bounds<Instant> instants;
+  uint64_t uncompared_digest = 0;  // of their --no-compare columns
+  UnknownFields unknown;
 
   LoadRank rank() const { return {date, amendment, id}; }
 };
@@ -71,15 +66,34 @@ struct Load {
 struct Ledger {
   std::vector<Load> loads;  // by rank
   std::vector<SpanFile> rows;
+  UnknownFields unknown;
 };
 
-// The older part of the ledger, in a file that a new day does not read.
+// An older part of the ledger, in a file that a new day does not read.
 struct Archive : FileRef {
-  Instant last_date = kDawn;
+  int64_t lines = 0;
+  Bounds<Instant> dates;  // of its loads
+  Instant last_snapshot = kDawn;
+  UnknownFields unknown;
+};
+
+struct CommitSummary {
+  int64_t commit = 0;
+  std::string operation;
+  std::string date;
+  std::string detail;
+  std::string time;
+  int64_t loads_dropped = 0;
+  std::map<std::string, int64_t> counts;
 };
 
 struct TableState {
-  CommitResult summary;
+  CommitSummary summary;
+  // Random, so with the number it tells this commit from any other, even after a backup is put
+  // back.
+  std::string writer;
+  std::set<std::string> reader_features;
+  std::set<std::string> writer_features;
   TableDefinition definition;
 
   // A commit hands out none of these twice, even after a restore.
@@ -93,13 +107,14 @@ struct TableState {
   int64_t versions = 0;
 
   Ledger recent;
-  std::optional<Archive> archive;
-  std::vector<SpanFile> ends;  // oldest first; a later one overrules
-  std::vector<IndexRun> runs;  // oldest first
+  std::vector<Archive> archives;  // oldest first
+  std::vector<SpanFile> ends;     // oldest first; a later one overrules
+  std::vector<IndexRun> runs;     // oldest first
   // Holds the statements up to `cold_until` that a later load has no need of.
   IndexRun cold;
   Instant cold_until = kDawn;
-  std::vector<LoadId> dropped;  // sorted; runs may still hold their statements
+  std::vector<LoadId> dropped;  // sorted; archives and runs may still hold them
+  UnknownFields unknown;
 
   int64_t commit() const { return summary.commit; }
   const Timeline& timeline() const { return definition.timeline; }
@@ -109,6 +124,9 @@ int64_t CountOf(const IndexRun& run);
 // A statement's share in Load::digest. That of a snapshot leaves out its one instant, so that an
 // import can carry a row's share from day to day.
 uint64_t DigestOf(const Statement& statement, bool of_snapshot = false);
+
+// Refuses, by its name, a feature that a program must know to commit on this state.
+void RequireWritable(const TableState& state, const std::string& location);
 
 // These throw if the text is damaged or of a newer format; `location` goes into the message.
 std::string EncodeState(const TableState& state);

@@ -1,37 +1,131 @@
-// The JSON form of the parts of a State. It is stored, so a field's name must never change.
+// The JSON form of the log's types. It is stored, so a field's name must never change.
 // This header is heavy; include it from as few files as possible.
 #pragma once
 
-#include <nlohmann/json.hpp>
-
+#include "table/json_fields.h"
 #include "table/state.h"
 
 namespace zipchain {
 
-using Json = nlohmann::json;
-
-template <typename T>
-void to_json(Json& json, const Bounds<T>& bounds) {
-  json = bounds.empty() ? Json::array() : Json::array({bounds.least, bounds.most});
+void FileFields(auto& io, auto& file) {
+  io("name", file.name);
+  io("bytes", file.bytes);
+  io("body", file.body);
+  io("block", file.block);
+  io("checksum", file.checksum);
 }
 
-template <typename T>
-void from_json(const Json& json, Bounds<T>& bounds) {
-  bounds = json.empty() ? Bounds<T>() : Bounds<T>{json.at(0), json.at(1)};
+void Fields(auto& io, Is<SpanFile> auto& file) {
+  FileFields(io, file);
+  io("count", file.count);
+  io("rows", file.rows);
+  io("starts", file.starts);
+  io("ends", file.ends);
+  io.Optional("bounded", file.bounded);
+  io.Rest(file.unknown);
 }
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Counts, rows, opened, closed, reopened, removed, unchanged)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CommitResult, commit, committed, dry_run, operation, date,
-                                   detail, time, loads_dropped, counts)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableOptions, key, types, no_compare, drop, grain, interval,
-                                   open_end, start_column, end_column, version_column)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SpanFile, name, bytes, body, block, checksum, count, rows,
-                                   starts, ends)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunFile, name, bytes, body, block, checksum, count, hashes,
-                                   loads, instants, rows)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Archive, name, bytes, body, block, checksum, last_date)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Load, id, date, snapshot, amendment, skipped_unchanged,
-                                   statements, digest, instants)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ledger, loads, rows)
+void Fields(auto& io, Is<RunFile> auto& file) {
+  FileFields(io, file);
+  io("count", file.count);
+  io("hashes", file.hashes);
+  io("loads", file.loads);
+  io("instants", file.instants);
+  io("rows", file.rows);
+  io.Rest(file.unknown);
+}
+
+void Fields(auto& io, Is<Archive> auto& file) {
+  FileFields(io, file);
+  io("lines", file.lines);
+  io("dates", file.dates);
+  io("last_snapshot", file.last_snapshot);
+  io.Rest(file.unknown);
+}
+
+void Fields(auto& io, Is<Load> auto& load) {
+  io("id", load.id);
+  io("date", load.date);
+  io("snapshot", load.snapshot);
+  io("amendment", load.amendment);
+  io("skipped_unchanged", load.skipped_unchanged);
+  io("statements", load.statements);
+  io("digest", load.digest);
+  io("instants", load.instants);
+  io.Optional("uncompared_digest", load.uncompared_digest);
+  io.Rest(load.unknown);
+}
+
+void Fields(auto& io, Is<Ledger> auto& ledger) {
+  io("loads", ledger.loads);
+  io("rows", ledger.rows);
+  io.Rest(ledger.unknown);
+}
+
+void Fields(auto& io, Is<CommitSummary> auto& summary) {
+  io("commit", summary.commit);
+  io("operation", summary.operation);
+  io("date", summary.date);
+  io("detail", summary.detail);
+  io("time", summary.time);
+  io("loads_dropped", summary.loads_dropped);
+  io("counts", summary.counts);
+}
+
+void Fields(auto& io, Is<TableSettings> auto& settings) {
+  io("key", settings.key);
+  io("types", settings.types);
+  io("no_compare", settings.no_compare);
+  io("drop", settings.drop);
+  io("grain", settings.grain);
+  io("interval", settings.interval);
+  io("open_end", settings.open_end);
+  io("start_column", settings.start_column);
+  io("end_column", settings.end_column);
+  io("version_column", settings.version_column);
+  io.Rest(settings.unknown);
+}
+
+void Fields(auto& io, Is<Column> auto& column) {
+  io.As(
+      "type", column.type, [](const Type& type) { return TypeName(*type); },
+      [](const Json& name) { return ParseType(name.get<std::string>()); });
+  io("id", column.id);
+  io("name", column.name);
+  io("former_names", column.former_names);
+  io("compared", column.compared);
+  io("since", column.since);
+  io.Rest(column.unknown);
+}
+
+void Fields(auto& io, Is<TableDefinition> auto& definition) {
+  io("options", definition.options);
+  io("seed", definition.seed);
+  io("columns", definition.columns);
+  io.Rest(definition.unknown);
+}
+
+void Fields(auto& io, Is<TableState> auto& state) {
+  io("summary", state.summary);
+  io("writer", state.writer);
+  io("definition", state.definition);
+  io("next_column", state.next_column);
+  io("next_load", state.next_load);
+  io("next_row", state.next_row);
+  io("horizon", state.horizon);
+  io("generation", state.generation);
+  io("open_versions", state.open_versions);
+  io("versions", state.versions);
+  io("recent", state.recent);
+  io("archives", state.archives);
+  io("ends", state.ends);
+  io("runs", state.runs);
+  io("cold", state.cold);
+  io("cold_until", state.cold_until);
+  io("dropped", state.dropped);
+  io.Optional("reader_features", state.reader_features);
+  io.Optional("writer_features", state.writer_features);
+  io.Rest(state.unknown);
+}
 
 }  // namespace zipchain

@@ -154,10 +154,6 @@ Batch MakeBatch(const std::vector<std::string>& names, const std::vector<Array>&
   return arrow::RecordBatch::Make(arrow::schema(fields), columns.at(0)->length(), columns);
 }
 
-int64_t BytesOf(const arrow::RecordBatch& batch) {
-  return Unwrap(arrow::util::ReferencedBufferSize(batch));
-}
-
 Array FromNumbers(std::vector<int64_t> numbers, const Type& type, std::optional<int64_t> null) {
   const int64_t length = std::ssize(numbers);
   auto validity = Validity<int64_t>(numbers, [null](int64_t number) { return number == null; });

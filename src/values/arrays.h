@@ -34,7 +34,6 @@ Array MapLeaves(const Array& array, const std::function<Array(const Array&)>& ma
 Array FromTexts(const std::vector<std::string>& texts);
 Array Nulls(const Type& type, int64_t length);
 Batch MakeBatch(const std::vector<std::string>& names, const std::vector<Array>& columns);
-int64_t BytesOf(const arrow::RecordBatch& batch);
 
 // Integers, dates and timestamps as plain numbers, in which `null` stands for NULL.
 Array FromNumbers(std::vector<int64_t> numbers, const Type& type,

@@ -4,10 +4,6 @@
 
 #include "values/arrays.h"
 
-namespace arrow::adapters::orc {
-class ORCFileReader;
-}  // namespace arrow::adapters::orc
-
 namespace parquet {
 class FileMetaData;
 }  // namespace parquet
@@ -17,14 +13,9 @@ namespace zipchain {
 // Hive's key in a Parquet footer, whose value is "true" where the days are Gregorian.
 inline constexpr const char* kHiveProleptic = "writer.date.proleptic";
 
-bool HasHybridCalendar(arrow::adapters::orc::ORCFileReader& file);
 bool HasHybridCalendar(const parquet::FileMetaData& file);
 
 // Each date keeps its year, month and day.
 Batch FromHybridCalendar(const Batch& rows);
-
-// Takes the end of a compressed ORC file that Arrow wrote, and adds to its footer that the days
-// are Gregorian, so that Hive and Spark convert them.
-void DeclareGregorian(std::string& tail);
 
 }  // namespace zipchain

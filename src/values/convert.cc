@@ -12,6 +12,8 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "values/json.h"
+#include "values/sizes.h"
+#include "values/widening.h"
 
 namespace zipchain {
 namespace {
@@ -68,13 +70,13 @@ Array ConvertStruct(const arrow::StructArray& array, const Type& type,
                     const TextConventions& reading) {
   std::vector<Array> children;
   for (const auto& field : type->fields()) {
-    const int from = FindChild(*array.type(), field->name());
+    const int from = FindChild(*array.type(), field->name(), static_cast<int>(children.size()));
     children.push_back(
         from < 0 ? Nulls(field->type(), array.length())
                  : Convert(Unwrap(array.GetFlattenedField(from)), field->type(), reading));
   }
-  for (const auto& field : array.type()->fields()) {
-    if (FindChild(*type, field->name()) < 0) {
+  for (int place = 0; const auto& field : array.type()->fields()) {
+    if (FindChild(*type, field->name(), place++) < 0) {
       throw BadValue(Cat("its field ", Quoted(field->name()), " is not in the type ",
                          TypeName(*type), "; add it with --evolve"));
     }
@@ -133,16 +135,10 @@ bool IsAscii(const arrow::StringArray& texts) {
 
 void CheckStrings(const arrow::StringArray& texts) {
   if (texts.length() == 0) return;
-  if (std::cmp_less_equal(texts.total_values_length(), kMaxRowBytes) &&
-      (IsAscii(texts) || texts.ValidateUTF8().ok())) {
-    return;
-  }
+  if (IsAscii(texts) || texts.ValidateUTF8().ok()) return;
   arrow::util::InitializeUTF8();
   for (int64_t i = 0; i < texts.length(); ++i) {
     if (texts.IsNull(i)) continue;
-    if (texts.GetView(i).size() > kMaxRowBytes) {
-      throw BadValue(Cat("a value is longer than the limit of ", kMaxRowBytes >> 20, " MB"), i);
-    }
     if (!arrow::util::ValidateUTF8(texts.GetView(i))) {
       throw BadValue(Quoted(texts.GetView(i)) + " is not UTF-8; for a text file, name its " +
                          "encoding with --encoding, such as gbk",
@@ -185,6 +181,16 @@ Array ConvertLazily(const Array& array, const Type& type, const TextConventions&
                      array->data()->dictionary->GetNullCount() == 0 &&
                      array->data()->dictionary->length < array->length();
   return stays ? array : Convert(array, type, reading);
+}
+
+void CheckLength(const Array& array) {
+  constexpr auto kMost = static_cast<int64_t>(kMaxRowBytes + sizeof(int32_t));
+  if (BytesOf(*array) <= kMost) return;
+  const std::vector<int64_t> sizes = BytesOfRows(*MakeBatch({""}, {array}));
+  const auto longest = std::ranges::max_element(sizes);
+  if (*longest > kMost)
+    throw BadValue(Cat("a value is longer than the limit of ", kMaxRowBytes >> 20, " MB"),
+                   longest - sizes.begin());
 }
 
 void CheckText(const Array& array) {

@@ -11,6 +11,9 @@ Array Convert(const Array& array, const Type& type, const TextConventions& readi
 // The same, but text that comes as a dictionary may stay one.
 Array ConvertLazily(const Array& array, const Type& type, const TextConventions& reading = {});
 
+// Throws a BadValue if a value of any type is past the limit.
+void CheckLength(const Array& array);
+
 // Throws a BadValue if text, at any depth, is not UTF-8.
 void CheckText(const Array& array);
 

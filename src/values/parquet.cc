@@ -4,11 +4,17 @@
 #include <arrow/compute/api_vector.h>
 #include <arrow/datum.h>
 #include <arrow/record_batch.h>
+#include <parquet/column_page.h>
+#include <parquet/column_reader.h>
+#include <parquet/file_reader.h>
 #include <parquet/metadata.h>
+#include <parquet/size_statistics.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "base/error.h"
+#include "base/memory_plan.h"
 
 namespace zipchain {
 namespace {
@@ -33,6 +39,18 @@ bool HasSmallDictionary(const parquet::ColumnChunkMetaData& chunk) {
          chunk.data_page_offset() - chunk.dictionary_page_offset() < chunk.num_values() / 8;
 }
 
+int64_t LongestEntry(parquet::PageReader& pages) {
+  const std::shared_ptr<parquet::Page> page = pages.NextPage();
+  if (!page || page->type() != parquet::PageType::DICTIONARY_PAGE) return 0;
+  int64_t longest = 0;
+  uint32_t length = 0;
+  for (int64_t at = 0; at + 4 <= page->size(); at += int64_t{4} + length) {
+    std::memcpy(&length, page->data() + at, sizeof length);
+    longest = std::max<int64_t>(longest, length);
+  }
+  return longest;
+}
+
 }  // namespace
 
 RowGroupReader::RowGroupReader(std::shared_ptr<arrow::io::RandomAccessFile> file,
@@ -44,9 +62,10 @@ RowGroupReader::RowGroupReader(std::shared_ptr<arrow::io::RandomAccessFile> file
   const parquet::SchemaDescriptor& schema = *metadata->schema();
   const auto chunks = metadata->RowGroup(group);
   std::vector<int> leaves;
-  for (int leaf = 0; leaf < schema.num_columns(); ++leaf) {
+  for (int leaf = 0, field = -1; leaf < schema.num_columns(); ++leaf) {
     const parquet::schema::Node& root = *schema.GetColumnRoot(leaf);
-    if (!std::ranges::binary_search(fields, schema.group_node()->FieldIndex(root))) continue;
+    if (leaf == 0 || &root != schema.GetColumnRoot(leaf - 1)) ++field;
+    if (!std::ranges::binary_search(fields, field)) continue;
     leaves.push_back(leaf);
     properties.set_read_dictionary(leaf, dictionaries && root.logical_type()->is_string() &&
                                              HasSmallDictionary(*chunks->ColumnChunk(leaf)));
@@ -54,8 +73,13 @@ RowGroupReader::RowGroupReader(std::shared_ptr<arrow::io::RandomAccessFile> file
   file_ = Unwrap(parquet::arrow::FileReader::Make(arrow::default_memory_pool(),
                                                   parquet::ParquetFileReader::Open(
                                                       std::move(file),
-                                                      [] {
+                                                      [&] {
                                                         parquet::ReaderProperties pages;
+                                                        // Otherwise each column is read whole
+                                                        // before its first value.
+                                                        if (chunks->total_compressed_size() >
+                                                            MemoryPlan::kLargestBatch)
+                                                          pages.enable_buffered_stream();
                                                         pages.set_page_checksum_verification(true);
                                                         return pages;
                                                       }(),
@@ -71,6 +95,32 @@ std::unique_ptr<parquet::arrow::FileReader> OpenParquet(
   return Unwrap(parquet::arrow::FileReader::Make(arrow::default_memory_pool(),
                                                  parquet::ParquetFileReader::Open(std::move(file)),
                                                  ReaderProperties()));
+}
+
+int64_t DecodedBytes(const std::shared_ptr<arrow::io::RandomAccessFile>& file,
+                     const std::shared_ptr<parquet::FileMetaData>& metadata, int group) {
+  parquet::ReaderProperties buffered;
+  buffered.enable_buffered_stream();
+  const auto reader = parquet::ParquetFileReader::Open(file, buffered, metadata);
+  const auto pages = reader->RowGroup(group);
+  int64_t bytes = 0;
+  for (int leaf = 0; leaf < metadata->num_columns(); ++leaf) {
+    const auto chunk = pages->metadata()->ColumnChunk(leaf);
+    if (chunk->type() != parquet::Type::BYTE_ARRAY) {
+      const int width = metadata->schema()->Column(leaf)->type_length();
+      bytes += chunk->num_values() * std::max(width, parquet::GetTypeByteSize(chunk->type()));
+      continue;
+    }
+    int64_t text = chunk->total_uncompressed_size();
+    if (const auto sizes = chunk->size_statistics();
+        sizes && sizes->unencoded_byte_array_data_bytes) {
+      text = *sizes->unencoded_byte_array_data_bytes;
+    } else if (chunk->has_dictionary_page()) {
+      text = std::max(text, chunk->num_values() * LongestEntry(*pages->GetColumnPageReader(leaf)));
+    }
+    bytes += text + (4 * chunk->num_values());
+  }
+  return bytes;
 }
 
 bool HasFewValues(const Array& sample) {

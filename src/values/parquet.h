@@ -27,6 +27,11 @@ class RowGroupReader {
 std::unique_ptr<parquet::arrow::FileReader> OpenParquet(
     std::shared_ptr<arrow::io::RandomAccessFile> file);
 
+// About what a row group takes once it is decoded, and not much less. A page may stand for any
+// number of copies of a dictionary's entry, so this may read the dictionaries.
+int64_t DecodedBytes(const std::shared_ptr<arrow::io::RandomAccessFile>& file,
+                     const std::shared_ptr<parquet::FileMetaData>& metadata, int group);
+
 // Whether a dictionary is likely to pay for a column that starts like this.
 bool HasFewValues(const Array& sample);
 

@@ -9,6 +9,7 @@
 #include <regex>
 
 #include "base/error.h"
+#include "values/floats.h"
 #include "values/json.h"
 
 namespace zipchain {
@@ -37,16 +38,16 @@ std::optional<T> ParseNumber(std::string_view text) {
 
 std::optional<arrow::Decimal128> ParseDecimal(std::string_view text, int precision, int scale) {
   // These bounds keep Arrow's arithmetic within 256 bits.
-  constexpr int kMostDigits = 76;
+  constexpr int kWidest = 76;
   const size_t exponent_at = text.find_first_of("eE");
   const auto exponent =
       exponent_at == std::string_view::npos ? 0 : ParseNumber<int8_t>(text.substr(exponent_at + 1));
   arrow::Decimal256 value;
   int32_t digits = 0;
   int32_t own_scale = 0;
-  if (!exponent || text.size() + std::max<int>(*exponent, 0) > kMostDigits ||
+  if (!exponent || text.size() + std::max<int>(*exponent, 0) > kWidest ||
       !arrow::Decimal256::FromString(text, &value, &digits, &own_scale).ok() ||
-      own_scale - scale > kMostDigits || digits + scale - own_scale > kMostDigits) {
+      own_scale - scale > kWidest || digits + scale - own_scale > kWidest) {
     return std::nullopt;
   }
   const auto scaled = value.Rescale(own_scale, scale);
@@ -163,9 +164,9 @@ class Parser {
       case Id::INT64:
         return Put<arrow::Int64Builder>(out, ParseWhole<int64_t>(text));
       case Id::FLOAT:
-        return Put<arrow::FloatBuilder>(out, ParseNumber<float>(text));
+        return Put<arrow::FloatBuilder>(out, ParseFloating<float>(text));
       case Id::DOUBLE:
-        return Put<arrow::DoubleBuilder>(out, ParseNumber<double>(text));
+        return Put<arrow::DoubleBuilder>(out, ParseFloating<double>(text));
       case Id::DECIMAL128: {
         const auto& decimal = static_cast<const arrow::DecimalType&>(type);
         return Put<arrow::Decimal128Builder>(
@@ -220,7 +221,7 @@ class Parser {
                     arrow::StructBuilder& out) const {
     Check(out.Append());
     for (const JsonValue& item : value.items) {
-      const int child = FindChild(type, item.name);
+      const int child = FindChild(type, item.name, static_cast<int>(&item - value.items.data()));
       if (child < 0 || out.field_builder(child)->length() == out.length()) DoesNotFit({}, type);
       AppendTree(item, *type.field(child)->type(), *out.field_builder(child));
     }

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/name_index.h"
 #include "values/types.h"
 
 namespace zipchain {
@@ -59,12 +60,12 @@ class TypeParser {
 
   arrow::FieldVector ReadFields(int depth) {
     arrow::FieldVector fields;
-    std::vector<std::string> names;
+    NameIndex names;
     do {
       const std::string name = Name();
-      if (FindName(names, name)) Reject(Quoted(name) + " comes twice");
-      if (names.size() == kMaxColumns) Reject(Cat("it has more than ", kMaxColumns, " names"));
-      names.push_back(name);
+      if (!names.Add(name)) Reject(Quoted(name) + " comes twice");
+      if (fields.size() == kMaxColumns) Reject(Cat("it has more than ", kMaxColumns, " names"));
+
       Expect(':');
       fields.push_back(arrow::field(name, ReadType(depth)));
     } while (Take(','));

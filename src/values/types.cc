@@ -10,22 +10,23 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/name_index.h"
 
 namespace zipchain {
 namespace {
 
 using Id = arrow::Type;
-constexpr int kMostDigits = 38;
 
 Type StoredAt(const Type& type, int depth);
 
 Type StoredStruct(const arrow::DataType& type, int depth) {
   const bool is_union = arrow::is_union(type.id());
   arrow::FieldVector fields;
+  NameIndex names;
   if (is_union) fields.push_back(arrow::field("tag", arrow::int8()));
   for (int i = 0; i < type.num_fields(); ++i) {
     const std::string name = is_union ? Cat("field", i) : type.field(i)->name();
-    if (!is_union && FindChild(type, name) != i) Refuse("its field ", Quoted(name), " is repeated");
+    if (!names.Add(name)) Refuse("its field ", Quoted(name), " is repeated");
     fields.push_back(arrow::field(name, StoredAt(type.field(i)->type(), depth + 1)));
   }
   return fields.empty() ? arrow::utf8() : arrow::struct_(fields);
@@ -83,65 +84,9 @@ Type StoredAt(const Type& type, int depth) {
   }
 }
 
-struct Digits {
-  int whole;
-  int fraction;
-};
-
-std::optional<Digits> DigitsOf(const arrow::DataType& type) {
-  if (type.id() == Id::DECIMAL128) {
-    const auto& decimal = static_cast<const arrow::DecimalType&>(type);
-    return Digits{decimal.precision() - decimal.scale(), decimal.scale()};
-  }
-  if (!arrow::is_integer(type.id())) return std::nullopt;
-  return Digits{Unwrap(arrow::MaxDecimalDigitsForInteger(type.id())), 0};
-}
-
-Type WidenStruct(const arrow::DataType& a, const arrow::DataType& b) {
-  arrow::FieldVector fields = a.fields();
-  for (const auto& field : b.fields()) {
-    const int known = FindChild(a, field->name());
-    if (known < 0) {
-      fields.push_back(field);
-    } else if (const Type wider = Widen(fields[known]->type(), field->type())) {
-      fields[known] = fields[known]->WithType(wider);
-    } else {
-      return nullptr;
-    }
-  }
-  return arrow::struct_(fields);
-}
-
-bool FitsDouble(const arrow::DataType& type) {
-  return arrow::is_floating(type.id()) || (arrow::is_integer(type.id()) && type.bit_width() <= 32);
-}
-
 }  // namespace
 
 Type StoredType(const Type& type) { return StoredAt(type, 0); }
-
-Type Widen(const Type& a, const Type& b) {
-  if (a->Equals(*b)) return a;
-  if (arrow::is_integer(a->id()) && arrow::is_integer(b->id())) {
-    return a->bit_width() > b->bit_width() ? a : b;
-  }
-  if (const auto x = DigitsOf(*a), y = DigitsOf(*b); x && y) {
-    const int scale = std::max(x->fraction, y->fraction);
-    const int precision = std::max(x->whole, y->whole) + scale;
-    return precision <= kMostDigits ? arrow::decimal128(precision, scale) : nullptr;
-  }
-  if (FitsDouble(*a) && FitsDouble(*b)) return arrow::float64();
-  if (a->id() == Id::DATE32 && b->Equals(*TimestampType())) return b;
-  if (b->id() == Id::DATE32 && a->Equals(*TimestampType())) return a;
-  if (a->id() != b->id() || !arrow::is_nested(a->id())) return nullptr;
-  if (a->id() == Id::STRUCT) return WidenStruct(*a, *b);
-  arrow::DataTypeVector children = ChildTypes(*a);
-  for (size_t i = 0; i < children.size(); ++i) {
-    children[i] = Widen(children[i], ChildTypes(*b)[i]);
-    if (!children[i]) return nullptr;
-  }
-  return WithChildren(a, children);
-}
 
 Type TimestampType() { return arrow::timestamp(arrow::TimeUnit::MICRO); }
 
@@ -150,7 +95,8 @@ bool IsZoned(const arrow::DataType& type) {
          !static_cast<const arrow::TimestampType&>(type).timezone().empty();
 }
 
-int FindChild(const arrow::DataType& type, std::string_view name) {
+int FindChild(const arrow::DataType& type, std::string_view name, int likely) {
+  if (likely < type.num_fields() && SameName(type.field(likely)->name(), name)) return likely;
   for (int i = 0; i < type.num_fields(); ++i) {
     if (SameName(type.field(i)->name(), name)) return i;
   }

@@ -111,3 +111,11 @@ def test_the_list_of_repairs_overwrites_nothing(z):
         2, f"import t {write('old.csv', rows)} --repair --repair-file old.csv", saying=["exists"]
     )
     assert z.json("import t old.csv --repair --repair-file new.csv")["repaired"] == 1
+
+
+def test_a_start_that_stands_for_always_makes_one_load_and_not_one_a_day(z):
+    z("init u --key id")
+    rows = "id,start_date,end_date\n1,0001-01-01,9999-12-31\n2,2021-12-30,9999-12-31\n"
+    assert z.json("import u - --snapshot --date 2022-01-01", given=rows)["loads"] == 4
+    assert z.json("stats u")["missing_dates"] == []
+    assert not z.load(1, "id\n1\n2\n", "--snapshot", "u")["committed"]

@@ -1,11 +1,14 @@
+import functools
+import json
+import resource
+import subprocess
+
 """Help, exit codes, configuration, backfill and the guards of the daily job."""
 
 import os
 import pty
 import re
-import resource
 import signal
-import subprocess
 
 import pytest
 from support.program import day, write
@@ -192,3 +195,38 @@ def test_vacuum_keeps_young_commits_and_verify_names_damage(z, tmp_path):
 def test_an_empty_value_is_not_a_flag_left_out(z, words):
     z("init t --key id")
     z.fails(2, words, "", saying=[words.split()[-1], "empty"])
+
+
+def test_with_json_an_error_is_an_object_too(z):
+    ran = z.run("stats nowhere --json")
+    assert json.loads(ran.stdout) == {
+        "error": ran.stderr[10:-1],
+        "reason": "failed",
+        "exit_code": 1,
+    }
+
+
+def test_one_signal_stops_a_read_whose_pipe_is_full(z):
+    z("init u --key id")
+    z.load(1, "id\n" + "".join(f"{i}\n" for i in range(100_000)), table="u")
+    with subprocess.Popen(z.words("read u"), stdout=subprocess.PIPE) as reader:
+        reader.stdout.read(100)
+        reader.terminate()
+        assert reader.wait(60) == 130
+
+
+def test_vacuum_on_a_full_disk_names_the_way_out(z):
+    z("init u --key id")
+    z.load(1, "id\n1\n", table="u")
+    z("compact u")
+    no_room = functools.partial(resource.setrlimit, resource.RLIMIT_FSIZE, (0, 0))
+    z.fails(1, "vacuum u --keep 0d", saying=["free 1 MB"], preexec_fn=no_room)
+
+
+def test_a_replace_mends_a_column_that_is_not_compared(z):
+    z("init u --key id --no-compare n")
+    z.load(1, "id,n\n1,wrong\n", table="u")
+    assert not z.load(1, "id,n\n1,right\n", table="u")["committed"]
+    for commits in (True, False):
+        assert z.load(1, "id,n\n1,right\n", "--changes --replace", "u")["committed"] == commits
+    assert z.history(table="u") == ["1,right,2022-01-01,9999-12-31"]

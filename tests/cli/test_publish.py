@@ -12,7 +12,11 @@ from support.values import EVERY_TYPE
 def published(folder="out"):
     files = sorted(Path(folder).glob("dt=*/part-*"))
     return {
-        f.parent.name[3:]: sorted(tuple(r.values()) for r in orc.read_table(f).to_pylist())
+        f.parent.name[3:]: sorted(
+            tuple(row.values())
+            for part in f.parent.iterdir()
+            for row in orc.read_table(part).to_pylist()
+        )
         for f in files
     }
 
@@ -139,4 +143,5 @@ def test_the_columns_of_a_folder_keep_their_places(z):
     z.load(4, "id,v,w\n1,a,b\n", "--changes --evolve")
     z("publish t out --columns id,v")
     z.fails(2, "publish t out --columns v,id", saying=["id, v, start_date, end_date"])
-    z("publish t out --columns id,v,start_date,end_date,w")
+    assert z.json("publish t out --columns id,v,start_date,end_date,w")["added_columns"] == ["w"]
+    assert ("1", "a", "2022-01-04", "9999-12-31", "b") in published()["9999-12-31"]

@@ -161,3 +161,27 @@ def test_a_last_row_is_not_taken_for_the_header(z):
         given="ident,v\n1,z\n2,id\n",
         saying=["no header"],
     )
+
+
+@pytest.mark.parametrize("above", ["user,v\n", "title\nuser,v\n1,a\n"])
+def test_a_row_that_spells_the_key_is_no_header(z, above):
+    z("init u --key id")
+    z.fails(
+        3,
+        "apply u - --date 2022-01-01 --changes",
+        given=above + "id,b\n3,c\n",
+        saying=["no header"],
+    )
+
+
+def test_a_header_past_the_limit_is_refused_as_that(z):
+    z("init u --key id")
+    z.fails(
+        3, "apply u - --date 2022-01-01 --changes", given="id" + ",c" * 100_000, saying=["4096"]
+    )
+
+
+def test_a_json_number_that_a_double_would_change_is_kept_as_written(z):
+    z("init u --key id")
+    z.load(1, '{"id":1,"v":99999999999999.99,"w":0.30000000000000004}', table="u")
+    assert '"v":"99999999999999.99","w":0.30000000000000004' in z("read u --format jsonl")

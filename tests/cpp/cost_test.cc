@@ -3,6 +3,7 @@
 
 #include "cpp/helpers.h"
 #include "maintenance/maintenance.h"
+#include "publish/publish.h"
 
 namespace zipchain::test {
 namespace {
@@ -54,6 +55,29 @@ TEST_F(Cost, RunsEndsAndTheLogEntryStayFew) {
   EXPECT_LE(state.runs.size(), 12);
   EXPECT_LE(state.ends.size(), 12);
   EXPECT_LE(state.recent.loads.size(), 48);
+}
+
+TEST_F(Cost, AmendmentsOfOneDateWriteAndReadTheLedgerInProportion) {
+  const auto amend = [&](int first, int end) {
+    for (int key = first; key < end; ++key)
+      LoadLines(table, Day(101), {"id,v", Cat(key, ",amended")}, {.rerun = Rerun::kAmend});
+  };
+  amend(1000, 1060);
+  storage->opened.clear();
+  const size_t archives = storage->List("ledger").size();
+  amend(1060, 1160);
+  EXPECT_LE(storage->List("ledger").size() - archives, 4);
+  EXPECT_LE(Opened("ledger/"), 8);
+  EXPECT_LE(ReadNewest(*storage).recent.loads.size(), 48);
+}
+
+TEST_F(Cost, APublishFindsWhatChangedWithoutAScan) {
+  const auto folder = std::make_shared<MemoryStorage>();
+  Publish(table, {folder, "out"}, {});
+  LoadLines(table, Day(101), {"id,v", "7,second"});
+  storage->opened.clear();
+  EXPECT_EQ(Publish(table, {folder, "out"}, {}).written, Lines());
+  EXPECT_LE(Opened("rows/"), 2);
 }
 
 TEST_F(Cost, OneKeyReadsOnlyTheFilesOfItsVersions) {

@@ -132,7 +132,9 @@ TEST_P(Crash, AnUnknownOutcomeIsSaidAndNothingIsRemoved) {
   storage->hook = [](std::string_view operation) {
     if (operation == "committed") Fail("the reply was lost");
   };
-  EXPECT_THAT(Guard([&] { GetParam().run(TableOn(storage)); }).message(), HasSubstr("is unknown"));
+  const arrow::Status status = Guard([&] { GetParam().run(TableOn(storage)); });
+  EXPECT_THAT(status.message(), HasSubstr("is unknown"));
+  EXPECT_EQ(ReasonOf(status), "commit_unknown");
   EXPECT_EQ(Verify(TableOn(storage)).faults, Lines());
 }
 

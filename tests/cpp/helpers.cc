@@ -5,6 +5,7 @@
 #include <arrow/record_batch.h>
 
 #include "load/apply.h"
+#include "load/spread.h"
 #include "query/query.h"
 
 namespace zipchain::test {
@@ -29,11 +30,18 @@ Input InputOf(const Lines& lines) {
 }
 
 Lines LinesOf(const Context& context, const RowStream& stream) {
+  return LinesOf(context, stream, stream.schema->field_names());
+}
+
+Lines LinesOf(const Context& context, const RowStream& stream, const Lines& names) {
   Lines lines;
   for (const Batch& rows : Unwrap(AsReader(context, stream)->ToRecordBatches())) {
     for (int64_t row = 0; row < rows->num_rows(); ++row) {
       Lines fields;
-      for (const Array& column : rows->columns()) fields.push_back(ValueText(column, row));
+      for (const std::string& name : names) {
+        const Array column = rows->GetColumnByName(name);
+        fields.push_back(column ? ValueText(column, row) : "");
+      }
       lines.push_back(Join(fields, ","));
     }
   }
@@ -48,6 +56,33 @@ Lines History(const TableHandle& table, ReadOptions options) {
 CommitResult LoadLines(const TableHandle& table, const std::string& date, const Lines& lines,
                        const LoadOptions& options) {
   return Apply(table, {InputOf(lines), date, options});
+}
+
+CommitResult SpreadLines(const TableHandle& table, const std::string& date, const Lines& lines,
+                         const LoadOptions& options, int parts) {
+  const auto rows_of = [&](int part) {
+    Lines own = {lines[0]};
+    const int64_t count = std::ssize(lines) - 1;
+    own.insert(own.end(), lines.begin() + 1 + (count * part / parts),
+               lines.begin() + 1 + (count * (part + 1) / parts));
+    return InputOf(own).stream;
+  };
+  const auto driver = SpreadJob::Begin(table, *rows_of(0)->schema(), {{}, date, options});
+  const auto on_each_worker = [&](const auto& step) {
+    const std::string ticket = driver->Ticket();
+    for (int part = 0; part < parts; ++part) {
+      driver->Add(
+          step(*SpreadJob::Resume(ticket, [&](const std::string& /*location*/) { return table; }),
+               part));
+    }
+  };
+  on_each_worker(
+      [&](const SpreadJob& worker, int part) { return worker.Scan(part, rows_of(part)); });
+  on_each_worker([&](const SpreadJob& worker, int part) { return worker.Refold(part, parts); });
+  if (driver->NeedsFetch())
+    on_each_worker(
+        [&](const SpreadJob& worker, int part) { return worker.Fetch(part, rows_of(part)); });
+  return driver->Commit().value();
 }
 
 Array ArrayOf(const Type& type, const std::string& json) {

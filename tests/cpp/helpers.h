@@ -30,10 +30,16 @@ Input InputOf(const Lines& lines);
 
 // In the stream's order, with commas between the fields.
 Lines LinesOf(const Context& context, const RowStream& stream);
+// The same of these columns alone, with nothing for one that the stream lacks.
+Lines LinesOf(const Context& context, const RowStream& stream, const Lines& names);
 Lines History(const TableHandle& table, ReadOptions options = {});
 
 CommitResult LoadLines(const TableHandle& table, const std::string& date, const Lines& lines,
                        const LoadOptions& options = {});
+
+// The same in the steps of a spread load, with the rows dealt out to `parts` workers.
+CommitResult SpreadLines(const TableHandle& table, const std::string& date, const Lines& lines,
+                         const LoadOptions& options, int parts);
 
 // From JSON, such as [1, null].
 Array ArrayOf(const Type& type, const std::string& json);

@@ -20,8 +20,16 @@ struct ModelLoad {
   Instant date = 0;
   bool snapshot = false;
   std::map<std::pair<int, Instant>, Value> said;  // by key and instant
+  int note = 0;                                   // the --no-compare column of its rows
 
-  bool operator==(const ModelLoad&) const = default;
+  bool Repeats(const ModelLoad& other) const {
+    return date == other.date && snapshot == other.snapshot && said == other.said;
+  }
+  bool Equals(const ModelLoad& other) const {
+    const bool has_rows =
+        std::ranges::any_of(said, [](const auto& entry) { return entry.second.has_value(); });
+    return Repeats(other) && (note == other.note || !has_rows);
+  }
 };
 
 struct ModelVersion {
@@ -45,9 +53,11 @@ struct Model {
     if (rerun == Rerun::kDiscardLater) {
       place = loads.erase(own.begin(), loads.end());
     } else if (!own.empty() && rerun == Rerun::kRefuse) {
-      return std::ranges::count(own, load) > 0 ? Outcome::kNothing : Outcome::kRefused;
+      return std::ranges::any_of(own, [&](const ModelLoad& other) { return load.Repeats(other); })
+                 ? Outcome::kNothing
+                 : Outcome::kRefused;
     } else if (!own.empty()) {
-      if (load == (rerun == Rerun::kAmend ? own.back() : own.front())) return Outcome::kNothing;
+      if (load.Equals(rerun == Rerun::kAmend ? own.back() : own.front())) return Outcome::kNothing;
       if (rerun == Rerun::kReplace) place = loads.erase(own.begin());
     }
     loads.insert(place, load);

@@ -3,6 +3,7 @@
 
 #include "cpp/helpers.h"
 #include "load/apply.h"
+#include "load/import/import.h"
 #include "maintenance/maintenance.h"
 
 namespace zipchain::test {
@@ -61,6 +62,20 @@ TEST(Race, ARestoreThatLosesItsFilesToVacuumCommitsNothing) {
   EXPECT_THAT(Guard([&] { Restore(TableOn(storage), 3); }).message(),
               testing::HasSubstr("vacuum has removed commit 3"));
   EXPECT_EQ(History(TableOn(storage)), history);
+}
+
+TEST(Race, AnImportFromAStreamSurvivesALostRace) {
+  const auto storage = std::make_shared<MemoryStorage>();
+  CreateTable(TableOn(storage), {.key = {"id"}});
+  storage->hook = [&, ran = false](std::string_view operation) mutable {
+    if (operation == "commit" && !std::exchange(ran, true))
+      Transaction(TableOn(storage), ReadNewest(*storage)).Commit({});
+  };
+  EXPECT_EQ(
+      Import(TableOn(storage), InputOf({"id,start_date,end_date", "1,2022-01-01,9999-12-31"}), {})
+          .commit,
+      2);
+  EXPECT_EQ(History(TableOn(storage)), Lines{"1,2022-01-01,9999-12-31"});
 }
 
 TEST(Race, AWriterGivesUpOnlyAfterTheStatedNumberOfTries) {

@@ -1,5 +1,6 @@
 // Random loads, corrections and upkeep, compared with the model after each step. ZIPCHAIN_SEEDS
-// gives other seeds, as FIRST:COUNT.
+// gives other seeds, as FIRST:COUNT, and ZIPCHAIN_THREADS the threads of every one.
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <random>
@@ -9,12 +10,21 @@
 #include "load/apply.h"
 #include "load/import/import.h"
 #include "maintenance/maintenance.h"
+#include "publish/publish.h"
+#include "publish/record.h"
 #include "query/query.h"
+#include "table/changes.h"
+#include "table/scan.h"
 
 namespace zipchain::test {
 namespace {
 
 constexpr Instant kFirstDay = 18'993 * kDay;
+
+int ThreadsOr(int drawn) {
+  const char* given = std::getenv("ZIPCHAIN_THREADS");
+  return given != nullptr ? std::stoi(given) : drawn;
+}
 
 class Sequence {
  public:
@@ -23,13 +33,16 @@ class Sequence {
         daily_(Below(2) == 0),
         keys_(1 + Below(4)),
         days_(3 + Below(6)),
-        table_(TableOn(std::make_shared<MemoryStorage>(), Below(20) == 0 ? 2 : 1)),
+        notes_(Below(3) == 0),
+        layout_(Below(4) == 0 ? "flat" : "partitioned"),
+        table_(TableOn(std::make_shared<MemoryStorage>(), ThreadsOr(Below(20) == 0 ? 2 : 1))),
         model_{daily_ ? kDay : 1} {
     // So little that the sorters spill and a snapshot must read its changed rows again.
     if (Below(8) == 0) table_.context = table_.context.WithMemory(Below(2) == 0 ? 40 : 2000);
     CreateTable(table_, {.key = {"id"},
                          .types = "id:int,v:int,seq:int",
-                         .drop = {"at", "seq"},
+                         .no_compare = notes_ ? Lines{"note"} : Lines(),
+                         .drop = notes_ ? Lines{"at", "seq"} : Lines{"at", "seq", "note"},
                          .grain = daily_ ? "day" : "timestamp",
                          .interval = "half-open",
                          .open_end = "null"});
@@ -45,7 +58,7 @@ class Sequence {
       const TableState state = ReadNewest(*table_.storage);
       past_[state.commit()] = model_;
       horizon_ = state.horizon;
-      EXPECT_EQ(History(table_), Shown(model_.History()));
+      EXPECT_EQ(Stored(), Shown(model_.History()));
     }
     AskQuestions();
     EXPECT_EQ(Verify(table_).faults, Lines());
@@ -60,7 +73,25 @@ class Sequence {
   std::string Format(Instant instant) const {
     return daily_ ? FormatDate(instant) : FormatTime(instant);
   }
-  static std::string Spell(Value value) { return value.value_or(0) == 0 ? "" : Cat(*value); }
+  // A value stands for the columns v and w, of which the second comes only with --evolve.
+  static std::string Digit(int digit) { return digit == 0 ? "" : Cat(digit); }
+  static std::string Spell(Value value) {
+    return Digit(value.value_or(0) % 3) + "," + Digit(value.value_or(0) / 3);
+  }
+
+  TableDefinition Definition(std::optional<int64_t> commit = {}) const {
+    return ReadCommit(*table_.storage, commit).definition.OrDeclared();
+  }
+  // The key, v under the name that it has by now, w, the start and the end.
+  Lines Names(std::optional<int64_t> commit = {}) const {
+    const TableDefinition definition = Definition(commit);
+    return {"id", definition.columns[definition.Require("v", "")].name, "w",
+            definition.options.start_column, definition.options.end_column};
+  }
+  Lines Stored(ReadOptions options = {}) const {
+    options.sort = true;
+    return LinesOf(table_.context, Read(table_, options), Names(options.commit));
+  }
 
   Lines Shown(const std::vector<ModelVersion>& versions) const {
     Lines lines;
@@ -72,8 +103,14 @@ class Sequence {
   }
 
   void Step() {
-    const int choice = Below(20);
-    if (choice < 14) {
+    const int choice = Below(25);
+    if (choice == 24) {
+      if (ReadNewest(*table_.storage).definition.columns.empty()) return;
+      story_ += "rename\n";
+      RenameColumn(table_, "v", Cat("v", Below(2)));
+    } else if (choice >= 20) {
+      PublishAndCompare();
+    } else if (choice < 14) {
       ApplySome();
     } else if (choice < 17) {
       const Instant date = AnyDate();
@@ -87,7 +124,7 @@ class Sequence {
           horizon_ + Below(static_cast<int>(past_.rbegin()->first - horizon_) + 1);
       story_ += Cat("restore ", commit, "\n");
       model_ = past_.at(commit);
-      EXPECT_EQ(History(table_, {.commit = commit}), Shown(model_.History()));
+      EXPECT_EQ(Stored({.commit = commit}), Shown(model_.History()));
       Restore(table_, commit);
     } else if (choice == 18 || Below(2) == 0) {
       story_ += "compact\n";
@@ -98,14 +135,67 @@ class Sequence {
     }
   }
 
+  void PublishAndCompare() {
+    story_ += "publish\n";
+    Publish(table_, {folder_, "out"}, {.layout = layout_, .format = "hive", .delimiter = ","});
+    const FolderShape shape =
+        ShapeFor(Definition(), {}, ReadRecord(*folder_, Child("out", kRecordName)).value().shape);
+    Lines published;
+    for (const auto& [path, content] : folder_->files()) {
+      for (const std::string_view line : Split(content, "\n")) {
+        if (line.empty() || path.find("/part-") == std::string::npos) continue;
+        const auto cells = Split(line, ",");
+        Lines fields;
+        for (const std::string& name : Names()) {
+          const size_t place = std::ranges::find(shape.columns, name, &PublishedColumn::source) -
+                               shape.columns.begin();
+          fields.emplace_back(place < cells.size() && cells[place] != "\\N" ? cells[place] : "");
+        }
+        const std::string day = fields.back().empty() ? "9999-12-31" : fields.back().substr(0, 10);
+        EXPECT_EQ(Parent(path), layout_ == "flat" ? "out" : "out/dt=" + day);
+        published.push_back(Join(fields, ","));
+      }
+    }
+    EXPECT_THAT(published, testing::UnorderedElementsAreArray(Shown(model_.History())));
+    EXPECT_EQ(Publish(table_, {folder_, "out"}, {}).written, Lines());
+  }
+
+  // The changes since any commit lead from its versions to today's.
+  void AskChanges() {
+    const auto versions_at = [&](const TableState& state) {
+      std::set<Span> versions;
+      Pipeline batches(table_.context, Scan(table_, state, {}));
+      while (const auto batch = batches.Next()) {
+        for (const Span& span : *batch ? SpansOf(**batch) : std::vector<Span>())
+          versions.insert(span);
+      }
+      return versions;
+    };
+    const TableState now = ReadNewest(*table_.storage);
+    const int64_t from = horizon_ + Below(static_cast<int>(now.commit() - horizon_) + 1);
+    std::set<Span> versions = versions_at(ReadEntry(*table_.storage, from));
+    EXPECT_TRUE(ForEachChange(table_, from, now, [&](std::span<const VersionChange> changes) {
+      for (const VersionChange& change : changes) {
+        EXPECT_EQ(versions.erase(change.before), change.before.empty() ? 0 : 1);
+        EXPECT_TRUE(change.after.empty() || versions.insert(change.after).second);
+      }
+    }));
+    EXPECT_EQ(versions, versions_at(now));
+  }
+
   ModelLoad AnyLoad() {
-    if (!model_.loads.empty() && Below(8) == 0)
-      return model_.loads[Below(static_cast<int>(model_.loads.size()))];
+    if (!model_.loads.empty() && Below(8) == 0) {
+      ModelLoad again = model_.loads[Below(static_cast<int>(model_.loads.size()))];
+      if (notes_) again.note = Below(2);
+      return again;
+    }
     ModelLoad load{AnyDate(), Below(5) < 2};
+    const int values = Below(4) == 0 ? 6 : 3;
     const bool timed = !load.snapshot && Below(3) == 0;
     for (int rows = Below((2 * keys_) + 1); rows > 0; --rows) {
       const Instant instant = timed && Below(4) > 0 ? AnyTime() : load.date + model_.unit - 1;
-      load.said[{Below(keys_), instant}] = !load.snapshot && Below(4) == 0 ? Value() : Below(3);
+      load.said[{Below(keys_), instant}] =
+          !load.snapshot && Below(4) == 0 ? Value() : Below(values);
     }
     return load;
   }
@@ -117,12 +207,15 @@ class Sequence {
       const std::string at =
           place.second == load.date + model_.unit - 1 ? "" : FormatTime(place.second);
       rows.insert(rows.end(), Below(6) == 0 ? 2 : 1,
-                  Cat(place.first, ",", Spell(value), ",", at, ",10,", value ? "U" : "D"));
+                  Cat(place.first, ",", at, ",10,", value ? "U," : "D,", Digit(load.note), ",",
+                      Spell(value)));
       if (Below(6) == 0)
-        rows.push_back(Cat(place.first, ",7,", at, Below(2) == 0 ? ",9,U" : ",,D"));
+        rows.push_back(Cat(place.first, ",", at, Below(2) == 0 ? ",9,U" : ",,D", ",,7,"));
     }
     std::ranges::shuffle(rows, random_);
-    rows.insert(rows.begin(), "id,v,at,seq,op");
+    const bool has_w =
+        std::ranges::any_of(rows, [](const std::string& row) { return !row.ends_with(','); });
+    rows.insert(rows.begin(), has_w ? "id,at,seq,op,note,v,w" : "id,at,seq,op,note,v");
     return rows;
   }
 
@@ -132,18 +225,24 @@ class Sequence {
         std::array{Rerun::kRefuse, Rerun::kReplace, Rerun::kReplace, Rerun::kAmend}[Below(4)];
     if (rerun == Rerun::kAmend && load.snapshot) rerun = Rerun::kReplace;
     if (Below(12) == 0) rerun = Rerun::kDiscardLater;
-    const LoadOptions options{.kind = load.snapshot ? LoadKind::kSnapshot : LoadKind::kChanges,
-                              .rerun = rerun,
-                              .delete_when = "op=D",
-                              .time_column = load.snapshot ? "" : "at",
-                              .order_by = {"seq"},
-                              .max_delete = 100};
     const Lines rows = Extract(load);
+    const LoadOptions options{
+        .kind = load.snapshot ? LoadKind::kSnapshot : LoadKind::kChanges,
+        .rerun = rerun,
+        .delete_when = "op=D",
+        .time_column = load.snapshot ? "" : "at",
+        .order_by = {"seq"},
+        .evolve = rows[0].ends_with('w') != Definition().Find("w").has_value() || notes_,
+        .max_delete = 100};
+    const int parts = Below(4) == 0 ? 1 + Below(3) : 0;
     story_ += Cat("apply ", Format(load.date), load.snapshot ? " snapshot " : " changes ",
-                  static_cast<int>(rerun), ": ", Join(rows, " | "), "\n");
+                  static_cast<int>(rerun), " in ", parts, " parts: ", Join(rows, " | "), "\n");
     const int64_t versions_before = std::ssize(model_.History());
     const Outcome outcome = model_.Apply(load, rerun);
-    const auto result = Guard([&] { return LoadLines(table_, Format(load.date), rows, options); });
+    const auto result = Guard([&] {
+      return parts == 0 ? LoadLines(table_, Format(load.date), rows, options)
+                        : SpreadLines(table_, Format(load.date), rows, options, parts);
+    });
     ASSERT_EQ(result.ok(), outcome != Outcome::kRefused) << result.status().message();
     if (!result.ok()) {
       EXPECT_EQ(KindOf(result.status()), ErrorKind::kRefused);
@@ -175,7 +274,7 @@ class Sequence {
     for (Instant day = loads.begin()->first; snapshots && day <= last; day += kDay) loads[day];
     for (const auto& [day, load] : loads) model_.loads.push_back({day, snapshots, load.said});
     Lines rows = Shown(versions);
-    rows.insert(rows.begin(), daily_ ? "id,v,start_date,end_date" : "id,v,start_time,end_time");
+    rows.insert(rows.begin(), daily_ ? "id,v,w,start_date,end_date" : "id,v,w,start_time,end_time");
     story_ += Cat("import ", snapshots ? "snapshots: " : "changes: ", Join(rows, " | "), "\n");
     past_[Import(table_, InputOf(rows), {snapshots, snapshots ? Format(last) : ""}).commit] =
         model_;
@@ -189,11 +288,10 @@ class Sequence {
     };
     const Instant time = AnyTime();
     const int key = Below(keys_);
-    EXPECT_EQ(History(table_, {.as_of = FormatTime(time)}),
+    EXPECT_EQ(Stored({.as_of = FormatTime(time)}),
               where([&](const auto& v) { return v.Holds(time); }));
-    EXPECT_EQ(History(table_, {.current = true}),
-              where([](const auto& v) { return v.end == kForever; }));
-    EXPECT_EQ(History(table_, {.key_values = {Cat(key)}}),
+    EXPECT_EQ(Stored({.current = true}), where([](const auto& v) { return v.end == kForever; }));
+    EXPECT_EQ(Stored({.key_values = {Cat(key)}}),
               where([&](const auto& v) { return v.key == key; }));
 
     Lines facts = {"id,when"};
@@ -203,10 +301,14 @@ class Sequence {
       const Instant at = AnyTime();
       const Lines found = where([&](const auto& v) { return v.key == fact && v.Holds(at); });
       facts.push_back(Cat(fact, ",", FormatTime(at)));
-      joined.push_back(facts.back() + (found.empty() ? ",,," : found[0].substr(1)));
+      joined.push_back(facts.back() + (found.empty() ? ",,,," : found[0].substr(1)));
     }
-    EXPECT_EQ(LinesOf(table_.context, JoinFacts(table_, InputOf(facts), {.at = "when"}).rows),
-              joined);
+    Lines names = Names();
+    names.insert(names.begin() + 1, "when");
+    EXPECT_EQ(
+        LinesOf(table_.context, JoinFacts(table_, InputOf(facts), {.at = "when"}).rows, names),
+        joined);
+    AskChanges();
     AskDiff(time, AnyTime());
   }
 
@@ -218,18 +320,24 @@ class Sequence {
     }
     Lines expected;
     for (const auto& [key, side] : sides) {
-      const char* one_sided = side.first ? ",removed,," : ",added,,";
+      const char* one_sided = side.first ? ",removed," : ",added,";
       if (side.first == side.second) continue;
-      expected.push_back(Cat(key, side.first && side.second ? ",changed,v," : one_sided,
+      expected.push_back(Cat(key, side.first && side.second ? ",changed," : one_sided,
                              Spell(side.first), ",", Spell(side.second)));
     }
-    EXPECT_EQ(LinesOf(table_.context, Diff(table_, FormatTime(from), FormatTime(to))), expected);
+    const std::string v = Names()[1];
+    EXPECT_EQ(LinesOf(table_.context, Diff(table_, FormatTime(from), FormatTime(to)),
+                      {"id", "change", "old_" + v, "old_w", "new_" + v, "new_w"}),
+              expected);
   }
 
   std::mt19937_64 random_;
   bool daily_;
   int keys_;
   int days_;
+  bool notes_;  // whether it has a --no-compare column
+  std::string layout_;
+  std::shared_ptr<MemoryStorage> folder_ = std::make_shared<MemoryStorage>();
   TableHandle table_;
   Model model_;
   std::map<int64_t, Model> past_;

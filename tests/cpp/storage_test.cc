@@ -49,6 +49,14 @@ TEST_F(StorageContract, RenamesAndRemovesFilesAndFolders) {
   EXPECT_EQ(storage->List(""), Lines{"d"});
 }
 
+// As when the reply to a link is lost, and the call is made again.
+TEST(LocalStorage, ANameThatHoldsOurOwnContentIsOurs) {
+  const auto storage = OpenScratch("");
+  EXPECT_TRUE(storage->CreateIfAbsent("entry", "ours"));
+  EXPECT_TRUE(storage->CreateIfAbsent("entry", "ours"));
+  EXPECT_FALSE(storage->CreateIfAbsent("entry", "theirs"));
+}
+
 TEST_F(StorageContract, OneOfManyWritersCreatesAName) {
   for (int round = 0; round < 5; ++round) {
     const std::string name = Cat("x=1 +/", round);

@@ -43,6 +43,17 @@ TEST(Values, NumbersAreNeverRoundedOrWrapped) {
   EXPECT_EQ(Through("decimal(5,2)", "1000"), "refused");
 }
 
+TEST(Values, FloatingPointIsTakenOnlyAsSomeValueIsPrinted) {
+  for (const char* text :
+       {"0.1", "0.10000000000000001", "0.1000000000000000055511", "1.00000000000000000000e-1"})
+    EXPECT_EQ(Through("double", text), "0.1") << text;
+  EXPECT_EQ(Through("float", "0.10000000149011612"), "0.1");
+  EXPECT_EQ(Through("float", "16777216"), "16777216.0");
+  EXPECT_EQ(Through("float", "16777217"), "refused");
+  for (const char* text : {"9007199254740993", "99999999999999.99", "0.100000000000000001"})
+    EXPECT_EQ(Through("double", text), "refused") << text;
+}
+
 TEST(Values, ZonesFollowDaylightSavingInAnyYear) {
   const auto in_berlin = [](const char* utc) {
     return FormatTime(

@@ -47,7 +47,7 @@ std::string ExampleEntry() {
 // The first bytes choose the layout, and the rest is sealed as the records and their fences.
 void IndexRun(const std::string& bytes) {
   const auto byte = [&](size_t i) { return static_cast<uint8_t>(bytes.at(i)); };
-  RunFile file{.hashes = kAllHashes,
+  RunFile file{.hashes = kAllPlaces,
                .loads = {0, byte(0)},
                .instants = {0, (int64_t{1} << (byte(1) % 63)) - 1},
                .rows = {1, byte(2)}};
@@ -62,8 +62,8 @@ void IndexRun(const std::string& bytes) {
   static_cast<FileRef&>(file) = out.Finish();
   const RunReader reader(OneThread(), storage, {{file}}, Access::kBulk);
   std::vector<Statement> statements;
-  reader.Scan(kAllHashes, statements);
-  SortByKey(statements);
+  reader.Scan(kAllPlaces, statements);
+  SortByPlace(statements);
   std::vector<uint64_t> hashes(statements.size());
   std::ranges::transform(statements, hashes.begin(), &Statement::hash_high);
   reader.Probe(hashes, statements);

@@ -145,7 +145,15 @@ def test_a_snapshot_that_is_read_once_may_exceed_the_memory_limit(z):
     assert table.verify().faults == []
 
 
-def test_other_threads_run_and_ctrl_c_stops_the_work(table):
+@pytest.fixture
+def ctrl_c():
+    """A background job starts with SIGINT ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+def test_other_threads_run_and_ctrl_c_stops_the_work(table, ctrl_c):
     """Only a released GIL lets the other thread send the signal before the load commits."""
     begun = threading.Event()
     other = threading.Thread(target=lambda: begun.wait() and os.kill(os.getpid(), signal.SIGINT))
@@ -208,6 +216,32 @@ def test_no_facts_keep_their_columns(table):
 
 def test_vacuum_takes_a_timedelta(table):
     table.apply(pa.table({"id": [1]}), date=DAY, kind="snapshot")
-    assert table.vacuum(keep=datetime.timedelta(1), dry_run=True) == table.vacuum(
-        keep="1d", dry_run=True
-    )
+    stray = write("t/rows/0000000001-0.parquet", "left by a kill")
+    os.utime(stray, (0, (datetime.datetime.now() - datetime.timedelta(31)).timestamp()))
+    assert table.vacuum(keep=datetime.timedelta(32)).files == []
+    assert table.vacuum(keep=datetime.timedelta(30)).files == ["rows/0000000001-0.parquet"]
+
+
+def test_a_diff_is_of_one_commit_however_often_it_is_read(table):
+    table.apply(pa.table({"id": [1], "v": ["a"]}), date=DAY, kind="changes")
+    rows = table.diff("2021-01-01", "2023-01-01")
+    first = rows.to_arrow()
+    table.apply(pa.table({"id": [2], "n": [5]}), date="2022-06-01", kind="changes", evolve=True)
+    assert rows.to_arrow() == first and first.num_rows == 1
+
+
+def test_facts_pass_through_a_join_in_types_that_no_table_stores(table):
+    table.apply(pa.table({"id": [1], "v": ["a"]}), date=DAY, kind="changes")
+    at, took = pa.array([1700000000123456789], "timestamp[ns]"), pa.array([5], "duration[s]")
+    facts = pa.table({"id": [1], "at": at, "took": took})
+    joined = table.join(facts, at="at").to_arrow()
+    assert joined.select(facts.column_names) == facts and joined["v"].to_pylist() == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [(pa.scalar(2.0**24, "float"), 2.0**24 + 1), (2.0**53, 2**53 + 1)]
+)
+def test_a_number_that_its_column_would_round_is_refused(table, old, new):
+    table.apply(pa.table({"id": [1], "v": [old]}), date=DAY, kind="changes")
+    with pytest.raises(zipchain.RefusedError, match="does not fit"):
+        table.apply(pa.table({"id": [1], "v": [new]}), date="2022-06-01", kind="changes")

@@ -15,8 +15,6 @@ namespace {
 using Id = arrow::Type;
 using Kind = JsonValue::Kind;
 
-constexpr int kMostDigits = 38;
-
 const JsonValue& FieldNamed(const JsonValue& schema, std::string_view name) {
   static const JsonValue absent;
   for (const JsonValue& field : schema["fields"].items) {

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "input/input_file.h"
 #include "values/calendar.h"
+#include "values/orc_tail.h"
 #include "values/parquet.h"
 
 namespace zipchain {
@@ -43,10 +44,10 @@ struct Projection {
   std::vector<std::string> names;
 };
 
-int64_t BatchRows(const Context& context, int64_t rows, int64_t bytes, size_t columns) {
-  const int64_t row_bytes =
-      (bytes / std::max<int64_t>(rows, 1)) + (6 * static_cast<int64_t>(columns)) + 1;
-  return std::clamp<int64_t>(context.batch_bytes() / row_bytes, 1, context.tuning().row_group_rows);
+int64_t BatchRows(const Context& context, int64_t rows, int64_t bytes) {
+  const int64_t row_bytes = (bytes / std::max<int64_t>(rows, 1)) + 1;
+  return std::clamp<int64_t>(context.memory().batch() / row_bytes, 1,
+                             context.tuning().row_group_rows);
 }
 
 std::unique_ptr<ORCFileReader> OpenOrc(const InputBytes& bytes) {
@@ -56,16 +57,17 @@ std::unique_ptr<ORCFileReader> OpenOrc(const InputBytes& bytes) {
 class Stripe {
  public:
   Stripe(InputBytes bytes, int64_t index, int64_t batch_rows,
-         std::shared_ptr<const Projection> projection)
+         std::shared_ptr<const Projection> projection, bool hybrid)
       : bytes_(std::move(bytes)),
         index_(index),
         batch_rows_(batch_rows),
-        projection_(std::move(projection)) {}
+        projection_(std::move(projection)),
+        hybrid_(hybrid) {}
 
   DecodedRows Next(const std::string& file) {
     if (!batches_) {
       reader_ = OpenOrc(bytes_);
-      hybrid_ = HasHybridCalendar(*reader_);
+
       batches_ = Unwrap(Read(projection_->fields));
     }
     const auto rows = batches_->Next();
@@ -103,7 +105,7 @@ class Stripe {
   std::shared_ptr<const Projection> projection_;
   std::unique_ptr<ORCFileReader> reader_;
   std::shared_ptr<arrow::RecordBatchReader> batches_;
-  bool hybrid_ = false;
+  bool hybrid_;
 };
 
 }  // namespace
@@ -132,13 +134,14 @@ InputFile OpenParquetInput(const Context& context, const FileBytes& file, const 
             next_group = 0]() mutable -> std::optional<InputPiece> {
       if (next_group == metadata->num_row_groups()) return std::nullopt;
       const int group = next_group++;
-      const auto info = metadata->RowGroup(group);
-      const int64_t rows =
-          BatchRows(context, info->num_rows(), info->total_byte_size(), columns.size());
-      return InputPiece{info->num_rows(), 1.0 / metadata->num_row_groups(),
+      const int64_t count = metadata->RowGroup(group)->num_rows();
+
+      return InputPiece{count, 1.0 / metadata->num_row_groups(),
                         [=, reader = std::shared_ptr<RowGroupReader>()]() mutable {
                           return Decoding(file.name, "Parquet", [&] {
                             if (!reader) {
+                              const int64_t rows =
+                                  BatchRows(context, count, DecodedBytes(bytes, metadata, group));
                               reader = std::make_shared<RowGroupReader>(
                                   bytes, metadata, group, projection->fields, rows, true);
                             }
@@ -165,12 +168,16 @@ InputFile OpenOrcInput(const Context& context, const FileBytes& file, const Inpu
     const InputBytes bytes = file.open();
     const std::shared_ptr reader = Decoding(file.name, "ORC", [&] { return OpenOrc(bytes); });
     const auto projection = std::make_shared<const Projection>(columns, needed);
-    return [=, index = int64_t{0}]() mutable -> std::optional<InputPiece> {
+    return [=, tail = OrcTail::Of(*reader),
+            index = int64_t{0}]() mutable -> std::optional<InputPiece> {
       if (index == reader->NumberOfStripes()) return std::nullopt;
       const auto info = reader->GetStripeInformation(index);
-      // The length is of compressed bytes, and the library holds each batch twice.
-      const int64_t rows = BatchRows(context, info.num_rows, 6 * info.length, columns.size());
-      const auto stripe = std::make_shared<Stripe>(bytes, index++, rows, projection);
+      // The library holds each batch twice. A stripe's own length is of compressed bytes.
+      const int64_t rows =
+          std::min(BatchRows(context, reader->NumberOfRows(), 2 * tail.decoded_bytes),
+                   BatchRows(context, info.num_rows, 6 * info.length));
+      const auto stripe =
+          std::make_shared<Stripe>(bytes, index++, rows, projection, tail.hybrid_calendar);
       return InputPiece{info.num_rows, 1.0 / static_cast<double>(reader->NumberOfStripes()),
                         [stripe, name = file.name] {
                           return Decoding(name, "ORC", [&] { return stripe->Next(name); });

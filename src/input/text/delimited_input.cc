@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "input/input_file.h"
 #include "input/text/records.h"
 #include "input/text/text_stream.h"
@@ -49,6 +50,12 @@ std::vector<std::string> Delimiters(const Input& input) {
 [[noreturn]] void NoHeader(const std::string& file, std::string_view head,
                            const TableHints& hints) {
   const std::string_view line = head.substr(0, head.find_first_of("\r\n"));
+  for (const char delimiter : {',', '\t', ';', '|'}) {
+    if (std::cmp_less(std::ranges::count(line, delimiter), kMaxColumns) || line.starts_with('['))
+      continue;
+    Refuse(file, " has more columns than the limit of ", kMaxColumns,
+           "; leave some out of the extract");
+  }
   std::vector<std::string> keys;
   for (const auto& aliases : hints.header) keys.push_back(Quoted(aliases[0]));
   arrow::util::InitializeUTF8();
@@ -75,11 +82,17 @@ Header WithSpacing(std::string_view head, size_t offset, const Header& header) {
              : header;
 }
 
-// Below a full line of its own width and above nothing, it is a row that happens to hold the names.
-bool IsLastRow(std::string_view head, const Header& header) {
-  const auto first = HeaderAt(head, 0, header.dialect);
-  return head.find_first_not_of(" \t\r\n", header.bytes) == std::string_view::npos && first &&
-         first->names.size() == header.names.size() && !FindName(first->names, "");
+// Below a full line of its own width, it is a row that happens to hold the names. A title has one
+// cell too, so of one column that is sure only if nothing follows.
+bool IsRow(std::string_view head, size_t offset, const Header& header) {
+  const size_t width = header.names.size();
+  if (width == 1 && head.find_first_not_of(" \t\r\n", header.bytes) != std::string_view::npos)
+    return false;
+  for (auto above = HeaderAt(head, 0, header.dialect); above && above->bytes <= offset;
+       above = HeaderAt(head, above->bytes, header.dialect)) {
+    if (above->names.size() == width && !FindName(above->names, "")) return true;
+  }
+  return false;
 }
 
 Header FindHeader(const std::string& file, std::string_view head, const Input& input,
@@ -92,7 +105,7 @@ Header FindHeader(const std::string& file, std::string_view head, const Input& i
       if (!header || !HoldsKeys(*header, hints)) continue;
       if (!widest || header->names.size() > widest->names.size()) widest = std::move(header);
     }
-    if (widest && line > 0 && IsLastRow(head, *widest)) break;
+    if (widest && IsRow(head, offset, *widest)) break;
     if (widest) return WithSpacing(head, offset, *widest);
     offset = std::min(head.find_first_of("\r\n", offset), head.size()) + 1;
   }
@@ -123,6 +136,8 @@ class BlockParser {
         null_(input.null),
         ragged_(input.ragged) {}
 
+  const Header& header() const { return header_; }
+
   size_t WholeRecords(std::string_view text, int64_t line) const {
     if (!header_.dialect.quoting || text.find('"') == std::string_view::npos)
       return WholeLines(text, line);
@@ -132,13 +147,15 @@ class BlockParser {
     return records.consumed();
   }
 
-  DecodedRows Parse(const TextBlock& block) const {
+  // Short rows are filled up, so a block may make several batches.
+  DecodedRows Parse(RecordCutter& records, int64_t most_rows) const {
     const size_t width = header_.names.size();
     std::vector<arrow::StringBuilder> builders(width);
     DecodedRows chunk;
-    RecordCutter records(block.text, header_.dialect, block.first_line, true);
+
     std::string buffer;
-    for (std::vector<TextField> fields; Next(records, fields);) {
+    for (std::vector<TextField> fields;
+         std::ssize(chunk.lines) < most_rows && Next(records, fields);) {
       if (IsBlank(fields)) continue;
       CheckLength(fields, records.line());
       chunk.lines.push_back(records.line());
@@ -147,6 +164,7 @@ class BlockParser {
         Check(null ? builders[i].AppendNull() : builders[i].Append(fields[i].Value(buffer)));
       }
     }
+    if (chunk.lines.empty()) return {};
     std::vector<std::string> names;
     std::vector<Array> columns;
     for (size_t i = 0; i < width; ++i) {
@@ -233,9 +251,13 @@ InputFile OpenDelimitedInput(const Context& context, const FileBytes& file, cons
       auto block =
           stream->Next(BlockBytes(context), std::bind_front(&BlockParser::WholeRecords, parser));
       if (!block) return std::nullopt;
+      const auto text = std::make_shared<const TextBlock>(std::move(*block));
       return InputPiece{
-          block->lines + 1, block->share, [parser, block = std::move(block)]() mutable {
-            return block ? parser->Parse(*std::exchange(block, std::nullopt)) : DecodedRows();
+          text->lines + 1, text->share,
+          [parser, text,
+           records = RecordCutter(text->text, parser->header().dialect, text->first_line, true),
+           most_rows = RowsOfCells(context, std::ssize(parser->header().names))]() mutable {
+            return parser->Parse(records, most_rows);
           }};
     };
   };

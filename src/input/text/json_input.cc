@@ -10,6 +10,7 @@
 #include "base/parallel.h"
 #include "input/text/json_types.h"
 #include "input/text/text_stream.h"
+#include "values/widening.h"
 
 namespace zipchain {
 namespace {
@@ -153,14 +154,16 @@ InputFile OpenJsonInput(const Context& context, const FileBytes& file, const Inp
   InputFile opened{.name = file.name, .typing = Typing::kInferred};
   for (const auto& field : columns->fields()) {
     const auto declared = columns->declared.find(field->name());
-    opened.columns.push_back(field->WithType(
-        declared != columns->declared.end() ? declared->second : Settle(field->type())));
+    opened.columns.push_back(
+        field->WithType(declared != columns->declared.end() ? declared->second : field->type()));
   }
   NameColumns(opened, {});
   opened.read = [=, encoding = input.encoding](const ColumnFilter& /*needed*/) -> InputPieces {
     return
         [=, stream = std::make_shared<TextStream>(file, encoding)]() -> std::optional<InputPiece> {
-          auto block = stream->Next(JsonBlockBytes(context), WholeLines);
+          // Each row is filled up to all the columns, however few it names.
+          auto block = stream->Next(JsonBlockBytes(context), WholeLines,
+                                    RowsOfCells(context, std::ssize(columns->fields())));
           if (!block) return std::nullopt;
           // A message may hold any number of rows, but none shorter than {}.
           const int64_t most_rows = decoder ? std::ssize(block->text) : block->lines + 1;

@@ -6,12 +6,7 @@
 
 namespace zipchain {
 
-// The first two work on guesses, which only Settle turns into a stored type.
+// A guess, in the sense of values/widening.h.
 Type GuessType(const JsonValue& value);
-Type MergeGuesses(const Type& a, const Type& b);
-Type Settle(const Type& guess);
-
-// The same type with every integer as a bigint, since other files will hold other numbers.
-Type WithRoomToGrow(const Type& type);
 
 }  // namespace zipchain

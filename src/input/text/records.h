@@ -40,7 +40,7 @@ class RecordCutter {
   size_t FieldEnd(size_t at) const;
 
   std::string_view text_;
-  const TextDialect& dialect_;
+  TextDialect dialect_;
   bool whole_;
   size_t consumed_ = 0;
   int64_t line_ = 0;

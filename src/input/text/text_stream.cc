@@ -119,7 +119,7 @@ void TextStream::Skip(size_t bytes) {
   text_.erase(0, bytes);
 }
 
-std::optional<TextBlock> TextStream::Next(size_t bytes, const Cutter& cut) {
+std::optional<TextBlock> TextStream::Next(size_t bytes, const Cutter& cut, int64_t most_lines) {
   size_t whole = 0;
   for (; whole == 0; bytes = std::min(2 * bytes, kMaxRowBytes + 1)) {
     const std::string_view text = Peek(bytes).substr(0, bytes);
@@ -129,6 +129,10 @@ std::optional<TextBlock> TextStream::Next(size_t bytes, const Cutter& cut) {
       Refuse(name_, ", line ", line_, ": the row is longer than the limit of ", kMaxRowBytes >> 20,
              " MB; look for an unclosed quote or missing line breaks");
     }
+  }
+  for (size_t end = 0;
+       std::cmp_less(most_lines, whole) && (end = text_.find('\n', end) + 1) > 0 && end < whole;) {
+    if (--most_lines == 0) whole = end;
   }
   TextBlock block{.text = text_.substr(0, whole), .first_line = line_};
   Skip(whole);
@@ -153,7 +157,7 @@ size_t WholeLines(std::string_view text, int64_t /*line*/) {
 }
 
 size_t BlockBytes(const Context& context) {
-  return std::min<size_t>(context.batch_bytes() / 4, context.tuning().row_group_rows * 32);
+  return std::min<size_t>(context.memory().text_block(), context.tuning().row_group_rows * 32);
 }
 
 }  // namespace zipchain

@@ -31,8 +31,8 @@ class TextStream {
   // Gives the length of the whole records at the start of a text, whose first line is given.
   using Cutter = std::function<size_t(std::string_view text, int64_t line)>;
 
-  // About `bytes` of text, or nothing at the end.
-  std::optional<TextBlock> Next(size_t bytes, const Cutter& cut);
+  // About `bytes` of text, or nothing at the end. `most_lines` is for records of one line.
+  std::optional<TextBlock> Next(size_t bytes, const Cutter& cut, int64_t most_lines = INT64_MAX);
 
  private:
   class Transcoder;

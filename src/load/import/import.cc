@@ -1,13 +1,16 @@
 #include "load/import/import.h"
 
 #include <algorithm>
+#include <deque>
 #include <map>
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "load/columns.h"
 #include "load/import/repairs.h"
 #include "load/job.h"
 #include "table/ends.h"
+#include "table/ledger.h"
 #include "table/spans.h"
 
 namespace zipchain {
@@ -20,14 +23,20 @@ struct DaySum {
   Bounds<Instant> instants;
 };
 
+// What one slice of keys gives.
 struct Adopted {
-  std::vector<Statement> statements;
-  std::vector<Span> ends;
+  KeyChanges changes;
+  std::deque<std::vector<Span>> written;  // of each key
   std::vector<Span> repairs;
   std::map<Instant, DaySum> days;
-  int64_t versions = 0;
-  int64_t open_versions = 0;
+  FoldedChanges folded;
 };
+
+// Tables give 0001-01-01, 1900-01-01 or 1970-01-01 as the start of what has always been. No job ran
+// on each day since, so up to here only the days with a change count as snapshots.
+constexpr Instant kFirstNightlyDay = 365 * kDay;
+// A later last snapshot is a slip, which would make a load of every day up to it.
+constexpr Instant kLastNightlyDay = 84'006 * kDay;
 
 // A row is written with the interval that it claims, or with an empty one if that makes no sense.
 Span AsWritten(const Claim& claim, RowId first_row) {
@@ -39,14 +48,14 @@ Span AsWritten(const Claim& claim, RowId first_row) {
 class Importer {
  public:
   Importer(const TableHandle& table, Transaction& transaction, const Input& input,
-           const ImportOptions& options)
+           const OpenedInput& source, const ImportOptions& options)
       : table_(table),
         transaction_(transaction),
         state_(transaction.state()),
         options_(options),
         old_loads_(ReadLedger(*table.storage, state_).loads),
-        inspection_(table.context, input, state_),
-        repairs_(table.context.WithMemory(table.context.memory() / 4)) {}
+        inspection_(table.context, input, source, state_),
+        repairs_(table.context) {}
 
   std::optional<CommitResult> Run(ImportResult& result) {
     StagedLoad staged = Stage();
@@ -115,14 +124,15 @@ class Importer {
   void AdoptKey(KeyHash key, std::span<const Claim> claims, const std::vector<Claim>& mended,
                 Adopted& out) const {
     const Timeline& timeline = state_.timeline();
-    std::vector<Statement> statements;
+    RevisedStatements& statements = out.changes.after;
+    const size_t first = statements.all.size();
     const auto state = [&](Instant start, uint64_t fingerprint, RowId row) {
       const Statement statement{key.high,    key.low, LoadOf(start), timeline.InstantOfDate(start),
                                 fingerprint, row};
-      const Statement* previous = statements.empty() ? nullptr : &statements.back();
+      const Statement* previous = statements.all.size() == first ? nullptr : &statements.all.back();
       if (options_.snapshot && statement.Repeats(previous)) return;
       Say(statement, previous, out);
-      statements.push_back(statement);
+      statements.Add(statement, true);
     };
     for (size_t i = 0; i < mended.size(); ++i) {
       state(mended[i].start, mended[i].fingerprint, state_.next_row + mended[i].row);
@@ -131,7 +141,7 @@ class Importer {
     }
     std::vector<Span> kept(mended.begin(), mended.end());
     std::ranges::sort(kept);
-    std::vector<Span> written;
+    std::vector<Span>& written = out.written.emplace_back();
     for (const Claim& claim : claims) {
       if (const Span span = AsWritten(claim, state_.next_row); !span.empty())
         written.push_back(span);
@@ -139,13 +149,7 @@ class Importer {
       const Span repair = now != kept.end() && now->row == claim.row ? *now : Span{claim.row, 0, 0};
       if (repair != claim || repair.empty()) out.repairs.push_back(repair);
     }
-    std::ranges::sort(written);
-    std::vector<Version> versions;
-    Fold(statements, timeline, versions);
-    AppendEnds(written, versions, out.ends);
-    Append(out.statements, statements);
-    out.versions += std::ssize(versions);
-    if (InForceAt(versions, kForever - 1) != nullptr) ++out.open_versions;
+    out.changes.keys.push_back({.written = written, .after_end = statements.all.size()});
   }
 
   StagedLoad Stage() {
@@ -167,23 +171,21 @@ class Importer {
                                                          const KeyReview& review) {
                         AdoptKey(key, claims, review.mended(), adopted);
                       });
+                      adopted.folded = FoldChanges(std::move(adopted.changes), {state_.timeline()});
                       return adopted;
                     }));
-    RunWriter statements(context, transaction_.staging());
-    EndsWriter ends(context, transaction_.staging());
+    RefoldWriter writer(context, writes ? &transaction_.staging() : nullptr);
     while (const auto adopted = slices.Next()) {
-      if (writes) statements.Add(adopted->statements);
-      if (writes) ends.Add(adopted->ends);
-      repairs_.Add(adopted->repairs, inspection_.ordinals());
-      staged.tally.Add({.versions = adopted->versions, .open_versions = adopted->open_versions});
+      writer.Add(adopted->folded);
+      repairs_.Add(adopted->repairs);
       for (const auto& [day, sum] : adopted->days) {
         days_[day].statements += sum.statements;
         days_[day].digest += sum.digest;
         days_[day].instants.Include(sum.instants);
       }
     }
-    staged.statements = statements.Finish();
-    staged.ends = ends.Finish();
+    const Refolded refolded = writer.Finish();
+    staged.Add({.tally = refolded.tally, .statements = refolded.statements, .ends = refolded.ends});
     return staged;
   }
 
@@ -193,11 +195,15 @@ class Importer {
       const Instant last = timeline.ParseLoadDate(options_.date, "--date");
       if (last >= timeline.limit())
         Refuse("--date ", FormatDate(last), " is not before the open end");
+      if (last > kLastNightlyDay)
+        Refuse("--date ", FormatDate(last), " is after ", FormatDate(kLastNightlyDay),
+               "; give the day of the last snapshot");
       if (days_.rbegin()->first > last) {
         Refuse(inspection_.source().name(), " has a change on ", FormatDate(days_.rbegin()->first),
                ", after --date ", FormatDate(last), "; give the day of its last load");
       }
-      for (Instant day = days_.begin()->first; day <= last; day += kDay)
+      const auto nightly = days_.lower_bound(kFirstNightlyDay);
+      for (Instant day = nightly == days_.end() ? last : nightly->first; day <= last; day += kDay)
         days_[day].instants.Include(timeline.InstantOfDate(day));
     }
     std::vector<Load> loads;
@@ -243,13 +249,16 @@ class Importer {
 ImportResult Import(const TableHandle& table, const Input& input, const ImportOptions& options) {
   if (options.snapshot == options.date.empty())
     WrongCall("--snapshot and --date go together: the date is that of the last snapshot");
-  const Timeline timeline = ReadNewest(*table.storage).timeline();
+  const TableState state = ReadNewest(*table.storage);
+  const Timeline& timeline = state.timeline();
   if (options.snapshot && timeline.grain != Grain::kDay)
     WrongCall("import --snapshot is for tables of day grain");
   if (options.snapshot) timeline.ParseLoadDate(options.date, "--date");
+  // A stream can be read only once, however many tries there are.
+  const OpenedInput source(table.context, input, HintsOf(state.definition));
   ImportResult result;
   static_cast<CommitResult&>(result) = Transact(table, [&](Transaction& transaction) {
-    return Importer(table, transaction, input, options).Run(result);
+    return Importer(table, transaction, input, source, options).Run(result);
   });
   return result;
 }

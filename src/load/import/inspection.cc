@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "load/candidates.h"
 #include "load/columns.h"
 #include "load/instants.h"
 #include "values/convert.h"
@@ -17,11 +18,8 @@ namespace {
 
 constexpr size_t kExamples = 5;
 
-// A claim is sorted as two statements, one for its start and one for its end.
-enum Half : uint8_t { kStartHalf, kEndHalf };
-
 TableDefinition Admitted(const OpenedInput& source, TableState& state) {
-  const TableOptions options = state.definition.options;
+  const TableSettings options = state.definition.options;
   RequireColumn(source.files(), {.name = options.start_column}, "--start-column");
   RequireColumn(source.files(), {.name = options.end_column}, "--end-column");
   // Old partitions lack the columns that were added since.
@@ -58,13 +56,13 @@ void Flaws::Add(const Flaws& other) {
   }
 }
 
-HistoryInspection::HistoryInspection(const Context& context, const Input& input, TableState& state)
+HistoryInspection::HistoryInspection(const Context& context, const Input& input,
+                                     const OpenedInput& source, TableState& state)
     : context_(context),
-      source_(context, input, HintsOf(state.definition)),
+      source_(source),
       definition_(Admitted(source_, state)),
       zone_(ZoneOf(input, state.timeline())),
-      scratch_(context),
-      claims_(context, scratch_) {}
+      claims_(context, context.memory().main_sort()) {}
 
 std::vector<Instant> HistoryInspection::Times(const InputBatch& batch, const std::string& name,
                                               bool are_ends) const {
@@ -121,27 +119,26 @@ ClaimedRows HistoryInspection::Read(const InputBatch& batch) const {
 }
 
 void HistoryInspection::Scan(const std::function<void(int, const ClaimedRows&)>& visit) {
-  ordinals_ = source_.ForEachBatch({}, [&](int worker, const InputBatch& batch) {
-    const ClaimedRows rows = Read(batch);
-    const std::vector<KeyHash> keys = definition_.HashKeysOf(rows.values);
-    std::vector<Statement> halves;
-    Bounds<Instant> instants;
-    for (const int32_t i : rows.keyed) {
-      const Claim& claim = rows.claims[i];
-      halves.push_back(
-          {keys[i].high, keys[i].low, kStartHalf, claim.start, claim.fingerprint, claim.row});
-      halves.push_back({keys[i].high, keys[i].low, kEndHalf, claim.end, 0, claim.row});
-      for (const Instant instant : {claim.start, claim.end}) {
-        if (instant != kUnknown && instant != kForever) instants.Include(instant);
-      }
-    }
-    claims_.Add(worker, halves);
-    visit(worker, rows);
-    const std::scoped_lock lock(mutex_);
-    instants_.Include(instants);
-    counts_.rows += batch.rows->num_rows();
-    for (const auto& [flaw, row] : rows.flaws) flaws_.Add(flaw, row);
-  });
+  ordinals_ = source_.ForEachBatch(
+      {.width = std::ssize(definition_.columns)}, [&](int worker, const InputBatch& batch) {
+        const ClaimedRows rows = Read(batch);
+        const std::vector<KeyHash> keys = definition_.HashKeysOf(rows.values);
+        std::vector<KeyedClaim> keyed;
+        Bounds<Instant> instants;
+        for (const int32_t i : rows.keyed) {
+          const Claim& claim = rows.claims[i];
+          keyed.push_back({keys[i].high, keys[i].low, claim});
+          for (const Instant instant : {claim.start, claim.end}) {
+            if (instant != kUnknown && instant != kForever) instants.Include(instant);
+          }
+        }
+        claims_.Add(worker, keyed);
+        visit(worker, rows);
+        const std::scoped_lock lock(mutex_);
+        instants_.Include(instants);
+        counts_.rows += batch.rows->num_rows();
+        for (const auto& [flaw, row] : rows.flaws) flaws_.Add(flaw, row);
+      });
   claims_.Seal();
 }
 
@@ -149,19 +146,18 @@ void HistoryInspection::ReviewSlice(
     int64_t slice,
     const std::function<void(KeyHash, std::span<const Claim>, const KeyReview&)>& visit) {
   context_.Report("checking keys", slice, slices());
-  std::vector<Statement> halves = claims_.Slice(PartOf(kAllHashes, slice, slices()));
+  const std::vector<KeyedClaim> all =
+      claims_.Slice(PartOf(kAllPlaces, slice, slices()),
+                    [&](int64_t count) { RequireRoomForKey(context_, 2 * count); });
   KeyReview review(definition_.timeline.unit(), instants_.empty() ? 0 : instants_.least);
   Flaws flaws;
   AuditResult counts;
   std::vector<Claim> claims;
-  for (std::span rest = halves; !rest.empty(); ++counts.keys) {
+  for (std::span rest = all; !rest.empty(); ++counts.keys) {
     const std::span of_key = TakeKey(rest, rest[0].key());
-    std::ranges::sort(of_key, {},
-                      [](const Statement& half) { return std::pair(half.row, half.load); });
     claims.clear();
-    for (size_t i = 0; i < of_key.size(); i += 2) {
-      claims.push_back(
-          {{of_key[i].row, of_key[i].instant, of_key[i + 1].instant}, of_key[i].fingerprint});
+    for (const KeyedClaim& keyed : of_key) {
+      claims.push_back(keyed.claim);
       if (claims.back().end == kForever) ++counts.open_versions;
     }
     review.Look(claims);

@@ -5,8 +5,8 @@
 
 #include "input/source.h"
 #include "load/import/review.h"
+#include "sort/record_sorter.h"
 #include "table/log.h"
-#include "table/statement_sorter.h"
 
 namespace zipchain {
 
@@ -27,10 +27,19 @@ struct ClaimedRows {
   std::vector<std::pair<Flaw, RowId>> flaws;
 };
 
+struct KeyedClaim {
+  uint64_t hash_high = 0;
+  uint64_t hash_low = 0;
+  Claim claim;
+
+  KeyHash key() const { return {hash_high, static_cast<uint32_t>(hash_low)}; }
+};
+
 class HistoryInspection {
  public:
-  // Adds the input's columns to `state`.
-  HistoryInspection(const Context& context, const Input& input, TableState& state);
+  // Adds the columns of `source`, which is `input` opened and outlives this, to `state`.
+  HistoryInspection(const Context& context, const Input& input, const OpenedInput& source,
+                    TableState& state);
 
   const OpenedInput& source() const { return source_; }
   ClaimedRows Read(const InputBatch& batch) const;
@@ -55,11 +64,10 @@ class HistoryInspection {
   std::vector<Instant> Times(const InputBatch& batch, const std::string& name, bool are_ends) const;
 
   Context context_;
-  OpenedInput source_;
+  const OpenedInput& source_;
   TableDefinition definition_;
   Zone zone_;
-  StagedFiles scratch_;
-  StatementSorter claims_;
+  RecordSorter<KeyedClaim> claims_;
   int64_t ordinals_ = 0;
 
   std::mutex mutex_;

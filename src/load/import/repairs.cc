@@ -22,14 +22,6 @@ std::string Describe(const Span& repair, const Timeline& timeline) {
 
 }  // namespace
 
-void RepairList::Add(std::span<const Span> repairs, int64_t ordinals) {
-  for (const Span& span : repairs) {
-    const Statement record{RowAsHash(span.row, ordinals),   0,       0, span.start,
-                           static_cast<uint64_t>(span.end), span.row};
-    rows_.Add(0, {&record, 1});
-  }
-}
-
 int64_t RepairList::Write(const HistoryInspection& inspection, const Timeline& timeline,
                           const std::string& path) {
   rows_.Seal();
@@ -45,10 +37,8 @@ int64_t RepairList::Write(const HistoryInspection& inspection, const Timeline& t
   const auto list = [&](const InputBatch& batch) -> Batch {
     const int64_t last = batch.first + batch.rows->num_rows() - 1;
     std::map<int32_t, std::string> repairs;
-    for (const Statement& row : rows_.Slice({RowAsHash(batch.first, inspection.ordinals()),
-                                             RowAsHash(last, inspection.ordinals())})) {
-      repairs[static_cast<int32_t>(row.row - batch.first)] =
-          Describe({row.row, row.instant, static_cast<Instant>(row.fingerprint)}, timeline);
+    for (const Span& repair : rows_.Slice(PlacesOf(batch.first, last))) {
+      repairs[static_cast<int32_t>(repair.row - batch.first)] = Describe(repair, timeline);
     }
     for (const auto& [flaw, row] : inspection.Read(batch).flaws) {
       if (flaw == kNullKey) repairs[static_cast<int32_t>(row - batch.first)] = "dropped";

@@ -8,10 +8,10 @@ namespace zipchain {
 class RepairList {
  public:
   explicit RepairList(const Context& context)
-      : context_(context), scratch_(context), rows_(context, scratch_) {}
+      : context_(context), rows_(context, context.memory().side_sort()) {}
 
   // Each span is a row's new interval, or is empty if the row is dropped. For one thread.
-  void Add(std::span<const Span> repairs, int64_t ordinals);
+  void Add(std::span<const Span> repairs) { rows_.Add(0, repairs); }
 
   // Writes each such row as it was, and each row with no key, and returns their number.
   int64_t Write(const HistoryInspection& inspection, const Timeline& timeline,
@@ -19,8 +19,7 @@ class RepairList {
 
  private:
   Context context_;
-  StagedFiles scratch_;
-  StatementSorter rows_;  // by ordinal, with the end in the place of the fingerprint
+  RecordSorter<Span> rows_;  // whose rows are ordinals
 };
 
 }  // namespace zipchain

@@ -40,10 +40,9 @@ class Publisher {
  public:
   Publisher(const TableDefinition& definition, const FolderShape& shape) : schema_(shape.schema()) {
     std::vector<std::string> names;
-    for (const std::string& name : schema_->field_names()) {
-      const bool shown = definition.Find(name) || FindName(ShownNames(definition), name);
-      places_.push_back(shown ? static_cast<int>(names.size()) : -1);
-      if (shown) names.push_back(name);
+    for (const PublishedColumn& column : shape.columns) {
+      places_.push_back(column.source.empty() ? -1 : static_cast<int>(names.size()));
+      if (!column.source.empty()) names.push_back(column.source);
     }
     presenter_ = std::make_unique<VersionPresenter>(definition, names);
   }
@@ -115,28 +114,42 @@ class PartWriter {
 std::string FolderOf(const std::string& day) { return day.empty() ? "" : "dt=" + day; }
 
 std::map<std::string, uint64_t> PartitionDigests(const TableHandle& table, const TableState& state,
-                                                 const FolderShape& shape) {
+                                                 const FolderShape& shape,
+                                                 const FolderRecord* since) {
   const Partitioner partitioner(state.timeline(), shape);
-  std::vector<std::map<Instant, uint64_t>> parts(table.context.threads(),
-                                                 {{partitioner.open(), 0}});
-  ForEachBatch(table.context, Scan(table, state, {}, "finding what changed"),
-               [&](int worker, const Batch& versions) {
-                 for (const Span& span : SpansOf(*versions))
-                   parts[worker][partitioner.Of(span.end)] += DigestOf(span);
-               });
+  std::vector<std::map<Instant, uint64_t>> gains(table.context.threads());
+  const auto count = [&](int worker, const Span& span, int sign) {
+    if (!span.empty()) gains[worker][partitioner.Of(span.end)] += sign * DigestOf(span);
+  };
+  const auto follow = [&](std::span<const VersionChange> changes) {
+    for (const VersionChange& change : changes) {
+      count(0, change.before, -1);
+      count(0, change.after, 1);
+    }
+  };
   std::map<std::string, uint64_t> digests;
-  for (const auto& part : parts) {
-    for (const auto& [day, digest] : part) digests[partitioner.Name(day)] += digest;
+  if (since != nullptr && ForEachChange(table, since->commit.number, state, follow)) {
+    for (const auto& [day, partition] : since->partitions) digests[day] = partition.digest;
+  } else {
+    ForEachBatch(table.context, Scan(table, state, {}, "finding what changed"),
+                 [&](int worker, const Batch& versions) {
+                   for (const Span& span : SpansOf(*versions)) count(worker, span, 1);
+                 });
   }
-  // A row id never gets other values, but means nothing in another table.
-  for (auto& [day, digest] : digests) digest = Combine(state.definition.seed, digest) | 1;
+  for (const auto& part : gains) {
+    for (const auto& [day, gain] : part) digests[partitioner.Name(day)] += gain;
+  }
+  std::erase_if(digests, [](const auto& entry) { return entry.second == 0; });
+  digests.emplace(partitioner.Name(partitioner.open()), 0);
   return digests;
 }
 
 int64_t WritePartitions(const TableHandle& table, const TableState& state, const FolderShape& shape,
                         const std::set<std::string>& days, FileTree& storage,
                         const std::string& folder) {
-  const Context& context = table.context;
+  const bool is_wide = WriterBytes(*shape.schema(), shape.format) * table.context.threads() >
+                       table.context.memory().output_columns();
+  const Context context = is_wide ? table.context.OnOneThread() : table.context;
   const Partitioner partitioner(state.timeline(), shape);
   const Publisher publisher(state.definition, shape);
   const auto path = [&](Instant day) { return Child(folder, FolderOf(partitioner.Name(day))); };
@@ -153,14 +166,14 @@ int64_t WritePartitions(const TableHandle& table, const TableState& state, const
       .keep = KeepIf([&](const Span& span) { return wanted.contains(partitioner.Of(span.end)); })};
   ForEachBatch(
       context, Scan(table, state, selection, "publishing"), [&](int worker, const Batch& versions) {
-        const std::vector<int64_t> ends = ToNumbers(*versions->columns().back());
+        const std::vector<int64_t> ends = ToNumbers(*ColumnOf(*versions, SpanPart::kEnd));
         std::vector<int32_t> open;
         std::vector<int32_t> others;
         for (int32_t i = 0; i < std::ssize(ends); ++i)
           (partitioner.Of(ends[i]) == partitioner.open() ? open : others).push_back(i);
         if (!open.empty())
           writers[worker].Add(path(partitioner.open()), publisher.Show(*Take(versions, open)));
-        closed.Add(versions, others, SortKeys({Take(versions->columns().back(), others)}));
+        closed.Add(versions, others, SortKeys({Take(ColumnOf(*versions, SpanPart::kEnd), others)}));
       });
   // Engines expect a file even where nothing is open.
   const bool wrote =
@@ -170,7 +183,7 @@ int64_t WritePartitions(const TableHandle& table, const TableState& state, const
 
   Pipeline by_end(context, Then(closed.Finish(), WithoutKeys));
   while (const auto versions = by_end.Next()) {
-    const std::vector<int64_t> ends = ToNumbers(*(*versions)->columns().back());
+    const std::vector<int64_t> ends = ToNumbers(*ColumnOf(**versions, SpanPart::kEnd));
     const Batch rows = publisher.Show(**versions);
     for (int64_t first = 0, end = 0; first < std::ssize(ends); first = end) {
       while (end < std::ssize(ends) && partitioner.Of(ends[end]) == partitioner.Of(ends[first]))

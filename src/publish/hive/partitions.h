@@ -1,14 +1,16 @@
 // Writes a table's versions as the files of a published folder.
 #pragma once
 
-#include "publish/shape.h"
+#include "publish/record.h"
 #include "table/log.h"
 
 namespace zipchain {
 
-// As in a Manifest. Reads no values.
+// Of each partition that the table has, a digest of its versions. It follows from those in `since`
+// and the changes after that, or else from a scan. Reads no values.
 std::map<std::string, uint64_t> PartitionDigests(const TableHandle& table, const TableState& state,
-                                                 const FolderShape& shape);
+                                                 const FolderShape& shape,
+                                                 const FolderRecord* since);
 
 // "dt=DAY", or nothing for a flat folder.
 std::string FolderOf(const std::string& day);

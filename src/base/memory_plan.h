@@ -1,0 +1,59 @@
+// The one place that divides --memory-limit. Every share is in bytes.
+//
+// The shares that one command holds at the same time add up to less than the limit:
+//
+//   load            kept_stream + known_rows + main_sort + 2 side_sort + index_file + batches
+//   compact         sorted_rows + merge_pieces + 2 side_sort + ends_cache + batches
+//   join            kept_stream + join_facts + 2 sorted_rows + batches
+//   read, publish   sorted_rows + merge_pieces + ends_cache + output_stripe + batches
+//
+// `batches` are two for each thread. The program and its libraries come on top.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+namespace zipchain {
+
+class MemoryPlan {
+ public:
+  MemoryPlan(int64_t limit, int threads) : limit_(limit), threads_(threads) {}
+
+  // A worker holds a row group being decoded and another being encoded.
+  static int ThreadsFed(int64_t limit, int wanted) {
+    return static_cast<int>(std::clamp<int64_t>(limit / (int64_t{96} << 20), 1, wanted));
+  }
+  static constexpr int64_t kLargestBatch = int64_t{48} << 20;
+
+  // One batch of rows, decoded.
+  int64_t batch() const {
+    return std::clamp<int64_t>(limit_ / 16 / threads_, 1 << 12, kLargestBatch);
+  }
+  // The text that is parsed into one batch.
+  int64_t text_block() const { return batch() / 4; }
+  // Of a stream that may be read again; the rest is spooled.
+  int64_t kept_stream() const { return limit_ / 5; }
+  int64_t known_rows() const { return limit_ / 100 * 30; }
+  // For a record of every row, and for each list of some rows beside that.
+  int64_t main_sort() const { return limit_ / 4; }
+  int64_t side_sort() const { return limit_ / 32; }
+  int64_t index_file() const { return limit_ / 16; }
+  // Every thread may be spilling this much while the next share fills.
+  int64_t sorted_rows() const { return limit_ * 2 / 5 / (threads_ + 1); }
+  // For the pieces at hand of all the runs in a merge.
+  int64_t merge_pieces() const { return limit_ / 8; }
+  int64_t ends_cache() const { return limit_ / 8; }
+  int64_t join_facts() const { return limit_ / 5; }
+  int64_t output_stripe() const { return limit_ / 8; }
+  // For the buffers of a file of very many columns, whose batches are then of few rows.
+  int64_t output_columns() const { return (limit_ / 4 * 3) + (int64_t{96} << 20); }
+  int64_t churn_sample() const { return limit_ / 4; }
+  // A key's statements are folded together, when the sorters are done with their shares.
+  int64_t one_key() const { return (limit_ / 2) + (int64_t{128} << 20); }
+
+ private:
+  int64_t limit_;
+  int threads_;
+};
+
+}  // namespace zipchain

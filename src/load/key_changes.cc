@@ -1,0 +1,102 @@
+#include "load/key_changes.h"
+
+#include "base/text.h"
+#include "hashing/hashing.h"
+
+namespace zipchain {
+namespace {
+
+void CountChanges(std::span<const Version> before, std::span<const Version> after,
+                  Instant own_instant, RefoldTally& tally) {
+  int64_t kept = 0;
+  for (const Version& version : after) {
+    const Version* old = InForceAt(before, version.start);
+    if (old == nullptr || old->start != version.start || old->fingerprint != version.fingerprint)
+      continue;
+    ++kept;
+    if (old->end != version.end)
+      ++(version.end == kForever ? tally.counts.reopened : tally.counts.closed);
+  }
+  tally.counts.opened += std::ssize(after) - kept;
+  tally.counts.removed += std::ssize(before) - kept;
+  tally.versions += std::ssize(after) - std::ssize(before);
+  const auto gain_at = [&](Instant instant) {
+    return int{InForceAt(after, instant) != nullptr} - int{InForceAt(before, instant) != nullptr};
+  };
+  tally.open_versions += gain_at(kForever - 1);
+  tally.lost -= gain_at(own_instant);
+}
+
+}  // namespace
+
+void RefoldTally::Add(const RefoldTally& other) {
+  counts += other.counts;
+  statements += other.statements;
+  digest += other.digest;
+  uncompared_digest += other.uncompared_digest;
+  versions += other.versions;
+  open_versions += other.open_versions;
+  before_snapshot += other.before_snapshot;
+  snapshot_deletes += other.snapshot_deletes;
+  lost += other.lost;
+  unwritten += other.unwritten;
+  if (!other.conflict.empty() && (conflict.empty() || other.conflict < conflict))
+    conflict = other.conflict;
+}
+
+uint64_t UnwrittenRow::DigestOf(const Statement& statement) {
+  return Combine(Combine(statement.hash_high, statement.hash_low), statement.fingerprint);
+}
+
+FoldedChanges FoldChanges(KeyChanges changes, const FoldRules& rules) {
+  FoldedChanges out{.tally = {.unwritten = std::ssize(changes.unwritten)}};
+  std::vector<Statement>& statements = changes.after.all;
+  std::vector<Version> before;
+  std::vector<Version> after;
+  size_t next = 0;
+  size_t next_unwritten = 0;
+  size_t kept = 0;
+  for (const KeyChanges::Key& key : changes.keys) {
+    Fold(key.before, rules.timeline, before);
+    Fold(std::span(statements).subspan(next, key.after_end - next), rules.timeline, after);
+    CountChanges(before, after, rules.own_instant, out.tally);
+
+    // A new row is written as if its version were open. Entries mend that, and the old versions.
+    const size_t first_end = out.ends.size();
+    Append(out.ends, before);
+    Append(out.ends, key.written);
+    for (; next_unwritten < key.unwritten_end; ++next_unwritten) {
+      out.ends.push_back({changes.unwritten[next_unwritten].row,
+                          changes.unwritten[next_unwritten].start, kForever});
+    }
+    ReconcileEnds(after, out.ends, first_end);
+
+    for (; next < key.after_end; ++next) {
+      if (rules.stores_whole_keys || changes.after.is_new[next])
+        statements[kept++] = statements[next];
+    }
+  }
+  statements.resize(kept);
+  out.statements = std::move(statements);
+  out.unwritten = std::move(changes.unwritten);
+  return out;
+}
+
+RefoldWriter::RefoldWriter(const Context& context, StagedFiles* staging) {
+  if (staging == nullptr) return;
+  statements_.emplace(context, *staging);
+  ends_.emplace(context, *staging);
+}
+
+void RefoldWriter::Add(const FoldedChanges& slice) {
+  tally_.Add(slice.tally);
+  if (statements_) statements_->Add(slice.statements);
+  if (ends_) ends_->Add(slice.ends);
+}
+
+Refolded RefoldWriter::Finish() {
+  if (!statements_ || !ends_) return {tally_};
+  return {tally_, statements_->Finish(), ends_->Finish()};
+}
+
+}  // namespace zipchain

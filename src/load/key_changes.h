@@ -1,0 +1,85 @@
+// The last step of every load, correction and import: from the statements that some keys had and
+// now have, to the statements and ends that must be stored, and the counts that users see.
+#pragma once
+
+#include "history/reviser.h"
+#include "table/ends.h"
+#include "table/run.h"
+#include "zipchain/results.h"
+
+namespace zipchain {
+
+// Sums over keys.
+struct RefoldTally {
+  Counts counts;
+  int64_t statements = 0;  // of the new load, and their digest
+  uint64_t digest = 0;
+  uint64_t uncompared_digest = 0;
+  int64_t versions = 0;  // these two are gains
+  int64_t open_versions = 0;
+  int64_t before_snapshot = 0;  // keys in force just before the new snapshot
+  int64_t snapshot_deletes = 0;
+  int64_t lost = 0;       // how many fewer keys are in force at the plan's own instant
+  int64_t unwritten = 0;  // rows that statements need and that must be read again
+  std::vector<RowId> conflict;
+
+  void Add(const RefoldTally& other);
+};
+
+struct Refolded {
+  RefoldTally tally;
+  IndexRun statements;
+  std::vector<SpanFile> ends;
+};
+
+// A row that a statement needs, and that must be read from the input again.
+struct UnwrittenRow {
+  RowId row = 0;
+  Instant start = 0;    // with which it is to be written, as open
+  uint64_t digest = 0;  // of its key and fingerprint, by which it is known again
+
+  static uint64_t DigestOf(const Statement& statement);
+};
+
+// The keys of one slice that change, in order.
+struct KeyChanges {
+  struct Key {
+    std::span<const Statement> before;
+    std::span<const Span> written;  // new rows as they stand in rows/, whether needed or not
+    size_t after_end = 0;           // these two begin where the last key's end
+    size_t unwritten_end = 0;
+  };
+  std::vector<Key> keys;
+  RevisedStatements after;
+  std::vector<UnwrittenRow> unwritten;
+};
+
+struct FoldedChanges {
+  RefoldTally tally;
+  std::vector<Statement> statements;
+  std::vector<Span> ends;
+  std::vector<UnwrittenRow> unwritten;
+};
+
+struct FoldRules {
+  Timeline timeline;
+  Instant own_instant = kForever - 1;  // at which lost keys are counted
+  bool stores_whole_keys = false;      // and not only their new statements
+};
+
+FoldedChanges FoldChanges(KeyChanges changes, const FoldRules& rules);
+
+// Takes the slices in order. With no staging it only counts.
+class RefoldWriter {
+ public:
+  RefoldWriter(const Context& context, StagedFiles* staging);
+  void Add(const FoldedChanges& slice);
+  Refolded Finish();
+
+ private:
+  RefoldTally tally_;
+  std::optional<RunWriter> statements_;
+  std::optional<EndsWriter> ends_;
+};
+
+}  // namespace zipchain

@@ -1,0 +1,198 @@
+#include "load/spread.h"
+
+#include <arrow/buffer.h>
+#include <arrow/io/memory.h>
+#include <arrow/ipc/dictionary.h>
+#include <arrow/ipc/reader.h>
+#include <arrow/ipc/writer.h>
+#include <arrow/type.h>
+#include <arrow/util/base64.h>
+
+#include "base/error.h"
+#include "load/columns.h"
+#include "table/state_json.h"
+
+namespace zipchain {
+
+// What passes between the driver and the workers. It is never stored.
+struct SpreadReport {
+  StagedLoad staged;
+  SpilledCandidates candidates;
+  std::vector<SpillFile> unwritten;
+};
+
+struct SpreadTicket {
+  std::string location;
+  int64_t commit = 0;
+  std::string schema;
+  std::string date;
+  std::string time_zone;
+  LoadOptions options;
+  SpreadReport so_far;
+};
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoadOptions, kind, rerun, delete_when, time_column, order_by,
+                                   skip_unchanged, evolve, max_delete, dry_run)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Counts, rows, opened, closed, reopened, removed, unchanged)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SpillFile, name, bytes, body, block, checksum, count, places,
+                                   words)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SpilledCandidates, rows, order)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RefoldTally, counts, statements, digest, uncompared_digest,
+                                   versions, open_versions, before_snapshot, snapshot_deletes, lost,
+                                   unwritten, conflict)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StagedLoad, end, instants, tally, fetched, rows, statements,
+                                   ends)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SpreadReport, staged, candidates, unwritten)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SpreadTicket, location, commit, schema, date, time_zone, options,
+                                   so_far)
+
+namespace {
+
+constexpr const char* kInputName = "the input";
+
+// Of tickets, reports and spills. Any change to one of them needs a new number.
+constexpr int kTicketVersion = 2;
+
+std::string Versioned(Json json) {
+  json["version"] = kTicketVersion;
+  return json.dump();
+}
+
+Json OfThisVersion(const std::string& text) {
+  Json json = Json::parse(text);
+  if (const int version = json.value("version", 1); version != kTicketVersion) {
+    WrongCall("a step of the load speaks version ", version, ", and this zipchain version ",
+              kTicketVersion, "; install the same zipchain on the driver and on every worker");
+  }
+  return json;
+}
+
+int64_t OffsetOf(int part) { return int64_t{part} << 32; }
+
+LoadJob JobOf(const TableHandle& table, const SpreadTicket& ticket) {
+  CheckLoadOptions(ticket.options, false);
+  arrow::io::BufferReader bytes(
+      arrow::Buffer::FromString(Unwrap(arrow::util::base64_decode(ticket.schema))));
+  arrow::ipc::DictionaryMemo memo;
+  InputFile whole{.name = kInputName,
+                  .columns = Unwrap(arrow::ipc::ReadSchema(&bytes, &memo))->fields()};
+  NameColumns(whole, {});
+  return {table,
+          ReadEntry(*table.storage, ticket.commit),
+          {{.time_zone = ticket.time_zone}, ticket.date, ticket.options},
+          {whole}};
+}
+
+std::string Deliver(const SpreadReport& report, StagedFiles& staging) {
+  staging.Sync();
+  staging.Keep();
+  return Versioned(report);
+}
+
+}  // namespace
+
+SpreadJob::SpreadJob(TableHandle table, std::unique_ptr<SpreadTicket> ticket)
+    : table_(std::move(table)),
+      ticket_(std::move(ticket)),
+      job_(JobOf(table_, *ticket_)),
+      transaction_(table_, ReadEntry(*table_.storage, ticket_->commit)),
+      scratch_(table_.storage, ticket_->commit + 1) {}
+
+SpreadJob::~SpreadJob() = default;
+
+std::shared_ptr<SpreadJob> SpreadJob::Begin(const TableHandle& table, const arrow::Schema& schema,
+                                            const LoadRequest& request) {
+  const std::string bytes = Unwrap(arrow::ipc::SerializeSchema(schema))->ToString();
+  return std::make_shared<SpreadJob>(
+      table, std::make_unique<SpreadTicket>(
+                 SpreadTicket{table.storage->Locate(""), ListCommits(*table.storage).back(),
+                              arrow::util::base64_encode(bytes), request.date,
+                              request.input.time_zone, request.options}));
+}
+
+std::shared_ptr<SpreadJob> SpreadJob::Resume(const std::string& ticket, const OpenTable& open) {
+  auto parsed = std::make_unique<SpreadTicket>(OfThisVersion(ticket).get<SpreadTicket>());
+  TableHandle table = open(parsed->location);
+  return std::make_shared<SpreadJob>(std::move(table), std::move(parsed));
+}
+
+std::string SpreadJob::Ticket() const { return Versioned(*ticket_); }
+
+OpenedInput SpreadJob::SourceOf(const std::shared_ptr<arrow::RecordBatchReader>& rows) const {
+  return {table_.context, {.stream = rows}, HintsOf(job_.state().definition), true};
+}
+
+std::string SpreadJob::Scan(int part, const std::shared_ptr<arrow::RecordBatchReader>& rows) const {
+  StagedFiles staging(table_.storage, ticket_->commit + 1);
+  Candidates candidates(table_.context, &staging);
+  RowsWriter writer(table_.context, staging, job_.state().definition.columns);
+  SpreadReport report{job_.Scan(SourceOf(rows), OffsetOf(part), candidates, writer)};
+  if (report.staged.tally.counts.rows >= OffsetOf(1))
+    Refuse("part ", part, " of the input has too many rows; split it further");
+  // A later, empty part must not pass for input that has changed.
+  report.staged.end = job_.state().next_row + OffsetOf(part + 1);
+  report.staged.rows = writer.Finish();
+  report.candidates = candidates.SpillAll();
+  return Deliver(report, staging);
+}
+
+std::string SpreadJob::Refold(int range, int ranges) const {
+  if (range < 0 || range >= ranges) WrongCall("there is no range ", range, " of ", ranges);
+  const Context& context = table_.context;
+  StagedFiles staging(table_.storage, ticket_->commit + 1);
+  Candidates candidates(context, &staging, ticket_->so_far.candidates);
+  candidates.Seal();
+  RecordSorter<UnwrittenRow> unwritten(context, context.memory().side_sort(), &staging, {});
+  SpreadReport report{job_.Refold(ticket_->so_far.staged, candidates,
+                                  PartOf(kAllPlaces, range, ranges), staging, unwritten)};
+  report.unwritten = unwritten.SpillAll();
+  return Deliver(report, staging);
+}
+
+std::string SpreadJob::Fetch(int part,
+                             const std::shared_ptr<arrow::RecordBatchReader>& rows) const {
+  const SpreadReport& so_far = ticket_->so_far;
+  StagedFiles staging(table_.storage, ticket_->commit + 1);
+  if (!so_far.staged.tally.conflict.empty()) {
+    job_.BlameConflict(so_far.staged, SourceOf(rows), OffsetOf(part));
+    return Deliver({}, staging);
+  }
+  RecordSorter<UnwrittenRow> unwritten(table_.context, table_.context.memory().side_sort(),
+                                       &staging, so_far.unwritten);
+  unwritten.Seal();
+  return Deliver({job_.Fetch(so_far.staged, SourceOf(rows), OffsetOf(part), unwritten, staging)},
+                 staging);
+}
+
+void SpreadJob::Add(const std::string& report) {
+  const SpreadReport added = OfThisVersion(report);
+  const auto adopt = [](StagedFiles& staging, const auto& files) {
+    for (const FileRef& file : files) staging.Adopt(file.name);
+  };
+  adopt(transaction_.staging(), added.staged.rows);
+  adopt(transaction_.staging(), added.staged.statements);
+  adopt(transaction_.staging(), added.staged.ends);
+  adopt(scratch_, added.candidates.Files());
+  adopt(scratch_, added.unwritten);
+
+  SpreadReport& so_far = ticket_->so_far;
+  so_far.staged.Add(added.staged);
+  so_far.candidates.Add(added.candidates);
+  Append(so_far.unwritten, added.unwritten);
+}
+
+bool SpreadJob::NeedsFetch() const {
+  const StagedLoad& staged = ticket_->so_far.staged;
+  return !staged.tally.conflict.empty() ||
+         (job_.Accept(staged, kInputName) && job_.writes() && staged.tally.unwritten > 0);
+}
+
+std::optional<CommitResult> SpreadJob::Commit() {
+  const StagedLoad& staged = ticket_->so_far.staged;
+  const bool in_order = std::ranges::is_sorted(
+      staged.statements, {}, [](const RunFile& file) { return file.hashes.least; });
+  if (!in_order) WrongCall("the reports of the ranges were not added in order");
+  return job_.Commit(staged, job_.Accept(staged, kInputName), transaction_);
+}
+
+}  // namespace zipchain

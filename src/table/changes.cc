@@ -1,0 +1,126 @@
+#include "table/changes.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+#include "table/ends.h"
+#include "table/group_walk.h"
+#include "table/ledger.h"
+#include "table/rewrite.h"
+#include "table/rows_by_id.h"
+
+namespace zipchain {
+namespace {
+
+// The files of each list that the other lacks.
+std::vector<SpanFile> NotInBoth(const std::vector<SpanFile>& a, const std::vector<SpanFile>& b) {
+  std::map<std::string, int> lists;
+  std::vector<SpanFile> files = a;
+  Append(files, b);
+  for (const SpanFile& file : files) ++lists[file.name];
+  std::erase_if(files, [&](const SpanFile& file) { return lists[file.name] == 2; });
+  return files;
+}
+
+void AddTouchedRows(const TableHandle& table, const TableState& before, const TableState& after,
+                    RecordSorter<RowId>& touched) {
+  std::vector<SpanFile> files =
+      NotInBoth(ReadLedger(*table.storage, before).rows, ReadLedger(*table.storage, after).rows);
+  Append(files, NotInBoth(before.ends, after.ends));
+  GroupWalk walk(table.storage, std::move(files), [](const auto& /*part*/) { return true; });
+  ForEachParallel(
+      table.context, [&] { return walk.Next(); },
+      [&](int worker, const GroupWalk::Step& step) {
+        std::vector<RowId> rows;
+        for (const Span& span : step.reader->ReadSpans(step.group)) rows.push_back(span.row);
+        touched.Add(worker, rows);
+      });
+}
+
+class VersionFinder {
+ public:
+  VersionFinder(const TableHandle& table, const TableState& state)
+      : table_(table), files_(ReadLedger(*table.storage, state).rows), ends_(table, state.ends) {}
+
+  // Sorted, as `rows` are.
+  std::vector<Span> Of(const std::vector<RowId>& rows) const {
+    std::vector<Span> stored;
+    Pipeline batches(table_.context, RowsById(table_.storage, files_, {}, rows));
+    while (const auto batch = batches.Next()) {
+      if (*batch) Append(stored, SpansOf(**batch));
+    }
+    SortByPlace(stored);
+    const std::vector<Span> entries = ends_.Of(stored);
+    std::span<const Span> rest = entries;
+    std::vector<Span> all;
+    std::vector<Span> of_row;
+    for (const Span& span : stored) {
+      VersionsOf(span, rest, of_row);
+      Append(all, of_row);
+    }
+    return all;
+  }
+
+ private:
+  const TableHandle& table_;
+  std::vector<SpanFile> files_;
+  EndsReader ends_;
+};
+
+std::vector<VersionChange> Differences(std::span<const Span> before, std::span<const Span> after) {
+  std::vector<VersionChange> changes;
+  while (!before.empty() || !after.empty()) {
+    const Span first =
+        before.empty() || (!after.empty() && after[0] < before[0]) ? after[0] : before[0];
+    const auto take = [&](std::span<const Span>& spans) {
+      const bool has_it =
+          !spans.empty() && spans[0].row == first.row && spans[0].start == first.start;
+      return has_it ? std::exchange(spans, spans.subspan(1))[0]
+                    : Span{first.row, first.start, first.start};
+    };
+    const VersionChange change{take(before), take(after)};
+    if (change.before != change.after) changes.push_back(change);
+  }
+  return changes;
+}
+
+}  // namespace
+
+bool Descends(FileTree& storage, const TableState& state, const CommitId& from) {
+  return from.number >= 0 && from.number <= state.commit() &&
+         ReadEntry(storage, from.number).writer == from.writer;
+}
+
+bool ForEachChange(const TableHandle& table, int64_t from, const TableState& to,
+                   const std::function<void(std::span<const VersionChange>)>& visit) {
+  Invariant(from <= to.commit(), "changes are asked for from an earlier commit");
+  if (from < to.horizon) return false;
+  const Context& context = table.context;
+  const TableState first = ReadEntry(*table.storage, from);
+  RecordSorter<RowId> touched(context, context.memory().side_sort());
+  TableState since = first;
+  for (int64_t commit = from + 1; commit <= to.commit(); ++commit) {
+    TableState next = ReadEntry(*table.storage, commit);
+    if (next.summary.operation != kCompaction) continue;
+    AddTouchedRows(table, since, ReadEntry(*table.storage, commit - 1), touched);
+    since = std::move(next);
+  }
+  AddTouchedRows(table, since, to, touched);
+  touched.Seal();
+  if (touched.count() == 0) return true;
+
+  const VersionFinder before(table, first);
+  const VersionFinder after(table, to);
+  const std::vector<PlaceRange> ranges =
+      touched.Ranges(context.memory().main_sort() / 4 / int64_t{sizeof(VersionChange)});
+  for (int64_t done = 0; const PlaceRange range : ranges) {
+    context.Report("finding what changed", done++, std::ssize(ranges));
+    std::vector<RowId> rows = touched.Slice(range);
+    rows.erase(std::ranges::unique(rows).begin(), rows.end());
+    visit(Differences(before.Of(rows), after.Of(rows)));
+  }
+  return true;
+}
+
+}  // namespace zipchain

@@ -1,0 +1,172 @@
+// The sorter, and the services of table/ beyond what the random test asks of them.
+#include <arrow/array.h>
+#include <arrow/record_batch.h>
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "cpp/helpers.h"
+#include "hashing/hashing.h"
+#include "load/apply.h"
+#include "load/import/import.h"
+#include "maintenance/maintenance.h"
+#include "sort/record_sorter.h"
+#include "table/changes.h"
+#include "table/ledger.h"
+#include "table/rewrite.h"
+#include "table/rows_by_id.h"
+#include "table/scan.h"
+#include "table/span_writer.h"
+#include "values/convert.h"
+
+namespace zipchain::test {
+namespace {
+
+TEST(RecordSorter, GivesEachRecordOnceWhateverItsMemoryAndTheSpreadOfPlaces) {
+  const Context context({.threads = 1}, kTiny);
+  std::mt19937_64 random(1);
+  for (const int64_t bytes : {1, 2000, 1 << 20}) {
+    for (const uint64_t spread : {uint64_t{1}, uint64_t{40}, uint64_t{INT64_MAX}}) {
+      RecordSorter<Span> sorter(context, bytes);
+      std::vector<Span> given(300);
+      for (Span& span : given)
+        span = {static_cast<RowId>(random() % spread), static_cast<Instant>(random()), -1};
+      sorter.Add(0, given);
+      sorter.Seal();
+      std::vector<Span> taken;
+      for (const PlaceRange range : sorter.Ranges(8)) Append(taken, sorter.Slice(range));
+      EXPECT_TRUE(std::ranges::is_sorted(taken, {}, &Span::row));
+      std::ranges::sort(taken);
+      std::ranges::sort(given);
+      EXPECT_EQ(taken, given);
+    }
+  }
+}
+
+// Of several pages, with NULLs in runs and singly, and with few values or many.
+Array ColumnToPick(const Type& type, int distinct, std::mt19937_64& random) {
+  Lines texts;
+  std::vector<int32_t> picks;
+  for (int i = 0; i < 45'000; ++i) {
+    const int64_t number = static_cast<int64_t>(random() % distinct) - (distinct / 2);
+    const std::string name = TypeName(*type);
+    texts.push_back(name == "date" || name.starts_with("time") ? FormatDate(number * kDay)
+                    : name == "boolean"                        ? Cat(number & 1)
+                    : name == "tinyint"                        ? Cat(number % 100)
+                    : name == "array<int>"                     ? Cat("[", number, "]")
+                    : name == "binary"                         ? Hex(number)
+                                                               : Cat(number));
+    picks.push_back((i / 700) % 5 == 0 || random() % 9 == 0 ? -1 : i);
+  }
+  return Convert(Take(FromTexts(texts), picks), type, {Zone("UTC")});
+}
+
+TEST(RowsById, PicksFromPagesWhatAWholeReadGives) {
+  std::mt19937_64 random(2);
+  std::vector<Column> columns;
+  std::vector<Array> values;
+  for (const char* name :
+       {"boolean", "tinyint", "int", "bigint", "float", "double", "decimal(9,2)", "decimal(18,2)",
+        "decimal(30,2)", "string", "binary", "date", "timestamp", "timestamp(9)",
+        "timestamp with local time zone", "array<int>"}) {
+    for (const int distinct : {1, 7, 100'000}) {
+      columns.push_back({.id = static_cast<int>(columns.size()) + 1,
+                         .name = Cat("c", columns.size()),
+                         .type = ParseType(name)});
+      values.push_back(ColumnToPick(columns.back().type, distinct, random));
+    }
+  }
+  std::vector<Span> spans;
+  for (RowId row = 0; row < values[0]->length(); ++row)
+    spans.push_back({2 * row, row % 3, kForever});
+  const auto storage = std::make_shared<MemoryStorage>();
+  StagedFiles staging(storage, 1);
+  SpanWriter writer(Context({.threads = 1}), staging, columns);
+  writer.Add(WithSpans(columns, values, spans));
+  const std::vector<SpanFile> files = writer.Finish();
+
+  for (const int gap : {3, 200, 30'000}) {
+    std::vector<int32_t> places;
+    std::vector<RowId> rows;
+    for (auto place = static_cast<int32_t>(random() % gap); place < std::ssize(spans);
+         place += 1 + static_cast<int32_t>(random() % gap)) {
+      places.push_back(place);
+      Append(rows, std::array{spans[place].row, spans[place].row + 1});
+    }
+    const Batch found = Decode(RowsById(storage, files, columns, rows)()());
+    const Batch expected = Take(WithSpans(columns, values, spans), places);
+    for (int i = 0; i < expected->num_columns(); ++i)
+      EXPECT_TRUE(found->column(i)->Equals(expected->column(i)))
+          << expected->schema()->field(i)->ToString() << " " << gap;
+  }
+}
+
+class Services : public testing::Test {
+ protected:
+  void SetUp() override {
+    CreateTable(table, {.key = {"id"}, .no_compare = {"note"}});
+    for (int day = 1; day <= 5; ++day)
+      LoadLines(table, Cat("2022-01-0", day),
+                {"id,v,note", Cat("1,", day, ",x"), Cat(day + 1, ",new,x")});
+  }
+
+  KeyHash KeyOf(const std::string& id) const {
+    return HashKeys({FromTexts({id})}, ReadNewest(*storage).definition.seed)[0];
+  }
+
+  // Another command commits just before the rewrite would.
+  void RewriteBeside(const RewriteRules& rules, const Lines& load) {
+    storage->hook = [&, ran = false](std::string_view operation) mutable {
+      if (operation == "commit" && !std::exchange(ran, true)) LoadLines(table, "2022-01-06", load);
+    };
+    Rewrite(table, {.operation = "test"}, rules);
+    storage->hook = nullptr;
+    EXPECT_EQ(Verify(table).faults, Lines());
+  }
+
+  std::shared_ptr<MemoryStorage> storage = std::make_shared<MemoryStorage>();
+  TableHandle table = TableOn(storage);
+};
+
+TEST_F(Services, ARewriteLeavesOutKeysAlsoOfLoadsThatLandMeanwhile) {
+  RewriteBeside({.keeps_key = [gone = KeyOf("1")](KeyHash key) { return key != gone; }},
+                {"id,v,note", "1,late,x", "2,late,x"});
+  EXPECT_EQ(History(table, {.key_values = {"1"}}), Lines());
+  EXPECT_EQ(History(table).size(), 6);
+}
+
+TEST_F(Services, ARewriteMapsRowsAlsoOfLoadsThatLandMeanwhile) {
+  const auto blank = [](const Batch& rows) {
+    return Unwrap(rows->SetColumn(2, arrow::field("note", arrow::utf8()),
+                                  Nulls(arrow::utf8(), rows->num_rows())));
+  };
+  RewriteBeside({.map_rows = blank}, {"id,v,note", "1,late,x"});
+  EXPECT_THAT(History(table), testing::AllOf(testing::SizeIs(11),
+                                             testing::Each(testing::Not(testing::HasSubstr("x")))));
+}
+
+TEST_F(Services, ChangesPassOverACompactionAndAreUnknownAfterAVacuum) {
+  Compact(table);
+  storage->opened.clear();
+  EXPECT_TRUE(ForEachChange(table, 5, ReadNewest(*storage),
+                            [](auto changes) { ADD_FAILURE() << changes.size(); }));
+  EXPECT_THAT(storage->opened, testing::Not(testing::Contains(testing::StartsWith("rows/"))));
+  Vacuum(table, 0, false);
+  EXPECT_FALSE(ForEachChange(table, 5, ReadNewest(*storage),
+                             [](auto changes) { ADD_FAILURE() << changes.size(); }));
+}
+
+TEST(Compaction, PartsTheVersionsOfALargeImportedFile) {
+  const TableHandle table = TableOn(std::make_shared<MemoryStorage>());
+  CreateTable(table, {.key = {"id"}});
+  Lines rows = {"id,v,start_date,end_date"};
+  for (int key = 0; key < 6; ++key)
+    Append(rows, Lines{Cat(key, ",a,2022-01-01,2022-01-01"), Cat(key, ",b,2022-01-02,9999-12-31")});
+  Import(table, InputOf(rows), {});
+  Compact(table);
+  for (const SpanFile& file : ReadLedger(*table.storage, ReadNewest(*table.storage)).rows)
+    EXPECT_EQ(file.ends.least, file.ends.most);
+}
+
+}  // namespace
+}  // namespace zipchain::test
