@@ -6,6 +6,11 @@
 namespace zipchain::cli {
 namespace {
 
+void Warn(const CommitResult& result) {
+  for (const std::string& warning : result.warnings)
+    std::cerr << "zipchain: warning: " << Printable(warning) << "\n";
+}
+
 class Runner {
  public:
   Runner(const Arguments& arguments, ProgressLine& progress)
@@ -57,6 +62,7 @@ class Runner {
   arrow::Result<int> Print(const arrow::Result<T>& result) {
     ARROW_RETURN_NOT_OK(result);
     progress_.Clear();
+    if constexpr (requires { result->warnings; }) Warn(*result);
     std::cout << (args_.json ? ToJson(*result) + "\n" : ToText(*result));
     if constexpr (requires { result->faults; }) {
       if (!result->faults.empty()) return static_cast<int>(ErrorKind::kFailed);
@@ -67,6 +73,7 @@ class Runner {
   arrow::Result<int> Backfill(const Table& table) {
     return Print(table.Backfill(args_.input, args_.range, args_.load, [&](const CommitResult& day) {
       progress_.Clear();
+      Warn(day);
       if (!args_.json) std::cout << ToText(day) << std::flush;
     }));
   }

@@ -109,17 +109,30 @@ class Grammar {
                     operand == "DIR" ? "A folder of dt=DAY folders"
                                      : "Files, folders, or - for standard input");
     command.Section("Input");
-    command.Value(
-        "--input-format", "FORMAT", input.format,
-        "csv, jsonl, orc or parquet, which are detected; hive, maxwell, canal or debezium");
+    command.Value("--input-format", "FORMAT", input.format,
+                  "csv, jsonl, orc or parquet, which are detected; hive, mysql, postgres, maxwell, "
+                  "canal or debezium");
     command.Names("--columns", input.columns, "Name the columns by position");
     command.Value("--delimiter", "TEXT", input.delimiter, "Such as , or \\t or \\001");
-    command.Value("--null", "TEXT", input.null,
-                  "The text that means NULL (\\N, and in CSV an empty field)");
+    command.Repeated("--null", "TEXT", input.nulls,
+                     "The text that means NULL (\\N, and in CSV an empty field); may repeat");
+    command.Value("--escape", "CHAR", input.escape,
+                  "What stands before a special character, such as \\");
+    command.Value("--date-format", "PATTERN", input.date_format,
+                  "As for strftime, such as %d/%m/%Y");
+    command.Value("--rows-at", "NAME", input.rows_at,
+                  "The member of a JSON document that holds the rows");
+    command.Value("--partition-name", "NAME", input.partition_name,
+                  "Of the folders that are days (dt)");
     command.Value("--encoding", "NAME", input.encoding, "Such as gbk or utf-16 (utf-8)");
     command.Flag("--ragged", input.ragged, "Pad or cut rows of the wrong length, as Hive does");
     command.Value("--source-table", "[DB.]TABLE", input.source_table,
-                  "The table to take from a binlog feed");
+                  "The table to take from a feed; * stands for any text");
+    command
+        .Value("--source-types", "A:TYPE,...", input.source_types,
+               "The source's own SQL types, for a feed or a dump")
+        ->join(',');
+    command.Value("--decimals", "base64|text", input.decimals, "How Debezium sends decimals");
     command.Value("--time-zone", "ZONE", input.time_zone,
                   "In which zoned and epoch times are read, such as Asia/Shanghai");
   }
@@ -146,11 +159,18 @@ class Grammar {
                 "Drop the loads of this date and later first")
         ->excludes(replace)
         ->excludes(amend);
-    command.Value("--delete-when", "COLUMN=VALUE", load.delete_when, "Such a row deletes its key");
+    command.Repeated("--delete-when", "COLUMN=VALUE", load.also_delete_when,
+                     "Such a row deletes its key; may repeat");
+    command.Repeated("--skip-when", "COLUMN=VALUE", load.skip_when,
+                     "Such a row is left out, and an empty VALUE is NULL; may repeat");
+    command.Value("--partial", "absent|nulls", load.partial,
+                  "What in a row stands for an unchanged value");
     command.Value("--time-column", "COLUMN", load.time_column,
                   "When each row changed, if not on the load's date");
     command.Names("--order-by", load.order_by,
                   "Of two rows of a key at one instant, the greater wins");
+    command.Flag("--last-wins", load.last_wins,
+                 "Of rows that still tie, the later in the input wins");
     command.Flag("--skip-unchanged", load.skip_unchanged,
                  "Drop the rows that equal those in force");
     command.Flag("--evolve", load.evolve, "Let the input add, omit and widen columns");

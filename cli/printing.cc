@@ -26,6 +26,8 @@ std::string ToText(const Counts& counts) {
   if (counts.reopened > 0) out << counts.reopened << " reopened, ";
   if (counts.removed > 0) out << counts.removed << " removed, ";
   out << counts.unchanged << " unchanged";
+  if (counts.incomplete > 0) out << ", " << counts.incomplete << " incomplete";
+  if (counts.late > 0) out << ", " << counts.late << " late";
   return out.str();
 }
 

@@ -31,14 +31,22 @@ struct Input {
   std::vector<std::string> paths;  // files, folders, or "-" for standard input
   std::shared_ptr<arrow::RecordBatchReader> stream;
 
-  std::string format;                // csv, jsonl, orc, parquet, hive, maxwell, canal or debezium
+  std::string
+      format;  // csv, jsonl, orc, parquet, hive, mysql, postgres, maxwell, canal or debezium
   std::vector<std::string> columns;  // names by position
   std::string delimiter;
   std::optional<std::string> null;
   std::string encoding;
   bool ragged = false;       // pad or cut rows of the wrong length
-  std::string source_table;  // "table" or "database.table" in a binlog feed
+  std::string source_table;  // "table", "database.table" or "schema.table" of a feed; * is any text
   std::string time_zone;     // in which values with a zone become wall-clock times
+  std::vector<std::string> nulls;  // more spellings of NULL, beside `null`
+  std::string source_types;        // "c:datetime(6),d:enum('a','b')", in the source's own SQL
+  std::string decimals;            // "base64" or "text": how Debezium was told to send them
+  std::string escape;              // the character before special ones, in CSV and Hive's text
+  std::string date_format;         // as for strftime, such as "%d/%m/%Y"
+  std::string rows_at;             // the member of a JSON document that holds the rows, or "a.b"
+  std::string partition_name;      // of the folders that are days; by default "dt"
 };
 
 enum class LoadKind : uint8_t {
@@ -64,6 +72,10 @@ struct LoadOptions {
   bool evolve = false;
   double max_delete = 10;  // percent; 100 also allows an empty snapshot
   bool dry_run = false;
+  std::string partial;     // "absent" or "nulls": what in a row stands for an unchanged value
+  bool last_wins = false;  // of rows that tie, the later in the input
+  std::vector<std::string> also_delete_when;  // more conditions, beside `delete_when`
+  std::vector<std::string> skip_when;         // "COLUMN=VALUE", in which an empty VALUE is NULL
 };
 
 // Both ends are included, and either may be left open.

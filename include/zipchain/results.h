@@ -12,12 +12,14 @@ namespace zipchain {
 
 // A version is known by its key and its start.
 struct Counts {
-  int64_t rows = 0;       // read from the input
-  int64_t opened = 0;     // versions that are new, or have another row than before
-  int64_t closed = 0;     // versions that got an end, or another one
-  int64_t reopened = 0;   // versions that lost their end
-  int64_t removed = 0;    // versions that are gone, or gave way to another row
-  int64_t unchanged = 0;  // rows that repeat what was known
+  int64_t rows = 0;        // read from the input
+  int64_t opened = 0;      // versions that are new, or have another row than before
+  int64_t closed = 0;      // versions that got an end, or another one
+  int64_t reopened = 0;    // versions that lost their end
+  int64_t removed = 0;     // versions that are gone, or gave way to another row
+  int64_t unchanged = 0;   // rows that repeat what was known
+  int64_t incomplete = 0;  // partial rows with nothing before them to take the rest from
+  int64_t late = 0;        // rows whose time is before what an earlier load said of their key
 
   Counts& operator+=(const Counts& other) {
     rows += other.rows;
@@ -26,6 +28,8 @@ struct Counts {
     reopened += other.reopened;
     removed += other.removed;
     unchanged += other.unchanged;
+    incomplete += other.incomplete;
+    late += other.late;
     return *this;
   }
 };
@@ -40,6 +44,7 @@ struct CommitResult {
   std::string time;       // when it was committed, in UTC
   int64_t loads_dropped = 0;
   Counts counts;
+  std::vector<std::string> warnings;  // of what was passed over or assumed; the log keeps none
 };
 
 struct BackfillResult {

@@ -8,7 +8,7 @@
 //   1. Scan each part of the input.
 //   2. Refold each range of key hash, and add the reports in the order of the ranges.
 //   3. If NeedsFetch, Fetch each part, which must give the same rows in the same order as before.
-//   4. Commit.
+//   4. Commit. If partial rows must be completed, the driver reads the rows for that here.
 #pragma once
 
 #include <optional>

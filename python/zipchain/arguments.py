@@ -2,21 +2,15 @@
 
 import datetime
 import os
-import sys
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal, Protocol, TypeAlias, TypedDict
+from typing import Any, Literal, TypeAlias, TypedDict
 
 from zipchain.errors import WrongCallError
-
-
-class ArrowStream(Protocol):
-    """Such as a table of pyarrow, pandas, Polars or DuckDB."""
-
-    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
+from zipchain.frames import ArrowStream, Cursor, as_stream
 
 
 Path: TypeAlias = str | os.PathLike[str]
-Data: TypeAlias = Path | Sequence[Path] | ArrowStream
+Data: TypeAlias = Path | Sequence[Path] | ArrowStream | Iterable[ArrowStream] | Cursor
 Date: TypeAlias = str | datetime.date
 Names: TypeAlias = str | Sequence[str]
 """Column names: a list, or one text with commas between them."""
@@ -40,18 +34,27 @@ class InputFlags(TypedDict, total=False):
     input_format: str
     columns: Names
     delimiter: str
-    null: str
+    null: str | Sequence[str]
     encoding: str
     ragged: bool
     source_table: str
     time_zone: str
+    source_types: Types
+    decimals: Literal["base64", "text"]
+    escape: str
+    date_format: str
+    rows_at: str
+    partition_name: str
 
 
 class LoadFlags(InputFlags, total=False):
     replace: bool
     amend: bool
     discard_later: bool
-    delete_when: str
+    delete_when: str | Sequence[str]
+    skip_when: str | Sequence[str]
+    partial: Literal["absent", "nulls"]
+    last_wins: bool
     time_column: str
     order_by: Names
     skip_unchanged: bool
@@ -122,7 +125,9 @@ def _field(name: str, value: Any) -> object:
         return names(value)
     if name == "key_value":
         return keys(value)
-    if name == "types" and isinstance(value, Mapping):
+    if name in ("null", "delete_when", "skip_when") and isinstance(value, str):
+        return [value]
+    if name in ("types", "source_types") and isinstance(value, Mapping):
         return ",".join(f"`{column.replace('`', '``')}`:{kind}" for column, kind in value.items())
     if name == "open_end" and value is None:
         return "null"
@@ -135,20 +140,15 @@ def split_input(flags: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any
     return own, {name: value for name, value in flags.items() if name not in own}
 
 
-def input_fields(data: Any, flags: Mapping[str, Any]) -> dict[str, object]:
-    pandas = sys.modules.get("pandas")
-    if pandas and isinstance(data, pandas.DataFrame):
-        # Left to pyarrow, an index would be a column unless its values are evenly spaced.
-        named = [name for name in data.index.names if name and name not in data.columns]
-        data = data.reset_index(level=named).reset_index(drop=True)
-    if hasattr(data, "__arrow_c_stream__"):
-        return {**fields(flags), "stream": data.__arrow_c_stream__()}
+def input_fields(
+    data: Any, flags: Mapping[str, Any], temp_dir: Path | None = None
+) -> dict[str, object]:
     paths = data if isinstance(data, list | tuple) else [data]
     if not paths:
         raise WrongCallError("the list of paths is empty")
-    if not all(isinstance(path, str | os.PathLike) for path in paths):
-        raise TypeError(f"the input must be paths or have __arrow_c_stream__, not {type(data)}")
-    return {**fields(flags), "paths": [*map(text, paths)]}
+    if all(isinstance(path, str | os.PathLike) for path in paths):
+        return {**fields(flags), "paths": [*map(text, paths)]}
+    return {**fields(flags), "stream": as_stream(data, text(temp_dir) or None).__arrow_c_stream__()}
 
 
 def is_snapshot(kind: str) -> bool:

@@ -2,7 +2,7 @@
 
 import json
 import typing
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass, field, is_dataclass
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -18,6 +18,8 @@ class Counts:
     reopened: int
     removed: int
     unchanged: int
+    incomplete: int = field(default=0, kw_only=True)
+    late: int = field(default=0, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class CommitResult(Counts):
     detail: str
     time: str
     loads_dropped: int
+    warnings: list[str] = field(default_factory=list, kw_only=True, hash=False)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """A method for each command."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Literal, Unpack
@@ -60,14 +60,17 @@ class Table:
     def _call(self) -> _core.Call:
         return _core.Call(self.location, self.runtime._native())
 
+    def _input(self, data: Data, flags: Mapping[str, object]) -> dict[str, object]:
+        return input_fields(data, flags, self.runtime.temp_dir)
+
     def apply(
         self, data: Data, *, date: Date, kind: Kind, **flags: Unpack[LoadFlags]
     ) -> CommitResult:
-        """Loads paths or an Arrow stream as `date`. The same load again commits nothing."""
+        """Loads paths, frames or a cursor as `date`. The same load again commits nothing."""
         of_input, of_load = split_input(flags)
         load = load_fields(kind, of_load)
         return parse(
-            CommitResult, self._call().apply(input_fields(data, of_input), text(date), load)
+            CommitResult, self._call().apply(self._input(data, of_input), text(date), load)
         )
 
     def backfill(
@@ -122,7 +125,7 @@ class Table:
         self, facts: Data, *, at: str, on: Names | None = None, **flags: Unpack[InputFlags]
     ) -> Joined:
         """Each fact, in its order, with the version in force at the time in its column `at`."""
-        return Joined(*self._call().join(input_fields(facts, flags), at, names(on)))
+        return Joined(*self._call().join(self._input(facts, flags), at, names(on)))
 
     def log(self) -> list[CommitResult]:
         """Every commit, oldest first."""
@@ -155,7 +158,7 @@ class Table:
     ) -> results.ImportResult:
         """Takes over the history of another zipper table. This one must have no loads."""
         options = {"snapshot": snapshot, "date": date, "repair": repair, "repair_file": repair_file}
-        answer = self._call().import_(input_fields(data, flags), fields(options))
+        answer = self._call().import_(self._input(data, flags), fields(options))
         return parse(results.ImportResult, answer)
 
     def sql(
@@ -246,5 +249,7 @@ def audit(
     """Checks anyone's zipper table. Faults are in the result, and raise nothing."""
     of_input, of_table = split_input(flags)
     runtime = Runtime(threads, memory_limit, temp_dir, progress)._native()
-    answer = _core.audit(input_fields(data, of_input), fields({**of_table, "key": key}), runtime)
+    answer = _core.audit(
+        input_fields(data, of_input, temp_dir), fields({**of_table, "key": key}), runtime
+    )
     return parse(results.AuditResult, answer)

@@ -17,7 +17,9 @@ OrderedJson WithCounts(OrderedJson json, const Counts& counts) {
                {"closed", counts.closed},
                {"reopened", counts.reopened},
                {"removed", counts.removed},
-               {"unchanged", counts.unchanged}});
+               {"unchanged", counts.unchanged},
+               {"incomplete", counts.incomplete},
+               {"late", counts.late}});
   return json;
 }
 
@@ -29,7 +31,8 @@ OrderedJson Of(const CommitResult& result) {
                      {"date", result.date},
                      {"detail", result.detail},
                      {"time", result.time},
-                     {"loads_dropped", result.loads_dropped}},
+                     {"loads_dropped", result.loads_dropped},
+                     {"warnings", result.warnings}},
                     result.counts);
 }
 

@@ -8,7 +8,7 @@ namespace zipchain {
 
 AuditResult AuditInput(const Context& context, const Input& input, const TableOptions& options) {
   TableState state{.definition = TableDefinition::From(options, RandomBits())};
-  const OpenedInput source(context, input, HintsOf(state.definition));
+  const OpenedInput source(context, input, HintsOf(state.definition, input));
   HistoryInspection inspection(context, input, source, state);
   inspection.Scan([](int /*worker*/, const ClaimedRows& /*rows*/) {});
   ForEachParallel(context, Counter(inspection.slices()), [&](int /*worker*/, int64_t slice) {

@@ -2,7 +2,8 @@
 //
 // The shares that one command holds at the same time add up to less than the limit:
 //
-//   load            kept_stream + known_rows + main_sort + 2 side_sort + index_file + batches
+//   load            kept_stream + known_rows + main_sort + 5 side_sort + index_file + batches
+//   … completing    kept_stream + 3 completed_rows + 2 side_sort + index_file + batches
 //   compact         sorted_rows + merge_pieces + 2 side_sort + ends_cache + batches
 //   join            kept_stream + join_facts + 2 sorted_rows + batches
 //   read, publish   sorted_rows + merge_pieces + ends_cache + output_stripe + batches
@@ -37,6 +38,9 @@ class MemoryPlan {
   // For a record of every row, and for each list of some rows beside that.
   int64_t main_sort() const { return limit_ / 4; }
   int64_t side_sort() const { return limit_ / 32; }
+  // The stored rows from which partial ones are completed at a time, within what one batch can
+  // hold.
+  int64_t completed_rows() const { return std::min(limit_ / 6, int64_t{1} << 30); }
   int64_t index_file() const { return limit_ / 16; }
   // Every thread may be spilling this much while the next share fills.
   int64_t sorted_rows() const { return limit_ * 2 / 5 / (threads_ + 1); }

@@ -69,7 +69,7 @@ void StatementReviser::Keep(const Statement& statement) {
   if (edit_.Removes(statement.load)) {
     changed_ = true;
   } else {
-    out_.Add(statement, false);
+    out_.Add(statement, Novelty::kOld);
   }
 }
 
@@ -79,13 +79,16 @@ void StatementReviser::Offer(const Statement& statement, bool is_pin) {
   if (of_new_snapshot) {
     in_force_before_snapshot_ = predecessor != nullptr && !predecessor->deletes();
   }
-  if (statement.Repeats(predecessor)) {
+  // After any change, a partial predecessor may become another row than it was.
+  const bool is_undecided = statement.partial || (changed_ && predecessor != nullptr &&
+                                                  predecessor->partial && !statement.deletes());
+  if (!is_undecided && statement.Repeats(predecessor)) {
     if (is_pin || (of_new_snapshot && statement.deletes())) return;
     ++repeated_;
     // Other changes stay although they start nothing: after A, _, A a late B must give A, B, A.
     if (of_new_snapshot || (edit_.skip_unchanged && !statement.deletes())) return;
   }
-  out_.Add(statement, true);
+  out_.Add(statement, is_undecided && !is_pin ? Novelty::kUndecided : Novelty::kNew);
   changed_ = true;
 }
 

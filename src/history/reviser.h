@@ -27,14 +27,25 @@ struct LoadListEdit {
   bool Removes(LoadId load) const;
 };
 
+enum class Novelty : uint8_t {
+  kOld,
+  kNew,
+  // New, and kept since a row has yet to be completed before anyone can tell if it is a repeat.
+  kUndecided,
+};
+
 // The statements of some keys after an edit, key after key and each key's in position order.
 struct RevisedStatements {
   std::vector<Statement> all;
-  std::vector<bool> is_new;  // for each of them
+  std::vector<Novelty> novelty;  // for each of them
 
-  void Add(const Statement& statement, bool added) {
+  void Add(const Statement& statement, Novelty how_new) {
     all.push_back(statement);
-    is_new.push_back(added);
+    novelty.push_back(how_new);
+  }
+  void Truncate(size_t size) {
+    all.resize(size);
+    novelty.resize(size);
   }
 };
 

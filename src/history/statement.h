@@ -30,11 +30,18 @@ struct Statement {
   LoadId load = 0;
   Instant instant = 0;
   uint64_t fingerprint = 0;  // of the compared columns; 0 in a deletion
-  RowId row = kNoRow;        // kNoRow in a deletion
+  RowId row : 63 = kNoRow;   // kNoRow in a deletion
+  // Whether its row, which is whole, took some of its values from the preceding statement's.
+  bool partial : 1 = false;
 
   KeyHash key() const { return {hash_high, hash_low}; }
   bool deletes() const { return row == kNoRow; }
   bool operator==(const Statement&) const = default;
+
+  bool SharesPosition(const Statement& other) const {
+    return hash_high == other.hash_high && hash_low == other.hash_low && instant == other.instant &&
+           load == other.load;
+  }
 
   // Whether it tells the same as `earlier`. Before its first statement a key counts as deleted.
   bool Repeats(const Statement* earlier) const {

@@ -7,6 +7,28 @@
 
 namespace zipchain {
 
+void MapRows(InputFile& file, std::function<Batch(const Batch&)> map) {
+  file.read = [read = std::move(file.read),
+               map = std::move(map)](const ColumnFilter& needed) -> InputPieces {
+    return [pieces = read(needed), map] {
+      std::optional<InputPiece> piece = pieces();
+      if (!piece) return piece;
+      piece->next = [next = std::move(piece->next), map] {
+        DecodedRows decoded = next();
+        if (decoded.rows) decoded.rows = map(decoded.rows);
+        return decoded;
+      };
+      return piece;
+    };
+  };
+}
+
+std::vector<std::string> NullSpellings(const Input& input) {
+  std::vector<std::string> nulls = input.nulls;
+  if (input.null) nulls.push_back(*input.null);
+  return nulls;
+}
+
 int64_t RowsOfCells(const Context& context, int64_t columns) {
   return std::max<int64_t>(context.memory().batch() / ((8 * columns) + 1), 1);
 }

@@ -1,7 +1,9 @@
 // One file of an input, whatever its format, as pieces that threads can decode apart.
 #pragma once
 
+#include <array>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -13,6 +15,7 @@
 #include "values/arrays.h"
 #include "values/render.h"
 #include "values/types.h"
+#include "values/zone.h"
 #include "zipchain/options.h"
 
 namespace zipchain {
@@ -26,9 +29,33 @@ enum class Typing : uint8_t {
 
 // What a reader must know of the table to make sense of a file.
 struct TableHints {
-  std::vector<std::vector<std::string>> header;     // for each key column, the names it answers to
-  std::function<Type(const std::string&)> type_of;  // null for a column of no known type
+  std::vector<std::vector<std::string>> header;      // for each key column, the names it answers to
+  std::function<Type(const std::string&)> type_of;   // null for a column of no known type
+  std::function<bool(const std::string&)> is_named;  // whether the key or --types has it
+  Zone zone;                                         // of its wall-clock times
 };
+
+// What a feed says of a row beside its values.
+struct FeedNote {
+  enum class Time : uint8_t { kKnown, kStartOfLoad, kOfLoad };
+  enum class Image : uint8_t {
+    kWhole,
+    kDeletion,
+    kPartial,  // the message shows that it leaves unchanged columns out
+    kMayLack,  // it is partial if it lacks a column that the source had by then
+  };
+
+  Instant utc = 0;
+  std::array<uint64_t, 3> position{};  // in the source's log; all zero if it has none
+  Time time = Time::kOfLoad;
+  Image image = Image::kWhole;
+  bool changes_key = false;
+};
+
+// Rows may have these columns beyond those of their file. Both are of fixed width.
+inline constexpr const char* kNoteColumn = "_zc_note";  // a FeedNote
+inline constexpr const char* kNamedColumn =
+    "_zc_named";  // of JSON: a bit for each column before it, set if the row has it
 
 struct DecodedRows {
   Batch rows;                  // null at the end
@@ -59,8 +86,11 @@ struct InputFile {
   Notation notation = Notation::kText;
   std::function<InputPieces(const ColumnFilter&)> read;  // can be called again; null with no rows
   std::string format;
-  std::string day;   // of the dt=DAY folder that it is in
-  NameIndex places;  // of the columns
+  std::string day;  // of the dt=DAY folder that it is in
+  std::string date_format;
+  std::map<std::string, Type> source_types;  // for columns of text, by lower-case name
+  std::vector<int64_t> first_lines;          // of JSON: where each column is first named
+  NameIndex places;                          // of the columns
 };
 
 InputFile OpenParquetInput(const Context& context, const FileBytes& file, const Input& input);
@@ -70,6 +100,12 @@ InputFile OpenDelimitedInput(const Context& context, const FileBytes& file, cons
 
 // Keeps the rows, in memory or on disk, unless they will be read only `once`.
 InputFile OpenStreamInput(const Context& context, const Input& input, bool once);
+
+// Lets each batch of a file with rows pass through `map`.
+void MapRows(InputFile& file, std::function<Batch(const Batch&)> map);
+
+// What --null gives.
+std::vector<std::string> NullSpellings(const Input& input);
 
 // How many rows of so many columns make a batch, if each value is as small as can be.
 int64_t RowsOfCells(const Context& context, int64_t columns);

@@ -84,8 +84,7 @@ class Walk {
       ListedFile& file = files.emplace_back();
       file.bytes = {shown,
                     [storage = storage_, name] { return storage->Open(name, Access::kBulk); }};
-      for (const std::string_view part : Split(name, "/"))
-        file.day = DayInName(part).value_or(file.day);
+      file.folders = PartitionFoldersIn(Parent(name));
     }
   }
 
@@ -121,9 +120,23 @@ std::vector<ListedFile> ListInput(const Context& context, const std::string& pat
   return std::move(walk.files);
 }
 
-std::optional<std::string> DayInName(std::string_view folder) {
-  if (!SameName(folder.substr(0, 3), "dt=")) return std::nullopt;
-  return arrow::util::UriUnescape(folder.substr(3));
+std::optional<PartitionFolder> PartitionFolder::Named(std::string_view folder) {
+  const size_t equals = folder.find('=');
+  if (equals == std::string_view::npos || equals == 0) return std::nullopt;
+  return PartitionFolder{arrow::util::UriUnescape(folder.substr(0, equals)),
+                         arrow::util::UriUnescape(folder.substr(equals + 1))};
+}
+
+std::vector<PartitionFolder> PartitionFoldersIn(std::string_view path) {
+  std::vector<PartitionFolder> folders;
+  for (const std::string_view part : Split(path, "/")) {
+    if (const auto folder = PartitionFolder::Named(part)) folders.push_back(*folder);
+  }
+  return folders;
+}
+
+std::string PartitionNameOf(const Input& input) {
+  return input.partition_name.empty() ? "dt" : input.partition_name;
 }
 
 }  // namespace zipchain

@@ -9,16 +9,27 @@
 
 namespace zipchain {
 
+// A folder named NAME=VALUE, with Hive's %-escapes undone.
+struct PartitionFolder {
+  std::string name;
+  std::string value;
+
+  static std::optional<PartitionFolder> Named(std::string_view folder);
+};
+
+// Those among the parts of a path.
+std::vector<PartitionFolder> PartitionFoldersIn(std::string_view path);
+
+// The name of the folders that are days.
+std::string PartitionNameOf(const Input& input);
+
 struct ListedFile {
   FileBytes bytes;
-  std::string day;  // of the innermost dt=DAY folder below the path, as written
+  std::vector<PartitionFolder> folders;  // that it is in below the path, the outermost first
 };
 
 // In order of name, without the empty ones. Standard input and pipes are copied to a temporary
 // file. Refuses a missing path, and the folders of table formats.
 std::vector<ListedFile> ListInput(const Context& context, const std::string& path);
-
-// The DAY of a folder named dt=DAY, with Hive's %-escapes undone.
-std::optional<std::string> DayInName(std::string_view folder);
 
 }  // namespace zipchain

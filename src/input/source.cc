@@ -8,24 +8,33 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
-#include "input/feeds/binlog.h"
+#include "input/feeds/feed.h"
+#include "input/files/partition_columns.h"
 #include "input/listing.h"
+#include "input/text/json_records.h"
 #include "input/text/text_stream.h"
 #include "values/convert.h"
+#include "values/date_pattern.h"
 #include "values/sizes.h"
 
 namespace zipchain {
 namespace {
 
 void CheckOptions(const Input& input) {
-  const std::vector<std::string> formats = {"csv",  "jsonl",   "orc",   "parquet",
-                                            "hive", "maxwell", "canal", "debezium"};
+  const std::vector<std::string> formats = {"csv",   "jsonl",    "orc",     "parquet", "hive",
+                                            "mysql", "postgres", "maxwell", "canal",   "debezium"};
   if (!input.format.empty() && std::ranges::count(formats, input.format) == 0) {
     WrongCall("--input-format is one of ", Join(formats), ", not ", Quoted(input.format));
   }
-  if (!input.source_table.empty() && !IsBinlog(input.format)) {
+  if (!input.source_table.empty() && !IsFeed(input.format)) {
     WrongCall("--source-table needs --input-format maxwell, canal or debezium");
   }
+  if (!input.decimals.empty() && input.decimals != "base64" && input.decimals != "text")
+    WrongCall("--decimals is base64 or text, not ", Quoted(input.decimals));
+  if (input.escape.size() > 1)
+    WrongCall("--escape takes one character, such as \\, not ", Quoted(input.escape));
+  CheckDatePattern(input.date_format);
+  ParseSourceTypes(input.source_types);
   if (input.paths.empty() == !input.stream)
     WrongCall("give the input either as paths or as a stream");
 }
@@ -47,15 +56,15 @@ std::string FormatOf(const FileBytes& file, const Input& input) {
   }
   if (!input.format.empty()) return input.format;
   constexpr size_t kEnough = 4096;
-  return Trim(TextStream(file, input.encoding).Peek(kEnough)).starts_with('{') ? "jsonl" : "csv";
+  return StartsAsJson(TextStream(file, input.encoding).Peek(kEnough)) ? "jsonl" : "csv";
 }
 
 InputFile OpenFile(const Context& context, const FileBytes& file, const std::string& format,
-                   const Input& input, const TableHints& hints, const LineDecoder& decoder) {
+                   const Input& input, const TableHints& hints, const DecoderMaker& feed) {
   if (format == "parquet") return OpenParquetInput(context, file, input);
   if (format == "orc") return OpenOrcInput(context, file, input);
-  if (format == "csv" || format == "hive") return OpenDelimitedInput(context, file, input, hints);
-  return OpenJsonInput(context, file, input, decoder);
+  if (format != "jsonl" && !feed) return OpenDelimitedInput(context, file, input, hints);
+  return OpenJsonInput(context, file, input, feed);
 }
 
 // A piece and its place in the input.
@@ -154,8 +163,8 @@ Array InputBatch::Convert(const Array& column, std::string_view name, const Type
                           const Zone& zone) const {
   try {
     CheckLength(column);
-    CheckText(column);
-    Array converted = ConvertLazily(column, type, {zone, file->notation});
+    if (file->notation != Notation::kMysql || type->id() != arrow::Type::BINARY) CheckText(column);
+    Array converted = ConvertLazily(column, type, {zone, file->notation, file->date_format});
     if (converted != column && file->typing == Typing::kExact) CheckText(converted);
     return converted;
   } catch (const BadValue& bad) {
@@ -165,28 +174,42 @@ Array InputBatch::Convert(const Array& column, std::string_view name, const Type
 
 OpenedInput::OpenedInput(const Context& context, const Input& input, const TableHints& hints,
                          bool once)
-    : context_(context), is_binlog_(IsBinlog(input.format)) {
+    : context_(context) {
   CheckOptions(input);
   if (input.stream) {
     files_.push_back(OpenStreamInput(context, input, once));
     name_ = files_[0].name;
   }
-  const LineDecoder decoder = is_binlog_ ? BinlogDecoder(input, hints) : LineDecoder();
+  const auto feed = IsFeed(input.format) ? std::make_shared<Feed>(input, hints) : nullptr;
+  NameIndex warned;
   for (const std::string& path : input.paths) {
     if (name_.empty()) name_ = path == "-" ? "standard input" : EscapeControls(path);
-    const std::vector<ListedFile> listed = ListInput(context, path);
-    for (const ListedFile& file : listed) {
-      if (Unwrap(file.bytes.open()->GetSize()) == 0) continue;
-      const std::string format = FormatOf(file.bytes, input);
-      files_.push_back(OpenFile(context, file.bytes, format, input, hints, decoder));
-      files_.back().format = format;
-      files_.back().day = file.day;
-      if (file.day == listed[0].day) continue;
+    std::optional<std::string> first_day;
+    for (const ListedFile& listed : ListInput(context, path)) {
+      if (Unwrap(listed.bytes.open()->GetSize()) == 0) continue;
+      const PartitionColumns folders(input, hints, path, listed);
+      const std::string format = FormatOf(listed.bytes, input);
+      InputFile& file =
+          files_.emplace_back(OpenFile(context, listed.bytes, format, input, folders.hints(),
+                                       feed ? feed->decoders() : nullptr));
+      file.format = format;
+      file.day = folders.day();
+      for (const PartitionFolder& folder : folders.AddTo(file)) {
+        if (!warned.Add(folder.name)) continue;
+        warnings_.push_back(Cat("folders such as ", Quoted(folder.name + "=" + folder.value),
+                                " are no column; name it in the table's --key or --types, or if "
+                                "they are days, in --partition-name"));
+      }
+      if (!first_day) first_day = file.day;
+      if (file.day == first_day) continue;
       spans_days_ = Cat(EscapeControls(path), " spans several days, such as ",
-                        Quoted("dt=" + listed[0].day), " and ", Quoted("dt=" + file.day),
+                        Quoted(PartitionNameOf(input) + "=" + *first_day), " and ",
+                        Quoted(PartitionNameOf(input) + "=" + file.day),
                         "; apply one of its folders, or load them all with backfill");
     }
   }
+  if (feed) Append(warnings_, feed->Conclude());
+  for (InputFile& file : files_) file.date_format = input.date_format;
   const auto is_empty = [](const InputFile& file) { return !file.read || file.columns.empty(); };
   std::ranges::copy_if(files_, std::back_inserter(empty_files_), is_empty);
   std::erase_if(files_, is_empty);

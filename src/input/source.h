@@ -52,7 +52,8 @@ class OpenedInput {
   const std::vector<InputFile>& files() const { return files_; }
   // Those with no rows, which nothing else here looks at.
   const std::vector<InputFile>& empty_files() const { return empty_files_; }
-  bool is_binlog() const { return is_binlog_; }
+  // Of what it passes over or assumes.
+  const std::vector<std::string>& warnings() const { return warnings_; }
   // For messages about the input as a whole.
   const std::string& name() const { return name_; }
 
@@ -74,7 +75,7 @@ class OpenedInput {
   Context context_;
   std::vector<InputFile> files_;
   std::vector<InputFile> empty_files_;
-  bool is_binlog_;
+  std::vector<std::string> warnings_;
   std::string name_;
   std::string spans_days_;  // the refusal, if there is a reason for it
 };

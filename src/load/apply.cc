@@ -3,7 +3,7 @@
 #include <future>
 
 #include "base/error.h"
-#include "input/feeds/binlog.h"
+#include "input/feeds/feed.h"
 #include "load/columns.h"
 #include "table/ledger.h"
 
@@ -11,18 +11,19 @@ namespace zipchain {
 namespace {
 
 StagedLoad Stage(const TableHandle& table, const LoadJob& job, const OpenedInput& source,
-                 StagedFiles& staging, RecordSorter<UnwrittenRow>& unwritten) {
+                 StagedFiles& staging, StagedFiles& scratch, Leftovers& leftovers) {
   Candidates candidates(table.context);
   RowsWriter rows(table.context, staging, job.state().definition.columns);
-  StagedLoad staged = job.Scan(source, 0, candidates, rows);
+  StagedLoad staged = job.Scan(source, 0, candidates, rows, scratch);
   candidates.Seal();
   // A small load is encoded only now, beside the probing.
   auto written =
       std::async(table.context.threads() > 1 ? std::launch::async : std::launch::deferred,
                  [&] { return rows.Finish(); });
-  staged.Add(job.Refold(staged, candidates, kAllPlaces, staging, unwritten));
+  staged.Add(job.Refold(staged, candidates, kAllPlaces, staging, leftovers));
   staged.rows = written.get();
-  unwritten.Seal();
+  leftovers.unwritten.Seal();
+  leftovers.deferred.Seal();
   return staged;
 }
 
@@ -31,15 +32,20 @@ CommitResult Drop(const TableHandle& table, const CommitResult& summary, const P
     TableState& state = transaction.state();
     const LoadPlan plan{.removed = LoadsDated(*table.storage, state, period)};
     if (plan.removed.empty()) return transaction.Skip(summary);
-    const Refolded refolded = Refold(table, state, plan, {}, kAllPlaces,
-                                     summary.dry_run ? nullptr : &transaction.staging());
+    StagedFiles* staging = summary.dry_run ? nullptr : &transaction.staging();
+    StagedFiles scratch(table.context);
+    Leftovers leftovers(table.context);
+    const Refolded refolded = Refold(table, state, plan, nullptr, kAllPlaces, leftovers, staging);
+    StagedLoad staged{
+        .tally = refolded.tally, .statements = refolded.statements, .ends = refolded.ends};
+    leftovers.deferred.Seal();
+    CompleteDeferred(table, state, plan, leftovers.deferred, scratch, staging, staged);
+
     CommitResult done = summary;
     done.loads_dropped = std::ssize(plan.removed);
-    done.counts = refolded.tally.counts;
+    done.counts = staged.tally.counts;
     if (summary.dry_run) return transaction.Skip(done);
-    Enact(table, plan,
-          {.tally = refolded.tally, .statements = refolded.statements, .ends = refolded.ends},
-          state, transaction.staging());
+    Enact(table, plan, staged, state, transaction.staging());
     return transaction.Commit(done);
   });
 }
@@ -47,23 +53,32 @@ CommitResult Drop(const TableHandle& table, const CommitResult& summary, const P
 }  // namespace
 
 CommitResult Apply(const TableHandle& table, const LoadRequest& request) {
-  CheckLoadOptions(request.options, IsBinlog(request.input.format));
+  CheckLoadOptions(request.options, IsFeed(request.input.format));
   std::optional<OpenedInput> source;
-  return Transact(table, [&](Transaction& transaction) {
+  CommitResult result = Transact(table, [&](Transaction& transaction) {
     const TableState& base = transaction.state();
     base.timeline().ParseLoadDate(request.date, "--date");  // before standard input is taken
-    if (!source) source.emplace(table.context, request.input, HintsOf(base.definition));
+    if (!source)
+      source.emplace(table.context, request.input, HintsOf(base.definition, request.input));
     source->RequireOneDay();
     const LoadJob job(table, base, request, source->files());
-    RecordSorter<UnwrittenRow> unwritten(table.context, table.context.memory().side_sort());
-    StagedLoad staged = Stage(table, job, *source, transaction.staging(), unwritten);
-    job.BlameConflict(staged, *source, 0);
-    const bool accepted = job.Accept(staged, source->name());
-    if (accepted && job.writes() && staged.tally.unwritten > 0) {
-      staged.Add(job.Fetch(staged, *source, 0, unwritten, transaction.staging()));
-    }
-    return job.Commit(staged, accepted, transaction);
+    StagedFiles scratch(table.context);
+    Leftovers leftovers(table.context);
+    StagedLoad staged = Stage(table, job, *source, transaction.staging(), scratch, leftovers);
+    const auto accept = [&] {
+      job.BlameConflict(staged, *source, 0);
+      return job.Accept(staged, source->name());
+    };
+    if (!accept()) return job.Commit(staged, false, transaction);
+    if (staged.tally.unwritten > 0)
+      staged.Add(
+          job.Fetch(staged, *source, 0, leftovers.unwritten, transaction.staging(), scratch));
+    const bool was_unfinished = staged.tally.deferred > 0;
+    job.Complete(staged, leftovers.deferred, transaction.staging(), scratch);
+    return job.Commit(staged, !was_unfinished || accept(), transaction);
   });
+  result.warnings = source.value().warnings();
+  return result;
 }
 
 CommitResult Rollback(const TableHandle& table, const std::string& to, bool dry_run) {

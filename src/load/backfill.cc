@@ -10,18 +10,18 @@ namespace zipchain {
 namespace {
 
 // The names of the dt=DAY folders within the period, by their dates.
-std::map<Instant, std::string> DayFolders(const std::string& path, const Timeline& timeline,
-                                          const Period& period) {
+std::map<Instant, std::string> DayFolders(const std::string& path, const std::string& partition,
+                                          const Timeline& timeline, const Period& period) {
   const auto storage = OpenFileTree(path);
   const auto info = storage->Stat("");
   if (!info || !info->is_folder) Refuse("there is no folder ", EscapeControls(path));
   std::map<Instant, std::string> folders;
   bool has_days = false;
   for (const std::string& name : storage->List("")) {
-    const auto day = DayInName(name);
-    if (!day || name.ends_with("$folder$")) continue;
+    const auto day = PartitionFolder::Named(name);
+    if (!day || !SameName(day->name, partition) || name.ends_with("$folder$")) continue;
     has_days = true;
-    const auto date = Guard([&] { return timeline.ParseLoadDate(*day, "its day"); });
+    const auto date = Guard([&] { return timeline.ParseLoadDate(day->value, "its day"); });
     if (!date.ok())
       Refuse(EscapeControls(Child(path, name)), ": ", date.status().message(),
              "; rename the folder or move it away");
@@ -32,8 +32,8 @@ std::map<Instant, std::string> DayFolders(const std::string& path, const Timelin
     }
   }
   if (!has_days)
-    Refuse(EscapeControls(path),
-           " has no folder named like dt=2022-01-02; to load one day, use apply");
+    Refuse(EscapeControls(path), " has no folder named like ", partition,
+           "=2022-01-02; name theirs with --partition-name, or to load one day, use apply");
   return folders;
 }
 
@@ -58,7 +58,7 @@ BackfillResult Backfill(const TableHandle& table, LoadRequest request, const Dat
   const std::string path = request.input.paths[0];
   const TableState state = ReadNewest(*table.storage);
   const Period period = state.timeline().ParsePeriod(days.from, days.to);
-  const auto folders = DayFolders(path, state.timeline(), period);
+  const auto folders = DayFolders(path, PartitionNameOf(request.input), state.timeline(), period);
   const std::vector<Load> loads = ReadLedger(*table.storage, state).loads;
   const Rerun rerun = request.options.rerun;
 

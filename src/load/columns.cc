@@ -8,6 +8,10 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "hashing/hashing.h"
+#include "load/instants.h"
+#include "table/scan.h"
+#include "values/convert.h"
 #include "values/widening.h"
 
 namespace zipchain {
@@ -21,15 +25,38 @@ Type StoredTypeIn(const InputFile& file, const std::string& name, const Type& ty
   return *stored;
 }
 
+// What a feed's message or --source-types says of a column of text, or null.
+Type SourceTypeIn(const InputFile& file, const arrow::Field& field) {
+  const auto found = file.source_types.find(Lower(field.name()));
+  return found == file.source_types.end() ? nullptr : found->second;
+}
+
+// Whether any file has the column and passes the test.
+template <typename Test>
+bool AnyField(const std::vector<InputFile>& files, const Column& column, const Test& test) {
+  return std::ranges::any_of(files, [&](const InputFile& file) {
+    const arrow::Field* field = FieldIn(file, column);
+    return field != nullptr && test(file, *field);
+  });
+}
+
+bool TellsType(const InputFile& file, const arrow::Field& field) {
+  return field.type()->id() != Id::NA || SourceTypeIn(file, field);
+}
+
+bool StatesType(const InputFile& file, const arrow::Field& field) {
+  return TellsType(file, field) && (file.typing != Typing::kInferred || SourceTypeIn(file, field));
+}
+
 // What the files together claim for a column that the table does not have.
 Type ClaimedType(const std::vector<InputFile>& files, const Column& column) {
   Type exact;
   Type inferred = arrow::null();
   for (const InputFile& file : files) {
     const arrow::Field* field = FieldIn(file, column);
-    if (field == nullptr || field->type()->id() == Id::NA) continue;
-    if (file.typing == Typing::kExact) {
-      const Type type = StoredTypeIn(file, column.name, field->type());
+    if (field == nullptr || !TellsType(file, *field)) continue;
+    if (const Type stated = SourceTypeIn(file, *field); stated || file.typing == Typing::kExact) {
+      const Type type = stated ? stated : StoredTypeIn(file, column.name, field->type());
       const Type wider = exact ? Widen(exact, type) : type;
       if (wider) exact = wider;
     } else {
@@ -40,9 +67,20 @@ Type ClaimedType(const std::vector<InputFile>& files, const Column& column) {
   return exact ? exact : StoredGuess(inferred);
 }
 
-void Evolve(const InputFile& file, const arrow::Field& field, Column& column) {
-  if (file.typing == Typing::kInferred) {
-    column.type = GrowByGuess(column.type, field.type());
+// Gives the column the type that the files claim, and notes how sure that is.
+void TakeType(const std::vector<InputFile>& files, Column& column) {
+  column.type = ClaimedType(files, column);
+  column.guessed = !AnyField(files, column, StatesType);
+  column.untyped = !AnyField(files, column, TellsType);
+}
+
+void Evolve(const InputFile& file, const arrow::Field& field, bool may_change_kind,
+            Column& column) {
+  const Type stated = SourceTypeIn(file, field);
+  if (stated && !arrow::is_integer(stated->id())) {
+    column.type = GrowByGuess(column.type, stated);
+  } else if (file.typing == Typing::kInferred) {
+    column.type = (may_change_kind ? GuessAgain : GrowByGuess)(column.type, field.type());
   } else if (const Type wider =
                  Widen(column.type, StoredTypeIn(file, field.name(), field.type()))) {
     column.type = wider;
@@ -74,15 +112,25 @@ Column ColumnNamed(const TableDefinition& definition, const std::string& name) {
   return found ? definition.columns[*found] : Column{.name = name};
 }
 
-TableHints HintsOf(const TableDefinition& definition) {
-  TableHints hints;
+TableHints HintsOf(const TableDefinition& definition, const Input& input) {
+  TableHints hints{.zone = ZoneOf(input, definition.timeline)};
   for (const std::string& key : definition.options.key) {
     const Column column = ColumnNamed(definition, key);
     hints.header.push_back({column.name});
     Append(hints.header.back(), column.former_names);
   }
-  hints.type_of = [known = definition.OrDeclared()](const std::string& name) {
-    return ColumnNamed(known, name).type;
+  const auto known = std::make_shared<const TableDefinition>(definition);
+  hints.type_of = [known](const std::string& name) {
+    const Column column = ColumnNamed(*known, name);
+    return column.type && !column.untyped ? column.type : known->DeclaredType(name);
+  };
+  hints.is_named = [known](const std::string& name) {
+    const Column column = ColumnNamed(*known, name);
+    const auto is_it = [&](const std::string& other) { return column.AnswersTo(other); };
+    return std::ranges::any_of(known->options.key, is_it) || known->DeclaredType(name) ||
+           std::ranges::any_of(column.former_names, [&](const auto& former) {
+             return known->DeclaredType(former) != nullptr;
+           });
   };
   return hints;
 }
@@ -139,8 +187,10 @@ void AdmitColumns(const std::vector<InputFile>& files, const ColumnAdmission& ad
     for (const auto& field : file.columns) {
       const std::string& name = field->name();
       if (const auto known = definition.Find(name)) {
-        if (admission.evolve && *known < old_columns)
-          Evolve(file, *field, definition.columns[*known]);
+        Column& column = definition.columns[*known];
+        if (column.untyped && TellsType(file, *field)) TakeType(files, column);
+        const bool may_change_kind = !definition.IsKey(*known) && !definition.DeclaredType(name);
+        if (admission.evolve && *known < old_columns) Evolve(file, *field, may_change_kind, column);
         continue;
       }
       if (FindName(definition.options.drop, name) || FindName(admission.unstored, name)) continue;
@@ -157,13 +207,36 @@ void AdmitColumns(const std::vector<InputFile>& files, const ColumnAdmission& ad
       if (definition.columns.size() == kMaxColumns)
         Refuse(file.name, " adds columns beyond the limit of ", kMaxColumns);
       const Type declared = definition.DeclaredType(name);
-      definition.AddColumn(state.next_column++, name,
-                           declared ? declared : ClaimedType(files, {.name = name}),
+      definition.AddColumn(state.next_column++, name, declared,
                            old_columns == 0 ? kDawn : admission.date);
+      if (!declared) TakeType(files, definition.columns.back());
     }
   }
   if (old_columns == 0 && !files.empty() && !admission.evolve)
     CheckDeclared(definition, files[0], admission);
+}
+
+void RequireSameValues(const TableHandle& table, const TableState& before,
+                       const TableDefinition& after) {
+  for (size_t i = 0; i < before.definition.columns.size(); ++i) {
+    const Column& old = before.definition.columns[i];
+    const Type& type = after.columns[i].type;
+    if (old.untyped || Widen(old.type, type)) continue;
+    ForEachBatch(table.context,
+                 Scan(table, before, {.columns = {old}, .dormant = true}, "checking a wider type"),
+                 [&](int /*worker*/, const Batch& rows) {
+                   const auto hashes = [&](const Array& values) {
+                     std::vector<uint64_t> sums(values->length());
+                     AddHashes(*values, 0, sums);
+                     return sums;
+                   };
+                   const auto widened = Guard([&] { return Convert(rows->column(0), type); });
+                   if (widened.ok() && hashes(*widened) == hashes(rows->column(0))) return;
+                   Refuse("the column ", Quoted(old.name),
+                          " gets a fraction, but holds whole numbers that a double would round; "
+                          "build the table with a decimal in --types");
+                 });
+  }
 }
 
 void RequireColumn(const std::vector<InputFile>& files, const Column& column,

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "input/source.h"
-#include "table/state.h"
+#include "table/log.h"
 
 namespace zipchain {
 
-TableHints HintsOf(const TableDefinition& definition);
+TableHints HintsOf(const TableDefinition& definition, const Input& input = {});
 
 struct ColumnAdmission {
   Instant date = kDawn;
@@ -18,6 +18,11 @@ struct ColumnAdmission {
 // than the key's are left to whoever meets a row that needs them.
 void AdmitColumns(const std::vector<InputFile>& files, const ColumnAdmission& admission,
                   TableState& state);
+
+// Refuses `after` if a value that is stored under `before` would be another in its column's new
+// type. Only a bigint that becomes a double can be, and only then are rows read.
+void RequireSameValues(const TableHandle& table, const TableState& before,
+                       const TableDefinition& after);
 
 // The file's field, and its name, for a column of the table, if it has it.
 const arrow::Field* FieldIn(const InputFile& file, const Column& column);

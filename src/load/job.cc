@@ -7,12 +7,13 @@
 
 #include "base/error.h"
 #include "history/fold.h"
-#include "input/feeds/binlog.h"
+#include "input/feeds/feed.h"
 #include "load/candidates.h"
 #include "load/columns.h"
 #include "load/known_rows.h"
 #include "table/ends.h"
 #include "table/ledger.h"
+#include "table/said_columns.h"
 #include "table/spans.h"
 
 namespace zipchain {
@@ -31,12 +32,21 @@ std::vector<Load> LoadsMet(FileTree& storage, const TableState& state, Instant d
   return LoadsDated(storage, state, {date, rerun == Rerun::kDiscardLater ? kForever : date});
 }
 
-std::vector<int32_t> WithRows(const std::vector<Statement>& statements) {
+std::vector<int32_t> WithRows(const std::vector<Statement>& statements, bool partial) {
   std::vector<int32_t> picks;
   for (int32_t i = 0; i < std::ssize(statements); ++i) {
-    if (!statements[i].deletes()) picks.push_back(i);
+    if (!statements[i].deletes() && statements[i].partial == partial) picks.push_back(i);
   }
   return picks;
+}
+
+// Whether the table had a load before this one, in the order of their dates.
+bool FollowsALoad(const TableState& state, const Load& load) {
+  const auto is_before = [&](Instant date) { return date < load.date; };
+  return load.amendment || std::ranges::any_of(state.recent.loads, is_before, &Load::date) ||
+         std::ranges::any_of(state.archives, [&](const Archive& archive) {
+           return is_before(archive.dates.least);
+         });
 }
 
 int64_t CountInForce(const TableHandle& table, const TableState& state, Instant instant) {
@@ -53,16 +63,6 @@ int64_t CountInForce(const TableHandle& table, const TableState& state, Instant 
 
 }  // namespace
 
-void StagedLoad::Add(const StagedLoad& other) {
-  end = std::max(end, other.end);
-  instants.Include(other.instants);
-  tally.Add(other.tally);
-  fetched += other.fetched;
-  Append(rows, other.rows);
-  Append(statements, other.statements);
-  Append(ends, other.ends);
-}
-
 LoadJob::LoadJob(TableHandle table, TableState base, LoadRequest request,
                  const std::vector<InputFile>& files)
     : table_(std::move(table)),
@@ -70,14 +70,23 @@ LoadJob::LoadJob(TableHandle table, TableState base, LoadRequest request,
       request_(std::move(request)),
       date_(state_.timeline().ParseLoadDate(request_.date, "--date")) {
   const LoadOptions& options = request_.options;
-  const bool binlog = IsBinlog(request_.input.format);
+  const bool is_feed = IsFeed(request_.input.format);
   plan_ = PlanLoad(state_, LoadsMet(*table_.storage, state_, date_, options.rerun), date_, options);
-  plan_.last_wins = binlog;
-  AdmitColumns(files, {date_, options.evolve, UnstoredColumns(options, binlog)}, state_);
+  plan_.last_wins = is_feed || options.last_wins;
+  plan_.follows_log = is_feed && options.time_column.empty();
+  plan_.is_timed = is_feed || !options.time_column.empty();
+  follows_a_load_ = FollowsALoad(state_, plan_.added.value());
+  const TableState before = state_;
+  AdmitColumns(files, {date_, options.evolve, UnstoredColumns(options, before.definition)}, state_);
+  RequireSameValues(table_, before, state_.definition);
 }
 
 RowReader LoadJob::ReaderOf(const OpenedInput& source) const {
-  return {state_.definition, source.files(), request_.input, date_, request_.options};
+  return {state_.definition,
+          source.files(),
+          request_.input,
+          {request_.options.partial, date_, follows_a_load_},
+          request_.options};
 }
 
 LoadPlan LoadJob::PlanFor(const StagedLoad& staged) const {
@@ -96,11 +105,15 @@ Batch LoadJob::AsVersions(const StatedRows& rows, RowId first,
   spans.reserve(picks.size());
   for (const int32_t i : picks)
     spans.push_back({first + i, state_.timeline().Floor(rows.statements[i].instant), kForever});
-  return WithSpans(state_.definition.columns, Take(rows.values, picks), spans);
+  if (!rows.statements[picks[0]].partial)
+    return WithSpans(state_.definition.columns, Take(rows.values, picks), spans);
+  std::vector<Array> values = rows.values;
+  values.push_back(rows.masks);
+  return WithSpans(WithMasks(state_.definition.columns), Take(std::move(values), picks), spans);
 }
 
 StagedLoad LoadJob::Scan(const OpenedInput& source, int64_t offset, Candidates& candidates,
-                         RowsWriter& rows) const {
+                         RowsWriter& rows, StagedFiles& scratch) const {
   const RowReader reader = ReaderOf(source);
   // Most rows of a whole table repeat what is in force, and are not worth writing.
   const bool is_whole =
@@ -112,6 +125,7 @@ StagedLoad LoadJob::Scan(const OpenedInput& source, int64_t offset, Candidates& 
       sifts ? KnownRows::At(table_, state_, plan_.removed.empty() ? instant : date_ - 1)
             : std::nullopt;
 
+  RowsWriter provisional(table_.context, scratch, WithMasks(state_.definition.columns));
   std::vector<StagedLoad> parts(table_.context.threads());
   const RowId first_row = state_.next_row + offset;
   const int64_t ordinals = source.ForEachBatch(
@@ -120,24 +134,29 @@ StagedLoad LoadJob::Scan(const OpenedInput& source, int64_t offset, Candidates& 
         const StatedRows stated = reader.Read(batch);
         std::vector<int32_t> picks;
         if (known) picks = known->Unknown(stated.statements);
-        if (writes() && !sifts) picks = WithRows(stated.statements);
+        if (writes() && !sifts) picks = WithRows(stated.statements, false);
+        if (stated.masks && !plan_.only_compares) {
+          provisional.Add(worker, AsVersions(stated, first_row + batch.first,
+                                             WithRows(stated.statements, true)));
+        }
         if (!picks.empty()) rows.Add(worker, AsVersions(stated, first_row + batch.first, picks));
         candidates.Add(worker, stated, first_row + batch.first, picks);
         Bounds<Instant> instants;
-        for (const Statement& statement : stated.statements) instants.Include(statement.instant);
+        for (size_t i = 0; i < stated.statements.size(); ++i) {
+          if (!stated.skipped[i]) instants.Include(stated.statements[i].instant);
+        }
         parts[worker].instants.Include(instants);
         parts[worker].tally.counts.rows += batch.rows->num_rows();
       });
-  StagedLoad staged{.end = first_row + ordinals};
+  StagedLoad staged{.end = first_row + ordinals, .provisional = provisional.Finish()};
   for (const StagedLoad& part : parts) staged.Add(part);
   return staged;
 }
 
 StagedLoad LoadJob::Refold(const StagedLoad& scanned, const Candidates& candidates,
-                           PlaceRange range, StagedFiles& staging,
-                           RecordSorter<UnwrittenRow>& unwritten) const {
-  Refolded refolded = zipchain::Refold(table_, state_, PlanFor(scanned), {&candidates, &unwritten},
-                                       range, writes() ? &staging : nullptr);
+                           PlaceRange range, StagedFiles& staging, Leftovers& leftovers) const {
+  Refolded refolded = zipchain::Refold(table_, state_, PlanFor(scanned), &candidates, range,
+                                       leftovers, writes() ? &staging : nullptr);
   return {.tally = refolded.tally,
           .statements = std::move(refolded.statements),
           .ends = std::move(refolded.ends)};
@@ -171,11 +190,12 @@ void LoadJob::CheckLosses(const LoadPlan& plan, const RefoldTally& tally,
 
 bool LoadJob::Accept(const StagedLoad& staged, const std::string& input) const {
   if (!staged.tally.conflict.empty())
-    Refuse(input, " has two rows of one key that differ; remove one, or use --order-by");
+    Refuse(input,
+           " has two rows of one key that differ; remove one, or use --order-by or --last-wins");
   const LoadPlan plan = PlanFor(staged);
   if (IsRepeat(plan, state_.timeline(), input)) return false;
   CheckNotEmpty(plan, request_.options, input);
-  CheckLosses(plan, staged.tally, input);
+  if (staged.tally.deferred == 0) CheckLosses(plan, staged.tally, input);
   return true;
 }
 
@@ -195,11 +215,12 @@ void LoadJob::BlameConflict(const StagedLoad& staged, const OpenedInput& source,
   Refuse(Join(places, " and "), ": the key ", key,
          " has two rows that differ at one instant; remove one, or name ",
          request_.options.order_by.empty() ? "" : "more of ",
-         "the columns that tell the later with --order-by");
+         "the columns that tell the later with --order-by, or add --last-wins");
 }
 
 StagedLoad LoadJob::Fetch(const StagedLoad& staged, const OpenedInput& source, int64_t offset,
-                          const RecordSorter<UnwrittenRow>& unwritten, StagedFiles& staging) const {
+                          const RecordSorter<UnwrittenRow>& unwritten, StagedFiles& staging,
+                          StagedFiles& scratch) const {
   const RowReader reader = ReaderOf(source);
   const RowId first_row = state_.next_row + offset;
   const auto wanted_in = [&](int64_t first, int64_t end) {
@@ -207,7 +228,7 @@ StagedLoad LoadJob::Fetch(const StagedLoad& staged, const OpenedInput& source, i
     if (first == end) return std::vector<UnwrittenRow>();
     return unwritten.Slice(PlacesOf(first_row + first, first_row + end - 1));
   };
-  RowsWriter rows(table_.context, staging, state_.definition.columns);
+  RowsWriter rows(table_.context, writes() ? staging : scratch, state_.definition.columns);
   std::atomic<int64_t> fetched = 0;
   const InputPass pass{"reading changed rows", reader.needed(),
                        [&](int64_t first, int64_t end) { return !wanted_in(first, end).empty(); },
@@ -228,7 +249,16 @@ StagedLoad LoadJob::Fetch(const StagedLoad& staged, const OpenedInput& source, i
     rows.Add(worker, WithSpans(state_.definition.columns, Take(stated.values, picks), spans));
     fetched += std::ssize(picks);
   });
-  return {.fetched = fetched, .rows = rows.Finish()};
+  StagedLoad done{.fetched = fetched};
+  (writes() ? done.rows : done.provisional) = rows.Finish();
+  return done;
+}
+
+void LoadJob::Complete(StagedLoad& staged, const RecordSorter<DeferredRecord>& deferred,
+                       StagedFiles& staging, StagedFiles& scratch) const {
+  if (staged.fetched != staged.tally.unwritten) InputChanged();
+  CompleteDeferred(table_, state_, PlanFor(staged), deferred, scratch,
+                   writes() ? &staging : nullptr, staged);
 }
 
 std::optional<CommitResult> LoadJob::Commit(const StagedLoad& staged, bool accepted,
@@ -242,39 +272,11 @@ std::optional<CommitResult> LoadJob::Commit(const StagedLoad& staged, bool accep
                        .counts = staged.tally.counts};
   if (!accepted) summary.counts = {.rows = summary.counts.rows, .unchanged = summary.counts.rows};
   if (!accepted || summary.dry_run) return transaction.Skip(summary);
-  if (staged.fetched != staged.tally.unwritten) InputChanged();
+  Invariant(staged.fetched == staged.tally.unwritten && staged.tally.deferred == 0,
+            "every row is written before the commit");
   transaction.state() = state_;
   Enact(table_, plan, staged, transaction.state(), transaction.staging());
   return transaction.Commit(summary);
-}
-
-void Enact(const TableHandle& table, const LoadPlan& plan, const StagedLoad& staged,
-           TableState& state, StagedFiles& staging) {
-  std::vector<Load>& loads = state.recent.loads;
-  for (const Load& load : plan.removed) state.dropped.push_back(load.id);
-  std::ranges::sort(state.dropped);
-  const auto is_dropped = [&](LoadId id) { return std::ranges::binary_search(state.dropped, id); };
-  std::erase_if(loads, [&](const Load& load) { return is_dropped(load.id); });
-  if (plan.added) {
-    loads.insert(std::ranges::upper_bound(loads, plan.added->rank(), {}, &Load::rank), *plan.added);
-    ++state.next_load;
-  }
-  state.next_row = std::max(state.next_row, staged.end);
-  state.versions += staged.tally.versions;
-  state.open_versions += staged.tally.open_versions;
-  Invariant(0 <= state.open_versions && state.open_versions <= state.versions,
-            "the open versions are some of all versions");
-  Append(state.recent.rows, staged.rows);
-  Append(state.ends, staged.ends);
-  // A run of one dropped load need not wait for a merge.
-  std::erase_if(state.runs, [&](const IndexRun& run) {
-    return std::ranges::all_of(run, [&](const RunFile& file) {
-      return file.loads.least == file.loads.most && is_dropped(file.loads.least);
-    });
-  });
-  if (!staged.statements.empty()) state.runs.push_back(staged.statements);
-  MergeRuns(table, state, staging);
-  MergeEnds(table, state, staging);
 }
 
 }  // namespace zipchain

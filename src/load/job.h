@@ -1,25 +1,16 @@
 // One try at a load, in the steps that can be spread over processes: scan the input, refold ranges
-// of key hash, fetch the rows that the scan did not write, and commit.
+// of key hash, fetch the rows that the scan did not write, complete partial rows, and commit.
+//
+// `staging` takes what is to be committed, and `scratch` what only these steps need.
 #pragma once
 
+#include "load/completer.h"
 #include "load/refold.h"
 #include "load/row_reader.h"
+#include "load/staged_load.h"
 #include "table/span_writer.h"
 
 namespace zipchain {
-
-// What the steps so far have found and written.
-struct StagedLoad {
-  RowId end = 0;  // of the row ids that the input has used
-  Bounds<Instant> instants;
-  RefoldTally tally;
-  int64_t fetched = 0;
-  std::vector<SpanFile> rows;
-  IndexRun statements;  // ranges must be added in order
-  std::vector<SpanFile> ends;
-
-  void Add(const StagedLoad& other);
-};
 
 struct LoadRequest {
   Input input;
@@ -39,10 +30,10 @@ class LoadJob {
 
   // `offset` is added to the ordinals of a source that is one part of the input.
   StagedLoad Scan(const OpenedInput& source, int64_t offset, Candidates& candidates,
-                  RowsWriter& rows) const;
+                  RowsWriter& rows, StagedFiles& scratch) const;
 
   StagedLoad Refold(const StagedLoad& scanned, const Candidates& candidates, PlaceRange range,
-                    StagedFiles& staging, RecordSorter<UnwrittenRow>& unwritten) const;
+                    StagedFiles& staging, Leftovers& leftovers) const;
 
   // Whether the load is to be committed. Refuses what breaks a rule.
   bool Accept(const StagedLoad& staged, const std::string& input) const;
@@ -51,7 +42,11 @@ class LoadJob {
   void BlameConflict(const StagedLoad& staged, const OpenedInput& source, int64_t offset) const;
 
   StagedLoad Fetch(const StagedLoad& staged, const OpenedInput& source, int64_t offset,
-                   const RecordSorter<UnwrittenRow>& unwritten, StagedFiles& staging) const;
+                   const RecordSorter<UnwrittenRow>& unwritten, StagedFiles& staging,
+                   StagedFiles& scratch) const;
+  // After it the load must be accepted once more.
+  void Complete(StagedLoad& staged, const RecordSorter<DeferredRecord>& deferred,
+                StagedFiles& staging, StagedFiles& scratch) const;
 
   // Returns nothing if another writer was first.
   std::optional<CommitResult> Commit(const StagedLoad& staged, bool accepted,
@@ -68,10 +63,7 @@ class LoadJob {
   LoadRequest request_;
   Instant date_;
   LoadPlan plan_;
+  bool follows_a_load_ = false;
 };
-
-// Carries out a plan on the state: its loads, counts and files.
-void Enact(const TableHandle& table, const LoadPlan& plan, const StagedLoad& staged,
-           TableState& state, StagedFiles& staging);
 
 }  // namespace zipchain

@@ -40,6 +40,7 @@ void RefoldTally::Add(const RefoldTally& other) {
   snapshot_deletes += other.snapshot_deletes;
   lost += other.lost;
   unwritten += other.unwritten;
+  deferred += other.deferred;
   if (!other.conflict.empty() && (conflict.empty() || other.conflict < conflict))
     conflict = other.conflict;
 }
@@ -49,7 +50,7 @@ uint64_t UnwrittenRow::DigestOf(const Statement& statement) {
 }
 
 FoldedChanges FoldChanges(KeyChanges changes, const FoldRules& rules) {
-  FoldedChanges out{.tally = {.unwritten = std::ssize(changes.unwritten)}};
+  FoldedChanges out;
   std::vector<Statement>& statements = changes.after.all;
   std::vector<Version> before;
   std::vector<Version> after;
@@ -72,7 +73,7 @@ FoldedChanges FoldChanges(KeyChanges changes, const FoldRules& rules) {
     ReconcileEnds(after, out.ends, first_end);
 
     for (; next < key.after_end; ++next) {
-      if (rules.stores_whole_keys || changes.after.is_new[next])
+      if (rules.stores_whole_keys || changes.after.novelty[next] != Novelty::kOld)
         statements[kept++] = statements[next];
     }
   }

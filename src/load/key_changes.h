@@ -21,6 +21,7 @@ struct RefoldTally {
   int64_t snapshot_deletes = 0;
   int64_t lost = 0;       // how many fewer keys are in force at the plan's own instant
   int64_t unwritten = 0;  // rows that statements need and that must be read again
+  int64_t deferred = 0;   // keys that these sums leave out until they are completed
   std::vector<RowId> conflict;
 
   void Add(const RefoldTally& other);

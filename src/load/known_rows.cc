@@ -52,7 +52,8 @@ std::vector<int32_t> KnownRows::Unknown(std::span<const Statement> statements) c
     const uint32_t tag = TagOf(statements[i]);
     size_t slot = HomeOf(statements[i].hash_high);
     while (slot < tags_.size() && tags_[slot] != 0 && tags_[slot] != tag) ++slot;
-    if (!statements[i].deletes() && (slot == tags_.size() || tags_[slot] == 0))
+    if (!statements[i].deletes() && !statements[i].partial &&
+        (slot == tags_.size() || tags_[slot] == 0))
       unknown.push_back(i);
   }
   return unknown;

@@ -23,18 +23,21 @@ Instant LoadPlan::own_instant(const Timeline& timeline) const {
   return std::max(last, std::min(added->instants.most, end_of_day));
 }
 
-void CheckLoadOptions(const LoadOptions& options, bool binlog) {
+void CheckLoadOptions(const LoadOptions& options, bool is_feed) {
   if (std::isnan(options.max_delete) || options.max_delete < 0 || options.max_delete > 100) {
     WrongCall("--max-delete is a percentage from 0 to 100");
   }
+  if (!options.partial.empty() && options.partial != "absent" && options.partial != "nulls")
+    WrongCall("--partial is absent or nulls, not ", Quoted(options.partial));
   if (options.kind != LoadKind::kSnapshot) return;
+  if (!options.partial.empty()) WrongCall("--partial is for --changes; a snapshot has whole rows");
   if (options.rerun == Rerun::kAmend)
     WrongCall("--amend is for --changes; to correct a snapshot, use --replace");
   if (!options.time_column.empty())
     WrongCall("--time-column is for --changes; a snapshot is of one instant");
   if (options.skip_unchanged)
     WrongCall("--skip-unchanged is for --changes; a snapshot stores only what changed");
-  if (binlog) WrongCall("a binlog feed is a load of --changes, not a --snapshot");
+  if (is_feed) WrongCall("a binlog feed is a load of --changes, not a --snapshot");
 }
 
 LoadPlan PlanLoad(const TableState& state, const std::vector<Load>& loads, Instant date,

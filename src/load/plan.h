@@ -14,6 +14,8 @@ struct LoadPlan {
   std::vector<Load> twins;     // if the new load is the same as one of these, nothing is done
   bool only_compares = false;  // and if it is not, it is refused
   bool last_wins = false;      // among rows that tie
+  bool follows_log = false;    // whether rows go as a feed has them
+  bool is_timed = false;       // whether they have times of their own
 
   // The first instant at which a statement comes or goes.
   Instant since() const;
@@ -22,7 +24,7 @@ struct LoadPlan {
 };
 
 // Throws a wrong call if the options contradict each other.
-void CheckLoadOptions(const LoadOptions& options, bool binlog);
+void CheckLoadOptions(const LoadOptions& options, bool is_feed);
 
 // `loads` are by rank: those of `date`, and the later ones if they are to be discarded.
 LoadPlan PlanLoad(const TableState& state, const std::vector<Load>& loads, Instant date,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "history/completion.h"
 #include "history/fold.h"
 #include "history/reviser.h"
 #include "load/candidates.h"
@@ -41,43 +42,105 @@ IndexRun FilesOfRemoved(const TableState& state, const LoadPlan& plan) {
   return files;
 }
 
+struct RefoldedSlice {
+  FoldedChanges folded;
+  std::vector<DeferredRecord> deferred;
+};
+
 // Takes the keys of one slice in order, and keeps those that change.
 class SliceReviser {
  public:
-  SliceReviser(const TableState& base, const LoadListEdit& edit, RefoldTally& tally,
-               KeyChanges& out)
-      : base_(base), tally_(tally), out_(out), reviser_(edit, out.after) {}
+  SliceReviser(const TableState& base, const LoadPlan& plan, const LoadListEdit& edit,
+               std::span<const RowPart> parts)
+      : base_(base),
+        edit_(edit),
+        is_timed_(plan.is_timed),
+        parts_(parts),
+        reviser_(edit, changes.after) {}
 
   void Add(KeyHash key, std::span<const Statement> before, std::span<const Statement> incoming,
            std::span<const Span> written) {
-    RevisedStatements& after = out_.after;
+    RevisedStatements& after = changes.after;
     const size_t first = after.all.size();
     reviser_.Revise(key, before, incoming);
-    tally_.counts.unchanged += reviser_.repeated();
+    tally.counts.unchanged += reviser_.repeated();
+    if (is_timed_ && !incoming.empty()) CountLate(before, incoming);
     if (reviser_.in_force_before_snapshot()) {
-      ++tally_.before_snapshot;
-      if (incoming.empty() || incoming[0].deletes()) ++tally_.snapshot_deletes;
+      ++tally.before_snapshot;
+      if (incoming.empty() || incoming[0].deletes()) ++tally.snapshot_deletes;
     }
-    if (!reviser_.changed() && written.empty()) {
-      after.all.resize(first);
-      after.is_new.resize(first);
+    if (!reviser_.changed() && written.empty()) return after.Truncate(first);
+
+    const std::span<const Statement> own = std::span(after.all).subspan(first);
+    const std::span<const Novelty> novelty = std::span(after.novelty).subspan(first);
+    const bool defers = FindUnfinished(before, own, novelty,
+                                       base_.definition.options.no_compare.empty(), unfinished_) ||
+                        std::ranges::count(novelty, Novelty::kUndecided) > 0;
+    if (!defers) {
+      for (const Statement& statement : own) NeedRow(statement, written, changes.unwritten);
+      changes.keys.push_back({before, written, after.all.size(), changes.unwritten.size()});
       return;
     }
-    for (const Statement& statement : std::span(after.all).subspan(first)) {
-      if (statement.row < base_.next_row ||
-          std::ranges::binary_search(written, statement.row, {}, &Span::row))
-        continue;
-      out_.unwritten.push_back({statement.row, base_.timeline().Floor(statement.instant),
-                                UnwrittenRow::DigestOf(statement)});
-    }
-    out_.keys.push_back({before, written, after.all.size(), out_.unwritten.size()});
+    const std::span parts = TakeKey(parts_, key);
+    Defer(key, {{before.begin(), before.end()},
+                {{own.begin(), own.end()}, {novelty.begin(), novelty.end()}},
+                unfinished_,
+                {parts.begin(), parts.end()},
+                {written.begin(), written.end()}});
+    after.Truncate(first);
   }
 
+  KeyChanges changes;
+  RefoldTally tally;
+  std::vector<DeferredRecord> deferred;
+  std::vector<UnwrittenRow> unwritten_of_deferred;
+
  private:
+  // A partial row of the input is no row of the table's, and is put by when it is read.
+  void NeedRow(const Statement& statement, std::span<const Span> written,
+               std::vector<UnwrittenRow>& out) const {
+    const RowId row = statement.row;
+    if (row < base_.next_row || statement.partial ||
+        std::ranges::binary_search(written, row, {}, &Span::row))
+      return;
+    out.push_back(
+        {row, base_.timeline().Floor(statement.instant), UnwrittenRow::DigestOf(statement)});
+  }
+
+  void Defer(KeyHash hash, DeferredKey key) {
+    const size_t first = unwritten_of_deferred.size();
+    for (const Statement& statement : key.after.all)
+      NeedRow(statement, key.written, unwritten_of_deferred);
+    for (const RowPart& part : key.parts) {
+      if (part.kind == RowPart::Kind::kWhole)
+        NeedRow(part.said, key.written, unwritten_of_deferred);
+    }
+    for (const UnwrittenRow& row : std::span(unwritten_of_deferred).subspan(first))
+      key.written.push_back({row.row, row.start, kForever});
+    AppendRecords(hash, key, deferred);
+    ++tally.deferred;
+  }
+
+  void CountLate(std::span<const Statement> before, std::span<const Statement> incoming) {
+    for (; !before.empty() && before.back().instant > incoming[0].instant;
+         before = before.first(before.size() - 1)) {
+      const Statement& old = before.back();
+      if (edit_.Removes(old.load) ||
+          !edit_.order(old, {.load = incoming[0].load, .instant = old.instant}))
+        continue;
+      tally.counts.late +=
+          std::ranges::lower_bound(incoming, old.instant, {}, &Statement::instant) -
+          incoming.begin();
+      return;
+    }
+  }
+
   const TableState& base_;
-  RefoldTally& tally_;
-  KeyChanges& out_;
+  const LoadListEdit& edit_;
+  bool is_timed_;
+  std::span<const RowPart> parts_;
   StatementReviser reviser_;
+  std::vector<bool> unfinished_;
 };
 
 class Refolder {
@@ -98,27 +161,28 @@ class Refolder {
     return own + (edit_.new_snapshot ? index_.count() : std::min(index_.count(), 4 * own));
   }
 
-  FoldedChanges Slice(PlaceRange range) const {
-    Settled settled =
-        candidates_ == nullptr
-            ? Settled()
-            : candidates_->Settle(range, {base_.next_load, base_.timeline(),
-                                          edit_.new_snapshot.has_value(), plan_.last_wins});
-    RefoldTally tally{.statements = std::ssize(settled.statements),
-                      .digest = settled.digest,
-                      .uncompared_digest = settled.uncompared_digest,
-                      .conflict = settled.conflict};
-    if (plan_.only_compares) return {tally};
+  // Only the rows that deferred keys need are left unwritten, unless it `writes`.
+  RefoldedSlice Slice(PlaceRange range, bool writes) const {
+    const SettlementRules rules{base_.next_load, base_.timeline(), edit_.new_snapshot.has_value(),
+                                plan_.last_wins, plan_.follows_log};
+    Settled settled = candidates_ == nullptr ? Settled() : candidates_->Settle(range, rules);
+    const RefoldTally said{.statements = std::ssize(settled.statements),
+                           .digest = settled.digest,
+                           .uncompared_digest = settled.uncompared_digest,
+                           .conflict = settled.conflict};
+    if (plan_.only_compares) return {{said}};
 
     const std::vector<Statement> stored = Stored(range, settled.statements);
-    KeyChanges changes = Revise(stored, settled, tally);
+    SliceReviser reviser(base_, plan_, edit_, settled.parts);
+    Revise(stored, settled, reviser);
     settled.statements = std::vector<Statement>();  // makes room for the versions of a crowded key
-    // A change in the cold time may make any of the key's statements one that a new day needs.
-    FoldedChanges folded =
-        FoldChanges(std::move(changes),
-                    {base_.timeline(), plan_.own_instant(base_.timeline()), index_.reads_cold()});
-    folded.tally.Add(tally);
-    return folded;
+    FoldedChanges folded = FoldChanges(std::move(reviser.changes), FoldRulesOf(base_, plan_));
+    if (!writes) folded.unwritten.clear();
+    Append(folded.unwritten, reviser.unwritten_of_deferred);
+    folded.tally.unwritten = std::ssize(folded.unwritten);
+    folded.tally.Add(said);
+    folded.tally.Add(reviser.tally);
+    return {std::move(folded), std::move(reviser.deferred)};
   }
 
  private:
@@ -140,16 +204,15 @@ class Refolder {
     return index_.Probe(hashes);
   }
 
-  KeyChanges Revise(std::span<const Statement> before, const Settled& settled,
-                    RefoldTally& tally) const {
+  void Revise(std::span<const Statement> before, const Settled& settled,
+              SliceReviser& reviser) const {
     std::span incoming = settled.statements;
     std::span writers = settled.writers;
     std::span written = settled.written;
     // Taking loads away must always be possible, and leaves no key with more than it had.
     if (!incoming.empty()) RequireRoomForKey(context_, std::ssize(before) + std::ssize(incoming));
-    KeyChanges changes;
-    if (!edit_.new_snapshot) changes.after.all.reserve(before.size() + incoming.size());
-    SliceReviser reviser(base_, edit_, tally, changes);
+    if (!edit_.new_snapshot) reviser.changes.after.all.reserve(before.size() + incoming.size());
+
     while (!before.empty() || !incoming.empty()) {
       const bool is_old =
           incoming.empty() || (!before.empty() && before[0].key() < incoming[0].key());
@@ -161,7 +224,6 @@ class Refolder {
                   std::exchange(written, written.subspan(count)).first(count));
     }
     Invariant(written.empty(), "every row that was written belongs to a key of the load");
-    return changes;
   }
 
   Context context_;
@@ -175,20 +237,26 @@ class Refolder {
 
 }  // namespace
 
+FoldRules FoldRulesOf(const TableState& base, const LoadPlan& plan) {
+  // A change in the cold time may make any of the key's statements one that a new day needs.
+  return {base.timeline(), plan.own_instant(base.timeline()), ReadsCold(base, plan.since())};
+}
+
 Refolded Refold(const TableHandle& table, const TableState& base, const LoadPlan& plan,
-                const Incoming& incoming, PlaceRange range, StagedFiles* staging) {
+                const Candidates* candidates, PlaceRange range, Leftovers& leftovers,
+                StagedFiles* staging) {
   const Context& context = table.context;
-  const Refolder refolder(table, base, plan, incoming.candidates);
+  const Refolder refolder(table, base, plan, candidates);
   const int64_t slices = SliceCount(context, ExpectedIn(range, refolder.work()));
   Pipeline results(context, CountedTasks(slices, [&](int64_t slice) {
                      context.Report("working out versions", slice, slices);
-                     return refolder.Slice(PartOf(range, slice, slices));
+                     return refolder.Slice(PartOf(range, slice, slices), staging != nullptr);
                    }));
   RefoldWriter writer(context, staging);
   while (const auto result = results.Next()) {
-    writer.Add(*result);
-    if (staging != nullptr && !result->unwritten.empty())
-      incoming.unwritten->Add(0, result->unwritten);
+    writer.Add(result->folded);
+    leftovers.unwritten.Add(0, result->folded.unwritten);
+    leftovers.deferred.Add(0, result->deferred);
   }
   return writer.Finish();
 }

@@ -6,19 +6,28 @@
 #pragma once
 
 #include "load/candidates.h"
+#include "load/deferred.h"
 #include "load/key_changes.h"
 #include "load/plan.h"
 #include "table/log.h"
 
 namespace zipchain {
 
-struct Incoming {
-  const Candidates* candidates = nullptr;
-  RecordSorter<UnwrittenRow>* unwritten = nullptr;  // gets the rows that must be read again
+// What a refold leaves to the later steps.
+struct Leftovers {
+  explicit Leftovers(const Context& context, StagedFiles* scratch = nullptr)
+      : unwritten(context, context.memory().side_sort(), scratch, {}),
+        deferred(context, context.memory().side_sort(), scratch, {}) {}
+
+  RecordSorter<UnwrittenRow> unwritten;
+  RecordSorter<DeferredRecord> deferred;
 };
+
+FoldRules FoldRulesOf(const TableState& base, const LoadPlan& plan);
 
 // With no staging it only counts.
 Refolded Refold(const TableHandle& table, const TableState& base, const LoadPlan& plan,
-                const Incoming& incoming, PlaceRange range, StagedFiles* staging);
+                const Candidates* candidates, PlaceRange range, Leftovers& leftovers,
+                StagedFiles* staging);
 
 }  // namespace zipchain

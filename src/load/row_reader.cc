@@ -3,10 +3,10 @@
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
 
-#include <algorithm>
+#include <cstring>
 
 #include "base/error.h"
-#include "input/feeds/binlog.h"
+#include "input/feeds/feed.h"
 #include "load/columns.h"
 #include "load/instants.h"
 #include "values/convert.h"
@@ -15,146 +15,181 @@
 namespace zipchain {
 namespace {
 
-std::pair<std::string, std::string> SplitCondition(const std::string& condition) {
-  const size_t equals = condition.find('=');
-  if (equals == std::string::npos || equals == 0) {
-    WrongCall("--delete-when takes COLUMN=VALUE, such as op=D, not ", Quoted(condition));
+std::vector<FeedNote> NotesIn(const InputBatch& batch) {
+  if (!IsFeed(batch.file->format)) return {};
+  std::vector<FeedNote> notes(batch.rows->num_rows());
+  std::memcpy(
+      static_cast<void*>(notes.data()),
+      static_cast<const arrow::FixedSizeBinaryArray&>(*batch.Column(kNoteColumn)).raw_values(),
+      notes.size() * sizeof(FeedNote));
+  return notes;
+}
+
+// With the marked rows as NULL.
+Array Without(const Array& column, const std::vector<bool>& marks) {
+  if (std::find(marks.begin(), marks.end(), true) == marks.end()) return column;
+  std::vector<int32_t> kept;
+  for (int32_t i = 0; i < std::ssize(marks); ++i) kept.push_back(marks[i] ? -1 : i);
+  return Take(column, kept);
+}
+
+// JSON tells "007" from 7, and a type that was only guessed from numbers must not make them one.
+void RequireSameSpelling(const InputBatch& batch, const std::string& name, const Array& given,
+                         const Array& numbers) {
+  const Array printed = Convert(numbers, arrow::utf8());
+  const auto& texts = static_cast<const arrow::StringArray&>(*given);
+  for (int64_t row = 0; row < texts.length(); ++row) {
+    const std::string_view back = static_cast<const arrow::StringArray&>(*printed).GetView(row);
+    if (texts.IsNull(row) || (printed->IsValid(row) && (back == texts.GetView(row) ||
+                                                        back == Cat(texts.GetView(row), ".0"))))
+      continue;
+    Refuse(batch.Where(row), ", column ", Quoted(name), ": the text ", Quoted(texts.GetView(row)),
+           " would be stored as the number ", Quoted(back),
+           ", since the column began with numbers; send a number, or build the table with a type "
+           "for it in --types");
   }
-  return {std::string(Trim(condition.substr(0, equals))),
-          std::string(Trim(condition.substr(equals + 1)))};
 }
 
 }  // namespace
 
-std::vector<std::string> UnstoredColumns(const LoadOptions& options, bool binlog) {
-  std::vector<std::string> names;
-  if (binlog) names = {kBinlogDeleted, kBinlogTime, kBinlogPosition};
-  if (!options.delete_when.empty()) names.push_back(SplitCondition(options.delete_when).first);
+std::vector<std::string> UnstoredColumns(const LoadOptions& options,
+                                         const TableDefinition& definition) {
+  std::vector<std::string> names =
+      RowConditions::ColumnsIn(DeletionConditions(options), RowConditions::Use::kDelete);
+  if (!definition.columns.empty() && !options.evolve)
+    Append(names, RowConditions::ColumnsIn(options.skip_when, RowConditions::Use::kSkip));
   return names;
 }
 
 RowReader::RowReader(TableDefinition definition, const std::vector<InputFile>& files,
-                     const Input& input, Instant date, LoadOptions options)
+                     const Input& input, const PartialRules& partial, LoadOptions options)
     : definition_(std::move(definition)),
-      date_(date),
+      date_(partial.date),
       options_(std::move(options)),
-      binlog_(IsBinlog(input.format)),
-      zone_(ZoneOf(input, definition_.timeline)) {
-  const auto typed = [&](const std::string& name, std::string_view flag) {
-    Column column = ColumnNamed(definition_, name);
-    column.type = TypeInInput(files, definition_, name, flag);
-    return column;
-  };
-  std::vector<std::string> extras = UnstoredColumns(options_, binlog_);
+      zone_(ZoneOf(input, definition_.timeline)),
+      deletions_(DeletionConditions(options_), RowConditions::Use::kDelete, definition_, files,
+                 zone_),
+      skips_(options_.skip_when, RowConditions::Use::kSkip, definition_, files, zone_) {
+  std::vector<std::string> extras = UnstoredColumns(options_, definition_);
+  Append(extras, RowConditions::ColumnsIn(options_.skip_when, RowConditions::Use::kSkip));
   Append(extras, options_.order_by);
   extras.push_back(options_.time_column);
   needed_ = [this, extras](const std::string& name) {
     return definition_.Find(name) || FindName(extras, name);
   };
+  for (const InputFile& file : files) bindings_.emplace(&file, Bind(file, files, partial));
 
-  for (const InputFile& file : files) bindings_[&file] = Bind(file, files);
-  if (!options_.delete_when.empty()) {
-    const auto [name, text] = SplitCondition(options_.delete_when);
-    delete_column_ = typed(name, "--delete-when");
-    const auto value = Guard(
-        [&, &text = text] { return Convert(FromTexts({text}), delete_column_->type, {zone_}); });
-    if (!value.ok()) WrongCall("--delete-when: ", value.status().message());
-    delete_text_ = ValueText(*value, 0);
+  if (!options_.time_column.empty())
+    TypeInInput(files, definition_, options_.time_column, "--time-column");
+  for (const std::string& name : options_.order_by) {
+    order_.push_back(ColumnNamed(definition_, name));
+    order_.back().type = TypeInInput(files, definition_, name, "--order-by");
   }
-  if (!options_.time_column.empty()) typed(options_.time_column, "--time-column");
-  for (const std::string& name : options_.order_by) order_.push_back(typed(name, "--order-by"));
-  if (binlog_ && !options_.time_column.empty())
-    order_.push_back(
-        {.name = kBinlogTime, .type = arrow::timestamp(arrow::TimeUnit::MICRO, "UTC")});
-  if (binlog_) order_.push_back({.name = kBinlogPosition, .type = arrow::utf8()});
 }
 
-RowReader::Binding RowReader::Bind(const InputFile& file,
-                                   const std::vector<InputFile>& files) const {
-  Binding binding;
+RowReader::Binding RowReader::Bind(const InputFile& file, const std::vector<InputFile>& files,
+                                   const PartialRules& partial) const {
+  Binding binding{.partial = PartialRows(definition_, partial, files, file)};
   for (const Column& column : definition_.columns) {
     binding.names.push_back(NameIn(file, column));
     if (binding.names.back() || options_.evolve || date_ < column.since) continue;
-    const auto has_it = [&](const InputFile& other) { return NameIn(other, column).has_value(); };
+    const auto has_it = [&](const InputFile& other) { return FieldIn(other, column) != nullptr; };
     if (file.typing == Typing::kInferred && std::ranges::any_of(files, has_it)) continue;
-    binding.refusal = Cat(file.name, " lacks the column ", Quoted(column.name),
-                          "; to load it as NULL, add --evolve");
+    binding.refusal =
+        Cat(file.name, " lacks the column ", Quoted(column.name),
+            "; to load it as NULL, add --evolve, and to leave it unchanged, --partial absent");
   }
   return binding;
 }
 
-std::vector<bool> RowReader::Deletions(const InputBatch& batch) const {
-  std::vector<bool> deleted(batch.rows->num_rows());
-  if (binlog_) {
-    const Array marks = batch.Column(kBinlogDeleted);
-    for (int64_t i = 0; i < marks->length(); ++i) deleted[i] = marks->IsValid(i);
-  }
-  if (delete_column_) {
-    const Array converted = Convert(ValuesIn(batch, {*delete_column_}, zone_)[0], arrow::utf8());
-    const auto& texts = static_cast<const arrow::StringArray&>(*converted);
-    for (int64_t i = 0; i < texts.length(); ++i) {
-      if (texts.IsValid(i) && Trim(texts.GetView(i)) == delete_text_) deleted[i] = true;
-    }
-  }
-  return deleted;
-}
-
-std::vector<Instant> RowReader::Instants(const InputBatch& batch) const {
+std::vector<Instant> RowReader::Instants(const InputBatch& batch, StatedRows& rows) const {
   const Timeline& timeline = definition_.timeline;
-  const bool own_time = !options_.time_column.empty();
-  // A row of Debezium's first snapshot has no time, and must not overrule the events of its day.
-  const Instant otherwise = binlog_ && !own_time ? date_ : timeline.InstantOfDate(date_);
-  std::optional<std::string> name;
-  if (binlog_) name = kBinlogTime;
-  if (own_time) name = NameIn(*batch.file, ColumnNamed(definition_, options_.time_column));
-  std::vector<Instant> instants = name ? InstantsIn(batch, *name, timeline, zone_)
-                                       : std::vector(batch.rows->num_rows(), otherwise);
-  for (int64_t i = 0; name && i < std::ssize(instants); ++i) {
+  std::vector<Instant> instants(batch.rows->num_rows(), timeline.InstantOfDate(date_));
+  const auto set = [&](int64_t row, Instant instant) {
     constexpr Instant kYear0 = -719'528 * kDay;
-    if (instants[i] == kNoInstant) instants[i] = otherwise;
-    if (instants[i] < timeline.limit() && instants[i] >= kYear0) continue;
-    Refuse(batch.Where(i), ": its time ", Quoted(ValueText(batch.Column(*name), i)),
+    if (rows.skipped[row] || (instant < timeline.limit() && instant >= kYear0))
+      return instants[row] = instant;
+    Refuse(batch.Where(row), ": its time ", Quoted(FormatTime(instant)),
            " is not between the year 0 and the open end, ", timeline.Format(timeline.limit()),
            "; correct it, or make it NULL to take the load's date");
+  };
+  if (options_.time_column.empty()) {
+    for (int64_t row = 0; row < std::ssize(rows.sequence); ++row) {
+      FeedNote& note = rows.sequence[row];
+      if (note.time != FeedNote::Time::kKnown) {
+        note.utc = set(row, note.time == FeedNote::Time::kStartOfLoad ? date_ : instants[row]);
+      } else if (zone_.is_named()) {
+        set(row, zone_.WallClock(note.utc));
+      } else {
+        Refuse(batch.Where(row),
+               ": its time is in UTC; name the zone in which days are counted with --time-zone, "
+               "such as Asia/Shanghai or UTC");
+      }
+    }
+    return instants;
+  }
+
+  const auto name = NameIn(*batch.file, ColumnNamed(definition_, options_.time_column));
+  std::vector<Instant> utc(instants.size(), kNoInstant);
+  const std::vector<Instant> given = name ? InstantsIn(batch, *name, timeline, zone_, &utc) : utc;
+  for (int64_t row = 0; row < std::ssize(given); ++row) {
+    if (given[row] != kNoInstant) set(row, given[row]);
+  }
+  // Only where the clocks change can the order in UTC be another.
+  if (zone_.is_fixed() && rows.sequence.empty()) return instants;
+  rows.sequence.resize(instants.size());
+  for (size_t row = 0; row < instants.size(); ++row) {
+    rows.sequence[row].utc = utc[row] != kNoInstant ? utc[row]
+                             : zone_.is_named()     ? zone_.Utc(instants[row])
+                                                    : instants[row];
   }
   return instants;
 }
 
-std::vector<Array> RowReader::Values(const InputBatch& batch,
-                                     const std::vector<bool>& deleted) const {
+std::vector<Array> RowReader::Values(const InputBatch& batch, const std::vector<bool>& deleted,
+                                     const std::vector<bool>& skipped) const {
   const Binding& binding = bindings_.at(batch.file);
-  const int64_t deletions = std::count(deleted.begin(), deleted.end(), true);
-  if (deletions < std::ssize(deleted) && !binding.refusal.empty()) Refuse(binding.refusal);
-  // What a deletion has beside its key is not stored, so it need not fit.
-  std::vector<int32_t> kept;
-  for (int32_t i = 0; deletions > 0 && i < std::ssize(deleted); ++i)
-    kept.push_back(deleted[i] ? -1 : i);
-
+  const bool any_deleted = std::find(deleted.begin(), deleted.end(), true) != deleted.end();
   std::vector<Array> values;
   for (size_t i = 0; i < definition_.columns.size(); ++i) {
-    const Type& type = definition_.columns[i].type;
+    const Column& column = definition_.columns[i];
     const auto& name = binding.names[i];
+    const bool is_key = definition_.IsKey(i);
     if (!name) {
-      values.push_back(Nulls(type, std::ssize(deleted)));
+      values.push_back(Nulls(column.type, std::ssize(deleted)));
       continue;
     }
-    const bool is_key = definition_.IsKey(i);
-    const Array column = batch.Column(*name);
-    values.push_back(
-        batch.Convert(is_key || kept.empty() ? column : Take(column, kept), *name, type, zone_));
-    if (!is_key || values.back()->null_count() == 0) continue;
-    int64_t row = 0;
-    while (values.back()->IsValid(row)) ++row;
-    Refuse(batch.Where(row), ": the key column ", Quoted(*name),
-           " is NULL; give the row a key or leave it out");
+    // What a deletion has beside its key is not stored, so it need not fit.
+    const Array given = any_deleted ? Without(batch.Column(*name), is_key ? skipped : deleted)
+                                    : batch.Column(*name);
+    values.push_back(batch.Convert(given, *name, column.type, zone_));
+    const bool is_guessed = column.guessed || (is_key && !definition_.DeclaredType(column.name) &&
+                                               !IsFeed(batch.file->format));
+    if (is_guessed && arrow::is_numeric(column.type->id()) &&
+        batch.file->typing == Typing::kInferred &&
+        FieldIn(*batch.file, column)->type()->id() == arrow::Type::STRING) {
+      RequireSameSpelling(batch, *name, given, values.back());
+    }
+    for (int64_t row = 0; is_key && values.back()->null_count() > 0 && row < std::ssize(skipped);
+         ++row) {
+      if (values.back()->IsValid(row) || skipped[row]) continue;
+      Refuse(batch.Where(row), ": the key column ", Quoted(*name),
+             " is NULL; give the row a key, or leave such rows out with --skip-when ", *name, "=");
+    }
   }
   return values;
 }
 
 StatedRows RowReader::Read(const InputBatch& batch) const {
-  const std::vector<bool> deleted = Deletions(batch);
-  StatedRows rows{.values = Values(batch, deleted)};
-  const std::vector<Instant> instants = Instants(batch);
+  StatedRows rows{.skipped = std::vector<bool>(batch.rows->num_rows()), .sequence = NotesIn(batch)};
+  skips_.Mark(batch, rows.skipped);
+  std::vector<bool> deleted = rows.skipped;
+  deletions_.Mark(batch, deleted);
+  for (size_t i = 0; i < rows.sequence.size(); ++i)
+    deleted[i] = deleted[i] || rows.sequence[i].image == FeedNote::Image::kDeletion;
+
+  rows.values = Values(batch, deleted, rows.skipped);
+  const std::vector<Instant> instants = Instants(batch, rows);
   const std::vector<KeyHash> keys = definition_.HashKeysOf(rows.values);
   const std::vector<uint64_t> fingerprints = definition_.Fingerprints(rows.values);
   rows.uncompared = definition_.UncomparedHashes(rows.values);
@@ -164,6 +199,15 @@ StatedRows RowReader::Read(const InputBatch& batch) const {
                                deleted[i] ? 0 : fingerprints[i],
                                deleted[i] ? kNoRow : batch.first + i});
   }
+  const Binding& binding = bindings_.at(batch.file);
+  rows.masks = binding.partial.Mark(
+      batch, IsFeed(batch.file->format) ? std::span(rows.sequence) : std::span<FeedNote>(),
+      rows.values, rows.statements);
+  const auto is_whole = [](const Statement& statement) {
+    return !statement.deletes() && !statement.partial;
+  };
+  if (!binding.refusal.empty() && std::ranges::any_of(rows.statements, is_whole))
+    Refuse(binding.refusal);
   if (!order_.empty()) rows.order = SortKeys(ValuesIn(batch, order_, zone_));
   return rows;
 }

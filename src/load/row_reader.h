@@ -4,6 +4,8 @@
 #include <map>
 
 #include "input/source.h"
+#include "load/conditions.h"
+#include "load/partial_rows.h"
 #include "table/definition.h"
 
 namespace zipchain {
@@ -13,17 +15,22 @@ struct StatedRows {
   std::vector<Statement> statements;  // with no load; the row is the ordinal, or kNoRow
   std::vector<uint64_t> uncompared;   // hashes of the --no-compare columns, if there are any
   Array order;                        // the sort keys that break ties, or null
+  std::vector<bool> skipped;          // such a row has no values and says nothing
+  Array masks;                        // of the partial rows, or null
+  std::vector<FeedNote>
+      sequence;  // each row's time in UTC and its position, where those order them
 };
 
 // The columns that the options use up, so that a table does not store them.
-std::vector<std::string> UnstoredColumns(const LoadOptions& options, bool binlog);
+std::vector<std::string> UnstoredColumns(const LoadOptions& options,
+                                         const TableDefinition& definition);
 
 // Safe to share between threads.
 class RowReader {
  public:
   // `definition` has admitted the columns of the files.
   RowReader(TableDefinition definition, const std::vector<InputFile>& files, const Input& input,
-            Instant date, LoadOptions options);
+            const PartialRules& partial, LoadOptions options);
 
   // Refuses what breaks a rule.
   StatedRows Read(const InputBatch& batch) const;
@@ -35,21 +42,23 @@ class RowReader {
   struct Binding {
     std::vector<std::optional<std::string>> names;
     std::string refusal;
+    PartialRows partial;
   };
 
-  Binding Bind(const InputFile& file, const std::vector<InputFile>& files) const;
-  std::vector<bool> Deletions(const InputBatch& batch) const;
-  std::vector<Instant> Instants(const InputBatch& batch) const;
-  std::vector<Array> Values(const InputBatch& batch, const std::vector<bool>& deleted) const;
+  Binding Bind(const InputFile& file, const std::vector<InputFile>& files,
+               const PartialRules& partial) const;
+  std::vector<Instant> Instants(const InputBatch& batch, StatedRows& rows) const;
+  std::vector<Array> Values(const InputBatch& batch, const std::vector<bool>& deleted,
+                            const std::vector<bool>& skipped) const;
 
   TableDefinition definition_;
   Instant date_;
   LoadOptions options_;
-  bool binlog_;
+
   Zone zone_;
   std::map<const InputFile*, Binding> bindings_;
-  std::optional<Column> delete_column_;
-  std::string delete_text_;
+  RowConditions deletions_;
+  RowConditions skips_;
   std::vector<Column> order_;
   ColumnFilter needed_;
 };

@@ -19,6 +19,7 @@ struct SpreadReport {
   StagedLoad staged;
   SpilledCandidates candidates;
   std::vector<SpillFile> unwritten;
+  std::vector<SpillFile> deferred;
 };
 
 struct SpreadTicket {
@@ -32,17 +33,19 @@ struct SpreadTicket {
 };
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoadOptions, kind, rerun, delete_when, time_column, order_by,
-                                   skip_unchanged, evolve, max_delete, dry_run)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Counts, rows, opened, closed, reopened, removed, unchanged)
+                                   skip_unchanged, evolve, max_delete, dry_run, partial, last_wins,
+                                   also_delete_when, skip_when)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Counts, rows, opened, closed, reopened, removed, unchanged,
+                                   incomplete, late)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SpillFile, name, bytes, body, block, checksum, count, places,
                                    words)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SpilledCandidates, rows, order)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SpilledCandidates, rows, order, sequence)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RefoldTally, counts, statements, digest, uncompared_digest,
                                    versions, open_versions, before_snapshot, snapshot_deletes, lost,
-                                   unwritten, conflict)
+                                   unwritten, deferred, conflict)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StagedLoad, end, instants, tally, fetched, rows, statements,
-                                   ends)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SpreadReport, staged, candidates, unwritten)
+                                   ends, provisional)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SpreadReport, staged, candidates, unwritten, deferred)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SpreadTicket, location, commit, schema, date, time_zone, options,
                                    so_far)
 
@@ -126,7 +129,7 @@ std::string SpreadJob::Scan(int part, const std::shared_ptr<arrow::RecordBatchRe
   StagedFiles staging(table_.storage, ticket_->commit + 1);
   Candidates candidates(table_.context, &staging);
   RowsWriter writer(table_.context, staging, job_.state().definition.columns);
-  SpreadReport report{job_.Scan(SourceOf(rows), OffsetOf(part), candidates, writer)};
+  SpreadReport report{job_.Scan(SourceOf(rows), OffsetOf(part), candidates, writer, staging)};
   if (report.staged.tally.counts.rows >= OffsetOf(1))
     Refuse("part ", part, " of the input has too many rows; split it further");
   // A later, empty part must not pass for input that has changed.
@@ -142,10 +145,11 @@ std::string SpreadJob::Refold(int range, int ranges) const {
   StagedFiles staging(table_.storage, ticket_->commit + 1);
   Candidates candidates(context, &staging, ticket_->so_far.candidates);
   candidates.Seal();
-  RecordSorter<UnwrittenRow> unwritten(context, context.memory().side_sort(), &staging, {});
+  Leftovers leftovers(context, &staging);
   SpreadReport report{job_.Refold(ticket_->so_far.staged, candidates,
-                                  PartOf(kAllPlaces, range, ranges), staging, unwritten)};
-  report.unwritten = unwritten.SpillAll();
+                                  PartOf(kAllPlaces, range, ranges), staging, leftovers)};
+  report.unwritten = leftovers.unwritten.SpillAll();
+  report.deferred = leftovers.deferred.SpillAll();
   return Deliver(report, staging);
 }
 
@@ -160,8 +164,9 @@ std::string SpreadJob::Fetch(int part,
   RecordSorter<UnwrittenRow> unwritten(table_.context, table_.context.memory().side_sort(),
                                        &staging, so_far.unwritten);
   unwritten.Seal();
-  return Deliver({job_.Fetch(so_far.staged, SourceOf(rows), OffsetOf(part), unwritten, staging)},
-                 staging);
+  return Deliver(
+      {job_.Fetch(so_far.staged, SourceOf(rows), OffsetOf(part), unwritten, staging, staging)},
+      staging);
 }
 
 void SpreadJob::Add(const std::string& report) {
@@ -174,24 +179,32 @@ void SpreadJob::Add(const std::string& report) {
   adopt(transaction_.staging(), added.staged.ends);
   adopt(scratch_, added.candidates.Files());
   adopt(scratch_, added.unwritten);
+  adopt(scratch_, added.deferred);
+  adopt(scratch_, added.staged.provisional);
 
   SpreadReport& so_far = ticket_->so_far;
   so_far.staged.Add(added.staged);
   so_far.candidates.Add(added.candidates);
   Append(so_far.unwritten, added.unwritten);
+  Append(so_far.deferred, added.deferred);
 }
 
 bool SpreadJob::NeedsFetch() const {
   const StagedLoad& staged = ticket_->so_far.staged;
   return !staged.tally.conflict.empty() ||
-         (job_.Accept(staged, kInputName) && job_.writes() && staged.tally.unwritten > 0);
+         (job_.Accept(staged, kInputName) && staged.tally.unwritten > 0);
 }
 
 std::optional<CommitResult> SpreadJob::Commit() {
-  const StagedLoad& staged = ticket_->so_far.staged;
+  StagedLoad& staged = ticket_->so_far.staged;
   const bool in_order = std::ranges::is_sorted(
       staged.statements, {}, [](const RunFile& file) { return file.hashes.least; });
   if (!in_order) WrongCall("the reports of the ranges were not added in order");
+  if (job_.Accept(staged, kInputName)) {
+    RecordSorter<DeferredRecord> deferred(table_.context, 0, &scratch_, ticket_->so_far.deferred);
+    deferred.Seal();
+    job_.Complete(staged, deferred, transaction_.staging(), scratch_);
+  }
   return job_.Commit(staged, job_.Accept(staged, kInputName), transaction_);
 }
 

@@ -49,11 +49,11 @@ std::vector<Column> FactKey(const TableDefinition& definition, const JoinOptions
   return key;
 }
 
-TableHints HintsOf(const std::vector<Column>& key) {
+TableHints HintsOf(const std::vector<Column>& key, const Input& input) {
   TableDefinition definition{.columns = key};
   definition.places = NameIndex(definition.Names());
   definition.options.key = definition.Names();
-  return HintsOf(definition);
+  return HintsOf(definition, input);
 }
 
 // Facts pass through as they are, even in a type that no table stores. Arrow reads every time in
@@ -85,7 +85,7 @@ class Joiner {
         zone_(ZoneOf(input, state_.timeline())),
         presenter_(state_.definition.OrDeclared(), OtherNames(state_.definition.OrDeclared()),
                    true),
-        source_(table.context, input, HintsOf(key_)),
+        source_(table.context, input, HintsOf(key_, input)),
         columns_(FactColumns(source_.files())) {
     for (const Column& part : key_) RequireColumn(source_.files(), part, "--on");
     RequireColumn(source_.files(), at_, "--at");

@@ -50,7 +50,7 @@ std::vector<std::string> PartsOfKey(const std::string& text, size_t count) {
   }
   std::vector<std::string> parts;
   std::string buffer;
-  for (const TextField& field : fields) parts.emplace_back(field.Value(buffer));
+  for (const TextField& field : fields) parts.emplace_back(field.Value(dialect, buffer));
   return parts;
 }
 

@@ -4,13 +4,13 @@
 #include <arrow/util/uri.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "base/context.h"
 #include "base/error.h"
 #include "remote/http.h"
 #include "remote/remote.h"
 #include "storage/ranged.h"
-#include "values/json.h"
 
 namespace zipchain {
 namespace {
@@ -61,19 +61,19 @@ class WebHdfs final : public FileTree, public std::enable_shared_from_this<WebHd
   std::optional<FileInfo> Stat(const std::string& name) override {
     const HttpReply reply = Call("GET", name, "GETFILESTATUS");
     if (IsAbsent(reply)) return std::nullopt;
-    const JsonValue status = Answer(reply, "look at", name)["FileStatus"];
-    return FileInfo{.is_folder = status["type"].text == "DIRECTORY",
-                    .bytes = ParseInteger(status["length"].text).value_or(0),
-                    .modified = 1000 * ParseInteger(status["modificationTime"].text).value_or(0)};
+    const nlohmann::json status = Answer(reply, "look at", name).at("FileStatus");
+    return FileInfo{.is_folder = status.at("type") == "DIRECTORY",
+                    .bytes = status.value("length", int64_t{0}),
+                    .modified = 1000 * status.value("modificationTime", int64_t{0})};
   }
 
   std::vector<std::string> List(const std::string& folder) override {
     const HttpReply reply = Call("GET", folder, "LISTSTATUS");
     if (IsAbsent(reply)) return {};
-    const JsonValue answer = Answer(reply, "list", folder);
+    const nlohmann::json answer = Answer(reply, "list", folder);
     std::vector<std::string> names;
-    for (const JsonValue& entry : answer["FileStatuses"]["FileStatus"].items)
-      names.push_back(entry["pathSuffix"].text);
+    for (const nlohmann::json& entry : answer.at("FileStatuses").at("FileStatus"))
+      names.push_back(entry.at("pathSuffix"));
     std::erase(names, "");
     std::ranges::sort(names);
     return names;
@@ -111,8 +111,8 @@ class WebHdfs final : public FileTree, public std::enable_shared_from_this<WebHd
   bool CreateIfAbsent(const std::string& name, std::string_view content) override {
     const std::string draft = Cat(name, ".", Hex(RandomBits()), ".draft");
     BeforeAttempt([&] { Write(draft, content); });
-    if (Answer(Call("PUT", draft, "RENAME" + Destination(name)), "rename", draft)["boolean"].text ==
-        "true")
+    if (Answer(Call("PUT", draft, "RENAME" + Destination(name)), "rename", draft)
+            .value("boolean", false))
       return true;
     Remove(draft);
     return Read(name) == content;  // the reply to an earlier try may have been lost
@@ -144,18 +144,23 @@ class WebHdfs final : public FileTree, public std::enable_shared_from_this<WebHd
 
   void Expect(const HttpReply& reply, std::string_view verb, const std::string& name) const {
     if (reply.ok()) return;
-    const JsonValue body = Guard([&] { return JsonValue::Parse(reply.body); }).ValueOr(JsonValue());
-    const std::string& why = body["RemoteException"]["message"].text;
+    const std::string why = Guard([&] {
+                              return nlohmann::json::parse(reply.body)
+                                  .at("RemoteException")
+                                  .at("message")
+                                  .get<std::string>();
+                            }).ValueOr("");
     Fail("cannot ", verb, " ", Locate(name), ": HTTP ", reply.status, " ",
          why.substr(0, why.find('\n')));
   }
 
-  JsonValue Answer(const HttpReply& reply, std::string_view verb, const std::string& name) const {
+  nlohmann::json Answer(const HttpReply& reply, std::string_view verb,
+                        const std::string& name) const {
     Expect(reply, verb, name);
-    const auto answer = Guard([&] { return JsonValue::Parse(reply.body); });
-    if (!answer.ok())
+    nlohmann::json answer = nlohmann::json::parse(reply.body, nullptr, false);
+    if (!answer.is_object())
       Fail("cannot ", verb, " ", Locate(name), ": the server does not speak WebHDFS");
-    return *answer;
+    return answer;
   }
 
   Uri uri_;

@@ -27,6 +27,8 @@ struct Column {
   Type type;
   bool compared = true;
   Instant since = kDawn;  // loads dated before this need not have it
+  bool guessed = false;   // whether its type was told from JSON's values
+  bool untyped = false;   // and whether those have all been NULL so far
 
   UnknownFields unknown;
 

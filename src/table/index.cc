@@ -55,10 +55,11 @@ PositionOrder OrderOf(const TableHandle& table, const TableState& state,
 
 StatementIndex::StatementIndex(const TableHandle& table, const TableState& state, Instant since)
     : context_(table.context),
-      reads_cold_(!state.cold.empty() && since <= state.cold_until),
+
       dropped_(state.dropped),
       order_(OrderOf(table, state)),
-      reader_(table.context, *table.storage, RunsOf(state, reads_cold_), Access::kScattered) {}
+      reader_(table.context, *table.storage, RunsOf(state, ReadsCold(state, since)),
+              Access::kScattered) {}
 
 std::vector<Statement> StatementIndex::Scan(PlaceRange range) const {
   std::vector<Statement> statements;
@@ -84,10 +85,15 @@ void StatementIndex::Arrange(std::vector<Statement>& statements) const {
   SortByPlace(statements);
   for (std::span rest = statements; !rest.empty();) {
     const auto of_key = TakeKey(rest, rest[0].key());
-    if (of_key.size() > 1) std::ranges::sort(of_key, std::cref(order_));
+    if (of_key.size() < 2) continue;
+    std::ranges::sort(of_key, [&](const Statement& a, const Statement& b) {
+      return a.SharesPosition(b) ? a.row > b.row : order_(a, b);
+    });
   }
-  // A statement may be both in the cold run and in another.
-  statements.erase(std::ranges::unique(statements).begin(), statements.end());
+  // A statement may be both in the cold run and in another. A partial one that was worked out
+  // again is there with its old row too, whose id is lower.
+  statements.erase(std::ranges::unique(statements, &Statement::SharesPosition).begin(),
+                   statements.end());
 }
 
 void MergeRuns(const TableHandle& table, TableState& state, StagedFiles& staging) {

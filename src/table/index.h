@@ -15,13 +15,17 @@ namespace zipchain {
 PositionOrder OrderOf(const TableHandle& table, const TableState& state,
                       const std::optional<Load>& added = {});
 
+// Whether the statements from `since` on cannot be told without the cold run.
+inline bool ReadsCold(const TableState& state, Instant since) {
+  return !state.cold.empty() && since <= state.cold_until;
+}
+
 // Safe to share between threads. Its lists are sorted by key and then by position.
 class StatementIndex {
  public:
   // It tells rightly of the time from `since` on; a later `since` may spare it the cold run.
   StatementIndex(const TableHandle& table, const TableState& state, Instant since = kDawn);
 
-  bool reads_cold() const { return reads_cold_; }
   int64_t count() const { return reader_.count(); }
 
   std::vector<Statement> Scan(PlaceRange range) const;
@@ -43,7 +47,7 @@ class StatementIndex {
   void Arrange(std::vector<Statement>& statements) const;
 
   Context context_;
-  bool reads_cold_;
+
   std::vector<LoadId> dropped_;
   PositionOrder order_;
   RunReader reader_;

@@ -29,15 +29,21 @@ struct UnknownOutcome : Error {
 };
 
 // Under the names that the log has for them.
-const std::map<std::string, int64_t Counts::*> kCounts = {
-    {"rows", &Counts::rows},       {"opened", &Counts::opened},
-    {"closed", &Counts::closed},   {"reopened", &Counts::reopened},
-    {"removed", &Counts::removed}, {"unchanged", &Counts::unchanged}};
+const std::map<std::string, int64_t Counts::*> kCounts = {{"rows", &Counts::rows},
+                                                          {"opened", &Counts::opened},
+                                                          {"closed", &Counts::closed},
+                                                          {"reopened", &Counts::reopened},
+                                                          {"removed", &Counts::removed},
+                                                          {"unchanged", &Counts::unchanged},
+                                                          {"incomplete", &Counts::incomplete},
+                                                          {"late", &Counts::late}};
 
 CommitSummary SummaryOf(const CommitResult& result) {
   CommitSummary summary{result.commit, result.operation, result.date,
                         result.detail, result.time,      result.loads_dropped};
-  for (const auto& [name, count] : kCounts) summary.counts[name] = result.counts.*count;
+  for (const auto& [name, count] : kCounts) {
+    if (result.counts.*count != 0) summary.counts[name] = result.counts.*count;
+  }
   return summary;
 }
 

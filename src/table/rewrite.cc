@@ -13,6 +13,7 @@
 #include "table/group_walk.h"
 #include "table/index.h"
 #include "table/ledger.h"
+#include "table/said_columns.h"
 #include "table/scan.h"
 #include "table/span_writer.h"
 #include "values/sort_key.h"
@@ -69,8 +70,12 @@ class StatementSplit {
         const Version* own = InForceAt(versions, unit);
         const bool starts = own != nullptr && own->start == unit && own->row == statement.row &&
                             own->opened_by == statement.load;
-        (statement.instant > cold_until || (starts && own == in_force) ? hot : cold)
-            .push_back(statement);
+        // A partial row takes the columns that start no version from the very last statement.
+        const bool is_last_cold = in_force != nullptr && (&statement == &of_key.back() ||
+                                                          (&statement)[1].instant > cold_until);
+        const bool is_needed = (starts && own == in_force) ||
+                               (is_last_cold && !state.definition.options.no_compare.empty());
+        (statement.instant > cold_until || is_needed ? hot : cold).push_back(statement);
         if (starts || statement.deletes()) continue;
         dormant.push_back(statement.row);
       }
@@ -154,9 +159,9 @@ class RowSplit {
            const RowFates& fates)
       : context_(context),
         fates_(fates),
-        open_(context, staging, state.definition.columns),
-        dormant_(context, staging, state.definition.columns),
-        closed_writer_(context, staging, state.definition.columns),
+        open_(context, staging, StoredColumnsOf(state)),
+        dormant_(context, staging, StoredColumnsOf(state)),
+        closed_writer_(context, staging, StoredColumnsOf(state)),
         closed_(context),
         ends_(context, staging) {}
 
@@ -226,7 +231,7 @@ Rewritten RewriteFiles(const TableHandle& table, const TableState& state, const 
   }
   RowSplit split(table.context, state, staging, fates);
   const ScanSelection selection{
-      .columns = state.definition.columns,
+      .columns = StoredColumnsOf(state),
       .keep = [&](std::vector<Span>& versions) { split.KeepLast(versions); },
       .dormant = true,
       .files = unsettled};
@@ -264,9 +269,9 @@ bool CanRebase(const TableHandle& table, const TableState& base, const TableStat
 std::vector<SpanFile> MapFiles(const TableHandle& table, const TableState& state,
                                std::vector<SpanFile> files, const RewriteRules& rules,
                                StagedFiles& staging) {
-  RowsWriter writer(table.context, staging, state.definition.columns);
+  RowsWriter writer(table.context, staging, StoredColumnsOf(state));
   const ScanSelection selection{
-      .columns = state.definition.columns, .dormant = true, .files = std::move(files)};
+      .columns = StoredColumnsOf(state), .dormant = true, .files = std::move(files)};
   ForEachBatch(table.context, Scan(table, {}, selection),
                [&](int worker, const Batch& rows) { writer.Add(worker, rules.map_rows(rows)); });
   return writer.Finish();

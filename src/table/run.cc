@@ -14,10 +14,14 @@ constexpr size_t kWord = sizeof(uint64_t);
 class Layout {
  public:
   explicit Layout(const RunFile& file)
-      : load_(file.loads), instant_(file.instants), row_(file.rows, 1) {}
+      : load_(file.loads),
+        instant_(file.instants),
+        row_(file.rows, 1),
+        partial_(Bounds<int>{0, int{file.partial}}) {}
 
   int64_t width() const {
-    return static_cast<int64_t>(kFixed + load_.width() + instant_.width() + row_.width());
+    return static_cast<int64_t>(kFixed + load_.width() + instant_.width() + row_.width() +
+                                partial_.width());
   }
 
   void Put(const Statement& statement, uint8_t* at) const {
@@ -28,6 +32,7 @@ class Layout {
     load_.Put(statement.load - load_.base(), at);
     instant_.Put(statement.instant - instant_.base(), at);
     row_.Put(statement.deletes() ? 0 : statement.row - row_.base(), at);
+    partial_.Put(uint64_t{statement.partial}, at);
   }
 
   Statement Get(const uint8_t* at) const {
@@ -39,6 +44,7 @@ class Layout {
     statement.instant = static_cast<Instant>(instant_.Get(at) + instant_.base());
     const uint64_t row = row_.Get(at);
     statement.row = row == 0 ? kNoRow : static_cast<RowId>(row + row_.base());
+    statement.partial = partial_.Get(at) != 0;
     return statement;
   }
 
@@ -47,6 +53,7 @@ class Layout {
   PackedNumber load_;
   PackedNumber instant_;
   PackedNumber row_;  // 0 is a deletion
+  PackedNumber partial_;
 };
 
 }  // namespace
@@ -80,6 +87,7 @@ void RunWriter::WriteFile() {
   for (const Statement& statement : pending_) {
     file.loads.Include(statement.load);
     file.instants.Include(statement.instant);
+    file.partial |= statement.partial;
     if (!statement.deletes()) file.rows.Include(statement.row);
   }
   const Layout layout(file);

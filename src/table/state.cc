@@ -7,6 +7,7 @@
 #include "base/context.h"
 #include "base/error.h"
 #include "hashing/hashing.h"
+#include "table/said_columns.h"
 #include "table/state_json.h"
 
 namespace zipchain {
@@ -20,7 +21,7 @@ constexpr size_t kEnvelopeBytes = kOpening.size() + 18;
 std::string Envelope(std::string_view rest) { return Cat(kOpening, Hex(HashBytes(rest)), "\","); }
 
 // What this release can read and write beyond the format itself.
-const std::set<std::string> kKnownFeatures = {};
+const std::set<std::string> kKnownFeatures = {kPartialRowsFeature};
 
 void RequireFeatures(const std::set<std::string>& features, std::string_view verb,
                      const std::string& location) {

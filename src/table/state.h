@@ -40,7 +40,8 @@ struct RunFile : FileRef {
   Bounds<uint64_t> hashes;
   Bounds<LoadId> loads;
   Bounds<Instant> instants;
-  Bounds<RowId> rows;  // leaves out deletions
+  Bounds<RowId> rows;    // leaves out deletions
+  bool partial = false;  // whether a statement is; only then has each record a byte for that
   UnknownFields unknown;
 };
 

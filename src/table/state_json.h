@@ -32,6 +32,7 @@ void Fields(auto& io, Is<RunFile> auto& file) {
   io("loads", file.loads);
   io("instants", file.instants);
   io("rows", file.rows);
+  io.Optional("partial", file.partial);
   io.Rest(file.unknown);
 }
 
@@ -95,6 +96,8 @@ void Fields(auto& io, Is<Column> auto& column) {
   io("former_names", column.former_names);
   io("compared", column.compared);
   io("since", column.since);
+  io.Optional("guessed", column.guessed);
+  io.Optional("untyped", column.untyped);
   io.Rest(column.unknown);
 }
 

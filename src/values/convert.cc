@@ -121,6 +121,7 @@ bool CastIsExact(const Type& from, const Type& to) {
     return IsZoned(*from) == IsZoned(*to);
   }
   if (arrow::is_integer(from->id()) && arrow::is_integer(to->id())) return true;
+  if (from->id() == Id::INT64 && to->id() == Id::DOUBLE) return true;
   if (from->id() == Id::BINARY) return to->id() == Id::STRING;
   const Type wider = Widen(from, to);
   return wider && wider->Equals(*to);
@@ -141,7 +142,8 @@ void CheckStrings(const arrow::StringArray& texts) {
     if (texts.IsNull(i)) continue;
     if (!arrow::util::ValidateUTF8(texts.GetView(i))) {
       throw BadValue(Quoted(texts.GetView(i)) + " is not UTF-8; for a text file, name its " +
-                         "encoding with --encoding, such as gbk",
+                         "encoding with --encoding, such as gb18030, and give a column of bytes "
+                         "the type binary",
                      i);
     }
   }

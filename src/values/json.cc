@@ -1,7 +1,11 @@
 #include "values/json.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
+#include <array>
+#include <bit>
+#include <charconv>
+#include <cstring>
+#include <utility>
 
 #include "base/limits.h"
 #include "base/text.h"
@@ -11,81 +15,224 @@ namespace {
 
 using Kind = JsonValue::Kind;
 
-class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
- public:
-  JsonValue root;
+constexpr size_t kFirstBlockBytes = 1 << 15;
 
-  bool null() override { return Add(Kind::kNull, {}); }
-  bool boolean(bool value) override { return Add(Kind::kBoolean, value ? "true" : "false"); }
-  bool number_integer(int64_t value) override { return Add(Kind::kNumber, std::to_string(value)); }
-  bool number_unsigned(uint64_t value) override {
-    return Add(Kind::kNumber, std::to_string(value));
+// The first quote, backslash or control character, eight bytes at a time.
+const char* FindSpecial(const char* at, const char* end) {
+  constexpr uint64_t kOnes = 0x0101010101010101;
+  const auto below = [](uint64_t word, uint64_t bound) {
+    return (word - (kOnes * bound)) & ~word & (kOnes * 0x80);
+  };
+  for (uint64_t word = 0; end - at >= 8; at += 8) {
+    std::memcpy(&word, at, sizeof word);
+    const uint64_t found =
+        below(word ^ (kOnes * '"'), 1) | below(word ^ (kOnes * '\\'), 1) | below(word, 0x20);
+    if (found != 0) return at + (std::countr_zero(found) / 8);
   }
-  bool number_float(double /*value*/, const std::string& spelling) override {
-    return Add(Kind::kNumber, spelling);
-  }
-  bool string(std::string& text) override { return Add(Kind::kString, text); }
-  bool binary(binary_t& /*bytes*/) override { return false; }
-  bool start_object(size_t /*size*/) override { return Enter(Kind::kObject); }
-  bool start_array(size_t /*size*/) override { return Enter(Kind::kArray); }
-  bool end_array() override { return end_object(); }
-  bool end_object() override {
-    open_.pop_back();
-    return true;
-  }
-  bool key(std::string& name) override {
-    name_ = name;
-    return true;
-  }
-  bool parse_error(size_t position, const std::string& token,
-                   const nlohmann::json::exception& /*error*/) override {
-    throw BadValue(Cat("is malformed JSON at byte ", position, ", near ", Quoted(token)));
-  }
+  while (at < end && *at != '"' && *at != '\\' && static_cast<uint8_t>(*at) >= 0x20) ++at;
+  return at;
+}
 
- private:
-  bool Add(Kind kind, std::string text) {
-    if (++values_ > kMaxJsonValues) {
-      throw BadValue(Cat("holds more than the limit of ", kMaxJsonValues, " JSON values"));
-    }
-    JsonValue& value = open_.empty() ? root : open_.back()->items.emplace_back();
-    value = {kind, std::exchange(name_, {}), std::move(text), {}};
-    return true;
-  }
-
-  bool Enter(Kind kind) {
-    constexpr int kEnvelopeLevels = 3;  // a binlog message wraps its rows
-    if (std::ssize(open_) >= kMaxNesting + kEnvelopeLevels) {
-      throw BadValue(Cat("nests deeper than the limit of ", kMaxNesting, " levels"));
-    }
-    Add(kind, {});
-    open_.push_back(open_.empty() ? &root : &open_.back()->items.back());
-    return true;
-  }
-
-  std::vector<JsonValue*> open_;
-  std::string name_;
-  size_t values_ = 0;
-};
+void AppendUtf8(uint32_t code, std::string& out) {
+  const int more = int{code >= 0x80} + int{code >= 0x800} + int{code >= 0x10000};
+  out += static_cast<char>(std::array{0, 0xc0, 0xe0, 0xf0}[more] | (code >> (6 * more)));
+  for (int i = more - 1; i >= 0; --i) out += static_cast<char>(0x80 | ((code >> (6 * i)) & 0x3f));
+}
 
 }  // namespace
 
-JsonValue JsonValue::Parse(std::string_view text) {
-  TreeBuilder builder;
-  nlohmann::json::sax_parse(text, &builder);
-  return std::move(builder.root);
+class JsonDocument::Parser {
+ public:
+  Parser(JsonDocument& document, std::string_view text)
+      : document_(document), begin_(text.data()), at_(begin_), end_(begin_ + text.size()) {}
+
+  JsonValue Whole() {
+    JsonValue root;
+    Value(root, 0);
+    if (Next() != '\0' || at_ != end_) Malformed();
+    return root;
+  }
+
+ private:
+  [[noreturn]] void Malformed() const {
+    throw BadValue(Cat("is malformed JSON at byte ", at_ - begin_ + 1,
+                       at_ == end_ ? ", where it ends too soon"
+                                   : ", near " + Quoted({at_, std::min(end_, at_ + 20)})));
+  }
+
+  char Peek() const { return at_ < end_ ? *at_ : '\0'; }
+  char Next() {
+    while (at_ < end_ && *at_ <= ' ' &&
+           (*at_ == ' ' || *at_ == '\n' || *at_ == '\r' || *at_ == '\t'))
+      ++at_;
+    return Peek();
+  }
+  bool Take(std::string_view word) {
+    const bool found = std::string_view(at_, end_).starts_with(word);
+    if (found) at_ += word.size();
+    return found;
+  }
+
+  void Value(JsonValue& value, int depth) {
+    const char first = Next();
+    const char* start = at_;
+    if (first == '"') {
+      value.kind = Kind::kString;
+      value.text = String();
+      return;
+    }
+    if (first == '{' || first == '[') {
+      Nested(value, first == '{', depth);
+    } else if (first == 'n' && Take("null")) {
+      return;
+    } else if (first > '9' && (Take("true") || Take("false"))) {
+      value.kind = Kind::kBoolean;
+    } else {
+      value.kind = Kind::kNumber;
+      Number();
+    }
+    value.text = {start, at_};
+  }
+
+  void Digits() {
+    if (Peek() < '0' || Peek() > '9') Malformed();
+    while (Peek() >= '0' && Peek() <= '9') ++at_;
+  }
+
+  void Number() {
+    if (Peek() == '-') ++at_;
+    Peek() == '0' ? static_cast<void>(++at_) : Digits();
+    if (Peek() == '.' && ++at_) Digits();
+    if ((Peek() | 0x20) != 'e') return;
+    ++at_;
+    if (Peek() == '+' || Peek() == '-') ++at_;
+    Digits();
+  }
+
+  void Nested(JsonValue& value, bool is_object, int depth) {
+    constexpr int kEnvelopeLevels = 3;  // a feed's message wraps its rows
+    if (depth >= kMaxNesting + kEnvelopeLevels)
+      throw BadValue(Cat("nests deeper than the limit of ", kMaxNesting, " levels"));
+    std::vector<JsonValue>& open = document_.open_items_;
+    const size_t first = open.size();
+    const char close = is_object ? '}' : ']';
+    ++at_;
+    for (bool more = Next() != close; more; more = Next() == ',' && ++at_) {
+      if (++values_ >= kMaxJsonValues)
+        throw BadValue(Cat("holds more than the limit of ", kMaxJsonValues, " JSON values"));
+      JsonValue item;
+      if (is_object) {
+        if (Next() != '"') Malformed();
+        item.name = String();
+        if (Next() != ':') Malformed();
+        ++at_;
+      }
+      depth == 0 ? MemberOfRoot(item) : Value(item, depth + 1);
+      open.push_back(item);
+    }
+    if (Peek() != close) Malformed();
+    ++at_;
+    value.kind = is_object ? Kind::kObject : Kind::kArray;
+    value.items = document_.Keep(std::span(open).subspan(first));
+    open.resize(first);
+  }
+
+  void MemberOfRoot(JsonValue& item) {
+    const auto known = std::ranges::find(document_.repeating_, item.name, &Repeating::name);
+    if (known == document_.repeating_.end() || Next() != '{' ||
+        std::ranges::count(repeated_, &*known) > 0)
+      return Value(item, 1);
+    repeated_.push_back(&*known);
+    if (known->text.empty() || !Take(known->text)) {
+      Value(item, 1);
+      known->value = known->document->Parse(known->text = item.text);
+    }
+    item = {Kind::kObject, item.name, known->value.text, known->value.items};
+  }
+
+  std::string_view String() {
+    const char* start = ++at_;
+    at_ = FindSpecial(at_, end_);
+    if (Peek() == '"') return {start, at_++};
+    unescaped_.assign(start, at_);
+    while (Peek() == '\\') {
+      ++at_;
+      Unescape();
+      const char* from = std::exchange(at_, FindSpecial(at_, end_));
+      unescaped_.append(from, at_);
+    }
+    if (Peek() != '"') Malformed();
+    ++at_;
+    return document_.Keep(unescaped_);
+  }
+
+  void Unescape() {
+    if (const size_t known = std::string_view("\"\\/bfnrt").find(Peek());
+        known != std::string_view::npos) {
+      unescaped_ += "\"\\/\b\f\n\r\t"[known];
+      ++at_;
+      return;
+    }
+    uint32_t code = CodeUnit();
+    if (code >= 0xd800 && code < 0xe000) {
+      const uint32_t low = code < 0xdc00 && Take("\\") ? CodeUnit() : 0;
+      if (low < 0xdc00 || low >= 0xe000) Malformed();
+      code = 0x10000 + ((code - 0xd800) << 10) + (low - 0xdc00);
+    }
+    AppendUtf8(code, unescaped_);
+  }
+
+  uint32_t CodeUnit() {
+    uint32_t code = 0;
+    if (!Take("u") || end_ - at_ < 4 || std::from_chars(at_, at_ + 4, code, 16).ptr != at_ + 4)
+      Malformed();
+    at_ += 4;
+    return code;
+  }
+
+  JsonDocument& document_;
+  const char* begin_;
+  const char* at_;
+  const char* end_;
+  size_t values_ = 0;
+  std::string unescaped_;
+  std::vector<const Repeating*> repeated_;  // in this text, which must keep them as they are
+};
+
+JsonDocument::JsonDocument(const std::vector<std::string_view>& repeating)
+    : first_block_(kFirstBlockBytes), arena_(first_block_.data(), first_block_.size()) {
+  for (const std::string_view name : repeating)
+    repeating_.push_back({.name = name, .document = std::make_unique<JsonDocument>()});
 }
 
-JsonValue JsonValue::String(std::string_view text) {
-  return {Kind::kString, {}, std::string(text), {}};
+JsonValue JsonDocument::Parse(std::string_view text) {
+  Clear();
+  open_items_.clear();
+  return Parser(*this, text).Whole();
+}
+
+std::string_view JsonDocument::Keep(std::string_view text) {
+  char* kept = static_cast<char*>(arena_.allocate(text.size() + 1, 1));
+  return {kept, text.copy(kept, text.size())};
+}
+
+std::span<const JsonValue> JsonDocument::Keep(std::span<const JsonValue> items) {
+  auto* kept = static_cast<JsonValue*>(arena_.allocate(items.size_bytes() + 1, alignof(JsonValue)));
+  return {kept, std::uninitialized_copy(items.begin(), items.end(), kept)};
+}
+
+const JsonValue* JsonValue::Find(std::string_view member) const {
+  const auto found = std::ranges::find(items, member, &JsonValue::name);
+  return found == items.end() ? nullptr : &*found;
 }
 
 const JsonValue& JsonValue::operator[](std::string_view member) const {
-  static const JsonValue absent;
-  const auto found = std::ranges::find(items, member, &JsonValue::name);
-  return found == items.end() ? absent : *found;
+  static constexpr JsonValue kAbsent;
+  const JsonValue* found = Find(member);
+  return found != nullptr ? *found : kAbsent;
 }
 
-void JsonValue::AppendJson(std::string& out) const {
+void JsonValue::AppendJson(std::string& out, bool spaced) const {
   if (kind == Kind::kString) {
     AppendJsonString(text, out);
   } else if (!is_nested()) {
@@ -93,31 +240,35 @@ void JsonValue::AppendJson(std::string& out) const {
   } else {
     out += kind == Kind::kArray ? '[' : '{';
     for (const JsonValue& item : items) {
-      if (&item != items.data()) out += ',';
+      if (&item != items.data()) out += spaced ? ", " : ",";
       if (kind == Kind::kObject) {
         AppendJsonString(item.name, out);
-        out += ':';
+        out += spaced ? ": " : ":";
       }
-      item.AppendJson(out);
+      item.AppendJson(out, spaced);
     }
     out += kind == Kind::kArray ? ']' : '}';
   }
 }
 
 std::string JsonValue::ToText() const {
-  if (kind == Kind::kString) return text;
+  if (kind == Kind::kString) return std::string(text);
   std::string out;
   AppendJson(out);
   return out;
 }
 
 void AppendJsonString(std::string_view text, std::string& out) {
-  const auto plain = [](uint8_t c) { return c >= 0x20 && c != '"' && c != '\\'; };
-  if (std::ranges::all_of(text, plain)) {
-    out.append(1, '"').append(text).append(1, '"');
-  } else {
-    out += nlohmann::json(text).dump();
+  out += '"';
+  for (const char* at = text.begin(); at < text.end(); ++at) {
+    const char* from = std::exchange(at, FindSpecial(at, text.end()));
+    out.append(from, at);
+    if (at == text.end()) break;
+    const size_t known = std::string_view("\"\\\b\f\n\r\t").find(*at);
+    out += known == std::string_view::npos ? "\\u" + Hex(*at).substr(12)
+                                           : std::string{'\\', "\"\\bfnrt"[known]};
   }
+  out += '"';
 }
 
 }  // namespace zipchain

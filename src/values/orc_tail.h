@@ -17,6 +17,11 @@ struct OrcTail {
   int64_t decoded_bytes = 0;     // of all its values, by its statistics
 };
 
+// ORC's library knows a JVM's zone only by a name with a file, and so fails on GMT+08:00. With a
+// fixed offset the wall-clock times are the same in every such zone. This gives the bytes that make
+// a file of one stripe, in UTC, if they follow that stripe.
+std::string TailInUtc(arrow::adapters::orc::ORCFileReader& file, int64_t stripe);
+
 // Takes the end of a compressed ORC file that Arrow wrote, and adds to its footer that the days
 // are Gregorian, so that Hive and Spark convert them.
 void DeclareGregorian(std::string& tail);

@@ -9,8 +9,10 @@
 #include <regex>
 
 #include "base/error.h"
+#include "values/date_pattern.h"
 #include "values/floats.h"
 #include "values/json.h"
+#include "values/nested_text.h"
 
 namespace zipchain {
 namespace {
@@ -37,6 +39,25 @@ std::optional<T> ParseNumber(std::string_view text) {
 }
 
 std::optional<arrow::Decimal128> ParseDecimal(std::string_view text, int precision, int scale) {
+  // Most are a few digits around a point, which need no arithmetic beyond 64 bits.
+  if (const size_t point = std::min(text.find('.'), text.size());
+      point > 0 && point + scale <= 18 && text.size() <= point + 1 + scale) {
+    const std::string_view fraction = text.substr(std::min(point + 1, text.size()));
+    const auto whole = ParseInteger(text.substr(0, point));
+    const auto part = fraction.empty()     ? 0
+                      : fraction[0] == '-' ? std::nullopt
+                                           : ParseInteger(fraction);
+    if (whole && part) {
+      const auto power = [](size_t digits) {
+        return static_cast<int64_t>(
+            arrow::Decimal128::GetScaleMultiplier(static_cast<int>(digits)).low_bits());
+      };
+      const int64_t digits =
+          (std::abs(*whole) * power(scale)) + (*part * power(scale - fraction.size()));
+      const arrow::Decimal128 number(text[0] == '-' ? -digits : digits);
+      return number.FitsInPrecision(precision) ? std::optional(number) : std::nullopt;
+    }
+  }
   // These bounds keep Arrow's arithmetic within 256 bits.
   constexpr int kWidest = 76;
   const size_t exponent_at = text.find_first_of("eE");
@@ -69,18 +90,41 @@ std::optional<bool> ParseBoolean(std::string_view text) {
   return std::nullopt;
 }
 
-WrittenTime ParseIn(std::string_view text, bool zoned, const Zone& zone) {
-  auto time = ParseTime(text);
-  if (!time) throw BadValue(WhyNotATime(text));
-  if (time->zoned != zoned) {
-    time->instant = zoned ? zone.Utc(time->instant) : zone.WallClock(time->instant);
+// In base64, or after \x in PostgreSQL's hexadecimal.
+std::string ParseBytes(std::string_view text) {
+  if (text.starts_with("\\x") && text.size() % 2 == 0) {
+    std::string bytes;
+    uint8_t byte = 0;
+    for (const char* at = text.data() + 2;
+         at < text.end() && std::from_chars(at, at + 2, byte, 16).ptr == at + 2; at += 2)
+      bytes += static_cast<char>(byte);
+    if (2 * bytes.size() == text.size() - 2) return bytes;
+  }
+  // Hive leaves the padding out.
+  auto bytes = arrow::util::base64_decode(std::string(text).append(-text.size() % 4, '='));
+  if (!bytes.ok())
+    throw BadValue("is not base64 or \\x and hexadecimal, in which text holds binary values");
+  return std::move(bytes).ValueUnsafe();
+}
+
+WrittenTime ParseIn(std::string_view text, const arrow::DataType& type,
+                    const TextConventions& reading) {
+  auto time = ParseTimeAs(text, reading.date_format);
+  if (!time && (SameName(text, "infinity") || SameName(text, "-infinity"))) {
+    // The calendar's two ends stand for PostgreSQL's.
+    const char* last = type.id() == Id::DATE32 ? "9999-12-31" : "9999-12-31 23:59:59.999999";
+    return ParseTime(text[0] == '-' ? "0001-01-01" : last).value_or(WrittenTime());
+  }
+  if (!time) throw BadValue(WhyNoValueOfTime(text));
+  if (const bool zoned = IsZoned(type); time->zoned != zoned) {
+    time->instant = zoned ? reading.zone.Utc(time->instant) : reading.zone.WallClock(time->instant);
   }
   return *time;
 }
 
 std::optional<int64_t> ParseTimestamp(std::string_view text, const arrow::DataType& type,
-                                      const Zone& zone) {
-  const WrittenTime time = ParseIn(text, IsZoned(type), zone);
+                                      const TextConventions& reading) {
+  const WrittenTime time = ParseIn(text, type, reading);
   if (static_cast<const arrow::TimestampType&>(type).unit() == arrow::TimeUnit::MICRO) {
     if (time.nanoseconds == 0) return time.instant;
     throw BadValue(
@@ -92,52 +136,35 @@ std::optional<int64_t> ParseTimestamp(std::string_view text, const arrow::DataTy
   return (time.instant * 1000) + time.nanoseconds;
 }
 
-std::optional<int32_t> ParseDate(std::string_view text, const Zone& zone) {
-  const WrittenTime time = ParseIn(text, false, zone);
+std::optional<int32_t> ParseDate(std::string_view text, const arrow::DataType& type,
+                                 const TextConventions& reading) {
+  const WrittenTime time = ParseIn(text, type, reading);
   if (time.instant != Midnight(time.instant) || time.nanoseconds != 0) return std::nullopt;
   return static_cast<int32_t>(DayNumber(time.instant));
 }
 
-JsonValue SplitHive(std::string_view text, const arrow::DataType& type, int depth) {
-  if (text == "\\N") return {};
-  if (!arrow::is_nested(type.id())) return JsonValue::String(text);
-  JsonValue tree;
-  tree.kind = type.id() == Id::LIST ? Kind::kArray : Kind::kObject;
-  if (text.empty() && type.id() != Id::STRUCT) return tree;
-  const arrow::DataTypeVector children = ChildTypes(type);
-  for (const std::string_view part : Split(text, std::string(1, HiveSeparator(depth)))) {
-    const size_t i = tree.items.size();
-    if (type.id() == Id::LIST) {
-      tree.items.push_back(SplitHive(part, *children[0], depth + 1));
-    } else if (type.id() == Id::STRUCT) {
-      if (i == children.size()) DoesNotFit(text, type);
-      tree.items.push_back(SplitHive(part, *children[i], depth + 1));
-      tree.items.back().name = type.field(static_cast<int>(i))->name();
-    } else {
-      const size_t colon = part.find(HiveSeparator(depth + 1));
-      tree.items.push_back(colon == std::string_view::npos
-                               ? JsonValue()
-                               : SplitHive(part.substr(colon + 1), *children[1], depth + 2));
-      tree.items.back().name = part.substr(0, colon);
-    }
-  }
-  return tree;
-}
-
 class Parser {
  public:
-  explicit Parser(const TextConventions& reading) : reading_(reading) {}
+  Parser(const TextConventions& reading, const arrow::DataType& type)
+      : reading_(reading),
+        document_(type.num_fields() > 0 ? std::make_unique<JsonDocument>() : nullptr) {}
 
   void AppendText(std::string_view text, const arrow::DataType& type,
                   arrow::ArrayBuilder& out) const {
     if (type.id() == Id::STRING) {
       Check(static_cast<arrow::StringBuilder&>(out).Append(text));
     } else if (arrow::is_nested(type.id()) && reading_.notation == Notation::kHive) {
-      AppendTree(SplitHive(text, type, 1), type, out);
+      document_->Clear();
+      AppendTree(SplitHive(text, type, 1, *document_), type, out);
+    } else if (type.id() == Id::BINARY && reading_.notation == Notation::kMysql) {
+      Check(static_cast<arrow::BinaryBuilder&>(out).Append(text));
     } else if (Trim(text).empty() && type.id() != Id::BINARY) {
       Check(out.AppendNull());
     } else if (arrow::is_nested(type.id())) {
-      AppendTree(JsonValue::Parse(text), type, out);
+      document_->Clear();
+      const bool of_postgres = type.id() == Id::LIST && text.starts_with('{');
+      AppendTree(of_postgres ? SplitPostgresArray(text, *document_) : document_->Parse(text), type,
+                 out);
     } else if (!AppendScalar(Trim(text), type, out)) {
       DoesNotFit(Trim(text), type);
     }
@@ -173,16 +200,11 @@ class Parser {
             out, ParseDecimal(text, decimal.precision(), decimal.scale()));
       }
       case Id::DATE32:
-        return Put<arrow::Date32Builder>(out, ParseDate(text, reading_.zone));
+        return Put<arrow::Date32Builder>(out, ParseDate(text, type, reading_));
       case Id::TIMESTAMP:
-        return Put<arrow::TimestampBuilder>(out, ParseTimestamp(text, type, reading_.zone));
-      default: {
-        // Hive leaves the padding out.
-        const auto bytes =
-            arrow::util::base64_decode(std::string(text).append(-text.size() % 4, '='));
-        if (!bytes.ok()) throw BadValue("is not base64, in which text holds binary values");
-        return Put<arrow::BinaryBuilder>(out, std::optional(*bytes));
-      }
+        return Put<arrow::TimestampBuilder>(out, ParseTimestamp(text, type, reading_));
+      default:
+        return Put<arrow::BinaryBuilder>(out, std::optional(ParseBytes(text)));
     }
   }
 
@@ -211,7 +233,9 @@ class Parser {
   void AppendMap(const JsonValue& value, const arrow::MapType& type, arrow::MapBuilder& out) const {
     Check(out.Append());
     for (const JsonValue& item : value.items) {
-      AppendText(item.name, *type.key_type(), *out.key_builder());
+      // A key that is nested is a text of its own, and must not end this one's tree.
+      Parser(reading_, *type.key_type())
+          .AppendText(item.name, *type.key_type(), *out.key_builder());
       if (out.key_builder()->null_count() > 0) DoesNotFit({}, type);
       AppendTree(item, *type.item_type(), *out.item_builder());
     }
@@ -231,6 +255,7 @@ class Parser {
   }
 
   const TextConventions& reading_;
+  std::unique_ptr<JsonDocument> document_;
 };
 
 }  // namespace
@@ -239,7 +264,7 @@ Array ParseValues(const arrow::StringArray& texts, const Type& type,
                   const TextConventions& reading) {
   const auto builder = Unwrap(arrow::MakeBuilder(type));
   Check(builder->Reserve(texts.length()));
-  const Parser parser(reading);
+  const Parser parser(reading, *type);
   int64_t i = 0;
   try {
     for (; i < texts.length(); ++i) {

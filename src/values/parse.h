@@ -9,7 +9,8 @@ namespace zipchain {
 
 struct TextConventions {
   Zone zone;
-  Notation notation = Notation::kText;  // how nested values are written
+  Notation notation = Notation::kText;  // how nested and binary values are written
+  std::string date_format;              // see values/date_pattern.h
 };
 
 // Throws a BadValue with the index of the first text that does not fit.

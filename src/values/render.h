@@ -11,7 +11,8 @@ namespace zipchain {
 enum class Notation : uint8_t {
   kText,  // bare, with nested values as JSON; NULL is nothing
   kJson,
-  kHive,  // bare, with nested values between \002, \003 and so on; NULL is \N
+  kHive,   // bare, with nested values between \002, \003 and so on; NULL is \N
+  kMysql,  // only read: as kText, but a binary value is its bytes
 };
 
 // Appends the value at an index. Binary values are base64 in every notation.

@@ -111,6 +111,13 @@ Type LongIntegerGuess() { return arrow::uint64(); }
 
 Type StoredGuess(const Type& guess) { return StoredType(WithBigints(guess)); }
 
+Type GuessAgain(const Type& have, const Type& guess) {
+  const auto plain = [](const Type& a, const Type& b) {
+    return a->id() == Id::INT64 && b->id() == Id::DOUBLE ? b : GrowPlain(a, b);
+  };
+  return Merge(have, guess, {plain, StoredGuess});
+}
+
 Type GrowByGuess(const Type& have, const Type& guess) {
   return Merge(have, guess, {GrowPlain, StoredGuess});
 }

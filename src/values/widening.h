@@ -20,5 +20,8 @@ Type StoredGuess(const Type& guess);
 
 // A column's type after it has met a guess. 0.1 is no reason to make a float or a decimal a double.
 Type GrowByGuess(const Type& have, const Type& guess);
+// The same for a type that was itself guessed, in which a bigint may become a double. The caller
+// must see that no stored value changes by that.
+Type GuessAgain(const Type& have, const Type& guess);
 
 }  // namespace zipchain

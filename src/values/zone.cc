@@ -28,6 +28,7 @@ Zone::Zone(const std::string& name) {
     offset_ = [offset = -epoch->instant](Instant /*utc*/) { return offset; };
     return;
   }
+  is_fixed_ = false;
   try {
     offset_ = [zone = date::locate_zone(name)](Instant utc) {
       const std::chrono::seconds since(FloorDivide(WithinListedYears(utc), kSecond));

@@ -15,6 +15,9 @@ class Zone {
   explicit Zone(const std::string& name);
   Zone() = default;
 
+  bool is_named() const { return static_cast<bool>(offset_); }
+  // Whether its clocks never change. One with no name has none.
+  bool is_fixed() const { return is_fixed_; }
   Instant WallClock(Instant utc) const { return utc + Offset(utc); }
   Instant Utc(Instant wall_clock) const {
     return wall_clock - Offset(wall_clock - Offset(wall_clock));
@@ -24,6 +27,7 @@ class Zone {
   Instant Offset(Instant utc) const;
 
   std::function<Instant(Instant)> offset_;
+  bool is_fixed_ = true;
 };
 
 }  // namespace zipchain

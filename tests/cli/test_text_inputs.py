@@ -63,7 +63,7 @@ AMBIGUOUS = {
     "unnamed column": (",id,n\n0,1,1\n", "", ["line 2", "no name"]),
     "short row": ("id,n\n1,1\n2\n", "", ["line 3", "--ragged"]),
     "no header": ("1,1\n", "", ["'id'", "--columns"]),
-    "json array": ('[{"id":1,"n":1}]', "", ["JSON Lines"]),
+    "json array": ('[["id","n"],[1,1]]', "", ["objects"]),
     "broken json": ('{"id":1,"n":1}\n{"id":', "", ["line 2", "malformed"]),
     "cut gzip": (gzip.compress(CLEAN.encode())[:-12], "", ["cut short"]),
     "workbook": (b"PK\x03\x04....", "", ["workbook"]),

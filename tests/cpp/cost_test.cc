@@ -44,6 +44,18 @@ TEST_F(Cost, ADayReadsNoStoredRowAndOneLogEntry) {
   EXPECT_EQ(Opened("ledger/"), 0);
 }
 
+TEST_F(Cost, OnlyAPartialRowOrOneBeforeItReadsStoredRows) {
+  const auto rows_read_by = [&](int day, const Lines& lines, const LoadOptions& options = {}) {
+    storage->opened.clear();
+    LoadLines(table, Day(day), lines, options);
+    return Opened("rows/");
+  };
+  EXPECT_EQ(rows_read_by(103, {"id", "150"}, {.partial = "absent"}), 1);
+  EXPECT_EQ(rows_read_by(104, {"id,v", "150,after"}), 0);
+  EXPECT_EQ(rows_read_by(101, {"id,v", "151,of another key"}), 0);
+  EXPECT_EQ(rows_read_by(102, {"id,v", "150,before"}), 2);
+}
+
 TEST_F(Cost, ACorrectionReadsNoStoredRow) {
   LoadLines(table, Day(2), {"id,v", "7,third"}, {.rerun = Rerun::kReplace});
   EXPECT_EQ(Opened("rows/"), 0);

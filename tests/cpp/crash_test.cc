@@ -79,6 +79,11 @@ std::vector<Command> Commands() {
       {"amend", [](S s) { LoadLines(s, "2022-01-02", {"id,v", "3,z"}, {.rerun = Rerun::kAmend}); }},
       {"discard_later",
        [](S s) { LoadLines(s, "2022-01-02", {"id,v", "3,z"}, {.rerun = Rerun::kDiscardLater}); }},
+      {"partial",
+       [](S s) {
+         LoadLines(s, "2022-01-02", {"id", "3", "9"},
+                   {.rerun = Rerun::kAmend, .partial = "absent"});
+       }},
       {"backfill", BackfillOneDay},
       {"rollback", [](S s) { Rollback(s, "2022-01-02", false); }},
       {"drop_load", [](S s) { DropLoad(s, "2022-01-02", false); }},

@@ -14,16 +14,19 @@
 
 namespace zipchain::test {
 
-using Value = std::optional<int>;  // none for a deletion
+// A row of the columns v and w, as v + 3w, in which 0 is NULL; or none for a deletion.
+using Value = std::optional<int>;
 
 struct ModelLoad {
   Instant date = 0;
   bool snapshot = false;
   std::map<std::pair<int, Instant>, Value> said;  // by key and instant
   int note = 0;                                   // the --no-compare column of its rows
+  std::map<std::pair<int, Instant>, int> lacks;   // of its partial rows: 1 for v, 2 for w, or both
 
   bool Repeats(const ModelLoad& other) const {
-    return date == other.date && snapshot == other.snapshot && said == other.said;
+    return date == other.date && snapshot == other.snapshot && said == other.said &&
+           lacks == other.lacks;
   }
   bool Equals(const ModelLoad& other) const {
     const bool has_rows =
@@ -89,15 +92,23 @@ struct Model {
   }
 
   std::map<Instant, Value> LastOfEachUnit(int key) const {
-    std::map<std::pair<Instant, size_t>, Value> by_position;
+    std::map<std::pair<Instant, size_t>, std::pair<Value, int>> by_position;
     for (size_t i = 0; i < loads.size(); ++i) {
-      if (loads[i].snapshot) by_position[{loads[i].date + unit - 1, i}] = std::nullopt;
+      if (loads[i].snapshot) by_position[{loads[i].date + unit - 1, i}] = {};
       for (const auto& [place, value] : loads[i].said) {
-        if (place.first == key) by_position[{place.second, i}] = value;
+        if (place.first == key)
+          by_position[{place.second, i}] = {
+              value, loads[i].lacks.contains(place) ? loads[i].lacks.at(place) : 0};
       }
     }
     std::map<Instant, Value> last;
-    for (const auto& [position, value] : by_position) last[position.first / unit * unit] = value;
+    Value preceding;
+    for (auto [position, said] : by_position) {
+      auto& [value, lacks] = said;
+      if ((lacks & 1) != 0) *value += preceding.value_or(0) % 3;
+      if ((lacks & 2) != 0) *value += preceding.value_or(0) / 3 * 3;
+      preceding = last[position.first / unit * unit] = value;
+    }
     return last;
   }
 };

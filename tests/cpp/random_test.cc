@@ -34,6 +34,7 @@ class Sequence {
         keys_(1 + Below(4)),
         days_(3 + Below(6)),
         notes_(Below(3) == 0),
+        has_partial_rows_(Below(2) == 0),
         layout_(Below(4) == 0 ? "flat" : "partitioned"),
         table_(TableOn(std::make_shared<MemoryStorage>(), ThreadsOr(Below(20) == 0 ? 2 : 1))),
         model_{daily_ ? kDay : 1} {
@@ -186,7 +187,7 @@ class Sequence {
   ModelLoad AnyLoad() {
     if (!model_.loads.empty() && Below(8) == 0) {
       ModelLoad again = model_.loads[Below(static_cast<int>(model_.loads.size()))];
-      if (notes_) again.note = Below(2);
+      if (notes_ && again.lacks.empty()) again.note = Below(2);
       return again;
     }
     ModelLoad load{AnyDate(), Below(5) < 2};
@@ -196,6 +197,12 @@ class Sequence {
       const Instant instant = timed && Below(4) > 0 ? AnyTime() : load.date + model_.unit - 1;
       load.said[{Below(keys_), instant}] =
           !load.snapshot && Below(4) == 0 ? Value() : Below(values);
+    }
+    // With --partial nulls, a row lacks just the columns that it has as NULL.
+    const bool is_partial = has_partial_rows_ && !load.snapshot && Below(2) == 0;
+    for (const auto& [place, value] : load.said) {
+      if (is_partial && value)
+        load.lacks[place] = int{*value % 3 == 0} + (2 * int{*value / 3 == 0});
     }
     return load;
   }
@@ -209,7 +216,7 @@ class Sequence {
       rows.insert(rows.end(), Below(6) == 0 ? 2 : 1,
                   Cat(place.first, ",", at, ",10,", value ? "U," : "D,", Digit(load.note), ",",
                       Spell(value)));
-      if (Below(6) == 0)
+      if (load.lacks.empty() && Below(6) == 0)
         rows.push_back(Cat(place.first, ",", at, Below(2) == 0 ? ",9,U" : ",,D", ",,7,"));
     }
     std::ranges::shuffle(rows, random_);
@@ -233,12 +240,19 @@ class Sequence {
         .time_column = load.snapshot ? "" : "at",
         .order_by = {"seq"},
         .evolve = rows[0].ends_with('w') != Definition().Find("w").has_value() || notes_,
-        .max_delete = 100};
+        .max_delete = 100,
+        .partial = load.lacks.empty() ? "" : "nulls"};
     const int parts = Below(4) == 0 ? 1 + Below(3) : 0;
     story_ += Cat("apply ", Format(load.date), load.snapshot ? " snapshot " : " changes ",
-                  static_cast<int>(rerun), " in ", parts, " parts: ", Join(rows, " | "), "\n");
+                  options.partial, static_cast<int>(rerun), " in ", parts,
+                  " parts: ", Join(rows, " | "), "\n");
     const int64_t versions_before = std::ssize(model_.History());
     const Outcome outcome = model_.Apply(load, rerun);
+    LoadOptions dry = options;
+    dry.dry_run = true;
+    const auto foreseen =
+        Below(4) == 0 ? Guard([&] { return LoadLines(table_, Format(load.date), rows, dry); })
+                      : arrow::Status::Cancelled("");
     const auto result = Guard([&] {
       return parts == 0 ? LoadLines(table_, Format(load.date), rows, options)
                         : SpreadLines(table_, Format(load.date), rows, options, parts);
@@ -248,6 +262,8 @@ class Sequence {
       EXPECT_EQ(KindOf(result.status()), ErrorKind::kRefused);
       return;
     }
+    EXPECT_EQ(foreseen.ValueOr(*result).counts.opened, result->counts.opened);
+    EXPECT_TRUE(foreseen.ok() || foreseen.status().IsCancelled()) << foreseen.status().message();
     EXPECT_EQ(result->committed, outcome == Outcome::kCommitted);
     EXPECT_EQ(result->counts.opened - result->counts.removed,
               std::ssize(model_.History()) - versions_before);
@@ -336,6 +352,7 @@ class Sequence {
   int keys_;
   int days_;
   bool notes_;  // whether it has a --no-compare column
+  bool has_partial_rows_;
   std::string layout_;
   std::shared_ptr<MemoryStorage> folder_ = std::make_shared<MemoryStorage>();
   TableHandle table_;

@@ -18,7 +18,8 @@ def engine(request, tmp_path_factory):
 def versions():
     def jar(engine, name):
         return re.search(
-            rf"{name}-([\d.]+)\.jar", (servers.INSTALLED / f"{engine}.classpath").read_text()
+            rf"{name}-([\d.]+?)(\.Final)?\.jar",
+            (servers.INSTALLED / f"{engine}.classpath").read_text(),
         )[1]
 
     weed = subprocess.check_output(
@@ -31,6 +32,9 @@ def versions():
         "duckdb": metadata.version("duckdb"),
         "dbt": dbt.stem.split("-")[1],
         "s3": "SeaweedFS " + re.search(r"\d+\.\d+", weed)[0],
+        "maxwell": jar("maxwell", "maxwell"),
+        "canal": jar("canal", "canal.parse"),
+        "debezium": jar("debezium", "debezium-core"),
         "hdfs": jar("hdfs", "hadoop-client-minicluster"),
     }
 

@@ -7,13 +7,15 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <nlohmann/json.hpp>
 
 #include "base/error.h"
 #include "cpp/memory_storage.h"
 #include "hashing/hashing.h"
-#include "input/feeds/binlog.h"
+#include "input/feeds/feed.h"
 #include "table/run.h"
 #include "values/convert.h"
+#include "values/date_pattern.h"
 
 namespace zipchain::test {
 namespace {
@@ -92,25 +94,70 @@ void TypedValue(const std::string& text) {
 }
 
 // Reads the bytes as a file, as far as its columns of text.
-void TextFile(const std::string& format, const std::string& bytes) {
+void TextFile(const Input& input, const std::string& bytes) {
   const FileBytes file{
-      "file",
+      input.format == "csv" && bytes.starts_with('\0') ? "file.snappy" : "file",
       [&] { return std::make_shared<arrow::io::BufferReader>(arrow::Buffer::FromString(bytes)); }};
-  const Input input{.format = format};
-  const TableHints expected{{{"id"}}, [](const std::string& name) {
+  const TableHints expected{{{"id"}},
+                            [](const std::string& name) {
                               return Guard([&] { return ParseType(name); }).ValueOr(nullptr);
-                            }};
-  const InputFile opened =
-      format == "csv" ? OpenDelimitedInput(OneThread(), file, input, expected)
-                      : OpenJsonInput(OneThread(), file, input, BinlogDecoder(input, expected));
+                            },
+                            nullptr,
+                            Zone("+08:00")};
+  const DecoderMaker feed =
+      IsFeed(input.format) ? std::make_shared<Feed>(input, expected)->decoders() : nullptr;
+  const InputFile opened = feed || input.format == "jsonl"
+                               ? OpenJsonInput(OneThread(), file, input, feed)
+                               : OpenDelimitedInput(OneThread(), file, input, expected);
   if (opened.columns.empty()) Refuse("no rows");
   const InputPieces pieces = opened.read([](const std::string& /*name*/) { return true; });
   while (const auto piece = pieces()) Require(std::ssize(piece->next().lines) <= piece->most_rows);
 }
 
+// The first byte chooses how the rest is read.
+void OneOf(const std::vector<Input>& inputs, const std::string& text) {
+  TextFile(inputs[static_cast<uint8_t>(text.at(0)) % inputs.size()], text.substr(1));
+}
+
 void Binlog(const std::string& text) {
-  TextFile(std::array{"maxwell", "canal", "debezium"}[static_cast<uint8_t>(text.at(0)) % 3],
-           text.substr(1));
+  const std::string types =
+      "a:timestamp(3),b:bit(9),c:binary(3),d:set('x'),e:json,f:time(6),g:interval,h:numeric(9,2)[],"
+      "i:bigint unsigned";
+  OneOf({{.format = "maxwell", .source_types = types},
+         {.format = "canal"},
+         {.format = "debezium", .source_types = types}},
+        text);
+}
+
+void Dump(const std::string& text) {
+  OneOf({{.format = "mysql", .source_types = "v:bit(8)"},
+         {.format = "postgres", .source_types = "v:money"},
+         {.format = "csv", .escape = "\\"},
+         {.format = "hive", .columns = {"id", "v"}, .escape = "\\"}},
+        text);
+}
+
+// The library that the log uses is the judge of what is JSON.
+void JsonText(const std::string& text) {
+  JsonDocument document;
+  const auto ours = Guard([&] { return document.Parse(text).ToText(); });
+  const nlohmann::json theirs = nlohmann::json::parse(text, nullptr, false);
+  if (ours.ok() && theirs.is_structured()) Require(nlohmann::json::parse(*ours) == theirs);
+  const bool is_ascii = std::ranges::all_of(text, [](uint8_t c) { return c > 0 && c < 0x80; });
+  if (is_ascii && text.size() < 27 && text.find_first_of("eE") == std::string::npos)
+    Require(ours.ok() != theirs.is_discarded());
+  OneOf({{.format = "jsonl", .rows_at = text.starts_with('{') ? "a.b" : ""}}, " " + text);
+}
+
+void SourceTypes(const std::string& text) {
+  for (const auto& [name, type] : ParseSourceTypes(text)) type.Stored(false);
+}
+
+// A pattern, a line break, and a value.
+void PatternedDate(const std::string& text) {
+  const size_t cut = text.find('\n');
+  CheckDatePattern(text.substr(0, cut));
+  if (!ParseTimeAs(text.substr(cut + 1), text.substr(0, cut))) Refuse("no date");
 }
 
 FuzzTarget Target(const std::function<void(const std::string&)>& parse,
@@ -129,15 +176,31 @@ std::map<std::string, FuzzTarget> FuzzTargets() {
                              "Jan 2, 2022 9:05 PM"})},
       {"type",
        Target(TypeNames, {"a:decimal(12,2),`b c`:map<string,array<struct<x:timestamp(9)>>>"})},
-      {"value", Target(TypedValue, {"decimal(12,2)\n1.5e3",
-                                    "map<int,struct<a:binary>>\n{\"1\":{\"a\":\"AA==\"}}",
-                                    " array<date>\n2022-01-02\2\\N"})},
-      {"csv", Target([](const std::string& text) { TextFile("csv", text); },
-                     {"title\r\nid;v\r\n1;\"a\"\"\n\"\r\n;\r\n"})},
+      {"value",
+       Target(TypedValue,
+              {"decimal(12,2)\n1.5e3", "map<int,struct<a:binary>>\n{\"1\":{\"a\":\"AA==\"}}",
+               "array<binary>\n{\"\\\\x00\",NULL}", " array<date>\n2022-01-02\2\\N"})},
+      {"csv", Target([](const std::string& text) { TextFile({.format = "csv"}, text); },
+                     {"title\r\nid;v\r\n1;\"a\"\"\n\"\r\n;\r\n",
+                      std::string("\0\0\0\5\0\0\0\7\5\x10id\n1\n", 15)})},
+      {"dump", Target(Dump, {"0id\tv\n1\ta\\\n\\0\n", "1id\tv\n1\t\\101\\x41$1,0\n",
+                             "2id,v\n1,\"a\\\"\"\n", "31\1a\\\1\\n\n"})},
+      {"json",
+       Target(
+           JsonText,
+           {R"({"x":[{"b":1}],"a":{"b":[{"id":-1.5e3,"v":"\u00e9\ud83d\ude00\n"},{"id":null}]}})",
+            "[\n{\"id\":[true,{}]}\n]"})},
+      {"source_types",
+       Target(SourceTypes,
+              {"a:enum('x','it''s,'),`b:c`:numeric(6,2)[],d:timestamp(3) with time zone"})},
+      {"pattern", Target(PatternedDate, {"%d/%m/%Y %H:%M:%S.%f%z\n03/04/1990 01:02:03.5+08"})},
       {"binlog",
        Target(
            Binlog,
            {R"(0{"database":"d","table":"t","type":"update","ts":1,"position":"b.1:4","xoffset":0,"data":{"id":2,"v":[1.5]},"old":{"id":1}})",
+            R"(0{"type":"insert","data":{"id":1,"a":"2022-01-01 00:00:00","b":5,"c":"AA==","d":["x"],"e":{"k":1}}})",
+            R"j(1{"type":"INSERT","mysqlType":{"e":"enum('a')","s":"set('a')","b":"blob"},"data":[{"id":"2","e":"1","s":"1","b":"ÿ"}]})j",
+            R"(2{"op":"u","source":{"connector":"postgresql","lsn":1},"after":{"id":1,"a":5,"b":"AQ==","f":5,"g":5,"h":["AQ=="],"i":-1,"v":"__debezium_unavailable_value"}})",
             R"(1{"type":"UPDATE","isDdl":false,"es":1000,"data":[{"id":"2"}],"old":[{"id":"1"}]})",
             R"j(2{"op":"c","source":{"ts_ms":1,"file":"b.1","pos":4},"after":{"id":1,"date":5,"timestamp":7,"decimal(9,2)":"AQ=="}})j",
             R"(2{"schema":{"fields":[{"field":"after","fields":[{"field":"v","name":"a.Decimal","parameters":{"scale":"2"}},)"

@@ -62,7 +62,7 @@ def open_spark(folder):
 
 
 @contextmanager
-def open_hive(folder):
+def open_hive(folder, zone="UTC"):
     on = """tez.local.mode tez.local.mode.without.network tez.runtime.optimize.local.fetch
         tez.ignore.lib.uris hive.rpc.query.plan datanucleus.schema.autoCreateAll hive.in.test
         tez.am.disable.client-version-check"""
@@ -97,7 +97,9 @@ def open_hive(folder):
             rows.append(line[4:-1].split("\t"))
         raise RuntimeError((folder / "log").read_text()[-4000:])
 
-    with servers.java("hive", folder, *(f"{k}={v}" for k, v in settings.items())) as process:
+    with servers.java(
+        "hive", folder, *(f"{k}={v}" for k, v in settings.items()), zone=zone
+    ) as process:
         yield Engine("hive", execute)
 
 

@@ -97,9 +97,8 @@ def parameters(name, function):
 
 def members(name, kind):
     yield from (f"{name} is a {base.__name__}" for base in kind.__mro__[1:])
-    for place, field in enumerate(
-        dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else []
-    ):
+    fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else []
+    for place, field in enumerate(field for field in fields if not field.kw_only):
         yield f"{name}({place}: {field.name})"
     for member, value in inspect.getmembers(kind):
         if member.startswith("_") and member not in ("__iter__", "__arrow_c_stream__"):

@@ -35,18 +35,18 @@ def running(words, log, **options):
             process.wait()
 
 
-def java(engine, folder, *arguments):
+def java(engine, folder, *arguments, zone="UTC", **streams):
     """Runs tests/engines/java/ENGINE with pipes to its standard input and output."""
     packages = ("net", "lang", "nio", "util", "util.concurrent.atomic")
     words = [
         "java", "-Xmx3g", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Dfile.encoding=UTF-8",
-        "-Djava.net.preferIPv4Stack=true", f"-Djava.io.tmpdir={folder}", "-Duser.timezone=UTC",
+        "-Djava.net.preferIPv4Stack=true", f"-Djava.io.tmpdir={folder}", f"-Duser.timezone={zone}",
         *(f"--add-opens=java.base/java.{package}=ALL-UNNAMED" for package in packages),
         "-cp", (INSTALLED / f"{engine}.classpath").read_text(),
         ROOT / f"tests/engines/java/{engine}/{engine.title()}.java", *arguments,
     ]  # fmt: skip
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    return running(words, folder / "log", cwd=folder, encoding="utf-8", **pipes)
+    return running(words, folder / "log", cwd=folder, encoding="utf-8", **pipes | streams)
 
 
 @contextmanager

@@ -1,164 +1,250 @@
 #include "input/feeds/debezium_values.h"
 
-#include <arrow/type.h>
 #include <arrow/util/base64.h>
 #include <arrow/util/decimal.h>
 
-#include <algorithm>
+#include <charconv>
 
 #include "base/error.h"
-#include "history/time.h"
+#include "input/feeds/debezium_times.h"
+#include "input/feeds/spelling.h"
+#include "values/nested_text.h"
 
 namespace zipchain {
 namespace {
 
-using Id = arrow::Type;
-using Kind = JsonValue::Kind;
+using Sent = JsonValue::Kind;
+using Source = SourceType::Kind;
 
-const JsonValue& FieldNamed(const JsonValue& schema, std::string_view name) {
-  static const JsonValue absent;
-  for (const JsonValue& field : schema["fields"].items) {
-    if (field["field"].text == name) return field;
-  }
-  return absent;
-}
+constexpr std::string_view kStandIn = "__debezium_unavailable_value";
 
-// "Date" of io.debezium.time.Date, and so on.
-std::string_view MeaningOf(const JsonValue& field) {
-  const std::string_view name = field["name"].text;
-  return name.substr(name.rfind('.') + 1);
-}
-
-int Digits(const JsonValue& value, int otherwise) {
+int DigitsIn(const JsonValue& value, int otherwise) {
   const int64_t digits = ParseInteger(value.text).value_or(otherwise);
-  if (digits < 0 || digits > 2 * int64_t{kMostDigits})
-    throw BadValue("has a decimal of an impossible size");
+  if (digits < 0 || digits > 1 << 16) throw BadValue("has a type of an impossible size");
   return static_cast<int>(digits);
 }
 
-[[noreturn]] void Undecodable(const JsonValue& value, std::string_view why) {
-  throw BadValue(
-      Cat("has ", Quoted(value.ToText()), " in the column ", Quoted(value.name), ", which ", why));
-}
-
-std::optional<std::string> DecimalText(const std::string& base64, int scale) {
+std::optional<std::string> DecimalOfBase64(std::string_view base64, size_t scale) {
   const auto bytes = arrow::util::base64_decode(base64);
   if (!bytes.ok() || bytes->empty() || bytes->size() > sizeof(arrow::Decimal256))
     return std::nullopt;
-  return Unwrap(arrow::Decimal256::FromBigEndian(reinterpret_cast<const uint8_t*>(bytes->data()),
-                                                 static_cast<int32_t>(bytes->size())))
-      .ToString(scale);
+  const auto* data = reinterpret_cast<const uint8_t*>(bytes->data());
+  const auto size = static_cast<int32_t>(bytes->size());
+  std::string digits = size <= 8
+                           ? std::to_string(static_cast<int64_t>(
+                                 Unwrap(arrow::Decimal128::FromBigEndian(data, size)).low_bits()))
+                           : Unwrap(arrow::Decimal256::FromBigEndian(data, size)).ToIntegerString();
+  const size_t sign = digits.starts_with('-') ? 1 : 0;
+  if (digits.size() - sign <= scale) digits.insert(sign, scale + 1 + sign - digits.size(), '0');
+  if (scale > 0) digits.insert(digits.size() - scale, 1, '.');
+  return digits;
 }
 
-std::string RequireDecimal(const JsonValue& value, const JsonValue& encoded,
-                           const JsonValue& scale) {
-  const auto text = DecimalText(encoded.text, Digits(scale, 0));
-  if (!text) Undecodable(value, "is not a decimal in base64");
-  return *text;
+bool IsNumberText(std::string_view text) {
+  double number = 0;
+  if (text.starts_with('+')) text.remove_prefix(1);
+  return !text.empty() && std::from_chars(text.begin(), text.end(), number).ptr == text.end();
 }
 
-// `nanoseconds` is the length of the unit that the value counts.
-std::string TimeText(const JsonValue& value, int64_t nanoseconds) {
-  constexpr Instant kReach = 3'000'000 * kDay;
-  const int64_t micros = std::max<int64_t>(nanoseconds / 1000, 1);
-  const auto count = ParseInteger(value.text);
-  if (!count || (nanoseconds > 1 && (*count > kReach / micros || *count < -kReach / micros))) {
-    Undecodable(value, "is no date or time");
-  }
-  const Instant instant = nanoseconds == 1 ? FloorDivide(*count, 1000) : *count * micros;
-  if (micros == kDay) return FormatDate(instant);
-  std::string text;
-  AppendTime(instant, nanoseconds == 1 ? static_cast<int>(((*count % 1000) + 1000) % 1000) : 0,
-             text);
-  return text;
-}
-
-std::optional<std::string> BySchema(const JsonValue& value, const JsonValue& field) {
-  const std::string_view meaning = MeaningOf(field);
-  if (meaning == "VariableScaleDecimal")
-    return RequireDecimal(value, value["value"], value["scale"]);
-  if (meaning == "Decimal" && value.kind == Kind::kString) {
-    return RequireDecimal(value, value, field["parameters"]["scale"]);
-  }
-  if (value.kind != Kind::kNumber) return std::nullopt;
-  if (meaning == "Date") return TimeText(value, kDay * 1000);
-  if (!meaning.ends_with("Timestamp") && !meaning.ends_with("Time")) return std::nullopt;
-  int64_t unit = 1'000'000;
-  if (meaning.starts_with("Micro")) unit = 1000;
-  if (meaning.starts_with("Nano")) unit = 1;
-  const std::string text = TimeText(value, unit);
-  if (meaning.ends_with("Timestamp")) return text;
-  if (!text.starts_with("1970-01-01")) Undecodable(value, "is not a time of day");
-  return text.substr(text.find(' ') + 1);
-}
-
-std::optional<std::string> ByType(const JsonValue& value, const arrow::DataType& type) {
-  if (value.kind == Kind::kNumber && type.id() == Id::DATE32) return TimeText(value, kDay * 1000);
-  if (value.kind == Kind::kNumber && type.id() == Id::TIMESTAMP) {
-    // As milliseconds, a number of this size would lie beyond the year 9999.
-    constexpr int64_t kFewestMicros = 253'402'300'800'000;
-    const int64_t count = ParseInteger(value.text).value_or(0);
-    if (count / 1000 >= 2 * kFewestMicros) return TimeText(value, 1);
-    return TimeText(value, count >= kFewestMicros || count <= -kFewestMicros ? 1000 : 1'000'000);
-  }
-  if (type.id() != Id::DECIMAL128) return std::nullopt;
-  if (value.kind == Kind::kObject) return RequireDecimal(value, value["value"], value["scale"]);
-  if (value.kind != Kind::kString || value.text.size() % 4 != 0) return std::nullopt;
-  const int scale = static_cast<const arrow::DecimalType&>(type).scale();
-  auto text = DecimalText(value.text, scale);
-  if (text && scale == 0 && value.text.find_first_not_of("0123456789") == std::string::npos) {
-    Undecodable(value, "may be digits or base64; send the feed with its schemas");
-  }
-  return text;
-}
-
-Type TypeOf(const JsonValue& field) {
-  const std::string_view meaning = MeaningOf(field);
-  if (meaning == "Decimal") {
-    const int scale = Digits(field["parameters"]["scale"], 0);
-    const int precision = Digits(field["parameters"]["connect.decimal.precision"], kMostDigits);
-    return arrow::decimal128(std::clamp(std::max(precision, scale), 1, kMostDigits),
-                             std::min(scale, kMostDigits));
-  }
-  if (meaning == "Date") return arrow::date32();
-  if (meaning == "ZonedTimestamp") return arrow::timestamp(arrow::TimeUnit::MICRO, "UTC");
-  if (meaning.ends_with("Timestamp")) return TimestampType();
-  if (meaning.ends_with("Time") || meaning == "VariableScaleDecimal") return arrow::utf8();
-  const std::string& type = field["type"].text;
-  if (type == "bytes") return arrow::binary();
-  if (type == "boolean") return arrow::boolean();
-  if (type == "string") return arrow::utf8();
-  if (type.starts_with("float") || type == "double") return arrow::float64();
-  return nullptr;
+// As a decimal or a short binary value is sent, and as hardly any text is.
+bool LooksEncoded(std::string_view text) {
+  return text.ends_with('=') && text.size() % 4 == 0 && text.size() <= 24 &&
+         arrow::util::base64_decode(text).ok();
 }
 
 }  // namespace
 
-std::map<std::string, Type> DeclaredTypes(const JsonValue& schema) {
-  std::map<std::string, Type> types;
-  for (const JsonValue& field : FieldNamed(schema, "after")["fields"].items) {
-    if (const Type type = TypeOf(field)) types[field["field"].text] = type;
+SourceType SourceTypeOf(const JsonValue& field) {
+  // "Date" of io.debezium.time.Date, and so on.
+  const std::string_view meaning = field["name"].text.substr(field["name"].text.rfind('.') + 1);
+  const std::string_view type = field["type"].text;
+  const JsonValue& parameters = field["parameters"];
+  if (meaning == "Decimal")
+    return {Source::kDecimal, DigitsIn(parameters["scale"], 0),
+            DigitsIn(parameters["connect.decimal.precision"], kMostDigits), 0, type == "bytes"};
+  if (meaning == "Bits") return {Source::kBits, DigitsIn(parameters["length"], 64)};
+  static const std::map<std::string_view, Source> by_meaning = {
+      {"VariableScaleDecimal", Source::kDecimal}, {"Date", Source::kDate},
+      {"ZonedTimestamp", Source::kZoned},         {"ZonedTime", Source::kText},
+      {"MicroDuration", Source::kInterval},       {"Json", Source::kJson}};
+  if (by_meaning.contains(meaning)) return {by_meaning.at(meaning)};
+  if (meaning.ends_with("Timestamp") || meaning.ends_with("Time")) {
+    return {.kind = meaning.ends_with("Time") ? Source::kTime : Source::kDateTime,
+            .nanoseconds = meaning.starts_with("Micro")  ? 1000
+                           : meaning.starts_with("Nano") ? 1
+                                                         : 1'000'000};
   }
-  return types;
+  if (type == "array")
+    return {.kind = Source::kArray,
+            .item = std::make_shared<SourceType>(SourceTypeOf(field["items"]))};
+  if (type.starts_with("int")) return {Source::kInteger};
+  if (type.starts_with("float") || type == "double") return {Source::kDouble};
+  static const std::map<std::string_view, Source> by_type = {
+      {"bytes", Source::kBytes}, {"boolean", Source::kBoolean}, {"string", Source::kText}};
+  return {by_type.contains(type) ? by_type.at(type) : Source::kUnknown};
 }
 
-void DecodeDebeziumRow(JsonValue& row, const JsonValue& schema, const TableHints& hints) {
-  const JsonValue& fields = FieldNamed(schema, "after");
-  for (JsonValue& value : row.items) {
-    if (value.is_null()) continue;
-    if (value.text == "__debezium_unavailable_value") {
-      Undecodable(
-          value,
-          "stands for a value that was left out; give the source table REPLICA IDENTITY FULL");
-    }
-    std::optional<std::string> text;
-    if (!fields.is_null()) {
-      text = BySchema(value, FieldNamed(fields, value.name));
-    } else if (const Type type = hints.type_of ? hints.type_of(value.name) : nullptr) {
-      text = ByType(value, *type);
-    }
-    if (text) value = {Kind::kString, value.name, *text, {}};
+bool IsStandIn(const JsonValue& value) {
+  if (value.kind == Sent::kString) {
+    // As text, as bytes, and as an hstore.
+    return value.text.size() >= kStandIn.size() &&
+           (value.text == kStandIn || value.text == "X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ==" ||
+            value.text == R"({"__debezium_unavailable_value":"__debezium_unavailable_value"})");
   }
+  if (value.items.size() == 1)
+    return IsStandIn(value.items[0]) ||
+           value.items[0].text ==
+               "b68a35a7-17ad-35b3-af2a-ae46edb4545a";  // the UUID that is made of it
+  // An array of numbers has one for each of its letters.
+  return value.kind == Sent::kArray &&
+         std::ranges::equal(value.items, kStandIn, [](const JsonValue& item, char letter) {
+           return ParseInteger(item.text) == letter;
+         });
+}
+
+void DebeziumValues::Respell(JsonValue& value, const FeedColumn& column) {
+  if (value.kind == Sent::kArray) return RespellItems(value, column);
+  const auto text =
+      column.source.kind == Source::kUnknown ? ByTarget(value, column) : BySource(value, column);
+  if (text) {
+    value = {Sent::kString, value.name, document_.Keep(*text)};
+  } else if (value.kind == Sent::kBoolean && column.target && !column.IsInto(arrow::Type::BOOL)) {
+    const bool as_letter =
+        of_postgres() && column.source.kind != Source::kBits && column.IsInto(arrow::Type::STRING);
+    if (as_letter || !connector.empty())
+      value.text = value.text == "true" ? (as_letter ? "t" : "1") : (as_letter ? "f" : "0");
+  } else if (column.source.kind == Source::kFloat || column.source.kind == Source::kDouble) {
+    DropEmptyFraction(value, column);
+  }
+}
+
+void DebeziumValues::RespellItems(JsonValue& array, const FeedColumn& column) {
+  FeedColumn of_item = column;
+  if (column.source.item) of_item.source = *column.source.item;
+  if (column.IsInto(arrow::Type::LIST)) of_item.target = column.target->field(0)->type();
+  std::vector<JsonValue> items(array.items.begin(), array.items.end());
+  for (JsonValue& item : items) {
+    if (!item.is_null()) Respell(item, of_item);
+  }
+  array.items = document_.Keep(items);
+  if (of_postgres() && column.IsInto(arrow::Type::STRING))
+    array = {Sent::kString, array.name, document_.Keep(PostgresArrayText(array))};
+}
+
+std::optional<std::string> DebeziumValues::BySource(const JsonValue& value,
+                                                    const FeedColumn& column) {
+  const bool is_count = value.kind == Sent::kNumber;
+  switch (column.source.kind) {
+    case Source::kDecimal:
+    case Source::kMoney:
+      return Decimal(value, column, column.source.digits);
+    case Source::kUnsigned64:
+      if (!is_count) return Decimal(value, column, 0);
+      if (const auto wrapped = ParseInteger(value.text))
+        return std::to_string(static_cast<uint64_t>(*wrapped));
+      break;
+    case Source::kDate:
+      if (is_count) return DateText(value, column);
+      break;
+    case Source::kDateTime:
+    case Source::kTimestamp:
+    case Source::kZoned:
+      if (is_count) return DateTimeText(value, column, of_postgres());
+      if (column.IsInto(arrow::Type::STRING) && value.text.ends_with('Z'))
+        return InstantText(value.text, column, settings_.hints.zone, of_postgres());
+      break;
+    case Source::kInterval:
+      if (!column.IsInto(arrow::Type::STRING)) break;
+      [[fallthrough]];
+    case Source::kTime:
+      if (is_count) return DurationText(value, column, of_postgres());
+      break;
+    case Source::kBits:
+      return Bits(value, column);
+    case Source::kBytes:
+      if (column.source.digits || column.IsInto(arrow::Type::STRING))
+        return BytesText(BytesOfBase64(value, column), column, of_postgres());
+      break;
+    case Source::kJson:
+      // It leaves out the spaces that MySQL shows. MariaDB and PostgreSQL keep theirs.
+      if (connector == "mysql") {
+        JsonDocument own;
+        std::string text;
+        own.Parse(value.text).AppendJson(text, true);
+        return text;
+      }
+      break;
+    default:
+      break;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> DebeziumValues::ByTarget(const JsonValue& value,
+                                                    const FeedColumn& column) {
+  if (value.items.size() == 2 && value.Find("scale") != nullptr && value.Find("value") != nullptr &&
+      !column.IsInto(arrow::Type::STRUCT))
+    return Decimal(value, column, {});
+  if (column.IsInto(arrow::Type::DECIMAL128))
+    return Decimal(value, column, static_cast<const arrow::DecimalType&>(*column.target).scale());
+  if (value.kind == Sent::kNumber && column.IsInto(arrow::Type::DATE32))
+    return DateText(value, column);
+  if (value.kind == Sent::kNumber && column.IsInto(arrow::Type::TIMESTAMP))
+    return DateTimeText(value, column, of_postgres());
+  // Flink writes this format too, with no source and with every value spelled out.
+  if (value.kind == Sent::kString && !connector.empty() && !column.IsInto(arrow::Type::BINARY) &&
+      LooksEncoded(value.text)) {
+    Undecodable(value, column,
+                Cat("may be text, or base64 for a decimal or bytes; give the source's type, as in "
+                    "--source-types ",
+                    column.name, ":decimal(12,2) or ", column.name, ":text"));
+  }
+  if (value.kind == Sent::kNumber && !connector.empty() && !column.is_key &&
+      column.IsInto(arrow::Type::STRING)) {
+    findings_.warnings.insert(Cat("the text column ", Quoted(column.name),
+                                  " takes numbers as they are, though Debezium sends dates and "
+                                  "times so; settle it with --source-types"));
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> DebeziumValues::Decimal(const JsonValue& value, const FeedColumn& column,
+                                                   std::optional<int> scale) const {
+  if (value.kind == Sent::kNumber || (value.kind == Sent::kString && settings_.decimals == "text"))
+    return std::nullopt;
+  const bool has_own_scale = value.kind == Sent::kObject;
+  if (!has_own_scale && !scale) {
+    if (IsNumberText(value.text) && settings_.decimals.empty()) return std::nullopt;
+    Undecodable(value, column, "has no scale; give it in --source-types, as in decimal(12,2)");
+  }
+  auto text = has_own_scale ? DecimalOfBase64(value["value"].text, DigitsIn(value["scale"], 0))
+                            : DecimalOfBase64(value.text, *scale);
+  const bool is_base64 = has_own_scale || settings_.decimals == "base64" || column.source.is_base64;
+  if (is_base64 && !text)
+    Undecodable(value, column, "is not a decimal in base64; check --decimals");
+  if (text && !is_base64 && IsNumberText(value.text))
+    Undecodable(value, column,
+                "may be digits or base64; say which with --decimals text or --decimals base64");
+  return text;
+}
+
+// Its bytes are little-endian.
+std::string DebeziumValues::Bits(const JsonValue& value, const FeedColumn& column) const {
+  const std::string bytes = value.kind == Sent::kBoolean
+                                ? std::string(1, static_cast<char>(value.text == "true"))
+                                : BytesOfBase64(value, column);
+  const auto bit = [&](size_t i) {
+    return i / 8 < bytes.size() ? (bytes[i / 8] >> (i % 8)) & 1 : 0;
+  };
+  if (of_postgres() && !column.IsInto(arrow::Type::BINARY)) {
+    std::string digits;
+    for (int i = column.source.digits.value_or(1); i-- > 0;)
+      digits += static_cast<char>('0' + bit(i));
+    return digits;
+  }
+  uint64_t bits = 0;
+  for (size_t i = 0; i < 64; ++i) bits |= static_cast<uint64_t>(bit(i)) << i;
+  return BitsText(bits, column);
 }
 
 }  // namespace zipchain

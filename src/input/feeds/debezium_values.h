@@ -1,17 +1,39 @@
-// Debezium sends decimals as base64, and dates and times as counts since 1970.
+// Debezium sends decimals and bytes as base64, and dates and times as counts since 1970. Its schema
+// says which is which; without one, --source-types does, or else the table's types where they can.
 #pragma once
 
-#include <map>
-
-#include "input/input_file.h"
-#include "values/json.h"
+#include "input/feeds/dialect.h"
 
 namespace zipchain {
 
-// `schema` is that of a whole message, or null.
-std::map<std::string, Type> DeclaredTypes(const JsonValue& schema);
+// `field` is a column's entry in a message's schema.
+SourceType SourceTypeOf(const JsonValue& field);
 
-// Spells such values out, by the message's schema or else by the table's types.
-void DecodeDebeziumRow(JsonValue& row, const JsonValue& schema, const TableHints& hints);
+// Whether Debezium sent this in the place of a large value that did not change.
+bool IsStandIn(const JsonValue& value);
+
+class DebeziumValues {
+ public:
+  DebeziumValues(const FeedSettings& settings, JsonDocument& document, FeedFindings& findings)
+      : settings_(settings), document_(document), findings_(findings) {}
+
+  // At any depth. Throws a BadValue.
+  void Respell(JsonValue& value, const FeedColumn& column);
+
+  std::string connector;  // of the message at hand
+  bool of_postgres() const { return connector == "postgresql"; }
+
+ private:
+  std::optional<std::string> BySource(const JsonValue& value, const FeedColumn& column);
+  std::optional<std::string> ByTarget(const JsonValue& value, const FeedColumn& column);
+  std::optional<std::string> Decimal(const JsonValue& value, const FeedColumn& column,
+                                     std::optional<int> scale) const;
+  std::string Bits(const JsonValue& value, const FeedColumn& column) const;
+  void RespellItems(JsonValue& array, const FeedColumn& column);
+
+  const FeedSettings& settings_;
+  JsonDocument& document_;
+  FeedFindings& findings_;
+};
 
 }  // namespace zipchain

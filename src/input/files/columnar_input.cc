@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "input/input_file.h"
+#include "storage/ranged.h"
 #include "values/calendar.h"
 #include "values/orc_tail.h"
 #include "values/parquet.h"
@@ -65,14 +66,22 @@ class Stripe {
         hybrid_(hybrid) {}
 
   DecodedRows Next(const std::string& file) {
-    if (!batches_) {
-      reader_ = OpenOrc(bytes_);
-
-      batches_ = Unwrap(Read(projection_->fields));
+    const bool is_first = !batches_;
+    if (is_first) reader_ = OpenOrc(bytes_);
+    const auto next = [&]() -> arrow::Result<Batch> {
+      if (is_first) {
+        ARROW_ASSIGN_OR_RAISE(batches_, Read(projection_->fields));
+      }
+      return batches_->Next();
+    };
+    auto rows = next();
+    if (is_first && rows.status().message().find("/GMT") != std::string::npos) {
+      batches_.reset();
+      MoveToUtc();
+      rows = next();
     }
-    const auto rows = batches_->Next();
     if (!rows.ok()) BlameTimestamps(file);
-    return projection_->Named(hybrid_ ? FromHybridCalendar(Unwrap(rows)) : Unwrap(rows));
+    return projection_->Named(WrittenTimes{hybrid_}.Mend(Unwrap(rows), projection_->fields));
   }
 
  private:
@@ -81,6 +90,20 @@ class Stripe {
     std::vector<std::string> names;
     for (const int field : fields) names.push_back(schema->field(field)->name());
     return reader_->GetStripeReader(index_, batch_rows_, names);
+  }
+
+  void MoveToUtc() {
+    const auto stripe = reader_->GetStripeInformation(index_);
+    const int64_t end = stripe.offset + stripe.length;
+    const std::string tail = TailInUtc(*reader_, std::exchange(index_, 0));
+    reader_ = OpenOrc(RangedFile(
+        end + std::ssize(tail), [file = bytes_, end, tail](int64_t offset, int64_t bytes) {
+          std::string read =
+              offset < end ? Unwrap(file->ReadAt(offset, std::min(bytes, end - offset)))->ToString()
+                           : "";
+          read.append(tail, std::max<int64_t>(offset - end, 0), bytes - read.size());
+          return arrow::Buffer::FromString(std::move(read));
+        }));
   }
 
   // Arrow reads ORC's timestamps as nanoseconds, and its error does not name the column.
@@ -124,13 +147,13 @@ InputFile OpenParquetInput(const Context& context, const FileBytes& file, const 
     opened.columns.pop_back();
   if (!has_rows || opened.columns.empty()) return opened;
   NameColumns(opened, input.columns);
-  opened.read = [context, file,
-                 columns = opened.columns](const ColumnFilter& needed) -> InputPieces {
+  opened.read = [context, file, columns = opened.columns,
+                 zone = input.time_zone](const ColumnFilter& needed) -> InputPieces {
     const InputBytes bytes = file.open();
     const auto metadata =
         Decoding(file.name, "Parquet", [&] { return parquet::ReadMetaData(bytes); });
     const auto projection = std::make_shared<const Projection>(columns, needed);
-    return [=, hybrid = HasHybridCalendar(*metadata),
+    return [=, times = WrittenTimes::Of(*metadata, zone),
             next_group = 0]() mutable -> std::optional<InputPiece> {
       if (next_group == metadata->num_row_groups()) return std::nullopt;
       const int group = next_group++;
@@ -146,7 +169,7 @@ InputFile OpenParquetInput(const Context& context, const FileBytes& file, const 
                                   bytes, metadata, group, projection->fields, rows, true);
                             }
                             const Batch next = reader->Next();
-                            return projection->Named(hybrid ? FromHybridCalendar(next) : next);
+                            return projection->Named(times.Mend(next, projection->fields));
                           });
                         }};
     };

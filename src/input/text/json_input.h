@@ -1,24 +1,29 @@
-// Files of one JSON value to a line. They are read once for their columns, and then for their rows.
+// Files of JSON rows or messages. They are read once for their columns, and then for their rows.
 #pragma once
-
-#include <map>
 
 #include "input/input_file.h"
 #include "values/json.h"
 
 namespace zipchain {
 
-// What one line says.
-struct JsonRows {
-  std::vector<JsonValue> rows;        // objects
-  std::map<std::string, Type> types;  // of the columns whose type the line declares
+// Turns the records of one block into rows. Each block has its own, so it may keep what they share.
+class RecordDecoder {
+ public:
+  // `note` is null in plain JSON. The cells last until the next record.
+  using Emit = std::function<void(std::span<const JsonValue> cells, const FeedNote* note)>;
+
+  virtual ~RecordDecoder() = default;
+  // Throws a BadValue.
+  virtual void Decode(std::string_view record, int64_t line, const Emit& emit) = 0;
+  // Of the columns whose types the records so far have declared.
+  virtual std::map<std::string, Type> DeclaredTypes() const { return {}; }
 };
 
-// Throws a BadValue. Is called from several threads.
-using LineDecoder = std::function<JsonRows(JsonValue line)>;
+// Is called from several threads, with the name of the file.
+using DecoderMaker = std::function<std::unique_ptr<RecordDecoder>(const std::string& file)>;
 
-// With no decoder each line is a row.
+// With no `feed`, each record is a row.
 InputFile OpenJsonInput(const Context& context, const FileBytes& file, const Input& input,
-                        const LineDecoder& decoder);
+                        const DecoderMaker& feed);
 
 }  // namespace zipchain

@@ -4,6 +4,7 @@
 #include <arrow/type_traits.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/limits.h"
 #include "base/name_index.h"
@@ -17,16 +18,29 @@ namespace {
 using Id = arrow::Type;
 using Kind = JsonValue::Kind;
 
-Type GuessNumber(std::string_view text) {
+enum GuessedClass : uint8_t {
+  kNested,
+  kNull,
+  kBoolean,
+  kText,
+  kInt8,
+  kInt16,
+  kInt32,
+  kInt64,
+  kLong,
+  kDouble
+};
+
+GuessedClass ClassOfNumber(std::string_view text) {
   if (const auto number = ParseInteger(text)) {
-    if (std::in_range<int8_t>(*number)) return arrow::int8();
-    if (std::in_range<int16_t>(*number)) return arrow::int16();
-    if (std::in_range<int32_t>(*number)) return arrow::int32();
-    return text.size() <= std::numeric_limits<double>::digits10 ? arrow::int64()
-                                                                : LongIntegerGuess();
+    if (std::in_range<int8_t>(*number)) return kInt8;
+    if (std::in_range<int16_t>(*number)) return kInt16;
+    if (std::in_range<int32_t>(*number)) return kInt32;
+    return text.size() <= std::numeric_limits<double>::digits10 ? kInt64 : kLong;
   }
-  if (text.find_first_of(".eE") == std::string_view::npos) return arrow::utf8();
-  return PrintsBackAsDouble(text) ? arrow::float64() : arrow::utf8();
+  const bool is_whole =
+      std::ranges::none_of(text, [](char c) { return c == '.' || c == 'e' || c == 'E'; });
+  return !is_whole && PrintsBackAsDouble(text) ? kDouble : kText;
 }
 
 Type GuessStruct(const JsonValue& object) {
@@ -36,28 +50,34 @@ Type GuessStruct(const JsonValue& object) {
   for (const JsonValue& item : object.items) {
     if (item.name.empty() || !names.Add(item.name)) return arrow::utf8();
 
-    fields.push_back(arrow::field(item.name, GuessType(item)));
+    fields.push_back(arrow::field(std::string(item.name), GuessType(item)));
   }
   return arrow::struct_(fields);
 }
 
 }  // namespace
 
-Type GuessType(const JsonValue& value) {
+int GuessClass(const JsonValue& value) {
   switch (value.kind) {
     case Kind::kNull:
-      return arrow::null();
+      return kNull;
     case Kind::kBoolean:
-      return arrow::boolean();
+      return kBoolean;
     case Kind::kNumber:
-      return GuessNumber(value.text);
+      return ClassOfNumber(value.text);
     case Kind::kString:
-      return arrow::utf8();
-    case Kind::kObject:
-      return GuessStruct(value);
-    case Kind::kArray:
-      break;
+      return kText;
+    default:
+      return kNested;
   }
+}
+
+Type GuessType(const JsonValue& value) {
+  static const std::array<Type, 10> types = {
+      nullptr,        arrow::null(),  arrow::boolean(), arrow::utf8(),      arrow::int8(),
+      arrow::int16(), arrow::int32(), arrow::int64(),   LongIntegerGuess(), arrow::float64()};
+  if (!value.is_nested()) return types[GuessClass(value)];
+  if (value.kind == Kind::kObject) return GuessStruct(value);
   Type item_type = arrow::null();
   for (const JsonValue& item : value.items) item_type = MergeGuesses(item_type, GuessType(item));
   return arrow::list(item_type);

@@ -8,5 +8,8 @@ namespace zipchain {
 
 // A guess, in the sense of values/widening.h.
 Type GuessType(const JsonValue& value);
+// A small number that is the same for values of the same guess, and is quicker to get. It is 0 for
+// a nested value, of which it says nothing.
+int GuessClass(const JsonValue& value);
 
 }  // namespace zipchain

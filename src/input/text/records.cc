@@ -1,5 +1,6 @@
 #include "input/text/records.h"
 
+#include <array>
 #include <charconv>
 
 #include "base/error.h"
@@ -11,27 +12,70 @@ namespace zipchain {
 namespace {
 
 constexpr size_t kNone = std::string_view::npos;
+using Escapes = TextDialect::Escapes;
+
+// What follows an escape. Takes it from the front of `rest`, which is not empty.
+char TakeEscaped(std::string_view& rest, const TextDialect& dialect) {
+  using namespace std::string_view_literals;
+  const char letter = rest[0];
+  if (dialect.escapes == Escapes::kInQuotes && letter != '"' && letter != dialect.escape)
+    return dialect.escape;
+  if (dialect.escapes == Escapes::kPostgres) {
+    const std::string_view digits = letter == 'x' ? rest.substr(1, 2) : rest.substr(0, 3);
+    unsigned byte = 0;
+    if (const auto [end, error] =
+            std::from_chars(digits.begin(), digits.end(), byte, letter == 'x' ? 16 : 8);
+        error == std::errc()) {
+      rest = {end, rest.end()};
+      return static_cast<char>(byte);
+    }
+  }
+  rest.remove_prefix(1);
+  const auto [letters, meanings] =
+      dialect.escapes == Escapes::kMysql      ? std::pair("nr0btZ"sv, "\n\r\0\b\t\x1a"sv)
+      : dialect.escapes == Escapes::kPostgres ? std::pair("nrbftv"sv, "\n\r\b\f\t\v"sv)
+                                              : std::pair("nr"sv, "\n\r"sv);
+  return letters.find(letter) == kNone ? letter : meanings[letters.find(letter)];
+}
 
 }  // namespace
 
-std::string_view TextField::Value(std::string& buffer) const {
-  if (!quoted || raw.find('"') == kNone) return raw;
+std::string_view TextField::Value(const TextDialect& dialect, std::string& buffer) const {
+  const bool escapes =
+      dialect.escapes != Escapes::kNone && (quoted || dialect.escapes != Escapes::kInQuotes);
+  if (!(quoted && raw.find('"') != kNone) && !(escapes && raw.find(dialect.escape) != kNone))
+    return raw;
   buffer.clear();
-  for (size_t i = 0; i < raw.size(); i += raw[i] == '"' ? 2 : 1) buffer += raw[i];
+  for (std::string_view rest = raw; !rest.empty();) {
+    const char c = rest[0];
+    rest.remove_prefix(quoted && c == '"' ? 2 : 1);
+    buffer += escapes && c == dialect.escape && !rest.empty() ? TakeEscaped(rest, dialect) : c;
+  }
   return buffer;
 }
 
 size_t RecordCutter::ClosingQuote(size_t opening) const {
-  size_t at = text_.find('"', opening + 1);
-  while (at != kNone && text_.substr(at).starts_with("\"\"")) at = text_.find('"', at + 2);
+  const std::array<char, 2> marks = {'"', dialect_.escape};
+  const auto find = [&](size_t from) {
+    return dialect_.escapes == Escapes::kNone ? text_.find('"', from)
+                                              : text_.find_first_of(marks.data(), from, 2);
+  };
+  size_t at = find(opening + 1);
+  while (at != kNone && (text_[at] != '"' || text_.substr(at).starts_with("\"\"")))
+    at = find(at + 2);
   return at;
 }
 
 size_t RecordCutter::FieldEnd(size_t at) const {
   const std::string_view delimiter = dialect_.delimiter;
+  const bool escapes = dialect_.escapes > Escapes::kInQuotes;
   for (const char first = delimiter[0]; at < text_.size(); ++at) {
     const char c = text_[at];
-    if (c == '\n' || c == '\r') break;
+    if (c == '\n' || (c == '\r' && !dialect_.return_is_text)) break;
+    if (escapes && c == dialect_.escape && at + 1 < text_.size()) {
+      ++at;
+      continue;
+    }
     if (c == first && (delimiter.size() == 1 || text_.substr(at).starts_with(delimiter))) break;
   }
   return at;
@@ -53,12 +97,13 @@ bool RecordCutter::Next(std::vector<TextField>& fields) {
     if (quoted && (closing == kNone || end != closing + 1)) {
       throw BadValue(
           "a field has an unclosed quote, or text after its closing quote; close it and "
-          "double the quotes within, or read text with no quoting as --input-format hive",
+          "double the quotes within, name their --escape, or read text with no quoting as "
+          "--input-format hive",
           line);
     }
     fields.push_back(
         {quoted ? text_.substr(at + 1, closing - at - 1) : text_.substr(at, end - at), quoted});
-    if (quoted) line += CountLineBreaks(fields.back().raw);
+    if (quoted || dialect_.escapes != Escapes::kNone) line += CountLineBreaks(fields.back().raw);
     if (end == text_.size() || text_[end] == '\n' || text_[end] == '\r') break;
   }
   consumed_ = std::min(text_.size(), end + (text_.substr(end).starts_with("\r\n") ? 2 : 1));

@@ -10,8 +10,19 @@
 namespace zipchain {
 
 struct TextDialect {
+  enum class Escapes : uint8_t {
+    kNone,
+    kInQuotes,  // Spark's CSV: before a quote or itself, and only within quotes
+    kHive,      // before any character, of which n and r are the line breaks
+    kMysql,     // and 0, b, t and Z
+    kPostgres,  // and b, f, t, v, and bytes in octal or hexadecimal
+  };
+
   std::string delimiter = ",";
   bool quoting = true;
+  Escapes escapes = Escapes::kNone;
+  char escape = '\\';
+  bool return_is_text = false;  // so that only a line feed ends a row
 };
 
 struct TextField {
@@ -19,7 +30,7 @@ struct TextField {
   bool quoted = false;
 
   // May use `buffer`.
-  std::string_view Value(std::string& buffer) const;
+  std::string_view Value(const TextDialect& dialect, std::string& buffer) const;
 };
 
 class RecordCutter {

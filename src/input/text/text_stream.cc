@@ -1,8 +1,6 @@
 #include "input/text/text_stream.h"
 
 #include <arrow/buffer.h>
-#include <arrow/io/compressed.h>
-#include <arrow/util/compression.h>
 #include <iconv.h>
 
 #include <algorithm>
@@ -14,30 +12,7 @@
 namespace zipchain {
 namespace {
 
-using namespace std::string_view_literals;
-
 constexpr size_t kReadBytes = size_t{1} << 16;
-
-arrow::Compression::type CompressionOf(const std::string& name, std::string_view head) {
-  if (head.starts_with("\x1f\x8b") || name.ends_with(".deflate")) return arrow::Compression::GZIP;
-  if (head.starts_with("\x28\xb5\x2f\xfd")) return arrow::Compression::ZSTD;
-  if (head.starts_with("\x04\x22\x4d\x18")) return arrow::Compression::LZ4_FRAME;
-  if (head.starts_with("BZh") && head.size() > 4 && head.substr(4).starts_with("1AY&SY")) {
-    return arrow::Compression::BZ2;
-  }
-  if (name.ends_with(".snappy") || name.ends_with(".lzo") || head.starts_with("PK\3\4") ||
-      head.starts_with("\3757zXZ\0"sv)) {
-    Refuse(name, " is a zip file, a workbook or in a compression that cannot be read; give it as ",
-           "plain text, or in gzip, bzip2, zstd or lz4");
-  }
-  return arrow::Compression::UNCOMPRESSED;
-}
-
-// An Arrow stream does not keep its codec alive.
-struct Decompressed {
-  std::unique_ptr<arrow::util::Codec> codec;
-  std::shared_ptr<arrow::io::InputStream> stream;
-};
 
 }  // namespace
 
@@ -78,17 +53,15 @@ class TextStream::Transcoder {
 };
 
 TextStream::TextStream(const FileBytes& file, const std::string& encoding)
-    : name_(file.name), file_(file.open()), in_(file_) {
-  const auto compression =
-      CompressionOf(name_, std::string_view(*Unwrap(file_->ReadAt(0, 16, true))));
-  Check(file_->Seek(0));
-  if (compression != arrow::Compression::UNCOMPRESSED) {
-    const auto owner = std::make_shared<Decompressed>();
-    owner->codec = Unwrap(arrow::util::Codec::Create(compression));
-    owner->stream = Unwrap(arrow::io::CompressedInputStream::Make(owner->codec.get(), file_));
-    in_ = {owner, owner->stream.get()};
-  }
+    : name_(file.name), file_(file.open()), in_(OpenUncompressed(name_, file_)) {
   if (!encoding.empty()) transcoder_ = std::make_unique<Transcoder>(encoding);
+  const std::string_view start = Peek(4);
+  const bool is_utf16 =
+      start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff") ||
+      (start.size() >= 4 && start[0] != 0 && start[1] == 0 && start[2] != 0 && start[3] == 0);
+  if (encoding.empty() && is_utf16) Refuse(name_, " is in UTF-16; add --encoding utf-16");
+  if (encoding.empty() && start.starts_with("\x84\x31\x95\x33"))
+    Refuse(name_, " is in GB18030; add --encoding gb18030");
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   if (Peek(kByteOrderMark.size()).starts_with(kByteOrderMark)) Skip(kByteOrderMark.size());
 }
@@ -97,11 +70,8 @@ TextStream::~TextStream() = default;
 
 std::string_view TextStream::Peek(size_t bytes) {
   while (!ended_ && text_.size() < bytes) {
-    const auto more = in_->Read(static_cast<int64_t>(std::max(kReadBytes, bytes - text_.size())));
-    if (!more.ok() && in_ != file_) {
-      Refuse(name_, " is cut short or damaged: ", more.status().message(), "; extract it again");
-    }
-    const std::string_view read(*Unwrap(more));
+    const auto more = in_(static_cast<int64_t>(std::max(kReadBytes, bytes - text_.size())));
+    const std::string_view read(*more);
     ended_ = read.empty();
     if (!transcoder_) {
       text_ += read;
@@ -144,7 +114,9 @@ std::optional<TextBlock> TextStream::Next(size_t bytes, const Cutter& cut, int64
 }
 
 int64_t CountLineBreaks(std::string_view text) {
-  int64_t count = std::ranges::count(text, '\n');
+  int64_t count = 0;
+  for (size_t at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at + 1))
+    ++count;
   for (size_t at = text.find('\r'); at != std::string_view::npos; at = text.find('\r', at + 1)) {
     if (!text.substr(at).starts_with("\r\n")) ++count;
   }

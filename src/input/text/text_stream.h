@@ -7,6 +7,7 @@
 #include <string>
 
 #include "input/input_file.h"
+#include "input/text/compression.h"
 
 namespace zipchain {
 
@@ -39,7 +40,7 @@ class TextStream {
 
   std::string name_;
   InputBytes file_;
-  std::shared_ptr<arrow::io::InputStream> in_;
+  ByteSource in_;
   std::unique_ptr<Transcoder> transcoder_;
   std::string text_;
   bool ended_ = false;

@@ -132,7 +132,7 @@ class Importer {
       const Statement* previous = statements.all.size() == first ? nullptr : &statements.all.back();
       if (options_.snapshot && statement.Repeats(previous)) return;
       Say(statement, previous, out);
-      statements.Add(statement, true);
+      statements.Add(statement, Novelty::kNew);
     };
     for (size_t i = 0; i < mended.size(); ++i) {
       state(mended[i].start, mended[i].fingerprint, state_.next_row + mended[i].row);
@@ -255,7 +255,7 @@ ImportResult Import(const TableHandle& table, const Input& input, const ImportOp
     WrongCall("import --snapshot is for tables of day grain");
   if (options.snapshot) timeline.ParseLoadDate(options.date, "--date");
   // A stream can be read only once, however many tries there are.
-  const OpenedInput source(table.context, input, HintsOf(state.definition));
+  const OpenedInput source(table.context, input, HintsOf(state.definition, input));
   ImportResult result;
   static_cast<CommitResult&>(result) = Transact(table, [&](Transaction& transaction) {
     return Importer(table, transaction, input, source, options).Run(result);

@@ -70,15 +70,17 @@ std::vector<Instant> HistoryInspection::Times(const InputBatch& batch, const std
       batch.Column(name) ? batch.Column(name) : Nulls(arrow::utf8(), batch.rows->num_rows());
   std::vector<std::pair<int64_t, Instant>> unread;
   std::vector<Instant> times =
-      ToInstants(column, definition_.timeline, zone_, [&](int64_t row, const std::string& why) {
-        const std::string text = ValueText(column, row);
-        // What lacks only a zone is no fault of the table.
-        if (ParseTime(Trim(text))) Refuse(batch.Where(row), ", column ", Quoted(name), ": ", why);
-        // 9999-99-99 is no date, but a common open end.
-        const bool is_open = are_ends && text.starts_with("9999") &&
-                             text.find_first_not_of("9-/") == std::string::npos;
-        unread.emplace_back(row, is_open ? kForever : kUnknown);
-      });
+      ToInstants(column, {definition_.timeline, zone_, batch.file->date_format},
+                 [&](int64_t row, const std::string& why) {
+                   const std::string text = ValueText(column, row);
+                   // What lacks only a zone is no fault of the table.
+                   if (ParseTime(Trim(text)))
+                     Refuse(batch.Where(row), ", column ", Quoted(name), ": ", why);
+                   // 9999-99-99 is no date, but a common open end.
+                   const bool is_open = are_ends && text.starts_with("9999") &&
+                                        text.find_first_not_of("9-/") == std::string::npos;
+                   unread.emplace_back(row, is_open ? kForever : kUnknown);
+                 });
   const Timeline& timeline = definition_.timeline;
   for (Instant& time : times) {
     if (are_ends) {

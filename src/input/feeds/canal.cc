@@ -1,0 +1,130 @@
+// Canal's flat messages. Every value is a string, and mysqlType says what it stands for.
+#include <charconv>
+
+#include "base/text.h"
+#include "input/feeds/spelling.h"
+
+namespace zipchain {
+namespace {
+
+class Canal final : public FeedDialect {
+ public:
+  using FeedDialect::FeedDialect;
+
+  void Read(const JsonValue& message, std::vector<FeedEvent>& events) override {
+    const std::string type = Lower(Required(message, "type", JsonValue::Kind::kString).text);
+    if (type == "truncate") Truncates();
+    if (message["isDdl"].text == "true" || type == "query") return;
+    if (type != "insert" && type != "update" && type != "delete")
+      Malformed(Cat("its type ", Quoted(type), " is unknown"));
+
+    types_ = &message["mysqlType"];
+    FeedNote note = NoteWithTime(message, "es", kSecond / 1000);
+    if (type != "insert")
+      note.image = type == "delete" ? FeedNote::Image::kDeletion : FeedNote::Image::kMayLack;
+    const std::span<const JsonValue> old = message["old"].items;
+    for (size_t i = 0;
+         const JsonValue& row : Required(message, "data", JsonValue::Kind::kArray).items) {
+      if (row.kind != JsonValue::Kind::kObject)
+        Malformed("its \"data\" holds something other than rows");
+      events.push_back({&row, type == "update" && i < old.size() ? &old[i] : nullptr, note});
+      ++i;
+    }
+  }
+
+  std::string_view TypesText() const override { return types_->text; }
+
+  void Describe(FeedColumn& column) const override {
+    const SourceType sent = SourceType::Parse((*types_)[column.name].text);
+    if (column.flagged) {
+      if (column.source.labels.empty()) column.source.labels = sent.labels;
+      return;
+    }
+    column.source = sent;
+    if (sent.kind != SourceType::Kind::kUnknown)
+      column.declared = sent.kind == SourceType::Kind::kBytes ? arrow::binary() : arrow::utf8();
+    if (sent.kind == SourceType::Kind::kTimestamp && settings_.hints.zone.is_named() &&
+        settings_.hints.zone.WallClock(kAnyRecentTime) != kAnyRecentTime) {
+      findings_.warnings.insert(Cat("the timestamp ", Quoted(column.name),
+                                    " is taken to be in UTC, but Canal writes it in its JVM's "
+                                    "zone; settle it with --source-types ",
+                                    column.name, ":timestamp, or with ", column.name,
+                                    ":datetime if that zone is the table's"));
+    }
+  }
+
+  bool Respell(JsonValue& value, const FeedColumn& column) override {
+    using Source = SourceType::Kind;
+    switch (column.source.kind) {
+      case Source::kTimestamp:
+      case Source::kZoned:
+        Set(value, InstantText(value.text, column, settings_.hints.zone, false));
+        break;
+      case Source::kBytes:
+        Set(value, BytesText(BytesOfLatin1(value, column), column, false));
+        break;
+      case Source::kBits:
+      case Source::kEnum:
+      case Source::kSet:
+        if (const auto number = NumberIn(value.text))
+          Set(value, column.source.kind == Source::kBits ? BitsText(*number, column)
+                                                         : Labels(value, *number, column));
+        break;
+      case Source::kFloat:
+      case Source::kDouble:
+        DropEmptyFraction(value, column);
+        break;
+      default:
+        break;
+    }
+    return true;
+  }
+
+ private:
+  static constexpr Instant kAnyRecentTime = 20'000 * kDay;
+
+  static std::optional<uint64_t> NumberIn(std::string_view text) {
+    uint64_t number = 0;
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+    if (error == std::errc() && end == text.end()) return number;
+    return ParseInteger(text);
+  }
+
+  // An enum is sent as its number, from 1, and a set as a mask.
+  static std::string Labels(const JsonValue& value, uint64_t number, const FeedColumn& column) {
+    const std::vector<std::string>& labels = column.source.labels;
+    const bool is_enum = column.source.kind == SourceType::Kind::kEnum;
+    if ((is_enum ? number : std::bit_width(number)) > labels.size())
+      Undecodable(value, column,
+                  "is beyond the labels of its type; give them all with --source-types");
+    if (is_enum) return number == 0 ? "" : labels[number - 1];
+    std::vector<std::string> chosen;
+    for (size_t i = 0; number != 0; ++i, number >>= 1) {
+      if ((number & 1) != 0) chosen.push_back(labels[i]);
+    }
+    return Join(chosen, ",");
+  }
+
+  static std::string BytesOfLatin1(const JsonValue& value, const FeedColumn& column) {
+    std::string bytes;
+    for (size_t i = 0; i < value.text.size(); ++i) {
+      const auto lead = static_cast<uint8_t>(value.text[i]);
+      if (lead >= 0x80 && ((lead & 0xfe) != 0xc2 || ++i == value.text.size()))
+        Undecodable(value, column,
+                    "is not bytes as Latin-1; if it is text, say so with --source-types");
+      bytes += static_cast<char>(lead < 0x80 ? lead : (lead << 6) | (value.text[i] & 0x3f));
+    }
+    return bytes;
+  }
+
+  const JsonValue* types_ = nullptr;
+};
+
+}  // namespace
+
+std::unique_ptr<FeedDialect> MakeCanal(const FeedSettings& settings, JsonDocument& document,
+                                       FeedFindings& findings) {
+  return std::make_unique<Canal>(settings, document, findings);
+}
+
+}  // namespace zipchain

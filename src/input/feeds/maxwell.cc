@@ -1,0 +1,96 @@
+// Maxwell's messages. They have no types, so only --source-types tells a TIMESTAMP, which is in
+// UTC.
+#include "base/text.h"
+#include "input/feeds/spelling.h"
+
+namespace zipchain {
+namespace {
+
+class Maxwell final : public FeedDialect {
+ public:
+  using FeedDialect::FeedDialect;
+
+  void Read(const JsonValue& message, std::vector<FeedEvent>& events) override {
+    const std::string_view type = Required(message, "type", JsonValue::Kind::kString).text;
+    if (type.ends_with("truncate")) Truncates();
+    if (type == "bootstrap-start" || type == "bootstrap-complete" || type.starts_with("table-") ||
+        type.starts_with("database-"))
+      return;
+    if (type != "insert" && type != "update" && type != "delete" && type != "bootstrap-insert")
+      Malformed(Cat("its type ", Quoted(type), " is unknown"));
+
+    FeedEvent event{&Required(message, "data", JsonValue::Kind::kObject), nullptr,
+                    NoteWithTime(message, "ts", kSecond)};
+    if (type == "delete") event.note.image = FeedNote::Image::kDeletion;
+    if (type == "update") {
+      event.before = &message["old"];
+      // With a minimal row image it has no former value to give, unless the key changed.
+      event.note.image =
+          event.before->items.empty() ? FeedNote::Image::kPartial : FeedNote::Image::kMayLack;
+    }
+    const std::string_view position = message["position"].text;
+    if (const size_t colon = position.rfind(':'); colon != std::string_view::npos) {
+      // The last row of a transaction has "commit" in the place of its offset.
+      const bool is_last = message["xoffset"].is_null() && message["commit"].text == "true";
+      event.note.position = {NumberAtEnd(position.substr(0, colon)), NumberAtEnd(position),
+                             is_last ? UINT64_MAX : NumberAtEnd(message["xoffset"].text)};
+    }
+    events.push_back(event);
+  }
+
+  bool Respell(JsonValue& value, const FeedColumn& column) override {
+    using Source = SourceType::Kind;
+    switch (column.source.kind) {
+      case Source::kTimestamp:
+      case Source::kZoned:
+        Set(value, InstantText(value.text, column, settings_.hints.zone, false));
+        break;
+      case Source::kBytes:
+        Set(value, BytesText(BytesOfBase64(value, column), column, false));
+        break;
+      case Source::kBits:
+        // It sends a bit(64) as a signed number.
+        if (const auto bits = ParseInteger(value.text)) Set(value, BitsText(*bits, column));
+        break;
+      case Source::kFloat:
+      case Source::kDouble:
+        DropEmptyFraction(value, column);
+        break;
+      default:
+        if (column.source.kind == Source::kJson || value.is_nested()) RespellNested(value, column);
+    }
+    return true;
+  }
+
+ private:
+  // Only a set and a JSON column are sent so.
+  void RespellNested(JsonValue& value, const FeedColumn& column) {
+    if (column.target && column.target->num_fields() > 0) return;
+    std::string text;
+    if (column.source.kind == SourceType::Kind::kSet) {
+      for (const JsonValue& label : value.items)
+        text.append(&label == value.items.data() ? "" : ",").append(label.text);
+      return Set(value, text);
+    }
+    const auto is_label = [](const JsonValue& item) {
+      return item.kind == JsonValue::Kind::kString;
+    };
+    if (!column.flagged && value.kind == JsonValue::Kind::kArray &&
+        std::ranges::all_of(value.items, is_label)) {
+      Undecodable(value, column,
+                  Cat("may be a set or JSON; say which with --source-types ", column.name,
+                      ":set or ", column.name, ":json"));
+    }
+    value.AppendJson(text, true);
+    Set(value, text);
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<FeedDialect> MakeMaxwell(const FeedSettings& settings, JsonDocument& document,
+                                         FeedFindings& findings) {
+  return std::make_unique<Maxwell>(settings, document, findings);
+}
+
+}  // namespace zipchain

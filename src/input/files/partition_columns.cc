@@ -1,0 +1,50 @@
+#include "input/files/partition_columns.h"
+
+#include <arrow/record_batch.h>
+
+#include "base/error.h"
+#include "input/feeds/feed.h"
+
+namespace zipchain {
+
+PartitionColumns::PartitionColumns(const Input& input, const TableHints& hints,
+                                   const std::string& path, const ListedFile& file)
+    : hints_(hints) {
+  std::vector<PartitionFolder> folders = PartitionFoldersIn(path);
+  const size_t of_path = folders.size();
+  Append(folders, file.folders);
+  for (size_t i = folders.size(); i-- > 0;) {
+    const PartitionFolder& folder = folders[i];
+    if (SameName(folder.name, PartitionNameOf(input))) {
+      if (i >= of_path && day_.empty()) day_ = folder.value;
+    } else if (hints.is_named(folder.name)) {
+      named_.push_back(folder);
+      if (!IsFeed(input.format))
+        std::erase_if(hints_.header, [&](const auto& aliases) {
+          return FindName(aliases, folder.name).has_value();
+        });
+    } else if (i >= of_path) {
+      others_.push_back(folder);
+    }
+  }
+}
+
+std::vector<PartitionFolder> PartitionColumns::AddTo(InputFile& file) const {
+  if (!file.read || file.columns.empty()) return {};
+  for (const PartitionFolder& folder : named_) {
+    if (!file.places.Add(folder.name, file.columns.size())) continue;
+    file.columns.push_back(arrow::field(folder.name, arrow::utf8()));
+    MapRows(file, [folder](const Batch& rows) {
+      const std::vector<int32_t> picks(rows->num_rows(),
+                                       folder.value == "__HIVE_DEFAULT_PARTITION__" ? -1 : 0);
+      return Unwrap(rows->AddColumn(rows->num_columns(), folder.name,
+                                    Take(FromTexts({folder.value}), picks)));
+    });
+  }
+  std::vector<PartitionFolder> passed = others_;
+  std::erase_if(passed,
+                [&](const PartitionFolder& folder) { return file.places.Has(folder.name); });
+  return passed;
+}
+
+}  // namespace zipchain

@@ -1,0 +1,56 @@
+#include "input/text/dump_values.h"
+
+#include <arrow/array.h>
+#include <arrow/array/builder_binary.h>
+#include <arrow/record_batch.h>
+#include <arrow/stl_iterator.h>
+
+#include "base/error.h"
+#include "input/source_types.h"
+
+namespace zipchain {
+namespace {
+
+std::string NumberOfBits(std::string_view bytes) {
+  uint64_t bits = 0;
+  for (const uint8_t byte : bytes) bits = (bits << 8) | byte;
+  return bytes.size() <= sizeof bits ? std::to_string(bits) : std::string(bytes);
+}
+
+// Another locale's is left as it is, and so is refused.
+std::string NumberOfMoney(std::string_view money) {
+  std::string text(money);
+  if (money.starts_with('$') || money.starts_with("-$"))
+    std::erase_if(text, [](char c) { return c == '$' || c == ','; });
+  return text;
+}
+
+}  // namespace
+
+void ApplySourceTypes(InputFile& file, const Input& input, const TableHints& hints) {
+  std::map<size_t, std::string (*)(std::string_view)> respelled;
+  for (const auto& [name, type] : ParseSourceTypes(input.source_types)) {
+    const auto place = file.places.Find(name);
+    if (!place) continue;
+    const bool of_mysql = input.format == "mysql";
+    file.source_types[name] = type.Stored(!of_mysql);
+    const Type target = hints.type_of(name);
+    if (type.kind == SourceType::Kind::kBits && of_mysql &&
+        (!target || target->id() != arrow::Type::BINARY))
+      respelled[*place] = NumberOfBits;
+    if (type.kind == SourceType::Kind::kMoney) respelled[*place] = NumberOfMoney;
+  }
+  if (respelled.empty()) return;
+  MapRows(file, [respelled](const Batch& rows) {
+    std::vector<Array> columns = rows->columns();
+    for (const auto& [place, respell] : respelled) {
+      arrow::StringBuilder texts;
+      for (const auto text : static_cast<const arrow::StringArray&>(*columns[place]))
+        Check(text ? texts.Append(respell(*text)) : texts.AppendNull());
+      columns[place] = Unwrap(texts.Finish());
+    }
+    return MakeBatch(rows->schema()->field_names(), columns);
+  });
+}
+
+}  // namespace zipchain

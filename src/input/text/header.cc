@@ -1,0 +1,155 @@
+#include "input/text/header.h"
+
+#include <arrow/util/utf8.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/limits.h"
+
+namespace zipchain {
+namespace {
+
+constexpr int kMostTitleLines = 1000;
+
+// The record at `offset`, read as a header.
+std::optional<Header> HeaderAt(std::string_view head, size_t offset, const TextDialect& dialect) {
+  RecordCutter records(head.substr(offset), dialect, 1, true);
+  std::vector<TextField> fields;
+  if (!Guard([&] { return records.Next(fields); }).ValueOr(false)) return std::nullopt;
+  Header header{.dialect = dialect, .bytes = offset + records.consumed()};
+  std::string buffer;
+  for (const TextField& field : fields)
+    header.names.emplace_back(Trim(field.Value(dialect, buffer)));
+  return header;
+}
+
+bool HoldsKeys(const Header& header, const TableHints& hints) {
+  return std::ranges::all_of(hints.header, [&](const std::vector<std::string>& aliases) {
+    return std::ranges::any_of(
+        aliases, [&](const auto& name) { return FindName(header.names, name).has_value(); });
+  });
+}
+
+TextDialect DialectWith(const std::string& delimiter, std::string_view head, const Input& input) {
+  using Escapes = TextDialect::Escapes;
+  TextDialect dialect{delimiter, input.format != "hive"};
+  if (input.format == "mysql") {
+    // Only INTO OUTFILE quotes, and with tabs it does so only on demand.
+    dialect.quoting = delimiter != "\t";
+    dialect.escapes = Escapes::kMysql;
+    dialect.return_is_text = !head.substr(0, head.find('\n')).ends_with('\r');
+  } else if (input.format == "postgres") {
+    dialect.quoting = delimiter == "," || delimiter == ";";
+    if (!dialect.quoting) dialect.escapes = Escapes::kPostgres;
+  } else if (!input.escape.empty() && input.escape != "\"") {
+    dialect.escapes = dialect.quoting ? Escapes::kInQuotes : Escapes::kHive;
+  }
+  if (!input.escape.empty()) dialect.escape = input.escape[0];
+  return dialect;
+}
+
+// Those that the text may be in, the likeliest first.
+std::vector<TextDialect> DialectsOf(std::string_view head, const Input& input) {
+  std::vector<std::string> delimiters = {",", "\t", ";", "|"};
+  if (input.format == "mysql" || input.format == "postgres")
+    std::swap(delimiters[0], delimiters[1]);
+  if (input.format == "hive") delimiters = {"\1"};
+  if (!input.delimiter.empty()) delimiters = {ParseDelimiter(input.delimiter)};
+  std::vector<TextDialect> dialects;
+  for (const std::string& delimiter : delimiters)
+    dialects.push_back(DialectWith(delimiter, head, input));
+  return dialects;
+}
+
+[[noreturn]] void NoHeader(const std::string& file, std::string_view head,
+                           const TableHints& hints) {
+  const std::string_view line = head.substr(0, head.find_first_of("\r\n"));
+  for (const char delimiter : {',', '\t', ';', '|'}) {
+    if (std::cmp_less(std::ranges::count(line, delimiter), kMaxColumns) || line.starts_with('['))
+      continue;
+    Refuse(file, " has more columns than the limit of ", kMaxColumns,
+           "; leave some out of the extract");
+  }
+  std::vector<std::string> keys;
+  for (const auto& aliases : hints.header) keys.push_back(Quoted(aliases[0]));
+  arrow::util::InitializeUTF8();
+  std::string_view advice =
+      "name the separator with --delimiter, or give text with no header --input-format and "
+      "--columns";
+  if (line.find('\0') != std::string_view::npos || !arrow::util::ValidateUTF8(line)) {
+    advice = "it is not UTF-8, so name its encoding with --encoding, such as gb18030 or utf-16";
+  } else if (line.starts_with('[')) {
+    advice = "if it is a JSON array, its items must be objects";
+  }
+  Refuse(file, " has no header with the column ", Join(keys), "; it starts with ", Quoted(line),
+         "; ", advice);
+}
+
+// Where the header and the first row have a space after each delimiter, it is part of it.
+Header WithSpacing(std::string_view head, size_t offset, const Header& header) {
+  TextDialect spaced = header.dialect;
+  spaced.delimiter += " ";
+  const auto again = HeaderAt(head, offset, spaced);
+  const auto row = HeaderAt(head, header.bytes, spaced);
+  const size_t width = header.names.size();
+  return width > 1 && again && row && again->names.size() == width && row->names.size() == width
+             ? *again
+             : header;
+}
+
+// Below a full line of its own width, it is a row that happens to hold the names. A title has one
+// cell too, so of one column that is sure only if nothing follows.
+bool IsRow(std::string_view head, size_t offset, const Header& header) {
+  const size_t width = header.names.size();
+  if (width == 1 && head.find_first_not_of(" \t\r\n", header.bytes) != std::string_view::npos)
+    return false;
+  for (auto above = HeaderAt(head, 0, header.dialect); above && above->bytes <= offset;
+       above = HeaderAt(head, above->bytes, header.dialect)) {
+    if (above->names.size() == width && !FindName(above->names, "")) return true;
+  }
+  return false;
+}
+
+Header FindHeader(const std::string& file, std::string_view head, const Input& input,
+                  const TableHints& hints) {
+  size_t offset = 0;
+  for (int line = 0; line < kMostTitleLines && offset < head.size(); ++line) {
+    std::optional<Header> widest;
+    for (const TextDialect& dialect : DialectsOf(head, input)) {
+      auto header = HeaderAt(head, offset, dialect);
+      if (!header || !HoldsKeys(*header, hints)) continue;
+      if (!widest || header->names.size() > widest->names.size()) widest = std::move(header);
+    }
+    if (widest && IsRow(head, offset, *widest)) break;
+    if (widest) return WithSpacing(head, offset, *widest);
+    offset = std::min(head.find_first_of("\r\n", offset), head.size()) + 1;
+  }
+  NoHeader(file, head, hints);
+}
+
+Header GivenHeader(std::string_view head, const Input& input) {
+  if (input.columns.empty())
+    WrongCall("Hive's text has no header; name its columns with --columns");
+  if (input.format.empty())
+    WrongCall("--columns on text needs --input-format csv, hive, mysql or postgres");
+  const std::vector<TextDialect> dialects = DialectsOf(head, input);
+  for (const TextDialect& dialect : dialects) {
+    const auto first = HeaderAt(head, 0, dialect);
+    if (!first || first->names.size() != input.columns.size()) continue;
+    const bool is_header =
+        input.format != "hive" && std::ranges::equal(first->names, input.columns, SameName);
+    return {dialect, input.columns, is_header ? first->bytes : 0};
+  }
+  return {dialects[0], input.columns};
+}
+
+}  // namespace
+
+Header HeaderOf(const std::string& file, std::string_view head, const Input& input,
+                const TableHints& hints) {
+  return input.format == "hive" || !input.columns.empty() ? GivenHeader(head, input)
+                                                          : FindHeader(file, head, input, hints);
+}
+
+}  // namespace zipchain

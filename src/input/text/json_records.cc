@@ -1,0 +1,128 @@
+#include "input/text/json_records.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+
+namespace zipchain {
+namespace {
+
+constexpr size_t kNoEnd = std::string_view::npos;
+
+// Just after the string that opens at `at`.
+size_t EndOfString(std::string_view text, size_t at) {
+  for (++at; at < text.size(); at += text[at] == '\\' ? 2 : 1) {
+    if (text[at] == '"') return at + 1;
+  }
+  return kNoEnd;
+}
+
+// The comma or the bracket after the item that starts at `at`.
+size_t EndOfItem(std::string_view text, size_t at) {
+  for (int depth = 0; at < text.size();) {
+    const char mark = text[at];
+    if (depth == 0 && (mark == ',' || mark == ']' || mark == '}')) return at;
+    depth += int{mark == '{' || mark == '['} - int{mark == '}' || mark == ']'};
+    at = mark == '"' ? EndOfString(text, at) : at + 1;
+  }
+  return kNoEnd;
+}
+
+}  // namespace
+
+void JsonBlock::ForEachRecord(const std::function<void(std::string_view, int64_t)>& visit) const {
+  const std::string_view all = text;
+  int64_t line = first_line;
+  size_t at = 0;
+  if (items) {
+    for (const auto& [begin, end] : *items) {
+      line += CountLineBreaks(all.substr(at, begin - at));
+      visit(all.substr(at = begin, end - begin), line);
+    }
+    return;
+  }
+  for (const bool has_returns = all.find('\r') != kNoEnd; at < all.size(); ++line) {
+    const size_t end =
+        std::min(has_returns ? all.find_first_of("\r\n", at) : all.find('\n', at), all.size());
+    if (const std::string_view record = all.substr(at, end - at); !Trim(record).empty())
+      visit(record, line);
+    at = end + (all.substr(end).starts_with("\r\n") ? 2 : 1);
+  }
+}
+
+bool StartsAsJson(std::string_view head) {
+  head = Trim(head);
+  return head.starts_with('{') ||
+         (head.starts_with('[') && Trim(head.substr(1)).find_first_of("{]") == 0);
+}
+
+JsonRecords::JsonRecords(const FileBytes& file, const Input& input)
+    : name_(file.name), text_(file, input.encoding) {
+  constexpr size_t kEnough = 4096;
+  if (!input.rows_at.empty()) Append(path_, Split(input.rows_at, "."));
+  is_array_ = !path_.empty() || Trim(text_.Peek(kEnough)).starts_with('[');
+}
+
+std::optional<JsonBlock> JsonRecords::Next(size_t bytes, int64_t most_records) {
+  JsonBlock block;
+  const auto cut = [&](std::string_view text, int64_t /*line*/) {
+    return Cut(text, false, most_records, block);
+  };
+  auto text = is_array_ ? text_.Next(bytes, cut) : text_.Next(bytes, WholeLines, most_records);
+  if (!text) {
+    if (!walk_.open.empty())
+      Refuse(name_, " ends within its JSON document; it is cut short, so extract it again");
+    if (is_array_ && !walk_.found)
+      Refuse(name_, " has no array at --rows-at ", Quoted(Join(path_, ".")));
+    return std::nullopt;
+  }
+  static_cast<TextBlock&>(block) = std::move(*text);
+  if (is_array_ && !block.items) Cut(block.text, true, INT64_MAX, block);
+  return block;
+}
+
+void JsonRecords::Step(char mark) {
+  Walk& walk = walk_;
+  if (mark == '{' || mark == '[') {
+    const bool leads_on = walk.matched == walk.open.size() && (walk.open.empty() || walk.named) &&
+                          (mark == '[') == (walk.matched == path_.size());
+    walk.matched += int{leads_on};
+    walk.found |= walk.matched > path_.size();
+    walk.open += mark;
+    if (walk.open.size() > 1024) Refuse(name_, " nests deeper than the limit");
+  } else if (mark == '}' || mark == ']') {
+    if (!walk.open.ends_with(mark == '}' ? '{' : '['))
+      Refuse(name_, " is malformed JSON: its brackets do not match");
+    walk.open.pop_back();
+    walk.matched = std::min(walk.matched, walk.open.size());
+  } else if (walk.open.empty()) {
+    Refuse(name_, " is malformed JSON: it has text outside its document");
+  }
+  if (mark != ':') walk.named = false;
+}
+
+size_t JsonRecords::Cut(std::string_view text, bool is_last, int64_t most_records,
+                        JsonBlock& block) {
+  std::vector<std::pair<size_t, size_t>> items;
+  size_t at = 0;
+  while (at < text.size() && std::ssize(items) < most_records) {
+    const char mark = text[at];
+    size_t end = at + 1;
+    if (walk_.matched > path_.size() && std::string_view(" \t\r\n,]}").find(mark) == kNoEnd) {
+      end = EndOfItem(text, at);
+      if (end != kNoEnd) items.emplace_back(at, end);
+    } else if (mark == '"' && !walk_.open.empty()) {
+      end = EndOfString(text, at);
+      walk_.named = end != kNoEnd && walk_.matched > 0 &&
+                    SameName(text.substr(at + 1, end - at - 2), path_[walk_.matched - 1]);
+    } else if (!Trim({&mark, 1}).empty()) {
+      Step(mark);
+    }
+    if (end == kNoEnd) break;
+    at = end;
+  }
+  if (at > 0 || is_last) block.items = std::move(items);
+  return at;
+}
+
+}  // namespace zipchain

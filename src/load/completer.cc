@@ -1,0 +1,208 @@
+#include "load/completer.h"
+
+#include <arrow/record_batch.h>
+
+#include "load/refold.h"
+#include "load/row_mixer.h"
+#include "table/ledger.h"
+#include "table/rows_by_id.h"
+#include "table/span_writer.h"
+#include "values/sizes.h"
+
+namespace zipchain {
+namespace {
+
+// Completes the statements of one key after another, in a chunk whose rows are at hand.
+class KeyCompleter {
+ public:
+  KeyCompleter(RowMixer& mixer, const LoadPlan& plan, const Timeline& timeline, RowId& next_row)
+      : mixer_(mixer), plan_(plan), timeline_(timeline), next_row_(next_row) {}
+
+  void Add(DeferredKey& key) {
+    const size_t first = changes.after.all.size();
+    std::span<const RowPart> parts = key.parts;
+    RowMixer::Sources preceding;  // of the last statement, if it was just worked out
+    for (size_t i = 0; i < key.after.all.size(); ++i) {
+      Statement statement = key.after.all[i];
+      Novelty novelty = key.after.novelty[i];
+      const Statement* last =
+          changes.after.all.size() == first ? nullptr : &changes.after.all.back();
+      std::string mask;
+      if (key.unfinished[i]) {
+        if (i == 0 || !key.unfinished[i - 1])
+          preceding = mixer_.Whole(mixer_.PlaceOf(i == 0 ? kNoRow : key.after.all[i - 1].row));
+        if (novelty == Novelty::kOld) {
+          if (Redo(statement, preceding, mask)) novelty = Novelty::kNew;
+        } else {
+          Merge(statement, parts, last == nullptr || last->deletes(), preceding, mask);
+        }
+        statement.fingerprint = mixer_.Fingerprint(preceding);
+      }
+      if (novelty == Novelty::kUndecided && statement.Repeats(last)) {
+        ++tally.counts.unchanged;
+        if (plan_.added && plan_.added->skipped_unchanged) continue;
+      }
+      if (key.unfinished[i] && novelty != Novelty::kOld) {
+        statement.row = next_row_++;
+        mixer_.Add(preceding, mask,
+                   key.written.emplace_back(
+                       Span{statement.row, timeline_.Floor(statement.instant), kForever}));
+      }
+      changes.after.Add(statement, novelty);
+    }
+    changes.keys.push_back({key.before, key.written, changes.after.all.size()});
+  }
+
+  KeyChanges changes;
+  RefoldTally tally;
+
+ private:
+  // Returns whether it is another row than it was.
+  bool Redo(const Statement& statement, RowMixer::Sources& sources, std::string& mask) const {
+    const int32_t place = mixer_.PlaceOf(statement.row);
+    mixer_.Overlay(place, sources, mask);
+    return !mixer_.Same(sources, mixer_.Whole(place));
+  }
+
+  // Takes the statement's parts from the front of `parts`.
+  void Merge(Statement& statement, std::span<const RowPart>& parts, bool follows_nothing,
+             RowMixer::Sources& sources, std::string& mask) {
+    std::vector<RowId> tied;
+    for (; !parts.empty() && parts[0].said.instant == statement.instant; parts = parts.subspan(1)) {
+      const RowPart& part = parts[0];
+      const RowId row = part.kind == RowPart::Kind::kDeletion ? kNoRow : part.said.row;
+      const int32_t place = mixer_.PlaceOf(row);
+      if (!part.ties) tied.clear();
+      for (const RowId other : tied) {
+        if (tally.conflict.empty() && mixer_.Conflict(mixer_.PlaceOf(other), place))
+          tally.conflict = {std::min(other, row), std::max(other, row)};
+      }
+      tied.push_back(row);
+      if (part.kind == RowPart::Kind::kPartial) {
+        mixer_.Overlay(place, sources, mask);
+        continue;
+      }
+      // What precedes the statement no longer matters.
+      sources = mixer_.Whole(place);
+      statement.partial = false;
+      follows_nothing = row == kNoRow;
+    }
+    const auto is_null = [](int32_t place) { return place == RowMixer::kNull; };
+    if (follows_nothing && std::ranges::any_of(sources, is_null)) ++tally.counts.incomplete;
+  }
+
+  RowMixer& mixer_;
+  const LoadPlan& plan_;
+  const Timeline& timeline_;
+  RowId& next_row_;
+};
+
+class Completer {
+ public:
+  Completer(const TableHandle& table, const TableState& base, const LoadPlan& plan,
+            StagedFiles& scratch, StagedFiles* staging, const StagedLoad& staged)
+      : table_(table),
+        base_(base),
+        plan_(plan),
+        scratch_(scratch),
+        columns_(WithMasks(base.definition.columns)),
+        files_(ReadLedger(*table.storage, base).rows),
+        provisional_(staged.provisional),
+        next_row_(std::max(base.next_row, staged.end)),
+        refolded_(table.context, staging) {
+    Append(files_, staged.rows);
+    if (staging != nullptr) rows_.emplace(table.context, *staging, columns_);
+  }
+
+  // Each chunk goes through the stored rows once, so they are as large as memory allows.
+  int64_t ChunksFor(int64_t records) const {
+    return (records * ((kBytesPerCell * std::ssize(columns_)) + int64_t{sizeof(DeferredRecord)}) /
+            2 / budget()) +
+           1;
+  }
+
+  void Complete(std::span<DeferredKey> keys) {
+    std::vector<RowId> needed;
+    for (const DeferredKey& key : keys) key.AppendNeededRows(needed);
+    SortByPlace(needed);
+    needed.erase(std::ranges::unique(needed).begin(), needed.end());
+    const auto rows = Read(needed, keys.size() > 1 ? budget() : INT64_MAX);
+    if (!rows) {
+      Complete(keys.first(keys.size() / 2));
+      Complete(keys.subspan(keys.size() / 2));
+      return;
+    }
+    RowMixer mixer(base_.definition, *rows);
+    KeyCompleter completer(mixer, plan_, base_.timeline(), next_row_);
+    for (DeferredKey& key : keys) completer.Add(key);
+    if (rows_)
+      mixer.ForEachBatch(table_.context.memory().batch(),
+                         [&](const Batch& batch) { rows_->Add(batch); });
+    FoldedChanges folded = FoldChanges(std::move(completer.changes), FoldRulesOf(base_, plan_));
+    folded.tally.Add(completer.tally);
+    refolded_.Add(folded);
+  }
+
+  StagedLoad Finish() {
+    Refolded refolded = refolded_.Finish();
+    return {.end = next_row_,
+            .tally = refolded.tally,
+            .rows = rows_ ? rows_->Finish() : std::vector<SpanFile>(),
+            .completed = std::move(refolded.statements),
+            .ends = std::move(refolded.ends)};
+  }
+
+ private:
+  static constexpr int64_t kBytesPerCell = 24;  // a value, its hash and its pick
+  int64_t budget() const { return table_.context.memory().completed_rows() + 1; }
+
+  // Nothing if they take more than `bytes`.
+  std::optional<std::vector<Batch>> Read(const std::vector<RowId>& ids, int64_t bytes) const {
+    std::vector<Batch> rows;
+    std::vector<Tasks<Batch>> sources = {RowsById(table_.storage, files_, columns_, ids)};
+    if (!provisional_.empty())
+      sources.push_back(
+          RowsById({table_.storage, &scratch_.storage()}, provisional_, columns_, ids));
+    for (const Tasks<Batch>& tasks : sources) {
+      Pipeline batches(table_.context, tasks);
+      while (const auto batch = batches.Next()) {
+        if (!*batch) continue;
+        bytes -= BytesOf(*rows.emplace_back(*batch));
+        if (bytes < 0) return std::nullopt;
+      }
+    }
+    return rows;
+  }
+
+  const TableHandle& table_;
+  const TableState& base_;
+  const LoadPlan& plan_;
+  StagedFiles& scratch_;
+  std::vector<Column> columns_;
+  std::vector<SpanFile> files_;
+  std::vector<SpanFile> provisional_;
+  RowId next_row_;
+  RefoldWriter refolded_;
+  std::optional<SpanWriter> rows_;
+};
+
+}  // namespace
+
+void CompleteDeferred(const TableHandle& table, const TableState& base, const LoadPlan& plan,
+                      const RecordSorter<DeferredRecord>& deferred, StagedFiles& scratch,
+                      StagedFiles* staging, StagedLoad& staged) {
+  if (staged.tally.deferred == 0) return;
+  Completer completer(table, base, plan, scratch, staging, staged);
+  const int64_t chunks = std::min(completer.ChunksFor(deferred.count()), staged.tally.deferred);
+  for (int64_t chunk = 0; chunk < chunks; ++chunk) {
+    table.context.Report("completing partial rows", chunk, chunks);
+    std::vector<DeferredRecord> records = deferred.Slice(PartOf(kAllPlaces, chunk, chunks));
+    std::vector<DeferredKey> keys;
+    for (std::span rest = records; !rest.empty();) keys.push_back(TakeDeferredKey(rest));
+    completer.Complete(keys);
+  }
+  staged.Add(completer.Finish());
+  staged.tally.deferred = 0;
+}
+
+}  // namespace zipchain

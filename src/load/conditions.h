@@ -1,0 +1,36 @@
+// The rows that --delete-when and --skip-when pick out.
+#pragma once
+
+#include "input/source.h"
+#include "table/definition.h"
+
+namespace zipchain {
+
+// Those of --delete-when.
+std::vector<std::string> DeletionConditions(const LoadOptions& options);
+
+class RowConditions {
+ public:
+  enum class Use : uint8_t { kDelete, kSkip };
+
+  // The columns that "COLUMN=VALUE" names. Throws a wrong call.
+  static std::vector<std::string> ColumnsIn(const std::vector<std::string>& conditions, Use use);
+
+  RowConditions(const std::vector<std::string>& conditions, Use use,
+                const TableDefinition& definition, const std::vector<InputFile>& files, Zone zone);
+
+  // Marks the rows for which any of them holds.
+  void Mark(const InputBatch& batch, std::vector<bool>& marks) const;
+
+ private:
+  struct Condition {
+    Column column;
+    std::string text;
+    bool takes_null = false;
+  };
+
+  Zone zone_;
+  std::vector<Condition> conditions_;
+};
+
+}  // namespace zipchain

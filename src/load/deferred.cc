@@ -1,0 +1,57 @@
+#include "load/deferred.h"
+
+namespace zipchain {
+
+void DeferredKey::AppendNeededRows(std::vector<RowId>& rows) const {
+  for (const RowPart& part : parts) {
+    if (part.kind != RowPart::Kind::kDeletion) rows.push_back(part.said.row);
+  }
+  for (size_t i = 0; i < after.all.size(); ++i) {
+    const bool is_needed = unfinished[i] || (i + 1 < unfinished.size() && unfinished[i + 1]);
+    if (is_needed && !after.all[i].deletes()) rows.push_back(after.all[i].row);
+  }
+}
+
+void AppendRecords(KeyHash hash, const DeferredKey& key, std::vector<DeferredRecord>& records) {
+  using Role = DeferredRecord::Role;
+  uint32_t number = 0;
+  for (const Statement& statement : key.before)
+    records.push_back({statement, number++, Role::kBefore});
+  for (size_t i = 0; i < key.after.all.size(); ++i)
+    records.push_back({key.after.all[i], number++, Role::kAfter,
+                       static_cast<uint8_t>(key.after.novelty[i]), key.unfinished[i]});
+  for (const RowPart& part : key.parts)
+    records.push_back(
+        {part.said, number++, Role::kPart, static_cast<uint8_t>(part.kind), part.ties});
+  for (const Span& span : key.written)
+    records.push_back(
+        {{.hash_high = hash.high, .hash_low = hash.low, .instant = span.start, .row = span.row},
+         number++,
+         Role::kWritten});
+}
+
+DeferredKey TakeDeferredKey(std::span<DeferredRecord>& records) {
+  const std::span own = TakeKey(records, records[0].key());
+  std::ranges::sort(own, {}, &DeferredRecord::number);
+  DeferredKey key;
+  for (const DeferredRecord& record : own) {
+    switch (record.role) {
+      case DeferredRecord::Role::kBefore:
+        key.before.push_back(record.statement);
+        break;
+      case DeferredRecord::Role::kAfter:
+        key.after.Add(record.statement, static_cast<Novelty>(record.kind));
+        key.unfinished.push_back(record.flag != 0);
+        break;
+      case DeferredRecord::Role::kPart:
+        key.parts.push_back(
+            {record.statement, static_cast<RowPart::Kind>(record.kind), record.flag != 0});
+        break;
+      case DeferredRecord::Role::kWritten:
+        key.written.push_back({record.statement.row, record.statement.instant, kForever});
+    }
+  }
+  return key;
+}
+
+}  // namespace zipchain

@@ -1,0 +1,54 @@
+#include "load/staged_load.h"
+
+#include "table/index.h"
+#include "table/said_columns.h"
+
+namespace zipchain {
+
+void StagedLoad::Add(const StagedLoad& other) {
+  end = std::max(end, other.end);
+  instants.Include(other.instants);
+  tally.Add(other.tally);
+  fetched += other.fetched;
+  Append(rows, other.rows);
+  Append(statements, other.statements);
+  Append(completed, other.completed);
+  Append(ends, other.ends);
+  Append(provisional, other.provisional);
+}
+
+void Enact(const TableHandle& table, const LoadPlan& plan, const StagedLoad& staged,
+           TableState& state, StagedFiles& staging) {
+  std::vector<Load>& loads = state.recent.loads;
+  for (const Load& load : plan.removed) state.dropped.push_back(load.id);
+  std::ranges::sort(state.dropped);
+  const auto is_dropped = [&](LoadId id) { return std::ranges::binary_search(state.dropped, id); };
+  std::erase_if(loads, [&](const Load& load) { return is_dropped(load.id); });
+  if (plan.added) {
+    loads.insert(std::ranges::upper_bound(loads, plan.added->rank(), {}, &Load::rank), *plan.added);
+    ++state.next_load;
+  }
+  state.next_row = std::max(state.next_row, staged.end);
+  state.versions += staged.tally.versions;
+  state.open_versions += staged.tally.open_versions;
+  Invariant(0 <= state.open_versions && state.open_versions <= state.versions,
+            "the open versions are some of all versions");
+  Append(state.recent.rows, staged.rows);
+  Append(state.ends, staged.ends);
+  // A run of one dropped load need not wait for a merge.
+  std::erase_if(state.runs, [&](const IndexRun& run) {
+    return std::ranges::all_of(run, [&](const RunFile& file) {
+      return file.loads.least == file.loads.most && is_dropped(file.loads.least);
+    });
+  });
+  if (!staged.statements.empty()) state.runs.push_back(staged.statements);
+  if (!staged.completed.empty()) state.runs.push_back(staged.completed);
+  if (std::ranges::any_of(staged.completed, &RunFile::partial)) {
+    state.reader_features.insert(kPartialRowsFeature);
+    state.writer_features.insert(kPartialRowsFeature);
+  }
+  MergeRuns(table, state, staging);
+  MergeEnds(table, state, staging);
+}
+
+}  // namespace zipchain

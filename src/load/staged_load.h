@@ -1,0 +1,29 @@
+// What a load or a correction has written and counted, and how that becomes the next state.
+#pragma once
+
+#include "load/key_changes.h"
+#include "load/plan.h"
+
+namespace zipchain {
+
+// What the steps so far have found and written.
+struct StagedLoad {
+  RowId end = 0;  // of the row ids that the input has used
+  Bounds<Instant> instants;
+  RefoldTally tally;
+  int64_t fetched = 0;
+  std::vector<SpanFile> rows;
+  IndexRun statements;  // ranges must be added in order
+  IndexRun completed;   // the statements of the keys that were deferred
+  std::vector<SpanFile> ends;
+  std::vector<SpanFile>
+      provisional;  // rows that only completing needs, which are no part of the table
+
+  void Add(const StagedLoad& other);
+};
+
+// Carries out a plan on the state: its loads, counts and files.
+void Enact(const TableHandle& table, const LoadPlan& plan, const StagedLoad& staged,
+           TableState& state, StagedFiles& staging);
+
+}  // namespace zipchain

@@ -1,0 +1,18 @@
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>zipchain</groupId>
+  <artifactId>canal-for-tests</artifactId>
+  <version>1</version>
+  <dependencies>
+    <dependency>
+      <groupId>com.alibaba.otter</groupId>
+      <artifactId>canal.parse</artifactId>
+      <version>1.1.7</version>
+    </dependency>
+    <dependency>
+      <groupId>com.alibaba.otter</groupId>
+      <artifactId>connector.core</artifactId>
+      <version>1.1.7</version>
+    </dependency>
+  </dependencies>
+</project>

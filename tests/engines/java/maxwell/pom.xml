@@ -1,0 +1,13 @@
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>zipchain</groupId>
+  <artifactId>maxwell-for-tests</artifactId>
+  <version>1</version>
+  <dependencies>
+    <dependency>
+      <groupId>com.zendesk</groupId>
+      <artifactId>maxwell</artifactId>
+      <version>1.22.6</version>
+    </dependency>
+  </dependencies>
+</project>

@@ -1,0 +1,120 @@
+"""A dump, and then a feed, equals the database: a second dump opens and closes nothing."""
+
+import itertools
+import json
+import random
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+import pytest
+from support import databases
+from support.program import write
+from support.workload import MYSQL, POSTGRES, Workload
+
+ZONE = "--time-zone Asia/Shanghai"
+WITH_AND_WITHOUT_SCHEMAS = [partial(databases.debezium, schemas=one) for one in (True, False)]
+SOURCES = {
+    "maxwell": (partial(databases.mysql, 5), [databases.maxwell], ["FULL", "MINIMAL", "NOBLOB"]),
+    "canal": (partial(databases.mysql, 8), [databases.canal], ["FULL", "MINIMAL", "NOBLOB"]),
+    # It needs whole images, and says so when it starts.
+    "debezium-mysql": (partial(databases.mysql, 8), WITH_AND_WITHOUT_SCHEMAS, ["FULL"]),
+    "debezium-postgres": (databases.postgres, WITH_AND_WITHOUT_SCHEMAS, ["FULL"]),
+}
+
+
+def dump(workload, path, with_header):
+    """Gives the flags that read it. Each database has two ways."""
+    database, names = workload.database, ",".join(["id", *workload.columns])
+    if not workload.is_mysql:
+        write(path, database(f"COPY users TO STDOUT {'CSV HEADER' * with_header};"))
+    elif with_header:
+        write(path, database("SELECT * FROM users", "-B"))
+    else:
+        database(f"SELECT * FROM users INTO OUTFILE '{Path(path).absolute()}'")
+    flags = f"{path} --input-format {'mysql' if workload.is_mysql else 'postgres'} {ZONE}"
+    return flags + f" --columns {names}" * (not with_header)
+
+
+def catch_up(workload, folders, keys):
+    """Inserts rows until each feed has shown one."""
+    first = next(keys)
+
+    def all_have_one():
+        last = next(keys)
+        workload.database(f"INSERT INTO users VALUES ({last}{', NULL' * len(workload.columns)});")
+        feeds = [
+            (folder / "feed").read_text() if (folder / "feed").exists() else ""
+            for folder in folders
+        ]
+        marks = [f'"id":{quote}{key}' for key in range(first, last + 1) for quote in ("", '"')]
+        return all(any(mark in feed for mark in marks) for feed in feeds)
+
+    databases.wait_until(all_have_one, folders[-1] / "log")
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_the_second_dump_changes_nothing(z, source):
+    server, followers, images = SOURCES[source]
+    folders = [Path(f"follower{number}").absolute() for number in range(len(followers))]
+    keys = itertools.count(7_000_000)
+    with ExitStack() as stack:
+        database = stack.enter_context(server(Path.cwd()))
+        workload = Workload(
+            database, POSTGRES if "postgres" in source else MYSQL, random.Random(source), images
+        )
+        workload.create()
+        for follower, folder in zip(followers, folders, strict=True):
+            folder.mkdir()
+            stack.enter_context(follower(database, folder))
+        catch_up(workload, folders, keys)
+        first = dump(workload, "first", with_header=True)
+        workload.run()
+        workload.add_column()
+        workload.run()
+        workload.wait_for_a_lock(1000)
+        catch_up(workload, folders, keys)
+        database("DELETE FROM users WHERE id >= 7000000;" + workload.insert(2000))
+        databases.wait_until(
+            lambda: all(has_key(folder / "feed", 2000) for folder in folders), folders[-1] / "log"
+        )
+        second = dump(workload, "second", with_header=False)
+
+    types = ["--source-types", workload.source_types()]
+    for number, folder in enumerate(folders):
+        z(f"init t{number} --key id")
+        z(f"apply t{number} {first} --date 2020-01-01 --snapshot", *types)
+        feed = f"apply t{number} {folder}/feed --date 2020-01-02 --changes --evolve {ZONE} --source-table users"
+        # Canal has its types, and a schema has all but whether a bigint is unsigned.
+        needed = {
+            "canal": [],
+            "debezium": types
+            if number
+            else ["--source-types", "huge:bigint unsigned"] * workload.is_mysql,
+        }
+        fed = z.json(
+            f"{feed} --input-format {source.split('-')[0]} --decimals base64",
+            *needed.get(source.split("-")[0], types),
+        )
+        assert fed["rows"] > 300 and fed["incomplete"] == 0
+        last = z.json(f"apply t{number} {second} --date 2100-01-01 --snapshot", *types)
+        assert differences(z, f"t{number}") == [] and (last["opened"], last["closed"]) == (0, 0)
+        assert "shipped" in z(f"read t{number} --current --key-value 1000")
+        has_partial_rows = "partial-rows" in max(Path(f"t{number}/log").iterdir()).read_text()
+        assert has_partial_rows == (source != "debezium-mysql")
+
+
+def has_key(feed, key):
+    text = feed.read_text()
+    return text.endswith("\n") and (f'"id":{key},' in text or f'"id":"{key}"' in text)
+
+
+def differences(z, table):
+    rows = map(
+        json.loads, z(f"diff {table} --from 2099-12-31 --to 2100-01-01 --format jsonl").splitlines()
+    )
+    return [
+        (row["id"], row["change"], name, row.get(f"old_{name}"), row.get(f"new_{name}"))
+        for row in rows
+        for name in (row["changed_columns"] or "").split(",")
+    ]
