@@ -55,6 +55,13 @@ class DuckDbTable(DuckDb):
             number,
         )
 
+    def partial_rows(self, source: Path, number: int, names: list[str]) -> None:
+        whole = ", ".join(f"coalesce(n.{name}, o.{name}) AS {name}" for name in names)
+        self._apply(
+            f"SELECT {whole} FROM {scan(source)} n LEFT JOIN t o ON n.id = o.id AND o.end_date = {OPEN}",
+            number,
+        )
+
     def _apply(self, changed: str, number: int) -> None:
         self.run(f"""BEGIN; CREATE OR REPLACE TEMP TABLE changed AS {changed};
             UPDATE t SET end_date = DATE '{day(number - 1)}' FROM changed

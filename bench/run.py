@@ -15,11 +15,15 @@ def main() -> None:
     import daily
     import duckdb
     import growth
+    import sources
     from workload import Workload
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "parts", nargs="*", default=["daily", "age", "spark", "s3"], help="also 100m and billion"
+        "parts",
+        nargs="*",
+        default=["daily", "partial", "feeds", "age", "spark", "s3"],
+        help="also 100m and billion",
     )
     parser.add_argument("--rows", type=int, default=10_000_000, help="of daily, spark and s3")
     parser.add_argument("--folder", type=Path, default=ROOT / "build/bench")
@@ -30,6 +34,8 @@ def main() -> None:
     workload = Workload(root, arguments.rows)
     parts: dict[str, Callable[[Path], None]] = {
         "daily": lambda scratch: daily.run(workload, scratch),
+        "partial": lambda scratch: sources.partial_rows(workload, scratch),
+        "feeds": lambda scratch: sources.feeds(workload, scratch),
         "age": lambda scratch: growth.age(root, scratch),
         "spark": lambda scratch: cluster.spark(workload, scratch),
         "s3": lambda scratch: cluster.s3(workload, scratch),

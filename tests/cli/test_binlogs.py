@@ -161,6 +161,12 @@ def test_a_debezium_schema_types_a_first_load(z):
         ("maxwell", maxwell("insert", {}), maxwell("insert", {}, table="carts"), "--source-table"),
         ("maxwell", maxwell("insert", {}), maxwell("insert", {"id": 2**40}), "does not fit"),
         ("canal", canal("INSERT", [{}]), canal("TRUNCATE", [], isDdl=True), "truncates"),
+        (
+            "canal",
+            canal("INSERT", [{}]),
+            canal("UPDATE", [], data=[{"money": "1"}], pkNames=None),
+            "NOBLOB",
+        ),
         ("debezium", debezium("c", {}), debezium("t", {}), "truncates"),
         ("debezium", debezium("c", {}), {"id": 1}, "malformed"),
     ],

@@ -16,8 +16,9 @@ ZONE = "--time-zone Asia/Shanghai"
 WITH_AND_WITHOUT_SCHEMAS = [partial(databases.debezium, schemas=one) for one in (True, False)]
 SOURCES = {
     "maxwell": (partial(databases.mysql, 5), [databases.maxwell], ["FULL", "MINIMAL", "NOBLOB"]),
-    "canal": (partial(databases.mysql, 8), [databases.canal], ["FULL", "MINIMAL", "NOBLOB"]),
-    # It needs whole images, and says so when it starts.
+    # Of a minimal image it drops the key, which is refused.
+    "canal": (partial(databases.mysql, 8), [databases.canal], ["FULL", "NOBLOB"]),
+    # It supports only whole images.
     "debezium-mysql": (partial(databases.mysql, 8), WITH_AND_WITHOUT_SCHEMAS, ["FULL"]),
     "debezium-postgres": (databases.postgres, WITH_AND_WITHOUT_SCHEMAS, ["FULL"]),
 }

@@ -1,13 +1,9 @@
 """The same rows, written by Hive and by Spark in a zone that is not UTC, load as the same rows."""
 
-import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from support import engines
-from support.program import ROOT
 
 ZONE = "America/New_York"
 TYPES = "id:int,ts:timestamp,d:date,m:decimal(12,2),s:string,times:array<timestamp>"
@@ -43,14 +39,8 @@ def write_with_hive():
 
 
 def write_with_spark():
-    """A JVM keeps the zone that it starts in."""
-    code = "import sys, pathlib, support.engines as e\nwith e.open_spark(pathlib.Path.cwd()) as run: run(sys.argv[1])"
-    settings = f"SET spark.sql.session.timeZone={ZONE}; SET spark.sql.parquet.datetimeRebaseModeInWrite=LEGACY;"
-    subprocess.run(
-        [sys.executable, "-c", code, settings + script()],
-        check=True,
-        env=os.environ | {"TZ": ZONE, "PYTHONPATH": ROOT / "tests"},
-    )
+    with engines.open_spark(Path.cwd(), ZONE) as spark:
+        spark("SET spark.sql.parquet.datetimeRebaseModeInWrite=LEGACY;" + script())
 
 
 @pytest.mark.parametrize("write", [write_with_hive, write_with_spark], ids=["hive", "spark"])

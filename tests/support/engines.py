@@ -47,7 +47,7 @@ def open_duckdb(_):
 
 
 @contextmanager
-def open_spark(folder):
+def open_spark(folder, zone="UTC"):
     from pyspark.errors import PySparkException
 
     def execute(statement):
@@ -57,7 +57,7 @@ def open_spark(folder):
             raise EngineError(f"{statement}: {error}") from None
 
     settings = {"spark.sql.catalogImplementation": "hive", "spark.sql.codegen.wholeStage": "false"}
-    with servers.spark(folder, "local[2]", settings) as session:
+    with servers.spark(folder, "local[2]", settings, zone) as session:
         yield Engine("spark", execute)
 
 

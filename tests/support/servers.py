@@ -112,7 +112,7 @@ def seaweedfs(folder):
 
 
 @contextmanager
-def spark(folder, master, settings=None):
+def spark(folder, master, settings=None, zone="UTC"):
     import pyspark
     from pyspark.sql import SparkSession
 
@@ -132,9 +132,9 @@ def spark(folder, master, settings=None):
         "spark.log.level": "OFF",
         "spark.local.dir": str(folder),
         "spark.sql.shuffle.partitions": "2",
-        "spark.sql.session.timeZone": "UTC",
+        "spark.sql.session.timeZone": zone,
         "spark.sql.warehouse.dir": str(folder / "warehouse"),
-        "spark.driver.extraJavaOptions": f"-Dderby.system.home={folder} -Duser.timezone=UTC",
+        "spark.driver.extraJavaOptions": f"-Dderby.system.home={folder} -Duser.timezone={zone}",
     }
     session = (
         SparkSession.builder.master(master).config(map=defaults | (settings or {})).getOrCreate()

@@ -42,9 +42,9 @@ int64_t UnitOfSize(const JsonValue& value, const FeedColumn& column, int64_t cou
 std::string DateText(const JsonValue& days, const FeedColumn& column) {
   const int64_t day = CountIn(days, column);
   // PostgreSQL's driver has a time for each infinity, whose days Debezium cuts to 32 bits.
-  if (day >= -2'147'472'693 && day <= -2'147'472'691) return "infinity";
-  if (day >= 2'147'472'690 || day < -2'147'000'000) return "-infinity";
-  if (day > kFarthestDay || day < -kFarthestDay) Undecodable(days, column, "is no date");
+  if (day == -2'147'472'692) return "infinity";
+if (day == -2'147'472'691) return "-infinity";
+if (day > kFarthestDay || day < -kFarthestDay) Undecodable(days, column, "is no date");
   return FormatDate(day * kDay);
 }
 

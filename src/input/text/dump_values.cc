@@ -25,6 +25,13 @@ std::string NumberOfMoney(std::string_view money) {
   return text;
 }
 
+// Debezium sends 1.50 of a numeric with no scale as 1.5, and the column is text.
+std::string WithoutLastZeros(std::string_view number) {
+  if (number.find('.') == std::string_view::npos) return std::string(number);
+  number = number.substr(0, number.find_last_not_of('0') + 1);
+  return std::string(number.ends_with('.') ? number.substr(0, number.size() - 1) : number);
+}
+
 }  // namespace
 
 void ApplySourceTypes(InputFile& file, const Input& input, const TableHints& hints) {
@@ -39,6 +46,7 @@ void ApplySourceTypes(InputFile& file, const Input& input, const TableHints& hin
         (!target || target->id() != arrow::Type::BINARY))
       respelled[*place] = NumberOfBits;
     if (type.kind == SourceType::Kind::kMoney) respelled[*place] = NumberOfMoney;
+if (type.kind == SourceType::Kind::kDecimal && !type.digits) respelled[*place] = WithoutLastZeros;
   }
   if (respelled.empty()) return;
   MapRows(file, [respelled](const Batch& rows) {

@@ -1,5 +1,5 @@
-// What --source-types tells of a dump: the types of new columns, and two spellings that no type of
-// ours reads as they stand.
+// What --source-types tells of a dump: the types of new columns, and the spellings that no type of
+// ours reads as the feed's.
 #pragma once
 
 #include "input/input_file.h"
@@ -7,6 +7,7 @@
 namespace zipchain {
 
 // MySQL's bit(n), which comes as its bytes, becomes a number, and PostgreSQL's money loses its $.
+// A numeric of any scale loses the zeros at its end.
 void ApplySourceTypes(InputFile& file, const Input& input, const TableHints& hints);
 
 }  // namespace zipchain

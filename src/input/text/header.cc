@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "input/source_types.h"
 
 namespace zipchain {
 namespace {
@@ -38,6 +39,10 @@ TextDialect DialectWith(const std::string& delimiter, std::string_view head, con
     // Only INTO OUTFILE quotes, and with tabs it does so only on demand.
     dialect.quoting = delimiter != "\t";
     dialect.escapes = Escapes::kMysql;
+    for (const auto& [name, type] : ParseSourceTypes(input.source_types)) {
+      const auto place = FindName(input.columns, name);
+      if (place && type.kind == SourceType::Kind::kBits) dialect.verbatim[*place] = (type.digits.value_or(1) + 7) / 8;
+    }
     dialect.return_is_text = !head.substr(0, head.find('\n')).ends_with('\r');
   } else if (input.format == "postgres") {
     dialect.quoting = delimiter == "," || delimiter == ";";
