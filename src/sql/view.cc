@@ -122,7 +122,7 @@ std::string ViewSql(const TableHandle& table, const TableState& state, const Sql
   const std::string zc = OwnPrefix(names);
   return Cat("-- The history at commit ", state.commit(),
              ". Write it again after a load, and before a vacuum removes that commit.\n",
-             "CREATE OR REPLACE ", temporary ? "TEMPORARY " : "VIEW ", sql.TableName(options.name),
+             "CREATE OR REPLACE ", temporary ? "TEMPORARY VIEW " : "VIEW ", sql.TableName(options.name),
              " AS\n", "WITH ", zc, "rows AS (\n  ",
              view.Rows(*table.storage, ReadLedger(*table.storage, state).rows), "\n", "), ", zc,
              "entries AS (\n  ", view.Ends(state.ends), "\n", "), ", zc, "ends AS (\n",
