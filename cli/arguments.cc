@@ -9,6 +9,12 @@
 namespace zipchain::cli {
 namespace {
 
+// Outside a section these keys mean another command's flag, such as `read --current`.
+bool NeedsOwnSection(const std::string& command, const std::string& key) {
+  if (key == "current") return command == "publish" || command == "sql";
+  return command == "publish" && (key == "name" || key == "keep" || key == "location");
+}
+
 // One file can serve a table's every command: a flag that only others have is passed over.
 void ApplyConfig(const std::string& path, CLI::App& app, CLI::App& command) {
   std::vector<CLI::ConfigItem> items = CLI::ConfigTOML().from_file(path);
@@ -27,6 +33,7 @@ void ApplyConfig(const std::string& path, CLI::App& app, CLI::App& command) {
     if (std::ranges::none_of(commands, has_it))
       throw CLI::ConfigError(path + ": no command has the flag " + item.fullname());
     if (!has_it(&command)) continue;
+if (item.parents.empty() && NeedsOwnSection(command.get_name(), item.name)) continue;
     CLI::Option* option = command.get_option(flag);
     const auto is_given = [](const CLI::Option* other) { return other->count() > 0; };
     if (is_given(option) || std::ranges::any_of(option->get_excludes(), is_given)) continue;

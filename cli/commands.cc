@@ -6,7 +6,7 @@
 namespace zipchain::cli {
 namespace {
 
-void Warn(const CommitResult& result) {
+void Warn(const auto& result) {
   for (const std::string& warning : result.warnings)
     std::cerr << "zipchain: warning: " << Printable(warning) << "\n";
 }

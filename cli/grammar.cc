@@ -190,11 +190,12 @@ class Grammar {
   static void LayoutFlags(Command& command, PublishOptions& layout) {
     command.Value("--layout", "partitioned|flat", layout.layout,
                   "A dt=DAY folder for each end, or one folder (partitioned)");
-    command.Value("--format", "orc|parquet|hive", layout.format, "(orc)");
+    command.Value("--format", "orc|parquet|hive|iceberg", layout.format, "(orc)");
     command.Value("--delimiter", "TEXT", layout.delimiter, "Of Hive's text (\\001)");
     command.Names("--columns", layout.columns, "The columns, in order");
     command.Flag("--typed-dates", layout.typed_dates,
                  "Start and end as dates or timestamps, not strings");
+command.Flag("--current", layout.current, "Only the open versions");
   }
 
   void Loading() {
@@ -272,12 +273,16 @@ class Grammar {
   }
 
   void Warehouse() {
-    Command publish = Add("publish", "Write the table as a folder that Hive reads",
-                          "users warehouse/dim_user_zip");
+    Command publish = Add("publish", "Write the table as an Iceberg table, or as a folder that Hive reads", "users warehouse/dim_user_zip --format iceberg");
     publish.Operand("DIR", args_.folder, "It remembers the flags of its first publish");
     LayoutFlags(publish, args_.publish);
     publish.Flag("--adopt", args_.publish.adopt,
-                 "Take over another table's folder, and move its files aside");
+                 "Take over a folder that something else wrote, and write it anew");
+publish.Section("Iceberg");
+publish.Value("--catalog", "URI", args_.publish.catalog, "A REST catalog, as http(s)://, or a Hive Metastore, as thrift:// (none)");
+publish.Value("--name", "DB.TABLE", args_.publish.name, "In the catalog");
+publish.Value("--keep", "TIME", args_.publish.keep, "Keep a snapshot this long after the next (7d)");
+publish.Value("--location", "URI", args_.publish.location, "DIR as the engines see it, if that differs");
 
     Command audit = Add("audit", "Check anyone's zipper table for faults",
                         "warehouse/user_his --key id --start-column t_start --end-column t_end");
@@ -295,10 +300,10 @@ class Grammar {
 
     SqlOptions& options = args_.sql;
     Command sql =
-        Add("sql", "Write SQL for Hive, Spark or DuckDB",
+        Add("sql", "Write SQL for Hive, Spark, DuckDB or Trino",
             "users ddl --dialect hive --name dws.user_his --location warehouse/user_his", false);
     sql.Operand("KIND", options.kind, "ddl, partitions, view or job");
-    sql.Need({sql.Value("--dialect", "hive|spark|duckdb", options.dialect, "The engine")});
+    sql.Need({sql.Value("--dialect", "hive|spark|duckdb|trino", options.dialect, "The engine")});
     sql.Value("--name", "[DB.]TABLE", options.name, "Of the table or view (the folder's name)");
     sql.Value("--location", "URI", options.location,
               "The published folder, or a view's table, as the engine sees it");

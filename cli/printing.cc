@@ -102,7 +102,12 @@ std::string ToText(const VacuumResult& result) {
 
 std::string ToText(const PublishResult& result) {
   std::ostringstream out;
-  out << "published commit " << result.commit << ": " << Counted(result.rows, "row") << " in "
+  out << "published commit " << result.commit;
+  if (!result.snapshot.empty()) {
+    out << " as snapshot " << result.snapshot << ": " << Counted(result.rows, "row") << " in " << Counted(std::ssize(result.written), "file") << " written, " << Counted(result.deleted, "row") << " deleted\n";
+    return out.str();
+  }
+  out << ": " << Counted(result.rows, "row") << " in "
       << Counted(std::ssize(result.written), "folder") << " written, " << result.removed.size()
       << " removed, " << result.unchanged << " unchanged\n";
   if (!result.moved_aside.empty())

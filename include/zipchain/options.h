@@ -111,11 +111,17 @@ struct ReportOptions {
 // A folder remembers these, so only its first publish needs them.
 struct PublishOptions {
   std::string layout;     // "partitioned" or "flat"
-  std::string format;     // "orc", "parquet" or "hive"
+  std::string format;     // "orc", "parquet", "hive" or "iceberg"
   std::string delimiter;  // of Hive's text
   std::vector<std::string> columns;
   bool typed_dates = false;  // start and end as dates or timestamps, not as text
   bool adopt = false;        // take over a folder that something else wrote
+  bool current = false;  // the open versions alone
+  // These are for Iceberg.
+  std::string catalog;  // http(s):// of a REST catalog, or thrift:// of a Hive Metastore
+  std::string name;  // "database.table" in the catalog
+  std::string keep;  // how long a snapshot outlives its successor's start, such as "7d"
+  std::string location;  // of the folder as the engines see it, if that differs
 };
 
 struct ImportOptions {
@@ -128,7 +134,7 @@ struct ImportOptions {
 
 struct SqlOptions {
   std::string kind;     // "ddl", "partitions", "view" or "job"
-  std::string dialect;  // "hive", "spark" or "duckdb"
+  std::string dialect;  // "hive", "spark", "duckdb" or "trino"
   std::string name;     // of the table or view, as "table" or "database.table"
   std::string source;   // the job's source table
   std::string

@@ -72,6 +72,7 @@ struct VacuumResult {
   std::vector<std::string> files;  // those removed
 };
 
+// Of Iceberg, `written`, `removed` and `unchanged` tell of data files.
 struct PublishResult {
   int64_t commit = 0;
   int64_t rows = 0;                  // in the partitions that were written
@@ -81,6 +82,9 @@ struct PublishResult {
   bool partitions_due = false;  // whether the metastore has partitions to add or to drop
   std::vector<std::string> added_columns;
   std::string moved_aside;  // where an adopted folder's files are now
+  std::string snapshot;  // the id of the newest Iceberg snapshot, in decimal digits
+  int64_t deleted = 0;  // rows that this publish took out of the Iceberg table
+  std::vector<std::string> warnings;
 };
 
 struct Finding {

@@ -79,10 +79,11 @@ class ReadFlags(TypedDict, total=False):
 
 class LayoutFlags(TypedDict, total=False):
     layout: Literal["partitioned", "flat"]
-    format: Literal["orc", "parquet", "hive"]
+    format: Literal["orc", "parquet", "hive", "iceberg"]
     delimiter: str
     columns: Names
     typed_dates: bool
+    current: bool
 
 
 def names(value: Names | None) -> list[str]:

@@ -91,6 +91,9 @@ class PublishResult:
     partitions_due: bool
     added_columns: list[str]
     moved_aside: str
+    snapshot: str = field(default="", kw_only=True)
+    deleted: int = field(default=0, kw_only=True)
+    warnings: list[str] = field(default_factory=list, kw_only=True)
 
 
 @dataclass(frozen=True)

@@ -140,10 +140,19 @@ class Table:
         self._call().report(text(output), keys(key_value))
 
     def publish(
-        self, folder: Path, *, adopt: bool = False, **flags: Unpack[LayoutFlags]
+        self,
+        folder: Path,
+        *,
+        adopt: bool = False,
+        catalog: str | None = None,
+        name: str | None = None,
+        keep: str | None = None,
+        location: Path | None = None,
+        **flags: Unpack[LayoutFlags],
     ) -> results.PublishResult:
-        """Brings a folder in Hive's layout up to date."""
-        answer = self._call().publish(text(folder), fields({**flags, "adopt": adopt}))
+        """Brings an Iceberg table, or a folder in Hive's layout, up to date."""
+        iceberg = {"catalog": catalog, "name": name, "keep": keep, "location": location}
+        answer = self._call().publish(text(folder), fields({**flags, **iceberg, "adopt": adopt}))
         return parse(results.PublishResult, answer)
 
     def import_(
@@ -165,7 +174,7 @@ class Table:
         self,
         kind: Literal["ddl", "partitions", "view", "job"],
         *,
-        dialect: Literal["hive", "spark", "duckdb"],
+        dialect: Literal["hive", "spark", "duckdb", "trino"],
         name: str | None = None,
         source: str | None = None,
         location: Path | None = None,

@@ -47,4 +47,7 @@ void AppendTime(Instant instant, int nanoseconds, std::string& out);
 std::string FormatDate(Instant instant);
 std::string FormatTime(Instant instant);
 
+// The value of --keep, such as 7d, in microseconds.
+int64_t ParseDuration(const std::string& text);
+
 }  // namespace zipchain

@@ -46,13 +46,12 @@ class HeldBack final : public arrow::io::OutputStream {
   int64_t position_ = 0;
 };
 
-// Snappy, with plain and dictionary pages, which every Hive and Spark reads.
+// Plain and dictionary pages, which every engine reads; with Snappy unless it is for Iceberg.
 class ParquetWriter final : public FileWriter {
  public:
-  ParquetWriter(Context context, const OutputBytes& out, Schema schema)
-      : context_(std::move(context)),
+  ParquetWriter(Context context, const OutputBytes& out, Schema schema, FooterTaker iceberg = {}) : context_(std::move(context)),
         out_(std::make_shared<HeldBack>(out)),
-        schema_(std::move(schema)) {}
+        schema_(std::move(schema)), iceberg_(std::move(iceberg)) {}
 
   void Add(const Batch& rows) override {
     pending_.push_back(rows);
@@ -69,15 +68,19 @@ class ParquetWriter final : public FileWriter {
     Check(writer_->AddKeyValueMetadata(arrow::key_value_metadata({kHiveProleptic}, {"true"})));
     Check(writer_->Close());
     out_->Release();
-  }
+if (iceberg_) iceberg_(*writer_->metadata());
+}
 
- private:
-  void Open(const std::vector<Array>& sample) {
+private:
+void Open(const std::vector<Array>& sample) {
     parquet::WriterProperties::Builder properties;
     properties.compression(parquet::Compression::SNAPPY)
         ->disable_dictionary()
         ->disable_write_page_index()
         ->set_size_statistics_level(parquet::SizeStatisticsLevel::None);
+if (iceberg_) {
+properties.compression(parquet::Compression::ZSTD)->enable_store_decimal_as_integer()->data_page_version(parquet::ParquetDataPageVersion::V1);
+}
     for (int i = 0; i < std::ssize(sample); ++i) {
       if (sample[i]->type_id() != arrow::Type::BOOL && HasFewValues(sample[i])) {
         properties.enable_dictionary(schema_->field(i)->name());
@@ -103,7 +106,8 @@ class ParquetWriter final : public FileWriter {
   Context context_;
   std::shared_ptr<HeldBack> out_;
   Schema schema_;
-  std::vector<Batch> pending_;
+FooterTaker iceberg_;
+std::vector<Batch> pending_;
   int64_t pending_rows_ = 0;
   int64_t pending_bytes_ = 0;
   std::shared_ptr<arrow::internal::ThreadPool> pool_;
@@ -180,6 +184,10 @@ std::unique_ptr<FileWriter> OpenWriter(const Context& context, const OutputBytes
   if (format.name == "orc") return std::make_unique<OrcWriter>(context, out, schema);
   if (format.name == "table") return OpenAlignedWriter(out, schema);
   return OpenTextWriter(context, out, schema, format);
+}
+
+std::unique_ptr<FileWriter> OpenIcebergWriter(const Context& context, const OutputBytes& out, const Schema& schema, FooterTaker take_footer) {
+return std::make_unique<ParquetWriter>(context, out, schema, std::move(take_footer));
 }
 
 }  // namespace zipchain

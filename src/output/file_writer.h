@@ -8,6 +8,10 @@
 #include "storage/file_tree.h"
 #include "values/arrays.h"
 
+namespace parquet {
+class FileMetaData;
+}
+
 namespace zipchain {
 
 struct FileFormat {
@@ -37,5 +41,9 @@ std::unique_ptr<FileWriter> OpenWriter(const Context& context, const OutputBytes
 std::unique_ptr<FileWriter> OpenTextWriter(const Context& context, const OutputBytes& out,
                                            const Schema& schema, const FileFormat& format);
 std::unique_ptr<FileWriter> OpenAlignedWriter(const OutputBytes& out, const Schema& schema);
+
+// Parquet as Iceberg's specification has it. Finish calls `take_footer`.
+using FooterTaker = std::function<void(const parquet::FileMetaData&)>;
+std::unique_ptr<FileWriter> OpenIcebergWriter(const Context& context, const OutputBytes& out, const Schema& schema, FooterTaker take_footer);
 
 }  // namespace zipchain

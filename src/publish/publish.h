@@ -1,7 +1,4 @@
-// Keeps a folder in Hive's layout equal to a table.
-//
-// All output is staged first. The record then marks the partitions that are about to be swapped,
-// so that after a kill at any point the next run writes just those again.
+// Keeps a folder that other engines read equal to a table, in the format that it was first given.
 #pragma once
 
 #include "table/log.h"

@@ -1,39 +1,13 @@
 #include "publish/record.h"
 
 #include "base/error.h"
-#include "table/json_fields.h"
+#include "publish/shape_json.h"
+#include <arrow/type.h>
+#include <algorithm>
+#include "hashing/hashing.h"
+#include "query/presenter.h"
 
 namespace zipchain {
-
-void Fields(auto& io, Is<PublishedColumn> auto& column) {
-  io("name", column.name);
-  io("type", column.type);
-  io("fixed", column.fixed);
-  io.Optional("id", column.id);
-  io.Rest(column.unknown);
-}
-
-void Fields(auto& io, Is<LeftOutColumn> auto& column) {
-  io("names", column.names);
-  io.Optional("id", column.id);
-  io.Rest(column.unknown);
-}
-
-void Fields(auto& io, Is<FolderShape> auto& shape) {
-  io("layout", shape.layout);
-  io("format", shape.format);
-  io("delimiter", shape.delimiter);
-  io("typed_dates", shape.typed_dates);
-  io("columns", shape.columns);
-  io("asked", shape.asked);
-  io("left_out", shape.left_out);
-  io.Rest(shape.unknown);
-}
-
-void Fields(auto& io, Is<CommitId> auto& commit) {
-  io("number", commit.number);
-  io("writer", commit.writer);
-}
 
 void Fields(auto& io, Is<PublishedPartition> auto& partition) {
   io("digest", partition.digest);
@@ -41,14 +15,20 @@ void Fields(auto& io, Is<PublishedPartition> auto& partition) {
   io.Rest(partition.unknown);
 }
 
+void Fields(auto& io, Is<IcebergSettings> auto& settings) {
+io("catalog", settings.catalog); io("name", settings.name); io("keep", settings.keep); io("location", settings.location);
+}
+
 void Fields(auto& io, Is<FolderRecord> auto& record) {
   io("table", record.table);
   io("commit", record.commit);
   io("shape", record.shape);
-  io("partitions", record.partitions);
+  // An Iceberg folder has none, and so is not taken for a Hive folder by a program that knows no other.
+io.Optional("partitions", record.partitions);
   io("retired", record.retired);
   io("adopting", record.adopting);
   io("due", record.due);
+io.Optional("iceberg", record.iceberg);
   io.Rest(record.unknown);
 }
 
@@ -60,6 +40,33 @@ void UpgradeVersion1(Json& record) {
   for (Json& column : record.at("shape").at("left_out"))
     column = LeftOutColumn{.names = {column.get<std::string>()}};
   for (Json& partition : record.at("partitions")) partition = PublishedPartition();
+}
+
+bool IsOf(const FolderRecord& record, const TableDefinition& definition) {
+  if (!record.table.empty()) return record.table == IdentityOf(definition);
+  // A record of version 1 tells only by its columns.
+  std::vector<std::string> names = record.shape.schema()->field_names();
+  for (const LeftOutColumn& column : record.shape.left_out) Append(names, column.names);
+  return std::ranges::all_of(definition.KeyColumns(), [&](size_t key) {
+    return std::ranges::any_of(
+        names, [&](const std::string& name) { return definition.columns[key].AnswersTo(name); });
+  });
+}
+
+// Another table keeps the folder's shape if it has all its columns, as one that was built again
+// does.
+FolderRecord TakenOver(FolderRecord record, const TableDefinition& definition) {
+  const NameIndex shown(ShownNames(definition));
+  const bool fits = std::ranges::all_of(record.shape.columns, [&](const PublishedColumn& column) {
+    return definition.Find(column.name) || shown.Has(column.name);
+  });
+  if (!fits) {
+  const FolderShape iceberg{.format = "iceberg", .current = record.shape.current};
+  record.shape = record.shape.is_iceberg() ? iceberg : FolderShape();
+}
+  record.commit = {};
+  record.adopting = true;
+  return record;
 }
 
 }  // namespace
@@ -94,12 +101,31 @@ std::optional<FolderRecord> ReadRecord(FileTree& storage, const std::string& nam
   return record;
 }
 
+std::string EncodeRecord(const FolderRecord& record) {
+Json json = record;
+json["version"] = kRecordVersion;
+return json.dump() + "\n";
+}
+
 void WriteRecord(FileTree& storage, const std::string& name, const FolderRecord& record) {
-  Json json = record;
-  json["version"] = kRecordVersion;
-  storage.Write(name + ".new", json.dump() + "\n");
-  storage.Rename(name + ".new", name);
+storage.Write(name + ".new", EncodeRecord(record));
+storage.Rename(name + ".new", name);
   storage.SyncFolder(Parent(name));
+}
+
+std::string IdentityOf(const TableDefinition& definition) { return Hex(Mix(definition.seed)); }
+
+FolderRecord Claimed(FolderRecord record, const TableDefinition& definition, bool adopt, const std::string& location) {
+if (IsOf(record, definition)) return record;
+if (!adopt) {
+Refuse(location, " was published from another table; check the path, or take it over with --adopt, which ", record.shape.is_iceberg() ? "writes it anew" : "moves its files aside");
+}
+return TakenOver(std::move(record), definition);
+}
+
+std::optional<FolderShape> KnownShape(const std::optional<FolderRecord>& record, FileTree& table, const TableState& state) {
+if (!record || record->shape.columns.empty()) return std::nullopt;
+return Descends(table, state, record->commit) ? record->shape : record->shape.ByNames();
 }
 
 }  // namespace zipchain

@@ -1,7 +1,7 @@
 // What a published folder looks like: its layout, its format and its columns.
 //
-// A table over the folder reads columns by place, so they are only ever added at the end. Each is
-// tied to a column of the table by id, which no rename or restore changes.
+// Each column is tied to one of the table's by id, which no rename or restore changes. A Hive table
+// reads them by place, so there they are only ever added at the end. Iceberg's follow the table's.
 #pragma once
 
 #include <map>
@@ -37,9 +37,12 @@ struct FolderShape {
   std::vector<PublishedColumn> columns;
   std::vector<std::string> asked;  // by --columns
   std::vector<LeftOutColumn> left_out;
+  bool current = false;
   UnknownFields unknown;
 
-  bool partitioned() const { return layout == "partitioned"; }
+  bool partitioned() const { return layout == "partitioned" && !is_iceberg(); }
+  bool is_iceberg() const { return format == "iceberg"; }
+  bool Shows(Instant end) const { return !current || end == kForever; }
   Schema schema() const;
   // For a table in which the ids may mean other columns.
   FolderShape ByNames() const;

@@ -1,4 +1,5 @@
-// Storage on S3 and HDFS. This folder is a library of its own, loaded at the first URI.
+// Storage on S3 and HDFS, and Iceberg's catalogs. 
+// This folder is a library of its own, loaded at the first URI.
 #pragma once
 
 #include "storage/file_tree.h"

@@ -13,7 +13,8 @@ namespace {
 Engine EngineOf(const std::string& name) {
   if (name == "hive") return Engine::kHive;
   if (name == "spark") return Engine::kSpark;
-  if (name != "duckdb") WrongCall("--dialect is hive, spark or duckdb, not ", Quoted(name));
+  if (name == "trino") return Engine::kTrino;
+if (name != "duckdb") WrongCall("--dialect is hive, spark, duckdb or trino, not ", Quoted(name));
   return Engine::kDuckDb;
 }
 
@@ -37,12 +38,13 @@ SqlDialect::SqlDialect(const std::string& name) : engine_(EngineOf(name)) {}
 
 std::string SqlDialect::Name(const std::string& name) const {
   // The shells of Hive and Spark fill in ${...} and cut at a semicolon before they parse.
-  const bool steers = !is(Engine::kDuckDb) &&
+  const bool is_standard = is(Engine::kDuckDb) || is(Engine::kTrino);
+const bool steers = !is_standard &&
                       (name.find("${") != std::string::npos || name.find(';') != std::string::npos);
   if (name.empty() || steers || EscapeControls(name) != name) {
     WrongCall("the name ", Quoted(name), " cannot be written safely in this dialect; rename it");
   }
-  return Enclosed(name, is(Engine::kDuckDb) ? '"' : '`');
+  return Enclosed(name, is_standard ? '"' : '`');
 }
 
 std::string SqlDialect::TableName(const std::string& name) const {
@@ -53,7 +55,7 @@ std::string SqlDialect::TableName(const std::string& name) const {
 
 std::string SqlDialect::Text(const std::string& text) const {
   const auto is_control = [](uint8_t c) { return c < ' ' || c == 0x7f; };
-  if (is(Engine::kDuckDb) && std::ranges::none_of(text, is_control)) return Enclosed(text, '\'');
+  if (is(Engine::kTrino) || (is(Engine::kDuckDb) && std::ranges::none_of(text, is_control))) return Enclosed(text, '\'');
   std::string out = is(Engine::kDuckDb) ? "e'" : "'";
   for (const char c : text) {
     if (is_control(c) || c == '\'' || c == '\\' || c == '$' || c == ';') {

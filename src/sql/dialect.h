@@ -7,7 +7,7 @@
 
 namespace zipchain {
 
-enum class Engine : uint8_t { kHive, kSpark, kDuckDb };
+enum class Engine : uint8_t { kHive, kSpark, kDuckDb, kTrino };
 
 // What our own aliases begin with: zc_, made longer until none of the names begins so.
 std::string OwnPrefix(const std::vector<std::string>& names);

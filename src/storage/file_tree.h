@@ -80,4 +80,10 @@ std::shared_ptr<FileTree> OpenFileTree(const std::string& location);
 std::string Child(const std::string& folder, const std::string& name);
 std::string Parent(const std::string& name);
 
+// A folder of `tree` as a tree of its own.
+std::shared_ptr<FileTree> OpenSubtree(std::shared_ptr<FileTree> tree, std::string folder);
+
+// A function of libzipchain_remote, which is loaded at the first call.
+void* RemoteFunction(const char* name);
+
 }  // namespace zipchain

@@ -68,6 +68,8 @@ class VersionFinder {
   EndsReader ends_;
 };
 
+}  // namespace
+
 std::vector<VersionChange> Differences(std::span<const Span> before, std::span<const Span> after) {
   std::vector<VersionChange> changes;
   while (!before.empty() || !after.empty()) {
@@ -84,8 +86,6 @@ std::vector<VersionChange> Differences(std::span<const Span> before, std::span<c
   }
   return changes;
 }
-
-}  // namespace
 
 bool Descends(FileTree& storage, const TableState& state, const CommitId& from) {
   return from.number >= 0 && from.number <= state.commit() &&

@@ -29,6 +29,9 @@ struct VersionChange {
   Span after;
 };
 
+// Between two sorted lists of versions.
+std::vector<VersionChange> Differences(std::span<const Span> before, std::span<const Span> after);
+
 // Gives the changes in order of row, some at a time. `to` descends from the commit `from`. Returns
 // false, having given none, if vacuum has taken that commit.
 bool ForEachChange(const TableHandle& table, int64_t from, const TableState& to,

@@ -5,17 +5,14 @@
 #include <arrow/record_batch.h>
 
 #include <algorithm>
-#include <atomic>
 
 #include "base/error.h"
 #include "hashing/hashing.h"
-#include "query/presenter.h"
 #include "sort/batch_sorter.h"
 #include "table/scan.h"
 #include "table/spans.h"
-#include "values/convert.h"
-#include "values/json.h"
 #include "values/sort_key.h"
+#include "publish/shape_presenter.h"
 
 namespace zipchain {
 namespace {
@@ -33,42 +30,6 @@ class Partitioner {
  private:
   Timeline timeline_;
   bool flat_;
-};
-
-// A column of the folder that the table has lost to a restore is NULL.
-class Publisher {
- public:
-  Publisher(const TableDefinition& definition, const FolderShape& shape) : schema_(shape.schema()) {
-    std::vector<std::string> names;
-    for (const PublishedColumn& column : shape.columns) {
-      places_.push_back(column.source.empty() ? -1 : static_cast<int>(names.size()));
-      if (!column.source.empty()) names.push_back(column.source);
-    }
-    presenter_ = std::make_unique<VersionPresenter>(definition, names);
-  }
-
-  const std::vector<Column>& columns() const { return presenter_->columns(); }
-
-  Batch Show(const arrow::RecordBatch& versions) const {
-    const Batch shown = presenter_->Show(versions);
-    std::vector<Array> arrays;
-    for (const int place : places_) {
-      const arrow::Field& field = *schema_->fields()[arrays.size()];
-      try {
-        arrays.push_back(place < 0 ? Nulls(field.type(), shown->num_rows())
-                                   : ConvertLazily(shown->column(place), field.type()));
-      } catch (const BadValue& bad) {
-        Refuse("the folder's column ", Quoted(field.name()), " is a ", TypeName(*field.type()),
-               ", and ", bad.what());
-      }
-    }
-    return MakeBatch(schema_->field_names(), arrays);
-  }
-
- private:
-  Schema schema_;
-  std::vector<int> places_;
-  std::unique_ptr<VersionPresenter> presenter_;
 };
 
 // One thread's files.
@@ -119,7 +80,7 @@ std::map<std::string, uint64_t> PartitionDigests(const TableHandle& table, const
   const Partitioner partitioner(state.timeline(), shape);
   std::vector<std::map<Instant, uint64_t>> gains(table.context.threads());
   const auto count = [&](int worker, const Span& span, int sign) {
-    if (!span.empty()) gains[worker][partitioner.Of(span.end)] += sign * DigestOf(span);
+    if (!span.empty() && shape.Shows(span.end)) gains[worker][partitioner.Of(span.end)] += sign * DigestOf(span);
   };
   const auto follow = [&](std::span<const VersionChange> changes) {
     for (const VersionChange& change : changes) {
@@ -151,7 +112,7 @@ int64_t WritePartitions(const TableHandle& table, const TableState& state, const
                        table.context.memory().output_columns();
   const Context context = is_wide ? table.context.OnOneThread() : table.context;
   const Partitioner partitioner(state.timeline(), shape);
-  const Publisher publisher(state.definition, shape);
+  const ShapePresenter publisher(state.definition, shape);
   const auto path = [&](Instant day) { return Child(folder, FolderOf(partitioner.Name(day))); };
   std::set<Instant> wanted;
   for (const std::string& day : days)
@@ -162,8 +123,8 @@ int64_t WritePartitions(const TableHandle& table, const TableState& state, const
   for (int i = 0; i < context.threads(); ++i) writers.emplace_back(context.Alone(), shape, storage);
   BatchSorter closed(context);
   const ScanSelection selection{
-      .columns = publisher.columns(),
-      .keep = KeepIf([&](const Span& span) { return wanted.contains(partitioner.Of(span.end)); })};
+      .columns = publisher.columns(), .period = shape.current ? Period::Present() : Period(),
+      .keep = KeepIf([&](const Span& span) { return shape.Shows(span.end) && wanted.contains(partitioner.Of(span.end)); })};
   ForEachBatch(
       context, Scan(table, state, selection, "publishing"), [&](int worker, const Batch& versions) {
         const std::vector<int64_t> ends = ToNumbers(*ColumnOf(*versions, SpanPart::kEnd));

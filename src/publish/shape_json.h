@@ -1,0 +1,42 @@
+// The JSON form of a folder's shape. It is stored, so a field's name must never change.
+// This header is heavy.
+#pragma once
+
+#include "publish/shape.h"
+#include "table/changes.h"
+#include "table/json_fields.h"
+
+namespace zipchain {
+
+void Fields(auto& io, Is<PublishedColumn> auto& column) {
+  io("name", column.name);
+  io("type", column.type);
+  io("fixed", column.fixed);
+  io.Optional("id", column.id);
+  io.Rest(column.unknown);
+}
+
+void Fields(auto& io, Is<LeftOutColumn> auto& column) {
+  io("names", column.names);
+  io.Optional("id", column.id);
+  io.Rest(column.unknown);
+}
+
+void Fields(auto& io, Is<FolderShape> auto& shape) {
+  io("layout", shape.layout);
+  io("format", shape.format);
+  io("delimiter", shape.delimiter);
+  io("typed_dates", shape.typed_dates);
+  io("columns", shape.columns);
+  io("asked", shape.asked);
+  io("left_out", shape.left_out);
+  io.Optional("current", shape.current);
+  io.Rest(shape.unknown);
+}
+
+void Fields(auto& io, Is<CommitId> auto& commit) {
+  io("number", commit.number);
+  io("writer", commit.writer);
+}
+
+}  // namespace zipchain

@@ -1,0 +1,24 @@
+// Shows versions with the columns and types of a published folder. A column that the table has lost
+// to a restore is NULL, and a value that does not fit is refused.
+#pragma once
+
+#include "publish/shape.h"
+#include "query/presenter.h"
+
+namespace zipchain {
+
+class ShapePresenter {
+ public:
+  ShapePresenter(const TableDefinition& definition, const FolderShape& shape);
+
+  // What a scan must give.
+  const std::vector<Column>& columns() const { return presenter_.columns(); }
+  Batch Show(const arrow::RecordBatch& versions) const;
+
+ private:
+  Schema schema_;
+  VersionPresenter presenter_;
+  std::vector<int> places_;  // among the presenter's columns, or -1
+};
+
+}  // namespace zipchain
