@@ -12,9 +12,15 @@ from support.proxy import Proxy
 from workload import Workload, day
 
 
-def digest(session: Any, folder: Path) -> object:
+SPARK = {
+    "spark.driver.memory": "12g",
+    "spark.sql.shuffle.partitions": "16",
+    "spark.sql.parquet.inferTimestampNTZ.enabled": "false",
+}
+
+
+def digest(rows: Any) -> object:
     """Spark's job writes Spark's own type of timestamp, so values are compared as text."""
-    rows = session.read.orc(str(folder))
     values = ", ".join(f"string({name})" for name in rows.columns)
     return rows.selectExpr("count(*)", f"sum(decimal(xxhash64({values}) % 1000000007))").first()
 
@@ -29,13 +35,8 @@ def spark(workload: Workload, scratch: Path) -> None:
     zipchain("publish", table, out)
     warm(workload.changes(1), workload.whole(1))
     runs = [apply(table, workload.changes(1), 1, "--changes"), zipchain("publish", table, out)]
-    settings = {
-        "spark.driver.memory": "12g",
-        "spark.sql.shuffle.partitions": "16",
-        "spark.sql.parquet.inferTimestampNTZ.enabled": "false",
-    }
-    with servers.spark(scratch, "local[*]", settings) as session:
-        expected = digest(session, out)  # which also warms the JVM
+    with servers.spark(scratch, "local[*]", SPARK) as session:
+        expected = digest(session.read.orc(str(out)))  # which also warms the JVM
         theirs = timed(spark_job, session, old, workload.changes(1), 1, False, scratch / "a")
         faster(
             "`apply` and `publish` to ORC, beside Spark's FULL JOIN",
@@ -44,7 +45,7 @@ def spark(workload: Workload, scratch: Path) -> None:
             5,
         )
         within("… its peak memory", max(run.megabytes for run in runs), 2048)
-        require_equal("the histories", digest(session, scratch / "a"), expected)
+        require_equal("the histories", digest(session.read.orc(str(scratch / "a"))), expected)
 
         frame = session.read.parquet(str(workload.whole(1)))
         ours = timed(lambda: in_spark.apply(spread, frame, date=day(1), kind="snapshot"))
@@ -52,7 +53,9 @@ def spark(workload: Workload, scratch: Path) -> None:
         faster("a snapshot through Spark, beside its full-compare SQL", ours, theirs, 2)
         zipchain("publish", spread, scratch / "c")
         for folder in ("b", "c"):
-            require_equal("the histories", digest(session, scratch / folder), expected)
+            require_equal(
+                "the histories", digest(session.read.orc(str(scratch / folder))), expected
+            )
 
 
 def s3(workload: Workload, scratch: Path) -> None:

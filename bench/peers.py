@@ -86,6 +86,25 @@ class DuckDbFiles(DuckDb):
         (self.folder / "next").replace(self.folder / "open.parquet")
 
 
+class SparkIceberg:
+    """Merge-on-read, with a MERGE that closes and then an INSERT; one MERGE for both is slower."""
+
+    name = "default_iceberg.bench.t"
+
+    def __init__(self, session: Any, source: Path) -> None:
+        self.session = session
+        session.sql(f"""CREATE TABLE {self.name} USING iceberg
+            TBLPROPERTIES ('write.merge.mode' = 'merge-on-read')
+            AS {opened(f"parquet.`{source}`", 0)}""")
+
+    def changes(self, source: Path, number: int) -> None:
+        self.session.read.parquet(str(source)).createOrReplaceTempView("n")
+        self.session.sql(f"""MERGE INTO {self.name} t USING (SELECT id FROM n) n
+            ON t.id = n.id AND t.end_date = {OPEN}
+            WHEN MATCHED THEN UPDATE SET end_date = DATE '{day(number - 1)}'""")
+        self.session.sql(f"INSERT INTO {self.name} {opened('n', number)}")
+
+
 def spark_job(
     session: Any, old: Path, source: Path, number: int, snapshot: bool, out: Path
 ) -> None:

@@ -15,6 +15,7 @@ def main() -> None:
     import daily
     import duckdb
     import growth
+    import iceberg
     import sources
     from workload import Workload
 
@@ -22,8 +23,8 @@ def main() -> None:
     parser.add_argument(
         "parts",
         nargs="*",
-        default=["daily", "partial", "feeds", "age", "spark", "s3"],
-        help="also 100m and billion",
+        default=["daily", "partial", "feeds", "iceberg", "year", "age", "spark", "s3"],
+        help="also 100m, iceberg-100m and billion",
     )
     parser.add_argument("--rows", type=int, default=10_000_000, help="of daily, spark and s3")
     parser.add_argument("--folder", type=Path, default=ROOT / "build/bench")
@@ -41,6 +42,9 @@ def main() -> None:
         "s3": lambda scratch: cluster.s3(workload, scratch),
         "100m": lambda scratch: growth.hundred_million(root, scratch),
         "billion": growth.billion,
+        "iceberg": lambda scratch: iceberg.nights(workload, scratch),
+        "year": lambda scratch: iceberg.year(root, scratch),
+        "iceberg-100m": iceberg.hundred_million,
     }
     if unknown := set(arguments.parts) - set(parts):
         parser.error(f"there is no part {unknown.pop()}; there are {', '.join(parts)}")

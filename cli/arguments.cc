@@ -33,7 +33,7 @@ void ApplyConfig(const std::string& path, CLI::App& app, CLI::App& command) {
     if (std::ranges::none_of(commands, has_it))
       throw CLI::ConfigError(path + ": no command has the flag " + item.fullname());
     if (!has_it(&command)) continue;
-if (item.parents.empty() && NeedsOwnSection(command.get_name(), item.name)) continue;
+    if (item.parents.empty() && NeedsOwnSection(command.get_name(), item.name)) continue;
     CLI::Option* option = command.get_option(flag);
     const auto is_given = [](const CLI::Option* other) { return other->count() > 0; };
     if (is_given(option) || std::ranges::any_of(option->get_excludes(), is_given)) continue;

@@ -195,7 +195,7 @@ class Grammar {
     command.Names("--columns", layout.columns, "The columns, in order");
     command.Flag("--typed-dates", layout.typed_dates,
                  "Start and end as dates or timestamps, not strings");
-command.Flag("--current", layout.current, "Only the open versions");
+    command.Flag("--current", layout.current, "Only the open versions");
   }
 
   void Loading() {
@@ -273,16 +273,21 @@ command.Flag("--current", layout.current, "Only the open versions");
   }
 
   void Warehouse() {
-    Command publish = Add("publish", "Write the table as an Iceberg table, or as a folder that Hive reads", "users warehouse/dim_user_zip --format iceberg");
+    Command publish =
+        Add("publish", "Write the table as an Iceberg table, or as a folder that Hive reads",
+            "users warehouse/dim_user_zip --format iceberg");
     publish.Operand("DIR", args_.folder, "It remembers the flags of its first publish");
     LayoutFlags(publish, args_.publish);
     publish.Flag("--adopt", args_.publish.adopt,
                  "Take over a folder that something else wrote, and write it anew");
-publish.Section("Iceberg");
-publish.Value("--catalog", "URI", args_.publish.catalog, "A REST catalog, as http(s)://, or a Hive Metastore, as thrift:// (none)");
-publish.Value("--name", "DB.TABLE", args_.publish.name, "In the catalog");
-publish.Value("--keep", "TIME", args_.publish.keep, "Keep a snapshot this long after the next (7d)");
-publish.Value("--location", "URI", args_.publish.location, "DIR as the engines see it, if that differs");
+    publish.Section("Iceberg");
+    publish.Value("--catalog", "URI", args_.publish.catalog,
+                  "A REST catalog, as http(s)://, or a Hive Metastore, as thrift:// (none)");
+    publish.Value("--name", "DB.TABLE", args_.publish.name, "In the catalog");
+    publish.Value("--keep", "TIME", args_.publish.keep,
+                  "Keep a snapshot this long after the next (7d)");
+    publish.Value("--location", "URI", args_.publish.location,
+                  "DIR as the engines see it, if that differs");
 
     Command audit = Add("audit", "Check anyone's zipper table for faults",
                         "warehouse/user_his --key id --start-column t_start --end-column t_end");

@@ -104,7 +104,9 @@ std::string ToText(const PublishResult& result) {
   std::ostringstream out;
   out << "published commit " << result.commit;
   if (!result.snapshot.empty()) {
-    out << " as snapshot " << result.snapshot << ": " << Counted(result.rows, "row") << " in " << Counted(std::ssize(result.written), "file") << " written, " << Counted(result.deleted, "row") << " deleted\n";
+    out << " as snapshot " << result.snapshot << ": " << Counted(result.rows, "row") << " in "
+        << Counted(std::ssize(result.written), "file") << " written, "
+        << Counted(result.deleted, "row") << " deleted\n";
     return out.str();
   }
   out << ": " << Counted(result.rows, "row") << " in "

@@ -127,7 +127,12 @@ PublishOptions ToPublishOptions(const nb::dict& fields) {
       .Take("delimiter", to.delimiter)
       .Take("columns", to.columns)
       .Take("typed_dates", to.typed_dates)
-      .Take("adopt", to.adopt).Take("current", to.current).Take("catalog", to.catalog).Take("name", to.name).Take("keep", to.keep).Take("location", to.location)
+      .Take("adopt", to.adopt)
+      .Take("current", to.current)
+      .Take("catalog", to.catalog)
+      .Take("name", to.name)
+      .Take("keep", to.keep)
+      .Take("location", to.location)
       .RefuseOthers();
   return to;
 }

@@ -116,11 +116,11 @@ struct PublishOptions {
   std::vector<std::string> columns;
   bool typed_dates = false;  // start and end as dates or timestamps, not as text
   bool adopt = false;        // take over a folder that something else wrote
-  bool current = false;  // the open versions alone
+  bool current = false;      // the open versions alone
   // These are for Iceberg.
-  std::string catalog;  // http(s):// of a REST catalog, or thrift:// of a Hive Metastore
-  std::string name;  // "database.table" in the catalog
-  std::string keep;  // how long a snapshot outlives its successor's start, such as "7d"
+  std::string catalog;   // http(s):// of a REST catalog, or thrift:// of a Hive Metastore
+  std::string name;      // "database.table" in the catalog
+  std::string keep;      // how long a snapshot outlives its successor's start, such as "7d"
   std::string location;  // of the folder as the engines see it, if that differs
 };
 

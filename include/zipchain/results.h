@@ -82,8 +82,8 @@ struct PublishResult {
   bool partitions_due = false;  // whether the metastore has partitions to add or to drop
   std::vector<std::string> added_columns;
   std::string moved_aside;  // where an adopted folder's files are now
-  std::string snapshot;  // the id of the newest Iceberg snapshot, in decimal digits
-  int64_t deleted = 0;  // rows that this publish took out of the Iceberg table
+  std::string snapshot;     // the id of the newest Iceberg snapshot, in decimal digits
+  int64_t deleted = 0;      // rows that this publish took out of the Iceberg table
   std::vector<std::string> warnings;
 };
 

@@ -108,7 +108,10 @@ std::string ToJson(const PublishResult& result) {
                {"unchanged", result.unchanged},
                {"partitions_due", result.partitions_due},
                {"added_columns", result.added_columns},
-               {"moved_aside", result.moved_aside}, {"snapshot", result.snapshot}, {"deleted", result.deleted}, {"warnings", result.warnings}});
+               {"moved_aside", result.moved_aside},
+               {"snapshot", result.snapshot},
+               {"deleted", result.deleted},
+               {"warnings", result.warnings}});
 }
 
 std::string ToJson(const AuditResult& result) {

@@ -23,7 +23,7 @@ struct Tuning {
   int64_t hot_days = 32;      // whose statements compaction leaves where a new day probes
   int64_t recent_loads = 16;  // that a log entry holds itself; it archives at three times this
   int64_t published_rows = 1 << 20;  // in one Iceberg data file
-  int64_t published_folds = 16;  // small Iceberg files that become one
+  int64_t published_folds = 16;      // small Iceberg files that become one
 };
 
 // Cheap to copy.

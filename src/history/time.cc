@@ -5,8 +5,8 @@
 #include <chrono>
 #include <cstdlib>
 
-#include "base/text.h"
 #include "base/error.h"
+#include "base/text.h"
 
 namespace zipchain {
 namespace {
@@ -206,8 +206,6 @@ std::string FormatTime(Instant instant) {
   return out;
 }
 
-
-
 int64_t ParseDuration(const std::string& text) {
   constexpr std::string_view kUnits = "smhd";
   constexpr std::array<int64_t, 4> kLengths = {kSecond, 60 * kSecond, 3600 * kSecond, kDay};
@@ -219,7 +217,5 @@ int64_t ParseDuration(const std::string& text) {
   }
   return count * kLengths.at(unit);
 }
-
-
 
 }  // namespace zipchain

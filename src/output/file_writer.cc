@@ -49,9 +49,11 @@ class HeldBack final : public arrow::io::OutputStream {
 // Plain and dictionary pages, which every engine reads; with Snappy unless it is for Iceberg.
 class ParquetWriter final : public FileWriter {
  public:
-  ParquetWriter(Context context, const OutputBytes& out, Schema schema, FooterTaker iceberg = {}) : context_(std::move(context)),
+  ParquetWriter(Context context, const OutputBytes& out, Schema schema, FooterTaker iceberg = {})
+      : context_(std::move(context)),
         out_(std::make_shared<HeldBack>(out)),
-        schema_(std::move(schema)), iceberg_(std::move(iceberg)) {}
+        schema_(std::move(schema)),
+        iceberg_(std::move(iceberg)) {}
 
   void Add(const Batch& rows) override {
     pending_.push_back(rows);
@@ -68,19 +70,21 @@ class ParquetWriter final : public FileWriter {
     Check(writer_->AddKeyValueMetadata(arrow::key_value_metadata({kHiveProleptic}, {"true"})));
     Check(writer_->Close());
     out_->Release();
-if (iceberg_) iceberg_(*writer_->metadata());
-}
+    if (iceberg_) iceberg_(*writer_->metadata());
+  }
 
-private:
-void Open(const std::vector<Array>& sample) {
+ private:
+  void Open(const std::vector<Array>& sample) {
     parquet::WriterProperties::Builder properties;
     properties.compression(parquet::Compression::SNAPPY)
         ->disable_dictionary()
         ->disable_write_page_index()
         ->set_size_statistics_level(parquet::SizeStatisticsLevel::None);
-if (iceberg_) {
-properties.compression(parquet::Compression::ZSTD)->enable_store_decimal_as_integer()->data_page_version(parquet::ParquetDataPageVersion::V1);
-}
+    if (iceberg_) {
+      properties.compression(parquet::Compression::ZSTD)
+          ->enable_store_decimal_as_integer()
+          ->data_page_version(parquet::ParquetDataPageVersion::V1);
+    }
     for (int i = 0; i < std::ssize(sample); ++i) {
       if (sample[i]->type_id() != arrow::Type::BOOL && HasFewValues(sample[i])) {
         properties.enable_dictionary(schema_->field(i)->name());
@@ -106,8 +110,8 @@ properties.compression(parquet::Compression::ZSTD)->enable_store_decimal_as_inte
   Context context_;
   std::shared_ptr<HeldBack> out_;
   Schema schema_;
-FooterTaker iceberg_;
-std::vector<Batch> pending_;
+  FooterTaker iceberg_;
+  std::vector<Batch> pending_;
   int64_t pending_rows_ = 0;
   int64_t pending_bytes_ = 0;
   std::shared_ptr<arrow::internal::ThreadPool> pool_;
@@ -186,8 +190,9 @@ std::unique_ptr<FileWriter> OpenWriter(const Context& context, const OutputBytes
   return OpenTextWriter(context, out, schema, format);
 }
 
-std::unique_ptr<FileWriter> OpenIcebergWriter(const Context& context, const OutputBytes& out, const Schema& schema, FooterTaker take_footer) {
-return std::make_unique<ParquetWriter>(context, out, schema, std::move(take_footer));
+std::unique_ptr<FileWriter> OpenIcebergWriter(const Context& context, const OutputBytes& out,
+                                              const Schema& schema, FooterTaker take_footer) {
+  return std::make_unique<ParquetWriter>(context, out, schema, std::move(take_footer));
 }
 
 }  // namespace zipchain

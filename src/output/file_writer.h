@@ -44,6 +44,7 @@ std::unique_ptr<FileWriter> OpenAlignedWriter(const OutputBytes& out, const Sche
 
 // Parquet as Iceberg's specification has it. Finish calls `take_footer`.
 using FooterTaker = std::function<void(const parquet::FileMetaData&)>;
-std::unique_ptr<FileWriter> OpenIcebergWriter(const Context& context, const OutputBytes& out, const Schema& schema, FooterTaker take_footer);
+std::unique_ptr<FileWriter> OpenIcebergWriter(const Context& context, const OutputBytes& out,
+                                              const Schema& schema, FooterTaker take_footer);
 
 }  // namespace zipchain

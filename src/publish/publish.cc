@@ -1,6 +1,7 @@
 #include "publish/publish.h"
 
 #include <filesystem>
+
 #include "base/error.h"
 #include "publish/hive/publication.h"
 #include "publish/iceberg/publication.h"
@@ -29,11 +30,13 @@ PublishResult Publish(const TableHandle& table, const PublishedFolder& destinati
   if (Child(own, "x").starts_with(folder))
     WrongCall("the published folder must not be the table's, or hold it");
   const auto info = destination.parent->Stat(destination.name);
-if (info && !info->is_folder) WrongCall(destination.parent->Locate(destination.name), " is a file; name a folder");
+  if (info && !info->is_folder)
+    WrongCall(destination.parent->Locate(destination.name), " is a file; name a folder");
 
-const auto record = ReadRecord(*destination.parent, Child(destination.name, kRecordName));
-if (record ? !record->shape.is_iceberg() : options.format != "iceberg") return PublishHive(table, destination, options);
-return PublishIceberg(table, OpenSubtree(destination.parent, destination.name), options);
+  const auto record = ReadRecord(*destination.parent, Child(destination.name, kRecordName));
+  if (record ? !record->shape.is_iceberg() : options.format != "iceberg")
+    return PublishHive(table, destination, options);
+  return PublishIceberg(table, OpenSubtree(destination.parent, destination.name), options);
 }
 
 }  // namespace zipchain

@@ -1,10 +1,12 @@
 #include "publish/record.h"
 
-#include "base/error.h"
-#include "publish/shape_json.h"
 #include <arrow/type.h>
+
 #include <algorithm>
+
+#include "base/error.h"
 #include "hashing/hashing.h"
+#include "publish/shape_json.h"
 #include "query/presenter.h"
 
 namespace zipchain {
@@ -16,19 +18,23 @@ void Fields(auto& io, Is<PublishedPartition> auto& partition) {
 }
 
 void Fields(auto& io, Is<IcebergSettings> auto& settings) {
-io("catalog", settings.catalog); io("name", settings.name); io("keep", settings.keep); io("location", settings.location);
+  io("catalog", settings.catalog);
+  io("name", settings.name);
+  io("keep", settings.keep);
+  io("location", settings.location);
 }
 
 void Fields(auto& io, Is<FolderRecord> auto& record) {
   io("table", record.table);
   io("commit", record.commit);
   io("shape", record.shape);
-  // An Iceberg folder has none, and so is not taken for a Hive folder by a program that knows no other.
-io.Optional("partitions", record.partitions);
+  // An Iceberg folder has none, and so is not taken for a Hive folder by a program that knows no
+  // other.
+  io.Optional("partitions", record.partitions);
   io("retired", record.retired);
   io("adopting", record.adopting);
   io("due", record.due);
-io.Optional("iceberg", record.iceberg);
+  io.Optional("iceberg", record.iceberg);
   io.Rest(record.unknown);
 }
 
@@ -61,9 +67,9 @@ FolderRecord TakenOver(FolderRecord record, const TableDefinition& definition) {
     return definition.Find(column.name) || shown.Has(column.name);
   });
   if (!fits) {
-  const FolderShape iceberg{.format = "iceberg", .current = record.shape.current};
-  record.shape = record.shape.is_iceberg() ? iceberg : FolderShape();
-}
+    const FolderShape iceberg{.format = "iceberg", .current = record.shape.current};
+    record.shape = record.shape.is_iceberg() ? iceberg : FolderShape();
+  }
   record.commit = {};
   record.adopting = true;
   return record;
@@ -102,30 +108,35 @@ std::optional<FolderRecord> ReadRecord(FileTree& storage, const std::string& nam
 }
 
 std::string EncodeRecord(const FolderRecord& record) {
-Json json = record;
-json["version"] = kRecordVersion;
-return json.dump() + "\n";
+  Json json = record;
+  json["version"] = kRecordVersion;
+  return json.dump() + "\n";
 }
 
 void WriteRecord(FileTree& storage, const std::string& name, const FolderRecord& record) {
-storage.Write(name + ".new", EncodeRecord(record));
-storage.Rename(name + ".new", name);
+  storage.Write(name + ".new", EncodeRecord(record));
+  storage.Rename(name + ".new", name);
   storage.SyncFolder(Parent(name));
 }
 
 std::string IdentityOf(const TableDefinition& definition) { return Hex(Mix(definition.seed)); }
 
-FolderRecord Claimed(FolderRecord record, const TableDefinition& definition, bool adopt, const std::string& location) {
-if (IsOf(record, definition)) return record;
-if (!adopt) {
-Refuse(location, " was published from another table; check the path, or take it over with --adopt, which ", record.shape.is_iceberg() ? "writes it anew" : "moves its files aside");
-}
-return TakenOver(std::move(record), definition);
+FolderRecord Claimed(FolderRecord record, const TableDefinition& definition, bool adopt,
+                     const std::string& location) {
+  if (IsOf(record, definition)) return record;
+  if (!adopt) {
+    Refuse(
+        location,
+        " was published from another table; check the path, or take it over with --adopt, which ",
+        record.shape.is_iceberg() ? "writes it anew" : "moves its files aside");
+  }
+  return TakenOver(std::move(record), definition);
 }
 
-std::optional<FolderShape> KnownShape(const std::optional<FolderRecord>& record, FileTree& table, const TableState& state) {
-if (!record || record->shape.columns.empty()) return std::nullopt;
-return Descends(table, state, record->commit) ? record->shape : record->shape.ByNames();
+std::optional<FolderShape> KnownShape(const std::optional<FolderRecord>& record, FileTree& table,
+                                      const TableState& state) {
+  if (!record || record->shape.columns.empty()) return std::nullopt;
+  return Descends(table, state, record->commit) ? record->shape : record->shape.ByNames();
 }
 
 }  // namespace zipchain

@@ -51,8 +51,11 @@ void WriteRecord(FileTree& storage, const std::string& name, const FolderRecord&
 // A row id means nothing in another table.
 std::string IdentityOf(const TableDefinition& definition);
 // The record as this table may use it. Refuses another table's, unless it is to be adopted.
-FolderRecord Claimed(FolderRecord record, const TableDefinition& definition, bool adopt, const std::string& location);
-// The record's shape, without its ids if a backup has been put back since, after which they may be of other columns.
-std::optional<FolderShape> KnownShape(const std::optional<FolderRecord>& record, FileTree& table, const TableState& state);
+FolderRecord Claimed(FolderRecord record, const TableDefinition& definition, bool adopt,
+                     const std::string& location);
+// The record's shape, without its ids if a backup has been put back since, after which they may be
+// of other columns.
+std::optional<FolderShape> KnownShape(const std::optional<FolderRecord>& record, FileTree& table,
+                                      const TableState& state);
 
 }  // namespace zipchain

@@ -137,7 +137,8 @@ FolderShape ShapeFor(const TableDefinition& definition, const PublishOptions& op
                      const std::optional<FolderShape>& known) {
   FolderShape shape = known.value_or(FolderShape());
   Choose(shape.layout, options.layout, known.has_value(), "--layout", {"partitioned", "flat"});
-  Choose(shape.format, options.format, known.has_value(), "--format", {"orc", "parquet", "hive", "iceberg"});
+  Choose(shape.format, options.format, known.has_value(), "--format",
+         {"orc", "parquet", "hive", "iceberg"});
   Choose(shape.delimiter, ParseDelimiter(options.delimiter), known.has_value(), "--delimiter", {});
   if (!options.delimiter.empty() && shape.format != "hive")
     WrongCall("--delimiter is for --format hive");
@@ -145,15 +146,16 @@ FolderShape ShapeFor(const TableDefinition& definition, const PublishOptions& op
     WrongCall(
         "the folder has its start and end as text; for --typed-dates, publish to another folder");
   }
-  if (known && options.current && !shape.current) WrongCall("the folder has every version; for --current, publish to another folder");
-shape.current |= options.current;
-shape.typed_dates |= options.typed_dates || shape.is_iceberg();
-if (shape.is_iceberg()) {
-  if (!options.layout.empty()) WrongCall("--layout is for the Hive formats, not for Iceberg");
-  if (!options.columns.empty() && options.columns != shape.asked) shape.columns.clear();
-} else if (!(options.catalog + options.name + options.keep + options.location).empty()) {
-  WrongCall("--catalog, --name, --keep and --location are for --format iceberg");
-}
+  if (known && options.current && !shape.current)
+    WrongCall("the folder has every version; for --current, publish to another folder");
+  shape.current |= options.current;
+  shape.typed_dates |= options.typed_dates || shape.is_iceberg();
+  if (shape.is_iceberg()) {
+    if (!options.layout.empty()) WrongCall("--layout is for the Hive formats, not for Iceberg");
+    if (!options.columns.empty() && options.columns != shape.asked) shape.columns.clear();
+  } else if (!(options.catalog + options.name + options.keep + options.location).empty()) {
+    WrongCall("--catalog, --name, --keep and --location are for --format iceberg");
+  }
   const ShownColumns shown(definition);
   if (!options.columns.empty() && options.columns != shape.asked)
     ChooseColumns(definition, shown, options.columns, shape);
@@ -174,10 +176,11 @@ if (shape.is_iceberg()) {
     column.type = is_time && !shape.typed_dates ? "string" : TypeName(*shown.all[*place].type);
   }
   if (shape.is_iceberg()) {
-  std::erase_if(shape.columns, [](const PublishedColumn& column) { return column.source.empty(); });
-  for (PublishedColumn& column : shape.columns) column.name = column.source;
-}
-if (shape.partitioned() && FindName(shape.schema()->field_names(), "dt")) {
+    std::erase_if(shape.columns,
+                  [](const PublishedColumn& column) { return column.source.empty(); });
+    for (PublishedColumn& column : shape.columns) column.name = column.source;
+  }
+  if (shape.partitioned() && FindName(shape.schema()->field_names(), "dt")) {
     WrongCall(
         "the column dt has the name of the partitions; rename it, leave it out with --columns, or "
         "use --layout flat");

@@ -7,6 +7,8 @@
 namespace zipchain {
 
 std::shared_ptr<iceberg::Catalog> OpenRestCatalog(const Uri& uri, std::vector<std::string> name);
-std::shared_ptr<iceberg::Catalog> OpenMetastore(const Uri& uri, const std::vector<std::string>& name, const iceberg::TableFolder& folder);
+std::shared_ptr<iceberg::Catalog> OpenMetastore(const Uri& uri,
+                                                const std::vector<std::string>& name,
+                                                const iceberg::TableFolder& folder);
 
 }  // namespace zipchain

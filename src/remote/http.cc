@@ -63,7 +63,7 @@ CURLcode Try(const HttpRequest& request, HttpReply& reply) {
   // On a connection that it reuses, libcurl would send a change again without saying so.
   if (request.method != "GET") curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, 1L);
   if (request.upload != nullptr) SetUpload(curl, request.upload);
-if (!request.body.empty()) curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request.body.c_str());
+  if (!request.body.empty()) curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request.body.c_str());
 
   reply.body.clear();
   const CURLcode code = curl_easy_perform(curl);
@@ -87,8 +87,8 @@ HttpReply Send(const HttpRequest& request, const std::string& what) {
   HttpReply reply;
   for (int tries = 1;; ++tries) {
     const CURLcode code = Try(request, reply);
-    const bool busy =
-        (reply.status >= 500 && reply.status != 501) || (reply.status == 409 && !request.conflict_is_final) || reply.status == 429;
+    const bool busy = (reply.status >= 500 && reply.status != 501) ||
+                      (reply.status == 409 && !request.conflict_is_final) || reply.status == 429;
     if (code == CURLE_OK && !busy) return reply;
     if (tries == kTries) {
       Fail("no answer for ", what, " in ", kTries,

@@ -17,10 +17,10 @@ struct HttpRequest {
   std::string method = "GET";
   std::string url;
   std::vector<std::string> headers;
-  std::FILE* upload = nullptr;  // from its start
-  std::string body;  // of a POST
-bool conflict_is_final = false;  // otherwise HTTP 409 says to try again
-bool follows_redirects = false;
+  std::FILE* upload = nullptr;     // from its start
+  std::string body;                // of a POST
+  bool conflict_is_final = false;  // otherwise HTTP 409 says to try again
+  bool follows_redirects = false;
   std::string sigv4;  // such as "aws:amz:us-east-1:s3"; with none, Kerberos is offered if asked for
   std::string user;
   std::string password;

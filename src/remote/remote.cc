@@ -42,18 +42,23 @@ extern "C" ZIPCHAIN_API void zipchain_open_remote(const std::string& location,
   }
 }
 
-extern "C" ZIPCHAIN_API void zipchain_open_catalog(const iceberg::TableFolder& folder, const IcebergSettings& settings, std::shared_ptr<iceberg::Catalog>& catalog) {
-const Uri uri = settings.catalog.find("://") == std::string::npos ? Uri() : Parse(settings.catalog);
-const std::vector<std::string_view> parts = Split(settings.name, ".");
-const std::vector<std::string> name(parts.begin(), parts.end());
-if (name.size() < 2 || std::ranges::count(name, "") > 0 || EscapeControls(settings.name) != settings.name) WrongCall("--name is DATABASE.TABLE, not ", Quoted(settings.name));
-if (uri.scheme == "http" || uri.scheme == "https") {
-catalog = OpenRestCatalog(uri, name);
-} else if (uri.scheme == "thrift") {
-catalog = OpenMetastore(uri, name, folder);
-} else {
-WrongCall("--catalog starts with http://, https:// or thrift://");
-}
+extern "C" ZIPCHAIN_API void zipchain_open_catalog(const iceberg::TableFolder& folder,
+                                                   const IcebergSettings& settings,
+                                                   std::shared_ptr<iceberg::Catalog>& catalog) {
+  const Uri uri =
+      settings.catalog.find("://") == std::string::npos ? Uri() : Parse(settings.catalog);
+  const std::vector<std::string_view> parts = Split(settings.name, ".");
+  const std::vector<std::string> name(parts.begin(), parts.end());
+  if (name.size() < 2 || std::ranges::count(name, "") > 0 ||
+      EscapeControls(settings.name) != settings.name)
+    WrongCall("--name is DATABASE.TABLE, not ", Quoted(settings.name));
+  if (uri.scheme == "http" || uri.scheme == "https") {
+    catalog = OpenRestCatalog(uri, name);
+  } else if (uri.scheme == "thrift") {
+    catalog = OpenMetastore(uri, name, folder);
+  } else {
+    WrongCall("--catalog starts with http://, https:// or thrift://");
+  }
 }
 
 }  // namespace zipchain

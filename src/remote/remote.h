@@ -1,4 +1,4 @@
-// Storage on S3 and HDFS, and Iceberg's catalogs. 
+// Storage on S3 and HDFS, and Iceberg's catalogs.
 // This folder is a library of its own, loaded at the first URI.
 #pragma once
 

@@ -1,5 +1,6 @@
 // Iceberg's REST catalog, which applies a list of updates if the requirements hold.
 #include <arrow/util/uri.h>
+
 #include "base/error.h"
 #include "remote/catalogs.h"
 #include "remote/http.h"
@@ -11,144 +12,184 @@ using arrow::util::UriEscape;
 
 // What the server says is wrong, in the catalog's form or in OAuth2's.
 std::string ComplaintIn(const HttpReply& reply) {
-const Json body = Json::parse(reply.body, nullptr, false);
-for (const char* path : {"/error/message", "/error_description", "/error"}) {
-const Json::json_pointer pointer(path);
-if (body.contains(pointer) && body[pointer].is_string()) return Cat("HTTP ", reply.status, ", ", EscapeControls(body[pointer].get<std::string>().substr(0, 400)));
-}
-return Cat("HTTP ", reply.status);
+  const Json body = Json::parse(reply.body, nullptr, false);
+  for (const char* path : {"/error/message", "/error_description", "/error"}) {
+    const Json::json_pointer pointer(path);
+    if (body.contains(pointer) && body[pointer].is_string())
+      return Cat("HTTP ", reply.status, ", ",
+                 EscapeControls(body[pointer].get<std::string>().substr(0, 400)));
+  }
+  return Cat("HTTP ", reply.status);
 }
 
-Json UpdatesFor(const iceberg::TableMetadata& base, const iceberg::TableChange& change, const std::string& uuid) {
-constexpr int kLastAdded = -1;
-Json updates = Json::array();
-const auto add = [&](const char* action, Json update) {
-update["action"] = action;
-updates.push_back(std::move(update));
-};
-if (!base.exists()) {
-add("assign-uuid", {{"uuid", uuid}});
-add("upgrade-format-version", {{"format-version", 2}});
-}
-if (!change.schema.is_null()) {
-const bool is_new = !base.exists() || std::ranges::count(base.json.at("schemas").get<Json::array_t>(), change.schema) == 0;
-if (is_new) add("add-schema", {{"schema", change.schema}, {"last-column-id", change.last_field}});
-add("set-current-schema", {{"schema-id", is_new ? Json(kLastAdded) : change.schema.at("schema-id")}});
-}
-if (!base.exists()) {
-add("add-spec", {{"spec", {{"spec-id", 0}, {"fields", Json::array()}}}});
-add("set-default-spec", {{"spec-id", kLastAdded}});
-add("add-sort-order", {{"sort-order", {{"order-id", 0}, {"fields", Json::array()}}}});
-add("set-default-sort-order", {{"sort-order-id", kLastAdded}});
-add("set-properties", {{"updates", iceberg::NewTableProperties()}});
-}
-if (base.location != change.location) add("set-location", {{"location", change.location}});
-add("add-snapshot", {{"snapshot", change.snapshot}});
-add("set-snapshot-ref", {{"ref-name", "main"}, {"type", "branch"}, {"snapshot-id", change.snapshot.at("snapshot-id")}});
-if (!change.expired.empty()) add("remove-snapshots", {{"snapshot-ids", change.expired}});
-return updates;
+Json UpdatesFor(const iceberg::TableMetadata& base, const iceberg::TableChange& change,
+                const std::string& uuid) {
+  constexpr int kLastAdded = -1;
+  Json updates = Json::array();
+  const auto add = [&](const char* action, Json update) {
+    update["action"] = action;
+    updates.push_back(std::move(update));
+  };
+  if (!base.exists()) {
+    add("assign-uuid", {{"uuid", uuid}});
+    add("upgrade-format-version", {{"format-version", 2}});
+  }
+  if (!change.schema.is_null()) {
+    const bool is_new =
+        !base.exists() ||
+        std::ranges::count(base.json.at("schemas").get<Json::array_t>(), change.schema) == 0;
+    if (is_new)
+      add("add-schema", {{"schema", change.schema}, {"last-column-id", change.last_field}});
+    add("set-current-schema",
+        {{"schema-id", is_new ? Json(kLastAdded) : change.schema.at("schema-id")}});
+  }
+  if (!base.exists()) {
+    add("add-spec", {{"spec", {{"spec-id", 0}, {"fields", Json::array()}}}});
+    add("set-default-spec", {{"spec-id", kLastAdded}});
+    add("add-sort-order", {{"sort-order", {{"order-id", 0}, {"fields", Json::array()}}}});
+    add("set-default-sort-order", {{"sort-order-id", kLastAdded}});
+    add("set-properties", {{"updates", iceberg::NewTableProperties()}});
+  }
+  if (base.location != change.location) add("set-location", {{"location", change.location}});
+  add("add-snapshot", {{"snapshot", change.snapshot}});
+  add("set-snapshot-ref", {{"ref-name", "main"},
+                           {"type", "branch"},
+                           {"snapshot-id", change.snapshot.at("snapshot-id")}});
+  if (!change.expired.empty()) add("remove-snapshots", {{"snapshot-ids", change.expired}});
+  return updates;
 }
 
 Json RequirementsFor(const iceberg::TableMetadata& base) {
-if (!base.exists()) return Json::array({{{"type", "assert-create"}}});
-return {{{"type", "assert-table-uuid"}, {"uuid", base.json.at("table-uuid")}},
-{{"type", "assert-ref-snapshot-id"}, {"ref", "main"}, {"snapshot-id", base.head ? Json(base.head->id) : Json()}},
-{{"type", "assert-current-schema-id"}, {"current-schema-id", base.schema}},
-{{"type", "assert-last-assigned-field-id"}, {"last-assigned-field-id", base.last_field}}};
+  if (!base.exists()) return Json::array({{{"type", "assert-create"}}});
+  return {{{"type", "assert-table-uuid"}, {"uuid", base.json.at("table-uuid")}},
+          {{"type", "assert-ref-snapshot-id"},
+           {"ref", "main"},
+           {"snapshot-id", base.head ? Json(base.head->id) : Json()}},
+          {{"type", "assert-current-schema-id"}, {"current-schema-id", base.schema}},
+          {{"type", "assert-last-assigned-field-id"}, {"last-assigned-field-id", base.last_field}}};
 }
 
 class RestCatalog final : public iceberg::Catalog {
-public:
-RestCatalog(const Uri& uri, std::vector<std::string> name) : root_(Child(uri.ToString(), "v1")), what_("the catalog at " + uri.ToString()), table_(name.back()) {
-SignIn();
-const std::string warehouse = Setting({"ZIPCHAIN_CATALOG_WAREHOUSE"});
-const Json config = Answer(Call(root_ + "/config" + (warehouse.empty() ? "" : "?warehouse=" + UriEscape(warehouse))));
-const std::string prefix = config.value("/overrides/prefix"_json_pointer, config.value("/defaults/prefix"_json_pointer, ""));
-name.pop_back();
-database_ = Join(name, ".");
-database_url_ = Child(root_, prefix) + "/namespaces/" + UriEscape(Join(name, "\x1f"));
-}
+ public:
+  RestCatalog(const Uri& uri, std::vector<std::string> name)
+      : root_(Child(uri.ToString(), "v1")),
+        what_("the catalog at " + uri.ToString()),
+        table_(name.back()) {
+    SignIn();
+    const std::string warehouse = Setting({"ZIPCHAIN_CATALOG_WAREHOUSE"});
+    const Json config = Answer(
+        Call(root_ + "/config" + (warehouse.empty() ? "" : "?warehouse=" + UriEscape(warehouse))));
+    const std::string prefix = config.value("/overrides/prefix"_json_pointer,
+                                            config.value("/defaults/prefix"_json_pointer, ""));
+    name.pop_back();
+    database_ = Join(name, ".");
+    database_url_ = Child(root_, prefix) + "/namespaces/" + UriEscape(Join(name, "\x1f"));
+  }
 
-iceberg::TableMetadata Load() override {
-const HttpReply reply = Call(TableUrl());
-if (reply.status == 404) {
-if (Call(database_url_).status == 404) Refuse(what_, " has no namespace ", Quoted(database_), "; create it first");
-return {};
-}
-const Json table = Answer(reply);
-return iceberg::TableMetadata::Parse(table.value("metadata", Json()).dump(), table.value("metadata-location", table_));
-}
+  iceberg::TableMetadata Load() override {
+    const HttpReply reply = Call(TableUrl());
+    if (reply.status == 404) {
+      if (Call(database_url_).status == 404)
+        Refuse(what_, " has no namespace ", Quoted(database_), "; create it first");
+      return {};
+    }
+    const Json table = Answer(reply);
+    return iceberg::TableMetadata::Parse(table.value("metadata", Json()).dump(),
+                                         table.value("metadata-location", table_));
+  }
 
-void Commit(const iceberg::TableMetadata& base, const iceberg::TableChange& change) override {
-std::optional<std::string> uuid = "";
-if (!base.exists()) BeforeAttempt([&] { uuid = StageTable(change); });
-if (!uuid) return;
-const HttpReply reply = Call(TableUrl(), {{"requirements", RequirementsFor(base)}, {"updates", UpdatesFor(base, change, *uuid)}});
-if (reply.ok() || reply.status == 409) return;
-// A refusal is final, unless an earlier try has had its effect.
-if (reply.status / 100 == 4 && !reply.repeated) BeforeAttempt([&] { Answer(reply); });
-Answer(reply);
-}
+  void Commit(const iceberg::TableMetadata& base, const iceberg::TableChange& change) override {
+    std::optional<std::string> uuid = "";
+    if (!base.exists()) BeforeAttempt([&] { uuid = StageTable(change); });
+    if (!uuid) return;
+    const HttpReply reply = Call(TableUrl(), {{"requirements", RequirementsFor(base)},
+                                              {"updates", UpdatesFor(base, change, *uuid)}});
+    if (reply.ok() || reply.status == 409) return;
+    // A refusal is final, unless an earlier try has had its effect.
+    if (reply.status / 100 == 4 && !reply.repeated) BeforeAttempt([&] { Answer(reply); });
+    Answer(reply);
+  }
 
-private:
-std::string TableUrl() const { return database_url_ + "/tables/" + UriEscape(table_); }
+ private:
+  std::string TableUrl() const { return database_url_ + "/tables/" + UriEscape(table_); }
 
-// The table then appears with its first snapshot. Gives its UUID, or nothing if it is there by now.
-std::optional<std::string> StageTable(const iceberg::TableChange& change) {
-const HttpReply reply = Call(database_url_ + "/tables", {{"name", table_}, {"location", change.location}, {"schema", change.schema}, {"stage-create", true}, {"properties", {{"format-version", "2"}}}});
-if (reply.status == 409) return std::nullopt;
-return Answer(reply).at("metadata").at("table-uuid");
-}
+  // The table then appears with its first snapshot. Gives its UUID, or nothing if it is there by
+  // now.
+  std::optional<std::string> StageTable(const iceberg::TableChange& change) {
+    const HttpReply reply =
+        Call(database_url_ + "/tables", {{"name", table_},
+                                         {"location", change.location},
+                                         {"schema", change.schema},
+                                         {"stage-create", true},
+                                         {"properties", {{"format-version", "2"}}}});
+    if (reply.status == 409) return std::nullopt;
+    return Answer(reply).at("metadata").at("table-uuid");
+  }
 
-void SignIn() {
-token_ = Setting({"ZIPCHAIN_CATALOG_TOKEN"});
-const std::string credential = Setting({"ZIPCHAIN_CATALOG_CREDENTIAL"});
-if (token_.empty() && !credential.empty()) {
-const size_t colon = credential.find(':');
-if (colon == std::string::npos) WrongCall("ZIPCHAIN_CATALOG_CREDENTIAL is CLIENT_ID:SECRET");
-const std::string server = Setting({"ZIPCHAIN_CATALOG_OAUTH_URI"});
-const std::string scope = Setting({"ZIPCHAIN_CATALOG_SCOPE"});
-const HttpRequest request{.method = "POST", .url = server.empty() ? root_ + "/oauth/tokens" : server,
-.body = Cat("grant_type=client_credentials&client_id=", UriEscape(credential.substr(0, colon)), "&client_secret=", UriEscape(credential.substr(colon + 1)), "&scope=", UriEscape(scope.empty() ? "catalog" : scope))};
-token_ = Answer(Send(request, "a token of " + what_)).value("access_token", "");
-}
-if (EscapeControls(token_) != token_) WrongCall("the catalog's token holds a control character");
-}
+  void SignIn() {
+    token_ = Setting({"ZIPCHAIN_CATALOG_TOKEN"});
+    const std::string credential = Setting({"ZIPCHAIN_CATALOG_CREDENTIAL"});
+    if (token_.empty() && !credential.empty()) {
+      const size_t colon = credential.find(':');
+      if (colon == std::string::npos) WrongCall("ZIPCHAIN_CATALOG_CREDENTIAL is CLIENT_ID:SECRET");
+      const std::string server = Setting({"ZIPCHAIN_CATALOG_OAUTH_URI"});
+      const std::string scope = Setting({"ZIPCHAIN_CATALOG_SCOPE"});
+      const HttpRequest request{
+          .method = "POST",
+          .url = server.empty() ? root_ + "/oauth/tokens" : server,
+          .body = Cat(
+              "grant_type=client_credentials&client_id=", UriEscape(credential.substr(0, colon)),
+              "&client_secret=", UriEscape(credential.substr(colon + 1)),
+              "&scope=", UriEscape(scope.empty() ? "catalog" : scope))};
+      token_ = Answer(Send(request, "a token of " + what_)).value("access_token", "");
+    }
+    if (EscapeControls(token_) != token_)
+      WrongCall("the catalog's token holds a control character");
+  }
 
-// A POST if there is a body.
-HttpReply Call(const std::string& url, const Json& body = {}) {
-const auto send = [&] {
-HttpRequest request{.method = body.is_null() ? "GET" : "POST", .url = url, .headers = {"Content-Type: application/json"}, .body = body.is_null() ? "" : body.dump(), .conflict_is_final = true};
-if (!token_.empty()) request.headers.push_back("Authorization: Bearer " + token_);
-return Send(request, what_);
-};
-HttpReply reply = send();
-// A token may expire while the files are written.
-if (reply.status != 401 && reply.status != 419) return reply;
-const bool repeated = reply.repeated;
-SignIn();
-reply = send();
-reply.repeated |= repeated;
-return reply;
-}
+  // A POST if there is a body.
+  HttpReply Call(const std::string& url, const Json& body = {}) {
+    const auto send = [&] {
+      HttpRequest request{.method = body.is_null() ? "GET" : "POST",
+                          .url = url,
+                          .headers = {"Content-Type: application/json"},
+                          .body = body.is_null() ? "" : body.dump(),
+                          .conflict_is_final = true};
+      if (!token_.empty()) request.headers.push_back("Authorization: Bearer " + token_);
+      return Send(request, what_);
+    };
+    HttpReply reply = send();
+    // A token may expire while the files are written.
+    if (reply.status != 401 && reply.status != 419) return reply;
+    const bool repeated = reply.repeated;
+    SignIn();
+    reply = send();
+    reply.repeated |= repeated;
+    return reply;
+  }
 
-Json Answer(const HttpReply& reply) const {
-if (!reply.ok()) Fail(what_, " answers ", ComplaintIn(reply), reply.status == 401 ? "; check ZIPCHAIN_CATALOG_TOKEN or ZIPCHAIN_CATALOG_CREDENTIAL" : "");
-Json json = Json::parse(reply.body, nullptr, false);
-if (!json.is_object()) Fail(what_, " does not answer as an Iceberg REST catalog does");
-return json;
-}
+  Json Answer(const HttpReply& reply) const {
+    if (!reply.ok())
+      Fail(what_, " answers ", ComplaintIn(reply),
+           reply.status == 401 ? "; check ZIPCHAIN_CATALOG_TOKEN or ZIPCHAIN_CATALOG_CREDENTIAL"
+                               : "");
+    Json json = Json::parse(reply.body, nullptr, false);
+    if (!json.is_object()) Fail(what_, " does not answer as an Iceberg REST catalog does");
+    return json;
+  }
 
-std::string root_;
-std::string what_;
-std::string table_;
-std::string database_;
-std::string database_url_;
-std::string token_;
+  std::string root_;
+  std::string what_;
+  std::string table_;
+  std::string database_;
+  std::string database_url_;
+  std::string token_;
 };
 
 }  // namespace
 
-std::shared_ptr<iceberg::Catalog> OpenRestCatalog(const Uri& uri, std::vector<std::string> name) { return std::make_shared<RestCatalog>(uri, std::move(name)); }
+std::shared_ptr<iceberg::Catalog> OpenRestCatalog(const Uri& uri, std::vector<std::string> name) {
+  return std::make_shared<RestCatalog>(uri, std::move(name));
+}
 
 }  // namespace zipchain

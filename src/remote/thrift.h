@@ -10,25 +10,38 @@
 namespace zipchain {
 
 struct Thrift {
-enum class Kind : uint8_t { kStop = 0, kBool = 2, kByte = 3, kDouble = 4, kI16 = 6, kI32 = 8, kI64 = 10, kString = 11, kStruct = 12, kMap = 13, kSet = 14, kList = 15 };
-using Texts = std::map<std::string, std::string>;
+  enum class Kind : uint8_t {
+    kStop = 0,
+    kBool = 2,
+    kByte = 3,
+    kDouble = 4,
+    kI16 = 6,
+    kI32 = 8,
+    kI64 = 10,
+    kString = 11,
+    kStruct = 12,
+    kMap = 13,
+    kSet = 14,
+    kList = 15
+  };
+  using Texts = std::map<std::string, std::string>;
 
-Kind kind = Kind::kStop;  // of a field that is absent
-std::string bytes;  // a string, a number as it is sent, or the kinds of a container's items
-std::vector<Thrift> items;  // of a map, keys and values in turn
-int16_t id = 0;  // within a struct
+  Kind kind = Kind::kStop;  // of a field that is absent
+  std::string bytes;        // a string, a number as it is sent, or the kinds of a container's items
+  std::vector<Thrift> items;  // of a map, keys and values in turn
+  int16_t id = 0;             // within a struct
 
-static Thrift String(std::string text) { return {Kind::kString, std::move(text)}; }
+  static Thrift String(std::string text) { return {Kind::kString, std::move(text)}; }
 
-static Thrift Map(const Texts& texts);
-static Thrift Structs(std::vector<Thrift> structs);
-static Thrift Struct(const std::map<int16_t, Thrift>& fields);
+  static Thrift Map(const Texts& texts);
+  static Thrift Structs(std::vector<Thrift> structs);
+  static Thrift Struct(const std::map<int16_t, Thrift>& fields);
 
-explicit operator bool() const { return kind != Kind::kStop; }
-// A struct's field.
-const Thrift& operator[](int16_t field) const;
-void Set(int16_t field, Thrift value);
-Texts ToTexts() const;
+  explicit operator bool() const { return kind != Kind::kStop; }
+  // A struct's field.
+  const Thrift& operator[](int16_t field) const;
+  void Set(int16_t field, Thrift value);
+  Texts ToTexts() const;
 };
 
 // Gives the struct of the reply: the result as field 0, or a declared exception as another.

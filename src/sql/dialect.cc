@@ -14,7 +14,7 @@ Engine EngineOf(const std::string& name) {
   if (name == "hive") return Engine::kHive;
   if (name == "spark") return Engine::kSpark;
   if (name == "trino") return Engine::kTrino;
-if (name != "duckdb") WrongCall("--dialect is hive, spark, duckdb or trino, not ", Quoted(name));
+  if (name != "duckdb") WrongCall("--dialect is hive, spark, duckdb or trino, not ", Quoted(name));
   return Engine::kDuckDb;
 }
 
@@ -39,8 +39,8 @@ SqlDialect::SqlDialect(const std::string& name) : engine_(EngineOf(name)) {}
 std::string SqlDialect::Name(const std::string& name) const {
   // The shells of Hive and Spark fill in ${...} and cut at a semicolon before they parse.
   const bool is_standard = is(Engine::kDuckDb) || is(Engine::kTrino);
-const bool steers = !is_standard &&
-                      (name.find("${") != std::string::npos || name.find(';') != std::string::npos);
+  const bool steers =
+      !is_standard && (name.find("${") != std::string::npos || name.find(';') != std::string::npos);
   if (name.empty() || steers || EscapeControls(name) != name) {
     WrongCall("the name ", Quoted(name), " cannot be written safely in this dialect; rename it");
   }
@@ -55,7 +55,8 @@ std::string SqlDialect::TableName(const std::string& name) const {
 
 std::string SqlDialect::Text(const std::string& text) const {
   const auto is_control = [](uint8_t c) { return c < ' ' || c == 0x7f; };
-  if (is(Engine::kTrino) || (is(Engine::kDuckDb) && std::ranges::none_of(text, is_control))) return Enclosed(text, '\'');
+  if (is(Engine::kTrino) || (is(Engine::kDuckDb) && std::ranges::none_of(text, is_control)))
+    return Enclosed(text, '\'');
   std::string out = is(Engine::kDuckDb) ? "e'" : "'";
   for (const char c : text) {
     if (is_control(c) || c == '\'' || c == '\\' || c == '$' || c == ';') {

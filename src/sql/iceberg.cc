@@ -7,32 +7,48 @@ namespace zipchain {
 namespace {
 
 // Trino cannot read by path. What it registers is the metadata that is the newest then.
-std::string TrinoRegistration(const SqlDialect& sql, const SqlOptions& options, const std::string& location) {
-std::vector<std::string_view> parts = Split(options.name, ".");
-if (parts.size() == 2) parts.insert(parts.begin(), "iceberg");
-if (parts.size() != 3) WrongCall("Trino needs a --name of the form [CATALOG.]SCHEMA.TABLE");
-const std::string call = Cat("CALL ", sql.Name(std::string(parts[0])), ".system.");
-const std::string table = Cat("schema_name => ", sql.Text(Lower(parts[1])), ", table_name => ", sql.Text(Lower(parts[2])));
-const std::string registration = Cat(call, "register_table(", table, ",\n  table_location => ", sql.Text(location), ");\n");
-if (options.kind == "partitions") return Cat(call, "unregister_table(", table, ");\n", registration);
-return "-- After each later publish, run the statements of `zipchain sql TABLE partitions`.\n" + registration;
+std::string TrinoRegistration(const SqlDialect& sql, const SqlOptions& options,
+                              const std::string& location) {
+  std::vector<std::string_view> parts = Split(options.name, ".");
+  if (parts.size() == 2) parts.insert(parts.begin(), "iceberg");
+  if (parts.size() != 3) WrongCall("Trino needs a --name of the form [CATALOG.]SCHEMA.TABLE");
+  const std::string call = Cat("CALL ", sql.Name(std::string(parts[0])), ".system.");
+  const std::string table = Cat("schema_name => ", sql.Text(Lower(parts[1])), ", table_name => ",
+                                sql.Text(Lower(parts[2])));
+  const std::string registration =
+      Cat(call, "register_table(", table, ",\n  table_location => ", sql.Text(location), ");\n");
+  if (options.kind == "partitions")
+    return Cat(call, "unregister_table(", table, ");\n", registration);
+  return "-- After each later publish, run the statements of `zipchain sql TABLE partitions`.\n" +
+         registration;
 }
 
 }  // namespace
 
-std::string IcebergSql(const FolderRecord& record, const SqlDialect& sql, const SqlOptions& options) {
-if (!record.iceberg.catalog.empty()) return "-- The table is in its catalog, where an engine finds each new snapshot by itself.\n";
-if (sql.is(Engine::kHive)) WrongCall("Hive finds an Iceberg table in its metastore; publish with --catalog thrift://HOST:9083");
-if (options.location.empty()) WrongCall("sql ", options.kind, " needs the --location of the published folder");
-const std::string location = iceberg::TableFolder::Of(nullptr, options.location).location;
-if (sql.is(Engine::kTrino)) return TrinoRegistration(sql, options, location);
-if (sql.is(Engine::kDuckDb)) {
-if (options.kind == "partitions") return "-- DuckDB finds the newest snapshot each time that the view is read.\n";
-return Cat("CREATE OR REPLACE VIEW ", sql.TableName(options.name), " AS\nSELECT * FROM iceberg_scan(", sql.Text(location), ");\n");
-}
-// A table in Spark's own catalog would stay at one metadata file for good.
-if (options.name.find('.') != std::string::npos) WrongCall("Spark reads a folder through a temporary view, whose --name has no database; for a lasting name, publish with --catalog");
-return Cat("CREATE OR REPLACE TEMPORARY VIEW ", sql.Name(options.name), "\nUSING iceberg OPTIONS (path ", sql.Text(location), ");\n");
+std::string IcebergSql(const FolderRecord& record, const SqlDialect& sql,
+                       const SqlOptions& options) {
+  if (!record.iceberg.catalog.empty())
+    return "-- The table is in its catalog, where an engine finds each new snapshot by itself.\n";
+  if (sql.is(Engine::kHive))
+    WrongCall(
+        "Hive finds an Iceberg table in its metastore; publish with --catalog thrift://HOST:9083");
+  if (options.location.empty())
+    WrongCall("sql ", options.kind, " needs the --location of the published folder");
+  const std::string location = iceberg::TableFolder::Of(nullptr, options.location).location;
+  if (sql.is(Engine::kTrino)) return TrinoRegistration(sql, options, location);
+  if (sql.is(Engine::kDuckDb)) {
+    if (options.kind == "partitions")
+      return "-- DuckDB finds the newest snapshot each time that the view is read.\n";
+    return Cat("CREATE OR REPLACE VIEW ", sql.TableName(options.name),
+               " AS\nSELECT * FROM iceberg_scan(", sql.Text(location), ");\n");
+  }
+  // A table in Spark's own catalog would stay at one metadata file for good.
+  if (options.name.find('.') != std::string::npos)
+    WrongCall(
+        "Spark reads a folder through a temporary view, whose --name has no database; for a "
+        "lasting name, publish with --catalog");
+  return Cat("CREATE OR REPLACE TEMPORARY VIEW ", sql.Name(options.name),
+             "\nUSING iceberg OPTIONS (path ", sql.Text(location), ");\n");
 }
 
 }  // namespace zipchain

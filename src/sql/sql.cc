@@ -109,9 +109,11 @@ std::string GenerateSql(const TableHandle& table, const SqlOptions& given) {
   state.definition = DefinitionFor(state, options);
   if (is_path)
     options.location = std::filesystem::absolute(options.location).lexically_normal().string();
-  constexpr const char* kTrinoIsForIceberg = "--dialect trino is for the ddl and partitions of Iceberg; Trino finds a table in a Hive format through the statements of --dialect hive";
-if (options.kind == "view" && sql.is(Engine::kTrino)) WrongCall(kTrinoIsForIceberg);
-if (options.kind == "view") return ViewSql(table, state, sql, options);
+  constexpr const char* kTrinoIsForIceberg =
+      "--dialect trino is for the ddl and partitions of Iceberg; Trino finds a table in a Hive "
+      "format through the statements of --dialect hive";
+  if (options.kind == "view" && sql.is(Engine::kTrino)) WrongCall(kTrinoIsForIceberg);
+  if (options.kind == "view") return ViewSql(table, state, sql, options);
 
   // Another URI may be of a file system that only the engine can reach.
   const bool is_local = is_path || options.location.starts_with("file://");
@@ -120,12 +122,16 @@ if (options.kind == "view") return ViewSql(table, state, sql, options);
       folder.empty() ? std::nullopt : ReadRecord(*OpenFileTree(folder), kRecordName);
   if (!record && !options.folder.empty())
     WrongCall("--folder ", Quoted(options.folder), " has not been published");
-  if (options.location.empty() && record) options.location = record->iceberg.location.empty() ? OpenFileTree(folder)->Locate("") : record->iceberg.location;
-const FolderShape shape = ShapeFor(state.definition, options.layout, KnownShape(record, *table.storage, state));
-if (options.kind == "job" && (shape.is_iceberg() || shape.current)) WrongCall("sql job keeps every version in a Hive format; it is not for Iceberg or --current");
-if (shape.is_iceberg()) return IcebergSql(record.value_or(FolderRecord()), sql, options);
-if (sql.is(Engine::kTrino)) WrongCall(kTrinoIsForIceberg);
-if (options.kind == "ddl") return Ddl(shape, sql, options);
+  if (options.location.empty() && record)
+    options.location = record->iceberg.location.empty() ? OpenFileTree(folder)->Locate("")
+                                                        : record->iceberg.location;
+  const FolderShape shape =
+      ShapeFor(state.definition, options.layout, KnownShape(record, *table.storage, state));
+  if (options.kind == "job" && (shape.is_iceberg() || shape.current))
+    WrongCall("sql job keeps every version in a Hive format; it is not for Iceberg or --current");
+  if (shape.is_iceberg()) return IcebergSql(record.value_or(FolderRecord()), sql, options);
+  if (sql.is(Engine::kTrino)) WrongCall(kTrinoIsForIceberg);
+  if (options.kind == "ddl") return Ddl(shape, sql, options);
   if (options.kind == "partitions") return Partitions(shape, record, sql, options);
   return JobSql(state.definition, shape, sql, options);
 }

@@ -16,6 +16,7 @@ std::string JobSql(const TableDefinition& definition, const FolderShape& shape,
                    const SqlDialect& sql, const SqlOptions& options);
 
 // The kinds ddl and partitions, for an Iceberg folder. `record` is empty before its first publish.
-std::string IcebergSql(const FolderRecord& record, const SqlDialect& sql, const SqlOptions& options);
+std::string IcebergSql(const FolderRecord& record, const SqlDialect& sql,
+                       const SqlOptions& options);
 
 }  // namespace zipchain

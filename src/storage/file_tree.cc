@@ -14,13 +14,13 @@ namespace zipchain {
 // Loading libcurl and the AWS SDK would cost a local day a third of its time, so they are behind a
 // library of their own, which lies beside this one.
 void* RemoteFunction(const char* name) {
-Dl_info self{};
-dladdr(reinterpret_cast<void*>(&RemoteFunction), &self);
-const auto path = std::filesystem::path(self.dli_fname).replace_filename("libzipchain_remote.so");
-void* library = dlopen(path.c_str(), RTLD_NOW);
-void* entry = library != nullptr ? dlsym(library, name) : nullptr;
-if (entry == nullptr) Fail("cannot load the support for S3, HDFS and catalogs: ", dlerror());
-return entry;
+  Dl_info self{};
+  dladdr(reinterpret_cast<void*>(&RemoteFunction), &self);
+  const auto path = std::filesystem::path(self.dli_fname).replace_filename("libzipchain_remote.so");
+  void* library = dlopen(path.c_str(), RTLD_NOW);
+  void* entry = library != nullptr ? dlsym(library, name) : nullptr;
+  if (entry == nullptr) Fail("cannot load the support for S3, HDFS and catalogs: ", dlerror());
+  return entry;
 }
 
 std::string FileTree::FolderName() const {
@@ -44,7 +44,8 @@ std::shared_ptr<FileTree> OpenFileTree(const std::string& location) {
   if (location.starts_with(kFile)) return OpenLocal(location.substr(kFile.size()));
   if (location.find("://") == std::string::npos) return OpenLocal(location);
   using OpenRemote = void(const std::string& uri, std::shared_ptr<FileTree>& storage);
-static auto* const open_remote = reinterpret_cast<OpenRemote*>(RemoteFunction("zipchain_open_remote"));
+  static auto* const open_remote =
+      reinterpret_cast<OpenRemote*>(RemoteFunction("zipchain_open_remote"));
   std::shared_ptr<FileTree> storage;
   open_remote(location, storage);
   return storage;

@@ -4,30 +4,37 @@ namespace zipchain {
 namespace {
 
 class Subtree final : public FileTree {
-public:
-Subtree(std::shared_ptr<FileTree> tree, std::string folder) : tree_(std::move(tree)), folder_(std::move(folder)) {}
+ public:
+  Subtree(std::shared_ptr<FileTree> tree, std::string folder)
+      : tree_(std::move(tree)), folder_(std::move(folder)) {}
 
-std::string Locate(const std::string& name) const override { return tree_->Locate(In(name)); }
-std::optional<FileInfo> Stat(const std::string& name) override { return tree_->Stat(In(name)); }
-std::vector<std::string> List(const std::string& name) override { return tree_->List(In(name)); }
-InputBytes Open(const std::string& name, Access access) override { return tree_->Open(In(name), access); }
-OutputBytes Create(const std::string& name) override { return tree_->Create(In(name)); }
-void SyncFolder(const std::string& name) override { tree_->SyncFolder(In(name)); }
-bool CreateIfAbsent(const std::string& name, std::string_view content) override { return tree_->CreateIfAbsent(In(name), content); }
-void Rename(const std::string& from, const std::string& to) override { tree_->Rename(In(from), In(to)); }
-void Remove(const std::string& name) override { tree_->Remove(In(name)); }
+  std::string Locate(const std::string& name) const override { return tree_->Locate(In(name)); }
+  std::optional<FileInfo> Stat(const std::string& name) override { return tree_->Stat(In(name)); }
+  std::vector<std::string> List(const std::string& name) override { return tree_->List(In(name)); }
+  InputBytes Open(const std::string& name, Access access) override {
+    return tree_->Open(In(name), access);
+  }
+  OutputBytes Create(const std::string& name) override { return tree_->Create(In(name)); }
+  void SyncFolder(const std::string& name) override { tree_->SyncFolder(In(name)); }
+  bool CreateIfAbsent(const std::string& name, std::string_view content) override {
+    return tree_->CreateIfAbsent(In(name), content);
+  }
+  void Rename(const std::string& from, const std::string& to) override {
+    tree_->Rename(In(from), In(to));
+  }
+  void Remove(const std::string& name) override { tree_->Remove(In(name)); }
 
-private:
-std::string In(const std::string& name) const { return Child(folder_, name); }
+ private:
+  std::string In(const std::string& name) const { return Child(folder_, name); }
 
-std::shared_ptr<FileTree> tree_;
-std::string folder_;
+  std::shared_ptr<FileTree> tree_;
+  std::string folder_;
 };
 
 }  // namespace
 
 std::shared_ptr<FileTree> OpenSubtree(std::shared_ptr<FileTree> tree, std::string folder) {
-return std::make_shared<Subtree>(std::move(tree), std::move(folder));
+  return std::make_shared<Subtree>(std::move(tree), std::move(folder));
 }
 
 }  // namespace zipchain

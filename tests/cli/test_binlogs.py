@@ -180,3 +180,25 @@ def test_a_feed_needs_the_zone_in_which_days_are_counted(z, loaded):
     z.fails(3, command, saying=["feed, line 1", "--time-zone"])
     z(command, "--time-zone", "Pacific/Auckland")
     assert loaded()[0] == "1,1.00,2022-01-03,9999-12-31"
+
+
+def test_an_insert_that_waited_for_a_deletion_follows_it(z):
+    """The positions are those of a real run on PostgreSQL 16."""
+
+    def event(op, image, commit, lsn):
+        source = {"ts_ms": NOON * 1000, "lsn": lsn, "sequence": f'["{commit}","{lsn}"]'}
+        return json.dumps({"op": op, image: {"id": 1}, "source": source}) + "\n"
+
+    z("init t --key id")
+    feed = event("d", "before", 27439024, 27460120) + event("c", "after", 27461008, 27459608)
+    z.load(2, feed, "--changes --input-format debezium --time-zone UTC")
+    assert z.history() == ["1,2022-01-02,9999-12-31"]
+
+
+def test_maxwells_doubled_apostrophes(z):
+    z("init t --key id")
+    row = {"id": 1, "size": "it''s", "tags": ["a", "it''s"], "name": "it''s"}
+    types = "size:enum('it''s'),tags:set('a','it''s')"
+    feed = json.dumps({"type": "insert", "ts": NOON, "data": row})
+    z.load(2, feed, f'--changes --input-format maxwell --time-zone UTC --source-types "{types}"')
+    assert z.history() == ["1,it's,\"a,it's\",it''s,2022-01-02,9999-12-31"]

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "cpp/helpers.h"
+#include "cpp/iceberg_reader.h"
 #include "load/apply.h"
 #include "load/import/import.h"
 #include "maintenance/maintenance.h"
@@ -192,6 +193,45 @@ TEST_P(CrashOfPublish, IsMendedByTheNextRun) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, CrashOfPublish, testing::Values("partitioned", "flat"));
+
+// The parameter says whether an earlier snapshot is there.
+class CrashOfIceberg : public testing::TestWithParam<bool> {};
+
+TEST_P(CrashOfIceberg, LeavesTheOldSnapshotOrTheNew) {
+  const Lines names = {"id", "v", "start_date", "end_date"};
+  const TableHandle table = TableOn(std::make_shared<MemoryStorage>(TableOfFourDays()));
+  const auto publish = [&](const std::shared_ptr<MemoryStorage>& folder) {
+    Publish(table, {folder, "out"}, {.format = "iceberg", .keep = "0d"});
+  };
+  const auto first = std::make_shared<MemoryStorage>();
+  if (GetParam()) publish(first);
+  const Lines before = ReadIceberg(first->files(), names).rows;
+  LoadLines(table, "2022-01-07", {"id,v", "1,z"});
+  DropLoad(table, "2022-01-03", false);
+  const auto clean = std::make_shared<MemoryStorage>(first->files());
+  publish(clean);
+  const Lines after = ReadIceberg(clean->files(), names).rows;
+  ASSERT_THAT(after, testing::UnorderedElementsAreArray(History(table)));
+
+  for (const Fault fault : {Fault::kPowerCut, Fault::kKill, Fault::kFullDisk}) {
+    bool struck = true;
+    for (int64_t nth = 0; struck; ++nth) {
+      SCOPED_TRACE(Cat("fault ", static_cast<int>(fault), " at change ", nth));
+      const auto folder = std::make_shared<MemoryStorage>(first->files());
+      struck = RunWithFault(*folder, nth, fault, [&] { publish(folder); });
+      const auto left = std::make_shared<MemoryStorage>(Survivors(*folder, fault));
+      ASSERT_THAT(ReadIceberg(left->files(), names).rows, testing::AnyOf(before, after));
+      if (struck) publish(left);
+      ASSERT_EQ(ReadIceberg(left->files(), names).rows, after);
+      ASSERT_EQ(left->Read("out/metadata/version-hint.text"), GetParam() ? "2" : "1");
+      // A draft of the hint may be a rival's, so it stays until the next snapshot.
+      const auto lasts = [](const auto& file) { return !file.first.ends_with(".draft"); };
+      ASSERT_EQ(std::ranges::count_if(left->files(), lasts), clean->files().size());
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, CrashOfIceberg, testing::Bool());
 
 }  // namespace
 }  // namespace zipchain::test

@@ -20,7 +20,9 @@ inline constexpr Tuning kTiny = {.row_group_rows = 3,
                                  .file_statements = 5,
                                  .slice_statements = 8,
                                  .hot_days = 1,
-                                 .recent_loads = 1, .published_rows = 8, .published_folds = 2};
+                                 .recent_loads = 1,
+                                 .published_rows = 8,
+                                 .published_folds = 2};
 
 TableHandle TableOn(std::shared_ptr<FileTree> storage, int threads = 1,
                     const Tuning& tuning = kTiny);

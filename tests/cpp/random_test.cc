@@ -6,6 +6,7 @@
 #include <random>
 
 #include "cpp/helpers.h"
+#include "cpp/iceberg_reader.h"
 #include "cpp/model.h"
 #include "load/apply.h"
 #include "load/import/import.h"
@@ -60,6 +61,7 @@ class Sequence {
       past_[state.commit()] = model_;
       horizon_ = state.horizon;
       EXPECT_EQ(Stored(), Shown(model_.History()));
+      CompareIceberg(every_step_, {.current = shows_current_, .keep = "0d"});
     }
     AskQuestions();
     EXPECT_EQ(Verify(table_).faults, Lines());
@@ -136,8 +138,19 @@ class Sequence {
     }
   }
 
+  void CompareIceberg(const std::shared_ptr<MemoryStorage>& folder, PublishOptions options) {
+    options.format = "iceberg";
+    EXPECT_EQ(Publish(table_, {folder, "out"}, options).warnings, Lines());
+    std::vector<ModelVersion> versions = model_.History();
+    std::erase_if(versions, [&](const auto& v) { return options.current && v.end != kForever; });
+    const IcebergView view = ReadIceberg(folder->files(), Names());
+    EXPECT_THAT(view.rows, testing::UnorderedElementsAreArray(Shown(versions)));
+    EXPECT_THAT(view.unused, testing::IsEmpty());
+  }
+
   void PublishAndCompare() {
     story_ += "publish\n";
+    CompareIceberg(now_and_then_, {.current = !shows_current_});
     Publish(table_, {folder_, "out"}, {.layout = layout_, .format = "hive", .delimiter = ","});
     const FolderShape shape =
         ShapeFor(Definition(), {}, ReadRecord(*folder_, Child("out", kRecordName)).value().shape);
@@ -354,6 +367,9 @@ class Sequence {
   bool notes_;  // whether it has a --no-compare column
   bool has_partial_rows_;
   std::string layout_;
+  bool shows_current_ = Below(4) == 0;
+  std::shared_ptr<MemoryStorage> every_step_ = std::make_shared<MemoryStorage>();
+  std::shared_ptr<MemoryStorage> now_and_then_ = std::make_shared<MemoryStorage>();
   std::shared_ptr<MemoryStorage> folder_ = std::make_shared<MemoryStorage>();
   TableHandle table_;
   Model model_;

@@ -6,6 +6,8 @@ from collections import Counter
 from importlib import metadata
 
 import pytest
+from pyiceberg.catalog import load_catalog
+from support import catalogs as catalog_servers
 from support import engines, servers
 
 
@@ -13,6 +15,18 @@ from support import engines, servers
 def engine(request, tmp_path_factory):
     with engines.OPENERS[request.param](tmp_path_factory.mktemp(request.param)) as opened:
         yield opened
+
+
+@pytest.fixture(scope="module")
+def catalogs(tmp_path_factory):
+    """Their URIs. Each has the database `dws`."""
+    with (
+        catalog_servers.rest(tmp_path_factory.mktemp("rest")) as rest,
+        catalog_servers.metastore(2, tmp_path_factory.mktemp("metastore")) as hive,
+    ):
+        for uri in (rest, hive):
+            load_catalog(uri=uri).create_namespace("dws")
+        yield {"rest": rest, "hive": hive}
 
 
 def versions():
@@ -25,12 +39,21 @@ def versions():
     weed = subprocess.check_output(
         [servers.INSTALLED / "seaweedfs/bin/weed", "version"], text=True, stderr=subprocess.DEVNULL
     )
-    dbt = next(servers.INSTALLED.glob("dbt/lib/*/site-packages/dbt_core-*.dist-info"))
+
+    def package(venv, name):
+        found = next(servers.INSTALLED.glob(f"{venv}/lib/*/site-packages/{name}-*.dist-info"))
+        return found.stem.split("-")[1]
+
+    trino = next(servers.INSTALLED.glob("trino/conda-meta/trino-server-*"))
     return {
+        "pyiceberg": metadata.version("pyiceberg"),
+        "trino": trino.name.split("-")[2],
+        "spark3": package("readers", "pyspark"),
+        "duckdb1": package("readers", "duckdb"),
         "spark": metadata.version("pyspark"),
         "hive": jar("hive", "hive-exec"),
         "duckdb": metadata.version("duckdb"),
-        "dbt": dbt.stem.split("-")[1],
+        "dbt": package("dbt", "dbt_core"),
         "s3": "SeaweedFS " + re.search(r"\d+\.\d+", weed)[0],
         "maxwell": jar("maxwell", "maxwell"),
         "canal": jar("canal", "canal.parse"),
@@ -49,5 +72,6 @@ def pytest_terminal_summary(terminalreporter):
         )
         if counts:
             terminalreporter.line(
-                f"{name} {version}: " + ", ".join(f"{n} {what}" for what, n in counts.items())
+                f"{re.sub('(?<=[kb])[13]$', '', name)} {version}: "
+                + ", ".join(f"{n} {what}" for what, n in counts.items())
             )

@@ -12,7 +12,7 @@ from support import databases
 from support.program import write
 from support.workload import MYSQL, POSTGRES, Workload
 
-ZONE = "--time-zone Asia/Shanghai"
+ZONES = {True: "--time-zone +08:00", False: "--time-zone Asia/Shanghai"}  # by is_mysql
 WITH_AND_WITHOUT_SCHEMAS = [partial(databases.debezium, schemas=one) for one in (True, False)]
 SOURCES = {
     "maxwell": (partial(databases.mysql, 5), [databases.maxwell], ["FULL", "MINIMAL", "NOBLOB"]),
@@ -33,7 +33,7 @@ def dump(workload, path, with_header):
         write(path, database("SELECT * FROM users", "-B"))
     else:
         database(f"SELECT * FROM users INTO OUTFILE '{Path(path).absolute()}'")
-    flags = f"{path} --input-format {'mysql' if workload.is_mysql else 'postgres'} {ZONE}"
+    flags = f"{path} --input-format {'mysql' if workload.is_mysql else 'postgres'} {ZONES[workload.is_mysql]}"
     return flags + f" --columns {names}" * (not with_header)
 
 
@@ -64,6 +64,8 @@ def test_the_second_dump_changes_nothing(z, source):
         workload = Workload(
             database, POSTGRES if "postgres" in source else MYSQL, random.Random(source), images
         )
+        if source == "maxwell":  # which wraps a time at 24 hours
+            workload.columns["span"] = ("time", ["'08:00:00'", "'00:00:00'"])
         workload.create()
         for follower, folder in zip(followers, folders, strict=True):
             folder.mkdir()
@@ -85,13 +87,13 @@ def test_the_second_dump_changes_nothing(z, source):
     for number, folder in enumerate(folders):
         z(f"init t{number} --key id")
         z(f"apply t{number} {first} --date 2020-01-01 --snapshot", *types)
-        feed = f"apply t{number} {folder}/feed --date 2020-01-02 --changes --evolve {ZONE} --source-table users"
-        # Canal has its types, and a schema has all but whether a bigint is unsigned.
+        feed = f"apply t{number} {folder}/feed --date 2020-01-02 --changes --evolve {ZONES[workload.is_mysql]} --source-table users"
+        # Canal has its types, and a schema has all but a bigint's sign and a time's digits.
         needed = {
             "canal": [],
             "debezium": types
             if number
-            else ["--source-types", "huge:bigint unsigned"] * workload.is_mysql,
+            else ["--source-types", "huge:bigint unsigned,lap:time(3)"] * workload.is_mysql,
         }
         fed = z.json(
             f"{feed} --input-format {source.split('-')[0]} --decimals base64",

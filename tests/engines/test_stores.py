@@ -7,7 +7,9 @@ import uuid
 from dataclasses import dataclass
 
 import pytest
+from pyiceberg.table import StaticTable
 from support import cases, servers, stress
+from support.iceberg import arrow_rows, history, life
 from support.program import ROOT, Program, files_in
 from support.proxy import Proxy
 
@@ -98,6 +100,23 @@ def test_inputs_and_published_folders(z, store, layout):
     z("init back --key id")
     z(f"import back {root}/out")
     assert z.history(table="back") == z.history(table="source")
+
+
+def test_pyiceberg_reads_a_folder_there(z, store):
+    folder = store.connect(z) + "/out"
+    for _ in life(z):
+        z(f"publish t {folder} --format iceberg --keep 0d")
+    settings = {
+        "s3.endpoint": z.env["AWS_ENDPOINT_URL"],
+        "s3.access-key-id": z.env["AWS_ACCESS_KEY_ID"],
+        "s3.secret-access-key": servers.SECRET,
+        "s3.region": z.env["AWS_REGION"],
+        "s3.resolve-region": "false",
+    }
+    table = StaticTable.from_metadata(
+        folder, settings if store.name == "s3" else {"py-io-impl": "support.webhdfs.WebHdfs"}
+    )
+    assert arrow_rows(table.scan().to_arrow()) == history()
 
 
 def test_a_commit_whose_reply_is_lost_lands_once(z, store, proxied):

@@ -35,15 +35,25 @@ def running(words, log, **options):
             process.wait()
 
 
-def java(engine, folder, *arguments, zone="UTC", **streams):
+def await_port(port, process, log):
+    for _ in range(3000):
+        assert process.poll() is None, log.read_text()[-4000:]
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", port)) == 0:
+                return
+        time.sleep(0.1)
+    raise TimeoutError(log.read_text()[-4000:])
+
+
+def java(engine, folder, *arguments, zone="UTC", flags=(), classpath=None, main=None, **streams):
     """Runs tests/engines/java/ENGINE with pipes to its standard input and output."""
     packages = ("net", "lang", "nio", "util", "util.concurrent.atomic")
     words = [
         "java", "-Xmx3g", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Dfile.encoding=UTF-8",
         "-Djava.net.preferIPv4Stack=true", f"-Djava.io.tmpdir={folder}", f"-Duser.timezone={zone}",
         *(f"--add-opens=java.base/java.{package}=ALL-UNNAMED" for package in packages),
-        "-cp", (INSTALLED / f"{engine}.classpath").read_text(),
-        ROOT / f"tests/engines/java/{engine}/{engine.title()}.java", *arguments,
+        *flags, "-cp", classpath or (INSTALLED / f"{engine}.classpath").read_text(),
+        main or ROOT / f"tests/engines/java/{engine}/{engine.title()}.java", *arguments,
     ]  # fmt: skip
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     return running(words, folder / "log", cwd=folder, encoding="utf-8", **pipes | streams)
@@ -94,12 +104,7 @@ def seaweedfs(folder):
         *(f"-{name}={port}" for name, port in zip(names, ports, strict=True)),
     ]  # fmt: skip
     with running(words, folder / "log", cwd=folder) as process:
-        for _ in range(600):
-            assert process.poll() is None, (folder / "log").read_text()
-            with socket.socket() as probe:
-                if probe.connect_ex(("127.0.0.1", ports[0])) == 0:
-                    break
-            time.sleep(0.1)
+        await_port(ports[0], process, folder / "log")
         client = boto3.client(
             "s3",
             "us-east-1",
@@ -111,6 +116,26 @@ def seaweedfs(folder):
         yield ports[0]
 
 
+def iceberg_in_spark(folder, **catalogs):
+    """Settings for `spark`. Each catalog is a URI; a path is read through `default_iceberg`."""
+    import pyspark
+
+    [jar] = (ROOT / ".venv/iceberg").glob(f"*-{pyspark.__version__[:3]}_*.jar")
+    settings = {
+        "spark.driver.extraClassPath": str(jar),
+        "spark.sql.extensions": "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
+    }
+    for name, uri in ({"default_iceberg": ""} | catalogs).items():
+        catalog = f"spark.sql.catalog.{name}"
+        settings |= {
+            catalog: "org.apache.iceberg.spark.SparkCatalog",
+            f"{catalog}.type": {"": "hadoop", "http": "rest", "thrift": "hive"}[uri.split(":")[0]],
+            f"{catalog}.{'uri' if uri else 'warehouse'}": uri or str(folder),
+            f"{catalog}.cache-enabled": "false",
+        }
+    return settings
+
+
 @contextmanager
 def spark(folder, master, settings=None, zone="UTC"):
     import pyspark
@@ -120,7 +145,7 @@ def spark(folder, master, settings=None, zone="UTC"):
         SPARK_LOCAL_IP="127.0.0.1",
         SPARK_LOCAL_HOSTNAME="127.0.0.1",
         SPARK_HOME=pyspark.__path__[0],
-        SPARK_SCALA_VERSION="2.13",
+        SPARK_SCALA_VERSION="2.13" if pyspark.__version__ >= "4" else "2.12",
         PYSPARK_PYTHON=sys.executable,
         SPARK_WORKER_DIR=str(folder),
     )

@@ -56,7 +56,7 @@ class Debezium final : public FeedDialect {
       event.note.position = {NumberAtEnd(source["file"].text), NumberAtEnd(source["pos"].text),
                              NumberAtEnd(source["row"].text)};
     } else if (op != "r") {  // a transaction that a snapshot missed may have begun before it
-      event.note.position = {0, NumberAtEnd(source["lsn"].text), 0};
+      event.note.position = PostgresPosition(source);
     }
     if (values_.of_postgres() && !findings_.keys_are_real) LookAtKey(event);
     events.push_back(event);
@@ -93,6 +93,15 @@ class Debezium final : public FeedDialect {
   }
 
  private:
+  // An insert is logged before it waits for a rival's deletion of its key, so `lsn` alone is not
+  // the order of commits. `sequence` starts with the commit before the event's, or with null.
+  static std::array<uint64_t, 3> PostgresPosition(const JsonValue& source) {
+    const std::string_view sequence = source["sequence"].text;
+    const uint64_t own = NumberAtEnd(source["lsn"].text);
+    const uint64_t commit = NumberAtEnd(sequence.substr(0, sequence.find("\",")));
+    return {commit != 0 ? commit : own, own, 0};
+  }
+
   static bool IsOfNoRow(const JsonValue& message) {
     return !message["ddl"].is_null() || !message["tableChanges"].is_null() ||
            !message["status"].is_null() ||                              // a transaction's bounds

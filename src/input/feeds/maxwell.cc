@@ -52,6 +52,9 @@ class Maxwell final : public FeedDialect {
         // It sends a bit(64) as a signed number.
         if (const auto bits = ParseInteger(value.text)) Set(value, BitsText(*bits, column));
         break;
+      case Source::kEnum:
+        Set(value, Label(value.text, column));
+        break;
       case Source::kFloat:
       case Source::kDouble:
         DropEmptyFraction(value, column);
@@ -63,13 +66,23 @@ class Maxwell final : public FeedDialect {
   }
 
  private:
+  // It may send a label as the DDL spells it, with each apostrophe doubled.
+  static std::string Label(std::string_view sent, const FeedColumn& column) {
+    const std::vector<std::string>& labels = column.source.labels;
+    const std::vector<std::string_view> parts = Split(sent, "''");
+    const std::string plain = Join({parts.begin(), parts.end()}, "'");
+    return std::ranges::count(labels, sent) == 0 && std::ranges::count(labels, plain) > 0
+               ? plain
+               : std::string(sent);
+  }
+
   // Only a set and a JSON column are sent so.
   void RespellNested(JsonValue& value, const FeedColumn& column) {
     if (column.target && column.target->num_fields() > 0) return;
     std::string text;
     if (column.source.kind == SourceType::Kind::kSet) {
       for (const JsonValue& label : value.items)
-        text.append(&label == value.items.data() ? "" : ",").append(label.text);
+        text.append(&label == value.items.data() ? "" : ",").append(Label(label.text, column));
       return Set(value, text);
     }
     const auto is_label = [](const JsonValue& item) {

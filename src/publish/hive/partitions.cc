@@ -8,11 +8,11 @@
 
 #include "base/error.h"
 #include "hashing/hashing.h"
+#include "publish/shape_presenter.h"
 #include "sort/batch_sorter.h"
 #include "table/scan.h"
 #include "table/spans.h"
 #include "values/sort_key.h"
-#include "publish/shape_presenter.h"
 
 namespace zipchain {
 namespace {
@@ -80,7 +80,8 @@ std::map<std::string, uint64_t> PartitionDigests(const TableHandle& table, const
   const Partitioner partitioner(state.timeline(), shape);
   std::vector<std::map<Instant, uint64_t>> gains(table.context.threads());
   const auto count = [&](int worker, const Span& span, int sign) {
-    if (!span.empty() && shape.Shows(span.end)) gains[worker][partitioner.Of(span.end)] += sign * DigestOf(span);
+    if (!span.empty() && shape.Shows(span.end))
+      gains[worker][partitioner.Of(span.end)] += sign * DigestOf(span);
   };
   const auto follow = [&](std::span<const VersionChange> changes) {
     for (const VersionChange& change : changes) {
@@ -122,9 +123,12 @@ int64_t WritePartitions(const TableHandle& table, const TableState& state, const
   writers.reserve(context.threads());
   for (int i = 0; i < context.threads(); ++i) writers.emplace_back(context.Alone(), shape, storage);
   BatchSorter closed(context);
-  const ScanSelection selection{
-      .columns = publisher.columns(), .period = shape.current ? Period::Present() : Period(),
-      .keep = KeepIf([&](const Span& span) { return shape.Shows(span.end) && wanted.contains(partitioner.Of(span.end)); })};
+  const ScanSelection selection{.columns = publisher.columns(),
+                                .period = shape.current ? Period::Present() : Period(),
+                                .keep = KeepIf([&](const Span& span) {
+                                  return shape.Shows(span.end) &&
+                                         wanted.contains(partitioner.Of(span.end));
+                                })};
   ForEachBatch(
       context, Scan(table, state, selection, "publishing"), [&](int worker, const Batch& versions) {
         const std::vector<int64_t> ends = ToNumbers(*ColumnOf(*versions, SpanPart::kEnd));

@@ -103,7 +103,7 @@ class HivePublication {
       return name.starts_with('_') || name.starts_with('.');
     });
     if (found) found = Claimed(*found, state_.definition, options.adopt, storage_.Locate(folder_));
-if (found || entries.empty()) {
+    if (found || entries.empty()) {
       old_ = found.value_or(FolderRecord());
       return;
     }
@@ -259,8 +259,9 @@ if (found || entries.empty()) {
 
 }  // namespace
 
-PublishResult PublishHive(const TableHandle& table, const PublishedFolder& destination, const PublishOptions& options) {
-return HivePublication(table, destination).Run(options);
+PublishResult PublishHive(const TableHandle& table, const PublishedFolder& destination,
+                          const PublishOptions& options) {
+  return HivePublication(table, destination).Run(options);
 }
 
 }  // namespace zipchain

@@ -8,6 +8,7 @@
 
 namespace zipchain {
 
-PublishResult PublishHive(const TableHandle& table, const PublishedFolder& destination, const PublishOptions& options);
+PublishResult PublishHive(const TableHandle& table, const PublishedFolder& destination,
+                          const PublishOptions& options);
 
 }  // namespace zipchain

@@ -6,26 +6,28 @@
 namespace zipchain::iceberg {
 
 AvroEncoder& AvroEncoder::Long(int64_t value) {
-uint64_t zigzag = (static_cast<uint64_t>(value) << 1) ^ static_cast<uint64_t>(value >> 63);
-for (; zigzag >= 0x80; zigzag >>= 7) encoded_ += static_cast<char>(zigzag | 0x80);
-encoded_ += static_cast<char>(zigzag);
-return *this;
+  uint64_t zigzag = (static_cast<uint64_t>(value) << 1) ^ static_cast<uint64_t>(value >> 63);
+  for (; zigzag >= 0x80; zigzag >>= 7) encoded_ += static_cast<char>(zigzag | 0x80);
+  encoded_ += static_cast<char>(zigzag);
+  return *this;
 }
 
 AvroEncoder& AvroEncoder::Bytes(std::string_view bytes) {
-Long(std::ssize(bytes));
-encoded_ += bytes;
-return *this;
+  Long(std::ssize(bytes));
+  encoded_ += bytes;
+  return *this;
 }
 
-std::string AvroFile(std::map<std::string, std::string> header, int64_t count, const AvroEncoder& records) {
-header["avro.codec"] = "null";
-AvroEncoder entries;
-entries.Long(std::ssize(header));
-for (const auto& [key, value] : header) entries.Bytes(key).Bytes(value);
-const std::string marker = Hex(RandomBits());
-const std::string head = "Obj\1" + entries.Long(0).encoded() + marker;
-return count == 0 ? head : head + AvroEncoder().Long(count).Bytes(records.encoded()).encoded() + marker;
+std::string AvroFile(std::map<std::string, std::string> header, int64_t count,
+                     const AvroEncoder& records) {
+  header["avro.codec"] = "null";
+  AvroEncoder entries;
+  entries.Long(std::ssize(header));
+  for (const auto& [key, value] : header) entries.Bytes(key).Bytes(value);
+  const std::string marker = Hex(RandomBits());
+  const std::string head = "Obj\1" + entries.Long(0).encoded() + marker;
+  return count == 0 ? head
+                    : head + AvroEncoder().Long(count).Bytes(records.encoded()).encoded() + marker;
 }
 
 }  // namespace zipchain::iceberg

@@ -10,19 +10,20 @@
 namespace zipchain::iceberg {
 
 class AvroEncoder {
-public:
-// Also an int, the branch of a union, and the count before an array's items.
-AvroEncoder& Long(int64_t value);
-// Also a string.
-AvroEncoder& Bytes(std::string_view bytes);
+ public:
+  // Also an int, the branch of a union, and the count before an array's items.
+  AvroEncoder& Long(int64_t value);
+  // Also a string.
+  AvroEncoder& Bytes(std::string_view bytes);
 
-const std::string& encoded() const { return encoded_; }
+  const std::string& encoded() const { return encoded_; }
 
-private:
-std::string encoded_;
+ private:
+  std::string encoded_;
 };
 
 // A container file of one block, not compressed. `header` has the key avro.schema.
-std::string AvroFile(std::map<std::string, std::string> header, int64_t count, const AvroEncoder& records);
+std::string AvroFile(std::map<std::string, std::string> header, int64_t count,
+                     const AvroEncoder& records);
 
 }  // namespace zipchain::iceberg

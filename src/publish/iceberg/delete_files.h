@@ -12,6 +12,7 @@ namespace zipchain::iceberg {
 std::vector<int64_t> ReadDeadPositions(const Draft& draft, const DataFile& file);
 
 // Notes in each of `files` the positions that `dead` gives for it, of which there must be some.
-DeleteFile WriteDeleteFile(Draft& draft, std::vector<DataFile*> files, const std::function<std::vector<int64_t>(const DataFile&)>& dead);
+DeleteFile WriteDeleteFile(Draft& draft, std::vector<DataFile*> files,
+                           const std::function<std::vector<int64_t>(const DataFile&)>& dead);
 
 }  // namespace zipchain::iceberg

@@ -7,14 +7,20 @@
 namespace zipchain::iceberg {
 
 struct Draft {
-Draft(Context resources, TableFolder destination, SnapshotId id) : context(std::move(resources)), folder(std::move(destination)), own(OpenSubtree(folder.files, kOwnFolder)), snapshot(id), staged(folder.files, id.sequence), staged_positions(own, id.sequence) {}
+  Draft(Context resources, TableFolder destination, SnapshotId id)
+      : context(std::move(resources)),
+        folder(std::move(destination)),
+        own(OpenSubtree(folder.files, kOwnFolder)),
+        snapshot(id),
+        staged(folder.files, id.sequence),
+        staged_positions(own, id.sequence) {}
 
-Context context;
-TableFolder folder;
-std::shared_ptr<FileTree> own;  // the folder's kOwnFolder
-SnapshotId snapshot;
-StagedFiles staged;
-StagedFiles staged_positions;  // in `own`
+  Context context;
+  TableFolder folder;
+  std::shared_ptr<FileTree> own;  // the folder's kOwnFolder
+  SnapshotId snapshot;
+  StagedFiles staged;
+  StagedFiles staged_positions;  // in `own`
 };
 
 }  // namespace zipchain::iceberg

@@ -10,6 +10,7 @@
 namespace zipchain::iceberg {
 
 // Notes the files in `after`, and returns the snapshot as the table's metadata lists it.
-Json WriteManifests(Draft& draft, const TableMetadata& base, const Json& schema, const SnapshotRecord& before, SnapshotRecord& after);
+Json WriteManifests(Draft& draft, const TableMetadata& base, const Json& schema,
+                    const SnapshotRecord& before, SnapshotRecord& after);
 
 }  // namespace zipchain::iceberg

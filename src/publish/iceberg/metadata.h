@@ -4,6 +4,7 @@
 #pragma once
 
 #include <set>
+
 #include "publish/iceberg/snapshot_record.h"
 #include "table/json_fields.h"
 
@@ -12,42 +13,42 @@ namespace zipchain::iceberg {
 inline constexpr int kKeptMetadataFiles = 10;  // beside the newest
 
 struct SnapshotInfo : SnapshotId {
-int64_t time = 0;  // in milliseconds
-bool named = false;  // by a tag or a branch other than main, so it never expires
-bool branches = false;
+  int64_t time = 0;    // in milliseconds
+  bool named = false;  // by a tag or a branch other than main, so it never expires
+  bool branches = false;
 };
 
 // With no `json`, of a table that does not exist yet.
 struct TableMetadata {
-Json json;
-std::string file;  // the URI that it was read from
-std::string location;
-int64_t last_sequence = 0;
-int64_t last_update = 0;
-int last_field = 0;
-int schema = 0;  // the current one's id
-int spec = 0;  // the id of the one without partitions
-std::vector<SnapshotInfo> snapshots;  // by sequence number
-std::optional<SnapshotId> head;
+  Json json;
+  std::string file;  // the URI that it was read from
+  std::string location;
+  int64_t last_sequence = 0;
+  int64_t last_update = 0;
+  int last_field = 0;
+  int schema = 0;                       // the current one's id
+  int spec = 0;                         // the id of the one without partitions
+  std::vector<SnapshotInfo> snapshots;  // by sequence number
+  std::optional<SnapshotId> head;
 
-// Refuses a table that a publish cannot write.
-static TableMetadata Parse(const std::string& text, const std::string& file);
+  // Refuses a table that a publish cannot write.
+  static TableMetadata Parse(const std::string& text, const std::string& file);
 
-bool exists() const { return !json.is_null(); }
-bool Has(int64_t snapshot) const;
-// Those whose successor has been there for `keep` microseconds when a new one comes at `now`.
-std::set<int64_t> ExpiredAt(int64_t now, int64_t keep) const;
-// A schema with these fields, under the id that it has in the table or would get.
-Json SchemaOf(const Json& fields) const;
+  bool exists() const { return !json.is_null(); }
+  bool Has(int64_t snapshot) const;
+  // Those whose successor has been there for `keep` microseconds when a new one comes at `now`.
+  std::set<int64_t> ExpiredAt(int64_t now, int64_t keep) const;
+  // A schema with these fields, under the id that it has in the table or would get.
+  Json SchemaOf(const Json& fields) const;
 };
 
 // A new snapshot at the head of main.
 struct TableChange {
-std::string location;
-Json schema;  // to make current, or null
-int last_field = 0;
-Json snapshot;
-std::set<int64_t> expired;
+  std::string location;
+  Json schema;  // to make current, or null
+  int last_field = 0;
+  Json snapshot;
+  std::set<int64_t> expired;
 };
 
 // A random one.

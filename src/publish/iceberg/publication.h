@@ -14,6 +14,7 @@
 
 namespace zipchain {
 
-PublishResult PublishIceberg(const TableHandle& table, const std::shared_ptr<FileTree>& folder, const PublishOptions& options);
+PublishResult PublishIceberg(const TableHandle& table, const std::shared_ptr<FileTree>& folder,
+                             const PublishOptions& options);
 
 }  // namespace zipchain

@@ -11,125 +11,159 @@ namespace zipchain::iceberg {
 namespace {
 
 // How many versions to hold at a time.
-int64_t VersionsAtOnce(const Context& context) { return context.memory().side_sort() / int64_t{sizeof(Span)}; }
+int64_t VersionsAtOnce(const Context& context) {
+  return context.memory().side_sort() / int64_t{sizeof(Span)};
+}
 
 Period PeriodOf(const FolderShape& shape) { return shape.current ? Period::Present() : Period(); }
 
 }  // namespace
 
-Revision::Revision(Draft& draft, const TableHandle& table, const TableState& state, SnapshotRecord record) : draft_(draft), table_(table), state_(state), record_(std::move(record)), appended_(table.context, table.context.memory().side_sort()), dead_(table.context, table.context.memory().side_sort()) {
-const auto note = [&](std::span<const VersionChange> changes) { Note(changes); };
-if (record_.commit.number >= 0 && !ForEachChange(table, record_.commit.number, state, note)) CompareAllVersions();
-dead_.Seal();
+Revision::Revision(Draft& draft, const TableHandle& table, const TableState& state,
+                   SnapshotRecord record)
+    : draft_(draft),
+      table_(table),
+      state_(state),
+      record_(std::move(record)),
+      appended_(table.context, table.context.memory().side_sort()),
+      dead_(table.context, table.context.memory().side_sort()) {
+  const auto note = [&](std::span<const VersionChange> changes) { Note(changes); };
+  if (record_.commit.number >= 0 && !ForEachChange(table, record_.commit.number, state, note))
+    CompareAllVersions();
+  dead_.Seal();
 }
 
 void Revision::Note(std::span<const VersionChange> changes) {
-const auto is_shown = [&](const Span& span) { return !span.empty() && record_.shape.Shows(span.end); };
-std::vector<Span> before;
-std::vector<Span> after;
-for (const VersionChange& change : changes) {
-if (is_shown(change.before)) before.push_back(change.before);
-if (is_shown(change.after)) after.push_back(change.after);
-}
-std::ranges::sort(before);
-dead_.Add(0, FindVersions(draft_, record_.data, before));
-appended_.Add(0, after);
-deleted_ += std::ssize(before);
-changed_ += std::ssize(before) + std::ssize(after);
+  const auto is_shown = [&](const Span& span) {
+    return !span.empty() && record_.shape.Shows(span.end);
+  };
+  std::vector<Span> before;
+  std::vector<Span> after;
+  for (const VersionChange& change : changes) {
+    if (is_shown(change.before)) before.push_back(change.before);
+    if (is_shown(change.after)) after.push_back(change.after);
+  }
+  std::ranges::sort(before);
+  dead_.Add(0, FindVersions(draft_, record_.data, before));
+  appended_.Add(0, after);
+  deleted_ += std::ssize(before);
+  changed_ += std::ssize(before) + std::ssize(after);
 }
 
 // For when vacuum has taken the published commit. It reads no values.
 void Revision::CompareAllVersions() {
-const Context& context = table_.context;
-RecordSorter<Span> published(context, context.memory().main_sort() / 2);
-RecordSorter<Span> stored(context, context.memory().main_sort() / 2);
-for (const DataFile& file : record_.data) published.Add(0, VersionsIn(draft_, file, ReadDeadPositions(draft_, file)));
-ForEachBatch(context, Scan(table_, state_, {.period = PeriodOf(record_.shape)}, "finding what changed"), [&](int worker, const Batch& versions) { stored.Add(worker, SpansOf(*versions)); });
-published.Seal();
-stored.Seal();
-for (const PlaceRange range : (stored.count() > published.count() ? stored : published).Ranges(VersionsAtOnce(context))) {
-std::vector<Span> before = published.Slice(range);
-std::vector<Span> after = stored.Slice(range);
-std::ranges::sort(before);
-std::ranges::sort(after);
-Note(Differences(before, after));
-}
+  const Context& context = table_.context;
+  RecordSorter<Span> published(context, context.memory().main_sort() / 2);
+  RecordSorter<Span> stored(context, context.memory().main_sort() / 2);
+  for (const DataFile& file : record_.data)
+    published.Add(0, VersionsIn(draft_, file, ReadDeadPositions(draft_, file)));
+  ForEachBatch(context,
+               Scan(table_, state_, {.period = PeriodOf(record_.shape)}, "finding what changed"),
+               [&](int worker, const Batch& versions) { stored.Add(worker, SpansOf(*versions)); });
+  published.Seal();
+  stored.Seal();
+  for (const PlaceRange range :
+       (stored.count() > published.count() ? stored : published).Ranges(VersionsAtOnce(context))) {
+    std::vector<Span> before = published.Slice(range);
+    std::vector<Span> after = stored.Slice(range);
+    std::ranges::sort(before);
+    std::ranges::sort(after);
+    Note(Differences(before, after));
+  }
 }
 
 std::vector<int64_t> Revision::NewlyDead(size_t file) const {
-const std::vector<RowAddress> addresses = dead_.Slice(RowAddress::AllOf(file));
-std::vector<int64_t> positions(addresses.size());
-std::ranges::transform(addresses, positions.begin(), &RowAddress::position);
-return positions;
+  const std::vector<RowAddress> addresses = dead_.Slice(RowAddress::AllOf(file));
+  std::vector<int64_t> positions(addresses.size());
+  std::ranges::transform(addresses, positions.begin(), &RowAddress::position);
+  return positions;
 }
 
 std::vector<int64_t> Revision::AllDead(size_t file) const {
-std::vector<int64_t> positions;
-std::ranges::merge(ReadDeadPositions(draft_, record_.data[file]), NewlyDead(file), std::back_inserter(positions));
-return positions;
+  std::vector<int64_t> positions;
+  std::ranges::merge(ReadDeadPositions(draft_, record_.data[file]), NewlyDead(file),
+                     std::back_inserter(positions));
+  return positions;
 }
 
-// One file for this publish. When there are many of those, one for each data file takes their place.
+// One file for this publish. When there are many of those, one for each data file takes their
+// place.
 void Revision::WriteDeletes(const std::set<size_t>& leaving) {
-std::set<std::string> unmerged;
-for (const DeleteFile& file : record_.deletes) { if (!file.merged) unmerged.insert(file.name); }
-const bool merges = std::ssize(unmerged) + 1 >= table_.context.tuning().published_folds;
+  std::set<std::string> unmerged;
+  for (const DeleteFile& file : record_.deletes) {
+    if (!file.merged) unmerged.insert(file.name);
+  }
+  const bool merges = std::ssize(unmerged) + 1 >= table_.context.tuning().published_folds;
 
-std::vector<DataFile*> touched;
-for (size_t i = 0; i < record_.data.size(); ++i) {
-DataFile& file = record_.data[i];
-const bool is_scattered = merges && !file.deletes.empty() && unmerged.contains(file.deletes.back().file);
-if (leaving.contains(i) || (!is_scattered && NewlyDead(i).empty())) continue;
-if (merges) {
-const std::vector<int64_t> dead = AllDead(i);
-file.deletes.clear();
-record_.deletes.push_back(WriteDeleteFile(draft_, {&file}, [&](const DataFile&) { return std::vector(dead); }));
-record_.deletes.back().merged = true;
-} else {
-touched.push_back(&file);
-}
-}
-if (touched.empty()) return;
-record_.deletes.push_back(WriteDeleteFile(draft_, touched, [&](const DataFile& file) { return NewlyDead(&file - record_.data.data()); }));
+  std::vector<DataFile*> touched;
+  for (size_t i = 0; i < record_.data.size(); ++i) {
+    DataFile& file = record_.data[i];
+    const bool is_scattered =
+        merges && !file.deletes.empty() && unmerged.contains(file.deletes.back().file);
+    if (leaving.contains(i) || (!is_scattered && NewlyDead(i).empty())) continue;
+    if (merges) {
+      const std::vector<int64_t> dead = AllDead(i);
+      file.deletes.clear();
+      record_.deletes.push_back(
+          WriteDeleteFile(draft_, {&file}, [&](const DataFile&) { return std::vector(dead); }));
+      record_.deletes.back().merged = true;
+    } else {
+      touched.push_back(&file);
+    }
+  }
+  if (touched.empty()) return;
+  record_.deletes.push_back(WriteDeleteFile(draft_, touched, [&](const DataFile& file) {
+    return NewlyDead(&file - record_.data.data());
+  }));
 }
 
 Tasks<Batch> Revision::AppendedVersions(const std::vector<Column>& columns) {
-appended_.Seal();
-return [this, &columns, ranges = appended_.Ranges(VersionsAtOnce(table_.context)), done = int64_t{0}, tasks = Tasks<Batch>()]() mutable -> std::function<Batch()> {
-while (true) {
-if (auto task = tasks ? tasks() : nullptr) return task;
-if (done == std::ssize(ranges)) return {};
-table_.context.Report("publishing", done, std::ssize(ranges));
-tasks = VersionsById(table_, state_, columns, appended_.Slice(ranges[done++]));
-}
-};
+  appended_.Seal();
+  return [this, &columns, ranges = appended_.Ranges(VersionsAtOnce(table_.context)),
+          done = int64_t{0}, tasks = Tasks<Batch>()]() mutable -> std::function<Batch()> {
+    while (true) {
+      if (auto task = tasks ? tasks() : nullptr) return task;
+      if (done == std::ssize(ranges)) return {};
+      table_.context.Report("publishing", done, std::ssize(ranges));
+      tasks = VersionsById(table_, state_, columns, appended_.Slice(ranges[done++]));
+    }
+  };
 }
 
 SnapshotRecord Revision::Write(const FolderShape& shape, const Schema& schema) && {
-std::vector<FileUse> uses;
-uses.reserve(record_.data.size());
-for (const DataFile& file : record_.data) uses.push_back({file.open, file.bytes, file.rows, file.live() - std::ssize(NewlyDead(uses.size()))});
-const std::set<size_t> leaving = PickRewrites(uses, changed_, table_.context.tuning());
-for (const size_t i : leaving) appended_.Add(0, VersionsIn(draft_, record_.data[i], AllDead(i)));
-WriteDeletes(leaving);
+  std::vector<FileUse> uses;
+  uses.reserve(record_.data.size());
+  for (const DataFile& file : record_.data)
+    uses.push_back(
+        {file.open, file.bytes, file.rows, file.live() - std::ssize(NewlyDead(uses.size()))});
+  const std::set<size_t> leaving = PickRewrites(uses, changed_, table_.context.tuning());
+  for (const size_t i : leaving) appended_.Add(0, VersionsIn(draft_, record_.data[i], AllDead(i)));
+  WriteDeletes(leaving);
 
-for (auto i = leaving.rbegin(); i != leaving.rend(); ++i) record_.data.erase(record_.data.begin() + static_cast<int64_t>(*i));
-std::set<std::string> in_use;
-for (const DataFile& file : record_.data) { for (const DeadRows& dead : file.deletes) in_use.insert(dead.file); }
-std::erase_if(record_.deletes, [&](const DeleteFile& file) { return !in_use.contains(file.name); });
+  for (auto i = leaving.rbegin(); i != leaving.rend(); ++i)
+    record_.data.erase(record_.data.begin() + static_cast<int64_t>(*i));
+  std::set<std::string> in_use;
+  for (const DataFile& file : record_.data) {
+    for (const DeadRows& dead : file.deletes) in_use.insert(dead.file);
+  }
+  std::erase_if(record_.deletes,
+                [&](const DeleteFile& file) { return !in_use.contains(file.name); });
 
-const ShapePresenter presenter(state_.definition, shape);
-const bool is_first = record_.commit.number < 0;
-const std::vector<DataFile> written = WriteDataFiles(draft_, presenter, schema, is_first ? Scan(table_, state_, {presenter.columns(), PeriodOf(shape)}, "publishing") : AppendedVersions(presenter.columns()));
-int64_t rows = 0;
-for (const DataFile& file : written) rows += file.rows;
-Invariant(is_first || rows == appended_.count(), "the table has each version to be published");
+  const ShapePresenter presenter(state_.definition, shape);
+  const bool is_first = record_.commit.number < 0;
+  const std::vector<DataFile> written = WriteDataFiles(
+      draft_, presenter, schema,
+      is_first ? Scan(table_, state_, {presenter.columns(), PeriodOf(shape)}, "publishing")
+               : AppendedVersions(presenter.columns()));
+  int64_t rows = 0;
+  for (const DataFile& file : written) rows += file.rows;
+  Invariant(is_first || rows == appended_.count(), "the table has each version to be published");
 
-Append(record_.data, written);
-record_.table = IdentityOf(state_.definition);
-record_.commit = CommitId::Of(state_);
-record_.shape = shape;
-return std::move(record_);
+  Append(record_.data, written);
+  record_.table = IdentityOf(state_.definition);
+  record_.commit = CommitId::Of(state_);
+  record_.shape = shape;
+  return std::move(record_);
 }
 
 }  // namespace zipchain::iceberg

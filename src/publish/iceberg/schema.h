@@ -13,16 +13,17 @@ namespace zipchain::iceberg {
 FolderShape WithIcebergTypes(FolderShape shape);
 
 struct EvolvedSchema {
-Json fields = Json::array();
-int last_id = 0;
-std::vector<std::string> added;
-std::string obstacle;  // why the files of `before` cannot stay, if they cannot
+  Json fields = Json::array();
+  int last_id = 0;
+  std::vector<std::string> added;
+  std::string obstacle;  // why the files of `before` cannot stay, if they cannot
 };
 
 // `before` may be null. New ids follow `last_id`.
 EvolvedSchema Evolve(const SnapshotRecord* before, const FolderShape& shape, int last_id);
 
-std::shared_ptr<arrow::Field> FieldWithId(const std::string& name, const Type& type, int id, bool nullable = true);
+std::shared_ptr<arrow::Field> FieldWithId(const std::string& name, const Type& type, int id,
+                                          bool nullable = true);
 // The shape's schema, with the id of every field at every depth.
 Schema SchemaWithIds(const FolderShape& shape, const Json& fields);
 

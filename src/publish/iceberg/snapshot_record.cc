@@ -1,6 +1,7 @@
 #include "publish/iceberg/snapshot_record.h"
 
 #include <arrow/util/base64.h>
+
 #include "base/error.h"
 #include "publish/record.h"
 #include "publish/shape_json.h"
@@ -18,70 +19,98 @@ using zipchain::from_json;
 using zipchain::to_json;
 
 void Fields(auto& io, Is<ColumnMetrics> auto& metrics) {
-const auto encode = [](const std::optional<std::string>& bytes) { return bytes ? Json(arrow::util::base64_encode(*bytes)) : Json(); };
-const auto decode = [](const Json& text) -> std::optional<std::string> {
-if (text.is_null()) return std::nullopt;
-return Unwrap(arrow::Result<std::string>(arrow::util::base64_decode(text.get<std::string>())));
-};
-io("field", metrics.field); io("nulls", metrics.nulls);
-io.As("lower", metrics.lower, encode, decode); io.As("upper", metrics.upper, encode, decode);
+  const auto encode = [](const std::optional<std::string>& bytes) {
+    return bytes ? Json(arrow::util::base64_encode(*bytes)) : Json();
+  };
+  const auto decode = [](const Json& text) -> std::optional<std::string> {
+    if (text.is_null()) return std::nullopt;
+    return Unwrap(arrow::Result<std::string>(arrow::util::base64_decode(text.get<std::string>())));
+  };
+  io("field", metrics.field);
+  io("nulls", metrics.nulls);
+  io.As("lower", metrics.lower, encode, decode);
+  io.As("upper", metrics.upper, encode, decode);
 }
 
 void ContentFields(auto& io, auto& file) {
-io("name", file.name); io("bytes", file.bytes); io("rows", file.rows); io("snapshot", file.added.id); io("sequence", file.added.sequence); io("metrics", file.metrics);
-io.Rest(file.unknown);
+  io("name", file.name);
+  io("bytes", file.bytes);
+  io("rows", file.rows);
+  io("snapshot", file.added.id);
+  io("sequence", file.added.sequence);
+  io("metrics", file.metrics);
+  io.Rest(file.unknown);
 }
 
-void Fields(auto& io, Is<DeadRows> auto& dead) { io("file", dead.file); io("group", dead.group); io("count", dead.count); }
+void Fields(auto& io, Is<DeadRows> auto& dead) {
+  io("file", dead.file);
+  io("group", dead.group);
+  io("count", dead.count);
+}
 
 void Fields(auto& io, Is<DataFile> auto& file) {
-io("open", file.open); io("positions", file.positions); io("deletes", file.deletes); ContentFields(io, file);
+  io("open", file.open);
+  io("positions", file.positions);
+  io("deletes", file.deletes);
+  ContentFields(io, file);
 }
 
-void Fields(auto& io, Is<DeleteFile> auto& file) { io("merged", file.merged); ContentFields(io, file); }
+void Fields(auto& io, Is<DeleteFile> auto& file) {
+  io("merged", file.merged);
+  ContentFields(io, file);
+}
 
 void Fields(auto& io, Is<SnapshotRecord> auto& record) {
-io("table", record.table); io("commit", record.commit); io("shape", record.shape); io("schema", record.schema); io("data", record.data); io("deletes", record.deletes); io("manifests", record.manifests); io("retired", record.retired);
-io.Rest(record.unknown);
+  io("table", record.table);
+  io("commit", record.commit);
+  io("shape", record.shape);
+  io("schema", record.schema);
+  io("data", record.data);
+  io("deletes", record.deletes);
+  io("manifests", record.manifests);
+  io("retired", record.retired);
+  io.Rest(record.unknown);
 }
 
 int64_t DataFile::live() const {
-int64_t count = rows;
-for (const DeadRows& dead : deletes) count -= dead.count;
-return count;
+  int64_t count = rows;
+  for (const DeadRows& dead : deletes) count -= dead.count;
+  return count;
 }
 
 std::map<std::string, int64_t> SnapshotRecord::Files() const {
-std::map<std::string, int64_t> files = manifests;
-for (const DeleteFile& file : deletes) files[file.name] = file.bytes;
-for (const DataFile& file : data) {
-files[file.name] = file.bytes;
-for (const SpanFile& part : file.positions) files[Child(kOwnFolder, part.name)] = part.bytes;
-}
-return files;
+  std::map<std::string, int64_t> files = manifests;
+  for (const DeleteFile& file : deletes) files[file.name] = file.bytes;
+  for (const DataFile& file : data) {
+    files[file.name] = file.bytes;
+    for (const SpanFile& part : file.positions) files[Child(kOwnFolder, part.name)] = part.bytes;
+  }
+  return files;
 }
 
 std::string RecordName(SnapshotId snapshot) {
-return Child(kOwnFolder, Cat(CommitAsName(snapshot.sequence), "-", Hex(snapshot.id), ".json"));
+  return Child(kOwnFolder, Cat(CommitAsName(snapshot.sequence), "-", Hex(snapshot.id), ".json"));
 }
 
 std::optional<SnapshotRecord> ReadSnapshotRecord(FileTree& folder, SnapshotId snapshot) {
-const std::string name = RecordName(snapshot);
-if (!folder.Stat(name)) return std::nullopt;
-try {
-Json json = Json::parse(folder.Read(name));
-if (json.at("version") > kSnapshotRecordVersion) Fail(folder.Locate(name), " is of a later version; upgrade zipchain");
-json.erase("version");
-return json.get<SnapshotRecord>();
-} catch (const Json::exception& error) {
-Fail(folder.Locate(name), " is damaged: ", EscapeControls(error.what()), "; remove it, and publish with --adopt");
-}
+  const std::string name = RecordName(snapshot);
+  if (!folder.Stat(name)) return std::nullopt;
+  try {
+    Json json = Json::parse(folder.Read(name));
+    if (json.at("version") > kSnapshotRecordVersion)
+      Fail(folder.Locate(name), " is of a later version; upgrade zipchain");
+    json.erase("version");
+    return json.get<SnapshotRecord>();
+  } catch (const Json::exception& error) {
+    Fail(folder.Locate(name), " is damaged: ", EscapeControls(error.what()),
+         "; remove it, and publish with --adopt");
+  }
 }
 
 std::string EncodeSnapshotRecord(const SnapshotRecord& record) {
-Json json = record;
-json["version"] = kSnapshotRecordVersion;
-return json.dump() + "\n";
+  Json json = record;
+  json["version"] = kSnapshotRecordVersion;
+  return json.dump() + "\n";
 }
 
 }  // namespace zipchain::iceberg

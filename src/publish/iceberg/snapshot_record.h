@@ -6,6 +6,7 @@
 #pragma once
 
 #include <map>
+
 #include "publish/shape.h"
 #include "storage/file_tree.h"
 #include "table/changes.h"
@@ -13,61 +14,61 @@
 namespace zipchain::iceberg {
 
 struct SnapshotId {
-int64_t id = 0;
-int64_t sequence = 0;
+  int64_t id = 0;
+  int64_t sequence = 0;
 };
 
 struct ColumnMetrics {
-int field = 0;
-int64_t nulls = 0;
-// In Iceberg's binary form; both are absent where they are not known.
-std::optional<std::string> lower;
-std::optional<std::string> upper;
+  int field = 0;
+  int64_t nulls = 0;
+  // In Iceberg's binary form; both are absent where they are not known.
+  std::optional<std::string> lower;
+  std::optional<std::string> upper;
 };
 
 // A file that a manifest lists.
 struct ContentFile {
-std::string name;
-int64_t bytes = 0;
-int64_t rows = 0;
-SnapshotId added;
-std::vector<ColumnMetrics> metrics;
-UnknownFields unknown;
+  std::string name;
+  int64_t bytes = 0;
+  int64_t rows = 0;
+  SnapshotId added;
+  std::vector<ColumnMetrics> metrics;
+  UnknownFields unknown;
 };
 
 // Rows of one data file that are deleted: a stretch of a delete file.
 struct DeadRows {
-std::string file;
-int group = 0;  // the row group that lists them
-int64_t count = 0;
+  std::string file;
+  int group = 0;  // the row group that lists them
+  int64_t count = 0;
 };
 
 struct DataFile : ContentFile {
-bool open = false;  // its versions are all open, or all closed
-std::vector<SpanFile> positions;  // of each version in it; named relative to kOwnFolder
-std::vector<DeadRows> deletes;
+  bool open = false;                // its versions are all open, or all closed
+  std::vector<SpanFile> positions;  // of each version in it; named relative to kOwnFolder
+  std::vector<DeadRows> deletes;
 
-int64_t live() const;
+  int64_t live() const;
 };
 
 struct DeleteFile : ContentFile {
-bool merged = false;  // has all the deletes of one data file, not those of one publish
+  bool merged = false;  // has all the deletes of one data file, not those of one publish
 };
 
 struct SnapshotRecord {
-std::string table;  // its identity
-CommitId commit;
-FolderShape shape;
-std::string schema;  // Iceberg's fields, as JSON, one for each of the shape's columns
-std::vector<DataFile> data;  // oldest first
-std::vector<DeleteFile> deletes;
-std::map<std::string, int64_t> manifests;  // and their list, with their sizes
-// Files that earlier snapshots may need, each with the first sequence number that does not.
-std::map<std::string, int64_t> retired;
-UnknownFields unknown;
+  std::string table;  // its identity
+  CommitId commit;
+  FolderShape shape;
+  std::string schema;          // Iceberg's fields, as JSON, one for each of the shape's columns
+  std::vector<DataFile> data;  // oldest first
+  std::vector<DeleteFile> deletes;
+  std::map<std::string, int64_t> manifests;  // and their list, with their sizes
+  // Files that earlier snapshots may need, each with the first sequence number that does not.
+  std::map<std::string, int64_t> retired;
+  UnknownFields unknown;
 
-// All that the snapshot needs but this record, with their sizes.
-std::map<std::string, int64_t> Files() const;
+  // All that the snapshot needs but this record, with their sizes.
+  std::map<std::string, int64_t> Files() const;
 };
 
 std::string RecordName(SnapshotId snapshot);

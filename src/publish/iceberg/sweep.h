@@ -14,9 +14,12 @@ using OwnFiles = std::map<std::string, int64_t>;
 OwnFiles ListOwnFiles(FileTree& folder);
 
 // SnapshotRecord::retired for `record`, the snapshot of `sequence`, from its parent's.
-std::map<std::string, int64_t> Retired(const OwnFiles& files, const SnapshotRecord& record, int64_t sequence, const std::map<std::string, int64_t>& before);
+std::map<std::string, int64_t> Retired(const OwnFiles& files, const SnapshotRecord& record,
+                                       int64_t sequence,
+                                       const std::map<std::string, int64_t>& before);
 
 // `record` is that of `snapshot`, which has been committed.
-void Sweep(FileTree& folder, const TableMetadata& table, SnapshotId snapshot, const SnapshotRecord& record);
+void Sweep(FileTree& folder, const TableMetadata& table, SnapshotId snapshot,
+           const SnapshotRecord& record);
 
 }  // namespace zipchain::iceberg

@@ -4,19 +4,21 @@
 #include <set>
 #include <span>
 #include <vector>
+
 #include "base/context.h"
 
 namespace zipchain::iceberg {
 
 struct FileUse {
-bool open = false;
-int64_t bytes = 0;
-int64_t rows = 0;
-int64_t live = 0;  // after this publish's deletes
+  bool open = false;
+  int64_t bytes = 0;
+  int64_t rows = 0;
+  int64_t live = 0;  // after this publish's deletes
 };
 
 // Indices into `files`, which come oldest first. Their live rows add up to about one full file at
 // most, or to Tuning::published_folds times the rows that `changed` if that is more.
-std::set<size_t> PickRewrites(std::span<const FileUse> files, int64_t changed, const Tuning& tuning);
+std::set<size_t> PickRewrites(std::span<const FileUse> files, int64_t changed,
+                              const Tuning& tuning);
 
 }  // namespace zipchain::iceberg
