@@ -28,6 +28,15 @@ std::shared_ptr<arrow::Buffer> Validity(std::span<const T> values, const IsNull&
   return bitmap;
 }
 
+Type WithoutViews(const Type& type) {
+  if (type->id() == arrow::Type::STRING_VIEW) return arrow::utf8();
+  if (type->id() == arrow::Type::BINARY_VIEW) return arrow::binary();
+  if (type->num_fields() == 0 || arrow::is_union(type->id())) return type;
+  arrow::DataTypeVector children = ChildTypes(*type);
+  std::ranges::transform(children, children.begin(), WithoutViews);
+  return children == ChildTypes(*type) ? type : WithChildren(type, children);
+}
+
 // Arrow calls memcpy for each text. Most are short, and a copy of fixed size is a few times faster.
 Array TakeTexts(const arrow::BinaryArray& texts, std::span<const int32_t> indices) {
   constexpr int32_t kShort = 32;
@@ -65,7 +74,10 @@ Array TakeTexts(const arrow::BinaryArray& texts, std::span<const int32_t> indice
 }  // namespace
 
 Array Take(const Array& array, std::span<const int32_t> indices) {
-  const int64_t length = array->length();
+  // Polars and Delta hand text over as views, from which Arrow cannot take.
+if (const Type plain = WithoutViews(array->type()); plain != array->type())
+  return Cast(Take(Cast(array, plain), indices), array->type());
+const int64_t length = array->length();
   const bool ascending = std::ranges::adjacent_find(indices, std::greater_equal()) == indices.end();
   // A filter copies stretches of neighbours at once, which pays when it keeps nearly all.
   if (ascending && std::ssize(indices) * 10 > length * 8 && indices[0] >= 0) {

@@ -93,7 +93,7 @@ def test_nanoseconds_are_refused_by_name(z):
     z(PUBLISH)
     load(2, {"id": [1], "seen": pa.array([1001], pa.timestamp("ns"))}, evolve=True)
     z.fails(3, "publish t out", saying=["seen"])
-    assert [row[1] for row in published()] == [datetime.datetime(1970, 1, 1, microsecond=1)]
+    assert by_path().scan().to_arrow()["seen"].to_pylist() == [datetime.datetime(1970, 1, 1, microsecond=1)]
 
 
 def test_a_widening_that_iceberg_lacks_writes_all_anew(z):

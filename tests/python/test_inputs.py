@@ -91,3 +91,14 @@ def test_the_new_flags_of_a_load(table):
         skip_when="id=",
     )
     assert (result.unchanged, result.closed, result.incomplete, result.warnings) == (1, 1, 1, [])
+
+
+def test_deletions_among_rows_whose_text_is_views(z):
+    rows = polars.DataFrame(
+        {"id": ["a", "b"], "tags": [["x"], ["y"]], "home": [{"city": "A"}] * 2, "op": ["U", "D"]}
+    )
+    table = zipchain.create("t", key="id")
+    table.apply(rows, date="2022-01-01", kind="changes", delete_when="op=D")
+    assert table.read().to_arrow().select(["id", "tags", "home"]).to_pylist() == [
+        {"id": "a", "tags": ["x"], "home": {"city": "A"}}
+    ]
