@@ -11,7 +11,6 @@ from support import servers
 from support.proxy import Proxy
 from workload import Workload, day
 
-
 SPARK = {
     "spark.driver.memory": "12g",
     "spark.sql.shuffle.partitions": "16",

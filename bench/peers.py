@@ -58,7 +58,8 @@ class DuckDbTable(DuckDb):
     def partial_rows(self, source: Path, number: int, names: list[str]) -> None:
         whole = ", ".join(f"coalesce(n.{name}, o.{name}) AS {name}" for name in names)
         self._apply(
-            f"SELECT {whole} FROM {scan(source)} n LEFT JOIN t o ON n.id = o.id AND o.end_date = {OPEN}",
+            f"SELECT {whole} FROM {scan(source)} n LEFT JOIN t o ON n.id"
+            f" = o.id AND o.end_date = {OPEN}",
             number,
         )
 

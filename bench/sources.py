@@ -44,7 +44,10 @@ def partial_rows(workload: Workload, scratch: Path) -> None:
     ours, theirs = [], []
     for number in range(1, 8):
         (source := scratch / f"day{number}").mkdir()
-        rows = f"SELECT *, id NOT IN (SELECT id FROM t) AS is_new FROM {scan(workload.changes(number))}"
+        rows = (
+            "SELECT *, id NOT IN (SELECT id FROM t) AS is_new FROM"
+            f" {scan(workload.changes(number))}"
+        )
         peer.run(f"COPY (SELECT {said} FROM ({rows})) TO '{source}/0.parquet'")
         warm(source)
         ours.append(apply(table, source, number, "--changes", "--partial", "nulls").seconds)
@@ -65,15 +68,23 @@ def message(feed: str, types: dict[str, str]) -> str:
         + "}"
     )
     if feed == "maxwell":
-        return f"'shop' AS database, 'users' AS \"table\", 'insert' AS type, 1641038400 AS ts, 7 AS xid, true AS commit, {row} AS data"
+        return (
+            "'shop' AS database, 'users' AS \"table\", 'insert' AS type, 1641038400 AS ts,"
+            f" 7 AS xid, true AS commit, {row} AS data"
+        )
     if feed == "canal":
         mysql = json.dumps(
             {name: MYSQL_TYPES[kind] for name, kind in types.items()}, separators=(",", ":")
         )
-        return f"""[{row}] AS data, 'shop' AS database, 1641038400000 AS es, false AS isDdl, '{mysql}'::JSON AS mysqlType, NULL AS old,
-            ['id'] AS pkNames, '{json.dumps(dict.fromkeys(types, 12), separators=(",", ":"))}'::JSON AS sqlType, 'users' AS "table", 'INSERT' AS type"""
-    return f"""NULL AS before, {row} AS after, {{version: '3.2.0.Final', connector: 'mysql', name: 'p', ts_ms: 1641038400000, snapshot: 'false',
-        db: 'shop', "table": 'users', server_id: 1, file: 'log.000001', pos: 4, "row": 0}} AS source, 'c' AS op, 1641038400001 AS ts_ms"""
+        return f"""[{row}] AS data, 'shop' AS database, 1641038400000 AS es, false AS isDdl,
+            '{mysql}'::JSON AS mysqlType, NULL AS old,
+            ['id'] AS pkNames,
+            '{json.dumps(dict.fromkeys(types, 12), separators=(",", ":"))}'::JSON AS sqlType,
+            'users' AS "table", 'INSERT' AS type"""
+    return f"""NULL AS before, {row} AS after, {{
+        version: '3.2.0.Final', connector: 'mysql', name: 'p', ts_ms: 1641038400000,
+        snapshot: 'false', db: 'shop', "table": 'users', server_id: 1, file: 'log.000001', pos: 4,
+        "row": 0}} AS source, 'c' AS op, 1641038400001 AS ts_ms"""
 
 
 def feeds(workload: Workload, scratch: Path) -> None:
@@ -113,7 +124,10 @@ def feeds(workload: Workload, scratch: Path) -> None:
         struct = f"STRUCT({', '.join(f'{name} {how[1]}' for name, how in sent.items())})" + "[]" * (
             feed == "canal"
         )
-        read = f"read_ndjson('{source}/0.json', columns = {{{member.removesuffix('[1]')}: '{struct}'}})"
+        read = (
+            f"read_ndjson('{source}/0.json', columns ="
+            f" {{{member.removesuffix('[1]')}: '{struct}'}})"
+        )
         theirs = timed(
             peer.run, f"CREATE OR REPLACE TEMP TABLE fed AS SELECT unnest({member}) FROM {read}"
         )

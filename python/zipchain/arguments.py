@@ -8,7 +8,6 @@ from typing import Any, Literal, TypeAlias, TypedDict
 from zipchain.errors import WrongCallError
 from zipchain.frames import ArrowStream, Cursor, as_stream
 
-
 Path: TypeAlias = str | os.PathLike[str]
 Data: TypeAlias = Path | Sequence[Path] | ArrowStream | Iterable[ArrowStream] | Cursor
 Date: TypeAlias = str | datetime.date

@@ -92,7 +92,8 @@ def _plain(value: object) -> object:
     if isinstance(value, datetime.timedelta):
         minutes, rest = divmod(abs(value), datetime.timedelta(minutes=1))
         fraction = f".{rest.microseconds:06}" if rest.microseconds else ""
-        return f"{'-' * (value.days < 0)}{minutes // 60:02}:{minutes % 60:02}:{rest.seconds:02}{fraction}"
+        sign = "-" * (value.days < 0)
+        return f"{sign}{minutes // 60:02}:{minutes % 60:02}:{rest.seconds:02}{fraction}"
     if isinstance(value, dict):
         return json.dumps(value, ensure_ascii=False)
     return str(value) if isinstance(value, uuid.UUID | datetime.time) else value
@@ -135,7 +136,8 @@ def _common_schema(schemas: list[tuple[pyarrow.Schema, list[pyarrow.Field]]]) ->
     for number, (schema, _) in enumerate(schemas, 1):
         if sorted(schema.names) != sorted(set(names)):
             raise RefusedError(
-                f"frame {number} has the columns {schema.names}; each must have {sorted(set(names))}, once"
+                f"frame {number} has the columns {schema.names}; each must"
+                f" have {sorted(set(names))}, once"
             )
     untyped = pyarrow.schema([(name, pyarrow.null()) for name in names])
     try:

@@ -32,7 +32,7 @@ class MemoryPlan {
   }
   // The text that is parsed into one batch.
   int64_t text_block() const { return batch() / 4; }
-  // Of a stream that may be read again; the rest is spooled.
+  // Of a stream or of JSON, which may be read again; the rest is spooled, or parsed again.
   int64_t kept_stream() const { return limit_ / 5; }
   int64_t known_rows() const { return limit_ / 100 * 30; }
   // For a record of every row, and for each list of some rows beside that.

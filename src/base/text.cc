@@ -11,13 +11,6 @@ namespace zipchain {
 
 std::string Lower(std::string_view text) { return arrow::internal::AsciiToLower(text); }
 
-std::string_view Trim(std::string_view text) {
-  constexpr std::string_view kBlanks = " \t\r\n";
-  const size_t first = text.find_first_not_of(kBlanks);
-  if (first == std::string_view::npos) return {};
-  return text.substr(first, text.find_last_not_of(kBlanks) - first + 1);
-}
-
 std::vector<std::string_view> Split(std::string_view text, std::string_view separator) {
   std::vector<std::string_view> parts;
   for (size_t at = text.find(separator); at != std::string_view::npos; at = text.find(separator)) {
@@ -32,22 +25,11 @@ std::string Join(const std::vector<std::string>& parts, std::string_view separat
   return arrow::internal::JoinStrings(parts, separator);
 }
 
-bool SameName(std::string_view a, std::string_view b) {
-  return arrow::internal::AsciiEqualsCaseInsensitive(a, b);
-}
-
 std::optional<size_t> FindName(const std::vector<std::string>& names, std::string_view name) {
   for (size_t i = 0; i < names.size(); ++i) {
     if (SameName(names[i], name)) return i;
   }
   return std::nullopt;
-}
-
-std::optional<int64_t> ParseInteger(std::string_view text) {
-  int64_t value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  if (error != std::errc() || end != text.end()) return std::nullopt;
-  return value;
 }
 
 std::string Hex(uint64_t value) { return Cat(std::hex, std::setw(16), std::setfill('0'), value); }

@@ -1,6 +1,8 @@
 // Small helpers for strings and lists.
 #pragma once
 
+#include <algorithm>
+#include <charconv>
 #include <cstdint>
 #include <optional>
 #include <sstream>
@@ -23,16 +25,31 @@ void Append(std::vector<T>& list, const More& more) {
 }
 
 std::string Lower(std::string_view text);
-std::string_view Trim(std::string_view text);
+inline std::string_view Trim(std::string_view text) {
+  const auto is_blank = [](char c) {
+    return c <= ' ' && (c == ' ' || c == '\t' || c == '\r' || c == '\n');
+  };
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
 std::vector<std::string_view> Split(std::string_view text, std::string_view separator);
 std::string Join(const std::vector<std::string>& parts, std::string_view separator = ", ");
 
 // Column names match whatever their ASCII case.
-bool SameName(std::string_view a, std::string_view b);
+inline bool SameName(std::string_view a, std::string_view b) {
+  const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c | 0x20 : c; };
+  return std::ranges::equal(a, b, {}, lower, lower);
+}
 std::optional<size_t> FindName(const std::vector<std::string>& names, std::string_view name);
 
 // The whole of `text` as a decimal integer.
-std::optional<int64_t> ParseInteger(std::string_view text);
+inline std::optional<int64_t> ParseInteger(std::string_view text) {
+  int64_t value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc() || end != text.end()) return std::nullopt;
+  return value;
+}
 std::string Hex(uint64_t value);
 
 // For people: "1,234,567" and "1.2 MB".

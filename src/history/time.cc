@@ -126,7 +126,8 @@ class TimeParser {
   }
 
   bool TakeAnyOf(std::string_view characters) {
-    const size_t count = std::min(rest_.find_first_not_of(characters), rest_.size());
+    size_t count = 0;
+    while (count < rest_.size() && std::ranges::count(characters, rest_[count]) > 0) ++count;
     rest_.remove_prefix(count);
     return count > 0;
   }

@@ -60,11 +60,12 @@ std::string FormatOf(const FileBytes& file, const Input& input) {
 }
 
 InputFile OpenFile(const Context& context, const FileBytes& file, const std::string& format,
-                   const Input& input, const TableHints& hints, const DecoderMaker& feed) {
+                   const Input& input, const TableHints& hints, const DecoderMaker& feed,
+                   int64_t& room) {
   if (format == "parquet") return OpenParquetInput(context, file, input);
   if (format == "orc") return OpenOrcInput(context, file, input);
   if (format != "jsonl" && !feed) return OpenDelimitedInput(context, file, input, hints);
-  return OpenJsonInput(context, file, input, feed);
+  return OpenJsonInput(context, file, input, feed, room);
 }
 
 // A piece and its place in the input.
@@ -182,6 +183,7 @@ OpenedInput::OpenedInput(const Context& context, const Input& input, const Table
   }
   const auto feed = IsFeed(input.format) ? std::make_shared<Feed>(input, hints) : nullptr;
   NameIndex warned;
+  int64_t room = context.memory().kept_stream();
   for (const std::string& path : input.paths) {
     if (name_.empty()) name_ = path == "-" ? "standard input" : EscapeControls(path);
     std::optional<std::string> first_day;
@@ -191,7 +193,7 @@ OpenedInput::OpenedInput(const Context& context, const Input& input, const Table
       const std::string format = FormatOf(listed.bytes, input);
       InputFile& file =
           files_.emplace_back(OpenFile(context, listed.bytes, format, input, folders.hints(),
-                                       feed ? feed->decoders() : nullptr));
+                                       feed ? feed->decoders() : nullptr, room));
       file.format = format;
       file.day = folders.day();
       for (const PartitionFolder& folder : folders.AddTo(file)) {

@@ -70,8 +70,8 @@ class PackedRuns {
     end_ += is_packed ? 8 * count : count;
     packed_ = is_packed ? Take(count * width_) : std::span<const uint8_t>();
     repeated_ = 0;
-    if (!is_packed)
-      std::ranges::copy(Take((width_ + 7) / 8), reinterpret_cast<uint8_t*>(&repeated_));
+    for (int shift = 0; !is_packed && shift < width_; shift += 8)
+      repeated_ |= uint32_t{Take(1)[0]} << shift;
   }
 
   std::span<const uint8_t> Take(size_t bytes) {

@@ -18,7 +18,7 @@ using Kind = JsonValue::Kind;
 constexpr size_t kFirstBlockBytes = 1 << 15;
 
 // The first quote, backslash or control character, eight bytes at a time.
-const char* FindSpecial(const char* at, const char* end) {
+[[gnu::always_inline]] inline const char* FindSpecial(const char* at, const char* end) {
   constexpr uint64_t kOnes = 0x0101010101010101;
   const auto below = [](uint64_t word, uint64_t bound) {
     return (word - (kOnes * bound)) & ~word & (kOnes * 0x80);
@@ -73,7 +73,7 @@ class JsonDocument::Parser {
     return found;
   }
 
-  void Value(JsonValue& value, int depth) {
+  [[gnu::always_inline]] void Value(JsonValue& value, int depth) {
     const char first = Next();
     const char* start = at_;
     if (first == '"') {
@@ -109,7 +109,7 @@ class JsonDocument::Parser {
     Digits();
   }
 
-  void Nested(JsonValue& value, bool is_object, int depth) {
+  [[gnu::noinline]] void Nested(JsonValue& value, bool is_object, int depth) {
     constexpr int kEnvelopeLevels = 3;  // a feed's message wraps its rows
     if (depth >= kMaxNesting + kEnvelopeLevels)
       throw BadValue(Cat("nests deeper than the limit of ", kMaxNesting, " levels"));
@@ -150,10 +150,13 @@ class JsonDocument::Parser {
     item = {Kind::kObject, item.name, known->value.text, known->value.items};
   }
 
-  std::string_view String() {
+  [[gnu::always_inline]] std::string_view String() {
     const char* start = ++at_;
     at_ = FindSpecial(at_, end_);
-    if (Peek() == '"') return {start, at_++};
+    return Peek() == '"' ? std::string_view(start, at_++) : WithEscapes(start);
+  }
+
+  std::string_view WithEscapes(const char* start) {
     unescaped_.assign(start, at_);
     while (Peek() == '\\') {
       ++at_;

@@ -143,6 +143,54 @@ std::optional<int32_t> ParseDate(std::string_view text, const arrow::DataType& t
   return static_cast<int32_t>(DayNumber(time.instant));
 }
 
+// Calls visit(builder, parse), where `parse` gives what a trimmed text means, or nothing.
+template <typename Visit>
+void WithScalar(const arrow::DataType& type, const TextConventions& reading,
+                arrow::ArrayBuilder& out, const Visit& visit) {
+  using Text = std::string_view;
+  switch (type.id()) {
+    case Id::BOOL:
+      return visit(static_cast<arrow::BooleanBuilder&>(out),
+                   [](Text text) { return ParseBoolean(text); });
+    case Id::INT8:
+      return visit(static_cast<arrow::Int8Builder&>(out), ParseWhole<int8_t>);
+    case Id::INT16:
+      return visit(static_cast<arrow::Int16Builder&>(out), ParseWhole<int16_t>);
+    case Id::INT32:
+      return visit(static_cast<arrow::Int32Builder&>(out),
+                   [](Text text) { return ParseWhole<int32_t>(text); });
+    case Id::INT64:
+      return visit(static_cast<arrow::Int64Builder&>(out),
+                   [](Text text) { return ParseWhole<int64_t>(text); });
+    case Id::FLOAT:
+      return visit(static_cast<arrow::FloatBuilder&>(out), ParseFloating<float>);
+    case Id::DOUBLE:
+      return visit(static_cast<arrow::DoubleBuilder&>(out), ParseFloating<double>);
+    case Id::DECIMAL128:
+      return visit(static_cast<arrow::Decimal128Builder&>(out),
+                   [&decimal = static_cast<const arrow::DecimalType&>(type)](Text text) {
+                     return ParseDecimal(text, decimal.precision(), decimal.scale());
+                   });
+    case Id::DATE32:
+      return visit(static_cast<arrow::Date32Builder&>(out),
+                   [&](Text text) { return ParseDate(text, type, reading); });
+    default:
+      return visit(static_cast<arrow::TimestampBuilder&>(out),
+                   [&](Text text) { return ParseTimestamp(text, type, reading); });
+  }
+}
+
+// The builder has room for it.
+template <typename Builder, typename Parse>
+void AppendScalar(std::string_view text, const arrow::DataType& type, Builder& out,
+                  const Parse& parse) {
+  text = Trim(text);
+  if (text.empty()) return out.UnsafeAppendNull();
+  const auto value = parse(text);
+  if (!value) DoesNotFit(text, type);
+  out.UnsafeAppend(*value);
+}
+
 class Parser {
  public:
   Parser(const TextConventions& reading, const arrow::DataType& type)
@@ -158,56 +206,23 @@ class Parser {
       AppendTree(SplitHive(text, type, 1, *document_), type, out);
     } else if (type.id() == Id::BINARY && reading_.notation == Notation::kMysql) {
       Check(static_cast<arrow::BinaryBuilder&>(out).Append(text));
-    } else if (Trim(text).empty() && type.id() != Id::BINARY) {
+    } else if (type.id() == Id::BINARY) {
+      Check(static_cast<arrow::BinaryBuilder&>(out).Append(ParseBytes(Trim(text))));
+    } else if (Trim(text).empty()) {
       Check(out.AppendNull());
     } else if (arrow::is_nested(type.id())) {
       document_->Clear();
       const bool of_postgres = type.id() == Id::LIST && text.starts_with('{');
       AppendTree(of_postgres ? SplitPostgresArray(text, *document_) : document_->Parse(text), type,
                  out);
-    } else if (!AppendScalar(Trim(text), type, out)) {
-      DoesNotFit(Trim(text), type);
+    } else {
+      Check(out.Reserve(1));
+      WithScalar(type, reading_, out,
+                 [&](auto& typed, const auto& parse) { AppendScalar(text, type, typed, parse); });
     }
   }
 
  private:
-  template <typename Builder, typename T>
-  static bool Put(arrow::ArrayBuilder& out, const std::optional<T>& value) {
-    if (value) Check(static_cast<Builder&>(out).Append(*value));
-    return value.has_value();
-  }
-
-  bool AppendScalar(std::string_view text, const arrow::DataType& type,
-                    arrow::ArrayBuilder& out) const {
-    switch (type.id()) {
-      case Id::BOOL:
-        return Put<arrow::BooleanBuilder>(out, ParseBoolean(text));
-      case Id::INT8:
-        return Put<arrow::Int8Builder>(out, ParseWhole<int8_t>(text));
-      case Id::INT16:
-        return Put<arrow::Int16Builder>(out, ParseWhole<int16_t>(text));
-      case Id::INT32:
-        return Put<arrow::Int32Builder>(out, ParseWhole<int32_t>(text));
-      case Id::INT64:
-        return Put<arrow::Int64Builder>(out, ParseWhole<int64_t>(text));
-      case Id::FLOAT:
-        return Put<arrow::FloatBuilder>(out, ParseFloating<float>(text));
-      case Id::DOUBLE:
-        return Put<arrow::DoubleBuilder>(out, ParseFloating<double>(text));
-      case Id::DECIMAL128: {
-        const auto& decimal = static_cast<const arrow::DecimalType&>(type);
-        return Put<arrow::Decimal128Builder>(
-            out, ParseDecimal(text, decimal.precision(), decimal.scale()));
-      }
-      case Id::DATE32:
-        return Put<arrow::Date32Builder>(out, ParseDate(text, type, reading_));
-      case Id::TIMESTAMP:
-        return Put<arrow::TimestampBuilder>(out, ParseTimestamp(text, type, reading_));
-      default:
-        return Put<arrow::BinaryBuilder>(out, std::optional(ParseBytes(text)));
-    }
-  }
-
   void AppendTree(const JsonValue& value, const arrow::DataType& type,
                   arrow::ArrayBuilder& out) const {
     if (value.is_null()) {
@@ -267,6 +282,12 @@ Array ParseValues(const arrow::StringArray& texts, const Type& type,
   const Parser parser(reading, *type);
   int64_t i = 0;
   try {
+    if (arrow::is_fixed_width(type->id())) {
+      WithScalar(*type, reading, *builder, [&](auto& typed, const auto& parse) {
+        for (; i < texts.length(); ++i)
+          AppendScalar(texts.IsNull(i) ? "" : texts.GetView(i), *type, typed, parse);
+      });
+    }
     for (; i < texts.length(); ++i) {
       if (texts.IsNull(i)) {
         Check(builder->AppendNull());

@@ -38,9 +38,14 @@ def test_each_step_of_a_life_is_one_snapshot(z, current):
         assert published() == history(current=current), step
     schema = by_path().schema()
     assert [(field.field_id, field.name, str(field.field_type)) for field in schema.fields] == [
-        (1, "id", "int"), (2, "town", "string"), (3, "visits", "long"), (4, "paid", "decimal(11, 2)"),
-        (5, "start_date", "date"), (6, "end_date", "date"), (7, "tier", "string"),
-    ]  # fmt: skip
+        (1, "id", "int"),
+        (2, "town", "string"),
+        (3, "visits", "long"),
+        (4, "paid", "decimal(11, 2)"),
+        (5, "start_date", "date"),
+        (6, "end_date", "date"),
+        (7, "tier", "string"),
+    ]
     assert len(published(row_filter="visits > 1000000 or paid > 1000")) == 1
 
 
@@ -93,7 +98,9 @@ def test_nanoseconds_are_refused_by_name(z):
     z(PUBLISH)
     load(2, {"id": [1], "seen": pa.array([1001], pa.timestamp("ns"))}, evolve=True)
     z.fails(3, "publish t out", saying=["seen"])
-    assert by_path().scan().to_arrow()["seen"].to_pylist() == [datetime.datetime(1970, 1, 1, microsecond=1)]
+    assert by_path().scan().to_arrow()["seen"].to_pylist() == [
+        datetime.datetime(1970, 1, 1, microsecond=1)
+    ]
 
 
 def test_a_widening_that_iceberg_lacks_writes_all_anew(z):

@@ -1,14 +1,13 @@
-import functools
-import json
-import resource
-import subprocess
-
 """Help, exit codes, configuration, backfill and the guards of the daily job."""
 
+import functools
+import json
 import os
 import pty
 import re
+import resource
 import signal
+import subprocess
 
 import pytest
 from support.program import day, write

@@ -143,3 +143,19 @@ def test_rows_are_found_in_each_of_many_long_documents(z):
         rows
     )
     z.fails(3, f"apply t - {FIRST} --rows-at page.rows", given=text, saying=["no array"])
+
+
+@pytest.mark.parametrize("limit", ["16MB", "2GB"])
+def test_json_is_the_same_whether_its_rows_are_kept_or_parsed_again(z, limit):
+    rows = [
+        {"id": key, f"c{key // 7000}": "x" * (key % 300), "n": None} for key in range(1, 40_000)
+    ]
+    rows = [dict(reversed(row.items())) if row["id"] % 3 == 0 else row for row in rows]
+    write("rows.jsonl", "\n".join(map(json.dumps, rows)))
+    z("init t --key id")
+    z(f"apply t rows.jsonl {FIRST} --memory-limit {limit}")
+    read = map(json.loads, z("read t --sort --format jsonl").splitlines())
+    assert [
+        {name: value for name, value in row.items() if value is not None and "date" not in name}
+        for row in read
+    ] == [{name: value for name, value in row.items() if name != "n"} for row in rows]

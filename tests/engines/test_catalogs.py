@@ -62,7 +62,10 @@ def test_mistaken_names(z, catalogs, catalog, name):
 @pytest.fixture
 def proxy(z, catalogs, name):
     with Proxy(urlsplit(catalogs["rest"]).port) as proxy:
-        proxy.command = f"publish t out --format iceberg --catalog http://127.0.0.1:{proxy.server_port} --name {name}"
+        proxy.command = (
+            "publish t out --format iceberg --catalog"
+            f" http://127.0.0.1:{proxy.server_port} --name {name}"
+        )
         yield proxy
 
 

@@ -33,7 +33,10 @@ def dump(workload, path, with_header):
         write(path, database("SELECT * FROM users", "-B"))
     else:
         database(f"SELECT * FROM users INTO OUTFILE '{Path(path).absolute()}'")
-    flags = f"{path} --input-format {'mysql' if workload.is_mysql else 'postgres'} {ZONES[workload.is_mysql]}"
+    flags = (
+        f"{path} --input-format"
+        f" {'mysql' if workload.is_mysql else 'postgres'} {ZONES[workload.is_mysql]}"
+    )
     return flags + f" --columns {names}" * (not with_header)
 
 
@@ -87,7 +90,10 @@ def test_the_second_dump_changes_nothing(z, source):
     for number, folder in enumerate(folders):
         z(f"init t{number} --key id")
         z(f"apply t{number} {first} --date 2020-01-01 --snapshot", *types)
-        feed = f"apply t{number} {folder}/feed --date 2020-01-02 --changes --evolve {ZONES[workload.is_mysql]} --source-table users"
+        feed = (
+            f"apply t{number} {folder}/feed --date 2020-01-02 --changes --evolve"
+            f" {ZONES[workload.is_mysql]} --source-table users"
+        )
         # Canal has its types, and a schema has all but a bigint's sign and a time's digits.
         needed = {
             "canal": [],

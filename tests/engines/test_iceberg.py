@@ -41,7 +41,8 @@ class Publications:
         self.z(f"publish t out --format iceberg {flags}")
         for catalog, uri in self.reader.catalogs.items():
             self.z(
-                f"publish t {catalog} --format iceberg --catalog {uri} --name dws.{self.name} {flags}"
+                f"publish t {catalog} --format iceberg --catalog {uri}"
+                f" --name dws.{self.name} {flags}"
             )
 
     def names(self):
@@ -102,7 +103,8 @@ def test_a_table_that_spark_has_compacted(z, reader, catalog):
         published.publish()
     name = f"dws.{published.name}"
     reader.execute(
-        f"CALL {catalog}.system.rewrite_data_files(table => '{name}', options => map('rewrite-all', 'true'))"
+        f"CALL {catalog}.system.rewrite_data_files(table => '{name}',"
+        " options => map('rewrite-all', 'true'))"
     )
     reader.execute(f"CALL {catalog}.system.expire_snapshots('{name}', TIMESTAMP '2200-01-01', 1)")
     next(steps)

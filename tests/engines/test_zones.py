@@ -17,7 +17,8 @@ ROWS = [
 
 def script():
     rows = " UNION ALL ".join(
-        f"SELECT {key} AS id, CAST('{ts}' AS timestamp) AS ts, CAST('{d}' AS date) AS d, CAST({m} AS decimal(12,2)) AS m,"
+        f"SELECT {key} AS id, CAST('{ts}' AS timestamp) AS ts, CAST('{d}' AS date)"
+        f" AS d, CAST({m} AS decimal(12,2)) AS m,"
         f" '{s.replace(chr(92), chr(92) * 2)}' AS s, array(CAST('{ts}' AS timestamp)) AS times"
         for key, (ts, d, m, s) in enumerate(ROWS)
     )
@@ -28,7 +29,8 @@ def script():
         "text": r"ROW FORMAT DELIMITED FIELDS TERMINATED BY ',' ESCAPED BY '\\' STORED AS textfile",
     }
     return "".join(
-        f"CREATE EXTERNAL TABLE as_{form} ({columns}) {how} LOCATION '{Path(form).absolute()}'; INSERT INTO as_{form} SELECT * FROM ({rows}) r;"
+        f"CREATE EXTERNAL TABLE as_{form} ({columns}) {how} LOCATION"
+        f" '{Path(form).absolute()}'; INSERT INTO as_{form} SELECT * FROM ({rows}) r;"
         for form, how in stored.items()
     )
 

@@ -106,8 +106,9 @@ void TextFile(const Input& input, const std::string& bytes) {
                             Zone("+08:00")};
   const DecoderMaker feed =
       IsFeed(input.format) ? std::make_shared<Feed>(input, expected)->decoders() : nullptr;
+  int64_t room = bytes.size() % 2 == 0 ? INT64_MAX : 0;
   const InputFile opened = feed || input.format == "jsonl"
-                               ? OpenJsonInput(OneThread(), file, input, feed)
+                               ? OpenJsonInput(OneThread(), file, input, feed, room)
                                : OpenDelimitedInput(OneThread(), file, input, expected);
   if (opened.columns.empty()) Refuse("no rows");
   const InputPieces pieces = opened.read([](const std::string& /*name*/) { return true; });

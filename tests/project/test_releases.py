@@ -6,11 +6,14 @@ from pathlib import Path
 import pyarrow.orc as orc
 import pyarrow.parquet as pq
 import pytest
+from pyiceberg.io.pyarrow import PyArrowFileIO
 from support import interface
+from support.iceberg import arrow_rows, by_path, history
 from support.program import ROOT, run_cpp
 
 TABLES = sorted(path.parent for path in ROOT.glob("tests/fixtures/format-*/*/log"))
 FOLDERS = sorted(ROOT.glob("tests/fixtures/format-*/published/*"))
+ICEBERG = sorted(ROOT.glob("tests/fixtures/format-*/iceberg/*"))
 RELEASES = sorted(ROOT.glob("tests/fixtures/release-*"))
 
 
@@ -73,3 +76,18 @@ def test_a_published_folder_keeps_its_shape_and_takes_a_day(z, folder):
     [added] = set(rows_in("out")) - set(rows_in(folder))
     assert "99" in added and set(rows_in(folder)) < set(rows_in("out"))
     assert z.json("publish t out")["written"] == []
+
+
+@pytest.mark.parametrize("folder", ICEBERG, ids=lambda path: path.name)
+def test_an_iceberg_folder_takes_a_day_and_keeps_its_files(z, folder, monkeypatch):
+    def mounted(io, location, new_input=PyArrowFileIO.new_input):
+        return new_input(io, location.replace("/warehouse/out", str(Path("out").absolute())))
+
+    monkeypatch.setattr(PyArrowFileIO, "new_input", mounted)
+    shutil.copytree(folder.parents[1] / folder.name, "t")
+    shutil.copytree(folder, "out")
+    assert z.json("publish t out")["written"] == []
+    z.load(200, "id\n2\n", "--changes --evolve")
+    result = z.json("publish t out")
+    assert (result["rows"], result["deleted"], result["warnings"]) == (2, 1, [])
+    assert arrow_rows(by_path().scan().to_arrow()) == history()

@@ -34,7 +34,10 @@ def test_a_cursor_whose_first_values_are_null(table):
 
 
 def test_a_cursor_of_types_that_no_column_has(table):
-    query = "SELECT 1 AS id, 1.5::DECIMAL(4,2) AS m, INTERVAL 25 HOUR AS t, uuid '00000000-0000-0000-0000-000000000001' AS u"
+    query = (
+        "SELECT 1 AS id, 1.5::DECIMAL(4,2) AS m, INTERVAL 25 HOUR AS t, uuid"
+        " '00000000-0000-0000-0000-000000000001' AS u"
+    )
     table.apply(duckdb.connect().execute(query), **DAY)
     table.apply(
         duckdb.connect().execute(query.replace("1.5::DECIMAL(4", "123456::DECIMAL(9")),
@@ -94,7 +97,7 @@ def test_the_new_flags_of_a_load(table):
 
 
 def test_deletions_among_rows_whose_text_is_views(z):
-    rows = polars.DataFrame(
+    rows = pl.DataFrame(
         {"id": ["a", "b"], "tags": [["x"], ["y"]], "home": [{"city": "A"}] * 2, "op": ["U", "D"]}
     )
     table = zipchain.create("t", key="id")

@@ -53,7 +53,8 @@ def mysql(version, folder):
     with running([*server, *flags.split()], folder / "mysql.log"):
         wait_until(database.is_up, folder / "mysql.log")
         database(
-            "CREATE DATABASE shop; CREATE USER cdc@'127.0.0.1' IDENTIFIED BY 'cdc'; GRANT ALL ON *.* TO cdc@'127.0.0.1'"
+            "CREATE DATABASE shop; CREATE USER cdc@'127.0.0.1' IDENTIFIED BY"
+            " 'cdc'; GRANT ALL ON *.* TO cdc@'127.0.0.1'"
         )
         database.client.append("shop")
         yield database
@@ -84,7 +85,10 @@ def postgres(folder):
             "-Upostgres",
         ]
         subprocess.run(initdb, check=True, capture_output=True, user=user, cwd=home)
-        settings = f"listen_addresses=127.0.0.1 port={port} unix_socket_directories= wal_level=logical timezone=Asia/Shanghai fsync=off deadlock_timeout=50"
+        settings = (
+            f"listen_addresses=127.0.0.1 port={port} unix_socket_directories= wal_level=logical"
+            " timezone=Asia/Shanghai fsync=off deadlock_timeout=50"
+        )
         server = [
             f"{programs}/postgres",
             "-D",
@@ -116,7 +120,10 @@ def maxwell(database, folder):
         "-cp",
         (INSTALLED / "maxwell.classpath").read_text(),
     ]
-    flags = f"com.zendesk.maxwell.Maxwell --host=127.0.0.1 --port={database.port} --user=cdc --password=cdc --producer=file --output_file=feed"
+    flags = (
+        f"com.zendesk.maxwell.Maxwell --host=127.0.0.1 --port={database.port} --user=cdc"
+        " --password=cdc --producer=file --output_file=feed"
+    )
     with running([*words, *flags.split()], folder / "log", cwd=folder):
         yield
 
@@ -132,16 +139,21 @@ def canal(database, folder):
 
 @contextmanager
 def debezium(database, folder, schemas):
-    settings = f"""name=tests topic.prefix=p database.hostname=127.0.0.1 database.port={database.port}
+    settings = f"""name=tests topic.prefix=p database.hostname=127.0.0.1
+        database.port={database.port}
         offset.storage=org.apache.kafka.connect.storage.MemoryOffsetBackingStore
         schema.history.internal=io.debezium.relational.history.MemorySchemaHistory
         snapshot.mode=no_data converter.schemas.enable={str(schemas).lower()} """
     if "psql" in str(database.client[0]):
-        settings += f"""connector.class=io.debezium.connector.postgresql.PostgresConnector plugin.name=pgoutput
-            database.user=postgres database.dbname=postgres slot.name=s{schemas:d} publication.name=everything"""
+        settings += f"""connector.class=io.debezium.connector.postgresql.PostgresConnector
+            plugin.name=pgoutput
+            database.user=postgres database.dbname=postgres slot.name=s{schemas:d}
+            publication.name=everything"""
     else:
-        settings += f"""connector.class=io.debezium.connector.mysql.MySqlConnector database.user=cdc database.password=cdc
-            database.server.id=9{schemas:d} database.include.list=shop database.connectionTimeZone=+08:00"""
+        settings += f"""connector.class=io.debezium.connector.mysql.MySqlConnector
+            database.user=cdc database.password=cdc
+            database.server.id=9{schemas:d} database.include.list=shop
+            database.connectionTimeZone=+08:00"""
     with (
         open(folder / "feed", "w") as feed,
         java("debezium", folder, *settings.split(), stdout=feed),

@@ -25,10 +25,19 @@ def amended(z):
     z("publish amended published/amended-flat --layout flat --format parquet")
 
 
+def partial(z):
+    z("init partial --key id")
+    z.load(1, "id,v,note\n" + "".join(f"{n},{n},n\n" for n in range(1, 9)), "--snapshot", "partial")
+    z.load(3, "id,v\n1,three\n", "--changes --partial absent", "partial")
+    z("publish partial iceberg/partial --format iceberg --location /warehouse/out --keep 0d")
+    z.load(2, "id,v,note\n1,,two\n", "--changes --partial nulls", "partial")
+    z("publish partial iceberg/partial")
+
+
 if __name__ == "__main__":
     Path(sys.argv[1]).mkdir()
     os.chdir(sys.argv[1])
     program = Program()
-    for write in (upgraded, amended):
+    for write in (upgraded, amended, partial):
         write(program)
         program(f"read {write.__name__} --sort -o {write.__name__}.csv")

@@ -1,4 +1,4 @@
-"""All that can happen to a table, and its rows in a form in which any two readers can be compared."""
+"""All that can happen to a table, and its rows in a form that compares any two readers."""
 
 import datetime
 from decimal import Decimal

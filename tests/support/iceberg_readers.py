@@ -1,4 +1,4 @@
-"""The engines that read Iceberg. Each runs a statement, and knows the catalogs `rest` and `hive`."""
+"""The engines that read Iceberg. Each runs statements, and knows the catalogs `rest` and `hive`."""
 
 import os
 import pickle
@@ -44,14 +44,19 @@ def open_trino(folder, rest, hive):
             discovery.uri=http://127.0.0.1:{port}""",
         "etc/catalog/hive": metastore,
         "etc/catalog/iceberg": metastore + " iceberg.register-table-procedure.enabled=true",
-        "etc/catalog/rest": f"connector.name=iceberg iceberg.catalog.type=rest iceberg.rest-catalog.uri={rest}",
+        "etc/catalog/rest": (
+            f"connector.name=iceberg iceberg.catalog.type=rest iceberg.rest-catalog.uri={rest}"
+        ),
     }
     for name, settings in files.items():
         write(folder / f"{name}.properties", "\n".join(settings.split()))
     home = INSTALLED / "trino/opt/trino-server"
     (folder / "plugin").mkdir()
     (folder / "plugin/iceberg").symlink_to(home / "plugin/iceberg")
-    flags = "-Xmx4g -XX:TieredStopAtLevel=1 -XX:+UseG1GC -Djdk.attach.allowAttachSelf=true -Duser.timezone=UTC -Dfile.encoding=UTF-8 -Dconfig=config.properties"
+    flags = (
+        "-Xmx4g -XX:TieredStopAtLevel=1 -XX:+UseG1GC -Djdk.attach.allowAttachSelf=true"
+        " -Duser.timezone=UTC -Dfile.encoding=UTF-8 -Dconfig=config.properties"
+    )
     words = [
         INSTALLED / "trino/bin/java",
         *flags.split(),

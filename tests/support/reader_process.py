@@ -18,9 +18,21 @@ def spark(rest, hive):
     def unwrapped(value):
         return tuple(map(unwrapped, value)) if isinstance(value, tuple) else value
 
+    def execute(statement):
+        rows = session.sql(statement)
+        # It gives an instant as the wall-clock time of this process, which is in UTC.
+        zoned = [kind == "timestamp" for _, kind in rows.dtypes]
+        return [
+            [
+                value.astimezone() if zoned[i] and value else unwrapped(value)
+                for i, value in enumerate(row)
+            ]
+            for row in rows.collect()
+        ]
+
     settings = servers.iceberg_in_spark(Path.cwd(), rest=rest, hive=hive)
     with servers.spark(Path.cwd(), "local[2]", settings) as session:
-        yield lambda statement: [unwrapped(row) for row in session.sql(statement).collect()]
+        yield execute
 
 
 @contextmanager

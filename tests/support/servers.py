@@ -123,6 +123,7 @@ def iceberg_in_spark(folder, **catalogs):
     [jar] = (ROOT / ".venv/iceberg").glob(f"*-{pyspark.__version__[:3]}_*.jar")
     settings = {
         "spark.driver.extraClassPath": str(jar),
+        "spark.hadoop.iceberg.engine.hive.lock-enabled": "false",
         "spark.sql.extensions": "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
     }
     for name, uri in ({"default_iceberg": ""} | catalogs).items():

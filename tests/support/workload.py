@@ -184,5 +184,8 @@ class Workload:
         self.database(self.insert(key))
         sleep = "SELECT sleep({});" if self.is_mysql else "SELECT pg_sleep({});"
         update = f"UPDATE users SET name = '{{}}' WHERE id = {key};"
-        holder = f"BEGIN; SELECT id FROM users WHERE id = {key} FOR UPDATE; {sleep.format(3)} {update.format('paid')} COMMIT;"
+        holder = (
+            f"BEGIN; SELECT id FROM users WHERE id = {key} FOR UPDATE;"
+            f" {sleep.format(3)} {update.format('paid')} COMMIT;"
+        )
         self.run_together([holder, sleep.format(1) + update.format("shipped")])

@@ -2,8 +2,6 @@
 
 #include <fnmatch.h>
 
-#include <deque>
-
 #include "base/error.h"
 
 namespace zipchain {
@@ -96,9 +94,14 @@ class Feed::Decoder final : public RecordDecoder {
     return last_;
   }
 
-  // Rows mostly repeat the order of their members, so `likely` is tried first.
+  // Rows mostly repeat the order of their members, so `likely` is tried first. The result lasts
+  // until the next call.
   const FeedColumn& ColumnNamed(std::string_view name, size_t likely) {
-    if (likely < columns_.size() && columns_[likely].name == name) return columns_[likely];
+    return likely < columns_.size() && columns_[likely].name == name ? columns_[likely]
+                                                                     : FindColumn(name);
+  }
+
+  const FeedColumn& FindColumn(std::string_view name) {
     if (const auto known = places_.find(name); known != places_.end())
       return columns_[known->second];
     const FeedSettings& settings = feed_->settings_;
@@ -184,7 +187,7 @@ class Feed::Decoder final : public RecordDecoder {
   Verdict last_;
   std::string chosen_;
   std::string types_text_;
-  std::deque<FeedColumn> columns_;
+  std::vector<FeedColumn> columns_;
   std::map<std::string, size_t, std::less<>> places_;
   std::map<std::string, Type> declared_;
   std::vector<FeedEvent> events_;

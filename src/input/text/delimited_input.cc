@@ -1,5 +1,5 @@
 // CSV in all its forms, Hive's text, and the dumps of MySQL and PostgreSQL.
-#include <arrow/array/builder_binary.h>
+
 #include <arrow/record_batch.h>
 
 #include <algorithm>
@@ -9,6 +9,7 @@
 #include "input/text/dump_values.h"
 #include "input/text/header.h"
 #include "input/text/records.h"
+#include "input/text/text_column.h"
 #include "input/text/text_stream.h"
 #include "values/json.h"
 
@@ -46,9 +47,10 @@ class BlockParser {
   }
 
   // Short rows are filled up, so a block may make several batches.
-  DecodedRows Parse(RecordCutter& records, int64_t most_rows) const {
+  DecodedRows Parse(RecordCutter& records, std::string_view text, int64_t most_rows) const {
     const size_t width = header_.names.size();
-    std::vector<arrow::StringBuilder> builders(width);
+    std::vector<TextColumn> texts;
+    while (texts.size() < width) texts.emplace_back(text, most_rows);
     DecodedRows chunk;
 
     std::string buffer;
@@ -56,12 +58,11 @@ class BlockParser {
          std::ssize(chunk.lines) < most_rows && Next(records, fields);) {
       if (IsBlank(fields)) continue;
       CheckLength(fields, records.line());
-      chunk.lines.push_back(records.line());
-      for (size_t i = 0; i < width; ++i) {
-        const bool null = i >= fields.size() || IsNull(fields[i]);
-        Check(null ? builders[i].AppendNull()
-                   : builders[i].Append(fields[i].Value(header_.dialect, buffer)));
+      for (size_t i = 0; i < std::min(width, fields.size()); ++i) {
+        if (!IsNull(fields[i]))
+          texts[i].Put(std::ssize(chunk.lines), fields[i].Value(header_.dialect, buffer));
       }
+      chunk.lines.push_back(records.line());
     }
     if (chunk.lines.empty()) return {};
     std::vector<std::string> names;
@@ -69,7 +70,7 @@ class BlockParser {
     for (size_t i = 0; i < width; ++i) {
       if (header_.names[i].empty()) continue;
       names.emplace_back(Trim(header_.names[i]));
-      columns.push_back(Unwrap(builders[i].Finish()));
+      columns.push_back(texts[i].Finish(std::ssize(chunk.lines)));
     }
     chunk.rows = MakeBatch(names, columns);
     return chunk;
@@ -157,7 +158,7 @@ InputFile OpenDelimitedInput(const Context& context, const FileBytes& file, cons
           [parser, text,
            records = RecordCutter(text->text, parser->header().dialect, text->first_line, true),
            most_rows = RowsOfCells(context, std::ssize(parser->header().names))]() mutable {
-            return parser->Parse(records, most_rows);
+            return parser->Parse(records, text->text, std::min(most_rows, text->lines + 1));
           }};
     };
   };

@@ -1,14 +1,11 @@
 #include "input/text/json_input.h"
 
-#include <arrow/array/builder_binary.h>
-#include <arrow/record_batch.h>
-#include <arrow/util/bit_util.h>
-
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/parallel.h"
 #include "input/text/json_records.h"
 #include "input/text/json_types.h"
+#include "input/text/row_tape.h"
 #include "values/widening.h"
 
 namespace zipchain {
@@ -21,16 +18,12 @@ struct JsonColumns {
     Type guess;
     int64_t first_line = 0;
     uint32_t classes = 0;  // those of GuessClass that the guess covers
+    int64_t last_row = -1;
   };
 
-  // Rows mostly repeat the order of their members, so `likely` is tried first.
-  std::optional<size_t> Find(std::string_view name, size_t likely) const {
-    return likely < all.size() && all[likely].name == name ? likely : places.Find(Trim(name));
-  }
-
   // Null beyond the limit, of which one more is enough to be refused.
-  Seen* Include(std::string_view name, size_t likely, int64_t line) {
-    if (const auto place = Find(name, likely)) return &all[*place];
+  Seen* Include(std::string_view name, int64_t line) {
+    if (const auto place = places.Find(Trim(name))) return &all[*place];
     if (all.size() > kMaxColumns) return nullptr;
     places.Add(Trim(name), all.size());
     return &all.emplace_back(Seen{std::string(Trim(name)), arrow::null(), line});
@@ -58,160 +51,163 @@ class PlainRows final : public RecordDecoder {
 };
 
 // Every value goes in as text, which the table's type then reads.
-class TextRows {
- public:
-  explicit TextRows(const JsonColumns& columns)
-      : columns_(columns),
-        texts_(columns.all.size()),
-        named_row_((texts_.size() + 7) / 8),
-        named_(arrow::fixed_size_binary(static_cast<int32_t>(named_row_.size()))),
-        notes_(arrow::fixed_size_binary(sizeof(FeedNote))) {}
-
-  void Add(std::span<const JsonValue> cells, const FeedNote* note) {
-    std::ranges::fill(named_row_, 0);
-    size_t likely = 0;
+struct ParsedBlock {
+  void Add(std::span<const JsonValue> cells, const FeedNote* note, int64_t line) {
+    tape.BeginRow(line, note);
+    // Rows mostly repeat the order of their members.
+    size_t place = 0;
     for (const JsonValue& cell : cells) {
-      const auto place = columns_.Find(cell.name, likely);
-      if (!place) throw BadValue("changed while it was being read; run the command again");
-      likely = *place + 1;
-      arrow::StringBuilder& text = texts_[*place];
-      if (text.length() > named_.length())
+      JsonColumns::Seen* seen = place < columns.all.size() && columns.all[place].name == cell.name
+                                    ? &columns.all[place]
+                                    : columns.Include(cell.name, line);
+      if (seen == nullptr) continue;
+      if (std::exchange(seen->last_row, rows) == rows)
         throw BadValue(Cat("has the repeated column name ", Quoted(cell.name), "; keep one"));
-      if (text.length() < named_.length()) Check(text.AppendNulls(named_.length() - text.length()));
-      Check(cell.is_null()     ? text.AppendNull()
-            : cell.is_nested() ? text.Append(cell.ToText())
-                               : text.Append(cell.text));
-      arrow::bit_util::SetBit(named_row_.data(), static_cast<int64_t>(*place));
+      const uint32_t bit = 1U << GuessClass(cell);
+      if (cell.is_nested() || (seen->classes & bit) == 0)
+        seen->guess = MergeGuesses(seen->guess, GuessType(cell));
+      seen->classes |= bit;
+      place = seen - columns.all.data();
+      if (cell.is_nested()) {
+        tape.Add(place++, cell.ToText());
+      } else {
+        tape.Add(place++, cell.is_null() ? std::nullopt : std::optional(cell.text));
+      }
     }
-    Check(named_.Append(named_row_.data()));
-    if (note != nullptr) Check(notes_.Append(reinterpret_cast<const uint8_t*>(note)));
+    tape.EndRow();
+    ++rows;
   }
 
-  Batch Finish() {
-    std::vector<std::string> names;
-    std::vector<Array> arrays;
-    for (arrow::StringBuilder& text : texts_) {
-      Check(text.AppendNulls(named_.length() - text.length()));
-      names.push_back(columns_.all[arrays.size()].name);
-      arrays.push_back(Unwrap(text.Finish()));
+  int64_t bytes() const {
+    return tape.bytes() + (std::ssize(columns.all) * 2 * int64_t{sizeof(JsonColumns::Seen)});
+  }
+
+  JsonColumns columns;
+  RowTape tape;
+  int64_t rows = 0;
+  InputPiece piece;  // with no `next`
+};
+using Parsed = std::shared_ptr<const ParsedBlock>;
+
+class JsonFile {
+ public:
+  // Keeps the first blocks, as far as `room` reaches, and takes them from it.
+  JsonFile(Context context, FileBytes file, Input input, DecoderMaker feed, int64_t& room)
+      : context_(std::move(context)),
+        file_(std::move(file)),
+        input_(std::move(input)),
+        feed_(std::move(feed)) {
+    JsonRecords records(file_, input_);
+    Pipeline<Parsed> blocks(context_, [&]() -> std::function<Parsed()> {
+      auto block = records.Next(BlockBytes(context_));
+      if (!block) return {};
+      return [this, block = std::move(*block)] { return Parse(block); };
+    });
+    while (const auto parsed = blocks.Next()) {
+      for (const JsonColumns::Seen& own : (*parsed)->columns.all) {
+        if (auto* seen = columns_.Include(own.name, own.first_line))
+          seen->guess = MergeGuesses(seen->guess, own.guess);
+      }
+      for (const auto& [name, type] : (*parsed)->columns.declared) columns_.declared[name] = type;
+      is_all_kept_ = is_all_kept_ && (*parsed)->bytes() <= room;
+      if (!is_all_kept_) continue;
+      room -= (*parsed)->bytes();
+      kept_.push_back(*parsed);
     }
-    for (auto* builder : {&named_, &notes_}) {
-      if (builder->length() == 0) continue;
-      names.emplace_back(builder == &named_ ? kNamedColumn : kNoteColumn);
-      arrays.push_back(Unwrap(builder->Finish()));
+    for (const JsonColumns::Seen& seen : columns_.all) names_->push_back(seen.name);
+  }
+
+  const JsonColumns& columns() const { return columns_; }
+
+  // `records` is null at first, and is opened when the kept blocks have been given.
+  std::optional<InputPiece> Piece(size_t index, std::shared_ptr<JsonRecords>& records) const {
+    if (index < kept_.size()) {
+      InputPiece piece = kept_[index]->piece;
+      piece.next = Play(*kept_[index]);
+      return piece;
     }
-    return MakeBatch(names, arrays);
+    if (is_all_kept_) return std::nullopt;
+    if (!records) {
+      records = std::make_shared<JsonRecords>(file_, input_);
+      for (size_t i = 0; i < kept_.size(); ++i) records->Next(BlockBytes(context_));
+    }
+    auto block = records->Next(BlockBytes(context_));
+    if (!block) return std::nullopt;
+    InputPiece piece = PieceOf(*block);
+    piece.next = [this, block = std::move(*block),
+                  rows = std::function<DecodedRows()>()]() mutable {
+      if (!rows) rows = Play(*Parse(std::exchange(block, {})));
+      return rows();
+    };
+    return piece;
   }
 
  private:
-  const JsonColumns& columns_;
-  std::vector<arrow::StringBuilder> texts_;
-  std::vector<uint8_t> named_row_;
-  arrow::FixedSizeBinaryBuilder named_;
-  arrow::FixedSizeBinaryBuilder notes_;
-};
-
-struct BlockReader {
-  JsonColumns Survey(const JsonBlock& block) const {
-    JsonColumns columns;
-    int64_t line = 0;
-    columns.declared =
-        ForEachRow(block, line, [&](std::span<const JsonValue> cells, const FeedNote* /*note*/) {
-          size_t likely = 0;
-          for (const JsonValue& cell : cells) {
-            JsonColumns::Seen* seen = columns.Include(cell.name, likely, line);
-            if (seen == nullptr) continue;
-            likely = seen - columns.all.data() + 1;
-            const uint32_t bit = 1U << GuessClass(cell);
-            if (cell.is_nested() || (seen->classes & bit) == 0)
-              seen->guess = MergeGuesses(seen->guess, GuessType(cell));
-            seen->classes |= bit;
-          }
-        });
-    return columns;
+  InputPiece PieceOf(const JsonBlock& block) const {
+    // A message may hold any number of rows, but none shorter than {}.
+    return {feed_ ? std::ssize(block.text) : block.most_records(), block.share};
   }
 
-  DecodedRows Parse(const JsonBlock& block, const JsonColumns& columns) const {
-    TextRows rows(columns);
-    DecodedRows decoded;
+  Parsed Parse(const JsonBlock& block) const {
+    const auto parsed = std::make_shared<ParsedBlock>();
+    parsed->piece = PieceOf(block);
     int64_t line = 0;
-    ForEachRow(block, line, [&](std::span<const JsonValue> cells, const FeedNote* note) {
-      rows.Add(cells, note);
-      decoded.lines.push_back(line);
-    });
-    decoded.rows = rows.Finish();
-    return decoded;
-  }
-
-  std::map<std::string, Type> ForEachRow(const JsonBlock& block, int64_t& line,
-                                         const RecordDecoder::Emit& emit) const {
+    const RecordDecoder::Emit emit = [&](std::span<const JsonValue> cells, const FeedNote* note) {
+      parsed->Add(cells, note, line);
+    };
     const std::unique_ptr<RecordDecoder> decoder =
-        feed ? feed(file) : std::make_unique<PlainRows>();
+        feed_ ? feed_(file_.name) : std::make_unique<PlainRows>();
     try {
       block.ForEachRecord(
           [&](std::string_view record, int64_t at) { decoder->Decode(record, line = at, emit); });
     } catch (const BadValue& bad) {
-      Refuse(file, ", line ", line, " ", bad.what());
+      Refuse(file_.name, ", line ", line, " ", bad.what());
     }
-    return decoder->DeclaredTypes();
+    parsed->columns.declared = decoder->DeclaredTypes();
+    parsed->tape.Close();
+    return parsed;
   }
 
-  std::string file;
-  DecoderMaker feed;
+  std::function<DecodedRows()> Play(const ParsedBlock& parsed) const {
+    std::vector<size_t> places;
+    for (const JsonColumns::Seen& own : parsed.columns.all) {
+      const auto place = columns_.places.Find(own.name);
+      if (!place) Refuse(file_.name, " changed while it was being read; run the command again");
+      places.push_back(*place);
+    }
+    // Each row is filled up to all the columns, however few it names.
+    return parsed.tape.Play(names_, std::move(places), RowsOfCells(context_, std::ssize(*names_)));
+  }
+
+  Context context_;
+  FileBytes file_;
+  Input input_;
+  DecoderMaker feed_;
+  JsonColumns columns_;
+  std::shared_ptr<std::vector<std::string>> names_ = std::make_shared<std::vector<std::string>>();
+  std::vector<Parsed> kept_;
+  bool is_all_kept_ = true;
 };
-
-JsonColumns SurveyFile(const Context& context, JsonRecords& records, const BlockReader& reader) {
-  Pipeline<JsonColumns> surveys(context, [&]() -> std::function<JsonColumns()> {
-    auto block = records.Next(BlockBytes(context), INT64_MAX);
-    if (!block) return {};
-    return [&reader, block = std::make_shared<JsonBlock>(std::move(*block))] {
-      return reader.Survey(*block);
-    };
-  });
-  JsonColumns columns;
-  while (const auto survey = surveys.Next()) {
-    for (const JsonColumns::Seen& own : survey->all) {
-      if (auto* seen = columns.Include(own.name, 0, own.first_line))
-        seen->guess = MergeGuesses(seen->guess, own.guess);
-    }
-    for (const auto& [name, type] : survey->declared) columns.declared[name] = type;
-  }
-  return columns;
-}
 
 }  // namespace
 
 InputFile OpenJsonInput(const Context& context, const FileBytes& file, const Input& input,
-                        const DecoderMaker& feed) {
+                        const DecoderMaker& feed, int64_t& room) {
   if (!input.columns.empty())
     WrongCall("--columns does not apply to JSON, which names its columns");
-  const BlockReader reader{file.name, feed};
-  JsonRecords first_reading(file, input);
-  const auto columns =
-      std::make_shared<const JsonColumns>(SurveyFile(context, first_reading, reader));
+  const auto json = std::make_shared<const JsonFile>(context, file, input, feed, room);
 
   InputFile opened{.name = file.name, .typing = Typing::kInferred};
-  for (const JsonColumns::Seen& seen : columns->all) {
+  for (const JsonColumns::Seen& seen : json->columns().all) {
     opened.columns.push_back(arrow::field(seen.name, seen.guess));
     opened.first_lines.push_back(seen.first_line);
   }
   NameColumns(opened, {});
-  for (const auto& [name, type] : columns->declared) opened.source_types[Lower(name)] = type;
-  opened.read = [=](const ColumnFilter& /*needed*/) -> InputPieces {
-    return
-        [=, records = std::make_shared<JsonRecords>(file, input)]() -> std::optional<InputPiece> {
-          // Each row is filled up to all the columns, however few it names.
-          auto next =
-              records->Next(BlockBytes(context), RowsOfCells(context, std::ssize(columns->all)));
-          if (!next) return std::nullopt;
-          auto block = std::make_shared<const JsonBlock>(std::move(*next));
-          // A message may hold any number of rows, but none shorter than {}.
-          return InputPiece{feed ? std::ssize(block->text) : block->most_records(), block->share,
-                            [reader, columns, block]() mutable {
-                              return block ? reader.Parse(*std::exchange(block, nullptr), *columns)
-                                           : DecodedRows();
-                            }};
-        };
+  for (const auto& [name, type] : json->columns().declared) opened.source_types[Lower(name)] = type;
+  opened.read = [json](const ColumnFilter& /*needed*/) -> InputPieces {
+    return [json, index = size_t{0}, records = std::shared_ptr<JsonRecords>()]() mutable {
+      return json->Piece(index++, records);
+    };
   };
   return opened;
 }

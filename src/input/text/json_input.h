@@ -1,4 +1,5 @@
-// Files of JSON rows or messages. They are read once for their columns, and then for their rows.
+// Files of JSON rows or messages. All of a file is parsed before its columns are known, so its rows
+// are kept from then on, and only those that do not fit in memory are parsed again.
 #pragma once
 
 #include "input/input_file.h"
@@ -22,8 +23,8 @@ class RecordDecoder {
 // Is called from several threads, with the name of the file.
 using DecoderMaker = std::function<std::unique_ptr<RecordDecoder>(const std::string& file)>;
 
-// With no `feed`, each record is a row.
+// With no `feed`, each record is a row. The bytes that it keeps are taken from `room`.
 InputFile OpenJsonInput(const Context& context, const FileBytes& file, const Input& input,
-                        const DecoderMaker& feed);
+                        const DecoderMaker& feed, int64_t& room);
 
 }  // namespace zipchain

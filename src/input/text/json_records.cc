@@ -63,12 +63,10 @@ JsonRecords::JsonRecords(const FileBytes& file, const Input& input)
   is_array_ = !path_.empty() || Trim(text_.Peek(kEnough)).starts_with('[');
 }
 
-std::optional<JsonBlock> JsonRecords::Next(size_t bytes, int64_t most_records) {
+std::optional<JsonBlock> JsonRecords::Next(size_t bytes) {
   JsonBlock block;
-  const auto cut = [&](std::string_view text, int64_t /*line*/) {
-    return Cut(text, false, most_records, block);
-  };
-  auto text = is_array_ ? text_.Next(bytes, cut) : text_.Next(bytes, WholeLines, most_records);
+  const auto cut = [&](std::string_view text, int64_t /*line*/) { return Cut(text, false, block); };
+  auto text = is_array_ ? text_.Next(bytes, cut) : text_.Next(bytes, WholeLines);
   if (!text) {
     if (!walk_.open.empty())
       Refuse(name_, " ends within its JSON document; it is cut short, so extract it again");
@@ -77,7 +75,7 @@ std::optional<JsonBlock> JsonRecords::Next(size_t bytes, int64_t most_records) {
     return std::nullopt;
   }
   static_cast<TextBlock&>(block) = std::move(*text);
-  if (is_array_ && !block.items) Cut(block.text, true, INT64_MAX, block);
+  if (is_array_ && !block.items) Cut(block.text, true, block);
   return block;
 }
 
@@ -101,11 +99,10 @@ void JsonRecords::Step(char mark) {
   if (mark != ':') walk.named = false;
 }
 
-size_t JsonRecords::Cut(std::string_view text, bool is_last, int64_t most_records,
-                        JsonBlock& block) {
+size_t JsonRecords::Cut(std::string_view text, bool is_last, JsonBlock& block) {
   std::vector<std::pair<size_t, size_t>> items;
   size_t at = 0;
-  while (at < text.size() && std::ssize(items) < most_records) {
+  while (at < text.size()) {
     const char mark = text[at];
     size_t end = at + 1;
     if (walk_.matched > path_.size() && std::string_view(" \t\r\n,]}").find(mark) == kNoEnd) {

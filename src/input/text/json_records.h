@@ -21,8 +21,8 @@ class JsonRecords {
  public:
   JsonRecords(const FileBytes& file, const Input& input);
 
-  // Of about `bytes`, and at most about that many records. Nothing at the end.
-  std::optional<JsonBlock> Next(size_t bytes, int64_t most_records);
+  // Of about `bytes`. Nothing at the end.
+  std::optional<JsonBlock> Next(size_t bytes);
 
  private:
   // How far the documents have been walked. It stands only between items.
@@ -33,7 +33,7 @@ class JsonRecords {
     bool found = false;
   };
 
-  size_t Cut(std::string_view text, bool is_last, int64_t most_records, JsonBlock& block);
+  size_t Cut(std::string_view text, bool is_last, JsonBlock& block);
   void Step(char mark);
 
   std::string name_;

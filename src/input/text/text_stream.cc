@@ -69,27 +69,31 @@ TextStream::TextStream(const FileBytes& file, const std::string& encoding)
 TextStream::~TextStream() = default;
 
 std::string_view TextStream::Peek(size_t bytes) {
-  while (!ended_ && text_.size() < bytes) {
-    const auto more = in_(static_cast<int64_t>(std::max(kReadBytes, bytes - text_.size())));
-    const std::string_view read(*more);
-    ended_ = read.empty();
-    if (!transcoder_) {
-      text_ += read;
-    } else if (!transcoder_->Append(read, text_)) {
-      Refuse(name_, ", line ", line_ + CountLineBreaks(text_),
-             ": the bytes there are not in the encoding ", Quoted(transcoder_->encoding()),
-             "; name the file's own with --encoding");
-    }
+  if (ended_ || text_.size() >= bytes) return text_;
+  arrow::BufferVector parts = {std::make_shared<arrow::Buffer>(text_)};
+  for (size_t size = text_.size(); !ended_ && size < bytes; size += parts.back()->size()) {
+    parts.push_back(in_(static_cast<int64_t>(std::max(kReadBytes, bytes - size))));
+    ended_ = parts.back()->size() == 0;
+    if (!transcoder_) continue;
+    std::string text;
+    const bool is_valid = transcoder_->Append(std::string_view(*parts.back()), text);
+    parts.back() = arrow::Buffer::FromString(std::move(text));
+    if (is_valid) continue;
+    Refuse(name_, ", line ",
+           line_ + CountLineBreaks(std::string_view(*Unwrap(arrow::ConcatenateBuffers(parts)))),
+           ": the bytes there are not in the encoding ", Quoted(transcoder_->encoding()),
+           "; name the file's own with --encoding");
   }
-  return text_;
+  owner_ = Unwrap(arrow::ConcatenateBuffers(parts));
+  return text_ = std::string_view(*owner_);
 }
 
 void TextStream::Skip(size_t bytes) {
-  line_ += CountLineBreaks(std::string_view(text_).substr(0, bytes));
-  text_.erase(0, bytes);
+  line_ += CountLineBreaks(text_.substr(0, bytes));
+  text_.remove_prefix(std::min(bytes, text_.size()));
 }
 
-std::optional<TextBlock> TextStream::Next(size_t bytes, const Cutter& cut, int64_t most_lines) {
+std::optional<TextBlock> TextStream::Next(size_t bytes, const Cutter& cut) {
   size_t whole = 0;
   for (; whole == 0; bytes = std::min(2 * bytes, kMaxRowBytes + 1)) {
     const std::string_view text = Peek(bytes).substr(0, bytes);
@@ -100,11 +104,8 @@ std::optional<TextBlock> TextStream::Next(size_t bytes, const Cutter& cut, int64
              " MB; look for an unclosed quote or missing line breaks");
     }
   }
-  for (size_t end = 0;
-       std::cmp_less(most_lines, whole) && (end = text_.find('\n', end) + 1) > 0 && end < whole;) {
-    if (--most_lines == 0) whole = end;
-  }
-  TextBlock block{.text = text_.substr(0, whole), .first_line = line_};
+
+  TextBlock block{.owner = owner_, .text = text_.substr(0, whole), .first_line = line_};
   Skip(whole);
   block.lines = line_ - block.first_line;
   const int64_t position = Unwrap(file_->Tell());

@@ -12,7 +12,8 @@
 namespace zipchain {
 
 struct TextBlock {
-  std::string text;
+  std::shared_ptr<arrow::Buffer> owner;
+  std::string_view text;
   int64_t first_line = 1;
   int64_t lines = 0;  // line breaks
   double share = 0;   // of the file
@@ -32,8 +33,8 @@ class TextStream {
   // Gives the length of the whole records at the start of a text, whose first line is given.
   using Cutter = std::function<size_t(std::string_view text, int64_t line)>;
 
-  // About `bytes` of text, or nothing at the end. `most_lines` is for records of one line.
-  std::optional<TextBlock> Next(size_t bytes, const Cutter& cut, int64_t most_lines = INT64_MAX);
+  // About `bytes` of text, or nothing at the end.
+  std::optional<TextBlock> Next(size_t bytes, const Cutter& cut);
 
  private:
   class Transcoder;
@@ -42,7 +43,8 @@ class TextStream {
   InputBytes file_;
   ByteSource in_;
   std::unique_ptr<Transcoder> transcoder_;
-  std::string text_;
+  std::shared_ptr<arrow::Buffer> owner_;
+  std::string_view text_;
   bool ended_ = false;
   int64_t line_ = 1;
   int64_t reported_ = 0;

@@ -104,7 +104,7 @@ class HivePublication {
     });
     if (found) found = Claimed(*found, state_.definition, options.adopt, storage_.Locate(folder_));
     if (found || entries.empty()) {
-      old_ = found.value_or(FolderRecord());
+      if (found) old_ = *found;
       return;
     }
     if (!options.adopt) {
@@ -113,10 +113,9 @@ class HivePublication {
              "--adopt, ",
              "which moves them aside");
     }
-    old_ = {
-        .shape = ShapeFound(table_.context, storage_.Locate(folder_), state_.definition, options)
-                     .value_or(FolderShape()),
-        .adopting = true};
+    old_.shape = ShapeFound(table_.context, storage_.Locate(folder_), state_.definition, options)
+                     .value_or(FolderShape());
+    old_.adopting = true;
     for (const std::string& entry : entries) {
       const auto day = entry.starts_with("dt=") ? ParseTime(entry.substr(3)) : std::nullopt;
       if (day && FolderOf(FormatDate(day->instant)) != entry) {

@@ -96,7 +96,8 @@ class Publication {
       WrongCall("the folder is an Iceberg table; for another --format, publish to another folder");
     options.format = "iceberg";
     options.current |= known_ && known_->shape.current;
-    FolderRecord record = known_.value_or(FolderRecord());
+    FolderRecord record;
+    if (known_) record = *known_;
     record.table = IdentityOf(state_.definition);
     record.shape = WithIcebergTypes(
         ShapeFor(state_.definition, options, KnownShape(known_, *table_.storage, state_)));
