@@ -172,6 +172,15 @@ class Picker {
       PackedRuns entries(bytes.subspan(1), bytes[0]);
       return append([&](int64_t index) { return dictionary_.at(entries.At(index)); });
     }
+    if (count > 0 && column_.physical_type() == Physical::BOOLEAN) {
+      const bool is_plain = page.encoding() == Encoding::PLAIN;
+      PackedRuns runs(bytes.subspan(is_plain ? 0 : 4), 1);
+      return append([&](int64_t index) {
+        const bool flag =
+            is_plain ? arrow::bit_util::GetBit(bytes.data(), index) : runs.At(index) != 0;
+        return std::string_view(flag ? "\1" : "\0", 1);
+      });
+    }
     const uint8_t* plain = bytes.data();
     if (count > 0 && page.encoding() != Encoding::PLAIN) {
       plain = width_ == 4 ? Decoded<parquet::Int32Type>(page, bytes, count)
@@ -212,6 +221,7 @@ Type TypeOfLeaf(const parquet::ColumnDescriptor& column) {
   if (!column.schema_node()->parent() || column.schema_node()->parent()->parent()) return nullptr;
   if (physical == Physical::BYTE_ARRAY)
     return logical.is_string() ? arrow::utf8() : arrow::binary();
+  if (physical == Physical::BOOLEAN) return arrow::boolean();
   if (physical == Physical::FLOAT) return arrow::float32();
   if (physical == Physical::DOUBLE) return arrow::float64();
   if (physical != Physical::INT32 && physical != Physical::INT64) return nullptr;
@@ -246,6 +256,7 @@ Array PickFromPages(parquet::RowGroupReader& group, int leaf, std::span<const in
   const Type type = TypeOfLeaf(column);
   if (!type) return nullptr;
   const auto plain = Picker(column, places).Pick(*group.GetColumnPageReader(leaf));
+  if (type->id() == arrow::Type::BOOL) return Cast(AsFixedWidth(*plain, arrow::uint8()), type);
   return arrow::is_fixed_width(*type) ? AsFixedWidth(*plain, type) : Unwrap(plain->View(type));
 }
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 import zipchain
+from pyiceberg.conversions import to_bytes
 from support.iceberg import arrow_rows, by_path, history, life
 from support.program import day, files_in, write
 from support.values import EVERY_TYPE
@@ -207,3 +208,23 @@ def test_a_config_file_of_other_commands_changes_no_folder(z, two_days):
     write("t.toml", 'current = true\nkeep = "1d"\nname = "dws.users"\n')
     z("publish t hive --config t.toml")
     assert len(list(Path("hive").glob("dt=*"))) == 2
+
+
+def test_the_statistics_of_a_file_are_true(z):
+    z("init t --key id")
+    load(1, EVERY_TYPE)
+    z(PUBLISH)
+    table = by_path()
+    [task] = table.scan().plan_files()
+    bounded = ["id", "tiny", "big", "money", "huge", "name", "bytes", "born"]
+    for name in bounded:
+        field, values = table.schema().find_field(name), EVERY_TYPE[name].drop_null().to_pylist()
+        assert task.file.null_value_counts[field.field_id] == EVERY_TYPE[name].null_count
+        assert task.file.lower_bounds[field.field_id] == to_bytes(field.field_type, min(values))
+        assert task.file.upper_bounds[field.field_id] == to_bytes(field.field_type, max(values))
+
+
+def test_a_folder_can_turn_to_the_open_versions(z, two_days):
+    z(PUBLISH)
+    [warning] = z.json("publish t out --current")["warnings"]
+    assert "--current" in warning and published() == history(current=True) != history()

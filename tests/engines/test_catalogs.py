@@ -106,3 +106,19 @@ def test_credentials_reach_the_catalog_and_no_file(z, proxy, variable, value, to
     z(proxy.command)
     assert seen == {f"Bearer {token}"}
     assert not any(b"hush" in content for content in files_in("out").values())
+
+
+def test_another_writers_branch_keeps_its_files(z, catalogs, name):
+    z("init t --key id")
+    z.load(1, "id,v\n1,a\n")
+    command = f"publish t out --format iceberg --keep 0d --catalog {catalogs['rest']} --name {name}"
+    first, before = int(z.json(command)["snapshot"]), history()
+    table = load_catalog(uri=catalogs["rest"]).load_table(name)
+    table.manage_snapshots().create_branch(first, "audit").commit()
+    table.append(table.scan().to_arrow(), branch="audit")
+    for number in (2, 3):
+        z.load(number, f"id,v\n1,{number}\n")
+        z(command)
+    table.refresh()
+    assert arrow_rows(table.scan().use_ref("audit").to_arrow()) == before * 2
+    assert arrow_rows(table.scan().to_arrow()) == history()

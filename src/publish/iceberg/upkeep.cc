@@ -45,8 +45,9 @@ std::set<size_t> PickRewrites(std::span<const FileUse> files, int64_t changed,
 
   for (const auto& [tier, members] : SmallFilesByTier(files, tuning)) {
     const bool is_due = std::ssize(members) >= tuning.published_folds;
-    if (is_due && files[members[0]].live + files[members[1]].live <= budget)
-      std::ranges::for_each(members, pick);
+    if (!is_due || files[members[0]].live + files[members[1]].live > budget) continue;
+    std::ranges::for_each(members, pick);
+    break;  // the open and the closed files fall due together, and one of them can wait a night
   }
   return picked;
 }
