@@ -34,7 +34,9 @@ Type WithoutViews(const Type& type) {
   if (type->num_fields() == 0 || arrow::is_union(type->id())) return type;
   arrow::DataTypeVector children = ChildTypes(*type);
   std::ranges::transform(children, children.begin(), WithoutViews);
-  return children == ChildTypes(*type) ? type : WithChildren(type, children);
+  if (children == ChildTypes(*type)) return type;
+  const bool is_list = type->id() != arrow::Type::MAP && arrow::is_list_like(type->id());
+  return is_list ? arrow::large_list(children[0]) : WithChildren(type, children);
 }
 
 // Arrow calls memcpy for each text. Most are short, and a copy of fixed size is a few times faster.
@@ -75,9 +77,9 @@ Array TakeTexts(const arrow::BinaryArray& texts, std::span<const int32_t> indice
 
 Array Take(const Array& array, std::span<const int32_t> indices) {
   // Polars and Delta hand text over as views, from which Arrow cannot take.
-if (const Type plain = WithoutViews(array->type()); plain != array->type())
-  return Cast(Take(Cast(array, plain), indices), array->type());
-const int64_t length = array->length();
+  if (const Type plain = WithoutViews(array->type()); plain != array->type())
+    return Take(Cast(array, plain), indices);
+  const int64_t length = array->length();
   const bool ascending = std::ranges::adjacent_find(indices, std::greater_equal()) == indices.end();
   // A filter copies stretches of neighbours at once, which pays when it keeps nearly all.
   if (ascending && std::ssize(indices) * 10 > length * 8 && indices[0] >= 0) {

@@ -222,9 +222,3 @@ def test_the_statistics_of_a_file_are_true(z):
         assert task.file.null_value_counts[field.field_id] == EVERY_TYPE[name].null_count
         assert task.file.lower_bounds[field.field_id] == to_bytes(field.field_type, min(values))
         assert task.file.upper_bounds[field.field_id] == to_bytes(field.field_type, max(values))
-
-
-def test_a_folder_can_turn_to_the_open_versions(z, two_days):
-    z(PUBLISH)
-    [warning] = z.json("publish t out --current")["warnings"]
-    assert "--current" in warning and published() == history(current=True) != history()

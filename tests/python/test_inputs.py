@@ -100,8 +100,12 @@ def test_deletions_among_rows_whose_text_is_views(z):
     rows = pl.DataFrame(
         {"id": ["a", "b"], "tags": [["x"], ["y"]], "home": [{"city": "A"}] * 2, "op": ["U", "D"]}
     )
+    rows = rows.with_columns(
+        pair=pl.Series([["p", "q"]] * 2, dtype=pl.Array(pl.String, 2)),
+        sort=pl.Series(["s", "t"], dtype=pl.Categorical),
+    )
     table = zipchain.create("t", key="id")
     table.apply(rows, date="2022-01-01", kind="changes", delete_when="op=D")
-    assert table.read().to_arrow().select(["id", "tags", "home"]).to_pylist() == [
-        {"id": "a", "tags": ["x"], "home": {"city": "A"}}
+    assert table.read().to_arrow().drop_columns(["start_date", "end_date"]).to_pylist() == [
+        {"id": "a", "tags": ["x"], "home": {"city": "A"}, "pair": ["p", "q"], "sort": "s"}
     ]

@@ -27,8 +27,13 @@ class Canal final : public FeedDialect {
          const JsonValue& row : Required(message, "data", JsonValue::Kind::kArray).items) {
       if (row.kind != JsonValue::Kind::kObject)
         Malformed("its \"data\" holds something other than rows");
-      if (type == "update" && message.Find("pkNames") != nullptr && std::ranges::none_of(row.items, [&](const JsonValue& cell) { return IsKeyName(settings_.hints, cell.name); })) {
-        throw BadValue("is an update without the key, which Canal drops from a minimal row image; set binlog_row_image to FULL or NOBLOB");
+      if (type == "update" && message.Find("pkNames") != nullptr &&
+          std::ranges::none_of(row.items, [&](const JsonValue& cell) {
+            return IsKeyName(settings_.hints, cell.name);
+          })) {
+        throw BadValue(
+            "is an update without the key, which Canal drops from a minimal row image; set "
+            "binlog_row_image to FULL or NOBLOB");
       }
       events.push_back({&row, type == "update" && i < old.size() ? &old[i] : nullptr, note});
       ++i;

@@ -43,8 +43,8 @@ std::string DateText(const JsonValue& days, const FeedColumn& column) {
   const int64_t day = CountIn(days, column);
   // PostgreSQL's driver has a time for each infinity, whose days Debezium cuts to 32 bits.
   if (day == -2'147'472'692) return "infinity";
-if (day == -2'147'472'691) return "-infinity";
-if (day > kFarthestDay || day < -kFarthestDay) Undecodable(days, column, "is no date");
+  if (day == -2'147'472'691) return "-infinity";
+  if (day > kFarthestDay || day < -kFarthestDay) Undecodable(days, column, "is no date");
   return FormatDate(day * kDay);
 }
 

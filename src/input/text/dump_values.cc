@@ -46,7 +46,8 @@ void ApplySourceTypes(InputFile& file, const Input& input, const TableHints& hin
         (!target || target->id() != arrow::Type::BINARY))
       respelled[*place] = NumberOfBits;
     if (type.kind == SourceType::Kind::kMoney) respelled[*place] = NumberOfMoney;
-if (type.kind == SourceType::Kind::kDecimal && !type.digits) respelled[*place] = WithoutLastZeros;
+    if (type.kind == SourceType::Kind::kDecimal && !type.digits)
+      respelled[*place] = WithoutLastZeros;
   }
   if (respelled.empty()) return;
   MapRows(file, [respelled](const Batch& rows) {

@@ -41,7 +41,8 @@ TextDialect DialectWith(const std::string& delimiter, std::string_view head, con
     dialect.escapes = Escapes::kMysql;
     for (const auto& [name, type] : ParseSourceTypes(input.source_types)) {
       const auto place = FindName(input.columns, name);
-      if (place && type.kind == SourceType::Kind::kBits) dialect.verbatim[*place] = (type.digits.value_or(1) + 7) / 8;
+      if (place && type.kind == SourceType::Kind::kBits)
+        dialect.verbatim[*place] = (type.digits.value_or(1) + 7) / 8;
     }
     dialect.return_is_text = !head.substr(0, head.find('\n')).ends_with('\r');
   } else if (input.format == "postgres") {

@@ -41,7 +41,8 @@ char TakeEscaped(std::string_view& rest, const TextDialect& dialect) {
 }  // namespace
 
 std::string_view TextField::Value(const TextDialect& dialect, std::string& buffer) const {
-  const bool escapes = !verbatim && dialect.escapes != Escapes::kNone && (quoted || dialect.escapes != Escapes::kInQuotes);
+  const bool escapes = !verbatim && dialect.escapes != Escapes::kNone &&
+                       (quoted || dialect.escapes != Escapes::kInQuotes);
   if (!(quoted && raw.find('"') != kNone) && !(escapes && raw.find(dialect.escape) != kNone))
     return raw;
   buffer.clear();
@@ -90,10 +91,12 @@ bool RecordCutter::Next(std::vector<TextField>& fields) {
       throw BadValue(Cat("the row has more columns than the limit of ", kMaxColumns), line);
     }
     const bool quoted = dialect_.quoting && at < text_.size() && text_[at] == '"';
-    const bool is_verbatim = dialect_.verbatim.contains(fields.size()) && !quoted && !text_.substr(at).starts_with("\\N");
-const size_t verbatim = is_verbatim ? dialect_.verbatim.at(fields.size()) : 0;
-const size_t closing = quoted ? ClosingQuote(at) : 0;
-    end = closing == kNone ? text_.size() : FieldEnd(quoted ? closing + 1 : std::min(at + verbatim, text_.size()));
+    const bool is_verbatim = dialect_.verbatim.contains(fields.size()) && !quoted &&
+                             !text_.substr(at).starts_with("\\N");
+    const size_t verbatim = is_verbatim ? dialect_.verbatim.at(fields.size()) : 0;
+    const size_t closing = quoted ? ClosingQuote(at) : 0;
+    end = closing == kNone ? text_.size()
+                           : FieldEnd(quoted ? closing + 1 : std::min(at + verbatim, text_.size()));
     if (!whole_ && end + 1 >= text_.size()) return false;
     if (quoted && (closing == kNone || end != closing + 1)) {
       throw BadValue(
@@ -102,8 +105,8 @@ const size_t closing = quoted ? ClosingQuote(at) : 0;
           "--input-format hive",
           line);
     }
-    fields.push_back(
-        {quoted ? text_.substr(at + 1, closing - at - 1) : text_.substr(at, end - at), quoted, is_verbatim});
+    fields.push_back({quoted ? text_.substr(at + 1, closing - at - 1) : text_.substr(at, end - at),
+                      quoted, is_verbatim});
     if (quoted || dialect_.escapes != Escapes::kNone) line += CountLineBreaks(fields.back().raw);
     if (end == text_.size() || text_[end] == '\n' || text_[end] == '\r') break;
   }

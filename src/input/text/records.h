@@ -3,10 +3,10 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
-#include <map>
 
 namespace zipchain {
 
@@ -24,14 +24,14 @@ struct TextDialect {
   Escapes escapes = Escapes::kNone;
   char escape = '\\';
   bool return_is_text = false;  // so that only a line feed ends a row
-// Fields of so many bytes, by their place, that are written as they are: INTO OUTFILE's bit(n).
-std::map<size_t, size_t> verbatim;
+  // Fields of so many bytes, by their place, that are written as they are: INTO OUTFILE's bit(n).
+  std::map<size_t, size_t> verbatim;
 };
 
 struct TextField {
   std::string_view raw;  // without the quotes around it
   bool quoted = false;
-bool verbatim = false;
+  bool verbatim = false;
 
   // May use `buffer`.
   std::string_view Value(const TextDialect& dialect, std::string& buffer) const;
