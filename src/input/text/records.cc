@@ -43,8 +43,9 @@ char TakeEscaped(std::string_view& rest, const TextDialect& dialect) {
 std::string_view TextField::Value(const TextDialect& dialect, std::string& buffer) const {
   const bool escapes = !verbatim && dialect.escapes != Escapes::kNone &&
                        (quoted || dialect.escapes != Escapes::kInQuotes);
-  if (!(quoted && raw.find('"') != kNone) && !(escapes && raw.find(dialect.escape) != kNone))
-    return raw;
+  const bool has_quote = quoted && raw.find('"') != kNone;
+  const bool has_escape = escapes && raw.find(dialect.escape) != kNone;
+  if (!has_quote && !has_escape) return raw;
   buffer.clear();
   for (std::string_view rest = raw; !rest.empty();) {
     const char c = rest[0];
