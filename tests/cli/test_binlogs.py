@@ -202,3 +202,16 @@ def test_maxwells_doubled_apostrophes(z):
     feed = json.dumps({"type": "insert", "ts": NOON, "data": row})
     z.load(2, feed, f'--changes --input-format maxwell --time-zone UTC --source-types "{types}"')
     assert z.history() == ["1,it's,\"a,it's\",it''s,2022-01-02,9999-12-31"]
+
+
+def test_a_stand_in_under_a_new_key_is_refused(z):
+    z("init t --key id")
+    z.load(1, "id,note\n1,long\n")
+    row = {"id": 2, "note": "__debezium_unavailable_value"}
+    source = {"connector": "postgresql", "ts_ms": NOON * 1000, "lsn": 5}
+    z.fails(
+        3,
+        "apply t - --date 2022-01-02 --changes --input-format debezium --time-zone UTC",
+        given=json.dumps({"op": "c", "after": row, "source": source}),
+        saying=["note", "former key", "REPLICA IDENTITY FULL"],
+    )

@@ -185,3 +185,11 @@ def test_a_json_number_that_a_double_would_change_is_kept_as_written(z):
     z("init u --key id")
     z.load(1, '{"id":1,"v":99999999999999.99,"w":0.30000000000000004}', table="u")
     assert '"v":"99999999999999.99","w":0.30000000000000004' in z("read u --format jsonl")
+
+
+def test_json_that_is_only_partly_kept_in_memory_loads_whole(z):
+    values = [(f"{key:06}", str(key) * 30) for key in range(100_000)]
+    write("in.jsonl", "".join(f'{{"id":"{key}","v":"{value}"}}\n' for key, value in values))
+    z("init t --key id")
+    z("apply t in.jsonl --date 2022-01-01 --changes --memory-limit 16MB")
+    assert z.history() == [f"{key},{value},2022-01-01,9999-12-31" for key, value in values]
