@@ -70,11 +70,13 @@ def test_the_second_dump_changes_nothing(z, source):
         if source == "maxwell":  # which wraps a time at 24 hours
             workload.columns["span"] = ("time", ["'08:00:00'", "'00:00:00'"])
         workload.create()
+        database(workload.insert(500) + "UPDATE users SET body = repeat('x', 9000) WHERE id = 500;")
         for follower, folder in zip(followers, folders, strict=True):
             folder.mkdir()
             stack.enter_context(follower(database, folder))
         catch_up(workload, folders, keys)
         first = dump(workload, "first", with_header=True)
+        workload.update_one_column(500)
         workload.run()
         workload.add_column()
         workload.run()

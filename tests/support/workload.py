@@ -179,6 +179,11 @@ class Workload:
     def run(self):
         self.run_together([self.session() for _ in range(4)])
 
+    def update_one_column(self, key):
+        """With a partial image. A random one may be completed by a whole row of the same day."""
+        image = f"SET binlog_row_image = {self.images[-1]};" * self.is_mysql
+        self.database(f"{image} UPDATE users SET name = 'partial' WHERE id = {key};")
+
     def wait_for_a_lock(self, key):
         """The second update begins two seconds before the first, and is applied after it."""
         self.database(self.insert(key))
