@@ -9,10 +9,12 @@ from pathlib import Path
 
 import duckdb
 import pyarrow
+import pyarrow.orc
 import pyarrow.parquet
 
 FIRST_DAY = datetime.date(2022, 1, 1)
 ROWS_PER_FILE = 1_000_000
+TEXT_OPTIONS = {"hive": "DELIM '\x01', NULLSTR '\\N', HEADER false, QUOTE ''", "csv": "HEADER true"}
 KEY = "'u' || lpad(((n * 2654435761) % 10000000000)::VARCHAR, 10, '0')"
 
 
@@ -81,6 +83,29 @@ class Workload:
             for low in range(0, known, ROWS_PER_FILE)
         ]
         return self._folder("full", number, parts)
+
+    def whole_as(self, form: str, number: int) -> Path:
+        """The same as `parquet`, `orc` with Hive's dictionaries, `hive` text or `csv`."""
+        source = self.whole(number)
+        if form == "parquet":
+            return source
+        folder = self.folder / form / source.name
+        if not (folder / "_SUCCESS").exists():
+            folder.mkdir(parents=True, exist_ok=True)
+            for path in source.glob("*.parquet"):
+                if form == "orc":
+                    pyarrow.orc.write_table(
+                        pyarrow.parquet.ParquetFile(path).read(),
+                        folder / path.stem,
+                        compression="snappy",
+                        compression_block_size=1 << 18,
+                        dictionary_key_size_threshold=0.8,
+                    )
+                else:
+                    duckdb.sql(f"""COPY (FROM read_parquet('{path}', hive_partitioning = false))
+                        TO '{folder / path.stem}' (FORMAT csv, {TEXT_OPTIONS[form]})""")
+            (folder / "_SUCCESS").touch()
+        return folder
 
     def facts(self, days: int) -> Path:
         """As many orders as users, at random times of the first `days` days."""

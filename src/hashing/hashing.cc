@@ -12,19 +12,12 @@
 #include <cstring>
 
 #include "base/error.h"
-
-// The choice of a clone is made before ThreadSanitizer has started, which it does not survive.
-#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
-#define ZIPCHAIN_VECTORIZED [[gnu::target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")]]
-#else
-#define ZIPCHAIN_VECTORIZED
-#endif
+#include "base/vectorized.h"
 
 namespace zipchain {
 namespace {
 
 using Id = arrow::Type;
-__extension__ using Int128 = __int128;
 
 // Keep apart the kinds of value that could share their bits.
 constexpr uint64_t kFractionTag = 1001;
@@ -36,16 +29,12 @@ inline uint64_t HashInteger(int64_t value, uint64_t seed) {
   return Mix(static_cast<uint64_t>(value) ^ seed);
 }
 
-ZIPCHAIN_VECTORIZED void AddIntegers(const int32_t* values, int64_t count, uint64_t factor,
-                                     uint64_t seed, uint64_t* __restrict sums) {
+template <typename T>
+ZIPCHAIN_VECTORIZED void AddIntegers(const T* values, int64_t count, uint64_t factor, uint64_t seed,
+                                     uint64_t* __restrict sums) {
   for (int64_t i = 0; i < count; ++i) {
     sums[i] += HashInteger(static_cast<int64_t>(static_cast<uint64_t>(values[i]) * factor), seed);
   }
-}
-
-ZIPCHAIN_VECTORIZED void AddIntegers(const int64_t* values, int64_t count, uint64_t seed,
-                                     uint64_t* __restrict sums) {
-  for (int64_t i = 0; i < count; ++i) sums[i] += HashInteger(values[i], seed);
 }
 
 uint64_t HashDouble(double value, uint64_t seed) {
@@ -63,6 +52,11 @@ uint64_t HashDecimal(T digits, int scale, uint64_t seed) {
   if (scale == 0 && low == digits) return HashInteger(low, seed);
   const auto high = static_cast<uint64_t>(static_cast<Int128>(digits) >> 64);
   return Mix(Combine(seed + kDecimalTag + scale, high) ^ static_cast<uint64_t>(low));
+}
+
+uint64_t HashDigits(Int128 digits, int scale, uint64_t seed) {
+  const auto narrow = static_cast<int64_t>(digits);  // divides many times faster
+  return narrow == digits ? HashDecimal(narrow, scale, seed) : HashDecimal(digits, scale, seed);
 }
 
 uint64_t HashNanoseconds(int64_t value, uint64_t seed) {
@@ -97,7 +91,7 @@ class ColumnHasher {
         [[fallthrough]];
       case Id::INT64:
         return Stretches([&](int64_t at, int64_t n) {
-          AddIntegers(Data<int64_t>() + at, n, seed_, &sums_[at]);
+          AddIntegers(Data<int64_t>() + at, n, 1, seed_, &sums_[at]);
         });
       case Id::FLOAT:
         return Values<float>(HashDouble);
@@ -161,9 +155,7 @@ class ColumnHasher {
     Each([&](int64_t i) {
       Int128 digits = 0;
       std::memcpy(&digits, numbers.GetValue(i), sizeof digits);
-      const auto narrow = static_cast<int64_t>(digits);  // divides many times faster
-      return narrow == digits ? HashDecimal(narrow, scale, seed_)
-                              : HashDecimal(digits, scale, seed_);
+      return HashDigits(digits, scale, seed_);
     });
   }
 
@@ -221,6 +213,44 @@ uint64_t HashBytes(std::string_view bytes, uint64_t seed) {
 
 void AddHashes(const arrow::Array& array, uint64_t seed, std::span<uint64_t> sums) {
   if (array.length() > 0) ColumnHasher(array, seed, sums).Run();
+}
+
+void AddHashes(const arrow::DataType& type, const PlainValues& values, uint64_t seed,
+               uint64_t* sums) {
+  const auto add = [&](const auto* list, const auto& hash) {
+    for (int64_t i = 0, count = values.count; i < count; ++i) sums[i] += hash(list[i]);
+  };
+  const Id::type id = type.id();
+  if (arrow::is_binary_like(id)) {
+    return add(values.texts, [seed](std::string_view text) {
+      return XXH3_64bits_withSeed(text.data(), text.size(), seed);
+    });
+  }
+  if (id == Id::DECIMAL128) {
+    return add(values.decimals,
+               [seed, scale = static_cast<const arrow::DecimalType&>(type).scale()](Int128 digits) {
+                 return HashDigits(digits, scale, seed);
+               });
+  }
+  if (arrow::is_floating(id)) {
+    return add(values.numbers,
+               [seed](int64_t bits) { return HashDouble(std::bit_cast<double>(bits), seed); });
+  }
+  const auto unit = id == Id::TIMESTAMP ? static_cast<const arrow::TimestampType&>(type).unit()
+                                        : arrow::TimeUnit::MICRO;
+  if (unit == arrow::TimeUnit::NANO)
+    return add(values.numbers, [seed](int64_t time) { return HashNanoseconds(time, seed); });
+  const int64_t factor = id == Id::DATE32 ? kDay : unit == arrow::TimeUnit::MILLI ? 1000 : 1;
+  AddIntegers(values.numbers, values.count, factor, seed, sums);
+}
+
+bool HashesAlike(const arrow::DataType& from, const arrow::DataType& to) {
+  const auto is_exact = [](Id::type id) {
+    return arrow::is_signed_integer(id) || id == Id::DECIMAL128;
+  };
+  if (is_exact(from.id())) return is_exact(to.id());
+  if (from.id() == Id::BINARY) return arrow::is_binary_like(to.id());
+  return from.id() == to.id() && IsZoned(from) == IsZoned(to);
 }
 
 std::vector<KeyHash> HashKeys(const std::vector<Array>& parts, uint64_t table_seed) {

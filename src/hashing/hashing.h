@@ -8,6 +8,7 @@
 
 #include "history/statement.h"
 #include "values/arrays.h"
+#include "values/plain_values.h"
 
 namespace zipchain {
 
@@ -26,6 +27,11 @@ uint64_t HashBytes(std::string_view bytes, uint64_t seed = 0);
 
 // Adds the hash of each value that is not NULL to its sum.
 void AddHashes(const arrow::Array& array, uint64_t seed, std::span<uint64_t> sums);
+void AddHashes(const arrow::DataType& type, const PlainValues& values, uint64_t seed,
+               uint64_t* sums);
+
+// Whether a flat value that converts to the stored type `to` keeps its hash.
+bool HashesAlike(const arrow::DataType& from, const arrow::DataType& to);
 
 // The seed of a column's share in fingerprints.
 constexpr uint64_t ColumnSeed(uint64_t table_seed, int field_id) {

@@ -136,6 +136,35 @@ class TimeParser {
   bool ok_ = true;
 };
 
+// Nearly all are written like 2022-01-02 or 2022-01-02 09:05:00, which needs no search.
+std::optional<WrittenTime> ParseUsual(std::string_view text) {
+  constexpr std::string_view kShape = "0000-00-00 00:00:00";
+  constexpr size_t kDateSize = 10;
+  if (text.size() != kDateSize && text.size() != kShape.size()) return std::nullopt;
+  bool fits = text[4] == '-' && text[7] == '-';
+  const auto pair = [&](size_t at) {
+    const unsigned tens = text[at] - '0';
+    const unsigned ones = text[at + 1] - '0';
+    fits = fits && tens < 10 && ones < 10;
+    return static_cast<int>(((10 * tens) + ones) & 0xff);
+  };
+  const auto date = std::chrono::year((100 * pair(0)) + pair(2)) / pair(5) / pair(8);
+  int64_t seconds = 0;
+  if (text.size() > kDateSize) {
+    const int hour = pair(11);
+    const int minute = pair(14);
+    const int second = pair(17);
+    fits = fits && text[10] == ' ' && text[13] == ':' && text[16] == ':' && hour < 24 &&
+           minute < 60 && second < 60;
+    seconds = (hour * 3600) + (minute * 60) + second;
+  }
+  if (!fits || !date.ok()) return std::nullopt;
+  WrittenTime time{.instant = (std::chrono::sys_days(date).time_since_epoch().count() * kDay) +
+                              (seconds * kSecond)};
+  time.has_time = text.size() > kDateSize;
+  return time;
+}
+
 void AppendPadded(int64_t value, size_t width, std::string& out) {
   if (value < 0) out += '-';
   const std::string digits = std::to_string(std::abs(value));
@@ -145,7 +174,10 @@ void AppendPadded(int64_t value, size_t width, std::string& out) {
 
 }  // namespace
 
-std::optional<WrittenTime> ParseTime(std::string_view text) { return TimeParser(text).Parse(); }
+std::optional<WrittenTime> ParseTime(std::string_view text) {
+  const auto usual = ParseUsual(text);
+  return usual ? usual : TimeParser(text).Parse();
+}
 
 std::string WhyNotATime(std::string_view text) {
   text = Trim(text);

@@ -7,10 +7,15 @@
 
 namespace zipchain {
 
-void MapRows(InputFile& file, std::function<Batch(const Batch&)> map) {
-  file.read = [read = std::move(file.read),
-               map = std::move(map)](const ColumnFilter& needed) -> InputPieces {
-    return [pieces = read(needed), map] {
+void MapRows(InputFile& file, std::function<Batch(const Batch&)> map,
+             std::vector<std::string> decoded) {
+  file.read = [read = std::move(file.read), map = std::move(map),
+               names = std::move(decoded)](const ColumnChoice& wanted) -> InputPieces {
+    ColumnChoice choice = wanted;
+    choice.sifted_as = [names, others = wanted.sifted_as](const std::string& name) {
+      return FindName(names, name) ? nullptr : others(name);
+    };
+    return [pieces = read(choice), map] {
       std::optional<InputPiece> piece = pieces();
       if (!piece) return piece;
       piece->next = [next = std::move(piece->next), map] {

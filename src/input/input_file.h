@@ -11,6 +11,7 @@
 
 #include "base/context.h"
 #include "base/name_index.h"
+#include "encoded/column.h"
 #include "storage/file_tree.h"
 #include "values/arrays.h"
 #include "values/render.h"
@@ -57,9 +58,16 @@ inline constexpr const char* kNoteColumn = "_zc_note";  // a FeedNote
 inline constexpr const char* kNamedColumn =
     "_zc_named";  // of JSON: a bit for each column before it, set if the row has it
 
+// Columns that were left as their file has them, by their names.
+struct UndecodedColumns {
+  std::vector<std::pair<std::string, std::shared_ptr<EncodedColumn>>> columns;
+  int64_t first = 0;  // their row that is the batch's first
+};
+
 struct DecodedRows {
   Batch rows;                  // null at the end
   std::vector<int64_t> lines;  // in a text file, the line of each row
+  UndecodedColumns undecoded;
 };
 
 struct InputPiece {
@@ -71,8 +79,17 @@ struct InputPiece {
 // Gives each piece in turn, and then nothing.
 using InputPieces = std::function<std::optional<InputPiece>()>;
 
-// Says by its name whether a column is needed. A reader may give others too.
-using ColumnFilter = std::function<bool(const std::string&)>;
+// What a reading wants of each column, by its name.
+struct ColumnChoice {
+  // A reader may give others too.
+  std::function<bool(const std::string&)> needed = [](const std::string& /*name*/) { return true; };
+  // If its hashes and a few of its values will do, the stored type that it is hashed as. A reader
+  // may then leave it undecoded, unless it is the only one.
+  std::function<Type(const std::string&)> sifted_as = [](const std::string& /*name*/) {
+    return Type();
+  };
+  Zone zone;  // in which the times of such a column are parsed
+};
 
 struct FileBytes {
   std::string name;  // as messages give it
@@ -84,7 +101,7 @@ struct InputFile {
   arrow::FieldVector columns;
   Typing typing = Typing::kExact;
   Notation notation = Notation::kText;
-  std::function<InputPieces(const ColumnFilter&)> read;  // can be called again; null with no rows
+  std::function<InputPieces(const ColumnChoice&)> read;  // can be called again; null with no rows
   std::string format;
   std::string day;  // of the dt=DAY folder that it is in
   std::string date_format;
@@ -101,8 +118,9 @@ InputFile OpenDelimitedInput(const Context& context, const FileBytes& file, cons
 // Keeps the rows, in memory or on disk, unless they will be read only `once`.
 InputFile OpenStreamInput(const Context& context, const Input& input, bool once);
 
-// Lets each batch of a file with rows pass through `map`.
-void MapRows(InputFile& file, std::function<Batch(const Batch&)> map);
+// Lets each batch of a file with rows pass through `map`, which needs the columns `decoded`.
+void MapRows(InputFile& file, std::function<Batch(const Batch&)> map,
+             std::vector<std::string> decoded = {});
 
 // What --null gives.
 std::vector<std::string> NullSpellings(const Input& input);

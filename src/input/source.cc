@@ -79,8 +79,14 @@ struct PlacedPiece {
     }
     const Batch rows = FirstBytes(rest.rows->Slice(0, most_rows), most_bytes);
     const int64_t count = rows->num_rows();
-    InputBatch batch{
-        file, rows, first, first - file_first, {}, NameIndex(rows->schema()->field_names())};
+    InputBatch batch{file,
+                     rows,
+                     first,
+                     first - file_first,
+                     {},
+                     NameIndex(rows->schema()->field_names()),
+                     rest.undecoded};
+    rest.undecoded.first += count;
     rest.rows = rest.rows->Slice(count);
     if (!rest.lines.empty()) {
       batch.lines.assign(rest.lines.begin(), rest.lines.begin() + count);
@@ -150,7 +156,19 @@ class Cursor {
 
 }  // namespace
 
+InputBatch InputBatch::Only(std::span<const int32_t> picks) const {
+  std::vector<std::string> names = rows->schema()->field_names();
+  std::vector<Array> columns = Take(rows->columns(), picks);
+  for (const auto& [name, column] : undecoded.columns) {
+    names.push_back(name);
+    columns.push_back(column->Pick(undecoded.first, picks));
+  }
+  return {file,  MakeBatch(names, columns), first, number,
+          lines, NameIndex(names),          {},    {picks.begin(), picks.end()}};
+}
+
 std::string InputBatch::Where(int64_t row) const {
+  if (!picked.empty()) row = picked[row];
   return lines.empty() ? Cat(file->name, ", row ", number + row + 1)
                        : Cat(file->name, ", line ", lines[row]);
 }

@@ -15,7 +15,10 @@ struct InputBatch {
   // Such as "users.csv, line 7".
   std::string Where(int64_t row) const;
 
-  // The column of that name, whatever its case, or null.
+  // The rows `picks`, which ascend, with all their columns decoded. See EncodedColumn.
+  InputBatch Only(std::span<const int32_t> picks) const;
+
+  // The decoded column of that name, whatever its case, or null.
   Array Column(std::string_view name) const;
 
   // `column` is one of this batch's, or stands row for row beside them. Refuses a value that does
@@ -29,11 +32,13 @@ struct InputBatch {
   int64_t number = 0;  // how many rows of its file come before it
   std::vector<int64_t> lines;
   NameIndex places;  // of the columns of `rows`
+  UndecodedColumns undecoded;
+  std::vector<int32_t> picked;  // after Only, where each row stood
 };
 
 struct InputPass {
   std::string stage = "reading input";
-  ColumnFilter columns = [](const std::string& /*name*/) { return true; };
+  ColumnChoice columns;
   // Whether any of the ordinals [first, end) is needed.
   std::function<bool(int64_t first, int64_t end)> rows = [](int64_t /*first*/, int64_t /*end*/) {
     return true;

@@ -65,7 +65,7 @@ InputFile OpenStreamInput(const Context& context, const Input& input, bool once)
   if (spool) spool->Close();
 
   opened.read = [=, names = arrow::Schema(opened.columns).field_names()](
-                    const ColumnFilter& /*needed*/) -> InputPieces {
+                    const ColumnChoice& /*choice*/) -> InputPieces {
     const NextBatch rest = spool ? spool->Read() : NextBatch();
     return [names, batches = Chained(held, once ? next : rest)]() -> std::optional<InputPiece> {
       const Batch rows = batches();

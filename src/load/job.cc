@@ -99,17 +99,16 @@ LoadPlan LoadJob::PlanFor(const StagedLoad& staged) const {
   return plan;
 }
 
-Batch LoadJob::AsVersions(const StatedRows& rows, RowId first,
+Batch LoadJob::AsVersions(const StatedRows& rows, std::vector<Array> values, RowId first,
                           std::span<const int32_t> picks) const {
   std::vector<Span> spans;
   spans.reserve(picks.size());
   for (const int32_t i : picks)
     spans.push_back({first + i, state_.timeline().Floor(rows.statements[i].instant), kForever});
   if (!rows.statements[picks[0]].partial)
-    return WithSpans(state_.definition.columns, Take(rows.values, picks), spans);
-  std::vector<Array> values = rows.values;
-  values.push_back(rows.masks);
-  return WithSpans(WithMasks(state_.definition.columns), Take(std::move(values), picks), spans);
+    return WithSpans(state_.definition.columns, std::move(values), spans);
+  values.push_back(Take(rows.masks, picks));
+  return WithSpans(WithMasks(state_.definition.columns), std::move(values), spans);
 }
 
 StagedLoad LoadJob::Scan(const OpenedInput& source, int64_t offset, Candidates& candidates,
@@ -129,17 +128,20 @@ StagedLoad LoadJob::Scan(const OpenedInput& source, int64_t offset, Candidates& 
   std::vector<StagedLoad> parts(table_.context.threads());
   const RowId first_row = state_.next_row + offset;
   const int64_t ordinals = source.ForEachBatch(
-      {.columns = reader.needed(), .width = std::ssize(state_.definition.columns)},
+      {.columns = reader.Choice(sifts || plan_.only_compares),
+       .width = std::ssize(state_.definition.columns)},
       [&](int worker, const InputBatch& batch) {
         const StatedRows stated = reader.Read(batch);
         std::vector<int32_t> picks;
         if (known) picks = known->Unknown(stated.statements);
         if (writes() && !sifts) picks = WithRows(stated.statements, false);
-        if (stated.masks && !plan_.only_compares) {
-          provisional.Add(worker, AsVersions(stated, first_row + batch.first,
-                                             WithRows(stated.statements, true)));
-        }
-        if (!picks.empty()) rows.Add(worker, AsVersions(stated, first_row + batch.first, picks));
+        const auto versions_of = [&](std::span<const int32_t> some) {
+          return AsVersions(stated, reader.ValuesAt(batch, stated, some), first_row + batch.first,
+                            some);
+        };
+        if (stated.masks && !plan_.only_compares)
+          provisional.Add(worker, versions_of(WithRows(stated.statements, true)));
+        if (!picks.empty()) rows.Add(worker, versions_of(picks));
         candidates.Add(worker, stated, first_row + batch.first, picks);
         Bounds<Instant> instants;
         for (size_t i = 0; i < stated.statements.size(); ++i) {
@@ -230,23 +232,27 @@ StagedLoad LoadJob::Fetch(const StagedLoad& staged, const OpenedInput& source, i
   };
   RowsWriter rows(table_.context, writes() ? staging : scratch, state_.definition.columns);
   std::atomic<int64_t> fetched = 0;
-  const InputPass pass{"reading changed rows", reader.needed(),
+  const InputPass pass{"reading changed rows", reader.Choice(true),
                        [&](int64_t first, int64_t end) { return !wanted_in(first, end).empty(); },
                        std::ssize(state_.definition.columns)};
   source.ForEachBatch(pass, [&](int worker, const InputBatch& batch) {
     const std::vector<UnwrittenRow> wanted =
         wanted_in(batch.first, batch.first + batch.rows->num_rows());
     if (wanted.empty()) return;
-    const StatedRows stated = reader.Read(batch);
     std::vector<int32_t> picks;
     std::vector<Span> spans;
     for (const UnwrittenRow& row : wanted) {
       picks.push_back(static_cast<int32_t>(row.row - first_row - batch.first));
       spans.push_back({row.row, row.start, kForever});
-      const Statement& found = stated.statements[picks.back()];
-      if (found.deletes() || UnwrittenRow::DigestOf(found) != row.digest) InputChanged();
     }
-    rows.Add(worker, WithSpans(state_.definition.columns, Take(stated.values, picks), spans));
+    const bool is_decoded = batch.undecoded.columns.empty();
+    const StatedRows stated = reader.Read(is_decoded ? batch : batch.Only(picks));
+    for (size_t i = 0; i < picks.size(); ++i) {
+      const Statement& found = stated.statements[is_decoded ? picks[i] : i];
+      if (found.deletes() || UnwrittenRow::DigestOf(found) != wanted[i].digest) InputChanged();
+    }
+    rows.Add(worker, WithSpans(state_.definition.columns,
+                               is_decoded ? Take(stated.values, picks) : stated.values, spans));
     fetched += std::ssize(picks);
   });
   StagedLoad done{.fetched = fetched};

@@ -55,7 +55,8 @@ class LoadJob {
  private:
   LoadPlan PlanFor(const StagedLoad& staged) const;
   RowReader ReaderOf(const OpenedInput& source) const;
-  Batch AsVersions(const StatedRows& rows, RowId first, std::span<const int32_t> picks) const;
+  Batch AsVersions(const StatedRows& rows, std::vector<Array> values, RowId first,
+                   std::span<const int32_t> picks) const;
   void CheckLosses(const LoadPlan& plan, const RefoldTally& tally, const std::string& input) const;
 
   TableHandle table_;

@@ -4,8 +4,11 @@
 #include <arrow/record_batch.h>
 
 #include <cstring>
+#include <numeric>
 
+#include "base/check.h"
 #include "base/error.h"
+#include "hashing/hashing.h"
 #include "input/feeds/feed.h"
 #include "load/columns.h"
 #include "load/instants.h"
@@ -70,13 +73,10 @@ RowReader::RowReader(TableDefinition definition, const std::vector<InputFile>& f
       deletions_(DeletionConditions(options_), RowConditions::Use::kDelete, definition_, files,
                  zone_),
       skips_(options_.skip_when, RowConditions::Use::kSkip, definition_, files, zone_) {
-  std::vector<std::string> extras = UnstoredColumns(options_, definition_);
-  Append(extras, RowConditions::ColumnsIn(options_.skip_when, RowConditions::Use::kSkip));
-  Append(extras, options_.order_by);
-  extras.push_back(options_.time_column);
-  needed_ = [this, extras](const std::string& name) {
-    return definition_.Find(name) || FindName(extras, name);
-  };
+  named_ = UnstoredColumns(options_, definition_);
+  Append(named_, RowConditions::ColumnsIn(options_.skip_when, RowConditions::Use::kSkip));
+  Append(named_, options_.order_by);
+  named_.push_back(options_.time_column);
   for (const InputFile& file : files) bindings_.emplace(&file, Bind(file, files, partial));
 
   if (!options_.time_column.empty())
@@ -85,6 +85,22 @@ RowReader::RowReader(TableDefinition definition, const std::vector<InputFile>& f
     order_.push_back(ColumnNamed(definition_, name));
     order_.back().type = TypeInInput(files, definition_, name, "--order-by");
   }
+}
+
+ColumnChoice RowReader::Choice(bool sifts) const {
+  ColumnChoice choice{.zone = zone_};
+  choice.needed = [this](const std::string& name) {
+    return definition_.Find(name) || FindName(named_, name);
+  };
+  if (!sifts || !options_.partial.empty()) return choice;
+  choice.sifted_as = [this](const std::string& name) -> Type {
+    const auto place = definition_.Find(name);
+    if (!place || definition_.IsKey(*place)) return nullptr;
+    const Column& column = definition_.columns[*place];
+    const auto names_it = [&](const std::string& other) { return column.AnswersTo(Trim(other)); };
+    return std::ranges::any_of(named_, names_it) ? nullptr : column.type;
+  };
+  return choice;
 }
 
 RowReader::Binding RowReader::Bind(const InputFile& file, const std::vector<InputFile>& files,
@@ -155,8 +171,8 @@ std::vector<Array> RowReader::Values(const InputBatch& batch, const std::vector<
     const Column& column = definition_.columns[i];
     const auto& name = binding.names[i];
     const bool is_key = definition_.IsKey(i);
-    if (!name) {
-      values.push_back(Nulls(column.type, std::ssize(deleted)));
+    if (!name || !batch.places.Has(*name)) {
+      values.push_back(name ? nullptr : Nulls(column.type, std::ssize(deleted)));
       continue;
     }
     // What a deletion has beside its key is not stored, so it need not fit.
@@ -180,6 +196,25 @@ std::vector<Array> RowReader::Values(const InputBatch& batch, const std::vector<
   return values;
 }
 
+bool RowReader::AddUndecoded(const InputBatch& batch, std::vector<uint64_t>& fingerprints,
+                             std::vector<uint64_t>& uncompared) const {
+  return std::ranges::all_of(batch.undecoded.columns, [&](const auto& named) {
+    const Column& column = definition_.columns[definition_.Find(named.first).value_or(0)];
+    return named.second->AddHashes(batch.undecoded.first, ColumnSeed(definition_.seed, column.id),
+                                   column.compared ? fingerprints : uncompared);
+  });
+}
+
+std::vector<Array> RowReader::ValuesAt(const InputBatch& batch, const StatedRows& rows,
+                                       std::span<const int32_t> picks) const {
+  if (std::ranges::count(rows.values, nullptr) == 0) return Take(rows.values, picks);
+  StatedRows decoded = Read(batch.Only(picks));
+  Invariant(std::ranges::equal(decoded.statements, picks, {}, &Statement::fingerprint,
+                               [&](int32_t row) { return rows.statements[row].fingerprint; }),
+            "a row has the same hash whether it is decoded or not");
+  return std::move(decoded.values);
+}
+
 StatedRows RowReader::Read(const InputBatch& batch) const {
   StatedRows rows{.skipped = std::vector<bool>(batch.rows->num_rows()), .sequence = NotesIn(batch)};
   skips_.Mark(batch, rows.skipped);
@@ -191,8 +226,13 @@ StatedRows RowReader::Read(const InputBatch& batch) const {
   rows.values = Values(batch, deleted, rows.skipped);
   const std::vector<Instant> instants = Instants(batch, rows);
   const std::vector<KeyHash> keys = definition_.HashKeysOf(rows.values);
-  const std::vector<uint64_t> fingerprints = definition_.Fingerprints(rows.values);
+  std::vector<uint64_t> fingerprints = definition_.Fingerprints(rows.values);
   rows.uncompared = definition_.UncomparedHashes(rows.values);
+  if (!AddUndecoded(batch, fingerprints, rows.uncompared)) {
+    std::vector<int32_t> all(keys.size());
+    std::iota(all.begin(), all.end(), 0);
+    return Read(batch.Only(all));
+  }
   rows.statements.reserve(keys.size());
   for (int64_t i = 0; i < std::ssize(keys); ++i) {
     rows.statements.push_back({keys[i].high, keys[i].low, 0, instants[i],

@@ -11,7 +11,7 @@
 namespace zipchain {
 
 struct StatedRows {
-  std::vector<Array> values;          // for each column of the table; text may be a dictionary
+  std::vector<Array> values;          // for each column of the table, or null if it is undecoded
   std::vector<Statement> statements;  // with no load; the row is the ordinal, or kNoRow
   std::vector<uint64_t> uncompared;   // hashes of the --no-compare columns, if there are any
   Array order;                        // the sort keys that break ties, or null
@@ -35,7 +35,12 @@ class RowReader {
   // Refuses what breaks a rule.
   StatedRows Read(const InputBatch& batch) const;
 
-  const ColumnFilter& needed() const { return needed_; }
+  // Of some of the rows that Read has seen, for each column of the table. Text may be a dictionary.
+  std::vector<Array> ValuesAt(const InputBatch& batch, const StatedRows& rows,
+                              std::span<const int32_t> picks) const;
+
+  // With `sifts`, a column may stay undecoded unless more than its hash decides a statement.
+  ColumnChoice Choice(bool sifts) const;
 
  private:
   // For each column of the table, its name in a file; and why rows there cannot be stored.
@@ -51,6 +56,9 @@ class RowReader {
   std::vector<Array> Values(const InputBatch& batch, const std::vector<bool>& deleted,
                             const std::vector<bool>& skipped) const;
 
+  bool AddUndecoded(const InputBatch& batch, std::vector<uint64_t>& fingerprints,
+                    std::vector<uint64_t>& uncompared) const;
+
   TableDefinition definition_;
   Instant date_;
   LoadOptions options_;
@@ -60,7 +68,7 @@ class RowReader {
   RowConditions deletions_;
   RowConditions skips_;
   std::vector<Column> order_;
-  ColumnFilter needed_;
+  std::vector<std::string> named_;  // the columns that the options name
 };
 
 }  // namespace zipchain

@@ -4,14 +4,12 @@
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
 #include <arrow/util/key_value_metadata.h>
-#include <arrow/util/thread_pool.h>
-#include <parquet/arrow/writer.h>
 
 #include "base/error.h"
+#include "encoded/parquet_file.h"
 #include "history/time.h"
 #include "values/calendar.h"
 #include "values/orc_tail.h"
-#include "values/parquet.h"
 #include "values/render.h"
 #include "values/sizes.h"
 
@@ -46,14 +44,14 @@ class HeldBack final : public arrow::io::OutputStream {
   int64_t position_ = 0;
 };
 
-// Plain and dictionary pages, which every engine reads; with Snappy unless it is for Iceberg.
 class ParquetWriter final : public FileWriter {
  public:
-  ParquetWriter(Context context, const OutputBytes& out, Schema schema, FooterTaker iceberg = {})
+  ParquetWriter(Context context, const OutputBytes& out, Schema schema, const ParquetStyle& style,
+                FooterTaker take_footer = {})
       : context_(std::move(context)),
         out_(std::make_shared<HeldBack>(out)),
-        schema_(std::move(schema)),
-        iceberg_(std::move(iceberg)) {}
+        writer_(out_, std::move(schema), style, context_.threads()),
+        take_footer_(std::move(take_footer)) {}
 
   void Add(const Batch& rows) override {
     pending_.push_back(rows);
@@ -66,56 +64,24 @@ class ParquetWriter final : public FileWriter {
 
   void Finish() override {
     if (pending_rows_ > 0) WriteGroup();
-    if (!writer_) Open({});
-    Check(writer_->AddKeyValueMetadata(arrow::key_value_metadata({kHiveProleptic}, {"true"})));
-    Check(writer_->Close());
+    const auto footer = writer_.Finish(arrow::key_value_metadata({kHiveProleptic}, {"true"}));
     out_->Release();
-    if (iceberg_) iceberg_(*writer_->metadata());
+    if (take_footer_) take_footer_(*footer);
   }
 
  private:
-  void Open(const std::vector<Array>& sample) {
-    parquet::WriterProperties::Builder properties;
-    properties.compression(parquet::Compression::SNAPPY)
-        ->disable_dictionary()
-        ->disable_write_page_index()
-        ->set_size_statistics_level(parquet::SizeStatisticsLevel::None);
-    if (iceberg_) {
-      properties.compression(parquet::Compression::ZSTD)
-          ->enable_store_decimal_as_integer()
-          ->data_page_version(parquet::ParquetDataPageVersion::V1);
-    }
-    for (int i = 0; i < std::ssize(sample); ++i) {
-      if (sample[i]->type_id() != arrow::Type::BOOL && HasFewValues(sample[i])) {
-        properties.enable_dictionary(schema_->field(i)->name());
-      }
-    }
-    parquet::ArrowWriterProperties::Builder columns;
-    if (context_.threads() > 1) {
-      pool_ = Unwrap(arrow::internal::ThreadPool::Make(context_.threads()));
-      columns.set_use_threads(true)->set_executor(pool_.get());
-    }
-    writer_ = Unwrap(parquet::arrow::FileWriter::Open(*schema_, arrow::default_memory_pool(), out_,
-                                                      properties.build(), columns.build()));
-  }
-
   void WriteGroup() {
-    const Batch group = Concatenate(std::exchange(pending_, {}));
     pending_rows_ = pending_bytes_ = 0;
-    if (!writer_) Open(group->columns());
-    Check(writer_->NewBufferedRowGroup());
-    Check(writer_->WriteRecordBatch(*group));
+    writer_.WriteGroup(std::exchange(pending_, {}));
   }
 
   Context context_;
   std::shared_ptr<HeldBack> out_;
-  Schema schema_;
-  FooterTaker iceberg_;
+  ParquetFileWriter writer_;
+  FooterTaker take_footer_;
   std::vector<Batch> pending_;
   int64_t pending_rows_ = 0;
   int64_t pending_bytes_ = 0;
-  std::shared_ptr<arrow::internal::ThreadPool> pool_;
-  std::unique_ptr<parquet::arrow::FileWriter> writer_;
 };
 
 // Arrow gives such a time negative nanoseconds, on which Hive and Spark fail.
@@ -184,7 +150,11 @@ std::unique_ptr<FileWriter> OpenWriter(const Context& context, const OutputBytes
     Refuse("writing ", schema->num_fields(), " columns as ORC takes ", bytes >> 20,
            " MB; raise --memory-limit to ", (bytes * 4 / 3) >> 20, "MB, or use Parquet");
   }
-  if (format.name == "parquet") return std::make_unique<ParquetWriter>(context, out, schema);
+  if (format.name == "parquet") {
+    return std::make_unique<ParquetWriter>(
+        context, out, schema,
+        ParquetStyle{.codec = arrow::Compression::SNAPPY, .decimals_as_integers = false});
+  }
   if (format.name == "orc") return std::make_unique<OrcWriter>(context, out, schema);
   if (format.name == "table") return OpenAlignedWriter(out, schema);
   return OpenTextWriter(context, out, schema, format);
@@ -192,7 +162,8 @@ std::unique_ptr<FileWriter> OpenWriter(const Context& context, const OutputBytes
 
 std::unique_ptr<FileWriter> OpenIcebergWriter(const Context& context, const OutputBytes& out,
                                               const Schema& schema, FooterTaker take_footer) {
-  return std::make_unique<ParquetWriter>(context, out, schema, std::move(take_footer));
+  return std::make_unique<ParquetWriter>(context, out, schema, ParquetStyle(),
+                                         std::move(take_footer));
 }
 
 }  // namespace zipchain

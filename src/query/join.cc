@@ -115,7 +115,7 @@ class Joiner {
       return at_.AnswersTo(name) ||
              std::ranges::any_of(key_, [&](const Column& part) { return part.AnswersTo(name); });
     };
-    const auto next = source_.InOrder({"reading facts", is_needed});
+    const auto next = source_.InOrder({"reading facts", {is_needed}});
     Pipeline<std::vector<Fact>> parts(context, [&]() -> std::function<std::vector<Fact>()> {
       auto batch = next();
       if (!batch) return {};

@@ -167,9 +167,10 @@ std::vector<KeyHash> TableDefinition::HashKeysOf(const std::vector<Array>& value
 }
 
 std::vector<uint64_t> TableDefinition::Fingerprints(const std::vector<Array>& values) const {
-  std::vector<uint64_t> sums(values.at(0)->length());
+  std::vector<uint64_t> sums(KeyOf(values).at(0)->length());
   for (size_t i = 0; i < columns.size(); ++i) {
-    if (columns[i].compared) AddHashes(*values[i], ColumnSeed(seed, columns[i].id), sums);
+    if (columns[i].compared && values[i])
+      AddHashes(*values[i], ColumnSeed(seed, columns[i].id), sums);
   }
   return sums;
 }
@@ -178,8 +179,8 @@ std::vector<uint64_t> TableDefinition::UncomparedHashes(const std::vector<Array>
   std::vector<uint64_t> sums;
   for (size_t i = 0; i < columns.size(); ++i) {
     if (columns[i].compared || IsKey(i)) continue;
-    sums.resize(values[i]->length());
-    AddHashes(*values[i], ColumnSeed(seed, columns[i].id), sums);
+    if (sums.empty()) sums.resize(KeyOf(values).at(0)->length());
+    if (values[i]) AddHashes(*values[i], ColumnSeed(seed, columns[i].id), sums);
   }
   return sums;
 }

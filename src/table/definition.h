@@ -84,7 +84,7 @@ struct TableDefinition {
   // The columns that the options speak of, for a table that has loaded none.
   TableDefinition OrDeclared() const;
 
-  // `values` has an array for each column.
+  // `values` has an array for each column. One that is null, but for the key, adds nothing.
   std::vector<Array> KeyOf(const std::vector<Array>& values) const;
   std::vector<KeyHash> HashKeysOf(const std::vector<Array>& values) const;
   std::vector<uint64_t> Fingerprints(const std::vector<Array>& values) const;

@@ -11,7 +11,7 @@
 
 #include "base/error.h"
 #include "base/memory_plan.h"
-#include "table/page_picker.h"
+#include "encoded/parquet_column.h"
 #include "values/convert.h"
 #include "values/parquet.h"
 
@@ -20,17 +20,14 @@ namespace zipchain {
 SpanReader::SpanReader(FileTree& storage, const SpanFile& file)
     : bounded_(file.bounded),
       bytes_(SealedFile::AsBytes(std::make_shared<SealedFile>(storage, file, Access::kBulk))),
-      metadata_(parquet::ReadMetaData(bytes_)) {
+      metadata_(parquet::ReadMetaData(bytes_)),
+      first_leaves_(FirstLeaves(*metadata_->schema())) {
   const parquet::schema::GroupNode& root = *metadata_->schema()->group_node();
   for (int i = 0; i + std::ssize(kSpanColumns) < root.field_count(); ++i) {
     field_ids_.push_back(root.field(i)->field_id());
     field_of_id_[field_ids_.back()] = i;
   }
-  for (int leaf = 0; leaf < metadata_->num_columns(); ++leaf) {
-    if (leaf == 0 ||
-        metadata_->schema()->GetColumnRoot(leaf) != metadata_->schema()->GetColumnRoot(leaf - 1))
-      first_leaves_.push_back(leaf);
-  }
+
   for (int i = 0; i < metadata_->num_row_groups(); ++i) {
     const auto group = metadata_->RowGroup(i);
     const auto bounds = [&](SpanPart part) {
@@ -102,10 +99,7 @@ std::vector<Array> SpanReader::ReadColumns(int group, const std::vector<Column>&
   // Arrow decodes a value several times faster than it can be picked.
   constexpr int64_t kSparse = 16;
   const bool picks = !columns.empty() && std::ssize(places) * kSparse <= places.back() + 1;
-  const auto file =
-      picks ? parquet::ParquetFileReader::Open(bytes_, parquet::ReaderProperties(), metadata_)
-            : nullptr;
-  const auto pages = picks ? file->RowGroup(group) : nullptr;
+  const auto pages = picks ? std::make_unique<EncodedRowGroup>(bytes_, metadata_, group) : nullptr;
 
   std::vector<Array> values(columns.size());
   std::map<int, size_t> left;  // fields for Arrow, and their columns
@@ -113,9 +107,8 @@ std::vector<Array> SpanReader::ReadColumns(int group, const std::vector<Column>&
     const auto field = field_of_id_.find(columns[i].id);
     if (field == field_of_id_.end()) {
       values[i] = Nulls(columns[i].type, std::ssize(places));
-    } else if (const Array picked =
-                   picks ? PickFromPages(*pages, first_leaves_[field->second], places) : nullptr) {
-      values[i] = Convert(picked, columns[i].type);
+    } else if (const int leaf = first_leaves_[field->second]; pages && pages->TypeOf(leaf)) {
+      values[i] = Convert(pages->Open(leaf)->Pick(0, places), columns[i].type);
     } else {
       left[field->second] = i;
     }

@@ -3,13 +3,12 @@
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
 #include <arrow/util/key_value_metadata.h>
-#include <parquet/arrow/writer.h>
 
 #include <algorithm>
 #include <numeric>
 
 #include "base/error.h"
-#include "values/parquet.h"
+#include "encoded/parquet_file.h"
 #include "values/sizes.h"
 
 namespace zipchain {
@@ -17,33 +16,7 @@ namespace {
 
 constexpr int64_t kBlock = int64_t{1} << 14;
 
-std::shared_ptr<parquet::WriterProperties> PropertiesFor(const arrow::RecordBatch& sample) {
-  parquet::WriterProperties::Builder properties;
-  properties.compression(parquet::Compression::ZSTD)
-      ->disable_dictionary()
-      ->disable_statistics()
-      ->disable_write_page_index()
-      ->set_size_statistics_level(parquet::SizeStatisticsLevel::None)
-      ->enable_store_decimal_as_integer();
-  for (int i = 0; i < sample.num_columns(); ++i) {
-    const std::string& name = sample.column_name(i);
-    // Parquet would take a.b for the field b of a struct a, too.
-    if (name.find('.') != std::string::npos) continue;
-    const arrow::DataType& type = *sample.column(i)->type();
-    const bool is_number = arrow::is_integer(type.id()) || arrow::is_temporal(type.id()) ||
-                           (arrow::is_decimal(type.id()) &&
-                            static_cast<const arrow::DecimalType&>(type).precision() <= 18);
-    if (is_number) {
-      properties.encoding(name, parquet::Encoding::DELTA_BINARY_PACKED);
-    } else if (type.id() != arrow::Type::BOOL && HasFewValues(sample.column(i))) {
-      properties.enable_dictionary(name);
-    }
-  }
-  for (const char* name : kSpanColumns) properties.enable_statistics(name);
-  return properties.build();
-}
-
-arrow::Schema SchemaOf(const std::vector<Column>& columns) {
+Schema SchemaOf(const std::vector<Column>& columns) {
   arrow::FieldVector fields;
   for (const Column& column : columns) {
     fields.push_back(
@@ -51,32 +24,33 @@ arrow::Schema SchemaOf(const std::vector<Column>& columns) {
                      arrow::key_value_metadata({"PARQUET:field_id"}, {Cat(column.id)})));
   }
   for (const char* name : kSpanColumns) fields.push_back(arrow::field(name, arrow::int64(), false));
-  return arrow::Schema(fields);
+  return arrow::schema(fields);
 }
 
-Batch InRowOrder(const Batch& versions, const std::vector<Span>& spans) {
+std::vector<Batch> InRowOrder(const std::vector<Batch>& versions, const std::vector<Span>& spans) {
   if (std::ranges::is_sorted(spans)) return versions;
   std::vector<int32_t> order(spans.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [&](int32_t i) { return spans[i]; });
-  return Take(versions, order);
+  return {Take(Concatenate(versions), order)};
 }
 
 }  // namespace
 
 class SpanWriter::File {
  public:
-  File(StagedFiles& staging, const std::vector<Column>& columns, const arrow::RecordBatch& sample)
+  File(StagedFiles& staging, const std::vector<Column>& columns)
       : out_(std::make_shared<SealedWriter>(
             staging.storage(), staging.NewName(columns.empty() ? "ends" : "rows", ".parquet"),
             kBlock)),
-        writer_(Unwrap(parquet::arrow::FileWriter::Open(
-            SchemaOf(columns), arrow::default_memory_pool(), out_, PropertiesFor(sample)))) {}
+        writer_(out_, SchemaOf(columns),
+                {.deltas = true, .first_with_statistics = static_cast<int>(columns.size())}) {}
 
   int64_t groups() const { return groups_; }
 
-  void WriteGroup(const Batch& versions) {
-    const std::vector<Span> spans = SpansOf(*versions);
+  void WriteGroup(const std::vector<Batch>& versions) {
+    std::vector<Span> spans;
+    for (const Batch& part : versions) Append(spans, SpansOf(*part));
     for (const Span& span : spans) {
       file_.rows.Include(span.row);
       if (span.empty()) continue;
@@ -85,15 +59,12 @@ class SpanWriter::File {
     }
     file_.count += std::ssize(spans);
     ++groups_;
-    const Batch sorted = InRowOrder(versions, spans);
-    Check(writer_->NewRowGroup());
-    for (const Array& column : sorted->columns()) Check(writer_->WriteColumnChunk(*column));
+    writer_.WriteGroup(InRowOrder(versions, spans));
   }
 
   SpanFile Finish() {
-    // Each column was closed as it was written, so only the footer is still to come.
     out_->EndBody();
-    Check(writer_->Close());
+    writer_.Finish();
     static_cast<FileRef&>(file_) = out_->Finish();
     file_.bounded = true;
     return file_;
@@ -101,7 +72,7 @@ class SpanWriter::File {
 
  private:
   std::shared_ptr<SealedWriter> out_;
-  std::unique_ptr<parquet::arrow::FileWriter> writer_;
+  ParquetFileWriter writer_;
   SpanFile file_;
   int64_t groups_ = 0;
 };
@@ -123,16 +94,15 @@ void SpanWriter::Add(const Batch& versions) {
     pending_.push_back(part);
     pending_rows_ += part->num_rows();
     pending_bytes_ += BytesOf(*part);
-    // A batch that nearly fills a group is written as it is, which saves a copy.
+    // A batch that nearly fills a group is written as it is, so the next is not cut in two.
     if (pending_rows_ * 4 >= group_rows_ * 3 || pending_bytes_ >= group_bytes_) WriteGroup();
   }
 }
 
 void SpanWriter::WriteGroup() {
-  const Batch group = Concatenate(std::exchange(pending_, {}));
   pending_rows_ = pending_bytes_ = 0;
-  if (!file_) file_ = std::make_unique<File>(staging_, columns_, *group);
-  file_->WriteGroup(group);
+  if (!file_) file_ = std::make_unique<File>(staging_, columns_);
+  file_->WriteGroup(std::exchange(pending_, {}));
   if (file_->groups() == file_groups_) files_.push_back(std::exchange(file_, nullptr)->Finish());
 }
 

@@ -74,6 +74,14 @@ WrittenTimes WrittenTimes::Of(const parquet::FileMetaData& file, const std::stri
   return times;
 }
 
+void WrittenTimes::MendDays(std::span<int64_t> days) const {
+  if (hybrid_days) std::ranges::transform(days, days.begin(), Relabel);
+}
+
+void WrittenTimes::MendInt96(std::span<int64_t> times) const {
+  for (int64_t& time : times) time = WallClockOf(time, *this);
+}
+
 Batch WrittenTimes::Mend(const Batch& rows, const std::vector<int>& fields) const {
   if (!rows || (!hybrid_days && int96.empty())) return rows;
   std::vector<Array> columns;

@@ -29,6 +29,9 @@ struct WrittenTimes {
 
   // Each date keeps its year, month and day. `fields` says which of the file's the columns are.
   Batch Mend(const Batch& rows, const std::vector<int>& fields) const;
+  // The same for plain numbers.
+  void MendDays(std::span<int64_t> days) const;
+  void MendInt96(std::span<int64_t> times) const;
 };
 
 }  // namespace zipchain

@@ -5,61 +5,22 @@
 #include <algorithm>
 #include <vector>
 
+#include "values/protobuf.h"
+
 namespace zipchain {
 namespace {
+
+using protobuf::BytesField;
+using protobuf::FieldOf;
+using protobuf::FieldsOf;
+using protobuf::NumberField;
+using protobuf::NumberIn;
 
 // The numbers of fields, in orc_proto.proto.
 constexpr uint64_t kFooter = 2;
 constexpr uint64_t kStatistics = 7;
 constexpr uint64_t kCalendar = 11;
 constexpr uint64_t kProleptic = 2;
-
-uint64_t TakeVarint(std::string_view& bytes) {
-  uint64_t value = 0;
-  for (int shift = 0; !bytes.empty() && shift < 64; shift += 7) {
-    const auto byte = static_cast<uint8_t>(bytes[0]);
-    bytes.remove_prefix(1);
-    value |= uint64_t{byte & 0x7fU} << shift;
-    if (byte < 0x80) break;
-  }
-  return value;
-}
-
-// Each occurrence of a field. A number is given with what follows it.
-std::vector<std::string_view> FieldsOf(std::string_view message, uint64_t number) {
-  std::vector<std::string_view> found;
-  while (!message.empty()) {
-    const uint64_t tag = TakeVarint(message);
-    std::string_view value = message;
-    uint64_t length = (tag & 7) == 1 ? 8 : 0;
-    if (length == 0) length = TakeVarint(message);
-    if ((tag & 7) != 0) {
-      value = message.substr(0, length);
-      message.remove_prefix(value.size());
-    }
-    if (tag >> 3 == number) found.push_back(value);
-  }
-  return found;
-}
-
-std::string_view FieldOf(std::string_view message, uint64_t number) {
-  const std::vector<std::string_view> found = FieldsOf(message, number);
-  return found.empty() ? std::string_view() : found[0];
-}
-
-std::string Varint(uint64_t number) {
-  std::string bytes;
-  for (; number > 0x7f; number >>= 7) bytes += static_cast<char>((number & 0x7f) | 0x80);
-  return bytes + static_cast<char>(number);
-}
-
-std::string NumberField(uint64_t field, uint64_t number) {
-  return Varint(field << 3) + Varint(number);
-}
-
-std::string BytesField(uint64_t field, std::string_view bytes) {
-  return Varint((field << 3) | 2) + Varint(bytes.size()) + std::string(bytes);
-}
 
 // As a compressed file holds bytes that were not worth compressing.
 std::string AsChunks(std::string_view bytes) {
@@ -71,11 +32,6 @@ std::string AsChunks(std::string_view bytes) {
         .append(bytes.substr(at, kChunk));
   }
   return chunks;
-}
-
-int64_t NumberIn(std::string_view message, uint64_t number) {
-  std::string_view field = FieldOf(message, number);
-  return static_cast<int64_t>(std::min(TakeVarint(field), uint64_t{1} << 44));
 }
 
 }  // namespace
@@ -130,7 +86,7 @@ void DeclareGregorian(std::string& tail) {
   const std::string chunk = AsChunks(NumberField(kCalendar, kProleptic));
   const size_t start = tail.size() - 1 - static_cast<uint8_t>(tail.back());
   std::string_view rest = std::string_view(tail).substr(start + 1, tail.size() - start - 2);
-  std::string postscript = NumberField(1, TakeVarint(rest) + chunk.size());
+  std::string postscript = NumberField(1, protobuf::TakeVarint(rest) + chunk.size());
   postscript += rest;
   tail.replace(start, std::string::npos, chunk + postscript + static_cast<char>(postscript.size()));
 }

@@ -1,8 +1,6 @@
 #include "values/parquet.h"
 
 #include <arrow/array.h>
-#include <arrow/compute/api_vector.h>
-#include <arrow/datum.h>
 #include <arrow/record_batch.h>
 #include <parquet/column_page.h>
 #include <parquet/column_reader.h>
@@ -53,6 +51,17 @@ int64_t LongestEntry(parquet::PageReader& pages) {
 
 }  // namespace
 
+std::unique_ptr<parquet::ParquetFileReader> OpenPages(
+    std::shared_ptr<arrow::io::RandomAccessFile> file,
+    std::shared_ptr<parquet::FileMetaData> metadata, int group) {
+  parquet::ReaderProperties pages;
+  // Otherwise each column is read whole before its first value.
+  if (metadata->RowGroup(group)->total_compressed_size() > MemoryPlan::kLargestBatch)
+    pages.enable_buffered_stream();
+  pages.set_page_checksum_verification(true);
+  return parquet::ParquetFileReader::Open(std::move(file), pages, std::move(metadata));
+}
+
 RowGroupReader::RowGroupReader(std::shared_ptr<arrow::io::RandomAccessFile> file,
                                std::shared_ptr<parquet::FileMetaData> metadata, int group,
                                const std::vector<int>& fields, int64_t batch_rows,
@@ -70,21 +79,9 @@ RowGroupReader::RowGroupReader(std::shared_ptr<arrow::io::RandomAccessFile> file
     properties.set_read_dictionary(leaf, dictionaries && root.logical_type()->is_string() &&
                                              HasSmallDictionary(*chunks->ColumnChunk(leaf)));
   }
-  file_ = Unwrap(parquet::arrow::FileReader::Make(arrow::default_memory_pool(),
-                                                  parquet::ParquetFileReader::Open(
-                                                      std::move(file),
-                                                      [&] {
-                                                        parquet::ReaderProperties pages;
-                                                        // Otherwise each column is read whole
-                                                        // before its first value.
-                                                        if (chunks->total_compressed_size() >
-                                                            MemoryPlan::kLargestBatch)
-                                                          pages.enable_buffered_stream();
-                                                        pages.set_page_checksum_verification(true);
-                                                        return pages;
-                                                      }(),
-                                                      std::move(metadata)),
-                                                  properties));
+  file_ = Unwrap(parquet::arrow::FileReader::Make(
+      arrow::default_memory_pool(), OpenPages(std::move(file), std::move(metadata), group),
+      properties));
   batches_ = Unwrap(file_->GetRecordBatchReader({group}, leaves));
 }
 
@@ -95,6 +92,15 @@ std::unique_ptr<parquet::arrow::FileReader> OpenParquet(
   return Unwrap(parquet::arrow::FileReader::Make(arrow::default_memory_pool(),
                                                  parquet::ParquetFileReader::Open(std::move(file)),
                                                  ReaderProperties()));
+}
+
+std::vector<int> FirstLeaves(const parquet::SchemaDescriptor& schema) {
+  std::vector<int> leaves;
+  for (int leaf = 0; leaf < schema.num_columns(); ++leaf) {
+    if (leaf == 0 || schema.GetColumnRoot(leaf) != schema.GetColumnRoot(leaf - 1))
+      leaves.push_back(leaf);
+  }
+  return leaves;
 }
 
 int64_t DecodedBytes(const std::shared_ptr<arrow::io::RandomAccessFile>& file,
@@ -121,15 +127,6 @@ int64_t DecodedBytes(const std::shared_ptr<arrow::io::RandomAccessFile>& file,
     bytes += text + (4 * chunk->num_values());
   }
   return bytes;
-}
-
-bool HasFewValues(const Array& sample) {
-  constexpr int64_t kSampled = 1024;
-  if (sample->type_id() == arrow::Type::DICTIONARY) return true;
-  if (arrow::is_nested(sample->type_id())) return false;
-  const Array first = sample->Slice(0, kSampled);
-  const int64_t distinct = Unwrap(arrow::compute::Unique(first))->length();
-  return distinct * 4 < (first->length() - first->null_count()) * 3;
 }
 
 }  // namespace zipchain

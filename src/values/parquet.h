@@ -1,4 +1,4 @@
-// What reading and writing Parquet needs, for the table's own files and for users' alike.
+// What reading Parquet needs, for the table's own files and for users' alike.
 #pragma once
 
 #include <parquet/arrow/reader.h>
@@ -27,12 +27,17 @@ class RowGroupReader {
 std::unique_ptr<parquet::arrow::FileReader> OpenParquet(
     std::shared_ptr<arrow::io::RandomAccessFile> file);
 
+// For the pages of one row group.
+std::unique_ptr<parquet::ParquetFileReader> OpenPages(
+    std::shared_ptr<arrow::io::RandomAccessFile> file,
+    std::shared_ptr<parquet::FileMetaData> metadata, int group);
+
+// The first leaf of each top-level field.
+std::vector<int> FirstLeaves(const parquet::SchemaDescriptor& schema);
+
 // About what a row group takes once it is decoded, and not much less. A page may stand for any
 // number of copies of a dictionary's entry, so this may read the dictionaries.
 int64_t DecodedBytes(const std::shared_ptr<arrow::io::RandomAccessFile>& file,
                      const std::shared_ptr<parquet::FileMetaData>& metadata, int group);
-
-// Whether a dictionary is likely to pay for a column that starts like this.
-bool HasFewValues(const Array& sample);
 
 }  // namespace zipchain

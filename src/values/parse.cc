@@ -5,7 +5,9 @@
 #include <arrow/util/base64.h>
 #include <arrow/util/decimal.h>
 
+#include <bit>
 #include <charconv>
+#include <cstring>
 #include <regex>
 
 #include "base/error.h"
@@ -143,47 +145,48 @@ std::optional<int32_t> ParseDate(std::string_view text, const arrow::DataType& t
   return static_cast<int32_t>(DayNumber(time.instant));
 }
 
-// Calls visit(builder, parse), where `parse` gives what a trimmed text means, or nothing.
+// Calls visit(type of builder, parse), where `parse` gives what a trimmed text means, or nothing.
 template <typename Visit>
-void WithScalar(const arrow::DataType& type, const TextConventions& reading,
-                arrow::ArrayBuilder& out, const Visit& visit) {
+void WithScalar(const arrow::DataType& type, const TextConventions& reading, const Visit& visit) {
   using Text = std::string_view;
   switch (type.id()) {
     case Id::BOOL:
-      return visit(static_cast<arrow::BooleanBuilder&>(out),
+      return visit(std::type_identity<arrow::BooleanBuilder>(),
                    [](Text text) { return ParseBoolean(text); });
     case Id::INT8:
-      return visit(static_cast<arrow::Int8Builder&>(out), ParseWhole<int8_t>);
+      return visit(std::type_identity<arrow::Int8Builder>(), ParseWhole<int8_t>);
     case Id::INT16:
-      return visit(static_cast<arrow::Int16Builder&>(out), ParseWhole<int16_t>);
+      return visit(std::type_identity<arrow::Int16Builder>(), ParseWhole<int16_t>);
     case Id::INT32:
-      return visit(static_cast<arrow::Int32Builder&>(out),
+      return visit(std::type_identity<arrow::Int32Builder>(),
                    [](Text text) { return ParseWhole<int32_t>(text); });
     case Id::INT64:
-      return visit(static_cast<arrow::Int64Builder&>(out),
+      return visit(std::type_identity<arrow::Int64Builder>(),
                    [](Text text) { return ParseWhole<int64_t>(text); });
     case Id::FLOAT:
-      return visit(static_cast<arrow::FloatBuilder&>(out), ParseFloating<float>);
+      return visit(std::type_identity<arrow::FloatBuilder>(), ParseFloating<float>);
     case Id::DOUBLE:
-      return visit(static_cast<arrow::DoubleBuilder&>(out), ParseFloating<double>);
+      return visit(std::type_identity<arrow::DoubleBuilder>(), ParseFloating<double>);
     case Id::DECIMAL128:
-      return visit(static_cast<arrow::Decimal128Builder&>(out),
+      return visit(std::type_identity<arrow::Decimal128Builder>(),
                    [&decimal = static_cast<const arrow::DecimalType&>(type)](Text text) {
                      return ParseDecimal(text, decimal.precision(), decimal.scale());
                    });
     case Id::DATE32:
-      return visit(static_cast<arrow::Date32Builder&>(out),
+      return visit(std::type_identity<arrow::Date32Builder>(),
                    [&](Text text) { return ParseDate(text, type, reading); });
     default:
-      return visit(static_cast<arrow::TimestampBuilder&>(out),
+      return visit(std::type_identity<arrow::TimestampBuilder>(),
                    [&](Text text) { return ParseTimestamp(text, type, reading); });
   }
 }
 
 // The builder has room for it.
 template <typename Builder, typename Parse>
-void AppendScalar(std::string_view text, const arrow::DataType& type, Builder& out,
+void AppendScalar(std::string_view text, const arrow::DataType& type,
+                  std::type_identity<Builder> /*of*/, arrow::ArrayBuilder& builder,
                   const Parse& parse) {
+  auto& out = static_cast<Builder&>(builder);
   text = Trim(text);
   if (text.empty()) return out.UnsafeAppendNull();
   const auto value = parse(text);
@@ -217,8 +220,8 @@ class Parser {
                  out);
     } else {
       Check(out.Reserve(1));
-      WithScalar(type, reading_, out,
-                 [&](auto& typed, const auto& parse) { AppendScalar(text, type, typed, parse); });
+      WithScalar(type, reading_,
+                 [&](auto of, const auto& parse) { AppendScalar(text, type, of, out, parse); });
     }
   }
 
@@ -275,6 +278,30 @@ class Parser {
 
 }  // namespace
 
+bool ParsePlainValues(const arrow::DataType& type, const TextConventions& reading,
+                      const PlainValues& values) {
+  int64_t i = 0;
+  try {
+    WithScalar(type, reading, [&](auto /*builder*/, const auto& parse) {
+      for (; i < values.count; ++i) {
+        const auto value = parse(values.texts[i]);
+        if (!value) return;
+        using T = std::decay_t<decltype(*value)>;
+        if constexpr (std::is_same_v<T, arrow::Decimal128>) {
+          std::memcpy(&values.decimals[i], value->native_endian_bytes(), sizeof(Int128));
+        } else if constexpr (std::is_floating_point_v<T>) {
+          values.numbers[i] = std::bit_cast<int64_t>(double{*value});
+        } else {
+          values.numbers[i] = int64_t{*value};
+        }
+      }
+    });
+  } catch (const BadValue&) {
+    return false;
+  }
+  return i == values.count;
+}
+
 Array ParseValues(const arrow::StringArray& texts, const Type& type,
                   const TextConventions& reading) {
   const auto builder = Unwrap(arrow::MakeBuilder(type));
@@ -283,9 +310,9 @@ Array ParseValues(const arrow::StringArray& texts, const Type& type,
   int64_t i = 0;
   try {
     if (arrow::is_fixed_width(type->id())) {
-      WithScalar(*type, reading, *builder, [&](auto& typed, const auto& parse) {
+      WithScalar(*type, reading, [&](auto of, const auto& parse) {
         for (; i < texts.length(); ++i)
-          AppendScalar(texts.IsNull(i) ? "" : texts.GetView(i), *type, typed, parse);
+          AppendScalar(texts.IsNull(i) ? "" : texts.GetView(i), *type, of, *builder, parse);
       });
     }
     for (; i < texts.length(); ++i) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "values/arrays.h"
+#include "values/plain_values.h"
 #include "values/render.h"
 #include "values/zone.h"
 
@@ -16,5 +17,10 @@ struct TextConventions {
 // Throws a BadValue with the index of the first text that does not fit.
 Array ParseValues(const arrow::StringArray& texts, const Type& type,
                   const TextConventions& reading);
+
+// Sets the numbers or decimals of a stored type of fixed width from the texts, which are trimmed
+// and not empty. False where ParseValues would throw.
+bool ParsePlainValues(const arrow::DataType& type, const TextConventions& reading,
+                      const PlainValues& values);
 
 }  // namespace zipchain

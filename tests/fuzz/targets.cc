@@ -111,7 +111,7 @@ void TextFile(const Input& input, const std::string& bytes) {
                                ? OpenJsonInput(OneThread(), file, input, feed, room)
                                : OpenDelimitedInput(OneThread(), file, input, expected);
   if (opened.columns.empty()) Refuse("no rows");
-  const InputPieces pieces = opened.read([](const std::string& /*name*/) { return true; });
+  const InputPieces pieces = opened.read({});
   while (const auto piece = pieces()) Require(std::ssize(piece->next().lines) <= piece->most_rows);
 }
 

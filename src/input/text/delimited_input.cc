@@ -9,6 +9,7 @@
 #include "input/text/dump_values.h"
 #include "input/text/header.h"
 #include "input/text/records.h"
+#include "input/text/text_cells.h"
 #include "input/text/text_column.h"
 #include "input/text/text_stream.h"
 #include "values/json.h"
@@ -17,6 +18,13 @@ namespace zipchain {
 namespace {
 
 constexpr size_t kHeadBytes = size_t{1} << 20;
+
+// For each field of a row, the type as which it is hashed in place, or null if it is decoded.
+struct Sifting {
+  std::vector<Type> types;
+  TextConventions reading;
+};
+
 class BlockParser {
  public:
   BlockParser(std::string file, Header header, const Input& input)
@@ -31,6 +39,11 @@ class BlockParser {
     if (has_own || (nulls_.empty() && input.format != "postgres"))
       nulls_.emplace_back(input.format == "mysql" && input.columns.empty() ? "NULL" : "\\N");
     if (input.format == "postgres") empty_is_null_ = header_.dialect.quoting;
+    for (const std::string& null : nulls_)
+      (null.empty() ? empty_is_null_ : starts_null_[static_cast<uint8_t>(null[0])]) = true;
+    for (size_t i = 0; i < header_.names.size(); ++i) {
+      if (header_.names[i].empty()) unnamed_.push_back(i);
+    }
   }
 
   const Header& header() const { return header_; }
@@ -46,31 +59,56 @@ class BlockParser {
     return records.consumed();
   }
 
-  // Short rows are filled up, so a block may make several batches.
-  DecodedRows Parse(RecordCutter& records, std::string_view text, int64_t most_rows) const {
-    const size_t width = header_.names.size();
-    std::vector<TextColumn> texts;
-    while (texts.size() < width) texts.emplace_back(text, most_rows);
-    DecodedRows chunk;
+  Sifting SiftingOf(const ColumnChoice& choice, const TextConventions& reading) const {
+    Sifting sifting{.reading = reading};
+    std::optional<size_t> last;
+    bool decodes_one = false;
+    for (const std::string& name : header_.names) {
+      const Type type = name.empty() ? nullptr : choice.sifted_as(std::string(Trim(name)));
+      if (!name.empty()) last = sifting.types.size();
+      sifting.types.push_back(type && TextCells::CanHashAs(*type) ? type : nullptr);
+      decodes_one = decodes_one || (!name.empty() && !sifting.types.back());
+    }
+    if (!decodes_one && last) sifting.types[*last] = nullptr;
+    return sifting;
+  }
 
+  // Short rows are filled up, so a block may make several batches.
+  DecodedRows Parse(RecordCutter& records, const std::shared_ptr<const TextBlock>& block,
+                    int64_t most_rows, const Sifting& sifting) const {
+    if (records.consumed() == block->text.size()) return {};
+    const size_t width = header_.names.size();
+    std::vector<std::unique_ptr<TextColumn>> texts(width);
+    std::vector<std::shared_ptr<TextCells>> cells(width);
+    for (size_t i = 0; i < width; ++i) {
+      if (sifting.types[i]) {
+        cells[i] = std::make_shared<TextCells>(block, most_rows, sifting.types[i], sifting.reading);
+      } else {
+        texts[i] = std::make_unique<TextColumn>(block->text, most_rows);
+      }
+    }
+    DecodedRows chunk;
     std::string buffer;
-    for (std::vector<TextField> fields;
-         std::ssize(chunk.lines) < most_rows && Next(records, fields);) {
+    int64_t rows = 0;
+    for (std::vector<TextField> fields; rows < most_rows && Next(records, fields);) {
       if (IsBlank(fields)) continue;
       CheckLength(fields, records.line());
-      for (size_t i = 0; i < std::min(width, fields.size()); ++i) {
-        if (!IsNull(fields[i]))
-          texts[i].Put(std::ssize(chunk.lines), fields[i].Value(header_.dialect, buffer));
+      for (size_t i = 0, end = std::min(width, fields.size()); i < end; ++i) {
+        if (IsNull(fields[i])) continue;
+        const std::string_view value = fields[i].Value(header_.dialect, buffer);
+        cells[i] ? cells[i]->Put(rows, value) : texts[i]->Put(rows, value);
       }
       chunk.lines.push_back(records.line());
+      ++rows;
     }
-    if (chunk.lines.empty()) return {};
+    if (rows == 0) return {};
     std::vector<std::string> names;
     std::vector<Array> columns;
     for (size_t i = 0; i < width; ++i) {
-      if (header_.names[i].empty()) continue;
+      if (cells[i]) chunk.undecoded.columns.emplace_back(Trim(header_.names[i]), cells[i]);
+      if (cells[i] || header_.names[i].empty()) continue;
       names.emplace_back(Trim(header_.names[i]));
-      columns.push_back(texts[i].Finish(std::ssize(chunk.lines)));
+      columns.push_back(texts[i]->Finish(rows));
     }
     chunk.rows = MakeBatch(names, columns);
     return chunk;
@@ -87,8 +125,9 @@ class BlockParser {
 
   bool IsNull(const TextField& field) const {
     if (field.quoted) return false;
-    return (field.raw.empty() && empty_is_null_) ||
-           std::ranges::any_of(nulls_, [&](const std::string& null) { return field.raw == null; });
+    if (field.raw.empty()) return empty_is_null_;
+    return starts_null_[static_cast<uint8_t>(field.raw[0])] &&
+           std::ranges::count(nulls_, field.raw) > 0;
   }
 
   // A spreadsheet saves an empty row as its delimiters alone.
@@ -99,8 +138,8 @@ class BlockParser {
   }
 
   void CheckLength(const std::vector<TextField>& fields, int64_t line) const {
-    for (size_t i = 0; i < header_.names.size(); ++i) {
-      if (header_.names[i].empty() && i < fields.size() && !Trim(fields[i].raw).empty()) {
+    for (const size_t i : unnamed_) {
+      if (i < fields.size() && !Trim(fields[i].raw).empty()) {
         Refuse(file_, ", line ", line, ": column ", i + 1, " holds ", Quoted(fields[i].raw),
                " but has no name in the header; give it one");
       }
@@ -115,6 +154,8 @@ class BlockParser {
   std::string file_;
   Header header_;
   std::vector<std::string> nulls_;
+  std::array<bool, 256> starts_null_{};
+  std::vector<size_t> unnamed_;
   bool empty_is_null_;
   bool ragged_;
 };
@@ -143,8 +184,10 @@ InputFile OpenDelimitedInput(const Context& context, const FileBytes& file, cons
   NameColumns(opened, {});
 
   const auto parser = std::make_shared<const BlockParser>(file.name, header, input);
-  opened.read = [=, skipped = header.bytes,
-                 encoding = input.encoding](const ColumnFilter& /*needed*/) -> InputPieces {
+  opened.read = [=, skipped = header.bytes, encoding = input.encoding, notation = opened.notation,
+                 date_format = input.date_format](const ColumnChoice& choice) -> InputPieces {
+    const auto sifting = std::make_shared<const Sifting>(
+        parser->SiftingOf(choice, {choice.zone, notation, date_format}));
     const auto stream = std::make_shared<TextStream>(file, encoding);
     stream->Peek(skipped);
     stream->Skip(skipped);
@@ -155,10 +198,10 @@ InputFile OpenDelimitedInput(const Context& context, const FileBytes& file, cons
       const auto text = std::make_shared<const TextBlock>(std::move(*block));
       return InputPiece{
           text->lines + 1, text->share,
-          [parser, text,
+          [parser, text, sifting,
            records = RecordCutter(text->text, parser->header().dialect, text->first_line, true),
            most_rows = RowsOfCells(context, std::ssize(parser->header().names))]() mutable {
-            return parser->Parse(records, text->text, std::min(most_rows, text->lines + 1));
+            return parser->Parse(records, text, std::min(most_rows, text->lines + 1), *sifting);
           }};
     };
   };

@@ -35,7 +35,7 @@ std::string WithoutLastZeros(std::string_view number) {
 }  // namespace
 
 void ApplySourceTypes(InputFile& file, const Input& input, const TableHints& hints) {
-  std::map<size_t, std::string (*)(std::string_view)> respelled;
+  std::map<std::string, std::string (*)(std::string_view)> respelled;
   for (const auto& [name, type] : ParseSourceTypes(input.source_types)) {
     const auto place = file.places.Find(name);
     if (!place) continue;
@@ -44,22 +44,27 @@ void ApplySourceTypes(InputFile& file, const Input& input, const TableHints& hin
     const Type target = hints.type_of(name);
     if (type.kind == SourceType::Kind::kBits && of_mysql &&
         (!target || target->id() != arrow::Type::BINARY))
-      respelled[*place] = NumberOfBits;
-    if (type.kind == SourceType::Kind::kMoney) respelled[*place] = NumberOfMoney;
+      respelled[file.columns[*place]->name()] = NumberOfBits;
+    if (type.kind == SourceType::Kind::kMoney)
+      respelled[file.columns[*place]->name()] = NumberOfMoney;
     if (type.kind == SourceType::Kind::kDecimal && !type.digits)
-      respelled[*place] = WithoutLastZeros;
+      respelled[file.columns[*place]->name()] = WithoutLastZeros;
   }
   if (respelled.empty()) return;
-  MapRows(file, [respelled](const Batch& rows) {
+  std::vector<std::string> names;
+  for (const auto& [name, respell] : respelled) names.push_back(name);
+  const auto respell_all = [respelled](const Batch& rows) {
     std::vector<Array> columns = rows->columns();
-    for (const auto& [place, respell] : respelled) {
+    for (const auto& [name, respell] : respelled) {
+      const int place = rows->schema()->GetFieldIndex(name);
       arrow::StringBuilder texts;
       for (const auto text : static_cast<const arrow::StringArray&>(*columns[place]))
         Check(text ? texts.Append(respell(*text)) : texts.AppendNull());
       columns[place] = Unwrap(texts.Finish());
     }
     return MakeBatch(rows->schema()->field_names(), columns);
-  });
+  };
+  MapRows(file, respell_all, names);
 }
 
 }  // namespace zipchain

@@ -204,7 +204,7 @@ InputFile OpenJsonInput(const Context& context, const FileBytes& file, const Inp
   }
   NameColumns(opened, {});
   for (const auto& [name, type] : json->columns().declared) opened.source_types[Lower(name)] = type;
-  opened.read = [json](const ColumnFilter& /*needed*/) -> InputPieces {
+  opened.read = [json](const ColumnChoice& /*choice*/) -> InputPieces {
     return [json, index = size_t{0}, records = std::shared_ptr<JsonRecords>()]() mutable {
       return json->Piece(index++, records);
     };

@@ -1,6 +1,7 @@
 #include "input/text/records.h"
 
 #include <array>
+#include <bit>
 #include <charconv>
 
 #include "base/error.h"
@@ -40,7 +41,7 @@ char TakeEscaped(std::string_view& rest, const TextDialect& dialect) {
 
 }  // namespace
 
-std::string_view TextField::Value(const TextDialect& dialect, std::string& buffer) const {
+std::string_view TextField::Unescaped(const TextDialect& dialect, std::string& buffer) const {
   const bool escapes = !verbatim && dialect.escapes != Escapes::kNone &&
                        (quoted || dialect.escapes != Escapes::kInQuotes);
   const bool has_quote = quoted && raw.find('"') != kNone;
@@ -53,6 +54,55 @@ std::string_view TextField::Value(const TextDialect& dialect, std::string& buffe
     buffer += escapes && c == dialect.escape && !rest.empty() ? TakeEscaped(rest, dialect) : c;
   }
   return buffer;
+}
+
+RecordCutter::RecordCutter(std::string_view text, const TextDialect& dialect, int64_t first_line,
+                           bool whole)
+    : text_(text),
+      dialect_(dialect),
+      whole_(whole),
+      marks_(text, {dialect.delimiter[0], '\n', '\r',
+                    dialect.escapes == Escapes::kNone ? '\n' : dialect.escape}),
+      next_line_(first_line) {}
+
+// Most records have no escape, and no delimiter or line break within quotes. It cuts those from
+// mark to mark, and leaves any other, and the last of the text, to the general rules.
+bool RecordCutter::NextPlain(std::vector<TextField>& fields) {
+  if (dialect_.delimiter.size() > 1 || !dialect_.verbatim.empty()) return false;
+  const char* text = text_.data();
+  const char delimiter = dialect_.delimiter[0];
+  const bool quoting = dialect_.quoting;
+  const bool has_escape = dialect_.escapes != Escapes::kNone;
+  if (delimiter == '"' || (has_escape && delimiter == dialect_.escape)) return false;
+  size_t start = consumed_;
+  size_t count = 0;
+  for (size_t word = start / 64; 64 * word + 66 < text_.size() && count <= kMaxColumns; ++word) {
+    uint64_t marks = marks_.Word(word);
+    if (word == consumed_ / 64) marks &= UINT64_MAX << (consumed_ % 64);
+    if (const size_t most = count + std::popcount(marks); fields.size() < most) fields.resize(most);
+    for (TextField* out = fields.data(); marks != 0; marks &= marks - 1) {
+      const size_t end = (64 * word) + std::countr_zero(marks);
+      const char mark = text[end];
+      // Hive's and the dumps' NULL is left as it is spelled.
+      const bool is_null =
+          has_escape && mark == dialect_.escape && end == start && text[end + 1] == 'N';
+      if (is_null && delimiter != 'N') continue;
+      TextField& field = out[count++] = {.raw = {text + start, end - start}, .plain = !has_escape};
+      if (quoting && text[start] == '"') {
+        if (field.raw.find('"', 1) != field.raw.size() - 1) return false;
+        field = {.raw = {text + start + 1, end - start - 2}, .quoted = true, .plain = true};
+      }
+      start = end + 1;
+      if (mark == delimiter) continue;
+      const bool is_pair = mark == '\r' && text[end + 1] == '\n' && !dialect_.return_is_text;
+      if (mark != '\n' && !is_pair) return false;
+      fields.resize(count);
+      consumed_ = start + (is_pair ? 1 : 0);
+      line_ = next_line_++;
+      return true;
+    }
+  }
+  return false;
 }
 
 size_t RecordCutter::ClosingQuote(size_t opening) const {
@@ -83,6 +133,7 @@ size_t RecordCutter::FieldEnd(size_t at) const {
 }
 
 bool RecordCutter::Next(std::vector<TextField>& fields) {
+  if (NextPlain(fields)) return true;
   fields.clear();
   if (consumed_ == text_.size()) return false;
   int64_t line = next_line_;

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "input/text/marks.h"
+
 namespace zipchain {
 
 struct TextDialect {
@@ -32,16 +34,19 @@ struct TextField {
   std::string_view raw;  // without the quotes around it
   bool quoted = false;
   bool verbatim = false;
+  bool plain = false;  // known to hold no quote or escape that would change it
 
   // May use `buffer`.
-  std::string_view Value(const TextDialect& dialect, std::string& buffer) const;
+  std::string_view Value(const TextDialect& dialect, std::string& buffer) const {
+    return plain ? raw : Unescaped(dialect, buffer);
+  }
+  std::string_view Unescaped(const TextDialect& dialect, std::string& buffer) const;
 };
 
 class RecordCutter {
  public:
   // Unless `whole`, the text may stop within a record, which is then left unread.
-  RecordCutter(std::string_view text, const TextDialect& dialect, int64_t first_line, bool whole)
-      : text_(text), dialect_(dialect), whole_(whole), next_line_(first_line) {}
+  RecordCutter(std::string_view text, const TextDialect& dialect, int64_t first_line, bool whole);
 
   // False at the end. Throws a BadValue whose index is a line.
   bool Next(std::vector<TextField>& fields);
@@ -51,12 +56,14 @@ class RecordCutter {
   size_t consumed() const { return consumed_; }
 
  private:
+  bool NextPlain(std::vector<TextField>& fields);
   size_t ClosingQuote(size_t opening) const;
   size_t FieldEnd(size_t at) const;
 
   std::string_view text_;
   TextDialect dialect_;
   bool whole_;
+  MarkScanner marks_;
   size_t consumed_ = 0;
   int64_t line_ = 0;
   int64_t next_line_;

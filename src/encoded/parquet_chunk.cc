@@ -1,0 +1,353 @@
+#include "encoded/parquet_chunk.h"
+
+#include <arrow/array.h>
+#include <arrow/io/memory.h>
+#include <arrow/table.h>
+#include <arrow/util/bitmap_generate.h>
+#include <arrow/util/bitmap_ops.h>
+#include <parquet/arrow/writer.h>
+#include <parquet/column_page.h>
+#include <parquet/column_writer.h>
+#include <parquet/metadata.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "base/check.h"
+#include "base/error.h"
+#include "base/vectorized.h"
+#include "encoded/dense_column.h"
+
+namespace zipchain {
+namespace {
+
+using Encoding = parquet::Encoding;
+using Physical = parquet::Type;
+
+// One key's history decompresses a page of each column.
+constexpr int64_t kPageRows = 1 << 14;
+constexpr int64_t kPageBytes = 1 << 20;
+constexpr int64_t kDeltaBlock = 512;
+constexpr int64_t kMiniblocks = 4;
+
+uint8_t* PutVarint(uint64_t number, uint8_t* out) {
+  for (; number > 0x7f; number >>= 7) *out++ = static_cast<uint8_t>(number | 0x80);
+  *out++ = static_cast<uint8_t>(number);
+  return out;
+}
+
+// Gives the least delta, and leaves how far each is above it. Those of 32 bits wrap around.
+ZIPCHAIN_VECTORIZED int64_t DeltasOf(const int64_t* __restrict numbers, int64_t count,
+                                     bool is_narrow, uint64_t* __restrict out) {
+  int64_t least = INT64_MAX;
+  for (int64_t i = 0; i < count; ++i) {
+    auto delta = static_cast<int64_t>(static_cast<uint64_t>(numbers[i + 1]) - numbers[i]);
+    if (is_narrow) delta = static_cast<int32_t>(delta);
+    out[i] = delta;
+    least = std::min(least, delta);
+  }
+  for (int64_t i = 0; i < count; ++i) out[i] -= least;
+  return least;
+}
+
+uint8_t* PutDeltas(std::span<const int64_t> numbers, bool is_narrow, uint8_t* out) {
+  constexpr int64_t kSize = kDeltaBlock / kMiniblocks;
+  for (const int64_t word : {kDeltaBlock, kMiniblocks, std::ssize(numbers)})
+    out = PutVarint(word, out);
+  out = PutVarint(ToZigZag(numbers.empty() ? 0 : numbers[0]), out);
+  std::array<uint64_t, kDeltaBlock> deltas;
+  for (int64_t at = 0; at + 1 < std::ssize(numbers); at += kDeltaBlock) {
+    const int64_t count = std::min(kDeltaBlock, std::ssize(numbers) - 1 - at);
+    out = PutVarint(ToZigZag(DeltasOf(&numbers[at], count, is_narrow, deltas.data())), out);
+    std::fill(deltas.begin() + count, deltas.end(), 0);
+    uint8_t* widths = std::exchange(out, out + kMiniblocks);
+    for (int64_t first = 0; first < kDeltaBlock; first += kSize) {
+      uint64_t bits = 0;
+      for (int64_t i = 0; i < kSize; ++i) bits |= deltas[first + i];
+      *widths++ = std::bit_width(bits);
+      out = Pack(&deltas[first], kSize, static_cast<int>(std::bit_width(bits)), out);
+    }
+  }
+  return out;
+}
+
+uint8_t* PutPlain(std::span<const int64_t> numbers, const parquet::ColumnDescriptor& leaf,
+                  uint8_t* out) {
+  if (leaf.physical_type() == Physical::BOOLEAN) {
+    arrow::internal::GenerateBitsUnrolled(out, 0, std::ssize(numbers),
+                                          [at = numbers.data()]() mutable { return *at++ != 0; });
+    return out + ((numbers.size() + 7) / 8);
+  }
+  const bool is_big_endian = leaf.physical_type() == Physical::FIXED_LEN_BYTE_ARRAY;
+  const int width =
+      is_big_endian ? leaf.type_length() : parquet::GetTypeByteSize(leaf.physical_type());
+  for (uint64_t number : numbers) {
+    if (is_big_endian) number = __builtin_bswap64(number << (64 - (8 * width)));
+    std::memcpy(std::exchange(out, out + width), &number, sizeof number);
+  }
+  return out;
+}
+
+uint8_t* PutPlain(std::span<const std::string_view> texts,
+                  const parquet::ColumnDescriptor& /*leaf*/, uint8_t* out) {
+  for (const std::string_view text : texts) {
+    const auto size = static_cast<uint32_t>(text.size());
+    std::memcpy(out, &size, sizeof size);
+    out += sizeof size;
+    // Two copies of a fixed size, which may overlap, are faster than a call.
+    const auto copy_ends = [&](size_t half) {
+      std::memcpy(out, text.data(), half);
+      std::memcpy(out + size - half, text.data() + size - half, half);
+    };
+    if (size >= 8 && size <= 16) {
+      copy_ends(8);
+    } else if (size > 16 && size <= 32) {
+      copy_ends(16);
+    } else {
+      std::ranges::copy(text, out);
+    }
+    out += size;
+  }
+  return out;
+}
+
+int64_t PlainBytes(std::span<const int64_t> numbers) { return 8 * std::ssize(numbers); }
+
+int64_t PlainBytes(std::span<const std::string_view> texts) {
+  int64_t bytes = 4 * std::ssize(texts);
+  for (const std::string_view text : texts) bytes += std::ssize(text);
+  return bytes;
+}
+
+// NaN has no place in the order, and a bound of zero must take in both zeros.
+template <typename Float, typename Bits>
+std::optional<std::array<int64_t, 2>> BoundsOfFloats(std::span<const int64_t> numbers) {
+  Float least = INFINITY;
+  Float most = -INFINITY;
+  for (const int64_t bits : numbers) {
+    least = std::min(least, std::bit_cast<Float>(static_cast<Bits>(bits)));
+    most = std::max(most, std::bit_cast<Float>(static_cast<Bits>(bits)));
+  }
+  if (least > most) return std::nullopt;
+  return {{std::bit_cast<Bits>(least == 0 ? -Float{} : least),
+           std::bit_cast<Bits>(most == 0 ? Float{} : most)}};
+}
+
+std::optional<std::array<int64_t, 2>> BoundsOf(std::span<const int64_t> numbers,
+                                               Physical::type physical) {
+  if (physical == Physical::FLOAT) return BoundsOfFloats<float, int32_t>(numbers);
+  if (physical == Physical::DOUBLE) return BoundsOfFloats<double, int64_t>(numbers);
+  std::array<int64_t, 2> bounds = {numbers[0], numbers[0]};
+  for (const int64_t number : numbers)
+    bounds = {std::min(bounds[0], number), std::max(bounds[1], number)};
+  return bounds;
+}
+
+std::optional<std::array<std::string_view, 2>> BoundsOf(std::span<const std::string_view> texts,
+                                                        Physical::type /*physical*/) {
+  // The first eight bytes mostly decide, and compare as one number.
+  const auto is_less = [](std::string_view a, std::string_view b) {
+    if (a.size() < 8 || b.size() < 8) return a < b;
+    const uint64_t first = __builtin_bswap64(LoadAs<uint64_t>(a.data()));
+    const uint64_t second = __builtin_bswap64(LoadAs<uint64_t>(b.data()));
+    return first != second ? first < second : a < b;
+  };
+  std::array bounds = {texts[0], texts[0]};
+  for (const std::string_view text : texts) {
+    if (is_less(text, bounds[0])) bounds[0] = text;
+    if (is_less(bounds[1], text)) bounds[1] = text;
+  }
+  return bounds;
+}
+
+template <typename T>
+class ChunkEncoder {
+ public:
+  ChunkEncoder(const parquet::ColumnDescriptor& leaf, const std::vector<Array>& parts,
+               const ChunkStyle& style)
+      : leaf_(leaf),
+        style_(style),
+        in_deltas_(style.deltas && (leaf.physical_type() == Physical::INT32 ||
+                                    leaf.physical_type() == Physical::INT64)),
+        column_(parts, !in_deltas_ && leaf.physical_type() != Physical::BOOLEAN),
+        unused_(parquet::ColumnChunkMetaDataBuilder::Make(style.properties, &leaf)),
+        pages_(parquet::PageWriter::Open(sink_, style.properties->compression(leaf.path()),
+                                         unused_.get())) {
+    Invariant(leaf.max_definition_level() > 0 || column_.count == column_.rows,
+              "a required column has no NULL");
+  }
+
+  ParquetChunk Encode() {
+    if (column_.has_dictionary()) {
+      const Bytes page = Filled(PlainBytes(column_.values),
+                                [&](uint8_t* out) { return PutPlain(column_.values, leaf_, out); });
+      chunk_.uncompressed_bytes = pages_->WriteDictionaryPage(
+          {page, static_cast<int32_t>(column_.values.size()), Encoding::PLAIN});
+      chunk_.dictionary_bytes = Unwrap(sink_->Tell());
+    }
+    for (int64_t row = 0, value = 0; row < column_.rows;) {
+      int64_t rows = std::min(kPageRows, column_.rows - row);
+      while (rows > 1 && !column_.has_dictionary() &&
+             PlainBytes(column_.values.subspan(value, CountIn(row, rows))) > kPageBytes)
+        rows /= 2;
+      WritePage(row, rows, value);
+      value += CountIn(row, rows);
+      row += rows;
+    }
+    chunk_.values = column_.rows;
+    chunk_.bytes = Unwrap(sink_->Finish());
+    if (style_.statistics) chunk_.statistics = Statistics();
+    return std::move(chunk_);
+  }
+
+ private:
+  template <typename Put>
+  static Bytes Filled(int64_t most, const Put& put) {
+    const Bytes bytes = AllocatePadded(most);
+    return arrow::SliceBuffer(bytes, 0, put(bytes->mutable_data()) - bytes->data());
+  }
+
+  int64_t CountIn(int64_t row, int64_t rows) const {
+    return column_.validity ? arrow::internal::CountSetBits(column_.validity->data(), row, rows)
+                            : rows;
+  }
+
+  uint8_t* PutLevels(int64_t row, int64_t rows, int64_t count, uint8_t* start) const {
+    uint8_t* out = start + sizeof(uint32_t);
+    if (count == 0 || count == rows) {
+      out = PutVarint(rows << 1, out);
+      *out++ = count == 0 ? 0 : 1;
+    } else {
+      const int64_t bytes = (rows + 7) / 8;
+      out = PutVarint((bytes << 1) | 1, out);
+      out[bytes - 1] = 0;
+      arrow::internal::CopyBitmap(column_.validity->data(), row, rows, out, 0);
+      out += bytes;
+    }
+    const auto length = static_cast<uint32_t>(out - start - sizeof(uint32_t));
+    std::memcpy(start, &length, sizeof length);
+    return out;
+  }
+
+  uint8_t* PutEntries(int64_t first, int64_t count, uint8_t* out) const {
+    const int width = static_cast<int>(std::bit_width((column_.values.size() - 1) | 1));
+    const uint32_t* entries = column_.entries.data() + first;
+    *out++ = static_cast<uint8_t>(width);
+    if (count == 0) return out;
+    if (std::equal(entries + 1, entries + count, entries)) {
+      out = PutVarint(count << 1, out);
+      std::memcpy(out, entries, sizeof *entries);
+      return out + ((width + 7) / 8);
+    }
+    const int64_t eights = (count + 7) / 8;
+    return Pack(entries, 8 * eights, width, PutVarint((eights << 1) | 1, out));
+  }
+
+  void WritePage(int64_t row, int64_t rows, int64_t first) {
+    const int64_t count = CountIn(row, rows);
+    const std::span values =
+        column_.has_dictionary() ? std::span<const T>() : column_.values.subspan(first, count);
+    // Beside the values: levels, entries or the headers of deltas, and a last block that is filled
+    // up.
+    const Bytes page =
+        Filled(PlainBytes(values) + (5 * rows) + (8 * kDeltaBlock), [&](uint8_t* out) {
+          if (leaf_.max_definition_level() > 0) out = PutLevels(row, rows, count, out);
+          if (column_.has_dictionary()) return PutEntries(first, count, out);
+          if constexpr (std::is_same_v<T, int64_t>) {
+            if (in_deltas_) return PutDeltas(values, leaf_.physical_type() == Physical::INT32, out);
+          }
+          return PutPlain(values, leaf_, out);
+        });
+    const Encoding::type encoding = column_.has_dictionary() ? Encoding::RLE_DICTIONARY
+                                    : in_deltas_             ? Encoding::DELTA_BINARY_PACKED
+                                                             : Encoding::PLAIN;
+    pages_->Compress(*page, compressed_.get());
+    chunk_.uncompressed_bytes +=
+        pages_->WriteDataPage(parquet::DataPageV1(compressed_, static_cast<int32_t>(rows), encoding,
+                                                  Encoding::RLE, Encoding::RLE, page->size()));
+    ++chunk_.data_pages[encoding];
+  }
+
+  parquet::EncodedStatistics Statistics() const {
+    parquet::EncodedStatistics statistics;
+    statistics.set_null_count(column_.rows - column_.count);
+    const auto bounds =
+        column_.count == 0 ? std::nullopt : BoundsOf(column_.values, leaf_.physical_type());
+    if (!bounds) return statistics;
+    const auto encoded = [&](T value) {
+      if constexpr (std::is_same_v<T, int64_t>) {
+        return Filled(sizeof value, [&](uint8_t* out) { return PutPlain({&value, 1}, leaf_, out); })
+            ->ToString();
+      } else {
+        return std::string(value);
+      }
+    };
+    statistics.set_min(encoded((*bounds)[0])).set_max(encoded((*bounds)[1]));
+    statistics.is_min_value_exact = statistics.is_max_value_exact = true;
+    return statistics;
+  }
+
+  const parquet::ColumnDescriptor& leaf_;
+  const ChunkStyle& style_;
+  bool in_deltas_;
+  DenseColumn<T> column_;
+  std::shared_ptr<arrow::io::BufferOutputStream> sink_ =
+      Unwrap(arrow::io::BufferOutputStream::Create());
+  std::unique_ptr<parquet::ColumnChunkMetaDataBuilder> unused_;  // which a page writer must have
+  std::unique_ptr<parquet::PageWriter> pages_;
+  std::shared_ptr<arrow::ResizableBuffer> compressed_ = Unwrap(arrow::AllocateResizableBuffer(0));
+  ParquetChunk chunk_;
+};
+
+// Arrow writes a file of this field alone, and its chunks are cut out.
+std::vector<ParquetChunk> EncodeWithArrow(const std::shared_ptr<arrow::Field>& field,
+                                          std::vector<Array> parts, const ChunkStyle& style) {
+  for (Array& part : parts) {
+    if (field->type()->id() != arrow::Type::DICTIONARY) part = Decode(part);
+  }
+  const auto sink = Unwrap(arrow::io::BufferOutputStream::Create());
+  const auto writer = Unwrap(parquet::arrow::FileWriter::Open(
+      arrow::Schema({field}), arrow::default_memory_pool(), sink, style.properties));
+  Check(writer->NewRowGroup());
+  Check(writer->WriteColumnChunk(std::make_shared<arrow::ChunkedArray>(std::move(parts))));
+  Check(writer->Close());
+  const Bytes file = Unwrap(sink->Finish());
+  const auto group = writer->metadata()->RowGroup(0);
+  std::vector<ParquetChunk> chunks(group->num_columns());
+  for (int leaf = 0; ParquetChunk& chunk : chunks) {
+    const auto written = group->ColumnChunk(leaf++);
+    const int64_t start = written->has_dictionary_page() ? written->dictionary_page_offset()
+                                                         : written->data_page_offset();
+    chunk = {arrow::SliceBuffer(file, start, written->total_compressed_size()),
+             written->num_values(), written->data_page_offset() - start,
+             written->total_uncompressed_size()};
+    for (const parquet::PageEncodingStats& pages : written->encoding_stats()) {
+      if (pages.page_type != parquet::PageType::DICTIONARY_PAGE)
+        chunk.data_pages[pages.encoding] += pages.count;
+    }
+    if (style.statistics && written->statistics())
+      chunk.statistics = written->statistics()->Encode();
+  }
+  return chunks;
+}
+
+}  // namespace
+
+std::vector<ParquetChunk> EncodeField(const std::shared_ptr<arrow::Field>& field,
+                                      const parquet::ColumnDescriptor& first_leaf,
+                                      std::vector<Array> parts, const ChunkStyle& style) {
+  const Type& type = field->type();
+  if (!HasDenseForm(*type)) return EncodeWithArrow(field, std::move(parts), style);
+  const bool is_text = arrow::is_binary_like(type->id());
+  for (Array& part : parts) {
+    const bool stays = is_text && part->type()->Equals(*arrow::dictionary(arrow::int32(), type)) &&
+                       part->data()->dictionary->GetNullCount() == 0;
+    if (!stays) part = Decode(part);
+    Invariant(stays || part->type()->Equals(*type), "rows have the types of their file");
+  }
+  if (is_text) return {ChunkEncoder<std::string_view>(first_leaf, parts, style).Encode()};
+  return {ChunkEncoder<int64_t>(first_leaf, parts, style).Encode()};
+}
+
+}  // namespace zipchain

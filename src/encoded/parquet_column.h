@@ -1,0 +1,36 @@
+// The columns of a Parquet row group, read from their pages.
+//
+// It knows top-level booleans, signed numbers, decimals, dates, times and texts, in pages that are
+// plain, of a dictionary or of integer deltas. A page with no wanted row is not decompressed.
+#pragma once
+
+#include <arrow/io/type_fwd.h>
+
+#include "encoded/column.h"
+#include "values/calendar.h"
+
+namespace parquet {
+class ParquetFileReader;
+class RowGroupReader;
+}  // namespace parquet
+
+namespace zipchain {
+
+class EncodedRowGroup {
+ public:
+  EncodedRowGroup(std::shared_ptr<arrow::io::RandomAccessFile> file,
+                  std::shared_ptr<parquet::FileMetaData> metadata, int group,
+                  WrittenTimes times = {});
+
+  // The type in which a leaf's values are picked, or null if it is left to Arrow.
+  Type TypeOf(int leaf) const;
+  // Of a leaf that has a type. It may outlive this object.
+  std::unique_ptr<EncodedColumn> Open(int leaf) const;
+
+ private:
+  std::shared_ptr<parquet::ParquetFileReader> file_;
+  std::shared_ptr<parquet::RowGroupReader> group_;
+  WrittenTimes times_;
+};
+
+}  // namespace zipchain

@@ -1,0 +1,108 @@
+#include "encoded/parquet_file.h"
+
+#include <arrow/record_batch.h>
+#include <arrow/util/parallel.h>
+#include <parquet/arrow/schema.h>
+#include <parquet/file_writer.h>
+
+#include "base/error.h"
+#include "encoded/parquet_chunk.h"
+#include "values/parquet.h"
+
+namespace zipchain {
+
+struct ParquetFileWriter::State {
+  OutputBytes out;
+  Schema schema;
+  ParquetStyle style;
+  std::shared_ptr<parquet::WriterProperties> properties;
+  std::shared_ptr<parquet::SchemaDescriptor> leaves;
+  std::vector<int> first_leaves;
+  std::unique_ptr<parquet::FileMetaDataBuilder> footer;
+  std::shared_ptr<arrow::internal::ThreadPool> pool;
+  int64_t position = 0;
+
+  void Write(const void* bytes, int64_t size) {
+    Check(out->Write(bytes, size));
+    position += size;
+  }
+
+  void WriteChunk(ParquetChunk& chunk, parquet::ColumnChunkMetaDataBuilder& described) {
+    const bool has_dictionary = chunk.dictionary_bytes > 0;
+    std::map<parquet::Encoding::type, int32_t> dictionary_pages;
+    if (has_dictionary) dictionary_pages[parquet::Encoding::PLAIN] = 1;
+    chunk.statistics.ApplyStatSizeLimits(parquet::DEFAULT_MAX_STATISTICS_SIZE);
+    chunk.statistics.set_is_signed(described.descr()->sort_order() == parquet::SortOrder::SIGNED);
+    if (chunk.statistics.is_set()) described.SetStatistics(chunk.statistics);
+    described.Finish(chunk.values, has_dictionary ? position : 0, -1,
+                     position + chunk.dictionary_bytes, chunk.bytes->size(),
+                     chunk.uncompressed_bytes, has_dictionary, false, dictionary_pages,
+                     chunk.data_pages);
+    Write(chunk.bytes->data(), chunk.bytes->size());
+  }
+};
+
+ParquetFileWriter::ParquetFileWriter(OutputBytes out, Schema schema, const ParquetStyle& style,
+                                     int threads)
+    : state_(std::make_unique<State>(State{std::move(out), std::move(schema), style})) {
+  State& file = *state_;
+  parquet::WriterProperties::Builder properties;
+  properties.compression(style.codec)
+      ->data_page_version(parquet::ParquetDataPageVersion::V1)
+      ->disable_dictionary()
+      ->disable_write_page_index()
+      ->set_size_statistics_level(parquet::SizeStatisticsLevel::None);
+  if (style.decimals_as_integers) properties.enable_store_decimal_as_integer();
+  if (style.first_with_statistics > 0) properties.disable_statistics();
+  file.properties = properties.build();
+  Check(parquet::arrow::ToParquetSchema(file.schema.get(), *file.properties, &file.leaves));
+  file.first_leaves = FirstLeaves(*file.leaves);
+  file.footer = parquet::FileMetaDataBuilder::Make(file.leaves.get(), file.properties);
+  if (threads > 1) file.pool = Unwrap(arrow::internal::ThreadPool::Make(threads));
+  file.Write(parquet::kParquetMagic, sizeof parquet::kParquetMagic);
+}
+
+ParquetFileWriter::~ParquetFileWriter() = default;
+
+void ParquetFileWriter::WriteGroup(const std::vector<Batch>& batches) {
+  State& file = *state_;
+  std::vector<std::vector<ParquetChunk>> fields(file.schema->num_fields());
+  const auto encode = [&](int field) {
+    std::vector<Array> parts(batches.size());
+    std::ranges::transform(batches, parts.begin(),
+                           [&](const Batch& batch) { return batch->column(field); });
+    fields[field] = EncodeField(
+        file.schema->field(field), *file.leaves->Column(file.first_leaves.at(field)),
+        std::move(parts),
+        {file.properties, file.style.deltas, field >= file.style.first_with_statistics});
+  };
+  Check(arrow::internal::OptionalParallelFor(
+      file.pool != nullptr, file.schema->num_fields(),
+      [&](int field) { return Guard([&] { encode(field); }); }, file.pool.get()));
+
+  parquet::RowGroupMetaDataBuilder& group = *file.footer->AppendRowGroup();
+  int64_t rows = 0;
+  for (const Batch& batch : batches) rows += batch->num_rows();
+  group.set_num_rows(rows);
+  int64_t bytes = 0;
+  for (std::vector<ParquetChunk>& chunks : fields) {
+    for (ParquetChunk& chunk : chunks) {
+      file.WriteChunk(chunk, *group.NextColumnChunk());
+      bytes += chunk.uncompressed_bytes;
+    }
+  }
+  group.Finish(bytes);
+}
+
+std::shared_ptr<parquet::FileMetaData> ParquetFileWriter::Finish(
+    const std::shared_ptr<const arrow::KeyValueMetadata>& notes) {
+  std::shared_ptr footer = state_->footer->Finish(notes);
+  const std::string bytes = footer->SerializeToString();
+  const auto size = static_cast<uint32_t>(bytes.size());
+  state_->Write(bytes.data(), size);
+  state_->Write(&size, sizeof size);
+  state_->Write(parquet::kParquetMagic, sizeof parquet::kParquetMagic);
+  return footer;
+}
+
+}  // namespace zipchain

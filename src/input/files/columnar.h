@@ -1,0 +1,46 @@
+// What the readers of Parquet and ORC share. A row group or a stripe is a piece.
+#pragma once
+
+#include "base/error.h"
+#include "input/input_file.h"
+
+namespace zipchain {
+
+// What cannot be decoded is a fault of the input.
+template <typename Body>
+auto Decoding(const std::string& name, std::string_view format, const Body& body) {
+  auto result = Guard(body);
+  if (result.ok()) return std::move(result).ValueUnsafe();
+  if (KindOf(result.status()) != ErrorKind::kFailed) Check(result.status());
+  Refuse(name, " cannot be read as ", format, ": ", EscapeControls(result.status().message()),
+         ". If it is cut short or damaged, extract it again");
+}
+
+// Which columns of one piece Arrow decodes, and which stay undecoded.
+class Projection {
+ public:
+  // For a top-level field of the piece: the type in which it can stay, or null; and the column.
+  struct Encoded {
+    std::function<Type(int field)> type_of;
+    std::function<std::unique_ptr<EncodedColumn>(int field)> open;
+  };
+
+  Projection(const InputFile& file, std::string_view format, const ColumnChoice& choice,
+             const Encoded& encoded);
+
+  const std::vector<int>& fields() const { return fields_; }
+  const std::vector<std::string>& names() const { return names_; }
+
+  // Takes each batch of those fields in turn.
+  DecodedRows Complete(const Batch& rows);
+
+ private:
+  std::vector<int> fields_;
+  std::vector<std::string> names_;
+  UndecodedColumns undecoded_;
+};
+
+// How many of these rows make a batch.
+int64_t BatchRows(const Context& context, int64_t rows, int64_t bytes);
+
+}  // namespace zipchain

@@ -1,0 +1,143 @@
+#include <arrow/adapters/orc/adapter.h>
+#include <arrow/buffer.h>
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+
+#include "encoded/orc_column.h"
+#include "input/files/columnar.h"
+#include "storage/ranged.h"
+#include "values/calendar.h"
+#include "values/orc_tail.h"
+
+namespace zipchain {
+namespace {
+
+using arrow::adapters::orc::ORCFileReader;
+
+constexpr std::string_view kOrc = "ORC";
+
+std::unique_ptr<ORCFileReader> OpenOrc(const InputBytes& bytes) {
+  return Unwrap(ORCFileReader::Open(bytes, arrow::default_memory_pool()));
+}
+
+class Stripe {
+ public:
+  Stripe(InputBytes bytes, int64_t index, int64_t batch_rows, bool hybrid)
+      : bytes_(std::move(bytes)),
+        index_(index),
+        batch_rows_(batch_rows),
+
+        hybrid_(hybrid) {}
+
+  DecodedRows Next(const InputFile& file, const ColumnChoice& choice) {
+    const bool is_first = !batches_;
+    if (is_first) Open(file, choice);
+    const auto next = [&]() -> arrow::Result<Batch> {
+      if (is_first) {
+        ARROW_ASSIGN_OR_RAISE(batches_, Read(projection_->fields()));
+      }
+      return batches_->Next();
+    };
+    auto rows = next();
+    if (is_first && rows.status().message().find("/GMT") != std::string::npos) {
+      batches_.reset();
+      MoveToUtc();
+      rows = next();
+    }
+    if (!rows.ok()) BlameTimestamps(file.name);
+    return projection_->Complete(WrittenTimes{hybrid_}.Mend(Unwrap(rows), projection_->fields()));
+  }
+
+ private:
+  void Open(const InputFile& file, const ColumnChoice& choice) {
+    reader_ = OpenOrc(bytes_);
+    const EncodedStripe streams(bytes_, reader_->GetSerializedFileTail(), index_, hybrid_);
+    projection_ = std::make_unique<Projection>(
+        file, kOrc, choice,
+        Projection::Encoded{[&](int field) { return streams.TypeOf(field); },
+                            [&](int field) { return streams.Open(field); }});
+  }
+
+  arrow::Result<std::shared_ptr<arrow::RecordBatchReader>> Read(const std::vector<int>& fields) {
+    const Schema schema = Unwrap(reader_->ReadSchema());
+    std::vector<std::string> names;
+    for (const int field : fields) names.push_back(schema->field(field)->name());
+    return reader_->GetStripeReader(index_, batch_rows_, names);
+  }
+
+  void MoveToUtc() {
+    const auto stripe = reader_->GetStripeInformation(index_);
+    const int64_t end = stripe.offset + stripe.length;
+    const std::string tail = TailInUtc(*reader_, std::exchange(index_, 0));
+    reader_ = OpenOrc(RangedFile(
+        end + std::ssize(tail), [file = bytes_, end, tail](int64_t offset, int64_t bytes) {
+          std::string read =
+              offset < end ? Unwrap(file->ReadAt(offset, std::min(bytes, end - offset)))->ToString()
+                           : "";
+          read.append(tail, std::max<int64_t>(offset - end, 0), bytes - read.size());
+          return arrow::Buffer::FromString(std::move(read));
+        }));
+  }
+
+  // Arrow reads ORC's timestamps as nanoseconds, and its error does not name the column.
+  void BlameTimestamps(const std::string& file) {
+    for (size_t i = 0; i < projection_->fields().size(); ++i) {
+      const auto column = Unwrap(Read({projection_->fields()[i]}));
+      if (TypeName(*StoredType(column->schema()->field(0)->type())).find("timestamp") ==
+          std::string::npos)
+        continue;
+      const auto all = column->ToRecordBatches();
+      if (all.ok()) continue;
+      Refuse(file, ", column ", Quoted(projection_->names()[i]), ": ",
+             EscapeControls(all.status().message()),
+             ". Timestamps outside the years 1677 to 2262 cannot be read from ORC; extract the "
+             "column as text, or the file as Parquet");
+    }
+  }
+
+  InputBytes bytes_;
+  int64_t index_;
+  int64_t batch_rows_;
+  std::unique_ptr<Projection> projection_;
+  std::unique_ptr<ORCFileReader> reader_;
+  std::shared_ptr<arrow::RecordBatchReader> batches_;
+  bool hybrid_;
+};
+
+}  // namespace
+
+InputFile OpenOrcInput(const Context& context, const FileBytes& file, const Input& input) {
+  InputFile opened{.name = file.name};
+  const bool has_rows = Decoding(file.name, kOrc, [&] {
+    const auto reader = OpenOrc(file.open());
+    opened.columns = Unwrap(reader->ReadSchema())->fields();
+    return reader->NumberOfRows() > 0;
+  });
+  if (!has_rows || opened.columns.empty()) return opened;
+  NameColumns(opened, input.columns);
+  opened.read = [context, file, described = std::make_shared<const InputFile>(opened)](
+                    const ColumnChoice& choice) -> InputPieces {
+    const InputBytes bytes = file.open();
+    const std::shared_ptr reader = Decoding(file.name, kOrc, [&] { return OpenOrc(bytes); });
+
+    return [=, tail = OrcTail::Of(*reader),
+            index = int64_t{0}]() mutable -> std::optional<InputPiece> {
+      if (index == reader->NumberOfStripes()) return std::nullopt;
+      const auto info = reader->GetStripeInformation(index);
+      // The library holds each batch twice. A stripe's own length is of compressed bytes.
+      const int64_t rows =
+          std::min(BatchRows(context, reader->NumberOfRows(), 2 * tail.decoded_bytes),
+                   BatchRows(context, info.num_rows, 6 * info.length));
+      const auto stripe = std::make_shared<Stripe>(bytes, index++, rows, tail.hybrid_calendar);
+      return InputPiece{info.num_rows, 1.0 / static_cast<double>(reader->NumberOfStripes()),
+                        [stripe, described, choice] {
+                          return Decoding(described->name, kOrc,
+                                          [&] { return stripe->Next(*described, choice); });
+                        }};
+    };
+  };
+  return opened;
+}
+
+}  // namespace zipchain

@@ -1,0 +1,89 @@
+#include <arrow/record_batch.h>
+#include <parquet/file_reader.h>
+
+#include "encoded/parquet_column.h"
+#include "input/files/columnar.h"
+#include "values/parquet.h"
+
+namespace zipchain {
+namespace {
+
+constexpr std::string_view kParquet = "Parquet";
+
+// One reading of a file.
+struct ParquetReading {
+  Context context;
+  InputFile file;
+  ColumnChoice choice;
+  InputBytes bytes;
+  std::shared_ptr<parquet::FileMetaData> metadata;
+  WrittenTimes times;
+};
+
+// Opens its group only on the thread that reads it.
+class GroupPiece {
+ public:
+  GroupPiece(std::shared_ptr<const ParquetReading> reading, int group)
+      : reading_(std::move(reading)), group_(group) {}
+
+  DecodedRows Next() {
+    return Decoding(reading_->file.name, kParquet, [&] {
+      if (!reader_) Open(*reading_);
+      return projection_->Complete(reading_->times.Mend(reader_->Next(), projection_->fields()));
+    });
+  }
+
+ private:
+  void Open(const ParquetReading& of) {
+    const EncodedRowGroup pages(of.bytes, of.metadata, group_, of.times);
+    const std::vector<int> leaves = FirstLeaves(*of.metadata->schema());
+    projection_ = std::make_unique<Projection>(
+        of.file, kParquet, of.choice,
+        Projection::Encoded{[&](int field) { return pages.TypeOf(leaves.at(field)); },
+                            [&](int field) { return pages.Open(leaves.at(field)); }});
+    const int64_t rows = BatchRows(of.context, of.metadata->RowGroup(group_)->num_rows(),
+                                   DecodedBytes(of.bytes, of.metadata, group_));
+    reader_ = std::make_unique<RowGroupReader>(of.bytes, of.metadata, group_, projection_->fields(),
+                                               rows, true);
+  }
+
+  std::shared_ptr<const ParquetReading> reading_;
+  int group_;
+  std::unique_ptr<Projection> projection_;
+  std::unique_ptr<RowGroupReader> reader_;
+};
+
+}  // namespace
+
+InputFile OpenParquetInput(const Context& context, const FileBytes& file, const Input& input) {
+  InputFile opened{.name = file.name};
+  const bool has_rows = Decoding(file.name, kParquet, [&] {
+    const auto reader = OpenParquet(file.open());
+    Schema schema;
+    Check(reader->GetSchema(&schema));
+    opened.columns = schema->fields();
+    return reader->parquet_reader()->metadata()->num_rows() > 0;
+  });
+  // pandas saves an index that has no name as last columns.
+  while (!opened.columns.empty() && opened.columns.back()->name().starts_with("__index_level_"))
+    opened.columns.pop_back();
+  if (!has_rows || opened.columns.empty()) return opened;
+  NameColumns(opened, input.columns);
+  opened.read = [context, file, described = opened,
+                 zone = input.time_zone](const ColumnChoice& choice) -> InputPieces {
+    const InputBytes bytes = file.open();
+    const auto metadata =
+        Decoding(file.name, kParquet, [&] { return parquet::ReadMetaData(bytes); });
+    const auto reading = std::make_shared<const ParquetReading>(ParquetReading{
+        context, described, choice, bytes, metadata, WrittenTimes::Of(*metadata, zone)});
+    return [reading, metadata, group = 0]() mutable -> std::optional<InputPiece> {
+      if (group == metadata->num_row_groups()) return std::nullopt;
+      const auto piece = std::make_shared<GroupPiece>(reading, group);
+      return InputPiece{metadata->RowGroup(group++)->num_rows(), 1.0 / metadata->num_row_groups(),
+                        [piece] { return piece->Next(); }};
+    };
+  };
+  return opened;
+}
+
+}  // namespace zipchain
