@@ -259,6 +259,7 @@ class Grammar {
                        "users orders.parquet --on user_id --at paid_at -o out.parquet", false);
     join.Need({join.Value("--at", "COLUMN", args_.join.at, "The facts' column of dates or times")});
     join.Names("--on", args_.join.on, "The facts' columns for the key (its own names)");
+    join.Flag("--unordered", args_.join.unordered, "Give the facts in any order, which is faster");
     OutputFlags(join);
     InputFlags(join, "FACTS");
 

@@ -51,8 +51,9 @@ std::shared_ptr<Query> Read(const Call& call, Dict fields) {
   return call.Ask([table = call.table, options] { return table.Read(options); });
 }
 
-auto Join(const Call& call, Dict facts, Text at, const std::vector<std::string>& on) {
-  const Joined joined = call.Run(&Table::Join, ToInput(facts), JoinOptions{at, on});
+auto Join(const Call& call, Dict facts, Text at, const std::vector<std::string>& on,
+          bool unordered) {
+  const Joined joined = call.Run(&Table::Join, ToInput(facts), JoinOptions{at, on, unordered});
   return std::tuple(std::make_shared<Query>(call.watch, joined.rows, nullptr), joined.facts,
                     joined.unmatched);
 }

@@ -101,6 +101,7 @@ struct ReadOptions {
 struct JoinOptions {
   std::string at;               // the facts' column of dates or times
   std::vector<std::string> on;  // the facts' columns for the parts of the key; by default its names
+  bool unordered = false;       // the facts may come in any order, which is faster
 };
 
 struct ReportOptions {

@@ -122,10 +122,19 @@ class Table:
         return Rows(self._call().diff(text(from_), text(to)))
 
     def join(
-        self, facts: Data, *, at: str, on: Names | None = None, **flags: Unpack[InputFlags]
+        self,
+        facts: Data,
+        *,
+        at: str,
+        on: Names | None = None,
+        unordered: bool = False,
+        **flags: Unpack[InputFlags],
     ) -> Joined:
-        """Each fact, in its order, with the version in force at the time in its column `at`."""
-        return Joined(*self._call().join(self._input(facts, flags), at, names(on)))
+        """Each fact with the version in force at the time in its column `at`.
+
+        The facts keep their order, unless `unordered` lets them come in a faster one.
+        """
+        return Joined(*self._call().join(self._input(facts, flags), at, names(on), unordered))
 
     def log(self) -> list[CommitResult]:
         """Every commit, oldest first."""

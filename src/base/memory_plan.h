@@ -5,7 +5,8 @@
 //   load            kept_stream + known_rows + main_sort + 5 side_sort + index_file + batches
 //   … completing    kept_stream + 3 completed_rows + 2 side_sort + index_file + batches
 //   compact         sorted_rows + merge_pieces + 2 side_sort + ends_cache + batches
-//   join            kept_stream + join_facts + 2 sorted_rows + batches
+//   join            kept_stream + 3 join_sort + ends_cache + batches
+//   … laying out    kept_stream + join_sort + 5 shuffled_rows + output_stripe + batches
 //   read, publish   sorted_rows + merge_pieces + ends_cache + output_stripe + batches
 //
 // `batches` are two for each thread. The program and its libraries come on top.
@@ -47,7 +48,9 @@ class MemoryPlan {
   // For the pieces at hand of all the runs in a merge.
   int64_t merge_pieces() const { return limit_ / 8; }
   int64_t ends_cache() const { return limit_ / 8; }
-  int64_t join_facts() const { return limit_ / 5; }
+  int64_t join_sort() const { return limit_ / 6; }
+  // For each of: the rows being dealt, those that stay in memory, and a bucket being read.
+  int64_t shuffled_rows() const { return limit_ / 16; }
   int64_t output_stripe() const { return limit_ / 8; }
   // For the buffers of a file of very many columns, whose batches are then of few rows.
   int64_t output_columns() const { return (limit_ / 4 * 3) + (int64_t{96} << 20); }

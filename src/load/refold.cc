@@ -152,13 +152,14 @@ class Refolder {
         plan_(plan),
         candidates_(candidates),
         edit_(EditOf(table, base, plan)),
-        index_(table, base, plan.since()),
-        removed_(table.context, *table.storage, {FilesOfRemoved(base, plan)}, Access::kScattered) {}
+        removed_(table.context, *table.storage, {FilesOfRemoved(base, plan)}),
+        index_(table, base, plan.since(),
+               edit_.new_snapshot ? std::nullopt : std::optional(own_count())) {}
 
   // About how many statements the whole range of hashes holds for it.
   int64_t work() const {
-    const int64_t own = (candidates_ != nullptr ? candidates_->count() : 0) + removed_.count();
-    return own + (edit_.new_snapshot ? index_.count() : std::min(index_.count(), 4 * own));
+    return own_count() +
+           (edit_.new_snapshot ? index_.count() : std::min(index_.count(), 4 * own_count()));
   }
 
   // Only the rows that deferred keys need are left unwritten, unless it `writes`.
@@ -186,6 +187,10 @@ class Refolder {
   }
 
  private:
+  int64_t own_count() const {
+    return (candidates_ != nullptr ? candidates_->count() : 0) + removed_.count();
+  }
+
   std::vector<Statement> Stored(PlaceRange range, std::span<const Statement> incoming) const {
     if (edit_.new_snapshot) return index_.Scan(range);
     std::vector<Statement> of_removed;
@@ -231,8 +236,8 @@ class Refolder {
   const LoadPlan& plan_;
   const Candidates* candidates_;
   LoadListEdit edit_;
-  StatementIndex index_;
   RunReader removed_;
+  StatementIndex index_;
 };
 
 }  // namespace

@@ -6,15 +6,17 @@
 #include <bit>
 #include <numeric>
 
-#include "history/fold.h"
+#include "query/facts.h"
 
 namespace zipchain {
 
-struct Fact {
+// A version, and where a scan finds it again.
+struct PlacedVersion {
   uint64_t hash_high = 0;
   uint64_t hash_low = 0;
-  Instant instant = 0;
-  int64_t ordinal = 0;
+  Instant start = 0;
+  Instant end = 0;
+  uint64_t position = 0;
 
   KeyHash key() const { return {hash_high, static_cast<uint32_t>(hash_low)}; }
 };
@@ -36,22 +38,22 @@ class FactIndex {
     }
   }
 
-  // Calls found(version, ordinal) for each fact that meets one of the versions.
+  // Calls found(version, fact) for each fact that meets one of the versions.
   template <typename Found>
-  void Match(const std::vector<KeyHash>& keys, const std::vector<Span>& spans,
-             const Found& found) const {
-    constexpr int32_t kAhead = 8;
-    const auto bucket = [&](int32_t i) {
-      return &starts_[BucketOf(keys[std::min<size_t>(i, keys.size() - 1)].high)];
+  void Match(std::span<const PlacedVersion> versions, const Found& found) const {
+    constexpr size_t kAhead = 8;
+    const auto bucket = [&](size_t i) {
+      return &starts_[BucketOf(versions[std::min(i, versions.size() - 1)].hash_high)];
     };
-    for (int32_t i = 0; i < std::ssize(keys); ++i) {
+    for (size_t i = 0; i < versions.size(); ++i) {
       __builtin_prefetch(bucket(i + (2 * kAhead)));
       __builtin_prefetch(facts_.data() + *bucket(i + kAhead));
+      const PlacedVersion& version = versions[i];
       const auto end = facts_.begin() + bucket(i)[1];
       auto fact = std::ranges::lower_bound(facts_.begin() + *bucket(i), end,
-                                           std::pair(keys[i], spans[i].start), {}, KeyAndTime);
-      for (; fact != end && KeyAndTime(*fact) < std::pair(keys[i], spans[i].end); ++fact)
-        found(i, fact->ordinal);
+                                           std::pair(version.key(), version.start), {}, KeyAndTime);
+      for (; fact != end && KeyAndTime(*fact) < std::pair(version.key(), version.end); ++fact)
+        found(version, *fact);
     }
   }
 

@@ -102,7 +102,8 @@ std::vector<std::vector<Version>> VersionsOfKeys(const TableHandle& table, const
   }
   std::ranges::sort(hashes);
   hashes.erase(std::ranges::unique(hashes).begin(), hashes.end());
-  const std::vector<Statement> statements = StatementIndex(table, state).Probe(hashes);
+  const std::vector<Statement> statements =
+      StatementIndex(table, state, kDawn, std::ssize(hashes)).Probe(hashes);
   std::vector<std::vector<Version>> versions;
   for (const KeyHash& key : keys) {
     Fold(std::ranges::equal_range(statements, key, {}, &Statement::key), state.timeline(),

@@ -59,7 +59,7 @@ std::vector<std::string> ArrowStorage::List(const std::string& folder) {
 }
 
 InputBytes ArrowStorage::Open(const std::string& name, Access access) {
-  if (access == Access::kScattered) return OpenCached(*this, name);
+  if (access != Access::kBulk) return OpenCached(*this, name, access);
   return Expect(files_->OpenInputFile(PathOf(name)), "open", name);
 }
 

@@ -48,7 +48,7 @@ void Evict(FileTree& cache, int64_t capacity) {
 
 }  // namespace
 
-InputBytes OpenCached(FileTree& storage, const std::string& name) {
+InputBytes OpenCached(FileTree& storage, const std::string& name, Access access) {
   const int64_t capacity = Capacity();
   const std::shared_ptr<FileTree> cache = OpenLocal(CacheFolder());
   const std::string copy = Cat(Hex(HashBytes(storage.Locate(name))), Hex(HashBytes(name)), kEnding);
@@ -56,6 +56,7 @@ InputBytes OpenCached(FileTree& storage, const std::string& name) {
     utimensat(AT_FDCWD, cache->Locate(copy).c_str(), nullptr, 0);
     return *kept;
   }
+  if (access == Access::kFew) return storage.Open(name, Access::kBulk);
   const std::string content = storage.Read(name);
   // A cache that cannot be written costs time, and nothing else.
   BestEffort([&] {

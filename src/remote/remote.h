@@ -19,7 +19,8 @@ std::shared_ptr<FileTree> OpenS3(const Uri& uri);
 std::shared_ptr<FileTree> OpenWebHdfs(const Uri& uri);
 std::shared_ptr<FileTree> OpenLibHdfs(const Uri& uri);
 
-// A local copy of a file that never changes. The least recently used copies make room.
-InputBytes OpenCached(FileTree& storage, const std::string& name);
+// Reads a file that never changes from a local copy, which only Access::kScattered makes. The least
+// recently used copies make room.
+InputBytes OpenCached(FileTree& storage, const std::string& name, Access access);
 
 }  // namespace zipchain

@@ -80,7 +80,7 @@ class WebHdfs final : public FileTree, public std::enable_shared_from_this<WebHd
   }
 
   InputBytes Open(const std::string& name, Access access) override {
-    if (access == Access::kScattered) return OpenCached(*this, name);
+    if (access != Access::kBulk) return OpenCached(*this, name, access);
     const auto info = Stat(name);
     if (!info) Fail("cannot open ", Locate(name), ": there is no such file");
     return RangedFile(

@@ -20,6 +20,7 @@ using OutputBytes = std::shared_ptr<arrow::io::OutputStream>;
 enum class Access : uint8_t {
   kBulk,
   kScattered,  // many small reads of a file that never changes, so worth a local copy
+  kFew,        // too few reads of such a file to be worth making the copy
 };
 
 struct FileInfo {

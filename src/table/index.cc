@@ -53,13 +53,13 @@ PositionOrder OrderOf(const TableHandle& table, const TableState& state,
   });
 }
 
-StatementIndex::StatementIndex(const TableHandle& table, const TableState& state, Instant since)
+StatementIndex::StatementIndex(const TableHandle& table, const TableState& state, Instant since,
+                               std::optional<int64_t> probes)
     : context_(table.context),
 
       dropped_(state.dropped),
       order_(OrderOf(table, state)),
-      reader_(table.context, *table.storage, RunsOf(state, ReadsCold(state, since)),
-              Access::kScattered) {}
+      reader_(table.context, *table.storage, RunsOf(state, ReadsCold(state, since)), probes) {}
 
 std::vector<Statement> StatementIndex::Scan(PlaceRange range) const {
   std::vector<Statement> statements;
@@ -102,7 +102,7 @@ void MergeRuns(const TableHandle& table, TableState& state, StagedFiles& staging
   const auto picked = static_cast<int64_t>(PickMerge(sizes));
   if (picked == 0) return;
   const RunReader reader(table.context, *table.storage,
-                         {state.runs.end() - picked, state.runs.end()}, Access::kScattered);
+                         {state.runs.end() - picked, state.runs.end()});
   const int64_t slices = SliceCount(table.context, reader.count());
   Pipeline merged(table.context, CountedTasks(slices, [&](int64_t slice) {
                     std::vector<Statement> statements;

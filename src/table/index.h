@@ -24,7 +24,9 @@ inline bool ReadsCold(const TableState& state, Instant since) {
 class StatementIndex {
  public:
   // It tells rightly of the time from `since` on; a later `since` may spare it the cold run.
-  StatementIndex(const TableHandle& table, const TableState& state, Instant since = kDawn);
+  // `probes` is as for RunReader.
+  StatementIndex(const TableHandle& table, const TableState& state, Instant since = kDawn,
+                 std::optional<int64_t> probes = {});
 
   int64_t count() const { return reader_.count(); }
 

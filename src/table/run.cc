@@ -102,15 +102,20 @@ void RunWriter::WriteFile() {
 }
 
 RunReader::RunReader(const Context& context, FileTree& storage, const std::vector<IndexRun>& runs,
-                     Access access)
-    : storage_(storage), access_(access), open_((2 * std::ssize(runs)) + context.threads()) {
+                     std::optional<int64_t> probes)
+    : storage_(storage), probes_(probes), open_((2 * std::ssize(runs)) + context.threads()) {
   for (const IndexRun& run : runs) files_.insert(files_.end(), run.begin(), run.end());
   count_ = CountOf(files_);
 }
 
 std::shared_ptr<const FencedFile> RunReader::Open(const RunFile& file) const {
+  // A request to a remote store takes about as long as this many bytes do.
+  constexpr int64_t kRequestBytes = 1 << 18;
+  const bool is_sparse =
+      probes_ && ExpectedIn(file.hashes, *probes_) + 2 < file.bytes / kRequestBytes;
   return open_.Get(&file, 1, [&] {
-    return std::make_shared<FencedFile>(storage_, file, access_, Layout(file).width());
+    return std::make_shared<FencedFile>(
+        storage_, file, is_sparse ? Access::kFew : Access::kScattered, Layout(file).width());
   });
 }
 

@@ -34,8 +34,9 @@ class RunWriter {
 // methods append to `out`, in key order within each file.
 class RunReader {
  public:
+  // `probes` says how many hashes will be probed in all, if nothing will be scanned.
   RunReader(const Context& context, FileTree& storage, const std::vector<IndexRun>& runs,
-            Access access);
+            std::optional<int64_t> probes = {});
 
   int64_t count() const { return count_; }
   void Scan(PlaceRange range, std::vector<Statement>& out) const;
@@ -46,7 +47,7 @@ class RunReader {
   std::shared_ptr<const FencedFile> Open(const RunFile& file) const;
 
   FileTree& storage_;
-  Access access_;
+  std::optional<int64_t> probes_;
   std::vector<RunFile> files_;
   int64_t count_ = 0;
   mutable Cache<const RunFile*, FencedFile> open_;

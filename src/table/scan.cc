@@ -25,7 +25,7 @@ class Scanner {
                        ends_.MayOverlap(part.rows, selection_.period);
               }) {}
 
-  std::function<Batch()> Next(const std::shared_ptr<Scanner>& self) {
+  std::function<FoundVersions()> Next(const std::shared_ptr<Scanner>& self) {
     if (stretch_ == stretches_) {
       table_.context.Report(stage_, walk_.done(), walk_.total());
       step_ = walk_.Next();
@@ -36,7 +36,7 @@ class Scanner {
     const int64_t first = step_->info().count * stretch_ / stretches_;
     const int64_t end = step_->info().count * ++stretch_ / stretches_;
     return [self, step = *step_, first, end] {
-      return self->Read(*step.reader, step.group, first, end);
+      return self->Find(step.reader, step.group, first, end);
     };
   }
 
@@ -52,8 +52,9 @@ class Scanner {
     if (selection_.keep && !versions.empty()) selection_.keep(versions);
   }
 
-  Batch Read(const SpanReader& reader, int group, int64_t first, int64_t end) const {
-    const std::vector<Span> stored = reader.ReadSpans(group);
+  FoundVersions Find(const std::shared_ptr<const SpanReader>& reader, int group, int64_t first,
+                     int64_t end) const {
+    const std::vector<Span> stored = reader->ReadSpans(group);
     const std::vector<Span> entries = ends_.Of(std::span(stored).subspan(first, end - first));
     std::span<const Span> ends = entries;
     std::vector<Span> versions;
@@ -69,9 +70,7 @@ class Scanner {
         places.push_back(i);
       }
     }
-    if (spans.empty()) return nullptr;
-    return WithSpans(selection_.columns, reader.ReadColumns(group, selection_.columns, places),
-                     spans);
+    return {reader, group, std::move(spans), std::move(places)};
   }
 
   TableHandle table_;
@@ -86,10 +85,32 @@ class Scanner {
 
 }  // namespace
 
-Tasks<Batch> Scan(const TableHandle& table, const TableState& state, ScanSelection selection,
-                  std::string stage) {
+Batch FoundVersions::Read(const std::vector<Column>& columns) const {
+  if (spans.empty()) return nullptr;
+  return WithSpans(columns, reader->ReadColumns(group, columns, places), spans);
+}
+
+Batch FoundVersions::Read(const std::vector<Column>& columns,
+                          std::span<const int32_t> picks) const {
+  FoundVersions some{reader, group};
+  for (const int32_t i : picks) {
+    some.spans.push_back(spans[i]);
+    some.places.push_back(places[i]);
+  }
+  return some.Read(columns);
+}
+
+Tasks<FoundVersions> FindVersions(const TableHandle& table, const TableState& state,
+                                  ScanSelection selection, std::string stage) {
   auto scanner = std::make_shared<Scanner>(table, state, std::move(selection), std::move(stage));
   return [scanner] { return scanner->Next(scanner); };
+}
+
+Tasks<Batch> Scan(const TableHandle& table, const TableState& state, ScanSelection selection,
+                  std::string stage) {
+  return Then(
+      FindVersions(table, state, selection, std::move(stage)),
+      [columns = selection.columns](const FoundVersions& found) { return found.Read(columns); });
 }
 
 }  // namespace zipchain

@@ -3,7 +3,7 @@
 
 #include "base/parallel.h"
 #include "table/log.h"
-#include "table/spans.h"
+#include "table/span_reader.h"
 
 namespace zipchain {
 
@@ -21,6 +21,22 @@ struct ScanSelection {
 // Gives batches of versions, in which text may be a dictionary. A task that finds none gives null.
 Tasks<Batch> Scan(const TableHandle& table, const TableState& state, ScanSelection selection,
                   std::string stage = "reading");
+
+// The versions of one task of a scan, before any of their values is read.
+struct FoundVersions {
+  // Both give null for no versions. `picks` ascend.
+  Batch Read(const std::vector<Column>& columns, std::span<const int32_t> picks) const;
+  Batch Read(const std::vector<Column>& columns) const;
+
+  std::shared_ptr<const SpanReader> reader;
+  int group = 0;
+  std::vector<Span> spans;
+  std::vector<int32_t> places;  // in the group
+};
+
+// One selection of one state always gives the same tasks.
+Tasks<FoundVersions> FindVersions(const TableHandle& table, const TableState& state,
+                                  ScanSelection selection, std::string stage);
 
 // For ScanSelection::keep.
 template <typename Test>

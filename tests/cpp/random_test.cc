@@ -337,6 +337,12 @@ class Sequence {
     EXPECT_EQ(
         LinesOf(table_.context, JoinFacts(table_, InputOf(facts), {.at = "when"}).rows, names),
         joined);
+    Lines unordered =
+        LinesOf(table_.context,
+                JoinFacts(table_, InputOf(facts), {.at = "when", .unordered = true}).rows, names);
+    std::ranges::sort(unordered);
+    std::ranges::sort(joined);
+    EXPECT_EQ(unordered, joined);
     AskChanges();
     AskDiff(time, AnyTime());
   }

@@ -31,7 +31,8 @@ TEST_F(StorageContract, ListsAndReadsWhatWasWritten) {
   EXPECT_EQ(storage->List("a"), (Lines{"b", "dt=1 +%张"}));
   EXPECT_TRUE(storage->Stat("a").value_or(FileInfo()).is_folder);
   EXPECT_EQ(storage->Stat("a/dt=1 +%张/x").value_or(FileInfo()).bytes, 10);
-  for (const Access access : {Access::kBulk, Access::kScattered, Access::kScattered}) {
+  for (const Access access :
+       {Access::kBulk, Access::kFew, Access::kScattered, Access::kScattered, Access::kFew}) {
     EXPECT_EQ(Unwrap(storage->Open("a/dt=1 +%张/x", access)->ReadAt(3, 4, false))->ToString(),
               "3456");
   }

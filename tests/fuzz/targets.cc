@@ -62,7 +62,7 @@ void IndexRun(const std::string& bytes) {
   out.EndBody();
   Check(out.Write(body.end(), std::ssize(rest) - std::ssize(body)));
   static_cast<FileRef&>(file) = out.Finish();
-  const RunReader reader(OneThread(), storage, {{file}}, Access::kBulk);
+  const RunReader reader(OneThread(), storage, {{file}});
   std::vector<Statement> statements;
   reader.Scan(kAllPlaces, statements);
   SortByPlace(statements);
