@@ -108,7 +108,7 @@ class Numbering {
     distinct_.push_back(value);
     slots_[at] = {key, static_cast<uint32_t>(distinct_.size())};
     // A miss of the first slot is a wrong guess of the processor's, so small tables stay sparse.
-    if (distinct_.size() * (slots_.size() < 1 << 14 ? 16 : 3) > slots_.size()) {
+    if (distinct_.size() * (slots_.size() < 1 << 12 ? 16 : 3) > slots_.size()) {
       --shift_;
       for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
         if (slot.number == 0) continue;

@@ -1,11 +1,11 @@
 #include "encoded/parquet_file.h"
 
 #include <arrow/record_batch.h>
-#include <arrow/util/parallel.h>
 #include <parquet/arrow/schema.h>
 #include <parquet/file_writer.h>
 
 #include "base/error.h"
+#include "base/parallel.h"
 #include "encoded/parquet_chunk.h"
 #include "values/parquet.h"
 
@@ -19,8 +19,9 @@ struct ParquetFileWriter::State {
   std::shared_ptr<parquet::SchemaDescriptor> leaves;
   std::vector<int> first_leaves;
   std::unique_ptr<parquet::FileMetaDataBuilder> footer;
-  std::shared_ptr<arrow::internal::ThreadPool> pool;
   int64_t position = 0;
+  int64_t pending_rows = 0;
+  std::vector<std::vector<ParquetChunk>> pending;  // of each field
 
   void Write(const void* bytes, int64_t size) {
     Check(out->Write(bytes, size));
@@ -40,10 +41,23 @@ struct ParquetFileWriter::State {
                      chunk.data_pages);
     Write(chunk.bytes->data(), chunk.bytes->size());
   }
+
+  void WritePending() {
+    if (pending.empty()) return;
+    parquet::RowGroupMetaDataBuilder& group = *footer->AppendRowGroup();
+    group.set_num_rows(pending_rows);
+    int64_t bytes = 0;
+    for (std::vector<ParquetChunk>& chunks : std::exchange(pending, {})) {
+      for (ParquetChunk& chunk : chunks) {
+        WriteChunk(chunk, *group.NextColumnChunk());
+        bytes += chunk.uncompressed_bytes;
+      }
+    }
+    group.Finish(bytes);
+  }
 };
 
-ParquetFileWriter::ParquetFileWriter(OutputBytes out, Schema schema, const ParquetStyle& style,
-                                     int threads)
+ParquetFileWriter::ParquetFileWriter(OutputBytes out, Schema schema, const ParquetStyle& style)
     : state_(std::make_unique<State>(State{std::move(out), std::move(schema), style})) {
   State& file = *state_;
   parquet::WriterProperties::Builder properties;
@@ -58,13 +72,13 @@ ParquetFileWriter::ParquetFileWriter(OutputBytes out, Schema schema, const Parqu
   Check(parquet::arrow::ToParquetSchema(file.schema.get(), *file.properties, &file.leaves));
   file.first_leaves = FirstLeaves(*file.leaves);
   file.footer = parquet::FileMetaDataBuilder::Make(file.leaves.get(), file.properties);
-  if (threads > 1) file.pool = Unwrap(arrow::internal::ThreadPool::Make(threads));
+
   file.Write(parquet::kParquetMagic, sizeof parquet::kParquetMagic);
 }
 
 ParquetFileWriter::~ParquetFileWriter() = default;
 
-void ParquetFileWriter::WriteGroup(const std::vector<Batch>& batches) {
+void ParquetFileWriter::WriteGroup(const Context& context, const std::vector<Batch>& batches) {
   State& file = *state_;
   std::vector<std::vector<ParquetChunk>> fields(file.schema->num_fields());
   const auto encode = [&](int field) {
@@ -76,26 +90,19 @@ void ParquetFileWriter::WriteGroup(const std::vector<Batch>& batches) {
         std::move(parts),
         {file.properties, file.style.deltas, field >= file.style.first_with_statistics});
   };
-  Check(arrow::internal::OptionalParallelFor(
-      file.pool != nullptr, file.schema->num_fields(),
-      [&](int field) { return Guard([&] { encode(field); }); }, file.pool.get()));
-
-  parquet::RowGroupMetaDataBuilder& group = *file.footer->AppendRowGroup();
-  int64_t rows = 0;
-  for (const Batch& batch : batches) rows += batch->num_rows();
-  group.set_num_rows(rows);
-  int64_t bytes = 0;
-  for (std::vector<ParquetChunk>& chunks : fields) {
-    for (ParquetChunk& chunk : chunks) {
-      file.WriteChunk(chunk, *group.NextColumnChunk());
-      bytes += chunk.uncompressed_bytes;
-    }
-  }
-  group.Finish(bytes);
+  // One thread writes the last group while the others begin on this one.
+  ForEachParallel(context, Counter(std::ssize(fields) + 1), [&](int /*worker*/, int64_t step) {
+    step == 0 ? file.WritePending() : encode(static_cast<int>(step - 1));
+  });
+  file.pending = std::move(fields);
+  file.pending_rows = 0;
+  for (const Batch& batch : batches) file.pending_rows += batch->num_rows();
+  if (context.threads() == 1) file.WritePending();
 }
 
 std::shared_ptr<parquet::FileMetaData> ParquetFileWriter::Finish(
     const std::shared_ptr<const arrow::KeyValueMetadata>& notes) {
+  state_->WritePending();
   std::shared_ptr footer = state_->footer->Finish(notes);
   const std::string bytes = footer->SerializeToString();
   const auto size = static_cast<uint32_t>(bytes.size());

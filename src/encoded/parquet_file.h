@@ -3,6 +3,7 @@
 
 #include <arrow/util/type_fwd.h>
 
+#include "base/context.h"
 #include "storage/file_tree.h"
 #include "values/arrays.h"
 
@@ -21,11 +22,11 @@ struct ParquetStyle {
 
 class ParquetFileWriter {
  public:
-  ParquetFileWriter(OutputBytes out, Schema schema, const ParquetStyle& style, int threads = 1);
+  ParquetFileWriter(OutputBytes out, Schema schema, const ParquetStyle& style);
   ~ParquetFileWriter();
 
   // The batches, which have some rows, make one row group. Text may come as a dictionary.
-  void WriteGroup(const std::vector<Batch>& batches);
+  void WriteGroup(const Context& context, const std::vector<Batch>& batches);
   // Writes the footer and nothing else, and leaves the output open.
   std::shared_ptr<parquet::FileMetaData> Finish(
       const std::shared_ptr<const arrow::KeyValueMetadata>& notes = nullptr);

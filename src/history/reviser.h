@@ -58,6 +58,15 @@ class StatementReviser {
   // what the new load says of `key`.
   void Revise(KeyHash key, std::span<const Statement> before, std::span<const Statement> incoming);
 
+  // Whether a new snapshot only repeats the key's row, as it does for nearly every key. Revise
+  // would
+  // change nothing, and find one repeat of a row in force.
+  bool OnlyRepeats(std::span<const Statement> before, std::span<const Statement> incoming) const {
+    return edit_.new_snapshot && edit_.snapshots.empty() && edit_.removed.empty() &&
+           incoming.size() == 1 && !before.empty() && before.back().instant < incoming[0].instant &&
+           !incoming[0].partial && !incoming[0].deletes() && incoming[0].Repeats(&before.back());
+  }
+
   // Whether a statement came or went.
   bool changed() const { return changed_; }
   // How many incoming statements only repeat their predecessor.

@@ -167,9 +167,11 @@ std::optional<WrittenTime> ParseUsual(std::string_view text) {
 
 void AppendPadded(int64_t value, size_t width, std::string& out) {
   if (value < 0) out += '-';
-  const std::string digits = std::to_string(std::abs(value));
-  if (digits.size() < width) out.append(width - digits.size(), '0');
-  out += digits;
+  std::array<char, 20> digits;
+  size_t count = 0;
+  for (int64_t rest = std::abs(value); rest > 0 || count < width; rest /= 10)
+    digits[count++] = static_cast<char>('0' + (rest % 10));
+  while (count > 0) out += digits[--count];
 }
 
 }  // namespace

@@ -88,7 +88,8 @@ struct ColumnChoice {
   std::function<Type(const std::string&)> sifted_as = [](const std::string& /*name*/) {
     return Type();
   };
-  Zone zone;  // in which the times of such a column are parsed
+  Zone zone;                    // in which the times of such a column are parsed
+  bool is_whole_input = false;  // so a reader of one piece may use every thread
 };
 
 struct FileBytes {

@@ -109,7 +109,9 @@ struct PlacedPiece {
 class Cursor {
  public:
   Cursor(Context context, const std::vector<InputFile>& files, InputPass pass)
-      : context_(std::move(context)), files_(files), pass_(std::move(pass)) {}
+      : context_(std::move(context)), files_(files), pass_(std::move(pass)) {
+    pass_.columns.is_whole_input = files.size() == 1;
+  }
 
   int64_t end() const { return end_; }
 

@@ -45,13 +45,14 @@ void Candidates::Add(int worker, const StatedRows& rows, RowId first,
   std::vector<Candidate> candidates;
   candidates.reserve(rows.statements.size());
   for (const Statement& said : rows.statements) {
-    candidates.push_back({.hash_high = said.hash_high,
-                          .hash_low = said.hash_low,
-                          .deletes = said.deletes(),
-                          .partial = said.partial,
-                          .instant = said.instant,
-                          .fingerprint = said.fingerprint,
-                          .row = first++});
+    Candidate& candidate = candidates.emplace_back();
+    candidate.hash_high = said.hash_high;
+    candidate.hash_low = said.hash_low;
+    candidate.deletes = said.deletes();
+    candidate.partial = said.partial;
+    candidate.instant = said.instant;
+    candidate.fingerprint = said.fingerprint;
+    candidate.row = first++;
   }
   for (const int32_t row : written) candidates[row].written = 1;
   for (size_t row = 0; row < rows.uncompared.size(); ++row)
@@ -77,9 +78,11 @@ void Candidates::Add(int worker, const StatedRows& rows, RowId first,
   }
   sequence_.Add(worker, sequence);
   const RowId first_row = first - std::ssize(candidates);
-  std::erase_if(candidates, [&](const Candidate& candidate) {
-    return rows.skipped[candidate.row - first_row];
-  });
+  if (std::find(rows.skipped.begin(), rows.skipped.end(), true) != rows.skipped.end()) {
+    std::erase_if(candidates, [&](const Candidate& candidate) {
+      return rows.skipped[candidate.row - first_row];
+    });
+  }
   rows_.Add(worker, candidates);
 }
 

@@ -19,10 +19,15 @@ std::optional<KnownRows> KnownRows::At(const TableHandle& table, const TableStat
   const int64_t slots = (std::min(index.count(), state.versions) * 4 / 3) + 1;
   if (slots * int64_t{sizeof(uint32_t)} > table.context.memory().known_rows()) return std::nullopt;
   KnownRows known(slots);
-  index.ForEachKey("reading the index", [&](int /*worker*/, std::span<const Statement> of_key) {
+  struct alignas(64) Cursor {
+    size_t slot = 0;
+  };
+  std::vector<Cursor> cursors(table.context.threads());
+  index.ForEachKey("reading the index", [&](int worker, std::span<const Statement> of_key) {
     while (!of_key.empty() && of_key.back().instant > instant)
       of_key = of_key.first(of_key.size() - 1);
-    if (!of_key.empty() && !of_key.back().deletes()) known.Insert(of_key.back());
+    if (!of_key.empty() && !of_key.back().deletes())
+      known.Insert(of_key.back(), cursors[worker].slot);
   });
   return known;
 }
@@ -30,17 +35,30 @@ std::optional<KnownRows> KnownRows::At(const TableHandle& table, const TableStat
 // Slots are in hash order, so the index fills them from front to back.
 size_t KnownRows::HomeOf(uint64_t hash) const {
   __extension__ using Wide = unsigned __int128;
-  return static_cast<size_t>(Wide{hash} * tags_.size() >> 64);
+  return static_cast<size_t>(Wide{hash} * tags_.size() >> 64) / kLine * kLine;
 }
 
-void KnownRows::Insert(const Statement& statement) {
+void KnownRows::Insert(const Statement& statement, size_t& slot) {
   // Two threads may meet at the edge of their slices, and a tag that is lost so costs only a row.
-  for (size_t slot = HomeOf(statement.hash_high); slot < tags_.size(); ++slot) {
-    const std::atomic_ref tag(tags_[slot]);
+  for (slot = std::max(slot, HomeOf(statement.hash_high)); slot < tags_.size();) {
+    const std::atomic_ref tag(tags_[slot++]);
     if (tag.load(std::memory_order_relaxed) != 0) continue;
     tag.store(TagOf(statement), std::memory_order_relaxed);
     return;
   }
+}
+
+inline bool KnownRows::Has(const Statement& statement) const {
+  const uint32_t tag = TagOf(statement);
+  for (size_t line = HomeOf(statement.hash_high); line < tags_.size(); line += kLine) {
+    const uint32_t* tags = &tags_[line];
+    uint32_t found = 0;
+#pragma GCC unroll 1
+    for (size_t i = 0; i < kLine; ++i) found |= tags[i] == tag ? UINT32_MAX : 0;
+    if (found != 0) return true;
+    if (tags[kLine - 1] == 0) break;
+  }
+  return false;
 }
 
 std::vector<int32_t> KnownRows::Unknown(std::span<const Statement> statements) const {
@@ -49,11 +67,7 @@ std::vector<int32_t> KnownRows::Unknown(std::span<const Statement> statements) c
   for (int32_t i = 0; i < std::ssize(statements); ++i) {
     if (i + kAhead < std::ssize(statements))
       __builtin_prefetch(&tags_[HomeOf(statements[i + kAhead].hash_high)]);
-    const uint32_t tag = TagOf(statements[i]);
-    size_t slot = HomeOf(statements[i].hash_high);
-    while (slot < tags_.size() && tags_[slot] != 0 && tags_[slot] != tag) ++slot;
-    if (!statements[i].deletes() && !statements[i].partial &&
-        (slot == tags_.size() || tags_[slot] == 0))
+    if (!statements[i].deletes() && !statements[i].partial && !Has(statements[i]))
       unknown.push_back(i);
   }
   return unknown;

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "sort/pooled.h"
 #include "table/index.h"
 
 namespace zipchain {
@@ -19,12 +20,16 @@ class KnownRows {
   std::vector<int32_t> Unknown(std::span<const Statement> statements) const;
 
  private:
-  explicit KnownRows(int64_t slots) : tags_(slots) {}
+  static constexpr size_t kLine = 16;  // tags, which are one line of the cache and compared at once
+
+  explicit KnownRows(int64_t slots) : tags_(((slots / kLine) + 1) * kLine, 0) {}
 
   size_t HomeOf(uint64_t hash) const;
-  void Insert(const Statement& statement);
+  bool Has(const Statement& statement) const;
+  // A thread's hashes ascend, and `slot` is the one after its last.
+  void Insert(const Statement& statement, size_t& slot);
 
-  std::vector<uint32_t> tags_;  // 0 where free
+  PooledVector<uint32_t> tags_;  // 0 where free; a line fills from its start, and then the next
 };
 
 }  // namespace zipchain

@@ -60,6 +60,11 @@ class SliceReviser {
 
   void Add(KeyHash key, std::span<const Statement> before, std::span<const Statement> incoming,
            std::span<const Span> written) {
+    if (written.empty() && reviser_.OnlyRepeats(before, incoming)) {
+      ++tally.counts.unchanged;
+      ++tally.before_snapshot;
+      return;
+    }
     RevisedStatements& after = changes.after;
     const size_t first = after.all.size();
     reviser_.Revise(key, before, incoming);

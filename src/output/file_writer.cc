@@ -25,11 +25,15 @@ class HeldBack final : public arrow::io::OutputStream {
     constexpr size_t kKept = 256;
     constexpr size_t kBuffered = size_t{1} << 16;
     position_ += bytes;
-    tail.append(static_cast<const char*>(data), bytes);
-    if (tail.size() < kBuffered) return arrow::Status::OK();
-    const arrow::Status status = out_->Write(std::string_view(tail).substr(0, tail.size() - kKept));
-    tail.erase(0, tail.size() - kKept);
-    return status;
+    const std::string_view added(static_cast<const char*>(data), bytes);
+    if (added.size() < kBuffered) {
+      tail += added;
+      if (tail.size() < kBuffered) return arrow::Status::OK();
+      const std::string all = std::exchange(tail, tail.substr(tail.size() - kKept));
+      return out_->Write(all.data(), std::ssize(all) - int64_t{kKept});
+    }
+    ARROW_RETURN_NOT_OK(out_->Write(std::exchange(tail, added.substr(added.size() - kKept))));
+    return out_->Write(data, bytes - int64_t{kKept});
   }
   arrow::Result<int64_t> Tell() const override { return position_; }
   arrow::Status Close() override { return arrow::Status::OK(); }
@@ -50,14 +54,14 @@ class ParquetWriter final : public FileWriter {
                 FooterTaker take_footer = {})
       : context_(std::move(context)),
         out_(std::make_shared<HeldBack>(out)),
-        writer_(out_, std::move(schema), style, context_.threads()),
+        writer_(out_, std::move(schema), style),
         take_footer_(std::move(take_footer)) {}
 
   void Add(const Batch& rows) override {
     pending_.push_back(rows);
     pending_rows_ += rows->num_rows();
     pending_bytes_ += BytesOf(*rows);
-    if (2 * pending_rows_ >= context_.tuning().row_group_rows ||
+    if (4 * pending_rows_ >= 3 * context_.tuning().row_group_rows ||
         pending_bytes_ >= context_.memory().batch())
       WriteGroup();
   }
@@ -72,7 +76,7 @@ class ParquetWriter final : public FileWriter {
  private:
   void WriteGroup() {
     pending_rows_ = pending_bytes_ = 0;
-    writer_.WriteGroup(std::exchange(pending_, {}));
+    writer_.WriteGroup(context_, std::exchange(pending_, {}));
   }
 
   Context context_;

@@ -1,5 +1,5 @@
 // Records that are sorted by their place: their first 64 bits, such as a key hash or a row id.
-// Work splits by ranges of place, since any range is a slice of each sorted run.
+// Work splits by ranges of place, since any range is a slice of each run.
 #pragma once
 
 #include <algorithm>

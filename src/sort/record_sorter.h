@@ -1,13 +1,15 @@
 // Sorts any number of records of any type by their place, in bounded memory.
 //
 // Workers add records, Seal ends that, and then any thread may take any range of places. There is
-// no final merge: a range is gathered from each sorted run, and sorted within the cache.
+// no final merge: a range is gathered from each segment and each spill, and sorted within the
+// cache.
 #pragma once
 
 #include <mutex>
 #include <optional>
 
 #include "base/check.h"
+#include "sort/segment.h"
 #include "sort/spill.h"
 
 namespace zipchain {
@@ -24,7 +26,7 @@ class RecordSorter {
         own_scratch_(context),
         scratch_(scratch != nullptr ? *scratch : own_scratch_),
         capacity_(bytes / int64_t{sizeof(T)}),
-        // A segment is sorted within the processor's cache.
+        // A segment is put in order within the processor's cache.
         segment_size_(std::clamp<int64_t>(capacity_ / 8 / context.threads(), 1, 1 << 17)),
         filling_(context.threads()),
         spilled_(std::move(spilled)) {
@@ -34,26 +36,26 @@ class RecordSorter {
   // Each worker may call this from its own thread.
   void Add(int worker, std::span<const T> records) {
     Invariant(!sealed_, "records are added before the sorter is sealed");
-    Segment& segment = filling_[worker];
+    PooledVector<T>& segment = filling_[worker];
     while (!records.empty()) {
       const auto taken = records.first(std::min(records.size(), segment_size_ - segment.size()));
       segment.insert(segment.end(), taken.begin(), taken.end());
       records = records.subspan(taken.size());
       if (segment.size() < segment_size_) return;
-      Close(std::exchange(segment, {}));
-      segment.reserve(segment_size_);
+      Close(segment);
+      segment.clear();
     }
   }
 
   void Seal() {
-    for (Segment& segment : filling_) Close(std::exchange(segment, {}));
+    for (PooledVector<T>& segment : filling_) Close(std::exchange(segment, {}));
     if (!spilled_.empty()) reader_.emplace(context_, scratch_.storage(), spilled_);
     sealed_ = true;
   }
 
   // Ends the adding, and leaves all records in files for another process.
   std::vector<SpillFile> SpillAll() {
-    for (Segment& segment : filling_) Close(std::exchange(segment, {}));
+    for (PooledVector<T>& segment : filling_) Close(std::exchange(segment, {}));
     Spill();
     return spilled_;
   }
@@ -90,8 +92,6 @@ class RecordSorter {
   }
 
  private:
-  using Segment = std::vector<T>;
-
   // Each sample stands for this many records.
   int64_t stride() const { return std::max<int64_t>(context_.tuning().slice_statements / 16, 1); }
 
@@ -109,23 +109,19 @@ class RecordSorter {
 
   template <typename Visit>
   void ForEachHeld(PlaceRange range, const Visit& visit) const {
-    for (const Segment& segment : segments_) {
-      const auto first = std::ranges::lower_bound(segment, range.least, {}, PlaceOf<T>);
-      const auto end = std::ranges::upper_bound(first, segment.end(), range.most, {}, PlaceOf<T>);
-      if (first != end) visit(std::span<const T>(first, end));
-    }
+    for (const Segment<T>& segment : segments_) segment.ForEachPiece(range, visit);
   }
 
-  void Close(Segment segment) {
-    if (segment.empty()) return;
-    SortByPlace(segment);
+  void Close(std::span<const T> records) {
+    if (records.empty()) return;
+    Segment<T> segment(records);
     const std::scoped_lock lock(mutex_);
     // Another offset in each segment keeps the samples of like segments from falling together.
-    for (size_t i = (count_ + (613 * segments_.size())) % stride(); i < segment.size();
+    for (size_t i = (count_ + (613 * segments_.size())) % stride(); i < records.size();
          i += stride())
-      samples_.push_back(PlaceOf(segment[i]));
-    held_ += std::ssize(segment);
-    count_ += std::ssize(segment);
+      samples_.push_back(PlaceOf(segment.records()[i]));
+    held_ += std::ssize(records);
+    count_ += std::ssize(records);
     segments_.push_back(std::move(segment));
     if (held_ > capacity_) Spill();
   }
@@ -162,11 +158,11 @@ class RecordSorter {
   StagedFiles& scratch_;
   int64_t capacity_;  // in records
   size_t segment_size_;
-  std::vector<Segment> filling_;
+  std::vector<PooledVector<T>> filling_;
   bool sealed_ = false;
 
   std::mutex mutex_;
-  std::vector<Segment> segments_;  // each sorted
+  std::vector<Segment<T>> segments_;
   int64_t held_ = 0;
   int64_t count_ = 0;
   std::vector<uint64_t> samples_;

@@ -35,17 +35,17 @@ class Layout {
     partial_.Put(uint64_t{statement.partial}, at);
   }
 
-  Statement Get(const uint8_t* at) const {
-    Statement statement{.hash_high = WordAt(at),
-                        .hash_low = static_cast<uint32_t>(WordAt(at + kWord)),
-                        .fingerprint = WordAt(at + kFixed - kWord)};
+  // In place, since copying what was just written field by field stalls the processor.
+  void Get(const uint8_t* at, Statement& statement) const {
+    statement.hash_high = WordAt(at);
+    statement.hash_low = static_cast<uint32_t>(WordAt(at + kWord));
+    statement.fingerprint = WordAt(at + kFixed - kWord);
     at += kFixed;
     statement.load = static_cast<LoadId>(load_.Get(at) + load_.base());
     statement.instant = static_cast<Instant>(instant_.Get(at) + instant_.base());
     const uint64_t row = row_.Get(at);
     statement.row = row == 0 ? kNoRow : static_cast<RowId>(row + row_.base());
     statement.partial = partial_.Get(at) != 0;
-    return statement;
   }
 
  private:
@@ -122,8 +122,9 @@ std::shared_ptr<const FencedFile> RunReader::Open(const RunFile& file) const {
 void RunReader::Scan(PlaceRange range, std::vector<Statement>& out) const {
   for (const RunFile& file : files_) {
     if (!file.hashes.Meets(range)) continue;
-    Open(file)->Scan(
-        range, [&out, layout = Layout(file)](const uint8_t* at) { out.push_back(layout.Get(at)); });
+    Open(file)->Scan(range, [&out, layout = Layout(file)](const uint8_t* at) {
+      layout.Get(at, out.emplace_back());
+    });
   }
 }
 
@@ -133,7 +134,7 @@ void RunReader::Probe(std::span<const uint64_t> hashes, std::vector<Statement>& 
     const auto end = std::upper_bound(first, hashes.end(), file.hashes.most);
     if (first == end) continue;
     Open(file)->Probe({first, end}, [&out, layout = Layout(file)](const uint8_t* at) {
-      out.push_back(layout.Get(at));
+      layout.Get(at, out.emplace_back());
     });
   }
 }

@@ -118,8 +118,13 @@ std::vector<Array> SpanReader::ReadColumns(int group, const std::vector<Column>&
   for (const auto& [field, column] : left) fields.push_back(field);
   const Batch stored =
       RowGroupReader(bytes_, metadata_, group, fields, places.back() + 1, true).Next();
-  for (int i = 0; const auto& [field, column] : left)
-    values[column] = Take(ConvertLazily(stored->column(i++), columns[column].type), places);
+  std::vector<Array> decoded = stored->columns();
+  for (size_t i = 0; const auto& [field, column] : left) {
+    decoded[i] = ConvertLazily(decoded[i], columns[column].type);
+    ++i;
+  }
+  decoded = Take(std::move(decoded), places);
+  for (size_t i = 0; const auto& [field, column] : left) values[column] = decoded[i++];
   return values;
 }
 

@@ -48,7 +48,7 @@ class SpanWriter::File {
 
   int64_t groups() const { return groups_; }
 
-  void WriteGroup(const std::vector<Batch>& versions) {
+  void WriteGroup(const Context& context, const std::vector<Batch>& versions) {
     std::vector<Span> spans;
     for (const Batch& part : versions) Append(spans, SpansOf(*part));
     for (const Span& span : spans) {
@@ -59,7 +59,7 @@ class SpanWriter::File {
     }
     file_.count += std::ssize(spans);
     ++groups_;
-    writer_.WriteGroup(InRowOrder(versions, spans));
+    writer_.WriteGroup(context, InRowOrder(versions, spans));
   }
 
   SpanFile Finish() {
@@ -78,7 +78,8 @@ class SpanWriter::File {
 };
 
 SpanWriter::SpanWriter(const Context& context, StagedFiles& staging, std::vector<Column> columns)
-    : staging_(staging),
+    : context_(context),
+      staging_(staging),
       columns_(std::move(columns)),
       group_rows_(context.tuning().row_group_rows),
       group_bytes_(context.memory().batch()),
@@ -95,19 +96,21 @@ void SpanWriter::Add(const Batch& versions) {
     pending_rows_ += part->num_rows();
     pending_bytes_ += BytesOf(*part);
     // A batch that nearly fills a group is written as it is, so the next is not cut in two.
-    if (pending_rows_ * 4 >= group_rows_ * 3 || pending_bytes_ >= group_bytes_) WriteGroup();
+    if (pending_rows_ * 4 >= group_rows_ * 3 || pending_bytes_ >= group_bytes_)
+      WriteGroup(context_.Alone());
   }
 }
 
-void SpanWriter::WriteGroup() {
+void SpanWriter::WriteGroup(const Context& context) {
   pending_rows_ = pending_bytes_ = 0;
   if (!file_) file_ = std::make_unique<File>(staging_, columns_);
-  file_->WriteGroup(std::exchange(pending_, {}));
+  file_->WriteGroup(context, std::exchange(pending_, {}));
   if (file_->groups() == file_groups_) files_.push_back(std::exchange(file_, nullptr)->Finish());
 }
 
 std::vector<SpanFile> SpanWriter::Finish() {
-  if (!pending_.empty()) WriteGroup();
+  // The last group is all of a small load, and is worth every thread.
+  if (!pending_.empty()) WriteGroup(columns_.empty() ? context_.Alone() : context_);
   if (file_) files_.push_back(std::exchange(file_, nullptr)->Finish());
   return std::exchange(files_, {});
 }

@@ -19,8 +19,9 @@ class SpanWriter {
 
  private:
   class File;
-  void WriteGroup();
+  void WriteGroup(const Context& context);
 
+  Context context_;
   StagedFiles& staging_;
   std::vector<Column> columns_;
   int64_t group_rows_;

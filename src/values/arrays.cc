@@ -73,34 +73,61 @@ Array TakeTexts(const arrow::BinaryArray& texts, std::span<const int32_t> indice
       {Validity(indices, is_null), offsets, arrow::SliceBuffer(bytes, 0, total)}));
 }
 
+// Looks at the indices once, for any number of arrays.
+class Taker {
+ public:
+  explicit Taker(std::span<const int32_t> indices) : indices_(indices) {
+    int32_t falls = 0;
+    int32_t signs = indices.empty() ? 0 : indices[0];
+    for (size_t i = 1; i < indices.size(); ++i) {
+      falls |= indices[i - 1] >= indices[i] ? 1 : 0;
+      signs |= indices[i];
+    }
+    ascending_ = falls == 0 && signs >= 0;
+    if (signs < 0) validity_ = Validity(indices, [](int32_t index) { return index < 0; });
+  }
+
+  Array From(const Array& array) {
+    // Polars and Delta hand text over as views, from which Arrow cannot take.
+    if (const Type plain = WithoutViews(array->type()); plain != array->type())
+      return From(Cast(array, plain));
+    const int64_t length = array->length();
+    // A filter copies stretches of neighbours at once, which pays when it keeps nearly all.
+    if (ascending_ && std::ssize(indices_) * 10 > length * 8) {
+      if (std::ssize(indices_) == length) return array;
+      return Unwrap(arrow::compute::Filter(array, KeptOf(length))).make_array();
+    }
+    if (array->type_id() == arrow::Type::STRING && length > 0)
+      return TakeTexts(static_cast<const arrow::StringArray&>(*array), indices_);
+    const arrow::Int32Array positions(
+        std::ssize(indices_), arrow::Buffer::Wrap(indices_.data(), indices_.size()), validity_);
+    return Unwrap(
+        arrow::compute::Take(*array, positions, arrow::compute::TakeOptions::NoBoundsCheck()));
+  }
+
+ private:
+  const Array& KeptOf(int64_t length) {
+    if (kept_ && kept_->length() == length) return kept_;
+    const auto bits = Unwrap(arrow::AllocateEmptyBitmap(length));
+    for (const int32_t index : indices_) arrow::bit_util::SetBit(bits->mutable_data(), index);
+    return kept_ = std::make_shared<arrow::BooleanArray>(length, bits);
+  }
+
+  std::span<const int32_t> indices_;
+  bool ascending_ = false;
+  std::shared_ptr<arrow::Buffer> validity_;
+  Array kept_;
+};
+
 }  // namespace
 
 Array Take(const Array& array, std::span<const int32_t> indices) {
-  // Polars and Delta hand text over as views, from which Arrow cannot take.
-  if (const Type plain = WithoutViews(array->type()); plain != array->type())
-    return Take(Cast(array, plain), indices);
-  const int64_t length = array->length();
-  const bool ascending = std::ranges::adjacent_find(indices, std::greater_equal()) == indices.end();
-  // A filter copies stretches of neighbours at once, which pays when it keeps nearly all.
-  if (ascending && std::ssize(indices) * 10 > length * 8 && indices[0] >= 0) {
-    if (std::ssize(indices) == length) return array;
-    const auto kept = Unwrap(arrow::AllocateEmptyBitmap(length));
-    for (const int32_t index : indices) arrow::bit_util::SetBit(kept->mutable_data(), index);
-    return Unwrap(arrow::compute::Filter(array, arrow::BooleanArray(length, kept))).make_array();
-  }
-  if (array->type_id() == arrow::Type::STRING && length > 0)
-    return TakeTexts(static_cast<const arrow::StringArray&>(*array), indices);
-  const arrow::Int32Array positions(std::ssize(indices),
-                                    arrow::Buffer::Wrap(indices.data(), indices.size()),
-                                    Validity(indices, [](int32_t index) { return index < 0; }));
-  return Unwrap(
-      arrow::compute::Take(*array, positions, arrow::compute::TakeOptions::NoBoundsCheck()));
+  return Taker(indices).From(array);
 }
 
 Batch Take(const Batch& batch, std::span<const int32_t> indices) {
-  std::vector<Array> columns;
-  for (const Array& column : batch->columns()) columns.push_back(Take(column, indices));
-  return arrow::RecordBatch::Make(batch->schema(), std::ssize(indices), std::move(columns));
+  return arrow::RecordBatch::Make(batch->schema(), std::ssize(indices),
+                                  Take(batch->columns(), indices));
 }
 
 Batch Concatenate(const std::vector<Batch>& batches) {
@@ -122,7 +149,8 @@ Batch Decode(const Batch& batch) {
 }
 
 std::vector<Array> Take(std::vector<Array> arrays, std::span<const int32_t> indices) {
-  for (Array& array : arrays) array = Take(array, indices);
+  Taker taker(indices);
+  for (Array& array : arrays) array = taker.From(array);
   return arrays;
 }
 

@@ -22,11 +22,16 @@ using Id = arrow::Type;
 
 Array Print(const Array& array) {
   const Renderer render = MakeRenderer(array, Notation::kText);
+  // Starts and ends come in long runs.
+  const int32_t* days =
+      array->type_id() == Id::DATE32 ? array->data()->GetValues<int32_t>(1) : nullptr;
   arrow::StringBuilder texts;
   std::string text;
   for (int64_t i = 0; i < array->length(); ++i) {
-    text.clear();
-    render(i, text);
+    if (days == nullptr || i == 0 || days[i] != days[i - 1]) {
+      text.clear();
+      render(i, text);
+    }
     Check(array->IsNull(i) ? texts.AppendNull() : texts.Append(text));
   }
   return Unwrap(texts.Finish());

@@ -80,13 +80,35 @@ std::optional<arrow::Decimal128> ParseDecimal(std::string_view text, int precisi
 }
 
 template <typename T>
-std::optional<T> ParseWhole(std::string_view text) {
+std::optional<T> ParseAnyWhole(std::string_view text) {
   if (const auto number = ParseNumber<T>(text)) return number;
   const auto decimal = ParseDecimal(text, 19, 0);  // such as 5.0
   return decimal ? ParseNumber<T>(decimal->ToIntegerString()) : std::nullopt;
 }
 
-std::optional<bool> ParseBoolean(std::string_view text) {
+// Up to four digits take no branch on their number, which the processor could not guess.
+template <typename T>
+[[gnu::always_inline]] inline std::optional<T> ParseWhole(std::string_view text) {
+  if (const size_t size = text.size(); sizeof(T) > 1 && size - 1 < 4) {
+    const auto byte = [&](size_t at) {
+      return uint32_t{static_cast<uint8_t>(text[at])} << (8 * at);
+    };
+    const uint32_t bytes = byte(0) | byte((size - 1) / 2) | byte(size / 2) | byte(size - 1);
+    const uint32_t digits = (bytes ^ 0x30303030) << (8 * (4 - size));
+    if (((digits | (digits + 0x06060606)) & 0xf0f0f0f0) == 0) {
+      const uint32_t pairs = (digits * 10) + (digits >> 8);
+      return static_cast<T>(((pairs & 0xff) * 100) + ((pairs >> 16) & 0xff));
+    }
+  }
+  return ParseAnyWhole<T>(text);
+}
+
+[[gnu::always_inline]] inline std::optional<bool> ParseBoolean(std::string_view text) {
+  // The usual two, with no branch on which it is.
+  if (const size_t size = text.size(); size == 4 || size == 5) {
+    const char* usual = &"truefalse"[4 * (size - 4)];
+    if (std::memcmp(text.data(), usual, 4) == 0 && text.back() == 'e') return size == 4;
+  }
   if (text == "1" || SameName(text, "true") || SameName(text, "t")) return true;
   if (text == "0" || SameName(text, "false") || SameName(text, "f")) return false;
   return std::nullopt;

@@ -1,6 +1,8 @@
+#include <arrow/array.h>
 #include <arrow/record_batch.h>
 #include <parquet/file_reader.h>
 
+#include "base/parallel.h"
 #include "encoded/parquet_column.h"
 #include "input/files/columnar.h"
 #include "values/parquet.h"
@@ -28,8 +30,8 @@ class GroupPiece {
 
   DecodedRows Next() {
     return Decoding(reading_->file.name, kParquet, [&] {
-      if (!reader_) Open(*reading_);
-      return projection_->Complete(reading_->times.Mend(reader_->Next(), projection_->fields()));
+      if (readers_.empty()) Open(*reading_);
+      return projection_->Complete(reading_->times.Mend(Decode(), projection_->fields()));
     });
   }
 
@@ -43,14 +45,38 @@ class GroupPiece {
                             [&](int field) { return pages.Open(leaves.at(field)); }});
     const int64_t rows = BatchRows(of.context, of.metadata->RowGroup(group_)->num_rows(),
                                    DecodedBytes(of.bytes, of.metadata, group_));
-    reader_ = std::make_unique<RowGroupReader>(of.bytes, of.metadata, group_, projection_->fields(),
-                                               rows, true);
+    // The threads share the columns of a small day.
+    const std::vector<int>& fields = projection_->fields();
+    const bool is_alone = of.choice.is_whole_input && of.metadata->num_row_groups() == 1;
+    const int64_t count = std::ssize(fields);
+    const int64_t shares = is_alone ? std::min<int64_t>(count, (4 * of.context.threads()) - 3) : 1;
+    for (int64_t i = 0; i < shares; ++i) {
+      const std::vector<int> own(fields.begin() + (count * i / shares),
+                                 fields.begin() + (count * (i + 1) / shares));
+      readers_.push_back(
+          std::make_unique<RowGroupReader>(of.bytes, of.metadata, group_, own, rows, true));
+    }
+  }
+
+  Batch Decode() {
+    if (readers_.size() == 1) return readers_[0]->Next();
+    std::vector<Batch> parts(readers_.size());
+    ForEachParallel(reading_->context, Counter(std::ssize(parts)),
+                    [&](int /*worker*/, int64_t i) { parts[i] = readers_[i]->Next(); });
+    if (std::ranges::count(parts, nullptr) == std::ssize(parts)) return nullptr;
+    std::vector<Array> columns;
+    for (const Batch& part : parts) {
+      if (!part || (!columns.empty() && part->num_rows() != columns[0]->length()))
+        Fail("its columns differ in length");
+      Append(columns, part->columns());
+    }
+    return MakeBatch(projection_->names(), columns);
   }
 
   std::shared_ptr<const ParquetReading> reading_;
   int group_;
   std::unique_ptr<Projection> projection_;
-  std::unique_ptr<RowGroupReader> reader_;
+  std::vector<std::unique_ptr<RowGroupReader>> readers_;
 };
 
 }  // namespace

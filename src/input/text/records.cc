@@ -75,19 +75,21 @@ bool RecordCutter::NextPlain(std::vector<TextField>& fields) {
   const bool has_escape = dialect_.escapes != Escapes::kNone;
   if (delimiter == '"' || (has_escape && delimiter == dialect_.escape)) return false;
   size_t start = consumed_;
+  const size_t known = fields.size();
   size_t count = 0;
   for (size_t word = start / 64; 64 * word + 66 < text_.size() && count <= kMaxColumns; ++word) {
     uint64_t marks = marks_.Word(word);
     if (word == consumed_ / 64) marks &= UINT64_MAX << (consumed_ % 64);
-    if (const size_t most = count + std::popcount(marks); fields.size() < most) fields.resize(most);
-    for (TextField* out = fields.data(); marks != 0; marks &= marks - 1) {
+
+    for (; marks != 0; marks &= marks - 1) {
       const size_t end = (64 * word) + std::countr_zero(marks);
       const char mark = text[end];
       // Hive's and the dumps' NULL is left as it is spelled.
       const bool is_null =
           has_escape && mark == dialect_.escape && end == start && text[end + 1] == 'N';
       if (is_null && delimiter != 'N') continue;
-      TextField& field = out[count++] = {.raw = {text + start, end - start}, .plain = !has_escape};
+      TextField& field = count++ < known ? fields[count - 1] : fields.emplace_back();
+      field = {.raw = {text + start, end - start}, .plain = !has_escape};
       if (quoting && text[start] == '"') {
         if (field.raw.find('"', 1) != field.raw.size() - 1) return false;
         field = {.raw = {text + start + 1, end - start - 2}, .quoted = true, .plain = true};

@@ -146,16 +146,16 @@ int64_t WritePartitions(const TableHandle& table, const TableState& state, const
   if (!wrote && wanted.contains(partitioner.open()))
     writers[0].Add(path(partitioner.open()), nullptr);
 
-  Pipeline by_end(context, Then(closed.Finish(), WithoutKeys));
-  while (const auto versions = by_end.Next()) {
-    const std::vector<int64_t> ends = ToNumbers(*ColumnOf(**versions, SpanPart::kEnd));
-    const Batch rows = publisher.Show(**versions);
+  // Each thread meets the days in order, so a partition has a file for each thread at most.
+  ForEachBatch(context, Then(closed.Finish(), WithoutKeys), [&](int worker, const Batch& versions) {
+    const std::vector<int64_t> ends = ToNumbers(*ColumnOf(*versions, SpanPart::kEnd));
+    const Batch rows = publisher.Show(*versions);
     for (int64_t first = 0, end = 0; first < std::ssize(ends); first = end) {
       while (end < std::ssize(ends) && partitioner.Of(ends[end]) == partitioner.Of(ends[first]))
         ++end;
-      writers[0].Add(path(partitioner.Of(ends[first])), rows->Slice(first, end - first));
+      writers[worker].Add(path(partitioner.Of(ends[first])), rows->Slice(first, end - first));
     }
-  }
+  });
   int64_t rows = 0;
   for (PartWriter& writer : writers) {
     writer.Close();
