@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+import pyarrow.parquet
 from daily import apply, copy_of, first_load, warm
 from measure import faster, require_equal, row, timed, within, zipchain
 from peers import spark_job
@@ -41,7 +42,7 @@ def spark(workload: Workload, scratch: Path) -> None:
             "`apply` and `publish` to ORC, beside Spark's FULL JOIN",
             sum(run.seconds for run in runs),
             theirs,
-            5,
+            8,
         )
         within("… its peak memory", max(run.megabytes for run in runs), 2048)
         require_equal("the histories", digest(session.read.orc(str(scratch / "a"))), expected)
@@ -66,20 +67,19 @@ def s3(workload: Workload, scratch: Path) -> None:
         zipchain("init", table, "--key", "id", env=env)
         zipchain("apply", table, workload.whole(0), "--date", day(0), "--snapshot", env=env)
         env |= servers.s3_settings(proxy.server_port)
-        for number, cache in enumerate(("cold", "warm"), 1):
+        few = pyarrow.parquet.ParquetFile(workload.changes(1) / "part-00000.parquet").read()[:100]
+        pyarrow.parquet.write_table(few, scratch / "few.parquet")
+        changed = workload.rows * 3 // 2000
+        days = {
+            "100 changes, cache cold": (scratch / "few.parquet", 100),
+            "a day, cache cold": (workload.changes(1), changed - 100),
+            "a day, cache warm": (workload.changes(2), changed),
+        }
+        for number, (what, (source, closed)) in enumerate(days.items(), 1):
             proxy.requests.clear()
             run = zipchain(
-                "apply",
-                table,
-                workload.changes(number),
-                "--date",
-                day(number),
-                "--changes",
-                "--json",
-                env=env,
+                "apply", table, source, "--date", day(number), "--changes", "--json", env=env
             )
-            require_equal("the counts", run.json()["closed"], workload.rows * 3 // 2000)
+            require_equal("the counts", run.json()["closed"], closed)
             megabytes = sum(size for *_, size in proxy.requests) / 1e6
-            row(
-                f"a day on S3, cache {cache}", f"{len(proxy.requests)} requests, {megabytes:.3g} MB"
-            )
+            row(f"on S3, {what}", f"{len(proxy.requests)} requests, {megabytes:.3g} MB")

@@ -2,15 +2,17 @@
 
 import os
 import shutil
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 
 import pyarrow.parquet
 import zipchain as library
+from floors import floor_of
 from measure import Run, at_most, faster, require_equal, row, size_of, timed, within, zipchain
 from peers import DuckDb, DuckDbFiles, DuckDbTable, scan
-from workload import Workload, day
+from workload import TEXT_OPTIONS, Workload, day
+
+REPEATS = 3
 
 
 def apply(table: Path, source: Path, number: int, *flags: str) -> Run:
@@ -51,36 +53,72 @@ def forget(*folders: Path) -> None:
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
-def decode(folder: Path) -> None:
-    def one(path: Path) -> None:
-        coded = [name for name in pyarrow.parquet.read_schema(path).names if "label" in name]
-        for _ in pyarrow.parquet.ParquetFile(path, read_dictionary=coded).iter_batches(
-            use_threads=False
-        ):
-            pass
+def flags_for(form: str, workload: Workload) -> list[str]:
+    """Of a snapshot in this form."""
+    names = pyarrow.parquet.read_schema(next(workload.whole(0).glob("part-*"))).names
+    columns = ["--columns", ",".join(names)] if form == "hive" else []
+    return ["--snapshot", "--input-format", form, *columns]
 
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(pool.map(one, folder.glob("*.parquet")))
+
+def first_loads(table: Path, peer: DuckDbTable, workload: Workload) -> Run:
+    warm(workload.whole(0))
+    ours, theirs = [], []
+    for _ in range(REPEATS):
+        shutil.rmtree(table, ignore_errors=True)
+        peer.run("DROP TABLE IF EXISTS t; CHECKPOINT")
+        ours.append(first_load(table, workload))
+        theirs.append(timed(peer.first_load, workload.whole(0)))
+    faster("the first load", median(run.seconds for run in ours), median(theirs), 2.5)
+    return ours[-1]
+
+
+def snapshot_as(form: str, loaded: Path, peer: DuckDb, workload: Workload) -> tuple[float, object]:
+    """The first day's, and the history that it leaves."""
+    warm(source := workload.whole_as(form, 1))
+    copies = [copy_of(loaded, f"{form}-{i}") for i in range(REPEATS)]
+    runs = [apply(copy, source, 1, *flags_for(form, workload)) for copy in copies]
+    return median(run.seconds for run in runs), history_of(copies[0], peer)
+
+
+def floor_row(form: str, workload: Workload) -> None:
+    seconds = median(floor_of(form, workload.whole_as(form, 1)) for _ in range(REPEATS))
+    work = "reading its bytes" if form in TEXT_OPTIONS else "decompressing it"
+    row(f"… only {work}", "", f"{seconds:.3g} s")
 
 
 def snapshots(table: Path, peer: DuckDbTable, workload: Workload) -> None:
-    small = copy_of(table, "small")
-    ours, theirs = [], []
-    for number in (1, 2):
+    loaded, numbers = copy_of(table, "small"), range(1, REPEATS + 1)
+    ours, theirs, histories = [], [], []
+    for number in numbers:
         warm(source := workload.whole(number))
         ours.append(apply(table, source, number, "--snapshot").seconds)
         theirs.append(timed(peer.snapshot, source, number))
-    faster("a day's snapshot", median(ours), median(theirs), 1.6)
-    row("… decoding its files alone, with pyarrow", "", f"{timed(decode, workload.whole(2)):.3g} s")
+        histories.append(peer.digest("t"))
+    faster("a Parquet snapshot", median(ours), median(theirs), 2.2)
+    floor_row("parquet", workload)
+    for form, name in {"orc": "an ORC", "hive": "a Hive text", "csv": "a CSV"}.items():
+        seconds, history = snapshot_as(form, loaded, peer, workload)
+        require_equal("the histories", history, histories[0])
+        if form == "orc":
+            faster(f"{name} snapshot, beside the same", seconds, median(theirs), 1.6)
+        else:
+            text = peer.text(workload.whole_as(form, 1), form, workload.whole(1))
+            require_equal("the rows", peer.digest(text), peer.digest(scan(workload.whole(1))))
+            hashing = median(timed(peer.digest, text) for _ in range(REPEATS))
+            faster(f"{name} snapshot, beside only reading and hashing it", seconds, hashing, 1.5)
+        floor_row(form, workload)
+    warm(*map(workload.whole, numbers))
     runs = [
-        apply(small, workload.whole(n), n, "--snapshot", "--memory-limit", "256MB") for n in (1, 2)
+        apply(loaded, workload.whole(n), n, "--snapshot", "--memory-limit", "256MB")
+        for n in numbers
     ]
     within(
-        f"… under `--memory-limit 256MB`, in {runs[1].seconds:.3g} s",
+        "a Parquet snapshot under `--memory-limit 256MB`, "
+        f"in {median(run.seconds for run in runs):.3g} s",
         max(run.megabytes for run in runs),
         456,
     )
-    require_equal("the histories", history_of(small, peer), peer.digest("t"))
+    require_equal("the histories", history_of(loaded, peer), histories[-1])
 
 
 def days(table: Path, peer: DuckDbTable, workload: Workload, numbers: range) -> tuple[float, float]:
@@ -114,22 +152,29 @@ def corrections(table: Path, workload: Workload) -> None:
 
 
 def compare_query(
-    what: str, table: Path, peer: DuckDbTable, words: list[object], query: str
+    what: str, table: Path, peer: DuckDbTable, words: list[object], query: str, target: float
 ) -> Run:
     ours, theirs = table.with_name("ours.parquet"), table.with_name("theirs.parquet")
-    os.sync()
-    run = zipchain(words[0], table, *words[1:], "-o", ours)
-    faster(what, run.seconds, timed(peer.run, f"COPY ({query}) TO '{theirs}'"), 1)
-    require_equal(f"the rows of {what}", peer.digest(scan(ours)), peer.digest(scan(theirs)))
-    ours.unlink()
-    theirs.unlink()
-    return run
+    runs, seconds = [], []
+    for repeat in range(REPEATS):
+        os.sync()
+        runs.append(zipchain(words[0], table, *words[1:], "-o", ours))
+        seconds.append(timed(peer.run, f"COPY ({query}) TO '{theirs}'"))
+        if repeat == 0:
+            digests = [peer.digest(scan(path, "ORDER BY" in query)) for path in (ours, theirs)]
+            require_equal(f"the rows of {what}", *digests)
+        ours.unlink()
+        theirs.unlink()
+    faster(what, median(run.seconds for run in runs), median(seconds), target)
+    return runs[0]
 
 
 def queries(table: Path, peer: DuckDbTable, workload: Workload) -> list[Run]:
     as_of: list[object] = ["read", "--as-of", day(50)]
     where = f"FROM t WHERE DATE '{day(50)}' BETWEEN start_date AND end_date"
-    runs = [compare_query("`read --as-of` to Parquet after 100 days", table, peer, as_of, where)]
+    runs = [
+        compare_query("`read --as-of` to Parquet after 100 days", table, peer, as_of, where, 1.5)
+    ]
 
     keys = peer.run("SELECT id FROM t GROUP BY id HAVING count(*) = 2 ORDER BY hash(id) LIMIT 21")
     ours, theirs = [], []
@@ -153,12 +198,12 @@ def queries(table: Path, peer: DuckDbTable, workload: Workload) -> list[Run]:
         LEFT JOIN t ON f.id = t.id AND f.paid::DATE BETWEEN start_date AND end_date"""
     words: list[object] = ["join", facts, "--at", "paid"]
     what = "`join` of as many facts as keys, to Parquet"
-    runs.append(compare_query(what, table, peer, words, join + " ORDER BY order_id"))
-    unordered = timed(peer.run, f"COPY ({join}) TO '{table.with_name('unordered.parquet')}'")
-    faster("… beside a join that loses the facts' order", runs[-1].seconds, unordered, 1)
+    runs.append(compare_query(what, table, peer, words, join + " ORDER BY order_id", 1.2))
+    what = "… `--unordered`, beside a join that loses the facts' order too"
+    runs.append(compare_query(what, table, peer, [*words, "--unordered"], join, 1))
     runs.append(zipchain("compact", table))
     row("`compact`", f"{runs[-1].seconds:.3g} s")
-    return [*runs, compare_query("`read --as-of` after `compact`", table, peer, as_of, where)]
+    return [*runs, compare_query("`read --as-of` after `compact`", table, peer, as_of, where, 1.5)]
 
 
 def run(workload: Workload, scratch: Path) -> None:
@@ -167,12 +212,10 @@ def run(workload: Workload, scratch: Path) -> None:
         DuckDbTable(scratch / "duckdb"),
         DuckDbFiles(scratch / "files"),
     )
-    warm(workload.whole(0))
-    first = first_load(table, workload)
-    faster("the first load", first.seconds, timed(peer.first_load, workload.whole(0)), 1.5)
+    first = first_loads(table, peer, workload)
     loaded = copy_of(table, "loaded")
     files.first_load(workload.whole(0))
-    rewrite = median(timed(files.changes, workload.changes(n), n) for n in (1, 2))
+    rewrite = median(timed(files.changes, workload.changes(n), n) for n in range(1, REPEATS + 1))
     snapshots(table, peer, workload)
     require_equal("the histories", files.digest(scan(files.folder)), peer.digest("t"))
     at_most(
@@ -183,8 +226,8 @@ def run(workload: Workload, scratch: Path) -> None:
         "GB",
     )
 
-    ours, theirs = days(table, peer, workload, range(3, 100))
-    faster("a day of changes", ours, theirs, 7)
+    ours, theirs = days(table, peer, workload, range(REPEATS + 1, 100))
+    faster("a day of changes", ours, theirs, 12)
     faster("… beside DuckDB rewriting Parquet files", ours, rewrite, 80)
     forget(table, workload.changes(100))
     row(

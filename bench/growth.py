@@ -9,7 +9,7 @@ from statistics import median
 import duckdb
 import pyarrow.parquet
 import zipchain as library
-from daily import apply, copy_of, days, first_load, forget, warm
+from daily import apply, copy_of, days, first_load, flags_for, forget, warm
 from measure import Run, at_most, faster, require_equal, row, size_of, timed, within, zipchain
 from peers import DuckDbTable
 from workload import Workload, day
@@ -45,41 +45,58 @@ def age(root: Path, scratch: Path) -> None:
     row("… its page", f"{size:.2g} MB", target="< 2 MB", met=size < 2)
 
 
-def four_commands(workload: Workload, table: Path) -> dict[str, Run]:
-    """The large ones start with a cold cache. The snapshot undoes one day's changes."""
+def snapshots_in_each_form(workload: Workload, table: Path) -> dict[str, Run]:
+    """Each undoes the one day of changes that the table has."""
+    runs = {}
+    for form, name in {"parquet": "a Parquet", "orc": "an ORC", "hive": "a Hive text"}.items():
+        forget(source := workload.whole_as(form, 0))
+        copy = copy_of(table, f"{table.name}-{form}")
+        run = runs[f"{name} snapshot"] = apply(
+            copy, source, 2, "--json", *flags_for(form, workload)
+        )
+        counts = (run.json()["opened"], run.json()["closed"])
+        require_equal("the counts", counts, (workload.rows * 3 // 2000, workload.rows // 500))
+        if form != "parquet":
+            shutil.rmtree(source)
+    return runs
+
+
+def each_command(workload: Workload, table: Path) -> dict[str, Run]:
+    """All but the day start with a cold cache."""
     forget(workload.whole(0))
     runs = {"the first load": first_load(table, workload)}
     changes = [apply(table, workload.changes(1), 1, "--changes")]
-    forget(workload.whole(0))
-    runs["a snapshot"] = apply(
-        copy_of(table, table.name + "-copy"), workload.whole(0), 2, "--snapshot"
-    )
+    runs |= snapshots_in_each_form(workload, table)
     changes += [apply(table, workload.changes(n), n, "--changes") for n in range(2, 7)]
     runs["a day"] = sorted(changes, key=lambda run: run.seconds)[2]
-    forget(table)
-    runs["`read --as-of`"] = zipchain(
-        "read", table, "--as-of", day(3), "--format", "parquet", "-o", "/dev/null"
-    )
+    nowhere = ["--format", "parquet", "-o", "/dev/null"]
+    join = ["join", table, workload.facts(6), "--at", "paid", *nowhere]
+    published = table.with_name("published")
+    for name, words in {
+        "`read --as-of`": ["read", table, "--as-of", day(3), *nowhere],
+        "`join`": join,
+        "`join --unordered`": [*join, "--unordered"],
+        "`publish` to ORC": ["publish", table, published],
+    }.items():
+        forget(table)
+        runs[name] = zipchain(*words)
+    shutil.rmtree(published)
     return runs
 
 
 def hundred_million(root: Path, scratch: Path) -> None:
-    small = four_commands(Workload(root, 10_000_000), scratch / "small")
-    workload, table = Workload(scratch, 100_000_000), scratch / "t"
-    for name, run in four_commands(workload, table).items():
-        at_most(
-            f"{name} at 100 million rows, in {run.megabytes:.0f} MB, beside 10 million",
-            run.seconds,
-            small[name].seconds,
-            15,
-        )
+    small = each_command(Workload(root, 10_000_000), scratch / "small")
+    for folder in scratch.iterdir():
+        shutil.rmtree(folder)
+    workload, table = Workload(root, 100_000_000), scratch / "t"
+    for name, run in each_command(workload, table).items():
+        at_most(f"{name}, in {run.megabytes:.0f} MB", run.seconds, small[name].seconds, 12)
     peer = DuckDbTable(scratch / "duckdb")
     peer.first_load(workload.whole(0))
-    shutil.rmtree(workload.whole(0))
     for number in range(1, 7):
         peer.changes(workload.changes(number), number)
     warm(table / "statements")
-    faster("a day of changes at 100 million rows", *days(table, peer, workload, range(7, 12)), 7)
+    faster("a day of changes at 100 million rows", *days(table, peer, workload, range(7, 12)), 12)
     peer.db.register("ours", library.open(table).read())
     require_equal("the histories", peer.digest("ours"), peer.digest("t"))
 

@@ -4,14 +4,15 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
-from workload import day
+from workload import TEXT_OPTIONS, day
 
 OPEN = "DATE '9999-12-31'"
 
 
-def scan(path: Path) -> str:
+def scan(path: Path, numbered: bool = False) -> str:
+    """`numbered` adds each row's place in its file as a column."""
     files = path / "*.parquet" if path.is_dir() else path
-    return f"read_parquet('{files}', hive_partitioning = false)"
+    return f"read_parquet('{files}', hive_partitioning = false, file_row_number = {numbered})"
 
 
 def opened(rows: str, number: int) -> str:
@@ -30,6 +31,13 @@ class DuckDb:
 
     def run(self, script: str) -> list[Any]:
         return self.db.execute(script).fetchall()
+
+    def text(self, folder: Path, form: str, typed_like: Path) -> str:
+        """DuckDB is told the dialect and the types."""
+        types = {name: kind for name, kind, *_ in self.run(f"DESCRIBE FROM {scan(typed_like)}")}
+        options = ", ".join(f"{name} = {value}" for name, value in TEXT_OPTIONS[form].items())
+        return f"""read_csv('{folder}/part-*', columns = {types}, auto_detect = false,
+            hive_partitioning = false, {options})"""
 
     def digest(self, rows: str) -> list[Any]:
         """Of every value, in any order of the rows."""

@@ -14,7 +14,10 @@ import pyarrow.parquet
 
 FIRST_DAY = datetime.date(2022, 1, 1)
 ROWS_PER_FILE = 1_000_000
-TEXT_OPTIONS = {"hive": "DELIM '\x01', NULLSTR '\\N', HEADER false, QUOTE ''", "csv": "HEADER true"}
+TEXT_OPTIONS = {
+    "hive": {"delim": "'\x01'", "nullstr": "'\\N'", "header": "false", "quote": "''"},
+    "csv": {"header": "true"},
+}
 KEY = "'u' || lpad(((n * 2654435761) % 10000000000)::VARCHAR, 10, '0')"
 
 
@@ -102,8 +105,9 @@ class Workload:
                         dictionary_key_size_threshold=0.8,
                     )
                 else:
+                    options = ", ".join(map(" ".join, TEXT_OPTIONS[form].items()))
                     duckdb.sql(f"""COPY (FROM read_parquet('{path}', hive_partitioning = false))
-                        TO '{folder / path.stem}' (FORMAT csv, {TEXT_OPTIONS[form]})""")
+                        TO '{folder / path.stem}' (FORMAT csv, {options})""")
             (folder / "_SUCCESS").touch()
         return folder
 

@@ -47,11 +47,21 @@ class OrcStream::Chunks {
     // A whole block for each of a stripe's many small streams would add up.
     thread_local std::vector<uint8_t> block;
     block.resize(std::max<size_t>(block.size(), source_.block));
-    return CopyPadded(block.data(),
-                      Unwrap(source_.codec->Decompress(size, bytes, source_.block, block.data())));
+    return CopyPadded(block.data(), Decompress(bytes, size, block.data()));
   }
 
  private:
+  int64_t Decompress(const uint8_t* bytes, int64_t size, uint8_t* out) const {
+    if (source_.codec->compression_type() != arrow::Compression::ZSTD)
+      return Unwrap(source_.codec->Decompress(size, bytes, source_.block, out));
+    // Arrow's one call for Zstandard must be told the exact size, which ORC does not keep.
+    thread_local const auto zstd = Unwrap(source_.codec->MakeDecompressor());
+    Check(zstd->Reset());
+    const int64_t written = Unwrap(zstd->Decompress(size, bytes, source_.block, out)).bytes_written;
+    if (!zstd->IsFinished()) Malformed("a chunk is cut short or larger than a block");
+    return written;
+  }
+
   Bytes Read(int64_t least) {
     constexpr int64_t kUsual = 1 << 18;
     const int64_t size = std::min(std::max(least, kUsual), source_.length);

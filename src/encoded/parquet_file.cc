@@ -100,9 +100,11 @@ void ParquetFileWriter::WriteGroup(const Context& context, const std::vector<Bat
   if (context.threads() == 1) file.WritePending();
 }
 
+void ParquetFileWriter::Flush() { state_->WritePending(); }
+
 std::shared_ptr<parquet::FileMetaData> ParquetFileWriter::Finish(
     const std::shared_ptr<const arrow::KeyValueMetadata>& notes) {
-  state_->WritePending();
+  Flush();
   std::shared_ptr footer = state_->footer->Finish(notes);
   const std::string bytes = footer->SerializeToString();
   const auto size = static_cast<uint32_t>(bytes.size());

@@ -27,7 +27,9 @@ class ParquetFileWriter {
 
   // The batches, which have some rows, make one row group. Text may come as a dictionary.
   void WriteGroup(const Context& context, const std::vector<Batch>& batches);
-  // Writes the footer and nothing else, and leaves the output open.
+  // The last group may be held back until this or Finish.
+  void Flush();
+  // Writes the footer, and leaves the output open.
   std::shared_ptr<parquet::FileMetaData> Finish(
       const std::shared_ptr<const arrow::KeyValueMetadata>& notes = nullptr);
 

@@ -63,6 +63,7 @@ class SpanWriter::File {
   }
 
   SpanFile Finish() {
+    writer_.Flush();
     out_->EndBody();
     writer_.Finish();
     static_cast<FileRef&>(file_) = out_->Finish();

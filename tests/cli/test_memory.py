@@ -94,6 +94,7 @@ def test_a_long_version_that_many_facts_meet(z, within):
     z.load(1, f"id,doc\n1,{'x' * 10_000}\n")
     write("facts", "id,at\n" + "1,2022-01-02\n" * 50_000)
     within(64, f"join t facts --at at {NOWHERE}")
+    within(64, f"join t facts --at at --unordered {NOWHERE}")
 
 
 @pytest.mark.parametrize("value", [lambda: b"x" * (65 << 20), lambda: ["x" * (1 << 20)] * 65])

@@ -119,6 +119,21 @@ def test_pyiceberg_reads_a_folder_there(z, store):
     assert arrow_rows(table.scan().to_arrow()) == history()
 
 
+def test_a_small_day_does_not_fetch_the_index_and_a_large_one_keeps_it(z, proxied):
+    proxy, table = proxied
+
+    def bytes_of_index_read(day, keys):
+        proxy.requests.clear()
+        rows = "".join(f"{key},{day}\n" for key in range(keys))
+        assert z.load(day, "id,v\n" + rows, table=table)["opened"] == keys
+        return sum(size for how, path, size in proxy.requests if how == "GET" and ".run" in path)
+
+    bytes_of_index_read(1, 300_000)
+    assert 0 < bytes_of_index_read(2, 5) < 300_000
+    assert bytes_of_index_read(3, 1000) > 6_000_000
+    assert bytes_of_index_read(4, 5) < 100_000
+
+
 def test_a_commit_whose_reply_is_lost_lands_once(z, store, proxied):
     proxy, table = proxied
     faults = iter(["busy", "drop"])

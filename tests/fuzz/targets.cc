@@ -1,8 +1,11 @@
 #include "fuzz/targets.h"
 
+#include <arrow/adapters/orc/adapter.h>
+#include <arrow/array.h>
 #include <arrow/buffer.h>
 #include <arrow/io/memory.h>
 #include <arrow/type.h>
+#include <parquet/file_reader.h>
 
 #include <algorithm>
 #include <array>
@@ -11,6 +14,9 @@
 
 #include "base/error.h"
 #include "cpp/memory_storage.h"
+#include "cpp/random_arrays.h"
+#include "encoded/orc_column.h"
+#include "encoded/parquet_column.h"
 #include "hashing/hashing.h"
 #include "input/feeds/feed.h"
 #include "table/run.h"
@@ -93,6 +99,15 @@ void TypedValue(const std::string& text) {
   ValueText(Convert(texts, ParseType(text.substr(0, cut)), reading), 0);
 }
 
+// Hashes some rows and picks among them, and then steps far ahead.
+void Exercise(EncodedColumn& column, int64_t rows) {
+  std::vector<uint64_t> sums(std::clamp<int64_t>(rows, 2, 4000) / 2);
+  const auto half = static_cast<int32_t>(sums.size());
+  column.AddHashes(0, 1, sums);
+  Require(column.Pick(0, std::array{0, half / 2, half - 1})->Validate().ok());
+  Require(column.Pick(half, std::array{half - 1})->Validate().ok());
+}
+
 // Reads the bytes as a file, as far as its columns of text.
 void TextFile(const Input& input, const std::string& bytes) {
   const FileBytes file{
@@ -111,8 +126,15 @@ void TextFile(const Input& input, const std::string& bytes) {
                                ? OpenJsonInput(OneThread(), file, input, feed, room)
                                : OpenDelimitedInput(OneThread(), file, input, expected);
   if (opened.columns.empty()) Refuse("no rows");
-  const InputPieces pieces = opened.read({});
-  while (const auto piece = pieces()) Require(std::ssize(piece->next().lines) <= piece->most_rows);
+  const InputPieces pieces = opened.read(
+      {.sifted_as = bytes.size() % 3 == 0 ? expected.type_of : ColumnChoice().sifted_as});
+  while (const auto piece = pieces()) {
+    const DecodedRows rows = piece->next();
+    Require(std::ssize(rows.lines) <= piece->most_rows);
+    if (rows.lines.size() < 2) continue;
+    for (const auto& [name, column] : rows.undecoded.columns)
+      Exercise(*column, std::ssize(rows.lines));
+  }
 }
 
 // The first byte chooses how the rest is read.
@@ -161,6 +183,47 @@ void PatternedDate(const std::string& text) {
   if (!ParseTimeAs(text.substr(cut + 1), text.substr(0, cut))) Refuse("no date");
 }
 
+void ParquetPages(const std::string& bytes) {
+  const InputBytes file = BytesAsFile(bytes);
+  const auto metadata = parquet::ReadMetaData(file);
+  if (metadata->num_row_groups() == 0) Refuse("no rows");
+  const EncodedRowGroup group(file, metadata, 0);
+  for (int leaf = 0; leaf < metadata->num_columns(); ++leaf) {
+    if (group.TypeOf(leaf)) Exercise(*group.Open(leaf), metadata->RowGroup(0)->num_rows());
+  }
+}
+
+constexpr int64_t kExampleRows = 90;
+
+// A file of one column, its tail as ORC's library gives it, and that tail's length in two bytes.
+void OrcStreams(const std::string& bytes) {
+  const size_t end = bytes.size() - 2;
+  const size_t size =
+      static_cast<uint8_t>(bytes.at(end)) + (256 * static_cast<uint8_t>(bytes.back()));
+  const EncodedStripe stripe(BytesAsFile(bytes), bytes.substr(end - size, size), 0, size % 2 == 0);
+  if (stripe.TypeOf(0)) Exercise(*stripe.Open(0), kExampleRows);
+}
+
+std::string WithOrcTail(const std::string& file) {
+  const std::string tail = Unwrap(arrow::adapters::orc::ORCFileReader::Open(
+                                      BytesAsFile(file), arrow::default_memory_pool()))
+                               ->GetSerializedFileTail();
+  return file + tail + static_cast<char>(tail.size()) + static_cast<char>(tail.size() >> 8);
+}
+
+std::vector<std::string> ColumnarExamples(bool is_orc) {
+  std::vector<std::string> files;
+  Random random(1);
+  for (int round = 0; round < 4; ++round) {
+    for (const Type& type : FlatTypes()) {
+      const Batch rows = RandomBatch({type}, kExampleRows, random);
+      files.push_back(is_orc ? WithOrcTail(RandomOrc(rows, random, round == 0))
+                             : RandomParquet(rows, random, round == 0));
+    }
+  }
+  return files;
+}
+
 FuzzTarget Target(const std::function<void(const std::string&)>& parse,
                   std::vector<std::string> examples) {
   return {[parse](const std::string& bytes) { return Guard([&] { parse(bytes); }).ok(); },
@@ -171,6 +234,8 @@ FuzzTarget Target(const std::function<void(const std::string&)>& parse,
 
 std::map<std::string, FuzzTarget> FuzzTargets() {
   return {
+      {"parquet", Target(ParquetPages, ColumnarExamples(false))},
+      {"orc", Target(OrcStreams, ColumnarExamples(true))},
       {"log", Target(LogEntry, {ExampleEntry()})},
       {"run", Target(IndexRun, {std::string("\1\1\1\x16\x10") + std::string((2 * 23) + 16, 'x')})},
       {"date", Target(Date, {"2022-01-02T09:05:00.123456789+08:00", "20220102", "2022年1月2日",
@@ -183,6 +248,7 @@ std::map<std::string, FuzzTarget> FuzzTargets() {
                "array<binary>\n{\"\\\\x00\",NULL}", " array<date>\n2022-01-02\2\\N"})},
       {"csv", Target([](const std::string& text) { TextFile({.format = "csv"}, text); },
                      {"title\r\nid;v\r\n1;\"a\"\"\n\"\r\n;\r\n",
+                      "id,int,string\n1,12,a\n2,,\"\"\"\"\n" + std::string(70, '3') + ",4,x\n",
                       std::string("\0\0\0\5\0\0\0\7\5\x10id\n1\n", 15)})},
       {"dump", Target(Dump, {"0id\tv\n1\ta\\\n\\0\n", "1id\tv\n1\t\\101\\x41$1,0\n",
                              "2id,v\n1,\"a\\\"\"\n", "31\1a\\\1\\n\n"})},

@@ -234,8 +234,16 @@ def test_facts_pass_through_a_join_in_types_that_no_table_stores(table):
     table.apply(pa.table({"id": [1], "v": ["a"]}), date=DAY, kind="changes")
     at, took = pa.array([1700000000123456789], "timestamp[ns]"), pa.array([5], "duration[s]")
     facts = pa.table({"id": [1], "at": at, "took": took})
-    joined = table.join(facts, at="at").to_arrow()
-    assert joined.select(facts.column_names) == facts and joined["v"].to_pylist() == ["a"]
+    for given in (facts, facts.append_column("pair", pa.array([[1, 2]], pa.large_list(took.type)))):
+        for unordered in (False, True):
+            joined = table.join(given, at="at", unordered=unordered).to_arrow()
+            assert joined.select(given.column_names) == given and joined["v"].to_pylist() == ["a"]
+
+
+def test_an_unordered_join_gives_the_facts_as_their_versions_come(table):
+    table.apply(pa.table({"id": [1, 2], "v": ["a", "b"]}), date=DAY, kind="changes")
+    joined = table.join(pa.table({"id": [3, 2, 1, 2], "at": [DAY] * 4}), at="at", unordered=True)
+    assert (joined.to_arrow()["v"].to_pylist(), joined.unmatched) == (["a", "b", "b", None], 1)
 
 
 @pytest.mark.parametrize(

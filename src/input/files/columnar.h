@@ -31,6 +31,12 @@ class Projection {
   const std::vector<int>& fields() const { return fields_; }
   const std::vector<std::string>& names() const { return names_; }
 
+  // `rows`, or fewer if some columns are only hashed: the batch then stays in the processor's
+  // cache.
+  int64_t RowsAtOnce(int64_t rows) const {
+    return undecoded_.columns.empty() ? rows : std::min<int64_t>(rows, 1 << 14);
+  }
+
   // Takes each batch of those fields in turn.
   DecodedRows Complete(const Batch& rows);
 

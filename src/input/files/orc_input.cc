@@ -24,11 +24,7 @@ std::unique_ptr<ORCFileReader> OpenOrc(const InputBytes& bytes) {
 class Stripe {
  public:
   Stripe(InputBytes bytes, int64_t index, int64_t batch_rows, bool hybrid)
-      : bytes_(std::move(bytes)),
-        index_(index),
-        batch_rows_(batch_rows),
-
-        hybrid_(hybrid) {}
+      : bytes_(std::move(bytes)), index_(index), batch_rows_(batch_rows), hybrid_(hybrid) {}
 
   DecodedRows Next(const InputFile& file, const ColumnChoice& choice) {
     const bool is_first = !batches_;
@@ -63,7 +59,7 @@ class Stripe {
     const Schema schema = Unwrap(reader_->ReadSchema());
     std::vector<std::string> names;
     for (const int field : fields) names.push_back(schema->field(field)->name());
-    return reader_->GetStripeReader(index_, batch_rows_, names);
+    return reader_->GetStripeReader(index_, projection_->RowsAtOnce(batch_rows_), names);
   }
 
   void MoveToUtc() {

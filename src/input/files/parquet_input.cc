@@ -43,8 +43,9 @@ class GroupPiece {
         of.file, kParquet, of.choice,
         Projection::Encoded{[&](int field) { return pages.TypeOf(leaves.at(field)); },
                             [&](int field) { return pages.Open(leaves.at(field)); }});
-    const int64_t rows = BatchRows(of.context, of.metadata->RowGroup(group_)->num_rows(),
-                                   DecodedBytes(of.bytes, of.metadata, group_));
+    const int64_t rows =
+        projection_->RowsAtOnce(BatchRows(of.context, of.metadata->RowGroup(group_)->num_rows(),
+                                          DecodedBytes(of.bytes, of.metadata, group_)));
     // The threads share the columns of a small day.
     const std::vector<int>& fields = projection_->fields();
     const bool is_alone = of.choice.is_whole_input && of.metadata->num_row_groups() == 1;

@@ -1,0 +1,156 @@
+// Our decoders and our encoder, against Arrow's.
+#include <arrow/array.h>
+#include <arrow/io/memory.h>
+#include <arrow/record_batch.h>
+#include <arrow/table.h>
+#include <gtest/gtest.h>
+#include <parquet/arrow/reader.h>
+#include <parquet/arrow/writer.h>
+#include <parquet/statistics.h>
+
+#include <filesystem>
+
+#include "base/error.h"
+#include "cpp/random_arrays.h"
+#include "encoded/parquet_file.h"
+#include "hashing/hashing.h"
+#include "input/input_file.h"
+#include "storage/local.h"
+#include "values/convert.h"
+#include "values/parquet.h"
+
+namespace zipchain::test {
+namespace {
+
+void ExpectSameColumn(EncodedColumn& ours, int64_t first, const Array& decoded, Random& random) {
+  const Array stored = Convert(decoded, StoredType(decoded->type()));
+  // A reading that fetches rows only picks.
+  if (random() % 4 != 0) {
+    std::vector<uint64_t> expected(stored->length(), 5);
+    std::vector<uint64_t> sums = expected;
+    AddHashes(*stored, 77, expected);
+    ASSERT_TRUE(ours.AddHashes(first, 77, sums));
+    ASSERT_TRUE(sums == expected);
+  }
+  const std::vector<int32_t> picks = RandomPicks(stored->length(), random);
+  const Array picked = Convert(ours.Pick(first, picks), stored->type());
+  ASSERT_TRUE(picked->Equals(Take(stored, picks), arrow::EqualOptions().nans_equal(true)))
+      << picked->Diff(*Take(stored, picks));
+}
+
+// Returns the names of the columns that were left encoded.
+std::set<std::string> ExpectSameAsArrow(const std::string& bytes, Random& random) {
+  const Context context({.threads = 1},
+                        {.row_group_rows = static_cast<int64_t>(500 + (random() % 5000))});
+  const auto open = bytes.starts_with("ORC") ? OpenOrcInput : OpenParquetInput;
+  const InputFile file = open(context, {"file", [&] { return BytesAsFile(bytes); }}, {});
+  std::set<std::string> names;
+  if (!file.read) return names;
+  const InputPieces decoded = file.read({});
+  const InputPieces encoded = file.read({.sifted_as = [&](const std::string& name) {
+    return StoredType(arrow::Schema(file.columns).GetFieldByName(name)->type());
+  }});
+  while (const auto piece = decoded()) {
+    const InputPiece ours = encoded().value();
+    while (const Batch rows = piece->next().rows) {
+      const UndecodedColumns left = ours.next().undecoded;
+      for (const auto& [name, column] : left.columns) {
+        SCOPED_TRACE(Cat(name, " from row ", left.first));
+        ExpectSameColumn(*column, left.first, rows->GetColumnByName(name), random);
+        names.insert(name);
+      }
+      if (testing::Test::HasFailure()) return names;
+    }
+  }
+  return names;
+}
+
+// Returns how many of the flat types were left encoded in some file.
+size_t ExpectSameOnRandomFiles(decltype(RandomOrc) write) {
+  std::vector<Type> types = FlatTypes();
+  types.push_back(arrow::list(arrow::int32()));
+  std::set<std::string> names;
+  for (int seed = 0; seed < 60 && !testing::Test::HasFailure(); ++seed) {
+    SCOPED_TRACE(Cat("seed ", seed));
+    Random random(seed);
+    const Batch rows = RandomBatch(types, static_cast<int64_t>(1 + (random() % 8000)), random);
+    names.merge(ExpectSameAsArrow(write(rows, random, seed % 3 != 0), random));
+  }
+  return names.size();
+}
+
+TEST(Encoded, ParquetGivesWhatArrowDoes) {
+  EXPECT_EQ(ExpectSameOnRandomFiles(RandomParquet), FlatTypes().size());
+}
+
+TEST(Encoded, OrcGivesWhatArrowDoesAndLeavesItTimestamps) {
+  EXPECT_EQ(ExpectSameOnRandomFiles(RandomOrc), FlatTypes().size() - 1);
+}
+
+// ZIPCHAIN_SAMPLES names another folder, such as one with Apache's own test files.
+TEST(Encoded, RealFilesGiveWhatArrowDoes) {
+  const char* other = std::getenv("ZIPCHAIN_SAMPLES");
+  Random random(1);
+  size_t columns = 0;
+  for (const auto& entry :
+       std::filesystem::recursive_directory_iterator(other != nullptr ? other : SAMPLES_FOLDER)) {
+    const std::filesystem::path& path = entry.path();
+    if (path.extension() != ".orc" && path.extension() != ".parquet") continue;
+    SCOPED_TRACE(path);
+    const std::string bytes = OpenLocal(path.parent_path())->Read(path.filename());
+    // Some are there to be refused.
+    const auto names = Guard([&] { return ExpectSameAsArrow(bytes, random); });
+    EXPECT_TRUE(names.ok() || KindOf(names.status()) == ErrorKind::kRefused) << names.status();
+    columns += names.ok() ? names->size() : 0;
+    RecordProperty(path.filename(), names.ok() ? Cat(names->size()) : names.status().message());
+  }
+  EXPECT_GT(columns, 10);
+}
+
+void ExpectSameStatistics(const parquet::FileMetaData& ours, const arrow::Table& rows,
+                          bool as_integers) {
+  parquet::WriterProperties::Builder properties;
+  if (as_integers) properties.enable_store_decimal_as_integer();
+  const auto out = Unwrap(arrow::io::BufferOutputStream::Create());
+  Check(parquet::arrow::WriteTable(rows, arrow::default_memory_pool(), out, rows.num_rows(),
+                                   properties.build()));
+  const auto theirs = parquet::ReadMetaData(BytesAsFile(Unwrap(out->Finish())->ToString()));
+  for (int leaf = 0; leaf < ours.num_columns(); ++leaf) {
+    const auto said = [&](const parquet::FileMetaData& file) {
+      const auto chunk = file.RowGroup(0)->ColumnChunk(leaf);
+      const parquet::EncodedStatistics statistics = chunk->statistics()->Encode();
+      return std::tuple(chunk->num_values(), statistics.null_count, statistics.has_min,
+                        statistics.min(), statistics.max());
+    };
+    EXPECT_EQ(said(ours), said(*theirs)) << "leaf " << leaf;
+  }
+}
+
+TEST(Encoded, ArrowReadsWhatWeWriteWithTheStatisticsThatItWouldGive) {
+  std::vector<Type> types = FlatTypes();
+  types.push_back(ParseType("array<struct<a:int,b:string>>"));
+  for (int seed = 0; seed < 24 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(Cat("seed ", seed));
+    Random random(seed);
+    const auto count = static_cast<int64_t>(2 + (random() % (seed < 4 ? 40'000 : 3000)));
+    const Batch rows = RandomBatch(types, count, random);
+    const ParquetStyle style{.decimals_as_integers = seed % 2 == 0, .deltas = seed % 4 < 2};
+    const auto out = Unwrap(arrow::io::BufferOutputStream::Create());
+    ParquetFileWriter writer(out, rows->schema(), style);
+    const Context context({.threads = 1 + (seed % 3)});
+    writer.WriteGroup(context, {rows->Slice(0, count / 2), rows->Slice(count / 2)});
+    writer.WriteGroup(context, {rows->Slice(1)});
+    const auto footer = writer.Finish();
+    const std::string bytes = Unwrap(out->Finish())->ToString();
+
+    const auto expected = Unwrap(arrow::Table::FromRecordBatches({rows, rows->Slice(1)}));
+    const auto read = Unwrap(OpenParquet(BytesAsFile(bytes))->ReadTable());
+    for (int i = 0; i < rows->num_columns(); ++i)
+      EXPECT_TRUE(read->column(i)->Equals(expected->column(i))) << *types[i];
+    ExpectSameStatistics(*footer, *expected->Slice(0, count), style.decimals_as_integers);
+    ExpectSameAsArrow(bytes, random);
+  }
+}
+
+}  // namespace
+}  // namespace zipchain::test
