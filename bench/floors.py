@@ -20,15 +20,17 @@ def varint(data: io.BytesIO) -> int:
 
 
 def thrift_numbers(data: io.BytesIO) -> list[int]:
-    """Passes one page header, or a struct within it, and gives its numbers, none negative."""
+    """Passes one page header, and gives its numbers and booleans in order. None is negative."""
     numbers = []
     while kind := data.read(1)[0] & 0x0F:
-        if kind in (4, 5, 6):
+        if kind in (1, 2):
+            numbers.append(int(kind == 1))
+        elif kind in (4, 5, 6):
             numbers.append(varint(data) // 2)
         elif kind == 8:
             data.read(varint(data))
         elif kind == 12:
-            thrift_numbers(data)
+            numbers += thrift_numbers(data)
     return numbers
 
 
@@ -38,8 +40,10 @@ def parquet_pages(path: Path) -> Iterator[Block]:
         for chunk in map(group.column, range(group.num_columns)):
             start = data.seek(chunk.dictionary_page_offset or chunk.data_page_offset)
             while data.tell() < start + chunk.total_compressed_size:
-                _, plain, size, *_ = thrift_numbers(data)
-                yield data.tell(), size, plain
+                kind, plain, size, *own = thrift_numbers(data)
+                # A page of version 2 begins with its levels as they are, and may be so throughout.
+                levels, is_compressed = (own[4] + own[5], own[6]) if kind == 3 else (0, 1)
+                yield data.tell() + levels, size - levels, (plain - levels) * is_compressed
                 data.seek(size, io.SEEK_CUR)
 
 

@@ -191,14 +191,12 @@ void ValueRun::UseBooleans() {
 }
 
 const PlainValues& OwnedValues::Allocate(const arrow::DataType& type, int64_t count) {
-  if (arrow::is_binary_like(type.id())) {
-    texts_.resize(count);
-  } else if (type.id() == arrow::Type::DECIMAL128) {
-    decimals_.resize(count);
-  } else {
-    numbers_.resize(count);
-  }
-  return values_ = {count, numbers_.data(), decimals_.data(), texts_.data()};
+  const bool is_text = arrow::is_binary_like(type.id());
+  const bool is_decimal = type.id() == arrow::Type::DECIMAL128;
+  static_assert(sizeof(std::string_view) == sizeof(Int128));
+  room_ = AllocatePadded(count * int64_t{is_text || is_decimal ? sizeof(Int128) : sizeof(int64_t)});
+  return values_ = {count, room_->mutable_data_as<int64_t>(), room_->mutable_data_as<Int128>(),
+                    room_->mutable_data_as<std::string_view>()};
 }
 
 std::unique_ptr<EncodedColumn> ColumnOf(Type type, std::unique_ptr<ColumnCursor> cursor) {

@@ -5,6 +5,7 @@
 #include <array>
 #include <vector>
 
+#include "encoded/bits.h"
 #include "encoded/column.h"
 #include "values/plain_values.h"
 
@@ -44,9 +45,7 @@ class OwnedValues {
 
  private:
   PlainValues values_;
-  std::vector<int64_t> numbers_;
-  std::vector<Int128> decimals_;
-  std::vector<std::string_view> texts_;
+  Bytes room_;
 };
 
 class ColumnCursor {

@@ -179,9 +179,14 @@ class Settlement {
   }
 
   void State(const Candidate& winner) {
-    const Statement& statement = out_.statements.emplace_back(
-        Statement{winner.hash_high, winner.hash_low, rules_.load, winner.instant,
-                  winner.fingerprint, winner.deletes ? kNoRow : winner.row, winner.partial != 0});
+    Statement& statement = out_.statements.emplace_back();
+    statement.hash_high = winner.hash_high;
+    statement.hash_low = winner.hash_low;
+    statement.load = rules_.load;
+    statement.instant = winner.instant;
+    statement.fingerprint = winner.fingerprint;
+    statement.row = winner.deletes ? kNoRow : winner.row;
+    statement.partial = winner.partial != 0;
     const uint64_t digest = DigestOf(statement, rules_.snapshot);
     out_.digest += digest;
     if (winner.uncompared != 0) out_.uncompared_digest += Combine(digest, winner.uncompared);

@@ -157,7 +157,9 @@ void CheckStrings(const arrow::StringArray& texts) {
 }  // namespace
 
 Array Convert(const Array& array, const Type& type, const TextConventions& reading) {
-  if (array->type()->Equals(*type) && !arrow::is_nested(type->id())) return array;
+  const bool has_items =
+      type->id() == Id::LIST || type->id() == Id::MAP || type->id() == Id::STRUCT;
+  if (array->type()->Equals(*type) && !has_items) return array;
   if (array->null_count() == array->length()) return Nulls(type, array->length());
   const Array plain = Plain(array);
   const Id::type id = plain->type_id();
