@@ -66,6 +66,7 @@ def first_loads(table: Path, peer: DuckDbTable, workload: Workload) -> Run:
     for _ in range(REPEATS):
         shutil.rmtree(table, ignore_errors=True)
         peer.run("DROP TABLE IF EXISTS t; CHECKPOINT")
+        os.sync()
         ours.append(first_load(table, workload))
         theirs.append(timed(peer.first_load, workload.whole(0)))
     faster("the first load", median(run.seconds for run in ours), median(theirs), 2.5)

@@ -194,7 +194,8 @@ const PlainValues& OwnedValues::Allocate(const arrow::DataType& type, int64_t co
   const bool is_text = arrow::is_binary_like(type.id());
   const bool is_decimal = type.id() == arrow::Type::DECIMAL128;
   static_assert(sizeof(std::string_view) == sizeof(Int128));
-  room_ = AllocatePadded(count * int64_t{is_text || is_decimal ? sizeof(Int128) : sizeof(int64_t)});
+  room_ = AllocatePadded(
+      count * (is_text || is_decimal ? int64_t{sizeof(Int128)} : int64_t{sizeof(int64_t)}));
   return values_ = {count, room_->mutable_data_as<int64_t>(), room_->mutable_data_as<Int128>(),
                     room_->mutable_data_as<std::string_view>()};
 }

@@ -111,6 +111,9 @@ class OrcWriter final : public FileWriter {
     arrow::adapters::orc::WriteOptions options;
     options.compression = arrow::Compression::SNAPPY;
     options.batch_size = 4096;
+    // Choosing among the runs of version 0.12 is a third of the library's time, and saves little
+    // beside snappy.
+    options.file_version = arrow::adapters::orc::FileVersion(0, 11);
     options.stripe_size = std::min<int64_t>(context.memory().output_stripe(), options.stripe_size);
     writer_ = Unwrap(arrow::adapters::orc::ORCFileWriter::Open(&out_, options));
     // With no write at all, the file would be left without a footer.

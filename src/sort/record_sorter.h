@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "base/check.h"
+#include "base/parallel.h"
 #include "sort/segment.h"
 #include "sort/spill.h"
 
@@ -136,15 +137,19 @@ class RecordSorter {
             WriteSpill(context_, scratch_, std::as_bytes(std::span(pending)), sizeof(T)));
       pending.clear();
     };
-    for (const PlaceRange range : RangesOf({samples_.begin() + spilled_samples_, samples_.end()},
-                                           context_.tuning().slice_statements)) {
-      context_.CheckInterrupt();
-      std::vector<T> records;
-      ForEachHeld(range, [&](std::span<const T> piece) {
-        records.insert(records.end(), piece.begin(), piece.end());
-      });
-      SortByPlace(records);
-      pending.insert(pending.end(), records.begin(), records.end());
+    const std::vector<PlaceRange> ranges = RangesOf(
+        {samples_.begin() + spilled_samples_, samples_.end()}, context_.tuning().slice_statements);
+    // The other workers soon wait for the lock, so their cores sort.
+    Pipeline slices(context_, CountedTasks(std::ssize(ranges), [&](int64_t i) {
+                      std::vector<T> records;
+                      ForEachHeld(ranges[i], [&](std::span<const T> piece) {
+                        records.insert(records.end(), piece.begin(), piece.end());
+                      });
+                      SortByPlace(records);
+                      return records;
+                    }));
+    while (const auto records = slices.Next()) {
+      pending.insert(pending.end(), records->begin(), records->end());
       if (pending.size() >= file_records) write();
     }
     write();
