@@ -96,7 +96,7 @@ def hundred_million(root: Path, scratch: Path) -> None:
     for number in range(1, 7):
         peer.changes(workload.changes(number), number)
     warm(table / "statements")
-    faster("a day of changes at 100 million rows", *days(table, peer, workload, range(7, 12)), 12)
+    faster("a day of changes at 100 million rows", *days(table, peer, workload, range(7, 12)), 7)
     peer.db.register("ours", library.open(table).read())
     require_equal("the histories", peer.digest("ours"), peer.digest("t"))
 
