@@ -56,7 +56,8 @@ target_link_libraries(zipchain PUBLIC Arrow::arrow_shared PRIVATE zipchain_core)
 
 file(GLOB remote_sources CONFIGURE_DEPENDS src/remote/*.cc)
 add_library(zipchain_remote MODULE ${remote_sources})
-target_link_libraries(zipchain_remote PRIVATE zipchain_core ArrowS3::arrow_s3_shared CURL::libcurl)
+target_link_libraries(zipchain_remote PRIVATE zipchain_core ArrowS3::arrow_s3_shared CURL::libcurl
+                      EXPAT::EXPAT)
 
 foreach(library IN ITEMS zipchain zipchain_remote)
   target_link_options(${library} PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)

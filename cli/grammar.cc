@@ -101,6 +101,9 @@ class Grammar {
     command.Value("--end-column", "NAME", table.end_column, "(end_date, or end_time)");
     command.Value("--version-column", "NAME", table.version_column,
                   "A surrogate key for each version");
+    command.Repeated("--comment", "COLUMN=TEXT", table.comments,
+                     "For Hive's DDL and Iceberg's schema; may repeat");
+    command.Value("--table-comment", "TEXT", table.table_comment, "The same of the table");
   }
 
   void InputFlags(Command& command, const std::string& operand = "INPUT") {
@@ -196,6 +199,11 @@ class Grammar {
     command.Flag("--typed-dates", layout.typed_dates,
                  "Start and end as dates or timestamps, not strings");
     command.Flag("--current", layout.current, "Only the open versions");
+    command.Value("--reader", "ENGINE", layout.reader,
+                  "Who must read it: hive2, hive3, hive4, spark2, spark3 or spark4");
+    command.Value("--time-zone", "ZONE", layout.time_zone, "In which the reader runs");
+    command.Flag("--compact-dates", layout.compact_dates, "Days as 20220102");
+    command.Value("--partition-name", "NAME", layout.partition_name, "(dt)");
   }
 
   void Loading() {

@@ -1,6 +1,7 @@
 include(FetchContent)
 find_package(Threads REQUIRED)
 find_package(CURL 7.75 REQUIRED)
+find_package(EXPAT REQUIRED)
 
 # Arrow comes from the pyarrow wheel, which has headers and libraries but no CMake files.
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)

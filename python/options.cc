@@ -50,6 +50,8 @@ TableOptions ToTableOptions(const nb::dict& fields) {
       .Take("start_column", to.start_column)
       .Take("end_column", to.end_column)
       .Take("version_column", to.version_column)
+      .Take("comment", to.comments)
+      .Take("table_comment", to.table_comment)
       .RefuseOthers();
   return to;
 }
@@ -132,6 +134,10 @@ PublishOptions ToPublishOptions(const nb::dict& fields) {
       .Take("catalog", to.catalog)
       .Take("name", to.name)
       .Take("keep", to.keep)
+      .Take("reader", to.reader)
+      .Take("time_zone", to.time_zone)
+      .Take("compact_dates", to.compact_dates)
+      .Take("partition_name", to.partition_name)
       .Take("location", to.location)
       .RefuseOthers();
   return to;

@@ -23,7 +23,9 @@ struct TableOptions {
   std::string open_end;                 // a date or "null"
   std::string start_column;
   std::string end_column;
-  std::string version_column;  // adds a surrogate key of this name to every read
+  std::string version_column;         // adds a surrogate key of this name to every read
+  std::vector<std::string> comments;  // each "COLUMN=TEXT", for DDL and Iceberg's schema
+  std::string table_comment;
 };
 
 // Rows to read: paths, or a stream, which is read once.
@@ -123,6 +125,11 @@ struct PublishOptions {
   std::string name;      // "database.table" in the catalog
   std::string keep;      // how long a snapshot outlives its successor's start, such as "7d"
   std::string location;  // of the folder as the engines see it, if that differs
+  // These are for the Hive formats.
+  std::string reader;  // the engine that must read it: "hive2" to "hive4", or "spark2" to "spark4"
+  std::string time_zone;       // in which that runs
+  bool compact_dates = false;  // days as 20220102
+  std::string partition_name;  // by default "dt"
 };
 
 struct ImportOptions {

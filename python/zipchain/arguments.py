@@ -27,6 +27,8 @@ class TableFlags(TypedDict, total=False):
     start_column: str
     end_column: str
     version_column: str
+    comment: Mapping[str, str]
+    table_comment: str
 
 
 class InputFlags(TypedDict, total=False):
@@ -83,6 +85,10 @@ class LayoutFlags(TypedDict, total=False):
     columns: Names
     typed_dates: bool
     current: bool
+    reader: Literal["hive2", "hive3", "hive4", "spark2", "spark3", "spark4"]
+    time_zone: str
+    compact_dates: bool
+    partition_name: str
 
 
 def names(value: Names | None) -> list[str]:
@@ -129,6 +135,8 @@ def _field(name: str, value: Any) -> object:
         return [value]
     if name in ("types", "source_types") and isinstance(value, Mapping):
         return ",".join(f"`{column.replace('`', '``')}`:{kind}" for column, kind in value.items())
+    if name == "comment" and isinstance(value, Mapping):
+        return [f"{column}={comment}" for column, comment in value.items()]
     if name == "open_end" and value is None:
         return "null"
     return text(value) if isinstance(value, datetime.date | os.PathLike) else value

@@ -307,8 +307,9 @@ std::vector<ParquetChunk> EncodeWithArrow(const std::shared_ptr<arrow::Field>& f
     if (field->type()->id() != arrow::Type::DICTIONARY) part = Decode(part);
   }
   const auto sink = Unwrap(arrow::io::BufferOutputStream::Create());
-  const auto writer = Unwrap(parquet::arrow::FileWriter::Open(
-      arrow::Schema({field}), arrow::default_memory_pool(), sink, style.properties));
+  const auto writer =
+      Unwrap(parquet::arrow::FileWriter::Open(arrow::Schema({field}), arrow::default_memory_pool(),
+                                              sink, style.properties, style.of_arrow));
   Check(writer->NewRowGroup());
   Check(writer->WriteColumnChunk(std::make_shared<arrow::ChunkedArray>(std::move(parts))));
   Check(writer->Close());
@@ -338,7 +339,8 @@ std::vector<ParquetChunk> EncodeField(const std::shared_ptr<arrow::Field>& field
                                       const parquet::ColumnDescriptor& first_leaf,
                                       std::vector<Array> parts, const ChunkStyle& style) {
   const Type& type = field->type();
-  if (!HasDenseForm(*type)) return EncodeWithArrow(field, std::move(parts), style);
+  if (!HasDenseForm(*type) || first_leaf.physical_type() == Physical::INT96)
+    return EncodeWithArrow(field, std::move(parts), style);
   const bool is_text = arrow::is_binary_like(type->id());
   for (Array& part : parts) {
     const bool stays = is_text && part->type()->Equals(*arrow::dictionary(arrow::int32(), type)) &&

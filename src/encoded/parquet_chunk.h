@@ -11,6 +11,7 @@
 #include "encoded/bits.h"
 
 namespace parquet {
+class ArrowWriterProperties;
 class WriterProperties;
 }  // namespace parquet
 
@@ -28,7 +29,8 @@ struct ParquetChunk {
 
 struct ChunkStyle {
   std::shared_ptr<parquet::WriterProperties> properties;  // of the file
-  bool deltas = false;                                    // for integers, times and decimals
+  std::shared_ptr<parquet::ArrowWriterProperties> of_arrow;
+  bool deltas = false;  // for integers, times and decimals
   bool statistics = false;
 };
 

@@ -16,6 +16,7 @@ struct ParquetFileWriter::State {
   Schema schema;
   ParquetStyle style;
   std::shared_ptr<parquet::WriterProperties> properties;
+  std::shared_ptr<parquet::ArrowWriterProperties> of_arrow;
   std::shared_ptr<parquet::SchemaDescriptor> leaves;
   std::vector<int> first_leaves;
   std::unique_ptr<parquet::FileMetaDataBuilder> footer;
@@ -69,7 +70,11 @@ ParquetFileWriter::ParquetFileWriter(OutputBytes out, Schema schema, const Parqu
   if (style.decimals_as_integers) properties.enable_store_decimal_as_integer();
   if (style.first_with_statistics > 0) properties.disable_statistics();
   file.properties = properties.build();
-  Check(parquet::arrow::ToParquetSchema(file.schema.get(), *file.properties, &file.leaves));
+  parquet::ArrowWriterProperties::Builder of_arrow;
+  if (style.int96_times) of_arrow.enable_deprecated_int96_timestamps();
+  file.of_arrow = of_arrow.build();
+  Check(parquet::arrow::ToParquetSchema(file.schema.get(), *file.properties, *file.of_arrow,
+                                        &file.leaves));
   file.first_leaves = FirstLeaves(*file.leaves);
   file.footer = parquet::FileMetaDataBuilder::Make(file.leaves.get(), file.properties);
 
@@ -85,10 +90,10 @@ void ParquetFileWriter::WriteGroup(const Context& context, const std::vector<Bat
     std::vector<Array> parts(batches.size());
     std::ranges::transform(batches, parts.begin(),
                            [&](const Batch& batch) { return batch->column(field); });
-    fields[field] = EncodeField(
-        file.schema->field(field), *file.leaves->Column(file.first_leaves.at(field)),
-        std::move(parts),
-        {file.properties, file.style.deltas, field >= file.style.first_with_statistics});
+    fields[field] = EncodeField(file.schema->field(field),
+                                *file.leaves->Column(file.first_leaves.at(field)), std::move(parts),
+                                {file.properties, file.of_arrow, file.style.deltas,
+                                 field >= file.style.first_with_statistics});
   };
   // One thread writes the last group while the others begin on this one.
   ForEachParallel(context, Counter(std::ssize(fields) + 1), [&](int /*worker*/, int64_t step) {

@@ -18,6 +18,7 @@ struct ParquetStyle {
   bool decimals_as_integers = true;
   bool deltas = false;            // for integers, times and decimals; not every engine reads them
   int first_with_statistics = 0;  // of the fields
+  bool int96_times = false;
 };
 
 class ParquetFileWriter {

@@ -109,6 +109,7 @@ struct InputFile {
   std::map<std::string, Type> source_types;  // for columns of text, by lower-case name
   std::vector<int64_t> first_lines;          // of JSON: where each column is first named
   NameIndex places;                          // of the columns
+  std::string reader;  // the --reader that is like its writer, if that is an old one
 };
 
 InputFile OpenParquetInput(const Context& context, const FileBytes& file, const Input& input);

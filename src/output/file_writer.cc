@@ -51,10 +51,11 @@ class HeldBack final : public arrow::io::OutputStream {
 class ParquetWriter final : public FileWriter {
  public:
   ParquetWriter(Context context, const OutputBytes& out, Schema schema, const ParquetStyle& style,
-                FooterTaker take_footer = {})
+                std::shared_ptr<arrow::KeyValueMetadata> notes, FooterTaker take_footer = {})
       : context_(std::move(context)),
         out_(std::make_shared<HeldBack>(out)),
         writer_(out_, std::move(schema), style),
+        notes_(std::move(notes)),
         take_footer_(std::move(take_footer)) {}
 
   void Add(const Batch& rows) override {
@@ -68,7 +69,7 @@ class ParquetWriter final : public FileWriter {
 
   void Finish() override {
     if (pending_rows_ > 0) WriteGroup();
-    const auto footer = writer_.Finish(arrow::key_value_metadata({kHiveProleptic}, {"true"}));
+    const auto footer = writer_.Finish(notes_);
     out_->Release();
     if (take_footer_) take_footer_(*footer);
   }
@@ -82,11 +83,22 @@ class ParquetWriter final : public FileWriter {
   Context context_;
   std::shared_ptr<HeldBack> out_;
   ParquetFileWriter writer_;
+  std::shared_ptr<arrow::KeyValueMetadata> notes_;
   FooterTaker take_footer_;
   std::vector<Batch> pending_;
   int64_t pending_rows_ = 0;
   int64_t pending_bytes_ = 0;
 };
+
+// How Hive and Spark learn the calendar and the zone. Spark 3 fails on an old date in a file that
+// names none of its versions.
+std::shared_ptr<arrow::KeyValueMetadata> NotesFor(const FileFormat& format) {
+  auto notes = arrow::key_value_metadata(
+      {kHiveProleptic, "org.apache.spark.version"},
+      {format.hybrid_days ? "false" : "true", format.hybrid_days ? "2.4.0" : "3.1.0"});
+  if (format.int96_times) notes->Append("writer.time.zone", "UTC");
+  return notes;
+}
 
 // Arrow gives such a time negative nanoseconds, on which Hive and Spark fail.
 void CheckOrcTimes(const Array& column, const std::string& name) {
@@ -107,7 +119,8 @@ void CheckOrcTimes(const Array& column, const std::string& name) {
 
 class OrcWriter final : public FileWriter {
  public:
-  OrcWriter(const Context& context, const OutputBytes& out, const Schema& schema) : out_(out) {
+  OrcWriter(const Context& context, const OutputBytes& out, const Schema& schema, bool hybrid_days)
+      : out_(out), hybrid_days_(hybrid_days) {
     arrow::adapters::orc::WriteOptions options;
     options.compression = arrow::Compression::SNAPPY;
     options.batch_size = 4096;
@@ -128,12 +141,13 @@ class OrcWriter final : public FileWriter {
 
   void Finish() override {
     Check(writer_->Close());
-    DeclareGregorian(out_.tail);
+    DeclareForHive(out_.tail, hybrid_days_);
     out_.Release();
   }
 
  private:
   HeldBack out_;
+  bool hybrid_days_;
   std::unique_ptr<arrow::adapters::orc::ORCFileWriter> writer_;
 };
 
@@ -158,11 +172,14 @@ std::unique_ptr<FileWriter> OpenWriter(const Context& context, const OutputBytes
            " MB; raise --memory-limit to ", (bytes * 4 / 3) >> 20, "MB, or use Parquet");
   }
   if (format.name == "parquet") {
-    return std::make_unique<ParquetWriter>(
-        context, out, schema,
-        ParquetStyle{.codec = arrow::Compression::SNAPPY, .decimals_as_integers = false});
+    return std::make_unique<ParquetWriter>(context, out, schema,
+                                           ParquetStyle{.codec = arrow::Compression::SNAPPY,
+                                                        .decimals_as_integers = false,
+                                                        .int96_times = format.int96_times},
+                                           NotesFor(format));
   }
-  if (format.name == "orc") return std::make_unique<OrcWriter>(context, out, schema);
+  if (format.name == "orc")
+    return std::make_unique<OrcWriter>(context, out, schema, format.hybrid_days);
   if (format.name == "table") return OpenAlignedWriter(out, schema);
   return OpenTextWriter(context, out, schema, format);
 }
@@ -170,6 +187,7 @@ std::unique_ptr<FileWriter> OpenWriter(const Context& context, const OutputBytes
 std::unique_ptr<FileWriter> OpenIcebergWriter(const Context& context, const OutputBytes& out,
                                               const Schema& schema, FooterTaker take_footer) {
   return std::make_unique<ParquetWriter>(context, out, schema, ParquetStyle(),
+                                         arrow::key_value_metadata({kHiveProleptic}, {"true"}),
                                          std::move(take_footer));
 }
 

@@ -19,6 +19,8 @@ struct FileFormat {
   std::string delimiter = "\1";  // of hive
   bool escape_formulas = false;  // in csv
   bool for_terminal = false;     // spells out control characters
+  bool hybrid_days = false;      // the dates of ORC or Parquet are given in that calendar
+  bool int96_times = false;      // in Parquet
 };
 
 class FileWriter {

@@ -78,8 +78,11 @@ FolderRecord TakenOver(FolderRecord record, const TableDefinition& definition) {
 }  // namespace
 
 std::optional<FolderRecord> ReadRecord(FileTree& storage, const std::string& name) {
-  if (!storage.Stat(name)) return std::nullopt;
-  const std::string text = storage.Read(name);
+  // Where a file is replaced in two steps, a kill between them leaves only the new one, whole.
+  const std::string found = storage.Stat(name) ? name : name + ".new";
+  if (found != name && !storage.Stat(found)) return std::nullopt;
+  const std::string text = storage.Read(found);
+  if (found != name && !Json::accept(text)) return std::nullopt;
   const auto damaged = [&](const std::string& how) {
     Fail(storage.Locate(name), " is damaged: ", how, "; remove it, and publish with --adopt");
   };
@@ -104,6 +107,7 @@ std::optional<FolderRecord> ReadRecord(FileTree& storage, const std::string& nam
     if (day.find_first_not_of("0123456789-") != std::string::npos)
       damaged("a partition is not a day");
   }
+  if (!IsPartitionName(record.shape.partition_column())) damaged("the partitions' name is not one");
   return record;
 }
 

@@ -117,7 +117,68 @@ void ChooseColumns(const TableDefinition& definition, const ShownColumns& shown,
   shape.asked = asked;
 }
 
+// How days are spelled, and who must be able to read the files.
+void ChooseSpelling(const PublishOptions& options, bool known, FolderShape& shape) {
+  if (shape.is_iceberg() &&
+      (options.compact_dates ||
+       !(options.reader + options.time_zone + options.partition_name).empty()))
+    WrongCall(
+        "--reader, --time-zone, --compact-dates and --partition-name are for the Hive formats, not "
+        "for Iceberg");
+  Choose(shape.reader, options.reader, false, "--reader", TargetReader::Names());
+  Choose(shape.time_zone, options.time_zone, false, "--time-zone", {});
+  if (shape.reader.empty() && !options.time_zone.empty() && !options.adopt)
+    WrongCall("--time-zone is the zone of a --reader; name one");
+  if (shape.target().is_old() && shape.delimiter.size() > 1)
+    WrongCall(shape.reader, " takes a --delimiter of one byte");
+
+  std::string name = shape.partition_column();
+  Choose(name, options.partition_name, known && shape.partitioned(), "--partition-name", {});
+  if (!IsPartitionName(name))
+    WrongCall("--partition-name has lower-case letters, digits and _, and begins with a letter");
+  shape.partition_name = name == "dt" ? "" : name;
+  if (!options.compact_dates || shape.compact_dates || shape.compact_partitions) return;
+  if (known)
+    WrongCall(
+        "the folder spells its days like 2022-01-02; for --compact-dates, publish to another "
+        "folder");
+  shape.compact_dates = shape.compact_partitions = true;
+}
+
+void ChooseTypes(const TableDefinition& definition, const ShownColumns& shown, FolderShape& shape) {
+  const TargetReader reader = shape.target();
+  for (PublishedColumn& column : shape.columns) {
+    const auto place = shown.Named(column.source);
+    if (!place) continue;
+    column.comment = definition.CommentOn(column.source);
+    const bool is_time = column.source == definition.options.start_column ||
+                         column.source == definition.options.end_column;
+    const Type type = is_time && !shape.typed_dates ? arrow::utf8() : shown.all[*place].type;
+    reader.RequireZone(column.source, type);
+    column.type = TypeName(*reader.Shown(column.fixed ? ParseType(column.type) : type));
+  }
+  shape.comment = definition.options.table_comment;
+}
+
 }  // namespace
+
+bool IsPartitionName(std::string_view name) {
+  return !name.empty() && name[0] >= 'a' &&
+         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string_view::npos;
+}
+
+std::string FolderShape::DayName(Instant day) const {
+  std::string name = FormatDate(day);
+  if (compact_partitions) std::erase(name, '-');
+  return name;
+}
+
+Schema FolderShape::written_schema() const {
+  const TargetReader written_for = target();
+  arrow::FieldVector fields = schema()->fields();
+  for (auto& field : fields) field = field->WithType(written_for.Written(field->type()));
+  return arrow::schema(fields);
+}
 
 Schema FolderShape::schema() const {
   arrow::FieldVector fields;
@@ -156,6 +217,7 @@ FolderShape ShapeFor(const TableDefinition& definition, const PublishOptions& op
   } else if (!(options.catalog + options.name + options.keep + options.location).empty()) {
     WrongCall("--catalog, --name, --keep and --location are for --format iceberg");
   }
+  ChooseSpelling(options, known.has_value(), shape);
   const ShownColumns shown(definition);
   if (!options.columns.empty() && options.columns != shape.asked)
     ChooseColumns(definition, shown, options.columns, shape);
@@ -168,22 +230,16 @@ FolderShape ShapeFor(const TableDefinition& definition, const PublishOptions& op
       shape.columns.push_back(
           {.name = taken.AddUnique(column.name, "new_"), .id = column.id, .source = column.name});
   }
-  for (PublishedColumn& column : shape.columns) {
-    const auto place = shown.Named(column.source);
-    if (!place || column.fixed) continue;
-    const bool is_time = column.source == definition.options.start_column ||
-                         column.source == definition.options.end_column;
-    column.type = is_time && !shape.typed_dates ? "string" : TypeName(*shown.all[*place].type);
-  }
+  ChooseTypes(definition, shown, shape);
   if (shape.is_iceberg()) {
     std::erase_if(shape.columns,
                   [](const PublishedColumn& column) { return column.source.empty(); });
     for (PublishedColumn& column : shape.columns) column.name = column.source;
   }
-  if (shape.partitioned() && FindName(shape.schema()->field_names(), "dt")) {
-    WrongCall(
-        "the column dt has the name of the partitions; rename it, leave it out with --columns, or "
-        "use --layout flat");
+  if (shape.partitioned() && FindName(shape.schema()->field_names(), shape.partition_column())) {
+    WrongCall("the column ", shape.partition_column(),
+              " has the name of the partitions; rename it, leave it out with --columns, or "
+              "use --layout flat");
   }
   return shape;
 }

@@ -7,7 +7,7 @@
 #include <map>
 #include <set>
 
-#include "output/file_writer.h"
+#include "publish/readers.h"
 #include "table/definition.h"
 
 namespace zipchain {
@@ -20,6 +20,7 @@ struct PublishedColumn {
   std::string
       source;  // the name that a read gives it now, or none if the table has lost it; not stored
   UnknownFields unknown;
+  std::string comment;  // not stored
 };
 
 // What --columns left out stays out under any name that it has had, and whatever takes that name.
@@ -38,15 +39,34 @@ struct FolderShape {
   std::vector<std::string> asked;  // by --columns
   std::vector<LeftOutColumn> left_out;
   bool current = false;
+  std::string reader;
+  std::string time_zone;
+  bool compact_dates = false;  // of the start and the end, where those are days as text
+  bool compact_partitions = false;
+  std::string partition_name;  // if it is not dt
+  std::string comment;         // not stored
   UnknownFields unknown;
 
   bool partitioned() const { return layout == "partitioned" && !is_iceberg(); }
   bool is_iceberg() const { return format == "iceberg"; }
   bool Shows(Instant end) const { return !current || end == kForever; }
+  std::string partition_column() const { return partition_name.empty() ? "dt" : partition_name; }
+  // As the partitions spell it.
+  std::string DayName(Instant day) const;
+  // Such as "dt=2022-01-02". A flat folder's one day and its folder are empty.
+  std::string FolderOf(const std::string& day) const {
+    return day.empty() ? "" : partition_column() + "=" + day;
+  }
+  TargetReader target() const { return {reader, format, time_zone}; }
+  // As a table over the folder declares it, and as the files have it.
   Schema schema() const;
+  Schema written_schema() const;
   // For a table in which the ids may mean other columns.
   FolderShape ByNames() const;
 };
+
+// Whether Hive takes this for the name of a partition, and spells its folders with it.
+bool IsPartitionName(std::string_view name);
 
 // The shape after a publish with these options. Throws a wrong call if they contradict `known`.
 FolderShape ShapeFor(const TableDefinition& definition, const PublishOptions& options,

@@ -31,6 +31,11 @@ void Fields(auto& io, Is<FolderShape> auto& shape) {
   io("asked", shape.asked);
   io("left_out", shape.left_out);
   io.Optional("current", shape.current);
+  io.Optional("reader", shape.reader);
+  io.Optional("time_zone", shape.time_zone);
+  io.Optional("compact_dates", shape.compact_dates);
+  io.Optional("compact_partitions", shape.compact_partitions);
+  io.Optional("partition_name", shape.partition_name);
   io.Rest(shape.unknown);
 }
 

@@ -18,8 +18,8 @@ class LibHdfsStorage final : public ArrowStorage {
 
   bool CreateIfAbsent(const std::string& /*name*/, std::string_view /*content*/) override {
     throw NotAttempted(
-        "hdfs:// serves inputs, reads and published folders; to change a table, give it as "
-        "webhdfs://NAMENODE:9870/PATH");
+        "libhdfs cannot commit; name the cluster's configuration in HADOOP_CONF_DIR, or give the "
+        "table as webhdfs://NAMENODE:9870/PATH");
   }
 };
 
@@ -100,7 +100,9 @@ std::shared_ptr<FileTree> OpenLibHdfs(const Uri& uri) {
   if (!files.ok()) {
     Fail("cannot reach ", uri.ToString(), " through libhdfs (",
          files.status().message().substr(0, 100),
-         "); WebHDFS needs no library, so give the path as webhdfs://NAMENODE:9870/", uri.path);
+         "); WebHDFS needs no library, so name the cluster's configuration in HADOOP_CONF_DIR, or "
+         "give the path as webhdfs://NAMENODE:9870/",
+         uri.path);
   }
   return std::make_shared<LibHdfsStorage>(*files, uri, "/" + uri.path);
 }

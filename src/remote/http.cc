@@ -3,7 +3,9 @@
 #include <arrow/util/uri.h>
 #include <curl/curl.h>
 
+#include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 #include <memory>
 #include <thread>
 
@@ -13,8 +15,6 @@
 
 namespace zipchain {
 namespace {
-
-constexpr int kTries = 7;
 
 size_t Collect(char* data, size_t /*one*/, size_t bytes, void* body) {
   static_cast<std::string*>(body)->append(data, bytes);
@@ -55,6 +55,9 @@ CURLcode Try(const HttpRequest& request, HttpReply& reply) {
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, &reply.body);
   curl_easy_setopt(curl, CURLOPT_USERNAME, request.user.c_str());
   curl_easy_setopt(curl, CURLOPT_PASSWORD, request.password.c_str());
+  const std::string authorities =
+      request.authorities.empty() ? TrustedAuthorities() : request.authorities;
+  if (!authorities.empty()) curl_easy_setopt(curl, CURLOPT_CAINFO, authorities.c_str());
   if (request.sigv4.empty()) {
     curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_NEGOTIATE | CURLAUTH_ONLY);
   } else {
@@ -71,7 +74,11 @@ CURLcode Try(const HttpRequest& request, HttpReply& reply) {
   curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &reply.status);
   curl_easy_getinfo(curl, CURLINFO_REDIRECT_URL, &redirect);
   reply.redirect = redirect != nullptr ? redirect : "";
-  return code;
+  long offered = 0;  // NOLINT(google-runtime-int): libcurl's type
+  curl_easy_getinfo(curl, CURLINFO_HTTPAUTH_AVAIL, &offered);
+  reply.wants_kerberos = (offered & CURLAUTH_NEGOTIATE) != 0;
+  // Newer versions of libcurl fail where older ones give the server's refusal.
+  return code == CURLE_AUTH_ERROR && reply.status == 401 ? CURLE_OK : code;
 }
 
 }  // namespace
@@ -83,20 +90,42 @@ TemporaryFile OpenTemporaryFile() {
   return file;
 }
 
-HttpReply Send(const HttpRequest& request, const std::string& what) {
+HttpReply Send(HttpRequest request, const std::string& what, const RetryRules& rules) {
   HttpReply reply;
+  std::string answered;  // by whichever server last did
   for (int tries = 1;; ++tries) {
     const CURLcode code = Try(request, reply);
+    if (code != CURLE_OK) reply.status = 0;
     const bool busy = (reply.status >= 500 && reply.status != 501) ||
-                      (reply.status == 409 && !request.conflict_is_final) || reply.status == 429;
+                      (reply.status == 409 && !request.conflict_is_final) || reply.status == 429 ||
+                      (rules.is_passing && rules.is_passing(reply));
     if (code == CURLE_OK && !busy) return reply;
-    if (tries == kTries) {
-      Fail("no answer for ", what, " in ", kTries,
-           " tries: ", code == CURLE_OK ? Cat("HTTP ", reply.status) : curl_easy_strerror(code));
+    if (code == CURLE_OK)
+      answered = Cat("HTTP ", reply.status, " ", rules.reason ? rules.reason(reply) : "");
+    if (code == CURLE_PEER_FAILED_VERIFICATION) {
+      Fail("the certificate of the server of ", what,
+           " is not trusted, or is for another name; name the file of its authority in ",
+           request.sigv4.empty() ? "SSL_CERT_FILE" : "AWS_CA_BUNDLE");
     }
+    if (tries == rules.tries) {
+      Fail("no answer for ", what, " in ", tries,
+           " tries: ", answered.empty() ? curl_easy_strerror(code) : Trim(answered));
+    }
+    if (rules.amend) rules.amend(reply, request);
     reply.repeated = true;
-    std::this_thread::sleep_for(std::chrono::milliseconds(RandomBits() % (50U << tries)));
+    std::this_thread::sleep_for(
+        std::chrono::milliseconds(RandomBits() % (50U << std::min(tries, 6))));
   }
+}
+
+// A libcurl that comes with this program knows only the path of the system that built it.
+std::string TrustedAuthorities() {
+  if (std::string named = Setting({"SSL_CERT_FILE"}); !named.empty()) return named;
+  for (const char* path : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                           "/etc/ssl/ca-bundle.pem"}) {
+    if (std::error_code error; std::filesystem::exists(path, error)) return path;
+  }
+  return "";
 }
 
 std::string EscapePath(const std::string& path) {

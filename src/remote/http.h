@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdio>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -24,6 +25,7 @@ struct HttpRequest {
   std::string sigv4;  // such as "aws:amz:us-east-1:s3"; with none, Kerberos is offered if asked for
   std::string user;
   std::string password;
+  std::string authorities;  // in place of TrustedAuthorities
 };
 
 struct HttpReply {
@@ -31,12 +33,26 @@ struct HttpReply {
   std::string body;
   std::string redirect;
   bool repeated = false;  // an earlier try may have had its effect
+  bool wants_kerberos = false;
 
   bool ok() const { return status / 100 == 2; }
 };
 
+struct RetryRules {
+  int tries = 7;
+  // Whether a reply says to try again, beside those whose status does.
+  std::function<bool(const HttpReply&)> is_passing;
+  // The server's own words in such a reply.
+  std::function<std::string(const HttpReply&)> reason;
+  // Changes the request before the next try. The status of no reply is 0.
+  std::function<void(const HttpReply&, HttpRequest&)> amend;
+};
+
 // Tries again after no reply, or one that says to. `what` names the file in the error.
-HttpReply Send(const HttpRequest& request, const std::string& what);
+HttpReply Send(HttpRequest request, const std::string& what, const RetryRules& rules = {});
+
+// The file of the authorities that TLS trusts: SSL_CERT_FILE, or else the system's.
+std::string TrustedAuthorities();
 
 // Escapes all but the slashes.
 std::string EscapePath(const std::string& path);

@@ -32,10 +32,8 @@ extern "C" ZIPCHAIN_API void zipchain_open_remote(const std::string& location,
   const Uri uri = Parse(location);
   if (uri.scheme == "s3" || uri.scheme == "s3a") {
     storage = OpenS3(uri);
-  } else if (uri.scheme == "webhdfs" || uri.scheme == "swebhdfs") {
-    storage = OpenWebHdfs(uri);
-  } else if (uri.scheme == "hdfs") {
-    storage = OpenLibHdfs(uri);
+  } else if (uri.scheme == "webhdfs" || uri.scheme == "swebhdfs" || uri.scheme == "hdfs") {
+    storage = OpenHdfs(uri);
   } else {
     WrongCall("a location is a path or an s3://, webhdfs:// or hdfs:// URI, not ",
               Quoted(uri.scheme + "://"));

@@ -12,11 +12,14 @@ struct Uri {
   std::string authority;
   std::string path;  // with no slash at either end
 
-  std::string ToString() const { return Child(scheme + "://" + authority, path); }
+  std::string ToString() const {
+    return Child(scheme + "://" + (authority.empty() ? "/" : authority), path);
+  }
 };
 
 std::shared_ptr<FileTree> OpenS3(const Uri& uri);
-std::shared_ptr<FileTree> OpenWebHdfs(const Uri& uri);
+// Over WebHDFS, but for an hdfs:// that Hadoop's configuration does not know.
+std::shared_ptr<FileTree> OpenHdfs(Uri uri);
 std::shared_ptr<FileTree> OpenLibHdfs(const Uri& uri);
 
 // Reads a file that never changes from a local copy, which only Access::kScattered makes. The least

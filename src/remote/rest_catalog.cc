@@ -48,7 +48,7 @@ Json UpdatesFor(const iceberg::TableMetadata& base, const iceberg::TableChange& 
     add("set-default-spec", {{"spec-id", kLastAdded}});
     add("add-sort-order", {{"sort-order", {{"order-id", 0}, {"fields", Json::array()}}}});
     add("set-default-sort-order", {{"sort-order-id", kLastAdded}});
-    add("set-properties", {{"updates", iceberg::NewTableProperties()}});
+    add("set-properties", {{"updates", iceberg::NewTableProperties(change)}});
   }
   if (base.location != change.location) add("set-location", {{"location", change.location}});
   add("add-snapshot", {{"snapshot", change.snapshot}});

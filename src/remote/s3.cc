@@ -13,7 +13,22 @@ namespace {
 
 using arrow::fs::S3FileSystem;
 
-constexpr int kTaken = 412;
+// Aliyun's OSS takes a bucket only as part of the host's name.
+bool IsVirtualHosted(const std::string& endpoint) {
+  const std::string style = Setting({"ZIPCHAIN_S3_ADDRESSING"});
+  if (style.empty()) return Split(endpoint, ":")[0].ends_with(".aliyuncs.com");
+  if (style != "virtual" && style != "path") WrongCall("ZIPCHAIN_S3_ADDRESSING is virtual or path");
+  return style == "virtual";
+}
+
+// Only the code of an error, since the rest may quote the credentials.
+std::string ErrorCodeOf(const HttpReply& reply) {
+  constexpr std::string_view kTag = "<Code>";
+  const size_t tag = reply.body.find(kTag);
+  if (tag == std::string::npos) return "";
+  const std::string rest = reply.body.substr(tag + kTag.size(), 64);
+  return EscapeControls(rest.substr(0, rest.find('<')));
+}
 
 std::shared_ptr<S3FileSystem> Connect(const std::string& bucket) {
   Check(arrow::fs::EnsureS3Initialized());
@@ -25,12 +40,12 @@ std::shared_ptr<S3FileSystem> Connect(const std::string& bucket) {
   }
   while (options.endpoint_override.ends_with('/')) options.endpoint_override.pop_back();
   options.region = Setting({"AWS_REGION", "AWS_DEFAULT_REGION"});
-  if (options.region.empty()) {
-    options.region = options.endpoint_override.empty()
-                         ? Unwrap(arrow::fs::ResolveS3BucketRegion(bucket))
-                         : "us-east-1";
-  }
+  // With an endpoint, the SDK takes the profile's region.
+  if (options.region.empty() && options.endpoint_override.empty())
+    options.region = Unwrap(arrow::fs::ResolveS3BucketRegion(bucket));
+  options.force_virtual_addressing = IsVirtualHosted(options.endpoint_override);
   options.tls_ca_file_path = Setting({"AWS_CA_BUNDLE"});
+  if (options.tls_ca_file_path.empty()) options.tls_ca_file_path = TrustedAuthorities();
   options.allow_delayed_open = true;  // a small file is one request
   options.connect_timeout = 10;
   options.request_timeout = 30;
@@ -45,7 +60,10 @@ std::shared_ptr<S3FileSystem> Connect(const std::string& bucket) {
 class S3Storage final : public ArrowStorage {
  public:
   S3Storage(const std::shared_ptr<S3FileSystem>& files, const Uri& uri)
-      : ArrowStorage(files, uri, Child(uri.authority, uri.path)), options_(files->options()) {}
+      : ArrowStorage(files, uri, Child(uri.authority, uri.path)),
+        options_(files->options()),
+        region_(files->region()),
+        uri_(uri) {}
 
   bool CreateIfAbsent(const std::string& name, std::string_view content) override {
     if (!checked_) BeforeAttempt([&] { CheckCondition(Child(Parent(name), "condition-check")); });
@@ -60,35 +78,64 @@ class S3Storage final : public ArrowStorage {
     constexpr std::string_view kContent = "Shows that this store refuses to overwrite a file.\n";
     for (int i = 0; i < 2 && !checked_; ++i) checked_ = !PutIfAbsent(name, kContent).ok();
     if (checked_) return;
-    Fail("the store of ", Locate(""),
-         " ignores If-None-Match on PUT, so a commit there could overwrite another; ",
+    Fail("the store of ", Locate(""), " ignores ",
+         is_oss_ ? "x-oss-forbid-overwrite" : "If-None-Match",
+         " on PUT, so a commit there could overwrite another; ",
          "keep the table on a store with conditional writes, and only publish to this one");
   }
 
-  HttpReply PutIfAbsent(const std::string& name, std::string_view content) const {
-    const std::string host = !options_.endpoint_override.empty()
-                                 ? options_.endpoint_override
-                                 : Cat("s3.", options_.region, ".amazonaws.com",
-                                       options_.region.starts_with("cn-") ? ".cn" : "");
+  std::string UrlOf(const std::string& name) const {
+    const std::string host =
+        !options_.endpoint_override.empty()
+            ? options_.endpoint_override
+            : Cat("s3.", region_, ".amazonaws.com", region_.starts_with("cn-") ? ".cn" : "");
+    return options_.force_virtual_addressing
+               ? Cat(options_.scheme, "://", uri_.authority, ".", host, "/",
+                     EscapePath(Child(uri_.path, name)))
+               : Cat(options_.scheme, "://", host, "/", EscapePath(PathOf(name)));
+  }
+
+  // Arrow gives the three parts one by one, so a refresh between them shows as another key.
+  void Sign(HttpRequest& request) const {
+    std::string token;
+    for (std::string key = options_.GetAccessKey(); key != request.user;
+         key = options_.GetAccessKey()) {
+      request.user = key;
+      request.password = options_.GetSecretKey();
+      token = options_.GetSessionToken();
+    }
+    if (!token.empty()) request.headers.push_back("x-amz-security-token: " + token);
+  }
+
+  // Succeeds, or says that the name is taken.
+  HttpReply PutIfAbsent(const std::string& name, std::string_view content) {
+    const bool is_oss = is_oss_;
     const TemporaryFile body = OpenTemporaryFile();
     std::fwrite(content.data(), 1, content.size(), body.get());
     HttpRequest request{.method = "PUT",
-                        .url = Cat(options_.scheme, "://", host, "/", EscapePath(PathOf(name))),
-                        .headers = {"If-None-Match: *", "x-amz-content-sha256: UNSIGNED-PAYLOAD"},
+                        .url = UrlOf(name),
+                        .headers = {is_oss ? "x-oss-forbid-overwrite: true" : "If-None-Match: *",
+                                    "x-amz-content-sha256: UNSIGNED-PAYLOAD"},
                         .upload = body.get(),
-                        .sigv4 = Cat("aws:amz:", options_.region, ":s3"),
-                        .user = options_.GetAccessKey(),
-                        .password = options_.GetSecretKey()};
-    if (const std::string token = options_.GetSessionToken(); !token.empty())
-      request.headers.push_back("x-amz-security-token: " + token);
-    HttpReply reply = Send(request, Locate(name));
-    // The body of a refusal may quote the credentials.
-    if (!reply.ok() && reply.status != kTaken)
-      Fail("cannot create ", Locate(name), ": HTTP ", reply.status, " to a conditional PUT");
-    return reply;
+                        .conflict_is_final = is_oss,
+                        .sigv4 = Cat("aws:amz:", region_, ":s3"),
+                        .authorities = options_.tls_ca_file_path};
+    Sign(request);
+    HttpReply reply = Send(request, Locate(name), {.reason = ErrorCodeOf});
+    const std::string code = ErrorCodeOf(reply);
+    if (reply.ok() || (is_oss ? code == "FileAlreadyExists" : reply.status == 412)) return reply;
+    // The other header is tried only by the check, which shows whether it works.
+    if (checked_ || is_oss || (reply.status != 501 && code != "NotImplemented"))
+      Fail("cannot create ", Locate(name), ": HTTP ", reply.status, " ", code,
+           " to a conditional PUT");
+    is_oss_ = true;
+    return PutIfAbsent(name, content);
   }
 
   arrow::fs::S3Options options_;
+  std::string region_;
+  Uri uri_;
+  std::atomic<bool> is_oss_ = false;
   std::atomic<bool> checked_ = false;
 };
 

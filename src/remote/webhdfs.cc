@@ -8,7 +8,8 @@
 
 #include "base/context.h"
 #include "base/error.h"
-#include "remote/http.h"
+#include "remote/hadoop_config.h"
+#include "remote/name_nodes.h"
 #include "remote/remote.h"
 #include "storage/ranged.h"
 
@@ -44,15 +45,8 @@ class Upload final : public arrow::io::OutputStream {
 
 class WebHdfs final : public FileTree, public std::enable_shared_from_this<WebHdfs> {
  public:
-  explicit WebHdfs(Uri uri) : uri_(std::move(uri)) {
-    const bool secure = uri_.scheme == "swebhdfs";
-    const std::string port = secure ? ":9871" : ":9870";
-    base_ = Cat(secure ? "https://" : "http://", uri_.authority,
-                uri_.authority.find(':') == std::string::npos ? port : "", "/webhdfs/v1");
-    if (const std::string user = Setting({"HADOOP_USER_NAME", "USER", "LOGNAME"}); !user.empty()) {
-      identity_ = "&user.name=" + arrow::util::UriEscape(user);
-    }
-  }
+  WebHdfs(Uri uri, std::vector<std::string> addresses)
+      : uri_(std::move(uri)), nodes_(std::move(addresses)) {}
 
   std::string Locate(const std::string& name) const override {
     return Child(uri_.ToString(), name);
@@ -95,13 +89,9 @@ class WebHdfs final : public FileTree, public std::enable_shared_from_this<WebHd
 
   OutputBytes Create(const std::string& name) override {
     return std::make_shared<Upload>([self = shared_from_this(), name](std::FILE* file) {
-      const HttpReply where = self->Call("PUT", name, "CREATE&overwrite=true");
-      if (where.redirect.empty()) self->Expect(where, "create", name);
-      const HttpRequest upload{.method = "PUT",
-                               .url = where.redirect,
-                               .headers = {"Content-Type: application/octet-stream"},
-                               .upload = file};
-      self->Expect(Send(upload, self->Locate(name)), "write", name);
+      self->Expect(self->nodes_.Upload(self->TargetOf(name, "CREATE&overwrite=true"), file,
+                                       self->Locate(name)),
+                   "write", name);
     });
   }
 
@@ -111,21 +101,33 @@ class WebHdfs final : public FileTree, public std::enable_shared_from_this<WebHd
   bool CreateIfAbsent(const std::string& name, std::string_view content) override {
     const std::string draft = Cat(name, ".", Hex(RandomBits()), ".draft");
     BeforeAttempt([&] { Write(draft, content); });
-    if (Answer(Call("PUT", draft, "RENAME" + Destination(name)), "rename", draft)
-            .value("boolean", false))
-      return true;
+    if (IsYes(Call("PUT", draft, "RENAME" + Destination(name)), "rename", draft)) return true;
     Remove(draft);
     return Read(name) == content;  // the reply to an earlier try may have been lost
   }
 
   void Rename(const std::string& from, const std::string& to) override {
-    Expect(Call("PUT", Parent(to), "MKDIRS"), "create", Parent(to));
+    if (!IsYes(Call("PUT", Parent(to), "MKDIRS"), "create", Parent(to)))
+      Declined("create", Parent(to));
     const HttpReply reply = Call("PUT", from, "RENAME&renameoptions=OVERWRITE" + Destination(to));
-    if (!reply.repeated || Stat(from) || !Stat(to)) Expect(reply, "rename", from);
+    // A NameNode that replaces gives no body.
+    if (reply.ok() && (reply.body.empty() || IsYes(reply, "rename", from))) return;
+    const auto has_happened = [&](const HttpReply& last) {
+      return last.repeated && !Stat(from) && Stat(to);
+    };
+    if (has_happened(reply)) return;
+    Expect(reply, "rename", from);
+    // HttpFS ignores the option, so there a file is replaced in two steps.
+    const auto old = Stat(to);
+    if (!old || old->is_folder || !Stat(from)) Declined("rename", from);
+    Remove(to);
+    const HttpReply again = Call("PUT", from, "RENAME" + Destination(to));
+    if (!IsYes(again, "rename", from) && !has_happened(again)) Declined("rename", from);
   }
 
   void Remove(const std::string& name) override {
-    Expect(Call("DELETE", name, "DELETE&recursive=true"), "remove", name);
+    if (!IsYes(Call("DELETE", name, "DELETE&recursive=true"), "remove", name) && Stat(name))
+      Declined("remove", name);
   }
 
  private:
@@ -134,24 +136,19 @@ class WebHdfs final : public FileTree, public std::enable_shared_from_this<WebHd
     return "&destination=" + arrow::util::UriEscape(PathOf(name));
   }
 
+  std::string TargetOf(const std::string& name, const std::string& operation) const {
+    return Cat(EscapePath(PathOf(name)), "?op=", operation);
+  }
+
   HttpReply Call(const std::string& method, const std::string& name,
                  const std::string& operation) const {
-    return Send({.method = method,
-                 .url = Cat(base_, EscapePath(PathOf(name)), "?op=", operation, identity_),
-                 .follows_redirects = method == "GET"},
-                Locate(name));
+    return nodes_.Call(method, TargetOf(name, operation), Locate(name));
   }
 
   void Expect(const HttpReply& reply, std::string_view verb, const std::string& name) const {
-    if (reply.ok()) return;
-    const std::string why = Guard([&] {
-                              return nlohmann::json::parse(reply.body)
-                                  .at("RemoteException")
-                                  .at("message")
-                                  .get<std::string>();
-                            }).ValueOr("");
-    Fail("cannot ", verb, " ", Locate(name), ": HTTP ", reply.status, " ",
-         why.substr(0, why.find('\n')));
+    if (!reply.ok())
+      Fail("cannot ", verb, " ", Locate(name), ": HTTP ", reply.status, " ",
+           NameNodes::ReasonOf(reply));
   }
 
   nlohmann::json Answer(const HttpReply& reply, std::string_view verb,
@@ -163,13 +160,33 @@ class WebHdfs final : public FileTree, public std::enable_shared_from_this<WebHd
     return answer;
   }
 
+  // A change that did not happen is answered with HTTP 200 too.
+  bool IsYes(const HttpReply& reply, std::string_view verb, const std::string& name) const {
+    return Answer(reply, verb, name).value("boolean", false);
+  }
+
+  [[noreturn]] void Declined(std::string_view verb, const std::string& name) const {
+    Fail("cannot ", verb, " ", Locate(name), ": the server answered false, and gave no reason");
+  }
+
   Uri uri_;
-  std::string base_;
-  std::string identity_;
+  NameNodes nodes_;
 };
 
 }  // namespace
 
-std::shared_ptr<FileTree> OpenWebHdfs(const Uri& uri) { return std::make_shared<WebHdfs>(uri); }
+std::shared_ptr<FileTree> OpenHdfs(Uri uri) {
+  if (uri.authority.empty()) uri.authority = DefaultCluster();
+  const bool has_port = uri.authority.find(':') != std::string::npos;
+  std::vector<std::string> addresses;
+  if (uri.scheme == "hdfs" || !has_port) addresses = ConfiguredNameNodes(uri);
+  if (addresses.empty() && uri.scheme == "hdfs") return OpenLibHdfs(uri);
+  if (addresses.empty()) {
+    const bool secure = uri.scheme == "swebhdfs";
+    const std::string port = secure ? ":9871" : ":9870";
+    addresses = {Cat(secure ? "https://" : "http://", uri.authority, has_port ? "" : port)};
+  }
+  return std::make_shared<WebHdfs>(std::move(uri), std::move(addresses));
+}
 
 }  // namespace zipchain

@@ -34,7 +34,8 @@ std::string OwnPrefix(const std::vector<std::string>& names) {
   return prefix;
 }
 
-SqlDialect::SqlDialect(const std::string& name) : engine_(EngineOf(name)) {}
+SqlDialect::SqlDialect(const std::string& name, const std::string& reader)
+    : engine_(EngineOf(name)), version_(reader.starts_with(name) ? reader.back() - '0' : 4) {}
 
 std::string SqlDialect::Name(const std::string& name) const {
   // The shells of Hive and Spark fill in ${...} and cut at a semicolon before they parse.
@@ -91,6 +92,9 @@ std::string SqlDialect::TypeName(const arrow::DataType& type) const {
 }
 
 std::string SqlDialect::Same(const std::string& a, const std::string& b) const {
+  // Hive 2's optimizer takes <=> for =, and so drops the rows with a NULL.
+  if (is(Engine::kHive) && version_ < 4)
+    return Cat("coalesce(", a, " = ", b, ", ", a, " IS NULL AND ", b, " IS NULL)");
   return a + (is(Engine::kDuckDb) ? " IS NOT DISTINCT FROM " : " <=> ") + b;
 }
 

@@ -14,9 +14,13 @@ std::string OwnPrefix(const std::vector<std::string>& names);
 
 class SqlDialect {
  public:
-  explicit SqlDialect(const std::string& name);
+  // `reader` is a --reader, or empty for the newest.
+  explicit SqlDialect(const std::string& name, const std::string& reader = "");
 
   bool is(Engine engine) const { return engine_ == engine; }
+
+  // Of Hive or Spark.
+  int version() const { return version_; }
 
   std::string Name(const std::string& name) const;
   // Of "table" or "database.table".
@@ -30,6 +34,7 @@ class SqlDialect {
 
  private:
   Engine engine_;
+  int version_;
 };
 
 }  // namespace zipchain

@@ -15,6 +15,15 @@ std::vector<std::string> NamesIn(const FolderShape& shape, const SqlOptions& opt
   return names;
 }
 
+// From a day as text to the same with or without its dashes.
+std::string Respelled(const std::string& day, bool is_compact, bool to_compact) {
+  if (is_compact == to_compact) return day;
+  if (to_compact) return Cat("replace(", day, ", '-', '')");
+  return Cat("(CASE WHEN length(", day, ") = 8 THEN concat(substr(", day, ", 1, 4), '-', substr(",
+             day, ", 5, 2), '-', substr(", day, ", 7, 2)) END)");
+}
+
+// Within the job, days are text as the partitions spell it.
 class Job {
  public:
   Job(const TableDefinition& definition, const FolderShape& shape, const SqlDialect& sql,
@@ -30,14 +39,18 @@ class Job {
         table_(sql.TableName(options.name)),
         stage_(duckdb_ ? zc_ + "stage" : sql.TableName(options.name + "_zc_stage")),
         day_(duckdb_ ? "CAST(getvariable('dt') AS string)" : "'${dt}'"),
-        source_(Cat(sql.TableName(options.source), " WHERE dt = ", day_)),
-        open_(definition.timeline.open_end ? "'" + FormatDate(*definition.timeline.open_end) + "'"
-                                           : "CAST(NULL AS string)"),
-        open_partition_("'" + FormatDate(definition.timeline.PartitionDay(kForever)) + "'"),
+        dt_(PartitionColumn(shape, sql)),
+        source_(Cat(sql.TableName(options.source), " WHERE ", dt_, " = ", day_)),
+        open_(definition.timeline.open_end
+                  ? "'" + shape.DayName(*definition.timeline.open_end) + "'"
+                  : "CAST(NULL AS string)"),
+        open_partition_("'" + shape.DayName(definition.timeline.PartitionDay(kForever)) + "'"),
         closing_(day_) {
     if (definition.timeline.closed) {
-      closing_ = duckdb_ ? "CAST(CAST(getvariable('dt') AS date) - 1 AS string)"
-                         : "CAST(date_sub('${dt}', 1) AS string)";
+      const std::string day = Respelled(day_, shape.compact_partitions, false);
+      closing_ = Respelled(duckdb_ ? Cat("CAST(CAST(", day, " AS date) - 1 AS string)")
+                                   : Cat("CAST(date_sub(", day, ", 1) AS string)"),
+                           false, shape.compact_partitions);
     }
     const Schema schema = shape.schema();
     for (int i = 0; i < schema->num_fields(); ++i)
@@ -54,9 +67,13 @@ class Job {
     const std::string name = sql_.Name(field.name());
     const bool is_start = SameName(field.name(), options.start_column);
     if (is_start || SameName(field.name(), options.end_column)) {
-      (is_start ? start_ : end_) = "CAST(" + name + " AS string)";
+      const bool is_compact = shape_.compact_dates && !shape_.typed_dates;
+      (is_start ? start_ : end_) =
+          Respelled("CAST(" + name + " AS string)", is_compact, shape_.compact_partitions);
       inserted_.push_back(
-          Cat("CAST(", zc_, is_start ? "start" : "end", " AS ", sql_.TypeName(*field.type()), ")"));
+          Cat("CAST(",
+              Respelled(zc_ + (is_start ? "start" : "end"), shape_.compact_partitions, is_compact),
+              " AS ", sql_.TypeName(*field.type()), ")"));
       return;
     }
     const auto column = definition_.Find(source);
@@ -79,9 +96,16 @@ class Job {
     return Join(names);
   }
 
-  // Hive takes only constants in the name of a partition.
+  // Only Spark 4 can name a partition by anything but a constant.
+  bool computes_names() const {
+    return sql_.is(Engine::kSpark) && sql_.version() >= 4 && shape_.partitioned();
+  }
   bool needs_eve() const {
-    return sql_.is(Engine::kHive) && shape_.partitioned() && definition_.timeline.closed;
+    return !duckdb_ && !computes_names() && shape_.partitioned() && definition_.timeline.closed;
+  }
+
+  std::string Example(int day) const {
+    return Cat(shape_.compact_partitions ? "2022010" : "2022-01-0", day);
   }
 
   std::string Header() const {
@@ -89,10 +113,14 @@ class Job {
         Cat("-- Applies the ", snapshot_ ? "snapshot" : "changes",
             " of one day. On an empty table it is the first load.\n",
             "-- A rerun of an earlier day drops the later days, which must then be run again.\n");
-    if (duckdb_) return out + "-- Before it: SET VARIABLE dt = '2022-01-02'\nBEGIN;\n";
-    return Cat(out, "-- Run it with --hivevar dt=2022-01-02",
-               needs_eve() ? " --hivevar prev_dt=2022-01-01" : "", "\n",
-               "-- After a failure run the same day again: the stage table lets it finish.\n");
+    if (duckdb_) return Cat(out, "-- Before it: SET VARIABLE dt = '", Example(2), "'\nBEGIN;\n");
+    return Cat(out, "-- Run it with --hivevar dt=", Example(2),
+               needs_eve() ? " --hivevar prev_dt=" + Example(1) : "", "\n",
+               "-- After a failure run the same day again: the stage table lets it finish.\n",
+               computes_names()
+                   ? "-- An older Spark than 4 stops here, and needs the job of --reader spark3 or "
+                     "spark2.\nDECLARE OR REPLACE zc_inserts string;\n"
+                   : "");
   }
 
   std::string Require(const std::string& what, const std::string& condition,
@@ -108,8 +136,11 @@ class Job {
     for (const std::string& key : keys_) null_keys.push_back(key + " IS NULL");
     std::vector<std::string> distinct = keys_;
     Append(distinct, compared_);
-    std::string out = Require("the day is spelled like 2022-01-02",
-                              sql_.Same(Cat("CAST(CAST(", day_, " AS date) AS string)"), day_), "");
+    const bool is_compact = shape_.compact_partitions;
+    const std::string parsed =
+        Cat("CAST(CAST(", Respelled(day_, is_compact, false), " AS date) AS string)");
+    std::string out = Require("the day is spelled like " + Example(2),
+                              sql_.Same(Respelled(parsed, false, is_compact), day_), "");
     if (needs_eve())
       out += Require("prev_dt is the day before", sql_.Same(closing_, "'${prev_dt}'"), "");
     if (snapshot_) out += Require("the snapshot has rows", "count(*) > 0", " FROM " + source_);
@@ -137,7 +168,7 @@ class Job {
                duckdb_ ? "" : " STORED AS orc", " AS\n", "WITH ", old_,
                " AS ( -- in force on the day before\n", "  SELECT ", columns, ", ", start_, " AS ",
                zc_, "start FROM ", table_, "\n  WHERE ", start_, " < ", day_, " AND ",
-               shape_.partitioned() ? "dt >= " + closing_ : was_open, "\n", "), ", new_,
+               shape_.partitioned() ? Cat(dt_, " >= ", closing_) : was_open, "\n", "), ", new_,
                " AS ( -- the rows of the day, one to a key\n", "  SELECT ", columns,
                " FROM (\n    SELECT ", columns, ", row_number() OVER (PARTITION BY ", Join(keys_),
                " ORDER BY ", keys_[0], ") AS ", zc_, "number\n", "    FROM ", source_,
@@ -171,24 +202,33 @@ class Job {
     if (!shape_.partitioned())
       return Cat(out, insert, select, " FROM ", stage_, ";\nDROP TABLE ", stage_, ";\n");
     const std::string is_closed = sql_.Same(zc_ + "end", closing_);
-    out += Cat(insert, " PARTITION (dt = ", open_partition_, ")", select, " FROM ", stage_,
-               " WHERE NOT (", is_closed, ");\n");
-    if (sql_.is(Engine::kHive)) {
-      const std::string last = needs_eve() ? "'${prev_dt}'" : day_;
-      out += Cat(insert, " PARTITION (dt = ", last, ")", select, " FROM ", stage_, " WHERE ",
-                 is_closed, ";\n", "ALTER TABLE ", table_, " DROP IF EXISTS PARTITION (dt > ", last,
-                 ", dt < ", open_partition_, ");\n");
-    } else {
+    const std::string last = needs_eve() ? "'${prev_dt}'" : day_;
+    const auto overwrite = [&](const std::string& partition, const std::string& condition) {
+      return Cat(insert, " PARTITION (", dt_, " = ", partition, ")", select, " FROM ", stage_,
+                 " WHERE ", condition, ";\n");
+    };
+    const std::string later = Cat(" FROM ", table_, " WHERE ", dt_, " > ", closing_, " AND ", dt_,
+                                  " < ", open_partition_);
+    if (computes_names()) {
       // Only a partition that is named can be overwritten with no rows, and Spark drops no range.
-      out += Cat(
-          "-- Overwrites the partition that the day closes, and empties the later ones. Needs "
-          "Spark 4.0.\n",
-          "DECLARE OR REPLACE zc_inserts string;\n", "SET VAR zc_inserts = (\n  SELECT concat(",
-          sql_.Text("FROM " + stage_ + " "), ", concat_ws(' ', collect_set(concat(\n    ",
-          sql_.Text(insert + " PARTITION (dt = \""), ", dt, ",
-          sql_.Text("\")" + select + " WHERE " + zc_ + "end = \""), ", dt, '\"'))))\n",
-          "  FROM (SELECT ", closing_, " AS dt UNION SELECT dt FROM ", table_, " WHERE dt > ",
-          closing_, " AND dt < ", open_partition_, ") days);\n", "EXECUTE IMMEDIATE zc_inserts;\n");
+      out +=
+          Cat("-- To overwrite the partition that the day closes, and empty the later ones.\n",
+              "SET VAR zc_inserts = (\n  SELECT concat(", sql_.Text("FROM " + stage_ + " "),
+              ", concat_ws(' ', collect_set(concat(\n    ",
+              sql_.Text(Cat(insert, " PARTITION (", dt_, " = \"")), ", ", dt_, ", ",
+              sql_.Text("\")" + select + " WHERE " + zc_ + "end = \""), ", ", dt_, ", '\"'))))\n",
+              "  FROM (SELECT ", closing_, " AS ", dt_, " UNION SELECT ", dt_, later, ") days);\n");
+    } else if (sql_.is(Engine::kSpark)) {
+      out += Require(
+          "no later day has a partition. If it stops, drop those and run the same day again:\n-- "
+          "the stage has what they held",
+          "count(*) = 0", later);
+    }
+    out += overwrite(open_partition_, Cat("NOT (", is_closed, ")"));
+    out += computes_names() ? "EXECUTE IMMEDIATE zc_inserts;\n" : overwrite(last, is_closed);
+    if (sql_.is(Engine::kHive)) {
+      out += Cat("ALTER TABLE ", table_, " DROP IF EXISTS PARTITION (", dt_, " > ", last, ", ", dt_,
+                 " < ", open_partition_, ");\n");
     }
     return Cat(out, "DROP TABLE ", stage_, ";\n");
   }
@@ -204,6 +244,7 @@ class Job {
   std::string table_;
   std::string stage_;
   std::string day_;
+  std::string dt_;
   std::string source_;
   std::string open_;
   std::string open_partition_;

@@ -21,9 +21,11 @@ std::string DuckDbDdl(const FolderShape& shape, const SqlDialect& sql, const Sql
   }
   // DuckDB's own hive_partitioning would take any name=value folder above for a column too.
   if (shape.partitioned())
-    columns.emplace_back("regexp_extract(_zc_file, 'dt=([^/]*)/[^/]*$', 1) AS dt");
-  const std::string files = sql.Text(
-      Child(sql.Unglobbed(options.location), shape.partitioned() ? "dt=*/part-*" : "part-*"));
+    columns.push_back("regexp_extract(_zc_file, '=([^/]*)/[^/]*$', 1) AS " +
+                      PartitionColumn(shape, sql));
+  const std::string files =
+      sql.Text(Child(sql.Unglobbed(options.location),
+                     Child(shape.FolderOf(shape.partitioned() ? "*" : ""), "part-*")));
   const std::string partitions = "hive_partitioning = false, filename = '_zc_file'";
   const std::string from =
       shape.format == "parquet"
@@ -40,12 +42,17 @@ std::string Ddl(const FolderShape& shape, const SqlDialect& sql, const SqlOption
   if (options.location.empty()) WrongCall("sql ddl needs the --location of the published folder");
   if (sql.is(Engine::kDuckDb)) return DuckDbDdl(shape, sql, options);
   std::vector<std::string> columns;
-  const Schema schema = shape.schema();
-  for (const auto& field : schema->fields())
-    columns.push_back("  " + sql.Name(field->name()) + " " + sql.TypeName(*field->type()));
+  const auto comment = [&](const char* before, const std::string& text) {
+    return text.empty() ? "" : Cat(before, "COMMENT ", sql.Text(text));
+  };
+  for (const PublishedColumn& column : shape.columns) {
+    columns.push_back(Cat("  ", sql.Name(column.name), " ", sql.TypeName(*ParseType(column.type)),
+                          comment(" ", column.comment)));
+  }
   std::string out = Cat("CREATE EXTERNAL TABLE IF NOT EXISTS ", sql.TableName(options.name), " (\n",
-                        Join(columns, ",\n"), "\n)\n");
-  if (shape.partitioned()) out += "PARTITIONED BY (dt string)\n";
+                        Join(columns, ",\n"), "\n)", comment("\n", shape.comment), "\n");
+  if (shape.partitioned())
+    out += Cat("PARTITIONED BY (", PartitionColumn(shape, sql), " string)\n");
   if (shape.format == "hive" && shape.delimiter.size() > 1) {
     out +=
         Cat("ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.MultiDelimitSerDe'\nWITH "
@@ -69,13 +76,20 @@ std::string Partitions(const FolderShape& shape, const std::optional<FolderRecor
   const std::string table = sql.TableName(options.name);
   const std::string refresh = sql.is(Engine::kSpark) ? "REFRESH TABLE " + table + ";\n" : "";
   if (!shape.partitioned()) return "-- A flat table has no partitions.\n" + refresh;
+  if (!record && sql.version() == 2) {
+    return Cat(
+        "-- This adds partitions and drops none; with --folder the statements are exact.\nMSCK "
+        "REPAIR TABLE ",
+        table, ";\n", refresh);
+  }
   if (!record) return Cat("MSCK REPAIR TABLE ", table, " SYNC PARTITIONS;\n", refresh);
   std::string out;
   for (const std::string& day : record->retired)
-    out += Cat("ALTER TABLE ", table, " DROP IF EXISTS PARTITION (dt = '", day, "');\n");
+    out += Cat("ALTER TABLE ", table, " DROP IF EXISTS PARTITION (", PartitionColumn(shape, sql),
+               " = '", day, "');\n");
   out += Cat("ALTER TABLE ", table, " ADD IF NOT EXISTS");
   for (const auto& [day, partition] : record->partitions)
-    out += Cat("\n  PARTITION (dt = '", day, "')");
+    out += Cat("\n  PARTITION (", PartitionColumn(shape, sql), " = '", day, "')");
   return out + ";\n" + refresh;
 }
 
@@ -96,9 +110,16 @@ TableDefinition DefinitionFor(const TableState& state, const SqlOptions& options
 
 }  // namespace
 
+std::string PartitionColumn(const FolderShape& shape, const SqlDialect& sql) {
+  return shape.partition_name.empty() ? "dt" : sql.Name(shape.partition_name);
+}
+
 std::string GenerateSql(const TableHandle& table, const SqlOptions& given) {
   SqlOptions options = given;
-  const SqlDialect sql(options.dialect);
+  const std::string& reader = given.layout.reader;
+  if (!reader.empty() && std::ranges::count(TargetReader::Names(), reader) == 0)
+    WrongCall("--reader is one of ", Join(TargetReader::Names()), ", not ", Quoted(reader));
+  SqlDialect sql(options.dialect, reader);
   if (options.kind != "ddl" && options.kind != "partitions" && options.kind != "view" &&
       options.kind != "job") {
     WrongCall("sql writes ddl, partitions, view or job, not ", Quoted(options.kind));
@@ -125,8 +146,11 @@ std::string GenerateSql(const TableHandle& table, const SqlOptions& given) {
   if (options.location.empty() && record)
     options.location = record->iceberg.location.empty() ? OpenFileTree(folder)->Locate("")
                                                         : record->iceberg.location;
+  // The files of a published folder stay those of its own reader.
+  if (record) options.layout.reader = options.layout.time_zone = "";
   const FolderShape shape =
       ShapeFor(state.definition, options.layout, KnownShape(record, *table.storage, state));
+  if (reader.empty()) sql = SqlDialect(options.dialect, shape.reader);
   if (options.kind == "job" && (shape.is_iceberg() || shape.current))
     WrongCall("sql job keeps every version in a Hive format; it is not for Iceberg or --current");
   if (shape.is_iceberg()) return IcebergSql(record.value_or(FolderRecord()), sql, options);

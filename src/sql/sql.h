@@ -12,6 +12,7 @@ std::string GenerateSql(const TableHandle& table, const SqlOptions& options);
 // `options` has its name filled in.
 std::string ViewSql(const TableHandle& table, const TableState& state, const SqlDialect& sql,
                     const SqlOptions& options);
+std::string PartitionColumn(const FolderShape& shape, const SqlDialect& sql);
 std::string JobSql(const TableDefinition& definition, const FolderShape& shape,
                    const SqlDialect& sql, const SqlOptions& options);
 

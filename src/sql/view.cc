@@ -108,6 +108,10 @@ std::string ViewSql(const TableHandle& table, const TableState& state, const Sql
                     const SqlOptions& options) {
   if (sql.is(Engine::kHive))
     WrongCall("Hive cannot select from files; publish the table, and use sql ddl");
+  if (sql.version() == 2)
+    WrongCall(
+        "Spark 2 cannot read the table's own files; publish it with --reader spark2, and use sql "
+        "ddl");
   const Timeline& timeline = state.timeline();
   const View view(state, sql,
                   options.location.empty() ? table.storage->Locate("") : options.location);

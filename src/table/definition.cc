@@ -21,6 +21,21 @@ void CheckNames(std::vector<std::string>& names, std::string_view flag) {
   }
 }
 
+std::map<std::string, std::string> CommentsIn(const std::vector<std::string>& given) {
+  std::vector<std::string> names;
+  for (const std::string& comment : given) {
+    if (comment.find('=') == std::string::npos)
+      WrongCall("--comment is COLUMN=TEXT, not ", Quoted(comment),
+                "; the table's own is --table-comment");
+    names.push_back(comment.substr(0, comment.find('=')));
+  }
+  CheckNames(names, "--comment");
+  std::map<std::string, std::string> comments;
+  for (size_t i = 0; i < names.size(); ++i)
+    comments[names[i]] = given[i].substr(given[i].find('=') + 1);
+  return comments;
+}
+
 }  // namespace
 
 bool Column::AnswersTo(std::string_view other) const {
@@ -31,7 +46,7 @@ TableDefinition TableDefinition::From(const TableOptions& options, uint64_t seed
   TableDefinition definition{
       .options = {options.key, options.types, options.no_compare, options.drop, options.grain,
                   options.interval, options.open_end, options.start_column, options.end_column,
-                  options.version_column},
+                  options.version_column, CommentsIn(options.comments), options.table_comment},
       .seed = seed};
   definition.Settle();
   return definition;
@@ -78,6 +93,14 @@ size_t TableDefinition::Require(std::string_view name, std::string_view flag) co
               columns.empty() ? "none yet" : EscapeControls(Join(Names())));
   }
   return *found;
+}
+
+std::string TableDefinition::CommentOn(std::string_view name) const {
+  const std::optional<size_t> column = Find(name);
+  for (const auto& [named, comment] : options.comments) {
+    if (column ? columns[*column].AnswersTo(named) : SameName(named, name)) return comment;
+  }
+  return "";
 }
 
 std::vector<size_t> TableDefinition::KeyColumns() const {

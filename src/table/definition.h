@@ -4,6 +4,7 @@
 // two columns.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -47,6 +48,8 @@ struct TableSettings {
   std::string start_column;
   std::string end_column;
   std::string version_column;
+  std::map<std::string, std::string> comments;  // by any name of their columns
+  std::string table_comment;
   UnknownFields unknown;
 };
 
@@ -76,6 +79,8 @@ struct TableDefinition {
 
   // Why no column may have this name, or nothing.
   std::optional<std::string> WhyReserved(std::string_view name) const;
+  // Of a column that a read shows, or nothing.
+  std::string CommentOn(std::string_view name) const;
   // What --types says of a column, or null.
   Type DeclaredType(std::string_view name) const;
 

@@ -84,6 +84,8 @@ void Fields(auto& io, Is<TableSettings> auto& settings) {
   io("start_column", settings.start_column);
   io("end_column", settings.end_column);
   io("version_column", settings.version_column);
+  io.Optional("comments", settings.comments);
+  io.Optional("table_comment", settings.table_comment);
   io.Rest(settings.unknown);
 }
 

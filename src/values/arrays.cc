@@ -158,6 +158,15 @@ Array MapLeaves(const Array& array, const std::function<Array(const Array&)>& ma
   if (array->num_fields() == 0) return map(array);
   const auto data = array->data()->Copy();
   for (auto& child : data->child_data) child = MapLeaves(arrow::MakeArray(child), map)->data();
+  const auto has_type = [](const auto& child, const auto& field) {
+    return child->type->Equals(*field->type());
+  };
+  if (std::ranges::equal(data->child_data, data->type->fields(), has_type))
+    return arrow::MakeArray(data);
+  arrow::DataTypeVector children;
+  for (const auto& child : data->child_data) children.push_back(child->type);
+  data->type = WithChildren(
+      data->type, data->type->id() == arrow::Type::MAP ? ChildTypes(*children[0]) : children);
   return arrow::MakeArray(data);
 }
 

@@ -28,7 +28,7 @@ Array Cast(const Array& array, const Type& type);
 // The values of a dictionary array; any other as it is.
 Array Decode(const Array& array);
 Batch Decode(const Batch& batch);
-// Replaces each array that is not nested, at any depth, by another of its type and length.
+// Replaces each array that is not nested, at any depth, by another of its length.
 Array MapLeaves(const Array& array, const std::function<Array(const Array&)>& map);
 
 Array FromTexts(const std::vector<std::string>& texts);

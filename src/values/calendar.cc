@@ -45,6 +45,26 @@ Instant WallClockOf(Instant utc, const WrittenTimes& times) {
 
 }  // namespace
 
+std::optional<int64_t> HybridDay(int64_t gregorian) {
+  if (gregorian >= kFirstGregorianDay) return gregorian;
+  // The two calendars differ by a number of days that changes once in a century at most.
+  int64_t day = gregorian;
+  for (int step = 0; step < 3; ++step)
+    day = std::min(day + gregorian - Relabel(day), kFirstGregorianDay - 1);
+  if (Relabel(day + 1) == gregorian) ++day;  // past a 29 February that only the Julian has
+  return Relabel(day) == gregorian ? std::optional(day) : std::nullopt;
+}
+
+std::string ReaderLike(const parquet::FileMetaData& file) {
+  const auto& notes = file.key_value_metadata();
+  const auto has = [&](const char* key) { return notes && notes->Contains(key); };
+  const WrittenTimes times = WrittenTimes::Of(file, "UTC");
+  if (has("org.apache.spark.sql.parquet.row.metadata"))
+    return times.hybrid_days ? "spark2" : "spark3";
+  if (times.hybrid_days && !has(kHiveProleptic)) return "hive2";
+  return times.int96.empty() || has(kHiveProleptic) ? "" : "hive3";
+}
+
 WrittenTimes WrittenTimes::Of(const parquet::FileMetaData& file, const std::string& zone) {
   const auto note = [&](const char* key) {
     const auto& notes = file.key_value_metadata();

@@ -17,6 +17,12 @@ namespace zipchain {
 // Hive's key in a Parquet footer, whose value is "true" where the days are Gregorian.
 inline constexpr const char* kHiveProleptic = "writer.date.proleptic";
 
+// The number of the day with the same year, month and day in the hybrid calendar, which lacks ten.
+std::optional<int64_t> HybridDay(int64_t gregorian);
+
+// The --reader whose way of writing dates and times a file has, or nothing for today's.
+std::string ReaderLike(const parquet::FileMetaData& file);
+
 struct WrittenTimes {
   // `zone` is that of --time-zone, for a file that names none.
   static WrittenTimes Of(const parquet::FileMetaData& file, const std::string& zone);

@@ -19,6 +19,7 @@ using protobuf::NumberIn;
 // The numbers of fields, in orc_proto.proto.
 constexpr uint64_t kFooter = 2;
 constexpr uint64_t kStatistics = 7;
+constexpr uint64_t kWriter = 9;
 constexpr uint64_t kCalendar = 11;
 constexpr uint64_t kProleptic = 2;
 
@@ -41,12 +42,13 @@ OrcTail OrcTail::Of(arrow::adapters::orc::ORCFileReader& file) {
   const std::string_view footer = FieldOf(bytes, kFooter);
   OrcTail tail;
   const int64_t calendar = NumberIn(footer, kCalendar);
-  // Hive 3, which came with ORC-135, counts as Arrow does and does not say so. Spark never did.
-  const bool is_old = file.GetWriterVersion() < arrow::adapters::orc::WriterVersion::kOrc135 ||
+  // Hive 3, whose library is the first to name itself, counts as Arrow does and does not say so.
+  // Spark never did.
+  const bool is_old = FieldsOf(footer, kWriter).empty() ||
                       bytes.find("org.apache.spark.version") != std::string::npos;
-  tail.hybrid_calendar =
-      calendar == 0 ? is_old && file.GetWriterId() == arrow::adapters::orc::WriterId::kOrcJava
-                    : calendar != kProleptic;
+  tail.predates_calendars =
+      calendar == 0 && file.GetWriterId() == arrow::adapters::orc::WriterId::kOrcJava;
+  tail.hybrid_calendar = calendar == 0 ? is_old && tail.predates_calendars : calendar != kProleptic;
   for (const std::string_view column : FieldsOf(footer, kStatistics)) {
     const int64_t values = NumberIn(column, 1);
     // The summed lengths of texts and of binary values, which are stored doubled.
@@ -80,14 +82,20 @@ std::string TailInUtc(arrow::adapters::orc::ORCFileReader& file, int64_t stripe)
   return zone + fields + last + static_cast<char>(last.size());
 }
 
-void DeclareGregorian(std::string& tail) {
+void DeclareForHive(std::string& tail, bool hybrid_days) {
+  // Hive 2.1 fails on a writer's version above 4, and later readers allow one so low only to
+  // Java's.
+
+  constexpr uint64_t kWriterVersion = 6;
+  constexpr uint64_t kHybrid = 1;
   // The file ends with the footer, the postscript and the postscript's length. The footer gets one
   // more chunk; its length is the postscript's first field.
-  const std::string chunk = AsChunks(NumberField(kCalendar, kProleptic));
+  const std::string chunk = AsChunks(NumberField(kCalendar, hybrid_days ? kHybrid : kProleptic) +
+                                     NumberField(kWriter, 0));
   const size_t start = tail.size() - 1 - static_cast<uint8_t>(tail.back());
   std::string_view rest = std::string_view(tail).substr(start + 1, tail.size() - start - 2);
   std::string postscript = NumberField(1, protobuf::TakeVarint(rest) + chunk.size());
-  postscript += rest;
+  postscript += std::string(rest) + NumberField(kWriterVersion, 4) + BytesField(8000, "ORC");
   tail.replace(start, std::string::npos, chunk + postscript + static_cast<char>(postscript.size()));
 }
 

@@ -13,8 +13,9 @@ namespace zipchain {
 struct OrcTail {
   static OrcTail Of(arrow::adapters::orc::ORCFileReader& file);
 
-  bool hybrid_calendar = false;  // see values/calendar.h
-  int64_t decoded_bytes = 0;     // of all its values, by its statistics
+  bool hybrid_calendar = false;     // see values/calendar.h
+  bool predates_calendars = false;  // whether a Java library wrote it that could not say which
+  int64_t decoded_bytes = 0;        // of all its values, by its statistics
 };
 
 // ORC's library knows a JVM's zone only by a name with a file, and so fails on GMT+08:00. With a
@@ -22,8 +23,8 @@ struct OrcTail {
 // a file of one stripe, in UTC, if they follow that stripe.
 std::string TailInUtc(arrow::adapters::orc::ORCFileReader& file, int64_t stripe);
 
-// Takes the end of a compressed ORC file that Arrow wrote, and adds to its footer that the days
-// are Gregorian, so that Hive and Spark convert them.
-void DeclareGregorian(std::string& tail);
+// Takes the end of a compressed ORC file that Arrow wrote. Adds how its days are counted, so that
+// Hive and Spark convert them, and names a writer that every Hive knows.
+void DeclareForHive(std::string& tail, bool hybrid_days);
 
 }  // namespace zipchain

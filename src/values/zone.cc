@@ -13,11 +13,22 @@ namespace {
 
 namespace date = arrow_vendored::date;
 
-// The system's zone files list changes up to 2037. The calendar repeats every 28 years.
+// The system's zone files list changes up to 2037. A later year has those of a listed one whose
+// days fall on the same weekdays, and any 28 years in a century have one of each kind.
 Instant WithinListedYears(Instant utc) {
+  using std::chrono::year;
   constexpr Instant kYear2038 = 24'837 * kDay;
-  constexpr Instant kCycle = 10'227 * kDay;
-  return utc < kYear2038 ? utc : kYear2038 - kCycle + ((utc - kYear2038) % kCycle);
+  constexpr Instant kFourCenturies = 146'097 * kDay;
+  if (utc < kYear2038) return utc;
+  utc = kYear2038 + ((utc - kYear2038) % kFourCenturies);
+  const year own =
+      std::chrono::year_month_day(std::chrono::sys_days(std::chrono::days(DayNumber(utc)))).year();
+  const auto days_since = [&](year listed) {
+    return (std::chrono::sys_days(own / 1 / 1) - std::chrono::sys_days(listed / 1 / 1)).count();
+  };
+  year listed(2037);
+  while (listed.is_leap() != own.is_leap() || days_since(listed) % 7 != 0) --listed;
+  return utc - (days_since(listed) * kDay);
 }
 
 }  // namespace

@@ -108,6 +108,8 @@ InputFile OpenOrcInput(const Context& context, const FileBytes& file, const Inpu
   const bool has_rows = Decoding(file.name, kOrc, [&] {
     const auto reader = OpenOrc(file.open());
     opened.columns = Unwrap(reader->ReadSchema())->fields();
+    if (OrcTail::Of(*reader).predates_calendars)
+      opened.reader = OrcTail::Of(*reader).hybrid_calendar ? "hive2" : "hive3";
     return reader->NumberOfRows() > 0;
   });
   if (!has_rows || opened.columns.empty()) return opened;

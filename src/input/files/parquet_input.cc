@@ -89,6 +89,7 @@ InputFile OpenParquetInput(const Context& context, const FileBytes& file, const 
     Schema schema;
     Check(reader->GetSchema(&schema));
     opened.columns = schema->fields();
+    opened.reader = ReaderLike(*reader->parquet_reader()->metadata());
     return reader->parquet_reader()->metadata()->num_rows() > 0;
   });
   // pandas saves an index that has no name as last columns.

@@ -21,14 +21,15 @@ namespace {
 class Partitioner {
  public:
   Partitioner(const Timeline& timeline, const FolderShape& shape)
-      : timeline_(timeline), flat_(!shape.partitioned()) {}
+      : timeline_(timeline), shape_(shape), flat_(!shape.partitioned()) {}
 
   Instant open() const { return timeline_.PartitionDay(kForever); }
   Instant Of(Instant end) const { return timeline_.PartitionDay(flat_ ? kForever : end); }
-  std::string Name(Instant day) const { return flat_ ? "" : FormatDate(day); }
+  std::string Name(Instant day) const { return flat_ ? "" : shape_.DayName(day); }
 
  private:
   Timeline timeline_;
+  const FolderShape& shape_;
   bool flat_;
 };
 
@@ -47,7 +48,8 @@ class PartWriter {
       // A new name makes an engine that has cached the old file fail, not misread.
       const std::string ending = shape_.format == "hive" ? "txt" : shape_.format;
       out_ = storage_.Create(Child(folder_ = folder, Cat("part-", Hex(RandomBits()), ".", ending)));
-      writer_ = OpenWriter(context_, out_, shape_.schema(), {shape_.format, shape_.delimiter});
+      writer_ = OpenWriter(context_, out_, shape_.written_schema(),
+                           shape_.target().Format(shape_.delimiter));
     }
     if (rows) writer_->Add(rows);
     rows_ += rows ? rows->num_rows() : 0;
@@ -71,8 +73,6 @@ class PartWriter {
 };
 
 }  // namespace
-
-std::string FolderOf(const std::string& day) { return day.empty() ? "" : "dt=" + day; }
 
 std::map<std::string, uint64_t> PartitionDigests(const TableHandle& table, const TableState& state,
                                                  const FolderShape& shape,
@@ -114,7 +114,9 @@ int64_t WritePartitions(const TableHandle& table, const TableState& state, const
   const Context context = is_wide ? table.context.OnOneThread() : table.context;
   const Partitioner partitioner(state.timeline(), shape);
   const ShapePresenter publisher(state.definition, shape);
-  const auto path = [&](Instant day) { return Child(folder, FolderOf(partitioner.Name(day))); };
+  const auto path = [&](Instant day) {
+    return Child(folder, shape.FolderOf(partitioner.Name(day)));
+  };
   std::set<Instant> wanted;
   for (const std::string& day : days)
     wanted.insert(ParseTime(day).value_or(WrittenTime{partitioner.open()}).instant);

@@ -12,9 +12,6 @@ std::map<std::string, uint64_t> PartitionDigests(const TableHandle& table, const
                                                  const FolderShape& shape,
                                                  const FolderRecord* since);
 
-// "dt=DAY", or nothing for a flat folder.
-std::string FolderOf(const std::string& day);
-
 // Writes these partitions into `folder`, durably, and returns the number of rows.
 int64_t WritePartitions(const TableHandle& table, const TableState& state, const FolderShape& shape,
                         const std::set<std::string>& days, FileTree& storage,

@@ -1,50 +1,13 @@
 #include "publish/hive/publication.h"
 
-#include <arrow/type.h>
-
 #include <algorithm>
 
 #include "base/error.h"
-#include "input/text/records.h"
-#include "load/columns.h"
+#include "publish/hive/adoption.h"
 #include "publish/hive/partitions.h"
-#include "query/presenter.h"
 
 namespace zipchain {
 namespace {
-
-// The shape of a table that something else wrote, if it has rows to tell by.
-std::optional<FolderShape> ShapeFound(const Context& context, const std::string& location,
-                                      const TableDefinition& definition,
-                                      const PublishOptions& options) {
-  Input input{.paths = {location}, .columns = options.columns, .delimiter = options.delimiter};
-  if (options.format == "hive") input.format = "hive";
-  const auto source = Guard([&] { return OpenedInput(context, input, HintsOf(definition)); });
-  if (!source.ok()) {
-    throw Error(KindOf(source.status()),
-                source.status().message() +
-                    ". To adopt Hive's text, give --format hive, --columns and --delimiter");
-  }
-  if (source->files().empty()) return std::nullopt;
-  const InputFile& first = source->files()[0];
-  FolderShape shape{.layout = first.day.empty() ? "flat" : "partitioned",
-                    .format = first.format,
-                    .asked = options.columns};
-  if (shape.format == "csv" || shape.format == "jsonl")
-    Refuse(first.name, " is not ORC, Parquet or Hive's text, so its folder cannot be adopted");
-  if (!options.delimiter.empty()) shape.delimiter = ParseDelimiter(options.delimiter);
-  for (const Column& column : ColumnsOf(source->files())) {
-    if (!definition.Find(column.name) && !FindName(ShownNames(definition), column.name)) {
-      Refuse(first.name, " has the column ", Quoted(column.name),
-             ", which the table lacks; if the file's names are not ",
-             "the Hive table's, give those in order with --columns");
-    }
-    shape.columns.push_back({column.name, TypeName(*column.type), first.typing == Typing::kExact});
-    if (SameName(column.name, definition.options.start_column))
-      shape.typed_dates = column.type->id() != arrow::Type::STRING;
-  }
-  return shape;
-}
 
 std::set<std::string> LeftOutNames(const FolderShape& shape) {
   std::set<std::string> names;
@@ -59,7 +22,8 @@ bool Extends(const FolderShape& now, const FolderShape& old) {
     return a.name == b.name && a.type == b.type;
   };
   // The old files lack the values of a column that was left out then.
-  return std::ranges::mismatch(old.columns, now.columns, same).in1 == old.columns.end() &&
+  return now.reader == old.reader && now.time_zone == old.time_zone &&
+         std::ranges::mismatch(old.columns, now.columns, same).in1 == old.columns.end() &&
          std::ranges::includes(LeftOutNames(now), LeftOutNames(old));
 }
 
@@ -113,19 +77,13 @@ class HivePublication {
              "--adopt, ",
              "which moves them aside");
     }
-    old_.shape = ShapeFound(table_.context, storage_.Locate(folder_), state_.definition, options)
-                     .value_or(FolderShape());
+    old_.shape =
+        ShapeFound(table_.context, storage_.Locate(folder_), entries, state_.definition, options);
     old_.adopting = true;
-    for (const std::string& entry : entries) {
-      const auto day = entry.starts_with("dt=") ? ParseTime(entry.substr(3)) : std::nullopt;
-      if (day && FolderOf(FormatDate(day->instant)) != entry) {
-        Refuse("the partition ", Quoted(entry),
-               " spells its day otherwise than zipchain would, so queries would break; publish to "
-               "another folder");
-      }
-      if (day) old_.partitions[entry.substr(3)] = {};
-    }
+    for (const std::string& day : DaysAmong(entries, old_.shape)) old_.partitions[day] = {};
   }
+
+  std::string FolderOf(const std::string& day) const { return next_.shape.FolderOf(day); }
 
   // Those that an engine reads, with their sizes.
   std::map<std::string, int64_t> FilesIn(const std::string& folder) const {
@@ -175,7 +133,7 @@ class HivePublication {
     for (const auto& [day, partition] : old_.partitions) {
       if (next_.partitions.contains(day)) continue;
       next_.retired.insert(day);
-      result_.removed.push_back(FolderOf(day));
+      result_.removed.push_back(old_.shape.FolderOf(day));
       result_.partitions_due = true;
     }
   }

@@ -22,10 +22,10 @@ void ReadSnapshots(const Json& json, TableMetadata& metadata) {
   std::ranges::sort(metadata.snapshots, {}, &SnapshotInfo::sequence);
 }
 
-Json NewTable() {
+Json NewTable(const TableChange& first) {
   return {{"format-version", 2},
           {"table-uuid", NewUuid()},
-          {"properties", NewTableProperties()},
+          {"properties", NewTableProperties(first)},
           {"partition-specs", {{{"spec-id", 0}, {"fields", Json::array()}}}},
           {"default-spec-id", 0},
           {"last-partition-id", 999},
@@ -97,13 +97,15 @@ std::string NewUuid() {
   return uuid;
 }
 
-Json NewTableProperties() {
-  return {{"write.metadata.delete-after-commit.enabled", "true"},
-          {"write.metadata.previous-versions-max", Cat(kKeptMetadataFiles)}};
+Json NewTableProperties(const TableChange& first) {
+  Json properties = {{"write.metadata.delete-after-commit.enabled", "true"},
+                     {"write.metadata.previous-versions-max", Cat(kKeptMetadataFiles)}};
+  if (!first.comment.empty()) properties["comment"] = first.comment;
+  return properties;
 }
 
 std::string Applied(const TableMetadata& base, const TableChange& change) {
-  Json next = base.exists() ? base.json : NewTable();
+  Json next = base.exists() ? base.json : NewTable(change);
   const Json& id = change.snapshot.at("snapshot-id");
   const Json& time = change.snapshot.at("timestamp-ms");
   next.update({{"location", change.location},

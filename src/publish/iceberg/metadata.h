@@ -49,11 +49,12 @@ struct TableChange {
   int last_field = 0;
   Json snapshot;
   std::set<int64_t> expired;
+  std::string comment;  // of a new table
 };
 
 // A random one.
 std::string NewUuid();
-Json NewTableProperties();
+Json NewTableProperties(const TableChange& first);
 
 // The next metadata file, for the catalogs that leave its writing to the client.
 std::string Applied(const TableMetadata& base, const TableChange& change);

@@ -156,7 +156,8 @@ class Publication {
     TableChange change{.location = folder_.location,
                        .schema = keeps_schema ? Json() : schema,
                        .last_field = evolved.last_id,
-                       .snapshot = WriteManifests(draft, base_, schema, before, after)};
+                       .snapshot = WriteManifests(draft, base_, schema, before, after),
+                       .comment = shape.comment};
     change.expired =
         base_.ExpiredAt(change.snapshot.at("timestamp-ms"), ParseDuration(settings_.keep));
     after.retired = Retired(ListOwnFiles(files_), after, draft.snapshot.sequence, before.retired);

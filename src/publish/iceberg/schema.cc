@@ -161,6 +161,9 @@ EvolvedSchema Evolve(const SnapshotRecord* before, const FolderShape& shape, int
 
   Numberer numberer(last_id);
   evolved.fields = numberer.Fields(fields, followed);
+  for (size_t i = 0; i < fields.size(); ++i) {
+    if (!shape.columns[i].comment.empty()) evolved.fields[i]["doc"] = shape.columns[i].comment;
+  }
   evolved.last_id = numberer.last_id();
   return evolved;
 }

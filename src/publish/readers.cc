@@ -1,0 +1,106 @@
+#include "publish/readers.h"
+
+#include <arrow/array.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "values/calendar.h"
+#include "values/convert.h"
+#include "values/json.h"
+#include "values/render.h"
+
+namespace zipchain {
+namespace {
+
+Type MapTimes(const Type& type, const std::function<Type(const arrow::TimestampType&)>& map) {
+  if (const auto* time = dynamic_cast<const arrow::TimestampType*>(type.get())) return map(*time);
+  if (type->num_fields() == 0) return type;
+  arrow::DataTypeVector children = ChildTypes(*type);
+  for (Type& child : children) child = MapTimes(child, map);
+  return WithChildren(type, children);
+}
+
+}  // namespace
+
+const std::vector<std::string>& TargetReader::Names() {
+  static const std::vector<std::string> names = {"hive2",  "hive3",  "hive4",
+                                                 "spark2", "spark3", "spark4"};
+  return names;
+}
+
+TargetReader::TargetReader(std::string name, std::string format, const std::string& zone)
+    : name_(std::move(name)), format_(std::move(format)), zone_(zone) {}
+
+FileFormat TargetReader::Format(const std::string& delimiter) const {
+  return {.name = format_,
+          .delimiter = delimiter,
+          .hybrid_days = has_hybrid_days(),
+          .int96_times = is_old() && name_.starts_with("hive")};
+}
+
+Type TargetReader::Shown(const Type& type) const {
+  if (name_.empty()) return type;
+  return MapTimes(type, [](const auto& time) { return arrow::timestamp(time.unit()); });
+}
+
+void TargetReader::RequireZone(const std::string& column, const Type& type) const {
+  const Type shown = Shown(type);
+  if (zone_.is_named() || (shown->Equals(*type) && Written(shown)->Equals(*type))) return;
+  WrongCall(name_, " can show the times of the column ", Quoted(column),
+            " rightly only in one zone; name the one in which it runs with --time-zone",
+            shown->Equals(*type) ? ", or use --format orc" : "");
+}
+
+Type TargetReader::Written(const Type& shown) const {
+  if (!takes_instants()) return shown;
+  return MapTimes(
+      shown, [](const auto& /*time*/) { return arrow::timestamp(arrow::TimeUnit::MICRO, "UTC"); });
+}
+
+Array TargetReader::WriteDays(const Array& days) const {
+  // Spark reads ORC and text through libraries that have that calendar, whatever its own.
+  if (!has_hybrid_days() && (!name_.starts_with("spark") || format_ == "parquet")) return days;
+  std::vector<int64_t> numbers = ToNumbers(*days, INT64_MAX);
+  for (int64_t i = 0; i < std::ssize(numbers); ++i) {
+    const std::optional<int64_t> hybrid = HybridDay(numbers[i]);
+    if (!hybrid) throw BadValue(Cat("the calendar of ", name_, " has no ", ValueText(days, i)), i);
+    numbers[i] = *hybrid;
+  }
+  return format_ == "hive" || !has_hybrid_days()
+             ? days
+             : FromNumbers(std::move(numbers), days->type(), INT64_MAX);
+}
+
+Array TargetReader::WriteTimes(const Array& times) const {
+  // Java's old classes shift earlier times by their zone and their calendar.
+  constexpr int64_t kFirstSure = -25'566 * kDay;
+  const bool is_fine = !times->type()->Equals(*TimestampType());
+  const Array micro = takes_instants() ? Convert(times, TimestampType()) : times;
+  std::vector<int64_t> numbers = ToNumbers(*micro);
+  for (int64_t i = 0; i < std::ssize(numbers); ++i) {
+    const int64_t time = is_fine && !takes_instants() ? numbers[i] / 1000 : numbers[i];
+    if (time < kFirstSure && format_ != "hive" && (has_hybrid_days() || name_ == "hive3")) {
+      throw BadValue(Cat(name_, " would shift ", ValueText(times, i),
+                         ", as it does times before 1900; use --format hive"),
+                     i);
+    }
+    if (!takes_instants()) continue;
+    numbers[i] = times->IsNull(i) ? INT64_MAX : zone_.Utc(time);
+    if (times->IsValid(i) && zone_.WallClock(numbers[i]) != time)
+      throw BadValue(
+          Cat("the clocks of --time-zone skip ", ValueText(times, i), "; use --format orc"), i);
+  }
+  return takes_instants() ? FromNumbers(std::move(numbers), Written(times->type()), INT64_MAX)
+                          : times;
+}
+
+Array TargetReader::Write(const Array& shown) const {
+  if (name_.empty()) return shown;
+  return MapLeaves(shown, [&](const Array& leaf) {
+    if (leaf->type_id() == arrow::Type::DATE32) return WriteDays(leaf);
+    return leaf->type_id() == arrow::Type::TIMESTAMP ? WriteTimes(leaf) : leaf;
+  });
+}
+
+}  // namespace zipchain
