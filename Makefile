@@ -3,7 +3,7 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BUILD := build/wheel
 CODE := $(shell find cli cmake include python src -type f -not -name '*.pyc')
 
-.PHONY: all demo test test-engines test-sanitized test-threads lint fuzz bench clean
+.PHONY: all demo test test-engines test-sanitized test-threads lint fuzz bench dist clean
 
 all: .venv/installed
 
@@ -53,6 +53,9 @@ fuzz: .venv/ready
 
 bench: all .venv/engines
 	.venv/bin/python bench/run.py $(BENCH)
+
+dist: .venv/ready
+	scripts/dist
 
 clean:
 	rm -rf build dist .venv

@@ -1,0 +1,69 @@
+"""What `make dist` gives, in an empty folder and with an empty environment."""
+
+import re
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+import pyarrow
+import pytest
+from support import servers
+from support.program import ROOT, write
+
+NIGHT = """
+init {0}/t --key id
+apply {0}/t day.csv --date 2022-01-01 --snapshot
+publish {0}/t {0}/out
+read {0}/t
+"""
+HISTORY = "id,v,start_date,end_date\n1,a,2022-01-01,9999-12-31\n"
+
+
+@pytest.fixture(scope="module")
+def dist():
+    subprocess.run([ROOT / "scripts/dist"], check=True)
+    return ROOT / "dist"
+
+
+def run(*words, **env):
+    return subprocess.run(words, env=env, capture_output=True, text=True)
+
+
+def expect_a_night(program, root, **env):
+    write("day.csv", "id,v\n1,a\n")
+    for line in NIGHT.format(root).strip().splitlines():
+        ran = run(program, *line.split(), **env)
+        assert ran.returncode == 0, ran.stderr
+    assert ran.stdout == HISTORY
+    # An error of Arrow's own crosses from its C++ library to ours.
+    write("cut.parquet", "PAR1 and no more PAR1")
+    ran = run(program, "apply", f"{root}/t", "cut.parquet", "--date=2022-01-02", "--changes", **env)
+    assert (ran.returncode, "cannot be read as Parquet" in ran.stderr) == (3, True), ran.stderr
+
+
+def test_the_archive_needs_only_an_old_system(z, dist, tmp_path):
+    with tarfile.open(next(dist.glob("*.tar.gz"))) as archive:
+        archive.extractall(filter="data")
+    [program] = Path.cwd().glob("zipchain-*/bin/zipchain")
+    expect_a_night(program, ".")
+    (tmp_path / "s3").mkdir()
+    with servers.seaweedfs(tmp_path / "s3") as port:
+        expect_a_night(program, f"s3://{servers.BUCKET}", **servers.s3_settings(port))
+    for binary in [program, *program.parent.parent.glob("lib/*.so*")]:
+        headers = subprocess.check_output(["objdump", "-p", binary], text=True)
+        needs = headers.partition("Version References")[2]
+        assert max(map(int, re.findall(r"GLIBC_2\.(\d+)", needs)), default=0) <= 28, binary
+        assert max(map(int, re.findall(r"GLIBCXX_3\.4\.(\d+)", needs)), default=0) <= 25, binary
+
+
+def test_the_wheel_is_for_glibc_2_28_and_needs_only_pyarrow(z, dist):
+    [wheel] = dist.glob("*manylinux_2_28_x86_64.whl")
+    subprocess.run([sys.executable, "-m", "venv", "venv"], check=True)
+    install = ["venv/bin/pip", "install", "--quiet", wheel, f"pyarrow=={pyarrow.__version__}"]
+    subprocess.run(install, check=True)
+    expect_a_night("venv/bin/zipchain", ".")
+    code = "import zipchain; print(zipchain.open('t').read().to_arrow()['v'][0])"
+    assert run("venv/bin/python", "-c", code).stdout == "a\n"
+    code = "import zipchain; zipchain.open('webhdfs://127.0.0.1:%d/t').log()"
+    assert "no answer" in run("venv/bin/python", "-c", code % servers.free_ports(1)[0]).stderr
