@@ -59,6 +59,13 @@ def versions():
         "canal": jar("canal", "canal.parse"),
         "debezium": jar("debezium", "debezium-core"),
         "hdfs": jar("hdfs", "hadoop-client-minicluster"),
+        **{name: jar(name, "hive-exec") for name in ("hive21", "hive23", "hive31")},
+        "spark24": jar("spark24", r"spark-hive_2\.11"),
+        "spark35": package("readers", "pyspark"),
+        "ha": "HDFS " + jar("cluster", "hadoop-hdfs"),
+        "httpfs": jar("cluster", "hadoop-hdfs-httpfs"),
+        "kerberos": "MiniKdc " + jar("cluster", "hadoop-minikdc"),
+        "oss": "mock",
     }
 
 
@@ -72,6 +79,6 @@ def pytest_terminal_summary(terminalreporter):
         )
         if counts:
             terminalreporter.line(
-                f"{re.sub('(?<=[kb])[13]$', '', name)} {version}: "
+                f"{re.sub('(?<=[kbe])[0-9]+$', '', name)} {version}: "
                 + ", ".join(f"{n} {what}" for what, n in counts.items())
             )

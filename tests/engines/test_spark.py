@@ -10,6 +10,7 @@ import zipchain
 import zipchain.spark
 from pyspark import TaskContext
 from pyspark.sql import functions
+from pyspark.sql.pandas.types import to_arrow_schema
 from support import servers
 from support.program import day, files_in
 from support.values import EVERY_TYPE
@@ -27,6 +28,13 @@ def session(tmp_path_factory):
 @pytest.fixture
 def table(z):
     return zipchain.create("t", key="id")
+
+
+def as_arrow(frame):
+    """Spark 3.5 has no toArrow."""
+    empty = to_arrow_schema(frame.schema).empty_table()
+    batches = frame._collect_as_arrow()
+    return pa.Table.from_batches(batches) if batches else empty
 
 
 def users(session, count, every=1):
@@ -48,7 +56,7 @@ def test_the_history_equals_the_command_lines(z, session, table):
     ]
     for number, kind, frame, flags in loads:
         ours = zipchain.spark.apply(table, frame, date=day(number), kind=kind, **flags)
-        pq.write_table(frame.toArrow(), "day.parquet")
+        pq.write_table(as_arrow(frame), "day.parquet")
         theirs = z.json(
             f"apply u day.parquet --date {day(number)} --{kind}",
             *["--replace", "--max-delete", 100] * bool(flags),
@@ -63,7 +71,7 @@ def test_the_history_equals_the_command_lines(z, session, table):
     assert result.faults == result.notices == []
     read = zipchain.spark.read(table, session, as_of=day(3))
     assert (
-        read.toArrow().sort_by("id").to_pylist()
+        as_arrow(read).sort_by("id").to_pylist()
         == table.read(as_of=day(3), sort=True).to_arrow().to_pylist()
     )
 
@@ -100,7 +108,7 @@ def test_a_killed_task_does_no_harm(z, session, table):
         table, frame.mapInArrow(die_once, frame.schema), date=day(1), kind="snapshot"
     )
     assert mark.exists() and table.verify().faults == []
-    assert not table.apply(frame.toArrow(), date=day(1), kind="snapshot").committed
+    assert not table.apply(as_arrow(frame), date=day(1), kind="snapshot").committed
 
 
 def test_a_lost_race_is_tried_again(session, table):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from support.engines import EngineError
+from support.engines import OLD, EngineError
 from support.program import day, write
 from support.setups import SETUPS, Warehouse
 from support.values import EVERY_TYPE
@@ -18,7 +18,8 @@ def on(*names):
 
 # The same order everywhere lets pytest start each engine only once.
 CLUSTERS = on("spark", "hive")
-ALL = on("spark", "hive", "duckdb")
+EVERY_CLUSTER = on("spark", "hive", *OLD)
+ALL = on("spark", "hive", *OLD, "duckdb")
 
 AS_TEXT = """id, CAST(flag AS string), tiny, small, big, single, score = 0.1,
     CAST(money * 100 AS bigint), CAST(huge AS string) LIKE '%9.9999999999', name, hex(bytes),
@@ -138,7 +139,7 @@ def test_the_job_equals_our_history(z, engine, setup):
     second_run, earlier_day = DAYS[-1], (2, "changes", [("3", "c"), ("6", "g")])
     for number, kind, rows in [*DAYS, second_run, earlier_day]:
         source = warehouse.extract(number, rows)
-        warehouse.run_job(number, kind)
+        (warehouse.rerun_job if rows == earlier_day[2] else warehouse.run_job)(number, kind)
         z(f"apply t {source} --date {day(number)} --{kind} --discard-later")
         assert warehouse.query() == warehouse.ours(), day(number)
     warehouse.extract(3, [("1", "a"), ("1", "b")])
@@ -147,7 +148,7 @@ def test_the_job_equals_our_history(z, engine, setup):
     assert warehouse.query() == warehouse.ours()
 
 
-@CLUSTERS
+@EVERY_CLUSTER
 @pytest.mark.parametrize("setup", SETUPS)
 def test_the_take_over(z, engine, setup):
     """The table `u` is loaded day by day, as the one that `t` must come to equal."""
@@ -157,21 +158,22 @@ def test_the_take_over(z, engine, setup):
     for number, _, rows in DAYS[:3]:
         z(f"apply u {warehouse.extract(number, rows)} --date {day(number)} --changes")
         warehouse.run_job(number, "changes")
-    z(f"audit zipper {warehouse.table_flags}")
-    z("import t zipper")
+    z(f"audit zipper {warehouse.table_flags} --partition-name {SETUPS[setup].partition}")
+    z(f"import t zipper --partition-name {SETUPS[setup].partition}")
+    two, three, four = map(SETUPS[setup].day, (2, 3, 4))
 
     def on_both_and_publish(*commands):
         for command in commands:
             z(command.format("t"))
             z(command.format("u"))
         z("publish t zipper --adopt")
-        engine(z(f"sql t partitions --dialect {engine.name} --name dws.zipper --location zipper"))
+        engine(z(f"sql t partitions {engine.flags} --name dws.zipper --location zipper"))
         assert warehouse.query() == warehouse.ours(table="u")
-        assert warehouse.query(f"{end} = '9999-12-31'") == warehouse.ours("--current", "u")
-        assert warehouse.query(f"{start} <= '{day(2)}' AND {end} >= '{day(2)}'") == warehouse.ours(
+        assert warehouse.query(f"{end} LIKE '9999%'") == warehouse.ours("--current", "u")
+        assert warehouse.query(f"{start} <= '{two}' AND {end} >= '{two}'") == warehouse.ours(
             f"--as-of {day(2)}", "u"
         )
-        assert warehouse.query(f"{start} <= '{day(4)}' AND {end} >= '{day(3)}'") == warehouse.ours(
+        assert warehouse.query(f"{start} <= '{four}' AND {end} >= '{three}'") == warehouse.ours(
             f"--from {day(3)} --to {day(4)}", "u"
         )
 

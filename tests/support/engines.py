@@ -3,6 +3,7 @@
 import base64
 import re
 from contextlib import contextmanager
+from functools import partial
 
 import duckdb
 
@@ -14,8 +15,9 @@ class EngineError(Exception):
 
 
 class Engine:
-    def __init__(self, name, execute):
-        self.name, self.execute = name, execute
+    def __init__(self, name, execute, reader=None):
+        self.name, self.execute, self.reader = name, execute, reader
+        self.flags = f"--dialect {name}" + (f" --reader {reader}" if reader else "")
 
     def __call__(self, script, **variables):
         """Rows come as sorted lines, with commas between the values."""
@@ -61,6 +63,19 @@ def open_spark(folder, zone="UTC"):
         yield Engine("spark", execute)
 
 
+def ask(process, folder, statement):
+    """Of one of our Java programs."""
+    print(base64.b64encode(statement.encode()).decode(), file=process.stdin, flush=True)
+    rows = []
+    for line in process.stdout:
+        if not line.startswith("row "):
+            if line != "done\n":
+                raise EngineError(f"{statement}: {line}")
+            return rows
+        rows.append(line[4:-1].split("\t"))
+    raise RuntimeError((folder / "log").read_text()[-4000:])
+
+
 @contextmanager
 def open_hive(folder, zone="UTC"):
     on = """tez.local.mode tez.local.mode.without.network tez.runtime.optimize.local.fetch
@@ -86,21 +101,49 @@ def open_hive(folder, zone="UTC"):
         "hive.exec.reducers.max": 1,
     }
 
-    def execute(statement):
-        print(base64.b64encode(statement.encode()).decode(), file=process.stdin, flush=True)
-        rows = []
-        for line in process.stdout:
-            if not line.startswith("row "):
-                if line != "done\n":
-                    raise EngineError(f"{statement}: {line}")
-                return rows
-            rows.append(line[4:-1].split("\t"))
-        raise RuntimeError((folder / "log").read_text()[-4000:])
-
     with servers.java(
         "hive", folder, *(f"{k}={v}" for k, v in settings.items()), zone=zone
     ) as process:
-        yield Engine("hive", execute)
+        yield Engine("hive", partial(ask, process, folder))
 
 
-OPENERS = {"duckdb": open_duckdb, "spark": open_spark, "hive": open_hive}
+@contextmanager
+def open_old_hive(version, folder, zone="UTC"):
+    off = """hive.metastore.schema.verification hive.exec.submitviachild hive.auto.convert.join
+        hive.exec.submit.local.task.via.child hive.stats.autogather hive.stats.column.autogather
+        hive.query.results.cache.enabled hive.merge.mapfiles"""
+    places = """hive.metastore.warehouse.dir hive.exec.scratchdir hive.exec.local.scratchdir
+        hive.downloaded.resources.dir hadoop.tmp.dir mapreduce.jobtracker.staging.root.dir"""
+    settings = dict.fromkeys(off.split(), "false") | {
+        name: folder / name for name in places.split()
+    }
+    settings |= {
+        "javax.jdo.option.ConnectionURL": "jdbc:derby:memory:metastore;create=true",
+        "datanucleus.schema.autoCreateAll": "true",
+        "hive.execution.engine": "mr",
+        "mapreduce.framework.name": "local",
+        "mapreduce.task.io.sort.mb": 8,
+        "hive.exec.counters.pull.interval": 20,
+    }
+    words = (f"{name}={value}" for name, value in settings.items())
+    with servers.java8(version, "oldhive/OldHive.java", folder, *words, zone=zone) as process:
+        yield Engine("hive", partial(ask, process, folder), version[:-1])
+
+
+@contextmanager
+def open_old_spark(version, folder, zone="UTC"):
+    settings = f"""master=local[2] driver.host=127.0.0.1 driver.bindAddress=127.0.0.1
+        ui.enabled=false sql.shuffle.partitions=2 sql.codegen.wholeStage=false local.dir={folder}
+        sql.warehouse.dir={folder}/warehouse"""
+    flags = [f"-Dspark.{setting}" for setting in settings.split()]
+    with servers.java8(
+        version, "oldspark/OldSpark.java", folder, zone=zone, flags=flags
+    ) as process:
+        yield Engine("spark", partial(ask, process, folder), version[:-1])
+
+
+OLD = {
+    **{name: partial(open_old_hive, name) for name in ("hive21", "hive23", "hive31")},
+    **{name: partial(open_old_spark, name) for name in ("spark24", "spark35")},
+}
+OPENERS = {"duckdb": open_duckdb, "spark": open_spark, "hive": open_hive, **OLD}

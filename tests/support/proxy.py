@@ -1,19 +1,25 @@
 """An HTTP proxy on loopback that counts requests and can spoil them."""
 
 import http.client
+import ssl
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 class Proxy(ThreadingHTTPServer):
     """`fault(method, path, headers)` may answer "busy" for a 503, "accept" for a 200 without
-    asking the server, or "drop" to lose the server's reply."""
+    asking the server, "drop" to lose the server's reply, or a status and a body. `tls` is a
+    certificate's file and its key's."""
 
     daemon_threads = True
     request_queue_size = 128
 
-    def __init__(self, target_port):
+    def __init__(self, target_port, tls=None):
         super().__init__(("127.0.0.1", 0), Forwarder)
+        if tls:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(*tls)
+            self.socket = context.wrap_socket(self.socket, server_side=True)
         self.target_port = target_port
         self.fault = None
         self.requests = []  # (method, path, bytes sent and received)
@@ -44,6 +50,8 @@ class Forwarder(BaseHTTPRequestHandler):
         body = self.read_body()
         del self.headers["Expect"]
         fault = self.server.fault and self.server.fault(self.command, self.path, self.headers)
+        if isinstance(fault, tuple):
+            return self.reply(fault[0], [("Content-Length", len(fault[1]))], fault[1])
         if fault in ("busy", "accept"):
             return self.reply(503 if fault == "busy" else 200, [("Content-Length", "0")], b"")
         target = http.client.HTTPConnection("127.0.0.1", self.server.target_port, timeout=60)

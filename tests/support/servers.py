@@ -14,6 +14,10 @@ from support.program import ROOT
 INSTALLED = Path(sys.prefix)
 BUCKET = "warehouse"
 SECRET = "secret-for-tests-only"
+JVM_FLAGS = [
+    "-Xmx3g", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Dfile.encoding=UTF-8",
+    "-Djava.net.preferIPv4Stack=true",
+]  # fmt: skip
 
 
 def free_ports(count):
@@ -47,16 +51,31 @@ def await_port(port, process, log):
 
 def java(engine, folder, *arguments, zone="UTC", flags=(), classpath=None, main=None, **streams):
     """Runs tests/engines/java/ENGINE with pipes to its standard input and output."""
-    packages = ("net", "lang", "nio", "util", "util.concurrent.atomic")
+    packages = ("net", "lang", "lang.invoke", "nio", "util", "util.concurrent.atomic")
     words = [
-        "java", "-Xmx3g", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Dfile.encoding=UTF-8",
-        "-Djava.net.preferIPv4Stack=true", f"-Djava.io.tmpdir={folder}", f"-Duser.timezone={zone}",
+        "java", *JVM_FLAGS, f"-Djava.io.tmpdir={folder}", f"-Duser.timezone={zone}",
         *(f"--add-opens=java.base/java.{package}=ALL-UNNAMED" for package in packages),
         *flags, "-cp", classpath or (INSTALLED / f"{engine}.classpath").read_text(),
         main or ROOT / f"tests/engines/java/{engine}/{engine.title()}.java", *arguments,
     ]  # fmt: skip
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     return running(words, folder / "log", cwd=folder, encoding="utf-8", **pipes | streams)
+
+
+def java8(engine, source, folder, *arguments, zone="UTC", flags=()):
+    """As `java`, for a source that must be compiled first. conf/ is on its class path."""
+    libraries = (INSTALLED / f"{engine}.classpath").read_text()
+    (folder / "conf").mkdir(exist_ok=True)
+    sources = [ROOT / "tests/engines/java" / name for name in (source, "Answers.java")]
+    compiler = [INSTALLED / "mysql5/bin/javac", "-proc:none", "-nowarn", "-d", folder]
+    subprocess.run([*compiler, "-cp", libraries, *sources], check=True)
+    words = [
+        INSTALLED / "mysql5/bin/java", *JVM_FLAGS, f"-Djava.io.tmpdir={folder}",
+        f"-Duser.timezone={zone}", *flags, "-cp", f"{folder}:{folder}/conf:{libraries}",
+        sources[0].stem, *arguments,
+    ]  # fmt: skip
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    return running(words, folder / "log", cwd=folder, encoding="utf-8", **pipes)
 
 
 @contextmanager
@@ -100,7 +119,7 @@ def seaweedfs(folder):
         INSTALLED / "seaweedfs/bin/weed", "server", "-s3", f"-dir={folder}",
         f"-s3.config={folder}/s3.json",
         "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-s3.port.iceberg=0",
-        "-master.volumeSizeLimitMB=1024", "-volume.max=40",
+        "-s3.domainName=localhost", "-master.volumeSizeLimitMB=1024", "-volume.max=40",
         *(f"-{name}={port}" for name, port in zip(names, ports, strict=True)),
     ]  # fmt: skip
     with running(words, folder / "log", cwd=folder) as process:

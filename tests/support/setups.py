@@ -1,8 +1,11 @@
-"""The two typical warehouses: external tables in which every column is a string."""
+"""Typical warehouses: external tables in which every column is a string."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
+
+from support.engines import EngineError
 from support.program import day
 
 
@@ -14,6 +17,19 @@ class Setup:
     layout: str
     source_format: str
     input_flags: str = ""
+    partition: str = "dt"
+    compact: bool = False
+
+    @property
+    def flags(self):
+        spelling = " --compact-dates" * self.compact
+        return f"--layout {self.layout} --partition-name {self.partition}{spelling}"
+
+    def day(self, number):
+        return self.spell(day(number))
+
+    def spell(self, text):
+        return text.replace("-", "") if self.compact else text
 
 
 SETUPS = {
@@ -28,6 +44,7 @@ SETUPS = {
         "ROW FORMAT DELIMITED FIELDS TERMINATED BY ',' STORED AS textfile",
         "--input-format hive --delimiter , --columns id,name,phone_num,create_time,operate_time",
     ),
+    "C": Setup(("id", "name"), "t_start", "t_end", "partitioned", "STORED AS orc", "", "ds", True),
 }
 
 
@@ -43,7 +60,7 @@ class Warehouse:
         self.shown = ", ".join([*setup.columns, setup.start, setup.end])
         z(f"init t {self.table_flags}")
         types = ",".join(f"{name}:string" for name in setup.columns)
-        flags = f"--dialect {engine.name} --name dws.zipper --layout {setup.layout} --types {types}"
+        flags = f"{engine.flags} --name dws.zipper {setup.flags} --types {types}"
         self.jobs = {
             kind: z(f"sql t job {flags} --source ods.src --{kind}")
             for kind in ("changes", "snapshot")
@@ -52,12 +69,13 @@ class Warehouse:
             engine(f"DROP SCHEMA IF EXISTS {database} CASCADE; CREATE SCHEMA {database}")
         columns = types.replace(":", " ")
         if engine.name == "duckdb":
-            partition = ", dt string" * (setup.layout == "partitioned")
-            engine(f"""CREATE TABLE ods.src ({columns}, dt string);
+            partition = f", {setup.partition} string" * (setup.layout == "partitioned")
+            engine(f"""CREATE TABLE ods.src ({columns}, {setup.partition} string);
                 CREATE TABLE dws.zipper
                     ({columns}, {setup.start} string, {setup.end} string{partition})""")
         else:
-            engine(f"""CREATE EXTERNAL TABLE ods.src ({columns}) PARTITIONED BY (dt string)
+            engine(f"""CREATE EXTERNAL TABLE ods.src ({columns})
+                PARTITIONED BY ({setup.partition} string)
                 {setup.source_format} LOCATION '{self.folder}/src'""")
             engine(z(f"sql t ddl {flags} --location zipper"))
 
@@ -69,23 +87,36 @@ class Warehouse:
             for key, value in rows
         ]
         select = " UNION ALL ".join(f"SELECT {row}" for row in values)
+        name, today = self.setup.partition, self.setup.day(number)
         if self.engine.name == "duckdb":
-            self.engine(f"""DELETE FROM ods.src WHERE dt = '{day(number)}';
-                INSERT INTO ods.src SELECT *, '{day(number)}' FROM ({select});
-                COPY (SELECT * EXCLUDE dt FROM ods.src WHERE dt = '{day(number)}')
+            self.engine(f"""DELETE FROM ods.src WHERE {name} = '{today}';
+                INSERT INTO ods.src SELECT *, '{today}' FROM ({select});
+                COPY (SELECT * EXCLUDE {name} FROM ods.src WHERE {name} = '{today}')
                 TO '{self.folder}/day.parquet'""")
             return "day.parquet"
-        listed = ", ".join(f"({row})" for row in values)
-        self.engine(
-            f"INSERT OVERWRITE TABLE ods.src PARTITION (dt = '{day(number)}') VALUES {listed}"
-        )
-        return f"src/dt={day(number)} {self.setup.input_flags}"
+        # Hive 2 garbles Chinese in VALUES.
+        rows = f"SELECT inline(array({', '.join(f'struct({row})' for row in values)}))"
+        self.engine(f"INSERT OVERWRITE TABLE ods.src PARTITION ({name} = '{today}') {rows}")
+        return f"src/{name}={today} {self.setup.input_flags}"
 
     def run_job(self, number, kind):
-        self.engine(self.jobs[kind], dt=day(number), prev_dt=day(number - 1))
+        self.engine(self.jobs[kind], dt=self.setup.day(number), prev_dt=self.setup.day(number - 1))
+
+    def rerun_job(self, number, kind):
+        """An old Spark stops where later days have partitions, and goes on once they are gone."""
+        if self.engine.name == "spark" and self.engine.reader and self.setup.layout != "flat":
+            before = self.query()
+            with pytest.raises(EngineError):
+                self.run_job(number, kind)
+            assert self.query() == before
+            for later in range(number, 9):
+                partition = f"{self.setup.partition} = '{self.setup.day(later)}'"
+                self.engine(f"ALTER TABLE dws.zipper DROP IF EXISTS PARTITION ({partition})")
+        self.run_job(number, kind)
 
     def query(self, where="true"):
         return self.engine(f"SELECT {self.shown} FROM dws.zipper WHERE {where}")
 
     def ours(self, flags="", table="t"):
-        return sorted(line.replace(",,", ",NULL,") for line in self.z.history(flags, table))
+        lines = self.z.history(flags, table)
+        return sorted(self.setup.spell(line.replace(",,", ",NULL,")) for line in lines)
