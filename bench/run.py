@@ -17,13 +17,14 @@ def main() -> None:
     import growth
     import iceberg
     import sources
+    import upkeep
     from workload import Workload
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "parts",
         nargs="*",
-        default=["daily", "partial", "feeds", "iceberg", "year", "age", "spark", "s3"],
+        default=["daily", "partial", "feeds", "upkeep", "iceberg", "year", "age", "spark", "s3"],
         help="also 100m, iceberg-100m and billion",
     )
     parser.add_argument("--rows", type=int, default=10_000_000, help="of daily, spark and s3")
@@ -37,6 +38,7 @@ def main() -> None:
         "daily": lambda scratch: daily.run(workload, scratch),
         "partial": lambda scratch: sources.partial_rows(workload, scratch),
         "feeds": lambda scratch: sources.feeds(workload, scratch),
+        "upkeep": lambda scratch: upkeep.run(workload, scratch),
         "age": lambda scratch: growth.age(root, scratch),
         "spark": lambda scratch: cluster.spark(workload, scratch),
         "s3": lambda scratch: cluster.s3(workload, scratch),

@@ -11,6 +11,10 @@ namespace {
 
 // Outside a section these keys mean another command's flag, such as `read --current`.
 bool NeedsOwnSection(const std::string& command, const std::string& key) {
+  // What cannot be undone is never done on the word of a key that was meant for init or read.
+  if (command == "alter" || (command == "erase" && key == "key-value"))
+    return key != "threads" && key != "memory-limit" && key != "temp-dir" && key != "json" &&
+           key != "dry-run";
   if (key == "current") return command == "publish" || command == "sql";
   return command == "publish" && (key == "name" || key == "keep" || key == "location");
 }

@@ -24,6 +24,8 @@ struct Arguments {
   PublishOptions publish;
   ImportOptions import;
   SqlOptions sql;
+  bool forever = false;
+  AlterOptions alter;
   Output output;
 
   std::string date;

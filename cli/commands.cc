@@ -36,7 +36,12 @@ class Runner {
     if (command == "apply") return Print(table.Apply(args_.input, args_.date, args_.load));
     if (command == "backfill") return Backfill(table);
     if (command == "rollback") return Print(table.Rollback(args_.range.to, dry_run));
-    if (command == "drop-load") return Print(table.DropLoad(args_.date, dry_run));
+    if (command == "drop-load")
+      return Print(table.DropLoads({args_.date, args_.load.parts, args_.load.batch, dry_run}));
+    if (command == "erase")
+      return Print(table.Erase({args_.read.key_values, args_.input, args_.forever, dry_run}));
+    if (command == "expire") return Print(table.Expire(args_.date, dry_run));
+    if (command == "alter") return Print(table.Alter(args_.alter));
     if (command == "restore") return Print(table.Restore(args_.commit.value_or(-1)));
     if (command == "rename") return Print(table.Rename(args_.old_name, args_.new_name));
     if (command == "read") return WriteRows(table.Read(args_.read));

@@ -16,7 +16,7 @@ class Command {
   CLI::Option* Value(const std::string& name, const std::string& shown, T& target,
                      const std::string& help) {
     // An unset shell variable must not pass for a flag that was left out.
-    const bool may_be_empty = name == "--null" || name == "--key-value";
+    const bool may_be_empty = name == "--null" || name == "--key-value" || name == "--part";
     return app_.add_option(name, target, help)
         ->type_name(shown)
         ->check([may_be_empty](const std::string& value) {
@@ -73,6 +73,7 @@ class Grammar {
     Reading();
     Warehouse();
     Upkeep();
+    Forgetting();
     return std::move(needs_);
   }
 
@@ -91,6 +92,10 @@ class Grammar {
     command.Need({command.Names("--key", table.key, "The columns that identify a row")});
     command.Types(table.types, "Hive types; other columns take theirs from the first load");
     command.Names("--no-compare", table.no_compare, "Columns that are stored but start no version");
+    command.Names("--overwrite", table.overwrite,
+                  "Columns that start no version, and show their last value in it");
+    command.Value("--part-by", "COLUMN", table.part_by,
+                  "The column that tells a row's shard or region");
     command.Names("--drop", table.drop, "Columns of the input that are not stored");
     command.Value("--grain", "day|timestamp", table.grain, "The unit of starts and ends (day)");
     command.Value("--interval", "closed|half-open", table.interval,
@@ -107,10 +112,14 @@ class Grammar {
   }
 
   void InputFlags(Command& command, const std::string& operand = "INPUT") {
-    Input& input = args_.input;
-    command.Operand(operand, input.paths,
+    command.Operand(operand, args_.input.paths,
                     operand == "DIR" ? "A folder of dt=DAY folders"
                                      : "Files, folders, or - for standard input");
+    FormatFlags(command);
+  }
+
+  void FormatFlags(Command& command) {
+    Input& input = args_.input;
     command.Section("Input");
     command.Value("--input-format", "FORMAT", input.format,
                   "csv, jsonl, orc or parquet, which are detected; hive, mysql, postgres, maxwell, "
@@ -152,8 +161,15 @@ class Grammar {
                                .Choice("--snapshot", load.kind, LoadKind::kSnapshot,
                                        "The input is the whole table; other keys are deleted")
                                ->excludes(changes)});
+    CLI::Option* part = command.Repeated("--part", "VALUE", load.parts,
+                                         "The snapshot is of this part alone; may repeat");
+    command
+        .Flag("--parts-present", load.parts_present, "The snapshot is of the parts that it holds")
+        ->excludes(part);
+    command.Value("--batch", "NAME", load.batch,
+                  "The name of these changes among the date's loads");
     CLI::Option* replace = command.Choice("--replace", load.rerun, Rerun::kReplace,
-                                          "Replace the date's first load, and keep later days");
+                                          "Replace the date's load, and keep later days");
     CLI::Option* amend =
         command.Choice("--amend", load.rerun, Rerun::kAmend, "Add changes after the date's loads")
             ->excludes(replace);
@@ -232,6 +248,8 @@ class Grammar {
     Command drop = Add("drop-load", "Drop the loads of one date, and keep later days",
                        "users --date 2022-01-02");
     drop.Need({drop.Value("--date", "DATE", args_.date, "The date of the loads")});
+    drop.Repeated("--part", "VALUE", args_.load.parts, "Only that of this part; may repeat");
+    drop.Value("--batch", "NAME", args_.load.batch, "Only that of this batch");
     DryRun(drop);
 
     Command restore =
@@ -340,6 +358,42 @@ class Grammar {
         Add("vacuum", "Remove the files that no kept commit needs", "users --keep 30d");
     vacuum.Value("--keep", "TIME", args_.keep, "Keep commits and files this young (7d)");
     DryRun(vacuum);
+  }
+
+  void Forgetting() {
+    Command erase = Add("erase", "Remove keys from all of the history", "users --key-value 1007");
+    CLI::Option* one = erase.Repeated("--key-value", "KEY", args_.read.key_values,
+                                      "With commas between its parts; may repeat");
+    erase.Need(
+        {one, erase.Value("--keys", "INPUT", args_.input.paths, "Rows that have the key's columns")
+                  ->excludes(one)});
+    erase.Flag("--forever", args_.forever, "Keep them out of new days too");
+    DryRun(erase);
+    FormatFlags(erase);
+
+    Command expire = Add("expire", "Forget the versions that were over before a date",
+                         "users --before 2020-01-01");
+    expire.Need(
+        {expire.Value("--before", "DATE", args_.date, "The first date that can still be read")});
+    DryRun(expire);
+
+    AlterOptions& options = args_.alter;
+    Command alter =
+        Add("alter", "Change the columns, as if init had said so", "users --overwrite last_seen");
+    alter.Names("--remove", options.remove, "Forget these columns, and ignore them in inputs");
+    alter.Names("--compare", options.compare, "Let these start versions");
+    alter.Names("--no-compare", options.no_compare, "Let these start none, and go stale");
+    alter.Names("--overwrite", options.overwrite,
+                "Let these start none, and show their last value");
+    alter.Value("--type", "A:TYPE,...", options.types, "Other types, in which no value changes")
+        ->join(',');
+    alter.Value("--part-by", "COLUMN", options.part_by,
+                "The column that tells a row's shard or region");
+    alter.Value("--version-column", "NAME", options.version_column,
+                "A surrogate key for each version");
+    alter.Repeated("--comment", "COLUMN=TEXT", options.comments,
+                   "For Hive's DDL and Iceberg's schema; may repeat");
+    alter.Flag("--dry-run", options.dry_run, "Show what would happen, and change nothing");
   }
 
   CLI::App& app_;

@@ -26,6 +26,8 @@ std::string ToText(const Counts& counts) {
   if (counts.reopened > 0) out << counts.reopened << " reopened, ";
   if (counts.removed > 0) out << counts.removed << " removed, ";
   out << counts.unchanged << " unchanged";
+  if (counts.overwritten > 0) out << ", " << counts.overwritten << " overwritten";
+  if (counts.blocked > 0) out << ", " << counts.blocked << " blocked";
   if (counts.incomplete > 0) out << ", " << counts.incomplete << " incomplete";
   if (counts.late > 0) out << ", " << counts.late << " late";
   return out.str();
@@ -38,6 +40,10 @@ std::string Deed(const CommitResult& result) {
   const bool has_counts =
       result.operation == "apply" || result.operation == "import" || result.loads_dropped > 0;
   if (has_counts) out += ": " + ToText(result.counts);
+  if (result.operation == "erase" || result.operation == "expire" || result.operation == "alter") {
+    out += ": " + Counted(result.counts.removed, "version") + " removed";
+    if (result.counts.opened > 0) out += ", " + std::to_string(result.counts.opened) + " opened";
+  }
   if (result.loads_dropped > 0) out += "; " + Counted(result.loads_dropped, "load") + " dropped";
   return out;
 }
@@ -54,7 +60,8 @@ void PrintFindings(std::ostream& out, const char* label, const std::vector<Findi
 std::string ToText(const CommitResult& result) {
   if (result.dry_run) return "dry run: " + Deed(result) + "\n";
   return (result.committed ? "commit " : "nothing to do at commit ") +
-         std::to_string(result.commit) + ": " + Deed(result) + "\n";
+         std::to_string(result.commit) + ": " + Deed(result) + "\n" +
+         (result.left_to_do.empty() ? "" : result.left_to_do + "\n");
 }
 
 std::string ToText(const std::vector<CommitResult>& log) {
@@ -154,7 +161,7 @@ std::string ToText(const Stats& stats) {
        ++i) {
     const LoadStats& load = stats.loads[i];
     out << std::setw(10) << load.opened << std::setw(12) << load.closed << "  " << load.date << " "
-        << load.kind << "\n";
+        << load.kind << (load.name.empty() ? "" : " " + Printable(load.name)) << "\n";
   }
   if (stats.churn.empty() || stats.churn[0].versions == 0) return out.str();
   out << "\n  versions       alone  column that changed"

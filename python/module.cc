@@ -14,6 +14,7 @@ namespace zipchain::python {
 namespace {
 
 using Text = const std::string&;
+using Texts = const std::vector<std::string>&;
 using Dict = const nb::dict&;
 
 // The table and the Watch of one call.
@@ -58,8 +59,26 @@ auto Join(const Call& call, Dict facts, Text at, const std::vector<std::string>&
                     joined.unmatched);
 }
 
+using Self = const Call&;
+
+void BindUpkeep(nb::class_<Call>& call) {
+  call.def("verify", [](Self self) { return ToJson(self.Run(&Table::Verify)); })
+      .def("compact", [](Self self) { return ToJson(self.Run(&Table::Compact)); })
+      .def("vacuum", [](Self self, Text keep,
+                        bool dry_run) { return ToJson(self.Run(&Table::Vacuum, keep, dry_run)); })
+      .def("erase",
+           [](Self self, Texts key_values, Dict keys, bool forever, bool dry_run) {
+             return ToJson(self.Run(&Table::Erase,
+                                    EraseOptions{key_values, ToInput(keys), forever, dry_run}));
+           })
+      .def("expire", [](Self self, Text before,
+                        bool dry_run) { return ToJson(self.Run(&Table::Expire, before, dry_run)); })
+      .def("alter", [](Self self, Dict options) {
+        return ToJson(self.Run(&Table::Alter, ToAlterOptions(options)));
+      });
+}
+
 void BindTable(nb::module_& module) {
-  using Self = const Call&;
   module.def("create", [](Text location, Dict fields, const nb::tuple& runtime) {
     const auto watch = Watch::From(runtime);
     return watch
@@ -74,8 +93,8 @@ void BindTable(nb::module_& module) {
       return Audit(input, table, watch->runtime());
     }));
   });
-  nb::class_<Call>(module, "Call")
-      .def(nb::init<Text, const nb::tuple&>())
+  nb::class_<Call> call(module, "Call");
+  call.def(nb::init<Text, const nb::tuple&>())
       .def("location", [](Self self) { return self.table.location(); })
       .def("newest_commit", [](Self self) { return self.Run(&Table::NewestCommit); })
       .def("apply",
@@ -86,8 +105,8 @@ void BindTable(nb::module_& module) {
       .def("rollback", [](Self self, Text to,
                           bool dry_run) { return ToJson(self.Run(&Table::Rollback, to, dry_run)); })
       .def("drop_load",
-           [](Self self, Text date, bool dry_run) {
-             return ToJson(self.Run(&Table::DropLoad, date, dry_run));
+           [](Self self, Text date, Texts parts, Text batch, bool dry_run) {
+             return ToJson(self.Run(&Table::DropLoads, DropOptions{date, parts, batch, dry_run}));
            })
       .def("restore",
            [](Self self, int64_t commit) { return ToJson(self.Run(&Table::Restore, commit)); })
@@ -115,12 +134,8 @@ void BindTable(nb::module_& module) {
              return ToJson(self.Run(&Table::Import, ToInput(input), ToImportOptions(options)));
            })
       .def("sql",
-           [](Self self, Dict options) { return self.Run(&Table::Sql, ToSqlOptions(options)); })
-      .def("verify", [](Self self) { return ToJson(self.Run(&Table::Verify)); })
-      .def("compact", [](Self self) { return ToJson(self.Run(&Table::Compact)); })
-      .def("vacuum", [](Self self, Text keep, bool dry_run) {
-        return ToJson(self.Run(&Table::Vacuum, keep, dry_run));
-      });
+           [](Self self, Dict options) { return self.Run(&Table::Sql, ToSqlOptions(options)); });
+  BindUpkeep(call);
 }
 
 void BindQuery(nb::module_& module) {

@@ -52,6 +52,8 @@ TableOptions ToTableOptions(const nb::dict& fields) {
       .Take("version_column", to.version_column)
       .Take("comment", to.comments)
       .Take("table_comment", to.table_comment)
+      .Take("overwrite", to.overwrite)
+      .Take("part_by", to.part_by)
       .RefuseOthers();
   return to;
 }
@@ -97,10 +99,29 @@ LoadOptions ToLoadOptions(const nb::dict& fields) {
       .Take("skip_unchanged", to.skip_unchanged)
       .Take("evolve", to.evolve)
       .Take("max_delete", to.max_delete)
+      .Take("part", to.parts)
+      .Take("parts_present", to.parts_present)
+      .Take("batch", to.batch)
       .Take("dry_run", to.dry_run)
       .RefuseOthers();
   to.kind = KindFor(snapshot);
   to.rerun = static_cast<Rerun>(rerun);
+  return to;
+}
+
+AlterOptions ToAlterOptions(const nb::dict& fields) {
+  AlterOptions to;
+  Fields(fields)
+      .Take("remove", to.remove)
+      .Take("compare", to.compare)
+      .Take("no_compare", to.no_compare)
+      .Take("overwrite", to.overwrite)
+      .Take("type", to.types)
+      .Take("part_by", to.part_by)
+      .Take("version_column", to.version_column)
+      .Take("comment", to.comments)
+      .Take("dry_run", to.dry_run)
+      .RefuseOthers();
   return to;
 }
 

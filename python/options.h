@@ -10,6 +10,7 @@ namespace zipchain::python {
 TableOptions ToTableOptions(const nb::dict& fields);
 Input ToInput(const nb::dict& fields);
 LoadOptions ToLoadOptions(const nb::dict& fields);
+AlterOptions ToAlterOptions(const nb::dict& fields);
 ReadOptions ToReadOptions(const nb::dict& fields);
 PublishOptions ToPublishOptions(const nb::dict& fields);
 ImportOptions ToImportOptions(const nb::dict& fields);

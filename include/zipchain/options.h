@@ -12,7 +12,7 @@
 
 namespace zipchain {
 
-// Fixed when the table is created.
+// Given when the table is created. Alter can change some.
 struct TableOptions {
   std::vector<std::string> key;
   std::string types;                    // "a:int,b:decimal(12,2)"; others come from the first load
@@ -26,6 +26,8 @@ struct TableOptions {
   std::string version_column;         // adds a surrogate key of this name to every read
   std::vector<std::string> comments;  // each "COLUMN=TEXT", for DDL and Iceberg's schema
   std::string table_comment;
+  std::vector<std::string> overwrite;  // start no version; a version shows their last values
+  std::string part_by;                 // the column that tells a row's shard or region
 };
 
 // Rows to read: paths, or a stream, which is read once.
@@ -59,7 +61,7 @@ enum class LoadKind : uint8_t {
 // What a load does to a date that already has another.
 enum class Rerun : uint8_t {
   kRefuse,
-  kReplace,       // take the place of the date's first load
+  kReplace,       // take the place of the date's load of that part or batch, or of its plain one
   kAmend,         // follow the date's last load
   kDiscardLater,  // drop the loads of this date and of every later one
 };
@@ -78,6 +80,37 @@ struct LoadOptions {
   bool last_wins = false;  // of rows that tie, the later in the input
   std::vector<std::string> also_delete_when;  // more conditions, beside `delete_when`
   std::vector<std::string> skip_when;         // "COLUMN=VALUE", in which an empty VALUE is NULL
+  std::vector<std::string> parts;  // a snapshot is of these values of the part column; \N is NULL
+  bool parts_present = false;      // or of those that it holds
+  std::string batch;               // the name of these changes among the date's loads
+};
+
+// With no parts and no batch, every load of the date.
+struct DropOptions {
+  std::string date;
+  std::vector<std::string> parts;
+  std::string batch;
+  bool dry_run = false;
+};
+
+// Give `key_values`, as for a read, or `keys`: rows that have the key's columns.
+struct EraseOptions {
+  std::vector<std::string> key_values;
+  Input keys;
+  bool forever = false;  // keep their rows out of every later load, and not only out of old days
+  bool dry_run = false;
+};
+
+struct AlterOptions {
+  std::vector<std::string> remove;
+  std::vector<std::string> compare;
+  std::vector<std::string> no_compare;
+  std::vector<std::string> overwrite;
+  std::string types;  // "a:string,b:decimal(12,2)"
+  std::string part_by;
+  std::string version_column;
+  std::vector<std::string> comments;  // each "COLUMN=TEXT"
+  bool dry_run = false;
 };
 
 // Both ends are included, and either may be left open.

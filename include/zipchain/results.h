@@ -12,14 +12,16 @@ namespace zipchain {
 
 // A version is known by its key and its start.
 struct Counts {
-  int64_t rows = 0;        // read from the input
-  int64_t opened = 0;      // versions that are new, or have another row than before
-  int64_t closed = 0;      // versions that got an end, or another one
-  int64_t reopened = 0;    // versions that lost their end
-  int64_t removed = 0;     // versions that are gone, or gave way to another row
-  int64_t unchanged = 0;   // rows that repeat what was known
-  int64_t incomplete = 0;  // partial rows with nothing before them to take the rest from
-  int64_t late = 0;        // rows whose time is before what an earlier load said of their key
+  int64_t rows = 0;         // read from the input
+  int64_t opened = 0;       // versions that are new, or have another row than before
+  int64_t closed = 0;       // versions that got an end, or another one
+  int64_t reopened = 0;     // versions that lost their end
+  int64_t removed = 0;      // versions that are gone, or gave way to another row
+  int64_t unchanged = 0;    // rows that repeat what was known
+  int64_t incomplete = 0;   // partial rows with nothing before them to take the rest from
+  int64_t late = 0;         // rows whose time is before what an earlier load said of their key
+  int64_t overwritten = 0;  // versions that show other values in their overwritten columns
+  int64_t blocked = 0;      // rows that were dropped since their key is erased
 
   Counts& operator+=(const Counts& other) {
     rows += other.rows;
@@ -30,6 +32,8 @@ struct Counts {
     unchanged += other.unchanged;
     incomplete += other.incomplete;
     late += other.late;
+    overwritten += other.overwritten;
+    blocked += other.blocked;
     return *this;
   }
 };
@@ -45,6 +49,7 @@ struct CommitResult {
   int64_t loads_dropped = 0;
   Counts counts;
   std::vector<std::string> warnings;  // of what was passed over or assumed; the log keeps none
+  std::string left_to_do;             // before what an erase, an expire or an alter forgot is gone
 };
 
 struct BackfillResult {
@@ -109,9 +114,10 @@ struct ImportResult : CommitResult {
 
 struct LoadStats {
   std::string date;
-  std::string kind;  // changes, snapshot or amendment
+  std::string kind;  // changes, snapshot, part, batch or amendment
   int64_t opened = 0;
   int64_t closed = 0;
+  std::string name;  // of the part or the batch
 };
 
 struct ColumnChurn {

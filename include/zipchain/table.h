@@ -61,6 +61,19 @@ class ZIPCHAIN_API Table {
   // Drops the loads of `date` alone.
   arrow::Result<CommitResult> DropLoad(const std::string& date, bool dry_run = false) const;
 
+  // The same, or only the loads of some parts or of a batch.
+  arrow::Result<CommitResult> DropLoads(const DropOptions& options) const;
+
+  // Makes the history what it would be if no load had held these keys. Their values leave the
+  // disk with the next Vacuum past this commit, and a published folder with its next Publish.
+  arrow::Result<CommitResult> Erase(const EraseOptions& options) const;
+
+  // Forgets, in the same way, the versions that were over before `before` began.
+  arrow::Result<CommitResult> Expire(const std::string& before, bool dry_run = false) const;
+
+  // Makes the history what it would be if the table had been created so.
+  arrow::Result<CommitResult> Alter(const AlterOptions& options) const;
+
   // Commits the content of an earlier commit again.
   arrow::Result<CommitResult> Restore(int64_t commit) const;
 

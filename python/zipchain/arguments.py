@@ -17,6 +17,9 @@ Types: TypeAlias = str | Mapping[str, str]
 Kind: TypeAlias = Literal["changes", "snapshot"]
 
 
+LISTS_OF_NAMES = {*"key no_compare drop columns order_by select overwrite remove compare".split()}
+
+
 class TableFlags(TypedDict, total=False):
     types: Types
     no_compare: Names
@@ -29,6 +32,20 @@ class TableFlags(TypedDict, total=False):
     version_column: str
     comment: Mapping[str, str]
     table_comment: str
+    overwrite: Names
+    part_by: str
+
+
+class AlterFlags(TypedDict, total=False):
+    remove: Names
+    compare: Names
+    no_compare: Names
+    overwrite: Names
+    type: Types
+    part_by: str
+    version_column: str
+    comment: Mapping[str, str]
+    dry_run: bool
 
 
 class InputFlags(TypedDict, total=False):
@@ -61,6 +78,9 @@ class LoadFlags(InputFlags, total=False):
     skip_unchanged: bool
     evolve: bool
     max_delete: float
+    part: object
+    parts_present: bool
+    batch: str
     dry_run: bool
 
 
@@ -101,7 +121,7 @@ def text(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def keys(value: object) -> list[str]:
+def key_texts(value: object) -> list[str]:
     """A tuple is the parts of one key, and any other collection is several keys."""
 
     def spell(key: object) -> str:
@@ -119,21 +139,30 @@ def keys(value: object) -> list[str]:
     raise WrongCallError("key_value is empty; leave it out to read every key")
 
 
+def parts(value: object) -> list[str]:
+    """One part or a collection of them, in which None is NULL."""
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        return [] if value is None else [str(value)]
+    if spelled := ["\\N" if part is None else str(part) for part in value]:
+        return spelled
+    raise WrongCallError("part is empty; leave it out to mean the whole table")
+
+
 def fields(flags: Mapping[str, Any]) -> dict[str, object]:
     """The flags as the library takes them."""
     return {name: _field(name, value) for name, value in flags.items()}
 
 
 def _field(name: str, value: Any) -> object:
-    if isinstance(value, str) and not value and name not in ("null", "key_value"):
+    if isinstance(value, str) and not value and name not in ("null", "key_value", "part"):
         raise WrongCallError(f"{name} is empty; give it a value, or leave it out")
-    if name in ("key", "no_compare", "drop", "columns", "order_by", "select"):
+    if name in LISTS_OF_NAMES:
         return names(value)
     if name == "key_value":
-        return keys(value)
+        return key_texts(value)
     if name in ("null", "delete_when", "skip_when") and isinstance(value, str):
         return [value]
-    if name in ("types", "source_types") and isinstance(value, Mapping):
+    if name in ("types", "type", "source_types") and isinstance(value, Mapping):
         return ",".join(f"`{column.replace('`', '``')}`:{kind}" for column, kind in value.items())
     if name == "comment" and isinstance(value, Mapping):
         return [f"{column}={comment}" for column, comment in value.items()]
@@ -171,4 +200,5 @@ def load_fields(kind: str, flags: Mapping[str, Any]) -> dict[str, object]:
     chosen = [number for number, name in reruns if rest.pop(name, False)]
     if len(chosen) > 1:
         raise WrongCallError("give only one of replace, amend and discard_later")
+    rest["part"] = parts(rest.get("part"))
     return {**fields(rest), "snapshot": is_snapshot(kind), "rerun": sum(chosen)}

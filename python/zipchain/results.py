@@ -20,6 +20,8 @@ class Counts:
     unchanged: int
     incomplete: int = field(default=0, kw_only=True)
     late: int = field(default=0, kw_only=True)
+    overwritten: int = field(default=0, kw_only=True)
+    blocked: int = field(default=0, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class CommitResult(Counts):
     time: str
     loads_dropped: int
     warnings: list[str] = field(default_factory=list, kw_only=True, hash=False)
+    left_to_do: str = field(default="", kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -124,6 +127,7 @@ class LoadStats:
     kind: str
     opened: int
     closed: int
+    name: str = field(default="", kw_only=True)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import Literal, Unpack
 
 from zipchain import _core, results
 from zipchain.arguments import (
+    AlterFlags,
     AuditFlags,
     Data,
     Date,
@@ -21,9 +22,10 @@ from zipchain.arguments import (
     Types,
     fields,
     input_fields,
-    keys,
+    key_texts,
     load_fields,
     names,
+    parts,
     split_input,
     text,
 )
@@ -98,9 +100,35 @@ class Table:
         """Drops the loads dated after `to`."""
         return parse(CommitResult, self._call().rollback(text(to), dry_run))
 
-    def drop_load(self, date: Date, *, dry_run: bool = False) -> CommitResult:
-        """Drops the loads of `date` alone."""
-        return parse(CommitResult, self._call().drop_load(text(date), dry_run))
+    def drop_load(
+        self, date: Date, *, dry_run: bool = False, part: object = None, batch: str | None = None
+    ) -> CommitResult:
+        """Drops the loads of `date` alone, or only those of some parts or of a batch."""
+        fields({"batch": batch})  # an empty name must not mean every load
+        return parse(
+            CommitResult, self._call().drop_load(text(date), parts(part), text(batch), dry_run)
+        )
+
+    def erase(
+        self,
+        key_value: object = None,
+        *,
+        keys: Data | None = None,
+        forever: bool = False,
+        dry_run: bool = False,
+        **flags: Unpack[InputFlags],
+    ) -> CommitResult:
+        """Removes keys from all of the history: `key_value` as for `read`, or the rows of `keys`."""
+        rows = {} if keys is None else self._input(keys, flags)
+        return parse(CommitResult, self._call().erase(key_texts(key_value), rows, forever, dry_run))
+
+    def expire(self, before: Date, *, dry_run: bool = False) -> CommitResult:
+        """Forgets the versions that were over before that date began."""
+        return parse(CommitResult, self._call().expire(text(before), dry_run))
+
+    def alter(self, **flags: Unpack[AlterFlags]) -> CommitResult:
+        """Makes the history what it would be if the table had been created so."""
+        return parse(CommitResult, self._call().alter(fields(flags)))
 
     def restore(self, commit: int) -> CommitResult:
         """Commits the content of an earlier commit again."""
@@ -146,7 +174,7 @@ class Table:
 
     def report(self, output: Path, *, key_value: object = None) -> None:
         """Writes the history as one HTML page."""
-        self._call().report(text(output), keys(key_value))
+        self._call().report(text(output), key_texts(key_value))
 
     def publish(
         self,

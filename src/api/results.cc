@@ -19,7 +19,9 @@ OrderedJson WithCounts(OrderedJson json, const Counts& counts) {
                {"removed", counts.removed},
                {"unchanged", counts.unchanged},
                {"incomplete", counts.incomplete},
-               {"late", counts.late}});
+               {"late", counts.late},
+               {"overwritten", counts.overwritten},
+               {"blocked", counts.blocked}});
   return json;
 }
 
@@ -32,6 +34,7 @@ OrderedJson Of(const CommitResult& result) {
                      {"detail", result.detail},
                      {"time", result.time},
                      {"loads_dropped", result.loads_dropped},
+                     {"left_to_do", result.left_to_do},
                      {"warnings", result.warnings}},
                     result.counts);
 }
@@ -41,8 +44,11 @@ OrderedJson Of(const Finding& finding) {
 }
 
 OrderedJson Of(const LoadStats& load) {
-  return {
-      {"date", load.date}, {"kind", load.kind}, {"opened", load.opened}, {"closed", load.closed}};
+  return {{"date", load.date},
+          {"kind", load.kind},
+          {"opened", load.opened},
+          {"closed", load.closed},
+          {"name", load.name}};
 }
 
 OrderedJson Of(const ColumnChurn& churn) {

@@ -65,7 +65,23 @@ arrow::Result<CommitResult> Table::Rollback(const std::string& to, bool dry_run)
 }
 
 arrow::Result<CommitResult> Table::DropLoad(const std::string& date, bool dry_run) const {
-  return Guard([&] { return zipchain::DropLoad(*impl_, date, dry_run); });
+  return DropLoads({.date = date, .dry_run = dry_run});
+}
+
+arrow::Result<CommitResult> Table::DropLoads(const DropOptions& options) const {
+  return Guard([&] { return zipchain::DropLoads(*impl_, options); });
+}
+
+arrow::Result<CommitResult> Table::Erase(const EraseOptions& options) const {
+  return Guard([&] { return zipchain::Erase(*impl_, options); });
+}
+
+arrow::Result<CommitResult> Table::Expire(const std::string& before, bool dry_run) const {
+  return Guard([&] { return zipchain::Expire(*impl_, before, dry_run); });
+}
+
+arrow::Result<CommitResult> Table::Alter(const AlterOptions& options) const {
+  return Guard([&] { return zipchain::Alter(*impl_, options); });
 }
 
 arrow::Result<CommitResult> Table::Restore(int64_t commit) const {

@@ -10,16 +10,20 @@ bool FindUnfinished(std::span<const Statement> before, std::span<const Statement
   if (std::ranges::none_of(after, [](const Statement& statement) { return statement.partial; }))
     return false;
   unfinished.assign(after.size(), false);
+  Statement was;
+  Statement is;
+  bool follows_unfinished = false;
   for (size_t i = 0, old = 0; i < after.size(); ++i) {
-    if (!after[i].partial) continue;
-    if (novelty[i] != Novelty::kOld || (i > 0 && unfinished[i - 1])) {
+    if (after[i].partial && (novelty[i] != Novelty::kOld || follows_unfinished)) {
       unfinished[i] = true;
-      continue;
+    } else if (after[i].partial) {
+      for (; !before[old].SharesPosition(after[i]); ++old) {
+        if (before[old].TakesEffectAfter(was)) was = before[old];
+      }
+      unfinished[i] = is.row != was.row && !(only_compared && !is.deletes() && is.Repeats(was));
     }
-    while (!before[old].SharesPosition(after[i])) ++old;
-    const Statement was = old == 0 ? Statement() : before[old - 1];
-    const Statement is = i == 0 ? Statement() : after[i - 1];
-    unfinished[i] = is.row != was.row && !(only_compared && is.Repeats(&was));
+    if (!after[i].is_conditional()) follows_unfinished = unfinished[i];
+    if (after[i].TakesEffectAfter(is)) is = after[i];
   }
   return std::find(unfinished.begin(), unfinished.end(), true) != unfinished.end();
 }

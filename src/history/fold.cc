@@ -1,29 +1,78 @@
 #include "history/fold.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace zipchain {
+namespace {
+
+// Calls visit(statement, unit) for the last statement that takes effect in each unit.
+template <typename Visit>
+void ForEachUnit(std::span<const Statement> statements, const Timeline& timeline,
+                 const Visit& visit) {
+  static constexpr Statement kNothing;
+  const Statement* last = &kNothing;
+  Instant unit = 0;
+  for (const Statement& statement : statements) {
+    if (!statement.TakesEffectAfter(*last)) continue;
+    const Instant own = timeline.Floor(statement.instant);
+    if (last != &kNothing && own != unit) visit(*last, unit);
+    last = &statement;
+    unit = own;
+  }
+  if (last != &kNothing) visit(*last, unit);
+}
+
+}  // namespace
 
 void Fold(std::span<const Statement> statements, const Timeline& timeline,
           std::vector<Version>& versions) {
   versions.clear();
   versions.reserve(statements.size());
-  const Statement* in_force = nullptr;
-  for (size_t i = 0; i < statements.size(); ++i) {
-    const Statement& statement = statements[i];
-    const Instant unit = timeline.Floor(statement.instant);
-    const bool overruled =
-        i + 1 < statements.size() && timeline.Floor(statements[i + 1].instant) == unit;
-    if (overruled || statement.Repeats(in_force)) continue;
-    if (in_force != nullptr && !in_force->deletes()) {
-      versions.back().end = unit;
-      versions.back().closed_by = statement.load;
+  ForEachUnit(statements, timeline, [&](const Statement& statement, Instant unit) {
+    Version* open =
+        versions.empty() || versions.back().end != kForever ? nullptr : &versions.back();
+    if (open != nullptr && !statement.deletes() && statement.fingerprint == open->fingerprint) {
+      if (statement.marks == open->marks) return;
+      open->row = statement.row;
+      open->marks = statement.marks;
+      return;
+    }
+    if (open != nullptr) {
+      open->end = unit;
+      open->closed_by = statement.load;
     }
     if (!statement.deletes()) {
-      versions.push_back({{statement.row, unit, kForever}, statement.fingerprint, statement.load});
+      versions.push_back({{statement.row, unit, kForever},
+                          statement.fingerprint,
+                          statement.load,
+                          0,
+                          statement.marks});
     }
-    in_force = &statement;
-  }
+  });
+}
+
+void FindNeeded(std::span<const Statement> statements, const Timeline& timeline, bool keeps_last,
+                std::vector<bool>& needed) {
+  const Statement* opener = nullptr;
+  const Statement* shown = nullptr;
+  // Without it, a row that brings back the opener's overwritten values would pass for a repeat.
+  const Statement* shown_before = nullptr;
+  const Statement* last = nullptr;
+  ForEachUnit(statements, timeline, [&](const Statement& statement, Instant /*unit*/) {
+    last = &statement;
+    if (statement.deletes()) {
+      opener = nullptr;
+    } else if (opener == nullptr || opener->fingerprint != statement.fingerprint) {
+      opener = shown = shown_before = &statement;
+    } else if (shown->marks != statement.marks) {
+      shown_before = std::exchange(shown, &statement);
+    }
+  });
+  needed.assign(statements.size(), false);
+  if (opener == nullptr) return;
+  for (const Statement* statement : {opener, shown_before, shown, keeps_last ? last : shown})
+    needed[statement - statements.data()] = true;
 }
 
 const Version* InForceAt(std::span<const Version> versions, Instant instant) {

@@ -23,11 +23,18 @@ struct Version : Span {
   uint64_t fingerprint = 0;
   LoadId opened_by = 0;
   LoadId closed_by = 0;
+  RowMarks marks;
 };
 
 // `statements` are in position order. Replaces the content of `versions`, oldest first.
 void Fold(std::span<const Statement> statements, const Timeline& timeline,
           std::vector<Version>& versions);
+
+// Says of each statement whether the fold needs it to go on from the last: those that it does not
+// need may be left out of the list, and the version that is open at its end stays as it is.
+// With `keeps_last`, the last row that was stated is needed too.
+void FindNeeded(std::span<const Statement> statements, const Timeline& timeline, bool keeps_last,
+                std::vector<bool>& needed);
 
 // Null if the key has no version then.
 const Version* InForceAt(std::span<const Version> versions, Instant instant);

@@ -17,72 +17,79 @@ bool LoadListEdit::Removes(LoadId load) const { return std::ranges::binary_searc
 
 void StatementReviser::Revise(KeyHash key, std::span<const Statement> before,
                               std::span<const Statement> incoming) {
-  pins_.clear();
-  first_ = out_.all.size();
-  changed_ = false;
+  was_ = is_ = {};
+  is_unsure_ = changed_ = false;
   repeated_ = 0;
-  in_force_before_snapshot_ = false;
+  met_part_.reset();
 
-  Statement absence;
-  if (edit_.new_snapshot && incoming.empty()) {
-    absence = About(key, *edit_.new_snapshot);
-    incoming = {&absence, 1};
-  }
-  if (!edit_.snapshots.empty()) {
-    for (const Statement& statement : incoming) PinSnapshotAfter(statement, before);
-    for (const Statement& statement : before) {
-      if (edit_.Removes(statement.load)) PinSnapshotAfter(statement, before);
+  for (const Statement* last = nullptr;;) {
+    const bool is_stored =
+        !before.empty() && (incoming.empty() || edit_.order(before[0], incoming[0]));
+    std::span<const Statement>& source = is_stored ? before : incoming;
+    const Statement* next = source.empty() ? nullptr : source.data();
+    bool is_new = false;
+    if (const SnapshotMark* silent = NextToSpeak(last, next, is_new)) {
+      Statement said = About(key, *silent);
+      if (!is_new && !said.Repeats(was_)) {
+        said.fingerprint = was_.fingerprint;
+        said.row = was_.row;
+        said.marks = was_.marks;
+      }
+      Offer(said, !is_new);
+      last = silent;
+      continue;
     }
-    std::ranges::sort(pins_, std::cref(edit_.order));
-    pins_.erase(std::ranges::unique(pins_).begin(), pins_.end());
-  }
-
-  // Merges the three lists, so that each new statement sees its final predecessor.
-  for (std::span<const Statement> pins = pins_; !pins.empty() || !incoming.empty();) {
-    const bool is_pin = incoming.empty() || (!pins.empty() && edit_.order(pins[0], incoming[0]));
-    auto& source = is_pin ? pins : incoming;
-    for (; !before.empty() && edit_.order(before[0], source[0]); before = before.subspan(1)) {
-      Keep(before[0]);
-    }
-    Offer(source[0], is_pin);
+    if (next == nullptr) return;
+    is_stored ? Keep(*next) : Offer(*next, false);
+    last = next;
     source = source.subspan(1);
   }
-  for (const Statement& statement : before) Keep(statement);
 }
 
-void StatementReviser::PinSnapshotAfter(const Statement& changed,
-                                        std::span<const Statement> before) {
-  const auto snapshot = std::ranges::upper_bound(edit_.snapshots, changed, std::cref(edit_.order));
-  if (snapshot == edit_.snapshots.end()) return;
-  Statement pin = About(changed.key(), *snapshot);
-  const auto later = std::ranges::upper_bound(before, pin, std::cref(edit_.order));
-  if (later != before.begin()) {
-    const Statement& said = *std::prev(later);
-    if (said.load == pin.load) return;
-    pin.fingerprint = said.fingerprint;
-    pin.row = said.row;
+const SnapshotMark* StatementReviser::NextToSpeak(const Statement* after, const Statement* before,
+                                                  bool& is_new) const {
+  const SnapshotMark* first = nullptr;
+  const auto look = [&](std::span<const SnapshotMark> marks, bool are_new) {
+    const auto found = after == nullptr
+                           ? marks.begin()
+                           : std::ranges::upper_bound(marks, *after, std::cref(edit_.order));
+    if (found == marks.end() || (before != nullptr && !edit_.order(*found, *before))) return;
+    before = first = &*found;
+    is_new = are_new;
+  };
+  const auto look_for = [&](const SnapshotList& list, const Statement& row, bool are_new) {
+    if (row.deletes() || list.empty()) return;
+    look(list.Of(kNoPart), are_new);
+    if (row.marks.part != kNoPart) look(list.Of(row.marks.part), are_new);
+  };
+  if (is_unsure_) {
+    look(edit_.added.all(), true);
+    look(edit_.surviving.all(), false);
+    return first;
   }
-  pins_.push_back(pin);
+  look_for(edit_.added, is_, true);
+  if (!changed_ || (is_.deletes() ? was_.deletes() : is_.Repeats(was_))) return first;
+  look_for(edit_.surviving, was_, false);
+  look_for(edit_.surviving, is_, false);
+  return first;
 }
 
 void StatementReviser::Keep(const Statement& statement) {
+  if (statement.TakesEffectAfter(was_)) was_ = statement;
   if (edit_.Removes(statement.load)) {
     changed_ = true;
-  } else {
-    out_.Add(statement, Novelty::kOld);
+    return;
   }
+  out_.Add(statement, Novelty::kOld);
+  Follow(statement);
 }
 
 void StatementReviser::Offer(const Statement& statement, bool is_pin) {
-  const Statement* predecessor = out_.all.size() == first_ ? nullptr : &out_.all.back();
-  const bool of_new_snapshot = !is_pin && edit_.new_snapshot;
-  if (of_new_snapshot) {
-    in_force_before_snapshot_ = predecessor != nullptr && !predecessor->deletes();
-  }
-  // After any change, a partial predecessor may become another row than it was.
-  const bool is_undecided = statement.partial || (changed_ && predecessor != nullptr &&
-                                                  predecessor->partial && !statement.deletes());
-  if (!is_undecided && statement.Repeats(predecessor)) {
+  const bool of_new_snapshot = !is_pin && !edit_.added.empty();
+  if (of_new_snapshot && !met_part_ && !is_.deletes() && edit_.added.Covers(is_.marks.part))
+    met_part_ = static_cast<PartId>(is_.marks.part);
+  const bool is_undecided = statement.partial || (is_unsure_ && !statement.deletes());
+  if (!is_undecided && !is_unsure_ && statement.Repeats(is_)) {
     if (is_pin || (of_new_snapshot && statement.deletes())) return;
     ++repeated_;
     // Other changes stay although they start nothing: after A, _, A a late B must give A, B, A.
@@ -90,6 +97,13 @@ void StatementReviser::Offer(const Statement& statement, bool is_pin) {
   }
   out_.Add(statement, is_undecided && !is_pin ? Novelty::kUndecided : Novelty::kNew);
   changed_ = true;
+  Follow(statement);
+}
+
+void StatementReviser::Follow(const Statement& statement) {
+  if (statement.is_conditional() && (is_unsure_ || !statement.TakesEffectAfter(is_))) return;
+  is_ = statement;
+  is_unsure_ = changed_ && statement.partial;
 }
 
 }  // namespace zipchain

@@ -1,27 +1,25 @@
 // How adding and removing loads changes the stored statements of one key.
 //
-// A snapshot stores a statement only where it differs from the key's preceding one. So before a
-// statement is inserted or removed, what the next surviving snapshot said silently is pinned down
-// as a statement of that snapshot.
+// A snapshot stores a statement only where it changes something. Where it is silent, it repeats the
+// preceding row if that is of its part, and lacks the key otherwise. So the statements are walked
+// as they were and as they will be, side by side: while the two disagree, what a snapshot said
+// silently is pinned down as a statement of that snapshot.
 #pragma once
 
 #include <optional>
 #include <span>
 #include <vector>
 
-#include "history/statement.h"
+#include "history/snapshots.h"
 
 namespace zipchain {
-
-// A snapshot's position, as the deletion that it states for a key that it does not hold.
-using SnapshotMark = Statement;
 
 // What one commit does to the list of loads.
 struct LoadListEdit {
   PositionOrder order;
-  std::vector<LoadId> removed;          // sorted
-  std::vector<SnapshotMark> snapshots;  // the surviving ones, in position order
-  std::optional<SnapshotMark> new_snapshot;
+  std::vector<LoadId> removed;  // sorted
+  SnapshotList surviving;
+  SnapshotList added;
   bool skip_unchanged = false;
 
   bool Removes(LoadId load) const;
@@ -59,33 +57,37 @@ class StatementReviser {
   void Revise(KeyHash key, std::span<const Statement> before, std::span<const Statement> incoming);
 
   // Whether a new snapshot only repeats the key's row, as it does for nearly every key. Revise
-  // would
-  // change nothing, and find one repeat of a row in force.
+  // would change nothing, and find one repeat of a row in force.
   bool OnlyRepeats(std::span<const Statement> before, std::span<const Statement> incoming) const {
-    return edit_.new_snapshot && edit_.snapshots.empty() && edit_.removed.empty() &&
-           incoming.size() == 1 && !before.empty() && before.back().instant < incoming[0].instant &&
-           !incoming[0].partial && !incoming[0].deletes() && incoming[0].Repeats(&before.back());
+    return !edit_.added.empty() && edit_.removed.empty() && incoming.size() == 1 &&
+           !before.empty() && before.back().instant < incoming[0].instant && !incoming[0].partial &&
+           !incoming[0].deletes() && incoming[0].Repeats(before.back());
   }
 
   // Whether a statement came or went.
   bool changed() const { return changed_; }
   // How many incoming statements only repeat their predecessor.
   int64_t repeated() const { return repeated_; }
-  // Whether the key had a row just before the new snapshot.
-  bool in_force_before_snapshot() const { return in_force_before_snapshot_; }
+  // The part of the row that a new snapshot met and could delete, if there was one.
+  std::optional<PartId> met_part() const { return met_part_; }
 
  private:
-  void PinSnapshotAfter(const Statement& changed, std::span<const Statement> before);
+  // The first snapshot between the two that may have to say something. Either may be null.
+  const SnapshotMark* NextToSpeak(const Statement* after, const Statement* before,
+                                  bool& is_new) const;
   void Keep(const Statement& statement);
   void Offer(const Statement& statement, bool is_pin);
+  void Follow(const Statement& statement);
 
   const LoadListEdit& edit_;
   RevisedStatements& out_;
-  std::vector<Statement> pins_;
-  size_t first_ = 0;  // of the key, in `out_`
+  // The last statement that took effect, as it was and as it will be.
+  Statement was_;
+  Statement is_;
+  bool is_unsure_ = false;  // `is_` is a partial row, which may yet become another
   bool changed_ = false;
   int64_t repeated_ = 0;
-  bool in_force_before_snapshot_ = false;
+  std::optional<PartId> met_part_;
 };
 
 }  // namespace zipchain

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "history/time.h"
@@ -14,7 +15,10 @@ namespace zipchain {
 using RowId = int64_t;
 using LoadId = uint32_t;
 
+using PartId = uint16_t;
+
 inline constexpr RowId kNoRow = -1;
+inline constexpr PartId kNoPart = 0;
 
 // 96 bits stand for a key.
 struct KeyHash {
@@ -22,6 +26,16 @@ struct KeyHash {
   uint32_t low = 0;
 
   auto operator<=>(const KeyHash&) const = default;
+};
+
+// What only some tables keep of a row, beside its fingerprint.
+struct RowMarks {
+  static constexpr uint64_t kOverwrittenBits = (uint64_t{1} << 53) - 1;
+
+  uint64_t overwritten : 53 = 0;  // a second fingerprint, of the overwritten columns
+  uint64_t part : 11 = kNoPart;
+
+  bool operator==(const RowMarks&) const = default;
 };
 
 struct Statement {
@@ -33,9 +47,13 @@ struct Statement {
   RowId row : 63 = kNoRow;   // kNoRow in a deletion
   // Whether its row, which is whole, took some of its values from the preceding statement's.
   bool partial : 1 = false;
+  RowMarks marks;  // a deletion has only a part, and only if that part's snapshot lacks the key
 
   KeyHash key() const { return {hash_high, hash_low}; }
   bool deletes() const { return row == kNoRow; }
+  bool is_conditional() const { return deletes() && marks.part != kNoPart; }
+  // Of all the columns that tell a row from a repeat.
+  uint64_t content() const { return fingerprint + (marks.overwritten << 11); }
   bool operator==(const Statement&) const = default;
 
   bool SharesPosition(const Statement& other) const {
@@ -43,17 +61,28 @@ struct Statement {
            load == other.load;
   }
 
-  // Whether it tells the same as `earlier`. Before its first statement a key counts as deleted.
-  bool Repeats(const Statement* earlier) const {
-    if (earlier == nullptr) return deletes();
-    return deletes() == earlier->deletes() && fingerprint == earlier->fingerprint;
+  // `preceding` is the key's last statement that took effect; before its first, a deletion.
+  // A part's snapshot deletes only the keys of that part.
+  bool TakesEffectAfter(const Statement& preceding) const {
+    return !is_conditional() || (!preceding.deletes() && preceding.marks.part == marks.part);
+  }
+
+  // Whether it leaves the key as `preceding` did.
+  bool Repeats(const Statement& preceding) const {
+    if (deletes()) return preceding.deletes() || !TakesEffectAfter(preceding);
+    return !preceding.deletes() && fingerprint == preceding.fingerprint &&
+           marks.overwritten == preceding.marks.overwritten;
   }
 };
 
-// A load's place among the others. A date has one first load, and amendments follow it.
+// In the order that they have on one date.
+enum class LoadRole : uint8_t { kPlain, kPart, kBatch, kAmendment };
+
+// A load's place among the others.
 struct LoadRank {
   Instant date = 0;
-  bool amendment = false;
+  LoadRole role = LoadRole::kPlain;
+  std::string name;  // of the part or the batch
   LoadId id = 0;
 
   auto operator<=>(const LoadRank&) const = default;
@@ -63,7 +92,7 @@ struct LoadRank {
 // up only on a tie, which a new day does not meet.
 class PositionOrder {
  public:
-  explicit PositionOrder(std::function<LoadRank(LoadId)> rank) : rank_(std::move(rank)) {}
+  explicit PositionOrder(std::function<const LoadRank&(LoadId)> rank) : rank_(std::move(rank)) {}
 
   bool operator()(const Statement& a, const Statement& b) const {
     if (a.instant != b.instant) return a.instant < b.instant;
@@ -71,7 +100,7 @@ class PositionOrder {
   }
 
  private:
-  std::function<LoadRank(LoadId)> rank_;
+  std::function<const LoadRank&(LoadId)> rank_;
 };
 
 // Removes the statements of `key` from the front of a list sorted by key, and returns them.

@@ -6,6 +6,7 @@
 #include "input/feeds/feed.h"
 #include "load/columns.h"
 #include "table/ledger.h"
+#include "table/parts.h"
 
 namespace zipchain {
 namespace {
@@ -27,15 +28,24 @@ StagedLoad Stage(const TableHandle& table, const LoadJob& job, const OpenedInput
   return staged;
 }
 
-CommitResult Drop(const TableHandle& table, const CommitResult& summary, const Period& period) {
+CommitResult Drop(const TableHandle& table, const CommitResult& summary, const Period& period,
+                  const DropOptions& only = {}) {
   return Transact(table, [&](Transaction& transaction) -> std::optional<CommitResult> {
     TableState& state = transaction.state();
-    const LoadPlan plan{.removed = LoadsDated(*table.storage, state, period)};
+    LoadPlan plan{.removed = LoadsDated(*table.storage, state, period)};
+    CheckLoadNames(state.definition, !only.parts.empty(), only.batch);
+    const std::vector<std::string> parts = PartsNamed(state.definition, only.parts);
+    std::erase_if(plan.removed, [&](const Load& load) {
+      if (parts.empty() && only.batch.empty()) return false;
+      return load.of_part ? !std::ranges::binary_search(parts, load.name)
+                          : only.batch.empty() || load.name != only.batch;
+    });
     if (plan.removed.empty()) return transaction.Skip(summary);
+    CheckNotFrozen(plan, state);
     StagedFiles* staging = summary.dry_run ? nullptr : &transaction.staging();
     StagedFiles scratch(table.context);
     Leftovers leftovers(table.context);
-    const Refolded refolded = Refold(table, state, plan, nullptr, kAllPlaces, leftovers, staging);
+    const Refolded refolded = Refold(table, state, plan, {}, kAllPlaces, leftovers, staging);
     StagedLoad staged{
         .tally = refolded.tally, .statements = refolded.statements, .ends = refolded.ends};
     leftovers.deferred.Seal();
@@ -88,12 +98,18 @@ CommitResult Rollback(const TableHandle& table, const std::string& to, bool dry_
               {.from = last + 1});
 }
 
-CommitResult DropLoad(const TableHandle& table, const std::string& date, bool dry_run) {
+CommitResult DropLoads(const TableHandle& table, const DropOptions& options) {
   const Timeline timeline = ReadNewest(*table.storage).timeline();
-  const Instant instant = timeline.ParseLoadDate(date, "--date");
+  const Instant instant = timeline.ParseLoadDate(options.date, "--date");
+  std::vector<std::string> names;
+  for (const std::string& part : options.parts) names.push_back("part " + part);
+  if (!options.batch.empty()) names.push_back("batch " + options.batch);
   return Drop(table,
-              {.dry_run = dry_run, .operation = "drop-load", .date = timeline.Format(instant)},
-              Period::At(instant));
+              {.dry_run = options.dry_run,
+               .operation = "drop-load",
+               .date = timeline.Format(instant),
+               .detail = Join(names)},
+              Period::At(instant), options);
 }
 
 }  // namespace zipchain

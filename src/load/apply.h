@@ -11,6 +11,6 @@ BackfillResult Backfill(const TableHandle& table, LoadRequest request, const Dat
                         const std::function<void(const CommitResult&)>& on_day);
 
 CommitResult Rollback(const TableHandle& table, const std::string& to, bool dry_run);
-CommitResult DropLoad(const TableHandle& table, const std::string& date, bool dry_run);
+CommitResult DropLoads(const TableHandle& table, const DropOptions& options);
 
 }  // namespace zipchain

@@ -5,6 +5,7 @@
 #include "input/listing.h"
 #include "load/apply.h"
 #include "table/ledger.h"
+#include "table/parts.h"
 
 namespace zipchain {
 namespace {
@@ -50,6 +51,16 @@ std::vector<std::string> MissingDays(const std::map<Instant, std::string>& folde
   return missing;
 }
 
+// Whether a date has all that these options would load. Of --parts-present only its input can tell.
+bool IsLoaded(const TableDefinition& definition, std::span<const Load> of_date,
+              const LoadOptions& options) {
+  if (options.parts.empty())
+    return !options.parts_present && LoadInPlaceOf(of_date, {.name = options.batch}) != nullptr;
+  return std::ranges::all_of(PartsNamed(definition, options.parts), [&](const std::string& name) {
+    return LoadInPlaceOf(of_date, {.of_part = true, .name = name}) != nullptr;
+  });
+}
+
 }  // namespace
 
 BackfillResult Backfill(const TableHandle& table, LoadRequest request, const DateRange& days,
@@ -61,16 +72,25 @@ BackfillResult Backfill(const TableHandle& table, LoadRequest request, const Dat
   const auto folders = DayFolders(path, PartitionNameOf(request.input), state.timeline(), period);
   const std::vector<Load> loads = ReadLedger(*table.storage, state).loads;
   const Rerun rerun = request.options.rerun;
+  request.skips_loaded_parts =
+      rerun == Rerun::kRefuse && (request.options.parts_present || !request.options.parts.empty());
 
   BackfillResult result{.commit = state.commit(), .missing = MissingDays(folders, period)};
   for (const auto& [date, folder] : folders) {
     request.date = state.timeline().Format(date);
-    if (rerun == Rerun::kRefuse && std::ranges::binary_search(loads, date, {}, &Load::date)) {
+    if (rerun == Rerun::kRefuse &&
+        IsLoaded(state.definition, std::ranges::equal_range(loads, date, {}, &Load::date),
+                 request.options)) {
       result.skipped.push_back(request.date);
       continue;
     }
     request.input.paths = {Child(path, folder)};
-    result.days.push_back(Apply(table, request));
+    CommitResult day = Apply(table, request);
+    if (request.skips_loaded_parts && !day.committed && !day.dry_run) {
+      result.skipped.push_back(request.date);
+      continue;
+    }
+    result.days.push_back(std::move(day));
     result.commit = result.days.back().commit;
     result.counts += result.days.back().counts;
     if (on_day) on_day(result.days.back());

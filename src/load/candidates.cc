@@ -52,6 +52,7 @@ void Candidates::Add(int worker, const StatedRows& rows, RowId first,
     candidate.partial = said.partial;
     candidate.instant = said.instant;
     candidate.fingerprint = said.fingerprint;
+    candidate.marks = said.marks;
     candidate.row = first++;
   }
   for (const int32_t row : written) candidates[row].written = 1;

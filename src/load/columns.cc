@@ -102,6 +102,7 @@ void CheckDeclared(const TableDefinition& definition, const InputFile& file,
            " names; it has ", ListOf(file), ". If the column comes only later, add --evolve");
   };
   for (const std::string& name : definition.options.no_compare) require(name, "--no-compare");
+  for (const std::string& name : definition.options.overwrite) require(name, "--overwrite");
   for (const auto& field : definition.declared) require(field->name(), "--types");
 }
 
@@ -212,6 +213,10 @@ void AdmitColumns(const std::vector<InputFile>& files, const ColumnAdmission& ad
       if (!declared) TakeType(files, definition.columns.back());
     }
   }
+  if (const std::string& part = definition.options.part_by;
+      !part.empty() && !files.empty() && !definition.PartColumn())
+    Refuse(files[0].name, " has no column ", Quoted(part),
+           ", which the table's --part-by names; it has ", ListOf(files[0]));
   if (old_columns == 0 && !files.empty() && !admission.evolve)
     CheckDeclared(definition, files[0], admission);
 }

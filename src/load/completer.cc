@@ -19,28 +19,31 @@ class KeyCompleter {
       : mixer_(mixer), plan_(plan), timeline_(timeline), next_row_(next_row) {}
 
   void Add(DeferredKey& key) {
-    const size_t first = changes.after.all.size();
     std::span<const RowPart> parts = key.parts;
-    RowMixer::Sources preceding;  // of the last statement, if it was just worked out
+    Statement last;               // that took effect
+    RowMixer::Sources preceding;  // of that one, if it was just worked out
     for (size_t i = 0; i < key.after.all.size(); ++i) {
       Statement statement = key.after.all[i];
       Novelty novelty = key.after.novelty[i];
-      const Statement* last =
-          changes.after.all.size() == first ? nullptr : &changes.after.all.back();
+
       std::string mask;
       if (key.unfinished[i]) {
-        if (i == 0 || !key.unfinished[i - 1])
-          preceding = mixer_.Whole(mixer_.PlaceOf(i == 0 ? kNoRow : key.after.all[i - 1].row));
+        if (preceding.empty()) preceding = mixer_.Whole(mixer_.PlaceOf(last.row));
         if (novelty == Novelty::kOld) {
           if (Redo(statement, preceding, mask)) novelty = Novelty::kNew;
         } else {
-          Merge(statement, parts, last == nullptr || last->deletes(), preceding, mask);
+          Merge(statement, parts, last.deletes(), preceding, mask);
         }
-        statement.fingerprint = mixer_.Fingerprint(preceding);
+        mixer_.Describe(preceding, statement);
       }
-      if (novelty == Novelty::kUndecided && statement.Repeats(last)) {
+      const bool repeats = novelty == Novelty::kUndecided && statement.Repeats(last);
+      if (statement.TakesEffectAfter(last)) {
+        last = statement;
+        if (!key.unfinished[i]) preceding.clear();
+      }
+      if (repeats) {
         ++tally.counts.unchanged;
-        if (plan_.added && plan_.added->skipped_unchanged) continue;
+        if (plan_.skips_unchanged()) continue;
       }
       if (key.unfinished[i] && novelty != Novelty::kOld) {
         statement.row = next_row_++;

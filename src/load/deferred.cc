@@ -6,9 +6,12 @@ void DeferredKey::AppendNeededRows(std::vector<RowId>& rows) const {
   for (const RowPart& part : parts) {
     if (part.kind != RowPart::Kind::kDeletion) rows.push_back(part.said.row);
   }
-  for (size_t i = 0; i < after.all.size(); ++i) {
-    const bool is_needed = unfinished[i] || (i + 1 < unfinished.size() && unfinished[i + 1]);
-    if (is_needed && !after.all[i].deletes()) rows.push_back(after.all[i].row);
+  bool precedes_unfinished = false;
+  for (size_t i = after.all.size(); i-- > 0;) {
+    if (after.all[i].is_conditional()) continue;
+    if ((unfinished[i] || precedes_unfinished) && !after.all[i].deletes())
+      rows.push_back(after.all[i].row);
+    precedes_unfinished = unfinished[i];
   }
 }
 

@@ -4,13 +4,14 @@
 
 #include <algorithm>
 #include <atomic>
+#include <set>
 
 #include "base/error.h"
-#include "history/fold.h"
 #include "input/feeds/feed.h"
 #include "load/candidates.h"
 #include "load/columns.h"
 #include "load/known_rows.h"
+#include "load/losses.h"
 #include "table/ends.h"
 #include "table/ledger.h"
 #include "table/said_columns.h"
@@ -41,24 +42,17 @@ std::vector<int32_t> WithRows(const std::vector<Statement>& statements, bool par
 }
 
 // Whether the table had a load before this one, in the order of their dates.
-bool FollowsALoad(const TableState& state, const Load& load) {
+bool FollowsALoad(const TableState& state, const std::vector<Load>& met, const Load& load) {
   const auto is_before = [&](Instant date) { return date < load.date; };
-  return load.amendment || std::ranges::any_of(state.recent.loads, is_before, &Load::date) ||
+  const auto precedes = [&](const Load& other) {
+    return other.date == load.date && (load.amendment || std::pair(other.role(), other.name) <
+                                                             std::pair(load.role(), load.name));
+  };
+  return std::ranges::any_of(met, precedes) ||
+         std::ranges::any_of(state.recent.loads, is_before, &Load::date) ||
          std::ranges::any_of(state.archives, [&](const Archive& archive) {
            return is_before(archive.dates.least);
          });
-}
-
-int64_t CountInForce(const TableHandle& table, const TableState& state, Instant instant) {
-  std::atomic<int64_t> count = 0;
-  std::vector<std::vector<Version>> buffers(table.context.threads());
-  StatementIndex(table, state, instant)
-      .ForEachKey("counting keys", [&](int worker, std::span<const Statement> of_key) {
-        Fold(of_key, state.timeline(), buffers[worker]);
-        if (InForceAt(buffers[worker], instant) != nullptr)
-          count.fetch_add(1, std::memory_order_relaxed);
-      });
-  return count;
 }
 
 }  // namespace
@@ -70,32 +64,64 @@ LoadJob::LoadJob(TableHandle table, TableState base, LoadRequest request,
       request_(std::move(request)),
       date_(state_.timeline().ParseLoadDate(request_.date, "--date")) {
   const LoadOptions& options = request_.options;
-  const bool is_feed = IsFeed(request_.input.format);
-  plan_ = PlanLoad(state_, LoadsMet(*table_.storage, state_, date_, options.rerun), date_, options);
-  plan_.last_wins = is_feed || options.last_wins;
-  plan_.follows_log = is_feed && options.time_column.empty();
-  plan_.is_timed = is_feed || !options.time_column.empty();
-  follows_a_load_ = FollowsALoad(state_, plan_.added.value());
+  parts_.by_parts = !options.parts.empty() || options.parts_present;
+  CheckLoadNames(state_.definition, parts_.by_parts, options.batch);
   const TableState before = state_;
   AdmitColumns(files, {date_, options.evolve, UnstoredColumns(options, before.definition)}, state_);
   RequireSameValues(table_, before, state_.definition);
+
+  met_ = LoadsMet(*table_.storage, state_, date_, options.rerun);
+  parts_.named = PartsNamed(state_.definition, options.parts);
+  for (const std::string& name : parts_.named) state_.definition.AddPart(name);
+  for (const Load& load : met_) {
+    if (request_.skips_loaded_parts && load.of_part) parts_.passed_over.push_back(load.name);
+  }
+  plan_ = PlanOf(parts_.named);
+  follows_a_load_ = !parts_.by_parts && FollowsALoad(state_, met_, plan_.added.at(0));
+}
+
+LoadPlan LoadJob::PlanOf(std::vector<std::string> parts) const {
+  const LoadOptions& options = request_.options;
+  const bool is_feed = IsFeed(request_.input.format);
+  std::erase_if(parts, [&](const std::string& name) {
+    return std::ranges::count(parts_.passed_over, name) > 0;
+  });
+  LoadPlan plan = PlanLoad(state_, met_, date_, options, parts);
+  plan.last_wins = is_feed || options.last_wins;
+  plan.follows_log = is_feed && options.time_column.empty();
+  plan.is_timed = is_feed || !options.time_column.empty();
+  return plan;
 }
 
 RowReader LoadJob::ReaderOf(const OpenedInput& source) const {
-  return {state_.definition,
-          source.files(),
-          request_.input,
-          {request_.options.partial, date_, follows_a_load_},
-          request_.options};
+  return {state_.definition, source.files(),
+          request_.input,    {request_.options.partial, date_, follows_a_load_},
+          request_.options,  {state_.definition, date_, ErasedKeys::Read(table_, state_), parts_}};
+}
+
+TableState LoadJob::StateAfter(const StagedLoad& scanned) const {
+  TableState state = state_;
+  for (const auto& [first_row, parts] : scanned.parts) {
+    for (const auto& [number, name] : parts) state.definition.AddPart(name);
+  }
+  return state;
 }
 
 LoadPlan LoadJob::PlanFor(const StagedLoad& staged) const {
-  LoadPlan plan = plan_;
-  Load& load = plan.added.value();
-  load.instants.Include(staged.instants);
-  load.statements = staged.tally.statements;
-  load.digest = staged.tally.digest;
-  load.uncompared_digest = staged.tally.uncompared_digest;
+  std::set<std::string> present;
+  for (const auto& [first_row, parts] : staged.parts) {
+    for (const auto& [number, name] : parts) present.insert(name);
+  }
+  LoadPlan plan = request_.options.parts_present ? PlanOf({present.begin(), present.end()}) : plan_;
+  const TableDefinition definition = StateAfter(staged).definition;
+  for (Load& load : plan.added) {
+    const PartTally said = load.of_part ? staged.tally.parts.Of(definition.PartNamed(load.name))
+                                        : staged.tally.parts.Sum();
+    load.instants.Include(staged.instants);
+    load.statements = said.statements;
+    load.digest = said.digest;
+    load.uncompared_digest = said.uncompared_digest;
+  }
   return plan;
 }
 
@@ -120,9 +146,11 @@ StagedLoad LoadJob::Scan(const OpenedInput& source, int64_t offset, Candidates& 
   const bool sifts = writes() && is_whole && state_.versions > 0;
   const Instant instant = state_.timeline().InstantOfDate(date_);
   // What a load replaces will not be in force.
-  const auto known =
-      sifts ? KnownRows::At(table_, state_, plan_.removed.empty() ? instant : date_ - 1)
-            : std::nullopt;
+  const bool may_replace = !plan_.removed.empty() || request_.options.parts_present;
+  const std::optional<PartSet> few = plan_.FewParts(state_.definition);
+  const auto known = sifts ? KnownRows::At(table_, state_, may_replace ? date_ - 1 : instant,
+                                           few ? &*few : nullptr)
+                           : std::nullopt;
 
   RowsWriter provisional(table_.context, scratch, WithMasks(state_.definition.columns));
   std::vector<StagedLoad> parts(table_.context.threads());
@@ -149,45 +177,30 @@ StagedLoad LoadJob::Scan(const OpenedInput& source, int64_t offset, Candidates& 
         }
         parts[worker].instants.Include(instants);
         parts[worker].tally.counts.rows += batch.rows->num_rows();
+        parts[worker].tally.counts.blocked += stated.blocked;
       });
   StagedLoad staged{.end = first_row + ordinals, .provisional = provisional.Finish()};
   for (const StagedLoad& part : parts) staged.Add(part);
+  if (auto met = reader.screen().met(); !met.empty()) staged.parts[first_row] = std::move(met);
   return staged;
 }
 
 StagedLoad LoadJob::Refold(const StagedLoad& scanned, const Candidates& candidates,
                            PlaceRange range, StagedFiles& staging, Leftovers& leftovers) const {
-  Refolded refolded = zipchain::Refold(table_, state_, PlanFor(scanned), &candidates, range,
-                                       leftovers, writes() ? &staging : nullptr);
+  const TableState state = StateAfter(scanned);
+  ScannedInput input{&candidates};
+  // A scan that met no part has only deletions, and those keep kNoPart under any scan's numbers.
+  if (!scanned.parts.empty()) input.part_numbers[0] = {kNoPart};
+  for (const auto& [first_row, parts] : scanned.parts) {
+    std::vector<PartId>& numbers = input.part_numbers[first_row];
+    numbers.resize(parts.rbegin()->first + 1);
+    for (const auto& [number, name] : parts) numbers[number] = state.definition.PartNamed(name);
+  }
+  Refolded refolded = zipchain::Refold(table_, state, PlanFor(scanned), input, range, leftovers,
+                                       writes() ? &staging : nullptr);
   return {.tally = refolded.tally,
           .statements = std::move(refolded.statements),
           .ends = std::move(refolded.ends)};
-}
-
-void LoadJob::CheckLosses(const LoadPlan& plan, const RefoldTally& tally,
-                          const std::string& input) const {
-  const LoadOptions& options = request_.options;
-  if (LosesTooMany(tally.snapshot_deletes, tally.before_snapshot, options)) {
-    Refuse(input, " would delete ", tally.snapshot_deletes, " of the ", tally.before_snapshot,
-           " keys in force, more than ", options.max_delete,
-           "%; if the snapshot is complete, raise --max-delete, and if it is a day's changes, use "
-           "--changes");
-  }
-  if (plan.removed.empty()) return;
-  // A bound from the log mostly spares counting the keys.
-  const Instant instant = plan.own_instant(state_.timeline());
-  if (!LosesTooMany(tally.lost, tally.lost, options)) return;
-  int64_t fewest = state_.open_versions;
-  for (const Load& load : ReadLedger(*table_.storage, state_).loads) {
-    if (load.instants.most > instant) fewest -= load.statements;
-  }
-  if (!LosesTooMany(tally.lost, fewest, options)) return;
-  const int64_t in_force = CountInForce(table_, state_, instant);
-  if (!LosesTooMany(tally.lost, in_force, options)) return;
-  Refuse(input, " would leave ", in_force - tally.lost, " of the ", in_force, " keys in force on ",
-         state_.timeline().Format(date_),
-         "; to add changes to that day's load, use --amend, and if the loss is meant, raise "
-         "--max-delete");
 }
 
 bool LoadJob::Accept(const StagedLoad& staged, const std::string& input) const {
@@ -195,9 +208,17 @@ bool LoadJob::Accept(const StagedLoad& staged, const std::string& input) const {
     Refuse(input,
            " has two rows of one key that differ; remove one, or use --order-by or --last-wins");
   const LoadPlan plan = PlanFor(staged);
-  if (IsRepeat(plan, state_.timeline(), input)) return false;
-  CheckNotEmpty(plan, request_.options, input);
-  if (staged.tally.deferred == 0) CheckLosses(plan, staged.tally, input);
+  const LoadOptions& options = request_.options;
+  if (plan.added.empty() && staged.parts.empty() && staged.tally.counts.blocked == 0 &&
+      options.max_delete < 100)
+    Refuse(input, " has no rows, and so no parts; if that is meant, add --max-delete 100");
+  const bool is_unfinished = staged.tally.deferred > 0;
+  if (is_unfinished && plan.is_rerun()) return true;
+  if (IsRepeat(plan, state_, staged.tally.counts, input)) return false;
+  CheckNotFrozen(plan, state_);
+  CheckNotEmpty(plan, options, input);
+  if (!is_unfinished)
+    CheckLosses(table_, StateAfter(staged), plan, options, staged.tally.parts, input);
   return true;
 }
 
@@ -263,24 +284,30 @@ StagedLoad LoadJob::Fetch(const StagedLoad& staged, const OpenedInput& source, i
 void LoadJob::Complete(StagedLoad& staged, const RecordSorter<DeferredRecord>& deferred,
                        StagedFiles& staging, StagedFiles& scratch) const {
   if (staged.fetched != staged.tally.unwritten) InputChanged();
-  CompleteDeferred(table_, state_, PlanFor(staged), deferred, scratch,
+  CompleteDeferred(table_, StateAfter(staged), PlanFor(staged), deferred, scratch,
                    writes() ? &staging : nullptr, staged);
 }
 
 std::optional<CommitResult> LoadJob::Commit(const StagedLoad& staged, bool accepted,
                                             Transaction& transaction) const {
   const LoadPlan plan = PlanFor(staged);
-  CommitResult summary{.dry_run = request_.options.dry_run,
-                       .operation = "apply",
-                       .date = state_.timeline().Format(date_),
-                       .detail = DescribeLoad(plan, request_.options),
-                       .loads_dropped = accepted ? std::ssize(plan.removed) : 0,
-                       .counts = staged.tally.counts};
-  if (!accepted) summary.counts = {.rows = summary.counts.rows, .unchanged = summary.counts.rows};
+  CommitResult summary{
+      .dry_run = request_.options.dry_run,
+      .operation = "apply",
+      .date = state_.timeline().Format(date_),
+      .detail = DescribeLoad(plan, request_.options),
+      .loads_dropped = accepted ? std::ssize(plan.removed) -
+                                      std::ranges::count_if(plan.added, &AddedLoad::IsRepeat)
+                                : 0,
+      .counts = staged.tally.counts};
+  const Counts& read = staged.tally.counts;
+  if (!accepted)
+    summary.counts = {
+        .rows = read.rows, .unchanged = read.rows - read.blocked, .blocked = read.blocked};
   if (!accepted || summary.dry_run) return transaction.Skip(summary);
   Invariant(staged.fetched == staged.tally.unwritten && staged.tally.deferred == 0,
             "every row is written before the commit");
-  transaction.state() = state_;
+  transaction.state() = StateAfter(staged);
   Enact(table_, plan, staged, transaction.state(), transaction.staging());
   return transaction.Commit(summary);
 }

@@ -16,6 +16,7 @@ struct LoadRequest {
   Input input;
   std::string date;
   LoadOptions options;
+  bool skips_loaded_parts = false;  // and does not compare them
 };
 
 class LoadJob {
@@ -26,7 +27,7 @@ class LoadJob {
 
   // With the columns that the load brings.
   const TableState& state() const { return state_; }
-  bool writes() const { return !request_.options.dry_run && !plan_.only_compares; }
+  bool writes() const { return !request_.options.dry_run && !plan_.is_rerun(); }
 
   // `offset` is added to the ordinals of a source that is one part of the input.
   StagedLoad Scan(const OpenedInput& source, int64_t offset, Candidates& candidates,
@@ -53,17 +54,21 @@ class LoadJob {
                                      Transaction& transaction) const;
 
  private:
+  // These two are with the parts that the scan met.
+  TableState StateAfter(const StagedLoad& scanned) const;
   LoadPlan PlanFor(const StagedLoad& staged) const;
+  LoadPlan PlanOf(std::vector<std::string> parts) const;
   RowReader ReaderOf(const OpenedInput& source) const;
   Batch AsVersions(const StatedRows& rows, std::vector<Array> values, RowId first,
                    std::span<const int32_t> picks) const;
-  void CheckLosses(const LoadPlan& plan, const RefoldTally& tally, const std::string& input) const;
 
   TableHandle table_;
   TableState state_;
   LoadRequest request_;
   Instant date_;
-  LoadPlan plan_;
+  std::vector<Load> met_;  // the loads that the plan must see
+  PartChoice parts_;
+  LoadPlan plan_;  // as far as it is known before the scan
   bool follows_a_load_ = false;
 };
 

@@ -14,31 +14,29 @@ void CountChanges(std::span<const Version> before, std::span<const Version> afte
     if (old == nullptr || old->start != version.start || old->fingerprint != version.fingerprint)
       continue;
     ++kept;
+    if (old->marks.overwritten != version.marks.overwritten) ++tally.counts.overwritten;
     if (old->end != version.end)
       ++(version.end == kForever ? tally.counts.reopened : tally.counts.closed);
   }
   tally.counts.opened += std::ssize(after) - kept;
   tally.counts.removed += std::ssize(before) - kept;
   tally.versions += std::ssize(after) - std::ssize(before);
-  const auto gain_at = [&](Instant instant) {
-    return int{InForceAt(after, instant) != nullptr} - int{InForceAt(before, instant) != nullptr};
-  };
-  tally.open_versions += gain_at(kForever - 1);
-  tally.lost -= gain_at(own_instant);
+  tally.open_versions += int{InForceAt(after, kForever - 1) != nullptr} -
+                         int{InForceAt(before, kForever - 1) != nullptr};
+  const Version* was = InForceAt(before, own_instant);
+  const Version* is = InForceAt(after, own_instant);
+  if (was != nullptr && is == nullptr) ++tally.parts[was->marks.part].lost;
+  if (was == nullptr && is != nullptr) --tally.parts[is->marks.part].lost;
 }
 
 }  // namespace
 
 void RefoldTally::Add(const RefoldTally& other) {
   counts += other.counts;
-  statements += other.statements;
-  digest += other.digest;
-  uncompared_digest += other.uncompared_digest;
+  parts.Add(other.parts);
   versions += other.versions;
   open_versions += other.open_versions;
-  before_snapshot += other.before_snapshot;
-  snapshot_deletes += other.snapshot_deletes;
-  lost += other.lost;
+
   unwritten += other.unwritten;
   deferred += other.deferred;
   if (!other.conflict.empty() && (conflict.empty() || other.conflict < conflict))
@@ -46,7 +44,7 @@ void RefoldTally::Add(const RefoldTally& other) {
 }
 
 uint64_t UnwrittenRow::DigestOf(const Statement& statement) {
-  return Combine(Combine(statement.hash_high, statement.hash_low), statement.fingerprint);
+  return Combine(Combine(statement.hash_high, statement.hash_low), statement.content());
 }
 
 FoldedChanges FoldChanges(KeyChanges changes, const FoldRules& rules) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "history/reviser.h"
+#include "load/part_tally.h"
 #include "table/ends.h"
 #include "table/run.h"
 #include "zipchain/results.h"
@@ -12,14 +13,10 @@ namespace zipchain {
 // Sums over keys.
 struct RefoldTally {
   Counts counts;
-  int64_t statements = 0;  // of the new load, and their digest
-  uint64_t digest = 0;
-  uint64_t uncompared_digest = 0;
+  PartTallies parts;
   int64_t versions = 0;  // these two are gains
   int64_t open_versions = 0;
-  int64_t before_snapshot = 0;  // keys in force just before the new snapshot
-  int64_t snapshot_deletes = 0;
-  int64_t lost = 0;       // how many fewer keys are in force at the plan's own instant
+
   int64_t unwritten = 0;  // rows that statements need and that must be read again
   int64_t deferred = 0;   // keys that these sums leave out until they are completed
   std::vector<RowId> conflict;

@@ -8,13 +8,13 @@ namespace zipchain {
 namespace {
 
 uint32_t TagOf(const Statement& statement) {
-  return static_cast<uint32_t>(Mix(statement.fingerprint + statement.hash_high)) | 1;
+  return static_cast<uint32_t>(Mix(statement.content() + statement.hash_high)) | 1;
 }
 
 }  // namespace
 
 std::optional<KnownRows> KnownRows::At(const TableHandle& table, const TableState& state,
-                                       Instant instant) {
+                                       Instant instant, const PartSet* parts) {
   const StatementIndex index(table, state, instant);
   const int64_t slots = (std::min(index.count(), state.versions) * 4 / 3) + 1;
   if (slots * int64_t{sizeof(uint32_t)} > table.context.memory().known_rows()) return std::nullopt;
@@ -23,12 +23,17 @@ std::optional<KnownRows> KnownRows::At(const TableHandle& table, const TableStat
     size_t slot = 0;
   };
   std::vector<Cursor> cursors(table.context.threads());
-  index.ForEachKey("reading the index", [&](int worker, std::span<const Statement> of_key) {
-    while (!of_key.empty() && of_key.back().instant > instant)
-      of_key = of_key.first(of_key.size() - 1);
-    if (!of_key.empty() && !of_key.back().deletes())
-      known.Insert(of_key.back(), cursors[worker].slot);
-  });
+  index.ForEachKey(
+      "reading the index",
+      [&](int worker, std::span<const Statement> of_key) {
+        const Statement nothing;
+        const Statement* last = &nothing;
+        for (const Statement& statement : of_key) {
+          if (statement.instant <= instant && statement.TakesEffectAfter(*last)) last = &statement;
+        }
+        if (!last->deletes()) known.Insert(*last, cursors[worker].slot);
+      },
+      parts);
   return known;
 }
 

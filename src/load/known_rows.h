@@ -7,14 +7,15 @@
 
 #include "sort/pooled.h"
 #include "table/index.h"
+#include "table/run.h"
 
 namespace zipchain {
 
 class KnownRows {
  public:
-  // Nothing if they do not fit in memory.
+  // Nothing if they do not fit in memory. With `parts`, only the rows of those.
   static std::optional<KnownRows> At(const TableHandle& table, const TableState& state,
-                                     Instant instant);
+                                     Instant instant, const PartSet* parts);
 
   // The positions of the statements that have a row which is not known.
   std::vector<int32_t> Unknown(std::span<const Statement> statements) const;

@@ -76,6 +76,8 @@ Array PartialRows::Mark(const InputBatch& batch, std::span<const FeedNote> notes
       if (gives(i)) Say(mask, places_[i].column);
     }
     statement.partial = true;
+    statement.fingerprint = statement.content();
+    statement.marks = {};  // until it is completed
     // Where only the table's columns show that it is partial, those must not make it another load.
     if (!mode_.empty() || note.image == FeedNote::Image::kPartial)
       statement.fingerprint += HashBytes(mask);

@@ -7,20 +7,74 @@
 
 namespace zipchain {
 
+namespace {
+
+// Such as "a load of the part 'eu'".
+std::string Described(const Load& load) {
+  if (load.name.empty() && !load.of_part) return "a load";
+  return Cat("a load of the ", load.of_part ? "part " : "batch ", Quoted(load.name));
+}
+
+// Whether the digest of that load may not be what its input would give now.
+bool IsRecounted(const Load& load, const TableState& state) {
+  return load.id < state.recounted_loads;
+}
+
+void PlanRerun(std::span<const Load> of_date, Rerun rerun, AddedLoad& load,
+               std::vector<Load>& removed) {
+  const auto is_unnamed = [](const Load& other) { return other.name.empty() && !other.of_part; };
+  load.corrects = rerun != Rerun::kRefuse;
+  if (rerun == Rerun::kAmend) {
+    if (!of_date.empty() && is_unnamed(of_date.back())) load.twins = {of_date.back()};
+    return;
+  }
+  const Load* old = LoadInPlaceOf(of_date, load);
+  if (rerun == Rerun::kRefuse && is_unnamed(load))
+    std::ranges::copy_if(of_date, std::back_inserter(load.twins), is_unnamed);
+  if (old == nullptr || (rerun == Rerun::kRefuse && old->amendment)) return;
+  removed.push_back(*old);
+  load.must_repeat = rerun == Rerun::kRefuse;
+  if (load.must_repeat || old->skipped_unchanged == load.skipped_unchanged)
+    load.twins.push_back(*old);
+}
+
+}  // namespace
+
+bool AddedLoad::IsRepeat() const {
+  return std::ranges::any_of(twins, [&](const Load& twin) {
+    const bool mends = corrects && twin.uncompared_digest != uncompared_digest;
+    return !mends && twin.snapshot == snapshot && twin.statements == statements &&
+           twin.digest == digest;
+  });
+}
+
+bool LoadPlan::is_rerun() const {
+  return !added.empty() && std::ranges::all_of(added, &AddedLoad::must_repeat);
+}
+
+std::optional<PartSet> LoadPlan::FewParts(const TableDefinition& definition) const {
+  if (added.empty() || !added[0].of_part || 3 * added.size() > definition.parts.size())
+    return std::nullopt;
+  PartSet parts;
+  for (const Load& load : added) parts.set(definition.PartNamed(load.name));
+  return parts;
+}
+
 Instant LoadPlan::since() const {
-  Instant first = added ? added->instants.least : kForever;
+  Instant first = added.empty() ? kForever : added[0].instants.least;
   for (const Load& load : removed) first = std::min(first, load.instants.least);
   return first;
 }
 
 Instant LoadPlan::own_instant(const Timeline& timeline) const {
-  if (!added) return kForever - 1;
-  const Instant end_of_day = Midnight(added->date) + kDay - 1;
-  Instant last = timeline.InstantOfDate(added->date);
+  if (added.empty()) return kForever - 1;
+  const Load& own = added[0];
+  const Instant end_of_day = Midnight(own.date) + kDay - 1;
+  Instant last = timeline.InstantOfDate(own.date);
   for (const Load& load : removed) {
-    if (load.date == added->date) last = std::max(last, std::min(load.instants.most, end_of_day));
+    if (load.date == own.date) last = std::max(last, std::min(load.instants.most, end_of_day));
   }
-  return std::max(last, std::min(added->instants.most, end_of_day));
+  return std::max(last, std::min(own.instants.most, end_of_day));
 }
 
 void CheckLoadOptions(const LoadOptions& options, bool is_feed) {
@@ -29,7 +83,17 @@ void CheckLoadOptions(const LoadOptions& options, bool is_feed) {
   }
   if (!options.partial.empty() && options.partial != "absent" && options.partial != "nulls")
     WrongCall("--partial is absent or nulls, not ", Quoted(options.partial));
-  if (options.kind != LoadKind::kSnapshot) return;
+  if (!options.batch.empty() && options.rerun == Rerun::kAmend)
+    WrongCall("a --batch has its place by its name, so it takes no --amend");
+  if (!options.parts.empty() && options.parts_present)
+    WrongCall("give only one of --part and --parts-present");
+  if (options.kind != LoadKind::kSnapshot) {
+    if (!options.parts.empty() || options.parts_present)
+      WrongCall(
+          "--part and --parts-present are for a --snapshot; name a shard's changes with --batch");
+    return;
+  }
+  if (!options.batch.empty()) WrongCall("--batch is for --changes; a shard's snapshot is a --part");
   if (!options.partial.empty()) WrongCall("--partial is for --changes; a snapshot has whole rows");
   if (options.rerun == Rerun::kAmend)
     WrongCall("--amend is for --changes; to correct a snapshot, use --replace");
@@ -40,8 +104,25 @@ void CheckLoadOptions(const LoadOptions& options, bool is_feed) {
   if (is_feed) WrongCall("a binlog feed is a load of --changes, not a --snapshot");
 }
 
+void CheckLoadNames(const TableDefinition& definition, bool by_parts, const std::string& batch) {
+  constexpr size_t kMostBytes = 255;
+  if (by_parts && definition.options.part_by.empty())
+    WrongCall("the table has no parts; name their column with alter --part-by");
+  if (batch.size() > kMostBytes) WrongCall("--batch has more than ", kMostBytes, " bytes");
+}
+
+const Load* LoadInPlaceOf(std::span<const Load> of_date, const Load& load) {
+  for (const Load& other : of_date) {
+    if (other.role() == load.role() && other.name == load.name) return &other;
+  }
+  // Where a date has only amendments, the first of them stands for its plain load.
+  const bool stands_in =
+      load.role() == LoadRole::kPlain && !of_date.empty() && of_date[0].amendment;
+  return stands_in ? of_date.data() : nullptr;
+}
+
 LoadPlan PlanLoad(const TableState& state, const std::vector<Load>& loads, Instant date,
-                  const LoadOptions& options) {
+                  const LoadOptions& options, const std::vector<std::string>& parts) {
   const Timeline& timeline = state.timeline();
   if (timeline.InstantOfDate(date) >= timeline.limit()) {
     Refuse("the date ", timeline.Format(date), " is not before the open end, ",
@@ -50,66 +131,80 @@ LoadPlan PlanLoad(const TableState& state, const std::vector<Load>& loads, Insta
   Load load{.id = state.next_load,
             .date = date,
             .snapshot = options.kind == LoadKind::kSnapshot,
-            .skipped_unchanged = options.skip_unchanged};
+            .amendment = options.rerun == Rerun::kAmend,
+            .skipped_unchanged = options.skip_unchanged,
+            .of_part = !options.parts.empty() || options.parts_present};
   if (load.snapshot) load.instants.Include(timeline.InstantOfDate(date));
+
   const auto own = std::ranges::equal_range(loads, date, {}, &Load::date);
   LoadPlan plan;
-  if (options.rerun == Rerun::kDiscardLater) {
-    plan.removed.assign(own.begin(), loads.end());
-  } else if (!own.empty() && options.rerun == Rerun::kReplace) {
-    plan.removed = {own.front()};
-    if (own.front().skipped_unchanged == load.skipped_unchanged) plan.twins = plan.removed;
-  } else if (!own.empty() && options.rerun == Rerun::kAmend) {
-    load.amendment = true;
-    plan.twins = {own.back()};
-  } else if (!own.empty()) {
-    plan.twins.assign(own.begin(), own.end());
-    plan.only_compares = true;
+  if (options.rerun == Rerun::kDiscardLater) plan.removed.assign(own.begin(), loads.end());
+  for (const std::string& name : load.of_part ? parts : std::vector{options.batch}) {
+    load.name = name;
+    AddedLoad& added = plan.added.emplace_back(AddedLoad{load});
+    ++load.id;
+    if (options.rerun != Rerun::kDiscardLater) PlanRerun(own, options.rerun, added, plan.removed);
   }
-  plan.added = load;
+  const auto is_recounted = [&](const Load& old) { return IsRecounted(old, state); };
+  plan.only_compares = plan.is_rerun() && (plan.since() <= state.frozen_until() ||
+                                           std::ranges::none_of(plan.removed, is_recounted));
   return plan;
 }
 
-bool IsRepeat(const LoadPlan& plan, const Timeline& timeline, const std::string& input) {
-  if (!plan.added) return false;
-  const Load& load = *plan.added;
-  const bool repeats = std::ranges::any_of(plan.twins, [&](const Load& twin) {
-    // A rerun may differ in the --no-compare columns, but a correction is there to mend them.
-    const bool mends = !plan.only_compares && twin.uncompared_digest != load.uncompared_digest;
-    return !mends && twin.snapshot == load.snapshot && twin.statements == load.statements &&
-           twin.digest == load.digest;
-  });
-  if (repeats || !plan.only_compares) return repeats;
-  Refuse(timeline.Format(load.date), " already has a load, and ", input,
-         " differs from it; add --replace to take its place "
-         "and keep later days, --amend to add changes after it, or --discard-later to drop it and "
-         "all later days");
+bool IsRepeat(const LoadPlan& plan, const TableState& state, const Counts& changes,
+              const std::string& input) {
+  // What is stored of a load does not always tell its digest. Then the versions decide.
+  const bool changes_nothing =
+      plan.is_rerun() && !plan.only_compares &&
+      changes.opened + changes.closed + changes.reopened + changes.removed + changes.overwritten ==
+          0;
+  if (changes_nothing || std::ranges::all_of(plan.added, &AddedLoad::IsRepeat)) return true;
+  for (const AddedLoad& load : plan.added) {
+    if (!load.must_repeat || load.IsRepeat()) continue;
+    const bool is_in_doubt =
+        IsRecounted(load.twins.back(), state) && (plan.only_compares || !plan.is_rerun());
+    Refuse(
+        state.timeline().Format(load.date), " already has ", Described(load), ", and ", input,
+        is_in_doubt ? " differs from what erase or alter has left of it" : " differs from it",
+        "; add --replace to take its place and keep later days, --amend to add changes after it, "
+        "or --discard-later to drop it and all later days");
+  }
+  return false;
+}
+
+void CheckNotFrozen(const LoadPlan& plan, const TableState& state) {
+  if (plan.since() > state.frozen_until()) return;
+  Refuse("this would change what was stated on ", state.timeline().Format(plan.since()),
+         ", but expire has frozen the history through ",
+         state.timeline().Format(state.frozen_until()), "; state the correction on a later date");
 }
 
 void CheckNotEmpty(const LoadPlan& plan, const LoadOptions& options, const std::string& input) {
-  if (!plan.added || plan.added->statements > 0 || options.max_delete == 100) return;
-  if (plan.added->snapshot) {
-    Refuse(input,
-           " has no rows, and an empty snapshot deletes every key; if that is meant, add "
-           "--max-delete 100");
+  if (options.max_delete == 100) return;
+  for (const AddedLoad& added : plan.added) {
+    if (added.statements > 0 || added.IsRepeat()) continue;
+    if (added.snapshot) {
+      Refuse(input, " has no rows", added.of_part ? " of the part " + Quoted(added.name) : "",
+             ", and an empty snapshot deletes every key; if that is meant, add --max-delete 100");
+    }
+    for (const Load& load : plan.removed) {
+      if (load.date != added.date || load.statements == 0) continue;
+      Refuse(input, " has no rows, but would replace a load of ", load.statements,
+             "; if that is meant, add --max-delete 100");
+    }
   }
-  for (const Load& load : plan.removed) {
-    if (load.date != plan.added->date || load.statements == 0) continue;
-    Refuse(input, " has no rows, but would replace a load of ", load.statements,
-           "; if that is meant, add --max-delete 100");
-  }
-}
-
-bool LosesTooMany(int64_t lost, int64_t of, const LoadOptions& options) {
-  constexpr int64_t kAlwaysAllowed = 100;
-  return lost > kAlwaysAllowed &&
-         100 * static_cast<double>(lost) > options.max_delete * static_cast<double>(of);
 }
 
 std::string DescribeLoad(const LoadPlan& plan, const LoadOptions& options) {
-  const std::string kind = options.kind == LoadKind::kSnapshot ? "snapshot" : "changes";
-  if (plan.added && plan.added->amendment) return kind + ", amend";
-  if (plan.removed.empty()) return kind;
+  constexpr size_t kShownParts = 4;
+  std::string kind = options.kind == LoadKind::kSnapshot ? "snapshot" : "changes";
+  if (plan.added.size() > kShownParts) kind += Cat(", ", plan.added.size(), " parts");
+  for (const Load& load : plan.added) {
+    if (load.amendment) return kind + ", amend";
+    if (load.role() != LoadRole::kPlain && plan.added.size() <= kShownParts)
+      kind += (load.of_part ? ", part " : ", batch ") + load.name;
+  }
+  if (plan.removed.empty() || options.rerun == Rerun::kRefuse) return kind;
   return kind + (options.rerun == Rerun::kReplace ? ", replace" : ", discard-later");
 }
 

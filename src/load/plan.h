@@ -4,19 +4,35 @@
 #include <optional>
 #include <vector>
 
+#include "table/run.h"
 #include "table/state.h"
+#include "zipchain/results.h"
 
 namespace zipchain {
 
+// Its statements, digest and instants come from the input.
+struct AddedLoad : Load {
+  std::vector<Load> twins;   // if it is the same as one of these, nothing need be done
+  bool must_repeat = false;  // and if it is not, it is refused
+
+  bool corrects = false;  // then it is no twin of one that differs in the --no-compare columns
+
+  bool IsRepeat() const;
+};
+
 struct LoadPlan {
-  std::optional<Load> added;  // its statements, digest and instants come from the input
+  std::vector<AddedLoad> added;  // by rank: none, one, or one for each part
   std::vector<Load> removed;
-  std::vector<Load> twins;     // if the new load is the same as one of these, nothing is done
-  bool only_compares = false;  // and if it is not, it is refused
+  bool only_compares = false;  // the digests alone decide, and nothing is committed
   bool last_wins = false;      // among rows that tie
   bool follows_log = false;    // whether rows go as a feed has them
   bool is_timed = false;       // whether they have times of their own
 
+  bool skips_unchanged() const { return !added.empty() && added[0].skipped_unchanged; }
+  // Whether it can only be found a repeat, or be refused.
+  bool is_rerun() const;
+  // The parts that it loads, if they are so few that the index is best read for them alone.
+  std::optional<PartSet> FewParts(const TableDefinition& definition) const;
   // The first instant at which a statement comes or goes.
   Instant since() const;
   // The instant at which a replacement must not leave far fewer keys in force.
@@ -26,16 +42,27 @@ struct LoadPlan {
 // Throws a wrong call if the options contradict each other.
 void CheckLoadOptions(const LoadOptions& options, bool is_feed);
 
-// `loads` are by rank: those of `date`, and the later ones if they are to be discarded.
+// Throws a wrong call if --part or --batch cannot name loads of this table.
+void CheckLoadNames(const TableDefinition& definition, bool by_parts, const std::string& batch);
+
+// Of a date's loads, which are by rank, the one in whose place `load` would come, or null.
+const Load* LoadInPlaceOf(std::span<const Load> of_date, const Load& load);
+
+// `loads` are by rank: those of `date`, and the later ones if they are to be discarded. `parts` are
+// the sorted names of those that a snapshot of parts is of.
 LoadPlan PlanLoad(const TableState& state, const std::vector<Load>& loads, Instant date,
-                  const LoadOptions& options);
+                  const LoadOptions& options, const std::vector<std::string>& parts);
 
-// Whether the new load repeats one that the table has. Refuses it if it has to.
-bool IsRepeat(const LoadPlan& plan, const Timeline& timeline, const std::string& input);
+// Whether the new loads only repeat those that the table has. Refuses them if they have to.
+// `changes` is what putting them in the others' place would do.
+bool IsRepeat(const LoadPlan& plan, const TableState& state, const Counts& changes,
+              const std::string& input);
 
-// These refuse what looks like an extract that went wrong.
+// Refuses a plan that adds or removes a statement which expire has frozen.
+void CheckNotFrozen(const LoadPlan& plan, const TableState& state);
+
+// Refuses what looks like an extract that went wrong.
 void CheckNotEmpty(const LoadPlan& plan, const LoadOptions& options, const std::string& input);
-bool LosesTooMany(int64_t lost, int64_t of, const LoadOptions& options);
 
 // Such as "snapshot, replace".
 std::string DescribeLoad(const LoadPlan& plan, const LoadOptions& options);

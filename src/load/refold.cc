@@ -16,17 +16,22 @@ namespace {
 
 LoadListEdit EditOf(const TableHandle& table, const TableState& base, const LoadPlan& plan) {
   const Timeline& timeline = base.timeline();
-  LoadListEdit edit{.order = OrderOf(table, base, plan.added)};
+  LoadListEdit edit{.order = OrderOf(table, base, {plan.added.begin(), plan.added.end()})};
   for (const Load& load : plan.removed) edit.removed.push_back(load.id);
   std::ranges::sort(edit.removed);
   const auto mark = [&](const Load& load) {
-    return SnapshotMark{.load = load.id, .instant = timeline.InstantOfDate(load.date)};
+    return SnapshotMark{
+        .load = load.id,
+        .instant = timeline.InstantOfDate(load.date),
+        .marks = {.part = load.of_part ? base.definition.PartNamed(load.name) : kNoPart}};
   };
   for (const Load& load : SnapshotsSince(*table.storage, base, plan.since())) {
-    if (!edit.Removes(load.id)) edit.snapshots.push_back(mark(load));
+    if (!edit.Removes(load.id)) edit.surviving.Add(mark(load));
   }
-  if (plan.added && plan.added->snapshot) edit.new_snapshot = mark(*plan.added);
-  edit.skip_unchanged = plan.added && plan.added->skipped_unchanged;
+  for (const Load& load : plan.added) {
+    if (load.snapshot) edit.added.Add(mark(load));
+  }
+  edit.skip_unchanged = plan.skips_unchanged();
   return edit;
 }
 
@@ -62,7 +67,7 @@ class SliceReviser {
            std::span<const Span> written) {
     if (written.empty() && reviser_.OnlyRepeats(before, incoming)) {
       ++tally.counts.unchanged;
-      ++tally.before_snapshot;
+      ++tally.parts[incoming[0].marks.part].held;
       return;
     }
     RevisedStatements& after = changes.after;
@@ -70,9 +75,9 @@ class SliceReviser {
     reviser_.Revise(key, before, incoming);
     tally.counts.unchanged += reviser_.repeated();
     if (is_timed_ && !incoming.empty()) CountLate(before, incoming);
-    if (reviser_.in_force_before_snapshot()) {
-      ++tally.before_snapshot;
-      if (incoming.empty() || incoming[0].deletes()) ++tally.snapshot_deletes;
+    if (const auto part = reviser_.met_part()) {
+      ++tally.parts[*part].held;
+      if (std::ranges::all_of(incoming, &Statement::deletes)) ++tally.parts[*part].deleted;
     }
     if (!reviser_.changed() && written.empty()) return after.Truncate(first);
 
@@ -151,31 +156,36 @@ class SliceReviser {
 class Refolder {
  public:
   Refolder(const TableHandle& table, const TableState& base, const LoadPlan& plan,
-           const Candidates* candidates)
+           const ScannedInput& input)
       : context_(table.context),
         base_(base),
         plan_(plan),
-        candidates_(candidates),
+        candidates_(input.candidates),
         edit_(EditOf(table, base, plan)),
+        few_parts_(plan.FewParts(base.definition)),
+        rules_{base.next_load,    base.timeline(),  !edit_.added.empty(),
+               plan.last_wins,    plan.follows_log, {},
+               input.part_numbers},
         removed_(table.context, *table.storage, {FilesOfRemoved(base, plan)}),
         index_(table, base, plan.since(),
-               edit_.new_snapshot ? std::nullopt : std::optional(own_count())) {}
+               edit_.added.empty() ? std::optional(own_count()) : std::nullopt) {
+    for (const SnapshotMark& mark : edit_.added.all()) {
+      if (!mark.is_conditional()) continue;
+      rules_.part_loads.resize(base.definition.parts.size() + 1);
+      rules_.part_loads[mark.marks.part] = mark.load;
+    }
+  }
 
   // About how many statements the whole range of hashes holds for it.
   int64_t work() const {
     return own_count() +
-           (edit_.new_snapshot ? index_.count() : std::min(index_.count(), 4 * own_count()));
+           (edit_.added.empty() ? std::min(index_.count(), 4 * own_count()) : index_.count());
   }
 
   // Only the rows that deferred keys need are left unwritten, unless it `writes`.
   RefoldedSlice Slice(PlaceRange range, bool writes) const {
-    const SettlementRules rules{base_.next_load, base_.timeline(), edit_.new_snapshot.has_value(),
-                                plan_.last_wins, plan_.follows_log};
-    Settled settled = candidates_ == nullptr ? Settled() : candidates_->Settle(range, rules);
-    const RefoldTally said{.statements = std::ssize(settled.statements),
-                           .digest = settled.digest,
-                           .uncompared_digest = settled.uncompared_digest,
-                           .conflict = settled.conflict};
+    Settled settled = candidates_ == nullptr ? Settled() : candidates_->Settle(range, rules_);
+    const RefoldTally said{.parts = settled.said, .conflict = settled.conflict};
     if (plan_.only_compares) return {{said}};
 
     const std::vector<Statement> stored = Stored(range, settled.statements);
@@ -197,7 +207,7 @@ class Refolder {
   }
 
   std::vector<Statement> Stored(PlaceRange range, std::span<const Statement> incoming) const {
-    if (edit_.new_snapshot) return index_.Scan(range);
+    if (!edit_.added.empty() && !few_parts_) return index_.Scan(range);
     std::vector<Statement> of_removed;
     removed_.Scan(range, of_removed);
     std::vector<uint64_t> hashes;
@@ -206,6 +216,7 @@ class Refolder {
         hashes.push_back(statement.hash_high);
     };
     std::ranges::for_each(incoming, add);
+    if (few_parts_) std::ranges::for_each(index_.ScanParts(range, *few_parts_), add);
     for (const Statement& statement : of_removed) {
       if (edit_.Removes(statement.load)) add(statement);
     }
@@ -221,7 +232,7 @@ class Refolder {
     std::span written = settled.written;
     // Taking loads away must always be possible, and leaves no key with more than it had.
     if (!incoming.empty()) RequireRoomForKey(context_, std::ssize(before) + std::ssize(incoming));
-    if (!edit_.new_snapshot) reviser.changes.after.all.reserve(before.size() + incoming.size());
+    if (edit_.added.empty()) reviser.changes.after.all.reserve(before.size() + incoming.size());
 
     while (!before.empty() || !incoming.empty()) {
       const bool is_old =
@@ -241,6 +252,8 @@ class Refolder {
   const LoadPlan& plan_;
   const Candidates* candidates_;
   LoadListEdit edit_;
+  std::optional<PartSet> few_parts_;
+  SettlementRules rules_;
   RunReader removed_;
   StatementIndex index_;
 };
@@ -253,10 +266,10 @@ FoldRules FoldRulesOf(const TableState& base, const LoadPlan& plan) {
 }
 
 Refolded Refold(const TableHandle& table, const TableState& base, const LoadPlan& plan,
-                const Candidates* candidates, PlaceRange range, Leftovers& leftovers,
+                const ScannedInput& input, PlaceRange range, Leftovers& leftovers,
                 StagedFiles* staging) {
   const Context& context = table.context;
-  const Refolder refolder(table, base, plan, candidates);
+  const Refolder refolder(table, base, plan, input);
   const int64_t slices = SliceCount(context, ExpectedIn(range, refolder.work()));
   Pipeline results(context, CountedTasks(slices, [&](int64_t slice) {
                      context.Report("working out versions", slice, slices);

@@ -23,11 +23,17 @@ struct Leftovers {
   RecordSorter<DeferredRecord> deferred;
 };
 
+// Nothing, where loads are only dropped.
+struct ScannedInput {
+  const Candidates* candidates = nullptr;
+  std::map<RowId, std::vector<PartId>> part_numbers;  // as in SettlementRules
+};
+
 FoldRules FoldRulesOf(const TableState& base, const LoadPlan& plan);
 
 // With no staging it only counts.
 Refolded Refold(const TableHandle& table, const TableState& base, const LoadPlan& plan,
-                const Candidates* candidates, PlaceRange range, Leftovers& leftovers,
+                const ScannedInput& input, PlaceRange range, Leftovers& leftovers,
                 StagedFiles* staging);
 
 }  // namespace zipchain

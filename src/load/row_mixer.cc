@@ -6,16 +6,21 @@
 #include "base/check.h"
 #include "base/error.h"
 #include "hashing/hashing.h"
+#include "table/parts.h"
 #include "values/sizes.h"
 
 namespace zipchain {
 
 RowMixer::RowMixer(const TableDefinition& definition, const std::vector<Batch>& rows)
-    : columns_(definition.columns), picks_(columns_.size()) {
+    : columns_(definition.columns),
+      part_column_(definition.PartColumn()),
+      null_part_(definition.PartNamed(kNullPart)),
+      picks_(columns_.size()) {
   if (rows.empty()) return;
   rows_ = Decode(Concatenate(rows));
   for (const Span& span : SpansOf(*rows_)) places_.emplace_back(span.row, places_.size());
   std::ranges::sort(places_);
+  if (part_column_) parts_ = PartNumbers(definition).Of(rows_->columns()[*part_column_]);
   for (const Column& column : columns_) {
     const Array& values = rows_->columns()[hashes_.size()];
     AddHashes(*values, ColumnSeed(definition.seed, column.id),
@@ -49,7 +54,8 @@ bool RowMixer::Conflict(int32_t a, int32_t b) const {
     return MaskOf(place).empty() || Says(MaskOf(place), columns_[i]);
   };
   for (size_t i = 0; i < columns_.size(); ++i) {
-    if (columns_[i].compared && HashOf(i, a) != HashOf(i, b) && gives(a, i) && gives(b, i))
+    if ((columns_[i].compared || columns_[i].overwritten) && HashOf(i, a) != HashOf(i, b) &&
+        gives(a, i) && gives(b, i))
       return true;
   }
   return false;
@@ -62,11 +68,18 @@ bool RowMixer::Same(const Sources& a, const Sources& b) const {
   return true;
 }
 
-uint64_t RowMixer::Fingerprint(const Sources& sources) const {
-  uint64_t sum = 0;
-  for (size_t i = 0; i < columns_.size(); ++i)
-    sum += columns_[i].compared ? HashOf(i, sources[i]) : 0;
-  return sum;
+void RowMixer::Describe(const Sources& sources, Statement& statement) const {
+  uint64_t overwritten = 0;
+  statement.fingerprint = 0;
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    if (columns_[i].compared) statement.fingerprint += HashOf(i, sources[i]);
+    if (columns_[i].overwritten) overwritten += HashOf(i, sources[i]);
+  }
+  statement.marks = {overwritten & RowMarks::kOverwrittenBits};
+  if (!part_column_) return;
+  const int32_t place = sources[*part_column_];
+  statement.marks.part = place == kNull ? null_part_ : parts_[place];
+  Invariant(statement.marks.part != kNoPart, "a table with partial rows has the part of NULL");
 }
 
 void RowMixer::Add(const Sources& sources, const std::string& mask, const Span& span) {

@@ -25,10 +25,12 @@ class RowMixer {
 
   // Lays the columns that a partial row gives over `sources`, and adds them to `mask`.
   void Overlay(int32_t place, Sources& sources, std::string& mask) const;
-  // Whether both give a compared column, with other values. A whole row gives all.
+  // Whether both give a compared or an overwritten column, with other values. A whole row gives
+  // all.
   bool Conflict(int32_t a, int32_t b) const;
   bool Same(const Sources& a, const Sources& b) const;
-  uint64_t Fingerprint(const Sources& sources) const;
+  // Gives the statement the fingerprint and the marks of that row.
+  void Describe(const Sources& sources, Statement& statement) const;
 
   void Add(const Sources& sources, const std::string& mask, const Span& span);
   // The rows that were added, as batches of versions with masks.
@@ -43,6 +45,9 @@ class RowMixer {
   Batch rows_;
   std::vector<std::pair<RowId, int32_t>> places_;  // sorted
   std::vector<std::vector<uint64_t>> hashes_;      // of each column
+  std::optional<size_t> part_column_;
+  PartId null_part_;
+  std::vector<PartId> parts_;
 
   std::vector<Sources> picks_;  // for each column, of each mixed row
   std::vector<std::string> masks_;

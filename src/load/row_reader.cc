@@ -65,10 +65,12 @@ std::vector<std::string> UnstoredColumns(const LoadOptions& options,
 }
 
 RowReader::RowReader(TableDefinition definition, const std::vector<InputFile>& files,
-                     const Input& input, const PartialRules& partial, LoadOptions options)
+                     const Input& input, const PartialRules& partial, LoadOptions options,
+                     RowScreen screen)
     : definition_(std::move(definition)),
       date_(partial.date),
       options_(std::move(options)),
+      screen_(std::move(screen)),
       zone_(ZoneOf(input, definition_.timeline)),
       deletions_(DeletionConditions(options_), RowConditions::Use::kDelete, definition_, files,
                  zone_),
@@ -77,6 +79,7 @@ RowReader::RowReader(TableDefinition definition, const std::vector<InputFile>& f
   Append(named_, RowConditions::ColumnsIn(options_.skip_when, RowConditions::Use::kSkip));
   Append(named_, options_.order_by);
   named_.push_back(options_.time_column);
+  named_.push_back(definition_.options.part_by);
   for (const InputFile& file : files) bindings_.emplace(&file, Bind(file, files, partial));
 
   if (!options_.time_column.empty())
@@ -176,8 +179,10 @@ std::vector<Array> RowReader::Values(const InputBatch& batch, const std::vector<
       continue;
     }
     // What a deletion has beside its key is not stored, so it need not fit.
-    const Array given = any_deleted ? Without(batch.Column(*name), is_key ? skipped : deleted)
-                                    : batch.Column(*name);
+    const bool tells_load = screen_.by_parts() && i == definition_.PartColumn();
+    const Array given = any_deleted
+                            ? Without(batch.Column(*name), is_key || tells_load ? skipped : deleted)
+                            : batch.Column(*name);
     values.push_back(batch.Convert(given, *name, column.type, zone_));
     const bool is_guessed = column.guessed || (is_key && !definition_.DeclaredType(column.name) &&
                                                !IsFeed(batch.file->format));
@@ -197,11 +202,13 @@ std::vector<Array> RowReader::Values(const InputBatch& batch, const std::vector<
 }
 
 bool RowReader::AddUndecoded(const InputBatch& batch, std::vector<uint64_t>& fingerprints,
+                             std::vector<uint64_t>& overwritten,
                              std::vector<uint64_t>& uncompared) const {
   return std::ranges::all_of(batch.undecoded.columns, [&](const auto& named) {
     const Column& column = definition_.columns[definition_.Find(named.first).value_or(0)];
+    std::vector<uint64_t>& others = column.overwritten ? overwritten : uncompared;
     return named.second->AddHashes(batch.undecoded.first, ColumnSeed(definition_.seed, column.id),
-                                   column.compared ? fingerprints : uncompared);
+                                   column.compared ? fingerprints : others);
   });
 }
 
@@ -209,8 +216,8 @@ std::vector<Array> RowReader::ValuesAt(const InputBatch& batch, const StatedRows
                                        std::span<const int32_t> picks) const {
   if (std::ranges::count(rows.values, nullptr) == 0) return Take(rows.values, picks);
   StatedRows decoded = Read(batch.Only(picks));
-  Invariant(std::ranges::equal(decoded.statements, picks, {}, &Statement::fingerprint,
-                               [&](int32_t row) { return rows.statements[row].fingerprint; }),
+  Invariant(std::ranges::equal(decoded.statements, picks, {}, &Statement::content,
+                               [&](int32_t row) { return rows.statements[row].content(); }),
             "a row has the same hash whether it is decoded or not");
   return std::move(decoded.values);
 }
@@ -228,7 +235,8 @@ StatedRows RowReader::Read(const InputBatch& batch) const {
   const std::vector<KeyHash> keys = definition_.HashKeysOf(rows.values);
   std::vector<uint64_t> fingerprints = definition_.Fingerprints(rows.values);
   rows.uncompared = definition_.UncomparedHashes(rows.values);
-  if (!AddUndecoded(batch, fingerprints, rows.uncompared)) {
+  std::vector<uint64_t> overwritten = definition_.OverwrittenHashes(rows.values);
+  if (!AddUndecoded(batch, fingerprints, overwritten, rows.uncompared)) {
     std::vector<int32_t> all(keys.size());
     std::iota(all.begin(), all.end(), 0);
     return Read(batch.Only(all));
@@ -239,6 +247,10 @@ StatedRows RowReader::Read(const InputBatch& batch) const {
                                deleted[i] ? 0 : fingerprints[i],
                                deleted[i] ? kNoRow : batch.first + i});
   }
+  for (size_t i = 0; i < overwritten.size(); ++i)
+    rows.statements[i].marks.overwritten =
+        deleted[i] ? 0 : overwritten[i] & RowMarks::kOverwrittenBits;
+  screen_.Pass(batch, rows);
   const Binding& binding = bindings_.at(batch.file);
   rows.masks = binding.partial.Mark(
       batch, IsFeed(batch.file->format) ? std::span(rows.sequence) : std::span<FeedNote>(),

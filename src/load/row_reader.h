@@ -6,6 +6,7 @@
 #include "input/source.h"
 #include "load/conditions.h"
 #include "load/partial_rows.h"
+#include "load/row_screen.h"
 #include "table/definition.h"
 
 namespace zipchain {
@@ -18,7 +19,8 @@ struct StatedRows {
   std::vector<bool> skipped;          // such a row has no values and says nothing
   Array masks;                        // of the partial rows, or null
   std::vector<FeedNote>
-      sequence;  // each row's time in UTC and its position, where those order them
+      sequence;         // each row's time in UTC and its position, where those order them
+  int64_t blocked = 0;  // of the skipped rows, those of erased keys
 };
 
 // The columns that the options use up, so that a table does not store them.
@@ -30,7 +32,9 @@ class RowReader {
  public:
   // `definition` has admitted the columns of the files.
   RowReader(TableDefinition definition, const std::vector<InputFile>& files, const Input& input,
-            const PartialRules& partial, LoadOptions options);
+            const PartialRules& partial, LoadOptions options, RowScreen screen);
+
+  const RowScreen& screen() const { return screen_; }
 
   // Refuses what breaks a rule.
   StatedRows Read(const InputBatch& batch) const;
@@ -57,12 +61,13 @@ class RowReader {
                             const std::vector<bool>& skipped) const;
 
   bool AddUndecoded(const InputBatch& batch, std::vector<uint64_t>& fingerprints,
-                    std::vector<uint64_t>& uncompared) const;
+                    std::vector<uint64_t>& overwritten, std::vector<uint64_t>& uncompared) const;
 
   TableDefinition definition_;
   Instant date_;
   LoadOptions options_;
 
+  RowScreen screen_;
   Zone zone_;
   std::map<const InputFile*, Binding> bindings_;
   RowConditions deletions_;

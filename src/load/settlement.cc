@@ -47,7 +47,9 @@ class Settlement {
     if (of_key.size() > 1) PutInOrder(of_key);
     while (!of_key.empty()) {
       size_t count = 1;
-      while (count < of_key.size() && of_key[count].instant == of_key[0].instant) ++count;
+      while (count < of_key.size() && of_key[count].instant == of_key[0].instant &&
+             rules_.LoadOf(of_key[count]) == rules_.LoadOf(of_key[0]))
+        ++count;
       count == 1 && !of_key[0].partial ? State(of_key[0]) : StateOneOf(of_key.first(count));
       of_key = of_key.subspan(count);
     }
@@ -69,7 +71,9 @@ class Settlement {
     pieces_.MoveTo(of_key[0].hash_high);
     sequence_.MoveTo(of_key[0].hash_high);
     if (sequence_.empty()) {
-      std::ranges::sort(of_key, {}, [](const Candidate& c) { return std::pair(c.instant, c.row); });
+      std::ranges::sort(of_key, {}, [&](const Candidate& c) {
+        return std::tuple(c.instant, rules_.LoadOf(c), c.row);
+      });
       return;
     }
     const auto of = [&](const Candidate& candidate) -> const RowSequence& {
@@ -146,11 +150,10 @@ class Settlement {
         const auto kind = part.partial   ? RowPart::Kind::kPartial
                           : part.deletes ? RowPart::Kind::kDeletion
                                          : RowPart::Kind::kWhole;
-        out_.parts.push_back(
-            {{part.hash_high, part.hash_low, rules_.load, part.instant, part.fingerprint, part.row},
-             kind,
-             &part != tie->data()});
-        sum += part.fingerprint;
+        RowPart& added =
+            out_.parts.emplace_back(RowPart{part.As(rules_.load), kind, &part != tie->data()});
+        added.said.partial = false;
+        sum += added.said.content();
       }
       merged.fingerprint = tie == ties.rbegin() ? sum : Combine(merged.fingerprint, sum);
     }
@@ -166,7 +169,8 @@ class Settlement {
     const size_t whole = tie.size() - partial.size();
     for (size_t i = 1; whole > 0 && i < tie.size(); ++i) {
       if (tie[i].deletes == tie[0].deletes &&
-          (tie[i].partial || tie[i].fingerprint == tie[0].fingerprint))
+          (tie[i].partial ||
+           (tie[i].fingerprint == tie[0].fingerprint && tie[i].marks == tie[0].marks)))
         continue;
       const std::vector<RowId> conflict = {std::min(tie[0].row, tie[i].row),
                                            std::max(tie[0].row, tie[i].row)};
@@ -179,17 +183,13 @@ class Settlement {
   }
 
   void State(const Candidate& winner) {
-    Statement& statement = out_.statements.emplace_back();
-    statement.hash_high = winner.hash_high;
-    statement.hash_low = winner.hash_low;
-    statement.load = rules_.load;
-    statement.instant = winner.instant;
-    statement.fingerprint = winner.fingerprint;
-    statement.row = winner.deletes ? kNoRow : winner.row;
-    statement.partial = winner.partial != 0;
+    Statement& statement = out_.statements.emplace_back(winner.As(rules_.LoadOf(winner)));
+    if (winner.deletes) statement.row = kNoRow;
     const uint64_t digest = DigestOf(statement, rules_.snapshot);
-    out_.digest += digest;
-    if (winner.uncompared != 0) out_.uncompared_digest += Combine(digest, winner.uncompared);
+    PartTally& said = out_.said[statement.marks.part];
+    ++said.statements;
+    said.digest += digest;
+    if (winner.uncompared != 0) said.uncompared_digest += Combine(digest, winner.uncompared);
   }
 
   const SettlementRules& rules_;
@@ -204,6 +204,10 @@ Settled SettleKeys(std::span<Candidate> candidates, std::span<OrderPiece> pieces
                    std::span<RowSequence> sequence, const SettlementRules& rules) {
   Invariant(sequence.empty() || sequence.size() == candidates.size(),
             "every row of a load has its place in the sequence, or none has");
+  for (Candidate& candidate : rules.part_numbers.empty() ? std::span<Candidate>() : candidates) {
+    candidate.marks.part =
+        std::prev(rules.part_numbers.upper_bound(candidate.row))->second[candidate.marks.part];
+  }
   Settled settled;
   settled.statements.reserve(candidates.size());
   settled.written.reserve(

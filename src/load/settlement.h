@@ -6,9 +6,11 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <vector>
 
 #include "history/fold.h"
+#include "load/part_tally.h"
 
 namespace zipchain {
 
@@ -22,8 +24,12 @@ struct Candidate {
   Instant instant = 0;
   uint64_t fingerprint = 0;
   RowId row = 0;  // a deletion has one too, by which an error finds it
+  RowMarks marks;
 
   KeyHash key() const { return {hash_high, hash_low}; }
+  Statement As(LoadId load) const {
+    return {hash_high, hash_low, load, instant, fingerprint, row, partial != 0, marks};
+  }
 };
 
 // A stretch of the sort key by which a row wins, filled up with zeros.
@@ -66,8 +72,7 @@ struct Settled {
   // Of the statements that are partial, in their order. Their own fingerprints are of what was
   // said.
   std::vector<RowPart> parts;
-  uint64_t digest = 0;
-  uint64_t uncompared_digest = 0;
+  PartTallies said;
   std::vector<RowId> conflict;  // the first two rows that tie and differ, or none
 };
 
@@ -76,7 +81,14 @@ struct SettlementRules {
   Timeline timeline;
   bool snapshot = false;
   bool last_wins = false;
-  bool follows_log = false;  // and not the time in UTC
+  bool follows_log = false;        // and not the time in UTC
+  std::vector<LoadId> part_loads;  // by part, where each has a load of its own in place of `load`
+  // For each scan, by its first row: the table's numbers for those that it gave to parts.
+  std::map<RowId, std::vector<PartId>> part_numbers;
+
+  LoadId LoadOf(const Candidate& candidate) const {
+    return part_loads.empty() ? load : part_loads[candidate.marks.part];
+  }
 };
 
 // Each list is sorted by key hash. The last two are of all the candidates, or are empty.

@@ -34,17 +34,19 @@ struct SpreadTicket {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoadOptions, kind, rerun, delete_when, time_column, order_by,
                                    skip_unchanged, evolve, max_delete, dry_run, partial, last_wins,
-                                   also_delete_when, skip_when)
+                                   also_delete_when, skip_when, parts, parts_present, batch)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Counts, rows, opened, closed, reopened, removed, unchanged,
-                                   incomplete, late)
+                                   incomplete, late, overwritten, blocked)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SpillFile, name, bytes, body, block, checksum, count, places,
                                    words)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SpilledCandidates, rows, order, sequence)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RefoldTally, counts, statements, digest, uncompared_digest,
-                                   versions, open_versions, before_snapshot, snapshot_deletes, lost,
-                                   unwritten, deferred, conflict)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StagedLoad, end, instants, tally, fetched, rows, statements,
-                                   ends, provisional)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PartTally, statements, digest, uncompared_digest, held, deleted,
+                                   lost)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PartTallies, by_part)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RefoldTally, counts, parts, versions, open_versions, unwritten,
+                                   deferred, conflict)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StagedLoad, end, instants, parts, tally, fetched, rows,
+                                   statements, ends, provisional)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SpreadReport, staged, candidates, unwritten, deferred)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SpreadTicket, location, commit, schema, date, time_zone, options,
                                    so_far)

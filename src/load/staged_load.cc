@@ -1,13 +1,13 @@
 #include "load/staged_load.h"
 
 #include "table/index.h"
-#include "table/said_columns.h"
 
 namespace zipchain {
 
 void StagedLoad::Add(const StagedLoad& other) {
   end = std::max(end, other.end);
   instants.Include(other.instants);
+  parts.insert(other.parts.begin(), other.parts.end());
   tally.Add(other.tally);
   fetched += other.fetched;
   Append(rows, other.rows);
@@ -24,8 +24,8 @@ void Enact(const TableHandle& table, const LoadPlan& plan, const StagedLoad& sta
   std::ranges::sort(state.dropped);
   const auto is_dropped = [&](LoadId id) { return std::ranges::binary_search(state.dropped, id); };
   std::erase_if(loads, [&](const Load& load) { return is_dropped(load.id); });
-  if (plan.added) {
-    loads.insert(std::ranges::upper_bound(loads, plan.added->rank(), {}, &Load::rank), *plan.added);
+  for (const Load& load : plan.added) {
+    loads.insert(std::ranges::upper_bound(loads, load.rank(), {}, &Load::rank), load);
     ++state.next_load;
   }
   state.next_row = std::max(state.next_row, staged.end);
@@ -43,10 +43,6 @@ void Enact(const TableHandle& table, const LoadPlan& plan, const StagedLoad& sta
   });
   if (!staged.statements.empty()) state.runs.push_back(staged.statements);
   if (!staged.completed.empty()) state.runs.push_back(staged.completed);
-  if (std::ranges::any_of(staged.completed, &RunFile::partial)) {
-    state.reader_features.insert(kPartialRowsFeature);
-    state.writer_features.insert(kPartialRowsFeature);
-  }
   MergeRuns(table, state, staging);
   MergeEnds(table, state, staging);
 }

@@ -1,6 +1,8 @@
 // What a load or a correction has written and counted, and how that becomes the next state.
 #pragma once
 
+#include <map>
+
 #include "load/key_changes.h"
 #include "load/plan.h"
 
@@ -10,6 +12,8 @@ namespace zipchain {
 struct StagedLoad {
   RowId end = 0;  // of the row ids that the input has used
   Bounds<Instant> instants;
+  // For each scan, by its first row: the parts that it met, by the numbers that it gave them.
+  std::map<RowId, std::map<PartId, std::string>> parts;
   RefoldTally tally;
   int64_t fetched = 0;
   std::vector<SpanFile> rows;

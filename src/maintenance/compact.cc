@@ -1,12 +1,191 @@
+// Compaction folds the ends into the rows, parts open versions from closed ones, and moves the
+// statements that a new day does not need to the cold run. Row ids stay. Loads that land meanwhile
+// are put on top of the result.
+
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.h"
 #include "maintenance/maintenance.h"
-#include "table/rewrite.h"
+#include "sort/batch_sorter.h"
+#include "table/changes.h"
+#include "table/ends.h"
+#include "table/index_rewrite.h"
+#include "table/ledger.h"
+#include "table/said_columns.h"
+#include "table/scan.h"
+#include "table/span_writer.h"
+#include "values/sort_key.h"
 
 namespace zipchain {
+namespace {
+
+struct Rewritten {
+  std::vector<SpanFile> rows;
+  std::vector<SpanFile> ends;
+  RewrittenIndex index;
+};
+
+// Whether a file would come out of compaction as it went in.
+bool IsSettled(const TableHandle& table, const EndsReader& ends, const SpanFile& file) {
+  if (file.ends.empty() || !file.bounded) return false;
+  const Tuning& tuning = table.context.tuning();
+  const SpanReader reader(*table.storage, file);
+  const bool is_large = file.count * 4 >= tuning.row_group_rows * tuning.file_row_groups ||
+                        file.bytes * 4 >= MemoryPlan::kLargestBatch * tuning.file_row_groups;
+  if (!is_large) return false;
+  // An import writes open and closed versions side by side, which no read can skip apart.
+  Instant last_end = file.ends.most == kForever ? kForever : kDawn;
+  for (const SpanReader::Group& group : reader.groups()) {
+    if (group.ends.least < std::exchange(last_end, group.ends.most)) return false;
+  }
+  for (int group = 0; group < std::ssize(reader.groups()); ++group) {
+    const std::vector<Span> spans = reader.ReadSpans(group);
+    if (std::ranges::any_of(spans, &Span::empty) || !ends.Of(spans).empty()) return false;
+  }
+  return true;
+}
+
+class RowSplit {
+ public:
+  RowSplit(const Context& context, const TableState& state, StagedFiles& staging,
+           const NeededRows& needed)
+      : context_(context),
+        needed_(needed),
+        open_(context, staging, StoredColumnsOf(state)),
+        dormant_(context, staging, StoredColumnsOf(state)),
+        closed_writer_(context, staging, StoredColumnsOf(state)),
+        closed_(context),
+        ends_(context, staging) {}
+
+  // A row is stored once, with its last version. The others stay in the ends.
+  void KeepLast(std::vector<Span>& versions) {
+    if (versions.size() == 1) return;
+    const std::scoped_lock lock(mutex_);
+    ends_.Add(std::span(versions).first(versions.size() - 1));
+    versions.erase(versions.begin(), versions.end() - 1);
+  }
+
+  void Add(int worker, const Batch& versions) {
+    const std::vector<Span> spans = SpansOf(*versions);
+    std::vector<int32_t> open;
+    std::vector<int32_t> closed;
+    std::vector<int32_t> dormant;
+    for (const int32_t i : needed_.Among(spans)) {
+      if (spans[i].end == kForever) {
+        open.push_back(i);
+      } else {
+        (spans[i].empty() ? dormant : closed).push_back(i);
+      }
+    }
+
+    dormant_.Add(worker, Take(versions, dormant));
+    open_.Add(worker, Take(versions, open));
+    closed_.Add(versions, closed, SortKeys({Take(ColumnOf(*versions, SpanPart::kEnd), closed)}));
+  }
+
+  void Finish(Rewritten& out) {
+    Append(out.rows, open_.Finish());
+    Append(out.rows, dormant_.Finish());
+    Pipeline by_end(context_, Then(closed_.Finish(), WithoutKeys));
+    while (const auto versions = by_end.Next()) closed_writer_.Add(*versions);
+    Append(out.rows, closed_writer_.Finish());
+    out.ends = ends_.Finish();
+  }
+
+ private:
+  Context context_;
+  const NeededRows& needed_;
+  RowsWriter open_;
+  RowsWriter dormant_;
+  SpanWriter closed_writer_;
+  BatchSorter closed_;
+  std::mutex mutex_;
+  EndsWriter ends_;
+};
+
+Rewritten RewriteFiles(const TableHandle& table, const TableState& state, StagedFiles& staging) {
+  NeededRows needed(table.context);
+  Rewritten out{.index = RewriteIndex(table, state, state.definition, {}, staging, needed)};
+
+  std::vector<SpanFile> unsettled;
+  {
+    const EndsReader ends(table, state.ends);
+    for (const SpanFile& file : ReadLedger(*table.storage, state).rows) {
+      (IsSettled(table, ends, file) ? out.rows : unsettled).push_back(file);
+    }
+  }
+  RowSplit split(table.context, state, staging, needed);
+  const ScanSelection selection{
+      .columns = StoredColumnsOf(state),
+      .keep = [&](std::vector<Span>& versions) { split.KeepLast(versions); },
+      .dormant = true,
+      .files = unsettled};
+  ForEachBatch(table.context, Scan(table, state, selection, "compacting rows"),
+               [&](int worker, const Batch& versions) { split.Add(worker, versions); });
+  split.Finish(out);
+  return out;
+}
+
+std::set<std::string> NamesOfFiles(FileTree& storage, const TableState& state) {
+  std::set<std::string> names;
+  for (const FileRef& file : FilesOf(storage, state)) names.insert(file.name);
+  return names;
+}
+
+// Puts what was committed since `base` on top of its rewritten form.
+void Rebase(const TableHandle& table, const TableState& base, const Rewritten& rewritten,
+            TableState& head) {
+  const std::set<std::string> replaced = NamesOfFiles(*table.storage, base);
+  const auto is_replaced = [&](const FileRef& file) { return replaced.contains(file.name); };
+  const auto put_below = [&](std::vector<SpanFile>& files, const std::vector<SpanFile>& older) {
+    std::erase_if(files, is_replaced);
+    files.insert(files.begin(), older.begin(), older.end());
+  };
+  Unarchive(*table.storage, head);
+
+  put_below(head.recent.rows, rewritten.rows);
+  put_below(head.ends, rewritten.ends);
+  std::erase_if(head.runs, [&](const IndexRun& run) { return is_replaced(run.at(0)); });
+  std::erase_if(head.dropped,
+                [&](LoadId id) { return std::ranges::binary_search(base.dropped, id); });
+
+  // The split holds only if the newer commits left the cold time alone.
+  bool split_holds = head.dropped.empty();
+  for (const IndexRun& run : head.runs) {
+    for (const RunFile& file : run) split_holds &= file.instants.least > rewritten.index.cold_until;
+  }
+  head.cold = split_holds ? rewritten.index.cold : IndexRun();
+  head.cold_until = rewritten.index.cold_until;
+  head.runs.insert(head.runs.begin(),
+                   {split_holds ? IndexRun() : rewritten.index.cold, rewritten.index.hot});
+  std::erase_if(head.runs, [](const IndexRun& run) { return run.empty(); });
+  ++head.generation;
+}
+
+}  // namespace
 
 CommitResult Compact(const TableHandle& table) {
-  return Rewrite(table, {.operation = kCompaction}, {.is_done = [](const TableState& state) {
-                   return state.summary.operation == kCompaction;
-                 }});
+  const CommitResult summary{.operation = kCompaction};
+  std::optional<TableState> base;
+  std::optional<StagedFiles> staging;
+  Rewritten rewritten;
+  return Transact(table, [&](Transaction& transaction) -> std::optional<CommitResult> {
+    TableState& head = transaction.state();
+    if (head.definition.columns.empty() || head.summary.operation == kCompaction) {
+      return transaction.Skip(summary);
+    }
+    if (!base || base->generation != head.generation) {
+      base.reset();
+      rewritten = RewriteFiles(table, head, staging.emplace(table.storage, head.commit() + 1));
+      staging->Sync();
+      base = head;
+    }
+    Rebase(table, *base, rewritten, head);
+    return transaction.Commit(summary, &*staging);
+  });
 }
 
 }  // namespace zipchain

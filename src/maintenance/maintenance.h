@@ -1,12 +1,15 @@
-// What keeps a table fast, small and sound. None of it changes an answer.
+// What keeps a table fast, small and sound. The first three commands change its past, and the
+// others no answer.
 #pragma once
 
 #include "table/log.h"
 
 namespace zipchain {
 
-// Folds the ends into the rows, parts open versions from closed ones, and moves the statements
-// that a new day does not need out of its way.
+CommitResult Erase(const TableHandle& table, const EraseOptions& options);
+CommitResult Expire(const TableHandle& table, const std::string& before, bool dry_run);
+CommitResult Alter(const TableHandle& table, const AlterOptions& options);
+
 CommitResult Compact(const TableHandle& table);
 
 // `keep` is in microseconds.

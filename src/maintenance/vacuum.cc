@@ -1,6 +1,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "load/import/import.h"
 #include "maintenance/maintenance.h"
 #include "table/ledger.h"
 
@@ -54,6 +55,12 @@ VacuumResult Vacuum(const TableHandle& table, int64_t keep, bool dry_run) {
           const auto info = storage.Stat(name);
           if (!info || (keep > 0 && info->modified > since)) continue;
           result.files.push_back(name);
+          result.bytes += info->bytes;
+        }
+        // It may have what was forgotten.
+        if (const auto info = storage.Stat(kRepairFile);
+            info && !state.forgotten.empty() && result.horizon >= state.forgotten.commit) {
+          result.files.emplace_back(kRepairFile);
           result.bytes += info->bytes;
         }
         if (result.files.empty()) result.horizon = state.horizon;

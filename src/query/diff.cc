@@ -133,6 +133,7 @@ RowStream Diff(const TableHandle& table, const std::string& from, const std::str
   const TableDefinition definition = state.definition.OrDeclared();
   const Instant before = state.timeline().ParseInstant(from, "--from");
   const Instant after = state.timeline().ParseInstant(to, "--to");
+  RequireUnexpired(state, std::min(before, after));
   const ScanSelection selection{.columns = definition.columns,
                                 .period = {std::min(before, after), std::max(before, after)},
                                 .keep = KeepIf([=](const Span& span) {

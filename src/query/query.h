@@ -20,6 +20,9 @@ struct JoinedStream {
 
 JoinedStream JoinFacts(const TableHandle& table, const Input& facts, const JoinOptions& options);
 
+// Refuses a question about an instant that expire has forgotten.
+void RequireUnexpired(const TableState& state, Instant instant);
+
 // The versions of each key of --key-value, oldest first, from the index.
 std::vector<std::vector<Version>> VersionsOfKeys(const TableHandle& table, const TableState& state,
                                                  const std::vector<std::string>& key_values);

@@ -3,14 +3,13 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "input/text/records.h"
+#include "load/named_keys.h"
 #include "query/presenter.h"
 #include "query/query.h"
 #include "sort/batch_sorter.h"
 #include "table/index.h"
 #include "table/rows_by_id.h"
 #include "table/scan.h"
-#include "values/convert.h"
 #include "values/sort_key.h"
 
 namespace zipchain {
@@ -38,36 +37,6 @@ std::vector<std::string> NamesOf(const ReadOptions& options, const TableDefiniti
   return names;
 }
 
-std::vector<std::string> PartsOfKey(const std::string& text, size_t count) {
-  if (count == 1) return {text};
-  const TextDialect dialect;
-  std::vector<TextField> fields;
-  if (!Guard([&] { return RecordCutter(text, dialect, 1, true).Next(fields); }).ok() ||
-      fields.size() != count) {
-    WrongCall("--key-value ", Quoted(text), " must have the key's ", count,
-              " parts, with commas between them and ",
-              "double quotes around a part that holds one");
-  }
-  std::vector<std::string> parts;
-  std::string buffer;
-  for (const TextField& field : fields) parts.emplace_back(field.Value(dialect, buffer));
-  return parts;
-}
-
-KeyHash HashOfKey(const TableDefinition& definition, const std::string& text) {
-  const std::vector<size_t> keys = definition.KeyColumns();
-  const std::vector<std::string> parts = PartsOfKey(text, keys.size());
-  std::vector<Array> values(definition.columns.size());
-  for (size_t i = 0; i < keys.size(); ++i) {
-    const auto value = Guard([&] {
-      return Convert(FromTexts({parts[i]}), definition.columns[keys[i]].type, {Zone("UTC")});
-    });
-    if (!value.ok()) WrongCall("--key-value ", value.status().message());
-    values[keys[i]] = *value;
-  }
-  return definition.HashKeysOf(values)[0];
-}
-
 Tasks<Batch> Sorted(const Context& context, const Tasks<Batch>& versions,
                     const VersionPresenter& presenter) {
   BatchSorter sorter(context);
@@ -90,6 +59,14 @@ Tasks<Batch> ShareOf(Tasks<Batch> tasks, int part, int parts) {
 }
 
 }  // namespace
+
+void RequireUnexpired(const TableState& state, Instant instant) {
+  const std::optional<Instant> first = state.forgotten.expired_before;
+  if (first && instant < *first) {
+    Refuse("expire has forgotten the history before ", state.timeline().Format(*first),
+           ", so the table cannot tell what was in force then; ask for that date or a later one");
+  }
+}
 
 std::vector<std::vector<Version>> VersionsOfKeys(const TableHandle& table, const TableState& state,
                                                  const std::vector<std::string>& key_values) {
@@ -117,6 +94,7 @@ RowStream Read(const TableHandle& table, const ReadOptions& options) {
   const TableDefinition definition = state.definition.OrDeclared();
   const VersionPresenter presenter(definition, NamesOf(options, definition), options.sort);
   const Period period = PeriodOf(options, state.timeline());
+  RequireUnexpired(state, period.to);
   Tasks<Batch> versions;
   if (options.key_values.empty()) {
     versions = Scan(table, state, {.columns = presenter.columns(), .period = period});

@@ -174,7 +174,9 @@ TableSurvey SurveyTable(const TableHandle& table, const TableState& state) {
       survey.days[DayNumber(load.date - survey.first_day)].loaded = true;
     LoadStats& counts = stats.loads.emplace_back(
         LoadStats{state.timeline().Format(load.date), load.snapshot ? "snapshot" : "changes"});
-    if (load.amendment) counts.kind = "amendment";
+    if (load.role() != LoadRole::kPlain)
+      counts.kind = std::array{"part", "batch", "amendment"}[static_cast<size_t>(load.role()) - 1];
+    counts.name = load.name;
     for (Part& part : parts) {
       counts.opened += part.loads[load.id].opened;
       counts.closed += part.loads[load.id].closed;

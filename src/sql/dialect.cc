@@ -92,9 +92,10 @@ std::string SqlDialect::TypeName(const arrow::DataType& type) const {
 }
 
 std::string SqlDialect::Same(const std::string& a, const std::string& b) const {
-  // Hive 2's optimizer takes <=> for =, and so drops the rows with a NULL.
-  if (is(Engine::kHive) && version_ < 4)
-    return Cat("coalesce(", a, " = ", b, ", ", a, " IS NULL AND ", b, " IS NULL)");
+  // In a filter, Hive 2.1 drops rows with a NULL under <=>, and Hive 3.1 keeps all under coalesce.
+  if (is(Engine::kHive))
+    return Cat("((", a, " = ", b, " AND ", a, " IS NOT NULL AND ", b, " IS NOT NULL) OR (", a,
+               " IS NULL AND ", b, " IS NULL))");
   return a + (is(Engine::kDuckDb) ? " IS NOT DISTINCT FROM " : " <=> ") + b;
 }
 

@@ -85,6 +85,9 @@ class Job {
       WrongCall("this engine cannot compare the nested column ", Quoted(field.name()),
                 "; leave it out with --columns");
     }
+    if (definition_.columns[*column].overwritten)
+      WrongCall("the job would let the overwritten column ", Quoted(field.name()),
+                " go stale; leave it out with --columns");
     columns_.push_back(name);
     inserted_.push_back(name);
     if (definition_.IsKey(*column)) keys_.push_back(name);

@@ -7,7 +7,6 @@
 #include "table/ends.h"
 #include "table/group_walk.h"
 #include "table/ledger.h"
-#include "table/rewrite.h"
 #include "table/rows_by_id.h"
 
 namespace zipchain {

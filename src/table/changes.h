@@ -10,6 +10,9 @@
 
 namespace zipchain {
 
+// The operation of a commit that rewrote files and changed no version.
+inline constexpr const char* kCompaction = "compact";
+
 // Tells a commit from every other, even from one of its number in a folder put back from a backup.
 struct CommitId {
   int64_t number = -1;

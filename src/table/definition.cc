@@ -21,6 +21,35 @@ void CheckNames(std::vector<std::string>& names, std::string_view flag) {
   }
 }
 
+// Of the columns that pass the test; none if there are none.
+std::vector<uint64_t> SumOfHashes(const TableDefinition& definition,
+                                  const std::vector<Array>& values, const auto& counts) {
+  std::vector<uint64_t> sums;
+  for (size_t i = 0; i < definition.columns.size(); ++i) {
+    if (!counts(i)) continue;
+    if (sums.empty()) sums.resize(definition.KeyOf(values).at(0)->length());
+    if (values[i])
+      AddHashes(*values[i], ColumnSeed(definition.seed, definition.columns[i].id), sums);
+  }
+  return sums;
+}
+
+void CheckRoles(TableSettings& options) {
+  CheckNames(options.overwrite, "--overwrite");
+  for (const std::string& name : options.overwrite) {
+    if (FindName(options.key, name) || FindName(options.no_compare, name) ||
+        FindName(options.drop, name))
+      WrongCall("the column ", Quoted(name),
+                " of --overwrite cannot be in --key, --no-compare or --drop");
+  }
+  const std::string& part = options.part_by;
+  if (FindName(options.no_compare, part) || FindName(options.overwrite, part) ||
+      FindName(options.drop, part))
+    WrongCall("the column ", Quoted(part), " of --part-by must be a key column or a compared one");
+}
+
+}  // namespace
+
 std::map<std::string, std::string> CommentsIn(const std::vector<std::string>& given) {
   std::vector<std::string> names;
   for (const std::string& comment : given) {
@@ -36,8 +65,6 @@ std::map<std::string, std::string> CommentsIn(const std::vector<std::string>& gi
   return comments;
 }
 
-}  // namespace
-
 bool Column::AnswersTo(std::string_view other) const {
   return SameName(name, other) || FindName(former_names, other);
 }
@@ -46,7 +73,8 @@ TableDefinition TableDefinition::From(const TableOptions& options, uint64_t seed
   TableDefinition definition{
       .options = {options.key, options.types, options.no_compare, options.drop, options.grain,
                   options.interval, options.open_end, options.start_column, options.end_column,
-                  options.version_column, CommentsIn(options.comments), options.table_comment},
+                  options.version_column, CommentsIn(options.comments), options.table_comment,
+                  options.overwrite, std::string(Trim(options.part_by))},
       .seed = seed};
   definition.Settle();
   return definition;
@@ -65,6 +93,7 @@ void TableDefinition::Settle() {
   CheckNames(options.key, "--key");
   CheckNames(options.no_compare, "--no-compare");
   CheckNames(options.drop, "--drop");
+  CheckRoles(options);
   std::vector<std::string> added = {options.start_column, options.end_column};
   if (!options.version_column.empty()) added.push_back(options.version_column);
   CheckNames(added, "--start-column, --end-column or --version-column");
@@ -126,6 +155,26 @@ bool TableDefinition::IsKey(size_t column) const {
                              [&](const auto& key) { return columns[column].AnswersTo(key); });
 }
 
+std::optional<size_t> TableDefinition::PartColumn() const {
+  return options.part_by.empty() ? std::nullopt : Find(options.part_by);
+}
+
+PartId TableDefinition::PartNamed(std::string_view name) const {
+  const auto found = std::ranges::find(parts, name);
+  return found == parts.end() ? kNoPart : static_cast<PartId>(found - parts.begin() + 1);
+}
+
+PartId TableDefinition::AddPart(const std::string& name) {
+  if (const PartId known = PartNamed(name); known != kNoPart) return known;
+  if (parts.size() == kMostParts) {
+    Refuse("the column ", Quoted(options.part_by), " has more than the ", Grouped(kMostParts),
+           " values that parts can have; --part-by is for a shard or a region, so name another "
+           "with alter");
+  }
+  parts.push_back(name);
+  return static_cast<PartId>(parts.size());
+}
+
 std::optional<std::string> TableDefinition::WhyReserved(std::string_view name) const {
   if (Lower(name).starts_with(kReservedPrefix)) {
     return Cat("starts with ", kReservedPrefix, ", which zipchain keeps for itself");
@@ -145,7 +194,9 @@ void TableDefinition::AddColumn(int id, const std::string& name, const Type& typ
   Invariant(places.Add(name, columns.size()), "no name belongs to two columns");
   Column& column =
       columns.emplace_back(Column{.id = id, .name = name, .type = type, .since = since});
-  column.compared = !FindName(options.no_compare, name) && !IsKey(columns.size() - 1);
+  column.overwritten = FindName(options.overwrite, name).has_value();
+  column.compared =
+      !column.overwritten && !FindName(options.no_compare, name) && !IsKey(columns.size() - 1);
 }
 
 void TableDefinition::Rename(const std::string& from, const std::string& to) {
@@ -198,14 +249,14 @@ std::vector<uint64_t> TableDefinition::Fingerprints(const std::vector<Array>& va
   return sums;
 }
 
+std::vector<uint64_t> TableDefinition::OverwrittenHashes(const std::vector<Array>& values) const {
+  return SumOfHashes(*this, values, [&](size_t i) { return columns[i].overwritten; });
+}
+
 std::vector<uint64_t> TableDefinition::UncomparedHashes(const std::vector<Array>& values) const {
-  std::vector<uint64_t> sums;
-  for (size_t i = 0; i < columns.size(); ++i) {
-    if (columns[i].compared || IsKey(i)) continue;
-    if (sums.empty()) sums.resize(KeyOf(values).at(0)->length());
-    if (values[i]) AddHashes(*values[i], ColumnSeed(seed, columns[i].id), sums);
-  }
-  return sums;
+  return SumOfHashes(*this, values, [&](size_t i) {
+    return !columns[i].compared && !columns[i].overwritten && !IsKey(i);
+  });
 }
 
 std::string TableDefinition::DescribeKey(const std::vector<Array>& values, int64_t row) const {

@@ -21,6 +21,8 @@ namespace zipchain {
 // Columns of the table's own files, and of binlog inputs, start with this.
 inline constexpr std::string_view kReservedPrefix = "_zc_";
 
+inline constexpr size_t kMostParts = 1024;
+
 struct Column {
   int id = 0;  // in Parquet files and fingerprints; never used twice
   std::string name;
@@ -30,6 +32,7 @@ struct Column {
   Instant since = kDawn;  // loads dated before this need not have it
   bool guessed = false;   // whether its type was told from JSON's values
   bool untyped = false;   // and whether those have all been NULL so far
+  bool overwritten = false;
 
   UnknownFields unknown;
 
@@ -50,14 +53,21 @@ struct TableSettings {
   std::string version_column;
   std::map<std::string, std::string> comments;  // by any name of their columns
   std::string table_comment;
+  std::vector<std::string> overwrite;
+  std::string part_by;
   UnknownFields unknown;
 };
+
+// From the values of --comment.
+std::map<std::string, std::string> CommentsIn(const std::vector<std::string>& given);
 
 struct TableDefinition {
   TableSettings options;  // with the defaults filled in
   Timeline timeline;
   uint64_t seed = 0;            // of the hashes; being random, it is also the table's identity
   std::vector<Column> columns;  // none before the first load with rows; only the methods add to it
+  std::vector<std::string>
+      parts;  // the values met in the part column, as text; the first is part 1
   UnknownFields unknown;
   NameIndex places;  // of the columns, by all their names
   NameIndex declared_places;
@@ -76,6 +86,12 @@ struct TableDefinition {
   std::vector<size_t> AllColumns() const;
   std::vector<std::string> Names() const;
   bool IsKey(size_t column) const;
+  // Nothing if the table has no parts, or has yet to get that column.
+  std::optional<size_t> PartColumn() const;
+  // kNoPart if it has not been met.
+  PartId PartNamed(std::string_view name) const;
+  // Gives its number, and adds it if it is new. Refuses one too many.
+  PartId AddPart(const std::string& name);
 
   // Why no column may have this name, or nothing.
   std::optional<std::string> WhyReserved(std::string_view name) const;
@@ -93,7 +109,8 @@ struct TableDefinition {
   std::vector<Array> KeyOf(const std::vector<Array>& values) const;
   std::vector<KeyHash> HashKeysOf(const std::vector<Array>& values) const;
   std::vector<uint64_t> Fingerprints(const std::vector<Array>& values) const;
-  // The same of the columns that are neither compared nor of the key; none if there are none.
+  // The same of the overwritten columns, and of those of --no-compare; none if there are none.
+  std::vector<uint64_t> OverwrittenHashes(const std::vector<Array>& values) const;
   std::vector<uint64_t> UncomparedHashes(const std::vector<Array>& values) const;
   // Such as "id='7', region='eu'".
   std::string DescribeKey(const std::vector<Array>& values, int64_t row) const;

@@ -12,20 +12,19 @@ namespace {
 
 class Ranks {
  public:
-  Ranks(std::shared_ptr<FileTree> storage, const TableState& state,
-        const std::optional<Load>& added)
+  Ranks(std::shared_ptr<FileTree> storage, const TableState& state, const std::vector<Load>& added)
       : storage_(std::move(storage)), unread_(state.archives) {
     for (const Load& load : state.recent.loads) recent_[load.id] = load.rank();
-    if (added) recent_[added->id] = added->rank();
+    for (const Load& load : added) recent_[load.id] = load.rank();
   }
 
-  LoadRank Of(LoadId id) {
+  const LoadRank& Of(LoadId id) {
     if (const auto found = recent_.find(id); found != recent_.end()) return found->second;
     const std::scoped_lock lock(mutex_);
     for (; !old_.contains(id); unread_.pop_back()) {
       if (unread_.empty()) Fail("the index speaks of a load that the log lacks; run verify");
       for (const Load& load : ReadLedger(*storage_, {.archives = {unread_.back()}}).loads)
-        old_[load.id] = load.rank();
+        old_.emplace(load.id, load.rank());
     }
     return old_[id];
   }
@@ -47,10 +46,9 @@ std::vector<IndexRun> RunsOf(const TableState& state, bool with_cold) {
 }  // namespace
 
 PositionOrder OrderOf(const TableHandle& table, const TableState& state,
-                      const std::optional<Load>& added) {
-  return PositionOrder([ranks = std::make_shared<Ranks>(table.storage, state, added)](LoadId id) {
-    return ranks->Of(id);
-  });
+                      const std::vector<Load>& added) {
+  return PositionOrder([ranks = std::make_shared<Ranks>(table.storage, state, added)](
+                           LoadId id) -> const LoadRank& { return ranks->Of(id); });
 }
 
 StatementIndex::StatementIndex(const TableHandle& table, const TableState& state, Instant since,
@@ -65,6 +63,13 @@ std::vector<Statement> StatementIndex::Scan(PlaceRange range) const {
   std::vector<Statement> statements;
   statements.reserve(ExpectedIn(range, count()) * 11 / 10);
   reader_.Scan(range, statements);
+  Arrange(statements);
+  return statements;
+}
+
+std::vector<Statement> StatementIndex::ScanParts(PlaceRange range, const PartSet& parts) const {
+  std::vector<Statement> statements;
+  reader_.ScanParts(range, parts, statements);
   Arrange(statements);
   return statements;
 }

@@ -13,7 +13,7 @@ namespace zipchain {
 
 // Finds loads by their ids, and reads the archive only for one that is not recent.
 PositionOrder OrderOf(const TableHandle& table, const TableState& state,
-                      const std::optional<Load>& added = {});
+                      const std::vector<Load>& added = {});
 
 // Whether the statements from `since` on cannot be told without the cold run.
 inline bool ReadsCold(const TableState& state, Instant since) {
@@ -31,16 +31,21 @@ class StatementIndex {
   int64_t count() const { return reader_.count(); }
 
   std::vector<Statement> Scan(PlaceRange range) const;
+  // Only the statements that are of these parts, which may be some of a key's.
+  std::vector<Statement> ScanParts(PlaceRange range, const PartSet& parts) const;
   // May give other keys too, whose high words are the same.
   std::vector<Statement> Probe(std::span<const uint64_t> hashes) const;
 
-  // Calls visit(worker, statements) for every key, on all threads.
+  // Calls visit(worker, statements) for every key, on all threads. `parts` is as for ScanParts.
   template <typename Visit>
-  void ForEachKey(std::string_view stage, const Visit& visit) const {
+  void ForEachKey(std::string_view stage, const Visit& visit,
+                  const PartSet* parts = nullptr) const {
     const int64_t slices = SliceCount(context_, count());
     ForEachParallel(context_, Counter(slices), [&](int worker, int64_t slice) {
       context_.Report(stage, slice, slices);
-      const std::vector<Statement> statements = Scan(PartOf(kAllPlaces, slice, slices));
+      const PlaceRange range = PartOf(kAllPlaces, slice, slices);
+      const std::vector<Statement> statements =
+          parts != nullptr ? ScanParts(range, *parts) : Scan(range);
       for (std::span rest = statements; !rest.empty();) visit(worker, TakeKey(rest, rest[0].key()));
     });
   }

@@ -25,6 +25,8 @@ class FieldWriter {
   void Optional(const char* name, const T& value) {
     if constexpr (requires { value.empty(); }) {
       if (!value.empty()) json_[name] = value;
+    } else if constexpr (requires { value.has_value(); }) {
+      if (value) json_[name] = *value;
     } else if (value != T()) {
       json_[name] = value;
     }
@@ -48,6 +50,10 @@ class FieldReader {
   void operator()(const char* name, auto& value) { Take(name).get_to(value); }
   void Optional(const char* name, auto& value) {
     if (json_.contains(name)) Take(name).get_to(value);
+  }
+  template <typename T>
+  void Optional(const char* name, std::optional<T>& value) {
+    if (json_.contains(name)) value = Take(name).get<T>();
   }
   void As(const char* name, auto& value, const auto& /*encode*/, const auto& decode) {
     value = decode(Take(name));

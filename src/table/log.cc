@@ -36,7 +36,9 @@ const std::map<std::string, int64_t Counts::*> kCounts = {{"rows", &Counts::rows
                                                           {"removed", &Counts::removed},
                                                           {"unchanged", &Counts::unchanged},
                                                           {"incomplete", &Counts::incomplete},
-                                                          {"late", &Counts::late}};
+                                                          {"late", &Counts::late},
+                                                          {"overwritten", &Counts::overwritten},
+                                                          {"blocked", &Counts::blocked}};
 
 CommitSummary SummaryOf(const CommitResult& result) {
   CommitSummary summary{result.commit, result.operation, result.date,
@@ -80,6 +82,10 @@ TableState ReadCommit(FileTree& storage, std::optional<int64_t> commit) {
   if (*commit < 0 || *commit > newest.commit()) {
     WrongCall("there is no commit ", *commit, "; the newest is ", newest.commit());
   }
+  if (*commit < newest.forgotten.commit) {
+    Fail("commit ", *commit, " is from before the ", newest.forgotten.operation, " of commit ",
+         newest.forgotten.commit, ", and would bring back what that forgot");
+  }
   if (*commit < newest.horizon) {
     Fail("vacuum has removed commit ", *commit, "; the oldest that is kept is ", newest.horizon);
   }
@@ -113,6 +119,7 @@ Transaction::Transaction(TableHandle table, TableState base)
 }
 
 std::optional<CommitResult> Transaction::Commit(CommitResult summary, StagedFiles* earlier) {
+  NoteFeatures(state_);
   ArchiveOldLoads(table_.context, state_, staging_);
   summary.commit = state_.commit() + 1;
   summary.committed = true;
@@ -201,6 +208,7 @@ CommitResult Restore(const TableHandle& table, int64_t commit) {
     state.next_load = head.next_load;
     state.next_row = head.next_row;
     state.horizon = head.horizon;
+    if (state.reshaped != head.reshaped) state.reshaped = head.commit() + 1;
     state.generation = head.generation + 1;
     return transaction.Commit(summary);
   });

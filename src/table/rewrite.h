@@ -1,29 +1,31 @@
-// The service that writes a table's rows, ends and statements anew, through a filter and a mapping.
+// The service that changes a table's past: its statements through a filter or a revision, and its
+// rows through a filter and into other columns.
 //
-// Ends are folded into the rows, open versions are parted from closed ones, and the statements that
-// a new day does not need move to the cold run. Row ids stay. Loads may land meanwhile: they are
-// put on top of the result, and the work is done again only if one of them met a key that is left
-// out.
+// Versions follow from the new statements by the fold. Row ids stay, and so does every file that
+// has nothing to lose. If a load lands meanwhile the index is worked out again on top of it, and of
+// the rows only its files are left to do.
 #pragma once
 
-#include "table/log.h"
-#include "table/spans.h"
+#include <functional>
+
+#include "table/index_rewrite.h"
 
 namespace zipchain {
 
-// The operation of a commit that rewrote files and changed no version.
-inline constexpr const char* kCompaction = "compact";
-
 struct RewriteRules {
-  // Whether a key stays, with all its statements and rows.
-  std::function<bool(KeyHash)> keeps_key;
-  // Gives other values for a batch of versions. It must leave their hashes as they are.
-  std::function<Batch(const Batch&)> map_rows;
-  // Whether there is nothing to do at this commit.
-  std::function<bool(const TableState&)> is_done;
+  std::vector<KeyHash> without;  // sorted; these keys go, with every row that has them
+  IndexRules index;
+  bool sheds = false;              // whether every row must go that no statement needs
+  std::set<int> outdated_columns;  // ids; a file that has one gets the new definition's columns
+  std::string forgets;             // what no older commit may bring back, for the user
 };
 
+// Changes what else must change in `next`, which starts as `base`. Gives nothing if there is
+// nothing to do. It is called again for each try.
+using RewritePlan = std::function<std::optional<RewriteRules>(
+    const TableState& base, TableState& next, StagedFiles& staging)>;
+
 CommitResult Rewrite(const TableHandle& table, const CommitResult& summary,
-                     const RewriteRules& rules);
+                     const RewritePlan& plan);
 
 }  // namespace zipchain

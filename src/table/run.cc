@@ -17,11 +17,13 @@ class Layout {
       : load_(file.loads),
         instant_(file.instants),
         row_(file.rows, 1),
-        partial_(Bounds<int>{0, int{file.partial}}) {}
+        partial_(Bounds<int>{0, int{file.partial}}),
+        overwritten_(Bounds<uint64_t>{0, file.overwritten ? RowMarks::kOverwrittenBits : 0}),
+        part_(file.parts) {}
 
   int64_t width() const {
     return static_cast<int64_t>(kFixed + load_.width() + instant_.width() + row_.width() +
-                                partial_.width());
+                                partial_.width() + overwritten_.width() + part_.width());
   }
 
   void Put(const Statement& statement, uint8_t* at) const {
@@ -33,6 +35,8 @@ class Layout {
     instant_.Put(statement.instant - instant_.base(), at);
     row_.Put(statement.deletes() ? 0 : statement.row - row_.base(), at);
     partial_.Put(uint64_t{statement.partial}, at);
+    overwritten_.Put(statement.marks.overwritten, at);
+    part_.Put(statement.marks.part - part_.base(), at);
   }
 
   // In place, since copying what was just written field by field stalls the processor.
@@ -46,6 +50,15 @@ class Layout {
     const uint64_t row = row_.Get(at);
     statement.row = row == 0 ? kNoRow : static_cast<RowId>(row + row_.base());
     statement.partial = partial_.Get(at) != 0;
+    if (!has_marks_) return;
+    const uint64_t overwritten = overwritten_.Get(at);
+    statement.marks = {overwritten, part_.Get(at) + part_.base()};
+  }
+
+  // `end` is that of the record.
+  PartId PartBefore(const uint8_t* end) const {
+    const uint8_t* at = end - part_.width();
+    return static_cast<PartId>((part_.Get(at) + part_.base()) % PartSet().size());
   }
 
  private:
@@ -54,6 +67,9 @@ class Layout {
   PackedNumber instant_;
   PackedNumber row_;  // 0 is a deletion
   PackedNumber partial_;
+  PackedNumber overwritten_;
+  PackedNumber part_;
+  bool has_marks_ = overwritten_.width() + part_.width() + part_.base() > 0;
 };
 
 }  // namespace
@@ -88,8 +104,11 @@ void RunWriter::WriteFile() {
     file.loads.Include(statement.load);
     file.instants.Include(statement.instant);
     file.partial |= statement.partial;
+    file.overwritten |= statement.marks.overwritten != 0;
+    file.parts.Include(statement.marks.part);
     if (!statement.deletes()) file.rows.Include(statement.row);
   }
+  if (file.parts.most == kNoPart) file.parts = {};
   const Layout layout(file);
   const auto put = [&](int64_t first, int64_t count, uint8_t* at) {
     for (int64_t i = 0; i < count; ++i) layout.Put(pending_[first + i], at + (i * layout.width()));
@@ -124,6 +143,17 @@ void RunReader::Scan(PlaceRange range, std::vector<Statement>& out) const {
     if (!file.hashes.Meets(range)) continue;
     Open(file)->Scan(range, [&out, layout = Layout(file)](const uint8_t* at) {
       layout.Get(at, out.emplace_back());
+    });
+  }
+}
+
+void RunReader::ScanParts(PlaceRange range, const PartSet& parts,
+                          std::vector<Statement>& out) const {
+  for (const RunFile& file : files_) {
+    if (!file.hashes.Meets(range) || file.parts.empty()) continue;
+    const Layout layout(file);
+    Open(file)->Scan(range, [&, width = layout.width()](const uint8_t* at) {
+      if (parts[layout.PartBefore(at + width)]) layout.Get(at, out.emplace_back());
     });
   }
 }

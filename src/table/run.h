@@ -2,6 +2,7 @@
 // of key hash follow one another. docs/format.md has the layout of a record.
 #pragma once
 
+#include <bitset>
 #include <span>
 
 #include "base/cache.h"
@@ -10,6 +11,8 @@
 #include "table/state.h"
 
 namespace zipchain {
+
+using PartSet = std::bitset<2 * kMostParts>;
 
 class RunWriter {
  public:
@@ -30,7 +33,7 @@ class RunWriter {
   IndexRun run_;
 };
 
-// Opens files when they are first needed, and keeps few open. Safe to share between threads. Both
+// Opens files when they are first needed, and keeps few open. Safe to share between threads. Its
 // methods append to `out`, in key order within each file.
 class RunReader {
  public:
@@ -40,6 +43,7 @@ class RunReader {
 
   int64_t count() const { return count_; }
   void Scan(PlaceRange range, std::vector<Statement>& out) const;
+  void ScanParts(PlaceRange range, const PartSet& parts, std::vector<Statement>& out) const;
   // Only the statements with these high words, which ascend.
   void Probe(std::span<const uint64_t> hashes, std::vector<Statement>& out) const;
 

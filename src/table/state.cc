@@ -20,8 +20,22 @@ constexpr size_t kEnvelopeBytes = kOpening.size() + 18;
 
 std::string Envelope(std::string_view rest) { return Cat(kOpening, Hex(HashBytes(rest)), "\","); }
 
-// What this release can read and write beyond the format itself.
-const std::set<std::string> kKnownFeatures = {kPartialRowsFeature};
+// What this release can read and write beyond the format itself, and whether a state uses it.
+const std::map<std::string, bool (*)(const TableState&)> kKnownFeatures = {
+    {kPartialRowsFeature,
+     [](const TableState& state) {
+       return std::ranges::any_of(state.runs, [](const IndexRun& run) {
+         return std::ranges::any_of(run, &RunFile::partial);
+       });
+     }},
+    {"overwritten-columns",
+     [](const TableState& state) { return !state.definition.options.overwrite.empty(); }},
+    {"parts", [](const TableState& state) { return !state.definition.options.part_by.empty(); }},
+    {"batches",
+     [](const TableState& state) {
+       return std::ranges::count(state.recent.loads, LoadRole::kBatch, &Load::role) > 0;
+     }},
+    {"forgetting", [](const TableState& state) { return !state.forgotten.empty(); }}};
 
 void RequireFeatures(const std::set<std::string>& features, std::string_view verb,
                      const std::string& location) {
@@ -73,7 +87,7 @@ int64_t CountOf(const IndexRun& run) {
 uint64_t DigestOf(const Statement& statement, bool of_snapshot) {
   const uint64_t key = Combine(statement.hash_high, statement.hash_low);
   return Combine(Combine(key, of_snapshot ? 0 : statement.instant),
-                 statement.deletes() ? 0 : Mix(statement.fingerprint) | 1);
+                 statement.deletes() ? 0 : Mix(statement.content()) | 1);
 }
 
 std::string EncodeState(const TableState& state) {
@@ -82,9 +96,17 @@ std::string EncodeState(const TableState& state) {
   try {
     rest = Cat(R"("format":)", kFormat, ",", json.dump().substr(1), "\n");
   } catch (const Json::type_error&) {
-    WrongCall("a column name is not UTF-8");
+    WrongCall("the name of a column, a part or a batch is not UTF-8");
   }
   return Envelope(rest) + rest;
+}
+
+void NoteFeatures(TableState& state) {
+  for (const auto& [name, is_used] : kKnownFeatures) {
+    if (!is_used(state)) continue;
+    state.reader_features.insert(name);
+    state.writer_features.insert(name);
+  }
 }
 
 void RequireWritable(const TableState& state, const std::string& location) {

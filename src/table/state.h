@@ -40,8 +40,10 @@ struct RunFile : FileRef {
   Bounds<uint64_t> hashes;
   Bounds<LoadId> loads;
   Bounds<Instant> instants;
-  Bounds<RowId> rows;    // leaves out deletions
-  bool partial = false;  // whether a statement is; only then has each record a byte for that
+  Bounds<RowId> rows;        // leaves out deletions
+  bool partial = false;      // whether a statement is; only then has each record a byte for that
+  bool overwritten = false;  // whether a statement has a second fingerprint
+  Bounds<PartId> parts;      // empty if none has a part
   UnknownFields unknown;
 };
 
@@ -58,9 +60,16 @@ struct Load {
   uint64_t digest = 0;     // of those, in any order
   Bounds<Instant> instants;
   uint64_t uncompared_digest = 0;  // of their --no-compare columns
+  bool of_part = false;
+  std::string name;  // of the part, or else of the batch
   UnknownFields unknown;
 
-  LoadRank rank() const { return {date, amendment, id}; }
+  LoadRole role() const {
+    if (amendment) return LoadRole::kAmendment;
+    if (of_part) return LoadRole::kPart;
+    return name.empty() ? LoadRole::kPlain : LoadRole::kBatch;
+  }
+  LoadRank rank() const { return {date, role(), name, id}; }
 };
 
 // The two lists that grow by a line a day.
@@ -86,6 +95,17 @@ struct CommitSummary {
   std::string time;
   int64_t loads_dropped = 0;
   std::map<std::string, int64_t> counts;
+};
+
+// What erase, expire and alter have left behind.
+struct Forgetting {
+  int64_t commit = 0;     // the last that forgot values; those before it cannot be read
+  std::string operation;  // of that commit
+  IndexRun erased;        // for each key its hash, and the last instant at which it is blocked
+  std::optional<Instant> expired_before;
+  UnknownFields unknown;
+
+  bool empty() const { return commit == 0; }
 };
 
 struct TableState {
@@ -115,10 +135,18 @@ struct TableState {
   IndexRun cold;
   Instant cold_until = kDawn;
   std::vector<LoadId> dropped;  // sorted; archives and runs may still hold them
+  Forgetting forgotten;
+  // The digests of the loads below this id were worked out again from what is stored of them.
+  LoadId recounted_loads = 0;
+  int64_t reshaped = 0;  // the last commit after which the same row shows other values
   UnknownFields unknown;
 
   int64_t commit() const { return summary.commit; }
   const Timeline& timeline() const { return definition.timeline; }
+  // The last instant at which no statement may come or go.
+  Instant frozen_until() const {
+    return forgotten.expired_before ? timeline().InstantOfDate(*forgotten.expired_before) : kDawn;
+  }
 };
 
 int64_t CountOf(const IndexRun& run);
@@ -126,6 +154,8 @@ int64_t CountOf(const IndexRun& run);
 // import can carry a row's share from day to day.
 uint64_t DigestOf(const Statement& statement, bool of_snapshot = false);
 
+// Adds the features that the state has begun to use.
+void NoteFeatures(TableState& state);
 // Refuses, by its name, a feature that a program must know to commit on this state.
 void RequireWritable(const TableState& state, const std::string& location);
 

@@ -33,6 +33,8 @@ void Fields(auto& io, Is<RunFile> auto& file) {
   io("instants", file.instants);
   io("rows", file.rows);
   io.Optional("partial", file.partial);
+  io.Optional("overwritten", file.overwritten);
+  io.Optional("parts", file.parts);
   io.Rest(file.unknown);
 }
 
@@ -54,6 +56,8 @@ void Fields(auto& io, Is<Load> auto& load) {
   io("digest", load.digest);
   io("instants", load.instants);
   io.Optional("uncompared_digest", load.uncompared_digest);
+  io.Optional("of_part", load.of_part);
+  io.Optional("name", load.name);
   io.Rest(load.unknown);
 }
 
@@ -86,6 +90,8 @@ void Fields(auto& io, Is<TableSettings> auto& settings) {
   io("version_column", settings.version_column);
   io.Optional("comments", settings.comments);
   io.Optional("table_comment", settings.table_comment);
+  io.Optional("overwrite", settings.overwrite);
+  io.Optional("part_by", settings.part_by);
   io.Rest(settings.unknown);
 }
 
@@ -100,6 +106,7 @@ void Fields(auto& io, Is<Column> auto& column) {
   io("since", column.since);
   io.Optional("guessed", column.guessed);
   io.Optional("untyped", column.untyped);
+  io.Optional("overwritten", column.overwritten);
   io.Rest(column.unknown);
 }
 
@@ -107,7 +114,16 @@ void Fields(auto& io, Is<TableDefinition> auto& definition) {
   io("options", definition.options);
   io("seed", definition.seed);
   io("columns", definition.columns);
+  io.Optional("parts", definition.parts);
   io.Rest(definition.unknown);
+}
+
+void Fields(auto& io, Is<Forgetting> auto& forgotten) {
+  io("commit", forgotten.commit);
+  io("operation", forgotten.operation);
+  io.Optional("erased", forgotten.erased);
+  io.Optional("expired_before", forgotten.expired_before);
+  io.Rest(forgotten.unknown);
 }
 
 void Fields(auto& io, Is<TableState> auto& state) {
@@ -130,6 +146,9 @@ void Fields(auto& io, Is<TableState> auto& state) {
   io("dropped", state.dropped);
   io.Optional("reader_features", state.reader_features);
   io.Optional("writer_features", state.writer_features);
+  io.Optional("forgotten", state.forgotten);
+  io.Optional("recounted_loads", state.recounted_loads);
+  io.Optional("reshaped", state.reshaped);
   io.Rest(state.unknown);
 }
 

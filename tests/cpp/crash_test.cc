@@ -52,7 +52,7 @@ Files Survivors(MemoryStorage& storage, Fault fault) {
 Files TableOfFourDays(bool empty = false) {
   const auto storage = std::make_shared<MemoryStorage>();
   const TableHandle table = TableOn(storage);
-  CreateTable(table, {.key = {"id"}});
+  CreateTable(table, {.key = {"id"}, .part_by = "v"});
   if (empty) return storage->files();
   LoadLines(table, "2022-01-01", {"id,v", "1,a", "2,a", "3,a", "4,a"},
             {.kind = LoadKind::kSnapshot});
@@ -74,7 +74,10 @@ std::vector<Command> Commands() {
   return {
       {"changes", [](S s) { LoadLines(s, "2022-01-05", {"id,v", "1,z", "9,z"}); }},
       {"snapshot",
-       [](S s) { LoadLines(s, "2022-01-05", {"id,v", "1,z"}, {.kind = LoadKind::kSnapshot}); }},
+       [](S s) {
+         LoadLines(s, "2022-01-05", {"id,v", "1,z"},
+                   {.kind = LoadKind::kSnapshot, .max_delete = 100});
+       }},
       {"replace",
        [](S s) { LoadLines(s, "2022-01-02", {"id,v", "3,z"}, {.rerun = Rerun::kReplace}); }},
       {"amend", [](S s) { LoadLines(s, "2022-01-02", {"id,v", "3,z"}, {.rerun = Rerun::kAmend}); }},
@@ -85,9 +88,18 @@ std::vector<Command> Commands() {
          LoadLines(s, "2022-01-02", {"id", "3", "9"},
                    {.rerun = Rerun::kAmend, .partial = "absent"});
        }},
+      {"parts",
+       [](S s) {
+         LoadLines(s, "2022-01-02", {"id,v", "1,a", "3,z"},
+                   {.kind = LoadKind::kSnapshot, .parts_present = true});
+       }},
+      {"batch", [](S s) { LoadLines(s, "2022-01-02", {"id,v", "3,z"}, {.batch = "0900"}); }},
+      {"erase", [](S s) { Erase(s, {.key_values = {"1"}}); }},
+      {"expire", [](S s) { Expire(s, "2022-01-03", false); }},
+      {"alter", [](S s) { Alter(s, {.remove = {"v"}, .types = "id:int", .part_by = "id"}); }},
       {"backfill", BackfillOneDay},
       {"rollback", [](S s) { Rollback(s, "2022-01-02", false); }},
-      {"drop_load", [](S s) { DropLoad(s, "2022-01-02", false); }},
+      {"drop_load", [](S s) { DropLoads(s, {"2022-01-02"}); }},
       {"restore", [](S s) { Restore(s, 2); }},
       {"rename", [](S s) { RenameColumn(s, "v", "w"); }},
       {"compact", [](S s) { Compact(s); }},
@@ -172,7 +184,7 @@ TEST_P(CrashOfPublish, IsMendedByTheNextRun) {
   const TableHandle table = TableOn(std::make_shared<MemoryStorage>(TableOfFourDays()));
   const auto first = std::make_shared<MemoryStorage>();
   Publish(table, {first, "out"}, {.layout = GetParam(), .format = "hive", .columns = {"v", "id"}});
-  DropLoad(table, "2022-01-02", false);
+  DropLoads(table, {"2022-01-02"});
   LoadLines(table, "2022-01-07", {"id,v", "1,z"});
   const auto clean = std::make_shared<MemoryStorage>(first->files());
   Publish(table, {clean, "out"}, {});
@@ -207,7 +219,7 @@ TEST_P(CrashOfIceberg, LeavesTheOldSnapshotOrTheNew) {
   if (GetParam()) publish(first);
   const Lines before = ReadIceberg(first->files(), names).rows;
   LoadLines(table, "2022-01-07", {"id,v", "1,z"});
-  DropLoad(table, "2022-01-03", false);
+  DropLoads(table, {"2022-01-03"});
   const auto clean = std::make_shared<MemoryStorage>(first->files());
   publish(clean);
   const Lines after = ReadIceberg(clean->files(), names).rows;

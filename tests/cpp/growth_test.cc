@@ -68,7 +68,7 @@ TEST_F(Growth, AWriterFeatureStopsEveryCommitAndNoRead) {
       [&] { Compact(table); },
       [&] { Vacuum(table, 0, false); },
       [&] { Restore(table, 1); },
-      [&] { DropLoad(table, "2022-01-02", false); },
+      [&] { DropLoads(table, {"2022-01-02"}); },
       [&] { SpreadLines(table, "2022-01-03", {"id,v", "1,c"}, {}, 1); }};
   for (const auto& command : commands)
     EXPECT_THAT(Guard(command).message(),

@@ -3,9 +3,11 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
+#include <string>
 #include <tuple>
 #include <vector>
 
@@ -17,12 +19,24 @@ namespace zipchain::test {
 // A row of the columns v and w, as v + 3w, in which 0 is NULL; or none for a deletion.
 using Value = std::optional<int>;
 
+inline std::string PartName(int value) {
+  return value % 3 == 0 ? "\\N" : std::to_string(value % 3);
+}
+
 struct ModelLoad {
   Instant date = 0;
   bool snapshot = false;
   std::map<std::pair<int, Instant>, Value> said;  // by key and instant
   int note = 0;                                   // the --no-compare column of its rows
   std::map<std::pair<int, Instant>, int> lacks;   // of its partial rows: 1 for v, 2 for w, or both
+
+  int role = 0;                 // 0 plain, 1 of a part, 2 a batch, 3 an amendment
+  std::string name;             // a part's is its value of v
+  Instant earliest = kForever;  // at which it spoke when it was loaded
+  bool rewritten = false;       // by an erase or an alter
+
+  auto rank() const { return std::tie(date, role, name); }
+  bool is_named() const { return role == 1 || role == 2; }
 
   bool Repeats(const ModelLoad& other) const {
     return date == other.date && snapshot == other.snapshot && said == other.said &&
@@ -46,30 +60,116 @@ struct ModelVersion {
 
 enum class Outcome : uint8_t { kCommitted, kNothing, kRefused };
 
+enum class RoleOfW : uint8_t { kCompared, kOverwritten, kRemoved };
+
 struct Model {
   Instant unit = kDay;
-  std::vector<ModelLoad> loads;  // by date, and then in the order of that date's loads
+  RoleOfW w = RoleOfW::kCompared;
+  std::vector<ModelLoad> loads;    // by date, and then in the order of that date's loads
+  std::map<int, Instant> blocked;  // the erased keys, and until when
+  Instant expired_before = kDawn;
 
-  Outcome Apply(const ModelLoad& load, Rerun rerun) {
-    const auto own = std::ranges::equal_range(loads, load.date, {}, &ModelLoad::date);
-    auto place = own.end();
-    if (rerun == Rerun::kDiscardLater) {
-      place = loads.erase(own.begin(), loads.end());
-    } else if (!own.empty() && rerun == Rerun::kRefuse) {
-      return std::ranges::any_of(own, [&](const ModelLoad& other) { return load.Repeats(other); })
-                 ? Outcome::kNothing
-                 : Outcome::kRefused;
-    } else if (!own.empty()) {
-      if (load.Equals(rerun == Rerun::kAmend ? own.back() : own.front())) return Outcome::kNothing;
-      if (rerun == Rerun::kReplace) place = loads.erase(own.begin());
+  bool IsFrozen(const ModelLoad& load) const { return load.earliest < expired_before + unit; }
+
+  // As the table takes it.
+  ModelLoad Screened(ModelLoad load) const {
+    const auto is_blocked = [&](const auto& entry) {
+      const auto [key, instant] = entry.first;
+      return blocked.contains(key) && std::min(instant, load.date) <= blocked.at(key);
+    };
+    std::erase_if(load.said, is_blocked);
+    std::erase_if(load.lacks, is_blocked);
+    for (auto& [place, value] : load.said) {
+      if (w == RoleOfW::kRemoved && value) *value %= 3;
     }
-    loads.insert(place, load);
+    for (auto& [place, lacks] : load.lacks) lacks |= w == RoleOfW::kRemoved ? 2 : 0;
+    return load;
+  }
+
+  // Unless it `compares`, a load that is there already is not known again.
+  Outcome Apply(ModelLoad load, Rerun rerun, bool compares = true) {
+    load.rewritten = false;
+    load.earliest = load.snapshot ? load.date + unit - 1 : kForever;
+    for (const auto& [place, value] : load.said)
+      load.earliest = std::min(load.earliest, place.second);
+    if (rerun == Rerun::kAmend) load.role = 3;
+
+    const auto own = std::ranges::equal_range(loads, load.date, {}, &ModelLoad::date);
+    auto old = std::ranges::find(own, load.rank(), &ModelLoad::rank);
+    if (old == own.end() && load.role == 0 && rerun == Rerun::kReplace && !own.empty() &&
+        own[0].role == 3)
+      old = own.begin();
+    auto gone = std::pair(old, old);
+    if (rerun == Rerun::kDiscardLater) {
+      gone = {own.begin(), loads.end()};
+    } else if (rerun == Rerun::kAmend) {
+      if (compares && !own.empty() && !own.back().is_named() && load.Equals(own.back()))
+        return Outcome::kNothing;
+    } else if (rerun == Rerun::kRefuse) {
+      const auto is_twin = [&](const ModelLoad& other) {
+        return load.Repeats(other) &&
+               (load.is_named() ? other.rank() == load.rank() : !other.is_named());
+      };
+      if ((compares || old != own.end()) && std::ranges::any_of(own, is_twin))
+        return Outcome::kNothing;
+      if (old != own.end()) return Outcome::kRefused;
+    } else if (old != own.end()) {
+      if (compares && load.Equals(*old)) return Outcome::kNothing;
+      ++gone.second;
+    }
+    const auto is_frozen = std::bind_front(&Model::IsFrozen, this);
+    if (IsFrozen(load) || std::any_of(gone.first, gone.second, is_frozen)) return Outcome::kRefused;
+    loads.erase(gone.first, gone.second);
+    loads.insert(std::ranges::upper_bound(loads, load.rank(), {}, &ModelLoad::rank), load);
     return Outcome::kCommitted;
   }
 
-  Outcome Drop(Instant from, Instant to) {
-    const auto within = [&](const ModelLoad& load) { return from <= load.date && load.date <= to; };
-    return std::erase_if(loads, within) > 0 ? Outcome::kCommitted : Outcome::kNothing;
+  // The loads of one call, which are committed together or not at all.
+  Outcome ApplyAll(const std::vector<ModelLoad>& parts, Rerun rerun, bool compares = true) {
+    Model next = *this;
+    Outcome all = Outcome::kNothing;
+    for (const ModelLoad& load : parts) {
+      const Outcome one = next.Apply(load, rerun, compares);
+      if (one == Outcome::kRefused) return one;
+      all = std::min(all, one);
+      if (rerun == Rerun::kDiscardLater) rerun = Rerun::kRefuse;
+    }
+    *this = next;
+    return all;
+  }
+
+  Outcome Drop(const std::function<bool(const ModelLoad&)>& goes) {
+    if (std::ranges::any_of(loads,
+                            [&](const ModelLoad& load) { return goes(load) && IsFrozen(load); }))
+      return Outcome::kRefused;
+    return std::erase_if(loads, goes) > 0 ? Outcome::kCommitted : Outcome::kNothing;
+  }
+
+  // Takes every load again, after `blocked` or `w` has changed.
+  void Rewrite() {
+    for (ModelLoad& load : loads) {
+      load = Screened(load);
+      load.rewritten = true;
+    }
+  }
+
+  void Erase(int key, bool forever) {
+    const Instant newest = loads.empty() ? kDawn : loads.back().date + unit - 1;
+    Instant& until = blocked.try_emplace(key, kDawn).first->second;
+    until = std::max(until, forever ? kForever : newest);
+    Rewrite();
+  }
+
+  // With no row, nothing tells what a key is in another type.
+  void ForgetIfOnlyDeleted(int key) {
+    const auto has_row = [&](const auto& entry) {
+      return entry.first.first == key && entry.second;
+    };
+    if (std::ranges::any_of(
+            loads, [&](const ModelLoad& load) { return std::ranges::any_of(load.said, has_row); }))
+      return;
+    for (ModelLoad& load : loads)
+      std::erase_if(load.said, [&](const auto& entry) { return entry.first.first == key; });
   }
 
   // By key, then start.
@@ -82,14 +182,21 @@ struct Model {
     for (const int key : keys) {
       Value in_force;
       for (const auto& [start, value] : LastOfEachUnit(key)) {
-        if (value == in_force) continue;
+        if (value && in_force && !Differ(*value, *in_force)) {
+          versions.back().value = *value;
+          continue;
+        }
         if (in_force) versions.back().end = start;
         if (value) versions.push_back({key, *value, start});
         in_force = value;
       }
     }
+    std::erase_if(versions,
+                  [&](const ModelVersion& version) { return version.end <= expired_before; });
     return versions;
   }
+
+  bool Differ(int a, int b) const { return w == RoleOfW::kCompared ? a != b : a % 3 != b % 3; }
 
   std::map<Instant, Value> LastOfEachUnit(int key) const {
     std::map<std::pair<Instant, size_t>, std::pair<Value, int>> by_position;
@@ -105,6 +212,8 @@ struct Model {
     Value preceding;
     for (auto [position, said] : by_position) {
       auto& [value, lacks] = said;
+      const ModelLoad& load = loads[position.second];
+      if (load.role == 1 && !value && !(preceding && PartName(*preceding) == load.name)) continue;
       if ((lacks & 1) != 0) *value += preceding.value_or(0) % 3;
       if ((lacks & 2) != 0) *value += preceding.value_or(0) / 3 * 3;
       preceding = last[position.first / unit * unit] = value;

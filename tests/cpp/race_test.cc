@@ -23,29 +23,45 @@ std::shared_ptr<MemoryStorage> ThreeDays() {
 
 TEST(Race, EveryPairOfCommandsGivesTheResultOfSomeOrder) {
   using S = const TableHandle&;
+  // Each may be refused after another.
+  const auto run = [](const Racer& command, S table) {
+    const arrow::Status status = Guard([&] { command(table); });
+    EXPECT_TRUE(status.ok() || KindOf(status) == ErrorKind::kRefused ||
+                KindOf(status) == ErrorKind::kWrongCall)
+        << status.message();
+  };
   const std::vector<Racer> commands = {
       [](S s) { LoadLines(s, "2022-01-06", {"id,v", "1,six"}); },
       [](S s) { LoadLines(s, "2022-01-02", {"id,v", "1,two"}, {.kind = LoadKind::kSnapshot}); },
-      [](S s) { DropLoad(s, "2022-01-01", false); },
+      [](S s) { DropLoads(s, {"2022-01-01"}); },
       [](S s) { Compact(s); },
+      [](S s) { Erase(s, {.key_values = {"1"}}); },
+      [](S s) { Alter(s, {.overwrite = {"v"}}); },
+      [](S s) { Alter(s, {.remove = {"v"}}); },
+      [](S s) { Expire(s, "2022-01-03", false); },
       [](S s) { Vacuum(s, 0, false); },
   };
   const MemoryStorage::Files start = ThreeDays()->files();
   for (const Racer& slow : commands) {
     for (const Racer& quick : commands) {
-      const TableHandle in_turn = TableOn(std::make_shared<MemoryStorage>(start));
-      quick(in_turn);
-      slow(in_turn);
+      const auto in_turn = [&](const Racer& first, const Racer& second) {
+        const TableHandle table = TableOn(std::make_shared<MemoryStorage>(start));
+        run(first, table);
+        run(second, table);
+        return History(table);
+      };
       for (const std::string_view moment : {"create", "sync", "commit", "committed"}) {
         const auto storage = std::make_shared<MemoryStorage>(start);
         bool ran = false;
         storage->hook = [&](std::string_view operation) {
-          if (operation == moment && !std::exchange(ran, true)) quick(TableOn(storage));
+          if (operation == moment && !std::exchange(ran, true)) run(quick, TableOn(storage));
         };
-        slow(TableOn(storage));
+        run(slow, TableOn(storage));
         storage->hook = nullptr;
-        if (!ran) quick(TableOn(storage));
-        ASSERT_EQ(History(TableOn(storage)), History(in_turn));
+        if (!ran) run(quick, TableOn(storage));
+        const bool overtakes = ran && moment != "committed";
+        ASSERT_EQ(History(TableOn(storage)),
+                  overtakes ? in_turn(quick, slow) : in_turn(slow, quick));
         ASSERT_EQ(Verify(TableOn(storage)).faults, Lines());
       }
     }

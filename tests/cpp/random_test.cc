@@ -10,12 +10,14 @@
 #include "cpp/model.h"
 #include "load/apply.h"
 #include "load/import/import.h"
+#include "maintenance/alteration.h"
 #include "maintenance/maintenance.h"
 #include "publish/publish.h"
 #include "publish/record.h"
 #include "query/query.h"
 #include "table/changes.h"
 #include "table/scan.h"
+#include "values/render.h"
 
 namespace zipchain::test {
 namespace {
@@ -38,7 +40,7 @@ class Sequence {
         has_partial_rows_(Below(2) == 0),
         layout_(Below(4) == 0 ? "flat" : "partitioned"),
         table_(TableOn(std::make_shared<MemoryStorage>(), ThreadsOr(Below(20) == 0 ? 2 : 1))),
-        model_{daily_ ? kDay : 1} {
+        model_{daily_ ? kDay : 1, Below(3) == 0 ? RoleOfW::kOverwritten : RoleOfW::kCompared} {
     // So little that the sorters spill and a snapshot must read its changed rows again.
     if (Below(8) == 0) table_.context = table_.context.WithMemory(Below(2) == 0 ? 40 : 2000);
     CreateTable(table_, {.key = {"id"},
@@ -47,7 +49,9 @@ class Sequence {
                          .drop = notes_ ? Lines{"at", "seq"} : Lines{"at", "seq", "note"},
                          .grain = daily_ ? "day" : "timestamp",
                          .interval = "half-open",
-                         .open_end = "null"});
+                         .open_end = "null",
+                         .overwrite = model_.w == RoleOfW::kOverwritten ? Lines{"w"} : Lines(),
+                         .part_by = Below(2) == 0 ? "v" : ""});
     past_[0] = model_;
   }
 
@@ -55,11 +59,12 @@ class Sequence {
 
   void Run() {
     if (Below(6) == 0) ImportSome();
-    for (int steps = 4 + Below(14); steps > 0 && !testing::Test::HasFailure(); --steps) {
+    for (int steps = 4 + Below(18); steps > 0 && !testing::Test::HasFailure(); --steps) {
       Step();
       const TableState state = ReadNewest(*table_.storage);
       past_[state.commit()] = model_;
       horizon_ = state.horizon;
+      readable_ = std::max(horizon_, state.forgotten.commit);
       EXPECT_EQ(Stored(), Shown(model_.History()));
       CompareIceberg(every_step_, {.current = shows_current_, .keep = "0d"});
     }
@@ -106,8 +111,11 @@ class Sequence {
   }
 
   void Step() {
-    const int choice = Below(25);
-    if (choice == 24) {
+    const int choice = Below(forgets_ ? 30 : 25);
+    if (choice > 24) {
+      if (ReadNewest(*table_.storage).definition.columns.empty()) return;
+      choice < 27 ? EraseSome() : choice < 28 ? ExpireSome() : AlterSome();
+    } else if (choice == 24) {
       if (ReadNewest(*table_.storage).definition.columns.empty()) return;
       story_ += "rename\n";
       RenameColumn(table_, "v", Cat("v", Below(2)));
@@ -116,15 +124,10 @@ class Sequence {
     } else if (choice < 14) {
       ApplySome();
     } else if (choice < 17) {
-      const Instant date = AnyDate();
-      story_ += Cat(choice == 14 ? "rollback " : "drop-load ", Format(date), "\n");
-      const Outcome outcome =
-          choice == 14 ? model_.Drop(date + 1, kForever) : model_.Drop(date, date);
-      EXPECT_EQ((choice == 14 ? Rollback : DropLoad)(table_, Format(date), false).committed,
-                outcome == Outcome::kCommitted);
+      DropSome(choice == 14);
     } else if (choice == 17) {
       const int64_t commit =
-          horizon_ + Below(static_cast<int>(past_.rbegin()->first - horizon_) + 1);
+          readable_ + Below(static_cast<int>(past_.rbegin()->first - readable_) + 1);
       story_ += Cat("restore ", commit, "\n");
       model_ = past_.at(commit);
       EXPECT_EQ(Stored({.commit = commit}), Shown(model_.History()));
@@ -138,9 +141,107 @@ class Sequence {
     }
   }
 
+  static Outcome OutcomeOf(const arrow::Result<CommitResult>& result) {
+    if (result.ok()) return result->committed ? Outcome::kCommitted : Outcome::kNothing;
+    EXPECT_EQ(KindOf(result.status()), ErrorKind::kRefused) << result.status().message();
+    return Outcome::kRefused;
+  }
+
+  void DropSome(bool rolls_back) {
+    const Instant date = AnyDate();
+    DropOptions only{Format(date)};
+    if (!rolls_back && Below(4) == 0) only.batch = Cat("b", Below(2));
+    if (!rolls_back && Definition().PartColumn() && Below(2) == 0)
+      only.parts = {PartName(Below(3))};
+    story_ += Cat(rolls_back ? "rollback " : "drop-load ", only.date, " ", only.batch,
+                  Join(only.parts), "\n");
+    const Outcome outcome = model_.Drop([&](const ModelLoad& load) {
+      if (rolls_back) return load.date > date;
+      const bool is_named =
+          load.is_named() && (load.name == only.batch || Lines{load.name} == only.parts);
+      return load.date == date && (is_named || (only.batch.empty() && only.parts.empty()));
+    });
+    EXPECT_EQ(OutcomeOf(Guard([&] {
+                return rolls_back ? Rollback(table_, only.date, false) : DropLoads(table_, only);
+              })),
+              outcome);
+  }
+
+  // Both tell how many versions they take away, and so does a dry run.
+  void Forget(const std::function<CommitResult(bool dry_run)>& command,
+              const std::function<void()>& in_model) {
+    const int64_t before = std::ssize(model_.History());
+    in_model();
+    for (const bool dry_run : {true, false}) {
+      const Counts counts = command(dry_run).counts;
+      EXPECT_EQ(counts.opened - counts.removed, std::ssize(model_.History()) - before);
+    }
+  }
+
+  void EraseSome() {
+    const int key = Below(keys_);
+    const bool forever = Below(4) == 0;
+    story_ += Cat("erase ", key, forever ? " forever\n" : "\n");
+    Forget([&](bool dry_run) { return Erase(table_, {{Cat(key)}, {}, forever, dry_run}); },
+           [&] { model_.Erase(key, forever); });
+    const TableState state = ReadNewest(*table_.storage);
+    Pipeline stored(
+        table_.context,
+        Scan(table_, state, {.columns = {state.definition.columns[0]}, .dormant = true}));
+    while (const auto rows = stored.Next()) {
+      for (int64_t row = 0; *rows && row < (*rows)->num_rows(); ++row)
+        EXPECT_NE(ValueText((*rows)->column(0), row), Cat(key));
+    }
+  }
+
+  void ExpireSome() {
+    const Instant date = std::min(AnyDate(), AnyDate());
+    story_ += Cat("expire ", Format(date), "\n");
+    Forget([&](bool dry_run) { return Expire(table_, Format(date), dry_run); },
+           [&] { model_.expired_before = std::max(model_.expired_before, date); });
+  }
+
+  void AlterSome() {
+    const TableDefinition definition = Definition();
+    const auto other_type = [&](const std::string& name) {
+      return name + (TypeName(*definition.columns[definition.Require(name, "")].type) == "int"
+                         ? ":string"
+                         : ":int");
+    };
+    // What expire has forgotten, alter cannot take into account.
+    const bool is_whole = model_.expired_before == kDawn;
+    const int choice = Below(6);
+    AlterOptions options;
+    RoleOfW w = model_.w;
+    if (choice < 3 && is_whole && definition.Find("w")) {
+      w = static_cast<RoleOfW>(choice);
+      std::array{&options.compare, &options.overwrite, &options.remove}[choice]->push_back("w");
+    } else if (choice == 3 && std::ranges::count(model_.loads, 1, &ModelLoad::role) == 0) {
+      options.types = other_type("v");
+    } else if (choice == 4 && is_whole && model_.blocked.empty()) {
+      options.types = other_type("id");
+    } else {
+      options.part_by = "v";
+    }
+    story_ += "alter " + DescribeAlteration(options) + "\n";
+    const auto in_model = [&] {
+      model_.w = w;
+      model_.Rewrite();
+      for (int key = 0; options.types.starts_with("id") && key < keys_; ++key)
+        model_.ForgetIfOnlyDeleted(key);
+    };
+    Forget(
+        [&](bool dry_run) {
+          options.dry_run = dry_run;
+          return Alter(table_, options);
+        },
+        in_model);
+  }
+
   void CompareIceberg(const std::shared_ptr<MemoryStorage>& folder, PublishOptions options) {
     options.format = "iceberg";
-    EXPECT_EQ(Publish(table_, {folder, "out"}, options).warnings, Lines());
+    EXPECT_THAT(Publish(table_, {folder, "out"}, options).warnings,
+                testing::Each(testing::HasSubstr("alter has changed")));
     std::vector<ModelVersion> versions = model_.History();
     std::erase_if(versions, [&](const auto& v) { return options.current && v.end != kForever; });
     const IcebergView view = ReadIceberg(folder->files(), Names());
@@ -200,6 +301,7 @@ class Sequence {
   ModelLoad AnyLoad() {
     if (!model_.loads.empty() && Below(8) == 0) {
       ModelLoad again = model_.loads[Below(static_cast<int>(model_.loads.size()))];
+      if (again.role == 3) again.role = 0;
       if (notes_ && again.lacks.empty()) again.note = Below(2);
       return again;
     }
@@ -211,6 +313,10 @@ class Sequence {
       load.said[{Below(keys_), instant}] =
           !load.snapshot && Below(4) == 0 ? Value() : Below(values);
     }
+    if (!load.snapshot && Below(4) == 0) {
+      load.role = 2;
+      load.name = Cat("b", Below(2));
+    }
     // With --partial nulls, a row lacks just the columns that it has as NULL.
     const bool is_partial = has_partial_rows_ && !load.snapshot && Below(2) == 0;
     for (const auto& [place, value] : load.said) {
@@ -220,18 +326,39 @@ class Sequence {
     return load;
   }
 
+  // The loads of one call. A snapshot may be of some parts, and a key may be in two of them.
+  std::vector<ModelLoad> AnyCall() {
+    const ModelLoad drawn = AnyLoad();
+    if (!drawn.snapshot || drawn.role == 1 || Definition().options.part_by.empty() || Below(4) == 0)
+      return {drawn};
+    std::vector<ModelLoad> loads;
+    for (int part = 0; part < 3; ++part) {
+      if (Below(2) == 0 && (part < 2 || !loads.empty())) continue;
+      ModelLoad& load = loads.emplace_back(
+          ModelLoad{.date = drawn.date, .snapshot = true, .role = 1, .name = PartName(part)});
+      for (const auto& [place, value] : drawn.said) {
+        if (*value % 3 == part || Below(4) == 0) load.said[place] = (*value / 3 * 3) + part;
+      }
+    }
+    return loads;
+  }
+
   // With repeated rows, and with rows that lose to others, in any order.
-  Lines Extract(const ModelLoad& load) {
-    Lines rows;
+  void Extract(const ModelLoad& load, Lines& rows) {
     for (const auto& [place, value] : load.said) {
       const std::string at =
           place.second == load.date + model_.unit - 1 ? "" : FormatTime(place.second);
       rows.insert(rows.end(), Below(6) == 0 ? 2 : 1,
                   Cat(place.first, ",", at, ",10,", value ? "U," : "D,", Digit(load.note), ",",
                       Spell(value)));
-      if (load.lacks.empty() && Below(6) == 0)
+      if (load.lacks.empty() && load.role != 1 && Below(6) == 0)
         rows.push_back(Cat(place.first, ",", at, Below(2) == 0 ? ",9,U" : ",,D", ",,7,"));
     }
+  }
+
+  Lines Extract(const std::vector<ModelLoad>& loads) {
+    Lines rows;
+    for (const ModelLoad& load : loads) Extract(load, rows);
     std::ranges::shuffle(rows, random_);
     const bool has_w =
         std::ranges::any_of(rows, [](const std::string& row) { return !row.ends_with(','); });
@@ -239,28 +366,63 @@ class Sequence {
     return rows;
   }
 
+  // The digest of a load that was rewritten may be wrong, within the bounds that the docs state.
+  Outcome Foresee(const std::vector<ModelLoad>& loads, Rerun rerun, Outcome seen) {
+    const Model before = model_;
+    const Outcome outcome = model_.ApplyAll(loads, rerun);
+    const auto any_old = [&](const auto& test) {
+      return !loads.empty() && std::ranges::any_of(before.loads, [&](const ModelLoad& old) {
+        return old.date == loads[0].date && old.rewritten && test(old);
+      });
+    };
+    if (outcome == seen || !any_old([](const ModelLoad& /*old*/) { return true; })) return outcome;
+    if (seen == Outcome::kNothing && rerun == Rerun::kRefuse) {
+      Model replaced = before;
+      replaced.ApplyAll(loads, Rerun::kReplace);
+      return Shown(replaced.History()) == Shown(before.History()) ? seen : outcome;
+    }
+    if (!any_old([&](const ModelLoad& old) {
+          return notes_ || has_partial_rows_ || before.IsFrozen(old);
+        }))
+      return outcome;
+    if (seen == Outcome::kRefused && any_old(std::bind_front(&Model::IsFrozen, &before)))
+      return seen;
+    model_ = before;
+    return model_.ApplyAll(loads, rerun, false);
+  }
+
   void ApplySome() {
-    const ModelLoad load = AnyLoad();
+    std::vector<ModelLoad> loads = AnyCall();
+    const ModelLoad load = loads[0];
     auto rerun =
         std::array{Rerun::kRefuse, Rerun::kReplace, Rerun::kReplace, Rerun::kAmend}[Below(4)];
-    if (rerun == Rerun::kAmend && load.snapshot) rerun = Rerun::kReplace;
+    if (rerun == Rerun::kAmend && (load.snapshot || load.is_named())) rerun = Rerun::kReplace;
     if (Below(12) == 0) rerun = Rerun::kDiscardLater;
-    const Lines rows = Extract(load);
-    const LoadOptions options{
-        .kind = load.snapshot ? LoadKind::kSnapshot : LoadKind::kChanges,
-        .rerun = rerun,
-        .delete_when = "op=D",
-        .time_column = load.snapshot ? "" : "at",
-        .order_by = {"seq"},
-        .evolve = rows[0].ends_with('w') != Definition().Find("w").has_value() || notes_,
-        .max_delete = 100,
-        .partial = load.lacks.empty() ? "" : "nulls"};
+    const Lines rows = Extract(loads);
+    LoadOptions options{.kind = load.snapshot ? LoadKind::kSnapshot : LoadKind::kChanges,
+                        .rerun = rerun,
+                        .delete_when = "op=D",
+                        .time_column = load.snapshot ? "" : "at",
+                        .order_by = {"seq"},
+                        .evolve = rows[0].ends_with('w') != Definition().Find("w").has_value() ||
+                                  notes_ || model_.w != RoleOfW::kCompared,
+                        .max_delete = 100,
+                        .partial = load.lacks.empty() ? "" : "nulls",
+                        .parts_present = load.role == 1 && Below(2) == 0,
+                        .batch = load.role == 2 ? load.name : ""};
+    for (ModelLoad& each : loads) {
+      each = model_.Screened(each);
+      if (each.role == 1 && !options.parts_present) options.parts.push_back(each.name);
+    }
+    std::erase_if(
+        loads, [&](const ModelLoad& each) { return options.parts_present && each.said.empty(); });
     const int parts = Below(4) == 0 ? 1 + Below(3) : 0;
     story_ += Cat("apply ", Format(load.date), load.snapshot ? " snapshot " : " changes ",
-                  options.partial, static_cast<int>(rerun), " in ", parts,
+                  options.partial, static_cast<int>(rerun), " ", options.batch, Join(options.parts),
+                  options.parts_present ? "present" : "", " in ", parts,
                   " parts: ", Join(rows, " | "), "\n");
     const int64_t versions_before = std::ssize(model_.History());
-    const Outcome outcome = model_.Apply(load, rerun);
+
     LoadOptions dry = options;
     dry.dry_run = true;
     const auto foreseen =
@@ -270,21 +432,19 @@ class Sequence {
       return parts == 0 ? LoadLines(table_, Format(load.date), rows, options)
                         : SpreadLines(table_, Format(load.date), rows, options, parts);
     });
-    ASSERT_EQ(result.ok(), outcome != Outcome::kRefused) << result.status().message();
-    if (!result.ok()) {
-      EXPECT_EQ(KindOf(result.status()), ErrorKind::kRefused);
-      return;
-    }
+    ASSERT_EQ(OutcomeOf(result), Foresee(loads, rerun, OutcomeOf(result)))
+        << result.status().message();
+    if (!result.ok()) return;
     EXPECT_EQ(foreseen.ValueOr(*result).counts.opened, result->counts.opened);
     EXPECT_TRUE(foreseen.ok() || foreseen.status().IsCancelled()) << foreseen.status().message();
-    EXPECT_EQ(result->committed, outcome == Outcome::kCommitted);
+
     EXPECT_EQ(result->counts.opened - result->counts.removed,
               std::ssize(model_.History()) - versions_before);
   }
 
   // The model gets the loads that would have built the table.
   void ImportSome() {
-    Model source{model_.unit};
+    Model source{model_.unit, model_.w};
     for (int i = 0; i < 5; ++i) source.Apply(AnyLoad(), Rerun::kReplace);
     const std::vector<ModelVersion> versions = source.History();
     if (versions.empty()) return;
@@ -301,7 +461,7 @@ class Sequence {
         say(version.key, day, version.value);
     }
     for (Instant day = loads.begin()->first; snapshots && day <= last; day += kDay) loads[day];
-    for (const auto& [day, load] : loads) model_.loads.push_back({day, snapshots, load.said});
+    for (const auto& [day, load] : loads) model_.Apply({day, snapshots, load.said}, Rerun::kRefuse);
     Lines rows = Shown(versions);
     rows.insert(rows.begin(), daily_ ? "id,v,w,start_date,end_date" : "id,v,w,start_time,end_time");
     story_ += Cat("import ", snapshots ? "snapshots: " : "changes: ", Join(rows, " | "), "\n");
@@ -315,7 +475,7 @@ class Sequence {
       std::erase_if(versions, std::not_fn(test));
       return Shown(versions);
     };
-    const Instant time = AnyTime();
+    const Instant time = std::max(AnyTime(), model_.expired_before);
     const int key = Below(keys_);
     EXPECT_EQ(Stored({.as_of = FormatTime(time)}),
               where([&](const auto& v) { return v.Holds(time); }));
@@ -344,7 +504,7 @@ class Sequence {
     std::ranges::sort(joined);
     EXPECT_EQ(unordered, joined);
     AskChanges();
-    AskDiff(time, AnyTime());
+    AskDiff(time, std::max(AnyTime(), model_.expired_before));
   }
 
   void AskDiff(Instant from, Instant to) {
@@ -356,7 +516,7 @@ class Sequence {
     Lines expected;
     for (const auto& [key, side] : sides) {
       const char* one_sided = side.first ? ",removed," : ",added,";
-      if (side.first == side.second) continue;
+      if (side.first && side.second && !model_.Differ(*side.first, *side.second)) continue;
       expected.push_back(Cat(key, side.first && side.second ? ",changed," : one_sided,
                              Spell(side.first), ",", Spell(side.second)));
     }
@@ -373,6 +533,7 @@ class Sequence {
   bool notes_;  // whether it has a --no-compare column
   bool has_partial_rows_;
   std::string layout_;
+  bool forgets_ = Below(2) == 0;
   bool shows_current_ = Below(4) == 0;
   std::shared_ptr<MemoryStorage> every_step_ = std::make_shared<MemoryStorage>();
   std::shared_ptr<MemoryStorage> now_and_then_ = std::make_shared<MemoryStorage>();
@@ -381,6 +542,7 @@ class Sequence {
   Model model_;
   std::map<int64_t, Model> past_;
   int64_t horizon_ = 0;
+  int64_t readable_ = 0;  // the oldest commit that is
   std::string story_;
 };
 

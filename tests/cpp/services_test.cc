@@ -16,6 +16,7 @@
 #include "table/rewrite.h"
 #include "table/rows_by_id.h"
 #include "table/scan.h"
+#include "table/span_reader.h"
 #include "table/span_writer.h"
 #include "values/convert.h"
 
@@ -110,16 +111,12 @@ class Services : public testing::Test {
                 {"id,v,note", Cat("1,", day, ",x"), Cat(day + 1, ",new,x")});
   }
 
-  KeyHash KeyOf(const std::string& id) const {
-    return HashKeys({FromTexts({id})}, ReadNewest(*storage).definition.seed)[0];
-  }
-
   // Another command commits just before the rewrite would.
-  void RewriteBeside(const RewriteRules& rules, const Lines& load) {
+  void RewriteBeside(const std::function<void()>& rewrite, const Lines& load) {
     storage->hook = [&, ran = false](std::string_view operation) mutable {
       if (operation == "commit" && !std::exchange(ran, true)) LoadLines(table, "2022-01-06", load);
     };
-    Rewrite(table, {.operation = "test"}, rules);
+    rewrite();
     storage->hook = nullptr;
     EXPECT_EQ(Verify(table).faults, Lines());
   }
@@ -129,20 +126,33 @@ class Services : public testing::Test {
 };
 
 TEST_F(Services, ARewriteLeavesOutKeysAlsoOfLoadsThatLandMeanwhile) {
-  RewriteBeside({.keeps_key = [gone = KeyOf("1")](KeyHash key) { return key != gone; }},
+  RewriteBeside([&] { Erase(table, {.key_values = {"1"}}); },
                 {"id,v,note", "1,late,x", "2,late,x"});
   EXPECT_EQ(History(table, {.key_values = {"1"}}), Lines());
   EXPECT_EQ(History(table).size(), 6);
 }
 
 TEST_F(Services, ARewriteMapsRowsAlsoOfLoadsThatLandMeanwhile) {
-  const auto blank = [](const Batch& rows) {
-    return Unwrap(rows->SetColumn(2, arrow::field("note", arrow::utf8()),
-                                  Nulls(arrow::utf8(), rows->num_rows())));
+  RewriteBeside([&] { Alter(table, {.remove = {"note"}}); }, {"id,v,note", "1,late,x"});
+  EXPECT_EQ(History(table).size(), 11);
+  for (const SpanFile& file : ReadLedger(*storage, ReadNewest(*storage)).rows)
+    EXPECT_EQ(SpanReader(*storage, file).StoredColumns().size(), 2);
+}
+
+TEST_F(Services, ARewriteKeepsTheFilesThatHaveNothingToLose) {
+  const auto new_files = [&](const std::function<void()>& rewrite) {
+    const MemoryStorage::Files before = storage->files();
+    rewrite();
+    std::multiset<std::string> folders;
+    for (const auto& [name, content] : storage->files()) {
+      if (!before.contains(name)) folders.insert(Parent(name));
+    }
+    return std::pair(folders.count("rows"), folders.count("statements"));
   };
-  RewriteBeside({.map_rows = blank}, {"id,v,note", "1,late,x"});
-  EXPECT_THAT(History(table), testing::AllOf(testing::SizeIs(11),
-                                             testing::Each(testing::Not(testing::HasSubstr("x")))));
+  // One file of statements, and the list of erased keys.
+  EXPECT_EQ(new_files([&] { Erase(table, {.key_values = {"6"}}); }), std::pair(1UL, 2UL));
+  EXPECT_EQ(new_files([&] { Alter(table, {.comments = {"v=a value"}}); }), std::pair(0UL, 0UL));
+  EXPECT_EQ(new_files([&] { Alter(table, {.overwrite = {"v"}}); }).first, 0);
 }
 
 TEST_F(Services, ChangesPassOverACompactionAndAreUnknownAfterAVacuum) {

@@ -69,13 +69,25 @@ def versions():
     }
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "engine" in item.fixturenames:
+            item.user_properties.append(("engine", item.callspec.params["engine"]))
+
+
+def servers_of(report):
+    """A test's name tells them, unless it has an engine: `hive` may then be a format."""
+    engine = dict(report.user_properties).get("engine")
+    return [engine] if engine else re.split(r"[\W_]", report.nodeid)
+
+
 def pytest_terminal_summary(terminalreporter):
     for name, version in versions().items():
         counts = Counter(
             outcome
             for outcome in ("passed", "failed", "error")
             for report in terminalreporter.stats.get(outcome, [])
-            if name in re.split(r"[\W_]", report.nodeid)
+            if name in servers_of(report)
         )
         if counts:
             terminalreporter.line(

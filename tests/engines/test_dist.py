@@ -38,7 +38,8 @@ def expect_a_night(program, root, **env):
     assert ran.stdout == HISTORY
     # An error of Arrow's own crosses from its C++ library to ours.
     write("cut.parquet", "PAR1 and no more PAR1")
-    ran = run(program, "apply", f"{root}/t", "cut.parquet", "--date=2022-01-02", "--changes", **env)
+    flags = "--date=2022-01-02", "--changes", "--input-format=parquet"
+    ran = run(program, "apply", f"{root}/t", "cut.parquet", *flags, **env)
     assert (ran.returncode, "cannot be read as Parquet" in ran.stderr) == (3, True), ran.stderr
 
 

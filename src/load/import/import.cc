@@ -58,6 +58,9 @@ class Importer {
         repairs_(table.context) {}
 
   std::optional<CommitResult> Run(ImportResult& result) {
+    if (!state_.forgotten.empty())
+      Refuse("an import could bring back what the table's ", state_.forgotten.operation,
+             " forgot; init a new table");
     StagedLoad staged = Stage();
     const AuditResult audit = inspection_.Result();
     const std::string& name = inspection_.source().name();
@@ -85,14 +88,15 @@ class Importer {
           OpenFileTree(options_.repair_file)->Stat("").value_or(FileInfo()).bytes > 0) {
         WrongCall("--repair-file ", Quoted(options_.repair_file), " exists; name a new file");
       }
-      result.repair_file = options_.repair_file.empty() ? table_.storage->Locate("repairs.csv")
-                                                        : options_.repair_file;
+      result.repair_file =
+          options_.repair_file.empty() ? table_.storage->Locate(kRepairFile) : options_.repair_file;
       result.repaired = repairs_.Write(inspection_, state_.timeline(), result.repair_file);
     }
     summary.counts.opened = staged.tally.versions;
     summary.counts.closed = staged.tally.versions - staged.tally.open_versions;
     Unarchive(*table_.storage, state_);
     state_.recent.loads = loads;
+    state_.definition.parts = inspection_.parts();
     if (!loads.empty()) state_.next_load = loads.back().id + 1;
     // It can hold only statements of loads that were dropped.
     state_.cold.clear();
@@ -126,18 +130,20 @@ class Importer {
     const Timeline& timeline = state_.timeline();
     RevisedStatements& statements = out.changes.after;
     const size_t first = statements.all.size();
-    const auto state = [&](Instant start, uint64_t fingerprint, RowId row) {
+    const auto state = [&](Instant start, uint64_t fingerprint, RowId row, RowMarks marks) {
       const Statement statement{key.high,    key.low, LoadOf(start), timeline.InstantOfDate(start),
-                                fingerprint, row};
+                                fingerprint, row,     false,         marks};
       const Statement* previous = statements.all.size() == first ? nullptr : &statements.all.back();
-      if (options_.snapshot && statement.Repeats(previous)) return;
+      if (options_.snapshot && statement.Repeats(previous != nullptr ? *previous : Statement()))
+        return;
       Say(statement, previous, out);
       statements.Add(statement, Novelty::kNew);
     };
     for (size_t i = 0; i < mended.size(); ++i) {
-      state(mended[i].start, mended[i].fingerprint, state_.next_row + mended[i].row);
+      state(mended[i].start, mended[i].fingerprint, state_.next_row + mended[i].row,
+            mended[i].marks);
       const Instant next = i + 1 < mended.size() ? mended[i + 1].start : kForever;
-      if (mended[i].end != next) state(mended[i].end, 0, kNoRow);
+      if (mended[i].end != next) state(mended[i].end, 0, kNoRow, {});
     }
     std::vector<Span> kept(mended.begin(), mended.end());
     std::ranges::sort(kept);

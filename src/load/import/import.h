@@ -5,6 +5,9 @@
 
 namespace zipchain {
 
+// In the table's folder, unless the caller names another.
+inline constexpr const char* kRepairFile = "repairs.csv";
+
 ImportResult Import(const TableHandle& table, const Input& input, const ImportOptions& options);
 
 }  // namespace zipchain

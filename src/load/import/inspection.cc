@@ -61,6 +61,7 @@ HistoryInspection::HistoryInspection(const Context& context, const Input& input,
     : context_(context),
       source_(source),
       definition_(Admitted(source_, state)),
+      parts_(definition_.PartColumn() ? std::make_unique<PartNumbers>(definition_) : nullptr),
       zone_(ZoneOf(input, state.timeline())),
       claims_(context, context.memory().main_sort()) {}
 
@@ -98,13 +99,20 @@ ClaimedRows HistoryInspection::Read(const InputBatch& batch) const {
   const std::vector<Instant> starts = Times(batch, definition_.options.start_column, false);
   const std::vector<Instant> ends = Times(batch, definition_.options.end_column, true);
   const std::vector<uint64_t> fingerprints = definition_.Fingerprints(rows.values);
+  const std::vector<uint64_t> overwritten = definition_.OverwrittenHashes(rows.values);
+  const auto part_column = definition_.PartColumn();
+  const std::vector<PartId> parts =
+      part_column ? parts_->Of(rows.values[*part_column]) : std::vector<PartId>(starts.size());
   const std::vector<Array> key = definition_.KeyOf(rows.values);
   const auto day = ParseTime(batch.file->day);
   const Instant partition =
       day ? Midnight(day->instant) : definition_.timeline.PartitionDay(kForever);
   for (int32_t i = 0; i < std::ssize(starts); ++i) {
     const RowId row = batch.first + i;
-    rows.claims.push_back({{row, starts[i], ends[i]}, fingerprints[i]});
+    rows.claims.push_back(
+        {{row, starts[i], ends[i]},
+         fingerprints[i],
+         {overwritten.empty() ? 0 : overwritten[i] & RowMarks::kOverwrittenBits, parts[i]}});
     if (std::ranges::any_of(key, [i](const Array& part) { return part->IsNull(i); })) {
       rows.flaws.emplace_back(kNullKey, row);
       continue;

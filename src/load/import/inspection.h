@@ -7,6 +7,7 @@
 #include "load/import/review.h"
 #include "sort/record_sorter.h"
 #include "table/log.h"
+#include "table/parts.h"
 
 namespace zipchain {
 
@@ -48,6 +49,7 @@ class HistoryInspection {
   void Scan(const std::function<void(int worker, const ClaimedRows&)>& visit);
 
   int64_t ordinals() const { return ordinals_; }
+  std::vector<std::string> parts() const { return parts_ ? parts_->names() : definition_.parts; }
   // Of the starts and of the ends that are not open.
   Bounds<Instant> instants() const { return instants_; }
 
@@ -66,6 +68,7 @@ class HistoryInspection {
   Context context_;
   const OpenedInput& source_;
   TableDefinition definition_;
+  std::unique_ptr<PartNumbers> parts_;
   Zone zone_;
   RecordSorter<KeyedClaim> claims_;
   int64_t ordinals_ = 0;

@@ -33,6 +33,7 @@ inline constexpr Instant kUnknown = kDawn;
 // A row as it was found, with a half-open interval.
 struct Claim : Span {
   uint64_t fingerprint = 0;
+  RowMarks marks;
 };
 
 class KeyReview {

@@ -108,7 +108,8 @@ class HivePublication {
              .retired = old_.retired,
              .unknown = old_.unknown};
     result_ = {.commit = state_.commit(), .partitions_due = old_.due};
-    const bool keeps_files = follows && Extends(next_.shape, old_.shape);
+    const bool keeps_files =
+        follows && old_.commit.number >= state_.reshaped && Extends(next_.shape, old_.shape);
     for (size_t i = old_.shape.columns.size(); known && i < next_.shape.columns.size(); ++i) {
       result_.added_columns.push_back(next_.shape.columns[i].name);
     }

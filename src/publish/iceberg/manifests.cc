@@ -109,7 +109,9 @@ Manifest ManifestOf(const Draft& draft, Content content, const std::vector<File>
     live.insert(file.name);
   }
   for (const File& file : before) {
-    if (!live.contains(file.name)) add(file, Status::kDeleted);
+    // Its bounds are values, which may be forgotten ones.
+    if (!live.contains(file.name))
+      add({file.name, file.bytes, file.rows, file.added}, Status::kDeleted);
   }
   return manifest;
 }

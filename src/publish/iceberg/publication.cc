@@ -116,6 +116,7 @@ class Publication {
     if (head.table != IdentityOf(state_.definition) ||
         !Descends(*table_.storage, state_, head.commit))
       return "the table is not the one that was published, or is a backup of it";
+    if (head.commit.number < state_.reshaped) return "alter has changed the columns";
     if (base_.location != folder_.location) return "the folder has moved";
     if (head.shape.current != shape.current) return "--current has changed";
     const std::map<std::string, int64_t> sizes = head.Files();
@@ -142,7 +143,9 @@ class Publication {
     Revision revision(draft, table_, state_, obstacle.empty() ? before : SnapshotRecord());
     // What others have changed in the schema, such as comments, stays until ours changes.
     const bool keeps_schema = before.schema == evolved.fields.dump();
-    if (base_.head && revision.empty() && keeps_schema) {
+    const bool forgets =
+        before.commit.number < state_.forgotten.commit && !state_.forgotten.empty();
+    if (base_.head && revision.empty() && keeps_schema && !forgets) {
       Finish(base_, *base_.head, before, before);
       return true;
     }
@@ -158,8 +161,12 @@ class Publication {
                        .last_field = evolved.last_id,
                        .snapshot = WriteManifests(draft, base_, schema, before, after),
                        .comment = shape.comment};
-    change.expired =
-        base_.ExpiredAt(change.snapshot.at("timestamp-ms"), ParseDuration(settings_.keep));
+    change.expired = base_.ExpiredAt(change.snapshot.at("timestamp-ms"),
+                                     forgets ? 0 : ParseDuration(settings_.keep));
+    if (forgets && change.expired.size() < base_.snapshots.size())
+      result_.warnings.push_back(
+          "a tag or a branch keeps an older snapshot, with what the table's " +
+          state_.forgotten.operation + " forgot; drop it, expire that snapshot and publish again");
     after.retired = Retired(ListOwnFiles(files_), after, draft.snapshot.sequence, before.retired);
     draft.staged.Adopt(RecordName(draft.snapshot));
     files_.Write(RecordName(draft.snapshot), EncodeSnapshotRecord(after));

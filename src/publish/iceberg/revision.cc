@@ -3,6 +3,7 @@
 #include "publish/iceberg/data_files.h"
 #include "publish/iceberg/delete_files.h"
 #include "publish/iceberg/upkeep.h"
+#include "table/ledger.h"
 #include "table/rows_by_id.h"
 #include "table/scan.h"
 #include "table/spans.h"
@@ -130,13 +131,33 @@ Tasks<Batch> Revision::AppendedVersions(const std::vector<Column>& columns) {
   };
 }
 
+// A row that is deleted by position is still in its file.
+bool Revision::HoldsForgotten(const DataFile& file) const {
+  std::vector<RowId> rows;
+  for (const Span& span : VersionsIn(draft_, file, {})) {
+    if (span.end <= state_.frozen_until()) return true;
+    rows.push_back(span.row);
+  }
+  std::ranges::sort(rows);
+  rows.erase(std::ranges::unique(rows).begin(), rows.end());
+  std::atomic<int64_t> missing = std::ssize(rows);
+  ForEachBatch(
+      table_.context,
+      RowsById(table_.storage, ReadLedger(*table_.storage, state_).rows, {}, std::move(rows)),
+      [&](int /*worker*/, const Batch& stored) { missing -= stored->num_rows(); });
+  return missing > 0;
+}
+
 SnapshotRecord Revision::Write(const FolderShape& shape, const Schema& schema) && {
   std::vector<FileUse> uses;
   uses.reserve(record_.data.size());
   for (const DataFile& file : record_.data)
     uses.push_back(
         {file.open, file.bytes, file.rows, file.live() - std::ssize(NewlyDead(uses.size()))});
-  const std::set<size_t> leaving = PickRewrites(uses, changed_, table_.context.tuning());
+  std::set<size_t> leaving = PickRewrites(uses, changed_, table_.context.tuning());
+  for (size_t i = 0; record_.commit.number < state_.forgotten.commit && i < uses.size(); ++i) {
+    if (uses[i].live < uses[i].rows && HoldsForgotten(record_.data[i])) leaving.insert(i);
+  }
   for (const size_t i : leaving) appended_.Add(0, VersionsIn(draft_, record_.data[i], AllDead(i)));
   WriteDeletes(leaving);
 

@@ -26,6 +26,7 @@ class Revision {
   void CompareAllVersions();
   std::vector<int64_t> NewlyDead(size_t file) const;
   std::vector<int64_t> AllDead(size_t file) const;
+  bool HoldsForgotten(const DataFile& file) const;
   void WriteDeletes(const std::set<size_t>& leaving);
   Tasks<Batch> AppendedVersions(const std::vector<Column>& columns);
 

@@ -1,0 +1,179 @@
+#include "maintenance/rehash.h"
+
+#include <arrow/array.h>
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "hashing/hashing.h"
+#include "table/parts.h"
+#include "table/said_columns.h"
+#include "table/scan.h"
+#include "values/convert.h"
+#include "values/render.h"
+#include "values/widening.h"
+
+namespace zipchain {
+namespace {
+
+std::vector<uint64_t> HashesIn(const Array& values, uint64_t seed) {
+  std::vector<uint64_t> hashes(values->length());
+  AddHashes(*values, seed, hashes);
+  return hashes;
+}
+
+// Text may be spelled otherwise than its value is printed, as 1.5 is for a decimal. But 007 is a
+// code, and two spellings of a key are two keys.
+bool MayRespell(const Column& before, bool is_key, const Type& type, std::string_view text) {
+  const bool is_number = arrow::is_numeric(type->id()) || arrow::is_decimal(type->id());
+  const bool is_code =
+      text.starts_with('+') || (text.size() > 1 && text[0] == '0' && text[1] != '.');
+  return !is_key && before.type->id() == arrow::Type::STRING && !(is_number && is_code);
+}
+
+Array ConvertExactly(const Array& stored, const Column& before, bool is_key, const Type& type) {
+  const Array values = Decode(stored);
+  const std::string cannot =
+      Cat("the column ", Quoted(before.name), " cannot become a ", TypeName(*type), ": ");
+  const auto converted = Guard([&] { return Convert(values, type); });
+  if (!converted.ok()) Refuse(cannot, converted.status().message());
+  const auto back = Guard([&] { return Convert(*converted, before.type); });
+  if (!back.ok()) Refuse(cannot, back.status().message());
+  const std::vector<uint64_t> old_hashes = HashesIn(values, 0);
+  const std::vector<uint64_t> new_hashes = HashesIn(*back, 0);
+  for (int64_t row = 0; row < values->length(); ++row) {
+    if (old_hashes[row] == new_hashes[row]) continue;
+    const std::string text = ValueText(values, row);
+    if ((*converted)->IsValid(row) && MayRespell(before, is_key, type, text)) continue;
+    Refuse(cannot, Quoted(text), " would be ",
+           (*converted)->IsNull(row) ? "NULL" : Quoted(ValueText(*converted, row)));
+  }
+  return *converted;
+}
+
+// The columns that are read, as they are and as they will be, in two arrays by their places.
+struct BothWays {
+  std::vector<Array> before;
+  std::vector<Array> after;
+};
+
+BothWays Spread(const Batch& rows, const std::vector<size_t>& read, const TableDefinition& before,
+                const TableDefinition& after) {
+  BothWays values{std::vector<Array>(before.columns.size()),
+                  std::vector<Array>(after.columns.size())};
+  for (int i = 0; const size_t place : read) {
+    const Column& column = before.columns[place];
+    const Array& stored = values.before[place] = rows->column(i++);
+    const auto now = after.Find(column.name);
+    if (!now) continue;
+    const Type& type = after.columns[*now].type;
+    values.after[*now] = type->Equals(column.type)
+                             ? stored
+                             : ConvertExactly(stored, column, before.IsKey(place), type);
+  }
+  return values;
+}
+
+}  // namespace
+
+bool ColumnChange::converts() const {
+  if (!after || before.untyped || before.type->Equals(after->type)) return false;
+  const Type wider = Widen(before.type, after->type);
+  return !wider || !wider->Equals(after->type);
+}
+
+Rehash::Rehash(const TableHandle& table, const TableState& base,
+               const std::vector<ColumnChange>& changes, TableDefinition& after)
+    : renumbers_(after.parts.empty() && after.PartColumn()),
+      rows_(table.context, table.context.memory().main_sort()) {
+  const TableDefinition& before = base.definition;
+  std::vector<size_t> read = before.KeyColumns();
+  for (const ColumnChange& change : changes) {
+    read.push_back(before.Require(change.before.name, "alter"));
+    changes_keys_ |= change.converts() && before.IsKey(read.back());
+  }
+  std::optional<PartNumbers> parts;
+  if (renumbers_) {
+    read.push_back(before.Require(after.options.part_by, "--part-by"));
+    // A partial row may come to have nothing before it.
+    if (base.writer_features.contains(kPartialRowsFeature)) after.AddPart(kNullPart);
+    parts.emplace(after);
+  }
+  std::ranges::sort(read);
+  read.erase(std::ranges::unique(read).begin(), read.end());
+  ScanSelection selection{.keep = [](std::vector<Span>& versions) { versions.resize(1); },
+                          .dormant = true};
+  for (const size_t place : read) selection.columns.push_back(before.columns[place]);
+
+  NeededRows needed(table.context);
+  needed.AddAll(table, base);
+  needed.Seal();
+  const auto rehash = [&](int worker, const FoundVersions& found) {
+    const Batch rows = found.Read(selection.columns, needed.Among(found.spans));
+    if (!rows) return;
+    const BothWays values = Spread(rows, read, before, after);
+    const std::vector<KeyHash> old_keys = before.HashKeysOf(values.before);
+    const std::vector<KeyHash> keys = changes_keys_ ? after.HashKeysOf(values.after) : old_keys;
+    const auto gain = [&](std::vector<uint64_t> (TableDefinition::*sums)(const std::vector<Array>&)
+                              const) {
+      std::vector<uint64_t> gains = (after.*sums)(values.after);
+      gains.resize(keys.size());
+      for (size_t i = 0; const uint64_t old : (before.*sums)(values.before)) gains[i++] -= old;
+      return gains;
+    };
+    const std::vector<uint64_t> compared = gain(&TableDefinition::Fingerprints);
+    const std::vector<uint64_t> overwritten = gain(&TableDefinition::OverwrittenHashes);
+    const std::vector<PartId> numbers = parts ? parts->Of(values.after[after.PartColumn().value()])
+                                              : std::vector<PartId>(keys.size());
+    std::vector<Row> out;
+    for (size_t i = 0; const Span& span : SpansOf(*rows)) {
+      out.push_back({old_keys[i].high,
+                     span.row,
+                     compared[i],
+                     {overwritten[i] & RowMarks::kOverwrittenBits, numbers[i]},
+                     keys[i]});
+      ++i;
+    }
+    rows_.Add(worker, out);
+  };
+  ForEachResult(table.context, FindVersions(table, base, selection, "hashing rows anew"), rehash);
+  rows_.Seal();
+  if (parts) after.parts = parts->names();
+}
+
+KeyRevision Rehash::For(PlaceRange range) {
+  return
+      [this, rows = rows_.Slice(range), next = size_t{0}](std::vector<Statement>& of_key) mutable {
+        const uint64_t hash = of_key[0].hash_high;
+        while (next < rows.size() && rows[next].hash_high < hash) ++next;
+        size_t end = next;
+        while (end < rows.size() && rows[end].hash_high == hash) ++end;
+        const std::span own = std::span(rows).subspan(next, end - next);
+        std::ranges::sort(own, {}, &Row::row);
+
+        std::optional<KeyHash> key;
+        for (Statement& statement : of_key) {
+          if (statement.deletes()) continue;
+          const auto row = std::ranges::lower_bound(own, RowId{statement.row}, {}, &Row::row);
+          Invariant(row != own.end() && row->row == statement.row,
+                    "the row of every statement is stored");
+          statement.fingerprint += row->fingerprint;
+          statement.marks.overwritten += row->marks.overwritten;
+          if (renumbers_) statement.marks.part = row->marks.part;
+          key = row->key;
+        }
+        if (!changes_keys_) return;
+        if (!key) {
+          ++lost_keys_;
+          of_key.clear();
+          return;
+        }
+        for (Statement& statement : of_key) {
+          statement.hash_high = key->high;
+          statement.hash_low = key->low;
+        }
+      };
+}
+
+}  // namespace zipchain

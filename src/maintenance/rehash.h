@@ -1,0 +1,47 @@
+// The hashes of the stored rows under another definition.
+//
+// Both fingerprints are sums over the columns, so only the key and the columns that change are
+// read.
+#pragma once
+
+#include "table/index_rewrite.h"
+
+namespace zipchain {
+
+// A column that gets another role or type. `after` is nothing if it is removed.
+struct ColumnChange {
+  Column before;
+  std::optional<Column> after;
+
+  // Whether its stored values must be converted, since reading cannot do that.
+  bool converts() const;
+};
+
+class Rehash {
+ public:
+  // Reads the rows. Refuses a value that would change. If `after` has no parts, it gets those of
+  // the rows.
+  Rehash(const TableHandle& table, const TableState& base, const std::vector<ColumnChange>& changes,
+         TableDefinition& after);
+
+  KeyRevision For(PlaceRange range);
+
+  // The keys that were only ever deleted, whose new hashes no row can tell.
+  int64_t lost_keys() const { return lost_keys_; }
+
+ private:
+  struct Row {
+    uint64_t hash_high = 0;
+    RowId row = 0;
+    uint64_t fingerprint = 0;  // these two are gains
+    RowMarks marks;            // but for the part
+    KeyHash key;
+  };
+
+  bool renumbers_;
+  bool changes_keys_ = false;
+  RecordSorter<Row> rows_;
+  std::atomic<int64_t> lost_keys_ = 0;
+};
+
+}  // namespace zipchain

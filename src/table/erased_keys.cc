@@ -1,0 +1,44 @@
+#include "table/erased_keys.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "table/run.h"
+
+namespace zipchain {
+
+ErasedKeys::ErasedKeys(std::vector<Entry> entries)
+    : entries_(std::move(entries)), filter_(std::bit_ceil((8 * entries_.size()) + 1)) {
+  std::ranges::sort(entries_, [](const Entry& a, const Entry& b) {
+    return a.key != b.key ? a.key < b.key : a.until > b.until;
+  });
+  entries_.erase(std::ranges::unique(entries_, {}, &Entry::key).begin(), entries_.end());
+  for (const Entry& entry : entries_) filter_[entry.key.high & (filter_.size() - 1)] = true;
+}
+
+ErasedKeys ErasedKeys::Read(const TableHandle& table, const TableState& state) {
+  std::vector<Entry> entries;
+  for (const RunFile& file : state.forgotten.erased) {
+    std::vector<Statement> records;
+    RunReader(table.context, *table.storage, {{file}}).Scan(kAllPlaces, records);
+    for (const Statement& record : records) entries.push_back({record.key(), record.instant});
+  }
+  return ErasedKeys(std::move(entries));
+}
+
+IndexRun ErasedKeys::Write(const Context& context, StagedFiles& staging) const {
+  RunWriter writer(context, staging);
+  for (const Entry& entry : entries_) {
+    const Statement record{
+        .hash_high = entry.key.high, .hash_low = entry.key.low, .instant = entry.until};
+    writer.Add({&record, 1});
+  }
+  return writer.Finish();
+}
+
+Instant ErasedKeys::Until(KeyHash key) const {
+  const auto found = std::ranges::lower_bound(entries_, key, {}, &Entry::key);
+  return found != entries_.end() && found->key == key ? found->until : kDawn;
+}
+
+}  // namespace zipchain
