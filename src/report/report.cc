@@ -127,7 +127,7 @@ std::string ChurnSection(const Stats& stats) {
   if (bars.empty()) return "<h2>Churn by column</h2><p>No value has changed.</p>";
   return Cat(
       "<h2>Churn by column</h2><p>", Legend("pale", "versions in which it changed"),
-      Legend("main", "in which nothing else did, and which <code>--no-compare</code> would save"),
+      Legend("main", "in which nothing else did, and which <code>--overwrite</code> would save"),
       stats.churn_sampled ? "(estimated from a sample of the keys)" : "", "</p>", BarList(bars));
 }
 

@@ -143,3 +143,21 @@ def test_refusals_hold_and_a_failed_job_commits_nothing(session, table):
         broken = frame.selectExpr("id", "if(id = 1999, raise_error('broken source'), 2) AS v")
         zipchain.spark.apply(table, broken, date=day(2), kind="snapshot")
     assert table.vacuum(keep="0d").commit <= 2 and table.stats().closed_versions == 0
+
+
+def test_parts_batches_and_erased_keys_hold_in_every_executor(z, session):
+    table = zipchain.create("t", key="id", part_by="shard", overwrite="v")
+
+    def load(number, count, every, **flags):
+        # Each partition meets other shards, and in another order.
+        frame = users(session, count, every).selectExpr("*", "(9999 - id) DIV 500 AS shard")
+        return zipchain.spark.apply(table, frame, date=day(number), **flags)
+
+    assert load(1, 3000, 1, kind="snapshot", parts_present=True).opened == 3000
+    assert len(table.stats().loads) == 6
+    table.erase(0, forever=True)
+    part = load(2, 490, 2, kind="snapshot", part=19)
+    assert (part.blocked, part.overwritten, part.closed) == (1, 244, 10)
+    assert load(2, 3000, 1, kind="changes", batch="b").opened == 0
+    assert not load(1, 3000, 1, kind="snapshot", parts_present=True).committed
+    assert table.verify().faults == []

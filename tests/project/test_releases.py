@@ -1,5 +1,6 @@
 """What releases have stored, published and offered; see fixtures/README.md."""
 
+import csv
 import shutil
 from pathlib import Path
 
@@ -39,6 +40,24 @@ def test_it_opens_whole_and_takes_a_day(z, table):
     z("rollback t --to 2022-06-01")
     z("compact t")
     assert z("read t --sort") == expected
+
+
+@pytest.mark.parametrize("table", TABLES, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_it_can_be_erased_from_expired_and_altered(z, table):
+    shutil.copytree(table, "t")
+    rows = list(csv.DictReader(z("read t --sort").splitlines()))
+    [key], last = z.json("describe t")["key"], z.json("stats t")["last_date"]
+    gone = z.json("describe t")["columns"][-1]["name"]
+    z("erase t --key-value", rows[0][key])
+    left = [row for row in rows if row[key] != rows[0][key]]
+    assert list(csv.DictReader(z("read t --sort").splitlines())) == left != []
+    present = z("read t --current --sort")
+    z("expire t --before", last)
+    assert z("read t --current --sort") == present
+    z("alter t --remove", gone)
+    assert gone not in z("read t").split()[0].split(",")
+    assert len(z.history("--current")) == len(present.splitlines()) - 1
+    assert z.json("verify t")["faults"] == []
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)

@@ -253,3 +253,19 @@ def test_a_number_that_its_column_would_round_is_refused(table, old, new):
     table.apply(pa.table({"id": [1], "v": [old]}), date=DAY, kind="changes")
     with pytest.raises(zipchain.RefusedError, match="does not fit"):
         table.apply(pa.table({"id": [1], "v": [new]}), date="2022-06-01", kind="changes")
+
+
+def test_parts_batches_and_forgetting(z):
+    table = zipchain.create("t", key="id", part_by="shard", overwrite="seen")
+    rows = pa.table({"id": [1, 2, 3], "shard": [7, 7, None], "seen": ["a"] * 3, "v": [0] * 3})
+    assert table.apply(rows, date=DAY, kind="snapshot", part=[7, None]).opened == 3
+    assert table.drop_load(DAY, part=[None]).removed == 1
+    later = rows.set_column(2, "seen", [["b"] * 3])
+    assert table.apply(later, date="2022-01-02", kind="changes", batch="0900").overwritten == 2
+    with pytest.raises(zipchain.WrongCallError):
+        table.drop_load("2022-01-02", batch="")
+    assert table.alter(compare="seen", remove=["v"], type={"id": "int"}).opened == 2
+    assert table.expire("2022-01-02").removed == 2
+    assert table.erase(1).removed == 1
+    assert "vacuum" in table.erase(keys=pa.table({"id": [2]}), forever=True).left_to_do
+    assert z.history() == ["3,,b,2022-01-02,9999-12-31"]
