@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(zipchain VERSION 0.1.0 LANGUAGES CXX)
+project(zipchain VERSION 0.2.0 LANGUAGES CXX)
 
 option(ZIPCHAIN_TESTS "Build the tests" OFF)
 option(ZIPCHAIN_UNITY "Compile each folder as one unit, which parses Arrow's headers once" ON)
@@ -46,12 +46,13 @@ foreach(source IN LISTS core_sources)
 endforeach()
 target_include_directories(zipchain_core PUBLIC include src)
 target_link_libraries(zipchain_core PUBLIC Arrow::arrow_shared Parquet::parquet_shared
-                      nlohmann_json::nlohmann_json xxhash_headers Threads::Threads ${CMAKE_DL_LIBS})
+                      nlohmann_json::nlohmann_json xxhash_headers Threads::Threads ${CMAKE_DL_LIBS}
+                      PRIVATE CLI11::CLI11 toml_headers)
+target_compile_definitions(zipchain_core PUBLIC ZIPCHAIN_VERSION="${PROJECT_VERSION}")
 
 file(GLOB api_sources CONFIGURE_DEPENDS src/api/*.cc)
 add_library(zipchain SHARED ${api_sources})
 target_include_directories(zipchain PUBLIC include)
-target_compile_definitions(zipchain PRIVATE ZIPCHAIN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(zipchain PUBLIC Arrow::arrow_shared PRIVATE zipchain_core)
 
 file(GLOB remote_sources CONFIGURE_DEPENDS src/remote/*.cc)
@@ -65,7 +66,7 @@ endforeach()
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc)
 add_executable(zipchain_cli ${cli_sources})
-target_link_libraries(zipchain_cli PRIVATE zipchain CLI11::CLI11)
+target_link_libraries(zipchain_cli PRIVATE zipchain)
 set_target_properties(zipchain_cli PROPERTIES OUTPUT_NAME zipchain)
 
 if(SKBUILD)

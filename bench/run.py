@@ -16,6 +16,7 @@ def main() -> None:
     import duckdb
     import growth
     import iceberg
+    import questions
     import sources
     import upkeep
     from workload import Workload
@@ -24,7 +25,18 @@ def main() -> None:
     parser.add_argument(
         "parts",
         nargs="*",
-        default=["daily", "partial", "feeds", "upkeep", "iceberg", "year", "age", "spark", "s3"],
+        default=[
+            "daily",
+            "partial",
+            "feeds",
+            "upkeep",
+            "questions",
+            "iceberg",
+            "year",
+            "age",
+            "spark",
+            "s3",
+        ],
         help="also 100m, iceberg-100m and billion",
     )
     parser.add_argument("--rows", type=int, default=10_000_000, help="of daily, spark and s3")
@@ -39,6 +51,7 @@ def main() -> None:
         "partial": lambda scratch: sources.partial_rows(workload, scratch),
         "feeds": lambda scratch: sources.feeds(workload, scratch),
         "upkeep": lambda scratch: upkeep.run(workload, scratch),
+        "questions": lambda scratch: questions.run(workload, scratch),
         "age": lambda scratch: growth.age(root, scratch),
         "spark": lambda scratch: cluster.spark(workload, scratch),
         "s3": lambda scratch: cluster.s3(workload, scratch),

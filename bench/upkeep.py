@@ -112,7 +112,7 @@ def run(workload: Workload, scratch: Path) -> None:
         (
             "erasing 10,000 keys",
             ["erase", "--keys", keys],
-            f"FROM {before} ANTI JOIN {scan(keys)} USING (id)",
+            f"FROM {before} WHERE id NOT IN (SELECT id FROM {scan(keys)})",
         ),
         (
             "`expire` of half the days",

@@ -2,13 +2,14 @@
 
 #include "printing.h"
 #include "zipchain/table.h"
+#include "zipchain/warehouse.h"
 
 namespace zipchain::cli {
 namespace {
 
-void Warn(const auto& result) {
+void Warn(const auto& result, const std::string& about = "") {
   for (const std::string& warning : result.warnings)
-    std::cerr << "zipchain: warning: " << Printable(warning) << "\n";
+    std::cerr << "zipchain: warning: " << Printable(about + warning) << "\n";
 }
 
 class Runner {
@@ -17,14 +18,22 @@ class Runner {
       : args_(arguments), progress_(progress) {}
 
   arrow::Result<int> Run() {
+    Warn(args_);
+    if (args_.command == "run") return Night();
+    if (args_.command == "status") {
+      ARROW_ASSIGN_OR_RAISE(const WarehouseStatus status,
+                            StatusOf(args_.input.paths, args_.date, args_.runtime));
+      ARROW_RETURN_NOT_OK(Print<WarehouseStatus>(status));
+      return status.ok ? 0 : static_cast<int>(ErrorKind::kFailed);
+    }
+    if (args_.command == "report") {
+      ARROW_RETURN_NOT_OK(Report(
+          args_.table, {args_.output.path, args_.read.key_values, args_.date}, args_.runtime));
+      return 0;
+    }
     if (args_.command == "audit")
       return Print(Audit(args_.input, args_.table_options, args_.runtime));
-    if (args_.command == "init") {
-      ARROW_ASSIGN_OR_RAISE(const Table table,
-                            Table::Create(args_.table, args_.table_options, args_.runtime));
-      ARROW_ASSIGN_OR_RAISE(const auto log, table.Log());
-      return Print<CommitResult>(log.at(0));
-    }
+    if (args_.command == "init") return Init();
     ARROW_ASSIGN_OR_RAISE(const Table table, Table::Open(args_.table, args_.runtime));
     return RunOn(table);
   }
@@ -46,6 +55,9 @@ class Runner {
     if (command == "rename") return Print(table.Rename(args_.old_name, args_.new_name));
     if (command == "read") return WriteRows(table.Read(args_.read));
     if (command == "diff") return WriteRows(table.Diff(args_.range.from, args_.range.to));
+    if (command == "changes") return WriteRows(table.Changes(args_.changes));
+    if (command == "timeline") return WriteRows(table.Timeline(args_.timeline));
+    if (command == "describe") return Print(table.Describe());
     if (command == "join") return Join(table);
     if (command == "log") return Print(table.Log());
     if (command == "stats") return Print(table.Stats());
@@ -54,10 +66,7 @@ class Runner {
     if (command == "verify") return Print(table.Verify());
     if (command == "compact") return Print(table.Compact());
     if (command == "vacuum") return Print(table.Vacuum(args_.keep, dry_run));
-    if (command == "report") {
-      ARROW_RETURN_NOT_OK(table.Report({args_.output.path, args_.read.key_values}));
-      return 0;
-    }
+
     ARROW_ASSIGN_OR_RAISE(const std::string sql, table.Sql(args_.sql));
     std::cout << sql;
     return 0;
@@ -73,6 +82,30 @@ class Runner {
       if (!result->faults.empty()) return static_cast<int>(ErrorKind::kFailed);
     }
     return 0;
+  }
+
+  arrow::Result<int> Init() {
+    const bool was_there =
+        args_.table_options.if_not_exists && Table::Open(args_.table, args_.runtime).ok();
+    ARROW_ASSIGN_OR_RAISE(const Table table,
+                          Table::Create(args_.table, args_.table_options, args_.runtime));
+    if (was_there) {
+      ARROW_ASSIGN_OR_RAISE(const int64_t commit, table.NewestCommit());
+      return Print<CommitResult>(CommitResult{.commit = commit, .operation = "init"});
+    }
+    ARROW_ASSIGN_OR_RAISE(const auto log, table.Log());
+    return Print<CommitResult>(log.at(0));
+  }
+
+  arrow::Result<int> Night() {
+    ARROW_ASSIGN_OR_RAISE(const NightResult night,
+                          RunNight(args_.table, args_.night, args_.runtime));
+    progress_.Clear();
+    for (const TableNight& table : night.tables) Warn(table, table.name + ": ");
+    ARROW_RETURN_NOT_OK(Print<NightResult>(night));
+    // A scheduler may show only standard error.
+    if (night.exit_code != 0) std::cerr << "zipchain: " << Unfinished(night) << "\n";
+    return night.exit_code;
   }
 
   arrow::Result<int> Backfill(const Table& table) {

@@ -3,8 +3,8 @@
 
 #include <arrow/result.h>
 
-#include "arguments.h"
 #include "progress_line.h"
+#include "zipchain/arguments.h"
 
 namespace zipchain::cli {
 

@@ -26,15 +26,19 @@ void Catch(int signal) {
 }  // namespace
 
 int main(int count, char** words) {
-  zipchain::cli::Arguments arguments;
-  if (const auto code = zipchain::cli::Parse(count, words, arguments)) return *code;
+  zipchain::Arguments arguments;
+  const arrow::Status parsed = zipchain::ParseArguments(count, words, arguments);
+  if (parsed.ok() && arguments.command.empty()) {
+    (arguments.is_usage ? std::cerr : std::cout) << arguments.text;
+    return arguments.is_usage ? static_cast<int>(zipchain::ErrorKind::kWrongCall) : 0;
+  }
   for (const int signal : {SIGINT, SIGTERM, SIGPIPE}) std::signal(signal, Catch);
   std::signal(SIGXFSZ, SIG_IGN);  // so that a quota is an error like a full disk
 
   zipchain::cli::ProgressLine progress;
   arguments.runtime.on_progress = [&](const zipchain::Progress& now) { progress.Show(now); };
   arguments.runtime.interrupted = [] { return caught_signal != 0; };
-  const arrow::Result<int> code = zipchain::cli::Run(arguments, progress);
+  const arrow::Result<int> code = parsed.ok() ? zipchain::cli::Run(arguments, progress) : parsed;
   progress.Clear();
   const bool printed = std::cout.flush().good();
   if (caught_signal == SIGPIPE) return 128 + SIGPIPE;

@@ -55,6 +55,44 @@ void PrintFindings(std::ostream& out, const char* label, const std::vector<Findi
   }
 }
 
+// In columns. The cells are harmless already.
+std::string Aligned(const std::vector<std::vector<std::string>>& rows) {
+  std::vector<size_t> widths;
+  for (const auto& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  std::string out;
+  for (const auto& row : rows) {
+    for (size_t i = 0; i < row.size(); ++i)
+      out += row[i] + std::string(widths[i] + 2 - row[i].size(), ' ');
+    out.erase(out.find_last_not_of(' ') + 1);
+    out += "\n";
+  }
+  return out;
+}
+
+std::vector<std::string> LineOf(const TableNight& table, bool dry_run) {
+  std::string deeds;
+  const auto add = [&](const std::string& deed) { deeds += (deeds.empty() ? "" : "; ") + deed; };
+  if (table.created) add(dry_run ? "to be created" : "created");
+  for (const CommitResult& load : table.loads) {
+    if (load.committed || (load.dry_run && load.counts.rows > 0)) add(ToText(load.counts));
+  }
+  for (const PublishResult& folder : table.publishes) {
+    if (!folder.written.empty() || !folder.removed.empty() || folder.deleted > 0)
+      add("published " + Counted(folder.rows, "row"));
+    if (folder.partitions_due) add("the metastore's partitions are due");
+  }
+  for (const std::string& upkeep : table.upkeep) add(upkeep);
+  if (table.exit_code == 0)
+    return {Printable(table.name), dry_run ? "dry run" : "done",
+            deeds.empty() ? "nothing to do" : deeds};
+  add(Printable(table.error));
+  const char* failure = table.reason == "refused" ? "refused" : "failed";
+  return {Printable(table.name), table.reason == "missing_input" ? "waiting" : failure, deeds};
+}
+
 }  // namespace
 
 std::string ToText(const CommitResult& result) {
@@ -139,6 +177,58 @@ std::string ToText(const AuditResult& result) {
                                 : Counted(std::ssize(result.faults), "kind") + " of fault")
       << "\n";
   return out.str();
+}
+
+std::string ToText(const Description& description) {
+  const TableOptions& options = description.options;
+  std::vector<std::vector<std::string>> facts = {
+      {"key", Listed(options.key)},
+      {"time", Listed({options.grain, options.interval,
+                       "from " + options.start_column + " to " + options.end_column,
+                       "open end " + options.open_end})},
+      {"version column", Printable(options.version_column)},
+      {"not stored", Listed(options.drop)},
+      {"parts by", Printable(options.part_by)},
+      {"parts", Listed(description.parts, 20)},
+      {"erased", description.erased_keys == 0 ? "" : Counted(description.erased_keys, "key")},
+      {"expired before", description.expired_before},
+      {"comment", Printable(options.table_comment)}};
+  std::erase_if(facts, [](const auto& fact) { return fact[1].empty(); });
+  std::vector<std::vector<std::string>> columns = {{"column", "type", "role", "comment"}};
+  for (const ColumnDescription& column : description.columns)
+    columns.push_back(
+        {Printable(column.name), Printable(column.type), column.role, Printable(column.comment)});
+  return Aligned(facts) + "\n" + Aligned(columns);
+}
+
+std::string ToText(const NightResult& night) {
+  std::vector<std::vector<std::string>> lines;
+  for (const TableNight& table : night.tables) lines.push_back(LineOf(table, night.dry_run));
+  return Aligned(lines);
+}
+
+std::string Unfinished(const NightResult& night) {
+  std::vector<std::string> names;
+  for (const TableNight& table : night.tables) {
+    if (table.exit_code != 0) names.push_back(table.name);
+  }
+  return night.date + " is not done for " + Listed(names, 10);
+}
+
+std::string ToText(const WarehouseStatus& status) {
+  std::vector<std::vector<std::string>> lines = {{"table", "newest", "open", "closed", "notes"}};
+  for (const TableStatus& table : status.tables) {
+    std::string notes = Printable(table.error);
+    const auto add = [&](const std::string& note) { notes += (notes.empty() ? "" : "; ") + note; };
+    if (table.behind) add("behind");
+    if (!table.exists && table.error.empty()) add("not created yet");
+    if (!table.missing_dates.empty()) add("missing " + Listed(table.missing_dates, 3));
+    if (!table.due.empty()) add("due: " + Listed(table.due));
+    lines.push_back({Printable(table.name), table.last_date.empty() ? "-" : table.last_date,
+                     std::to_string(table.open_versions), std::to_string(table.closed_versions),
+                     notes});
+  }
+  return Aligned(lines);
 }
 
 std::string ToText(const Stats& stats) {

@@ -17,5 +17,11 @@ std::string ToText(const VacuumResult& result);
 std::string ToText(const PublishResult& result);
 std::string ToText(const AuditResult& result);
 std::string ToText(const Stats& stats);
+std::string ToText(const Description& description);
+std::string ToText(const NightResult& night);
+std::string ToText(const WarehouseStatus& status);
+
+// Names the tables that failed or are waiting.
+std::string Unfinished(const NightResult& night);
 
 }  // namespace zipchain::cli

@@ -1,5 +1,6 @@
 // zipchain._core: the public interface, call for call. Results cross as their JSON.
 #include <arrow/record_batch.h>
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
@@ -8,7 +9,9 @@
 
 #include "options.h"
 #include "streams.h"
+#include "zipchain/arguments.h"
 #include "zipchain/spread.h"
+#include "zipchain/warehouse.h"
 
 namespace zipchain::python {
 namespace {
@@ -52,9 +55,10 @@ std::shared_ptr<Query> Read(const Call& call, Dict fields) {
   return call.Ask([table = call.table, options] { return table.Read(options); });
 }
 
-auto Join(const Call& call, Dict facts, Text at, const std::vector<std::string>& on,
-          bool unordered) {
-  const Joined joined = call.Run(&Table::Join, ToInput(facts), JoinOptions{at, on, unordered});
+auto Join(const Call& call, Dict facts, Text at, const std::vector<std::string>& on, bool unordered,
+          bool earliest) {
+  const Joined joined =
+      call.Run(&Table::Join, ToInput(facts), JoinOptions{at, on, unordered, earliest});
   return std::tuple(std::make_shared<Query>(call.watch, joined.rows, nullptr), joined.facts,
                     joined.unmatched);
 }
@@ -78,7 +82,26 @@ void BindUpkeep(nb::class_<Call>& call) {
       });
 }
 
-void BindTable(nb::module_& module) {
+void BindFunctions(nb::module_& module) {
+  module.def("run", [](Text path, Text date, Texts only, bool replace, int jobs, bool dry_run,
+                       const nb::tuple& runtime) {
+    const auto watch = Watch::From(runtime);
+    return ToJson(watch->Run(
+        [&] { return RunNight(path, {date, only, replace, jobs, dry_run}, watch->runtime()); }));
+  });
+  module.def("status", [](Texts paths, Text expect, const nb::tuple& runtime) {
+    const auto watch = Watch::From(runtime);
+    return ToJson(watch->Run([&] { return StatusOf(paths, expect, watch->runtime()); }));
+  });
+  module.def("report", [](Text path, Text output, Text expect, const nb::tuple& runtime) {
+    const auto watch = Watch::From(runtime);
+    watch->Run([&] { return Report(path, {output, {}, expect}, watch->runtime()); });
+  });
+  module.def(
+      "config", [](Text path, Text command, Text table,
+                   const std::map<std::string, std::string>& given, const nb::tuple& runtime) {
+        return Watch::From(runtime)->Run([&] { return ConfigToJson(path, command, table, given); });
+      });
   module.def("create", [](Text location, Dict fields, const nb::tuple& runtime) {
     const auto watch = Watch::From(runtime);
     return watch
@@ -93,6 +116,9 @@ void BindTable(nb::module_& module) {
       return Audit(input, table, watch->runtime());
     }));
   });
+}
+
+void BindTable(nb::module_& module) {
   nb::class_<Call> call(module, "Call");
   call.def(nb::init<Text, const nb::tuple&>())
       .def("location", [](Self self) { return self.table.location(); })
@@ -119,6 +145,16 @@ void BindTable(nb::module_& module) {
              return self.Ask([=, table = self.table] { return table.DiffAt(commit, from, to); });
            })
       .def("join", Join)
+      .def("changes",
+           [](Self self, Text from, Text to, Texts columns) {
+             const ChangesOptions options{{from, to}, columns, self.Run(&Table::NewestCommit)};
+             return self.Ask([=, table = self.table] { return table.Changes(options); });
+           })
+      .def("timeline",
+           [](Self self, Texts others, Texts on) {
+             return self.Ask([=, table = self.table] { return table.Timeline({others, on}); });
+           })
+      .def("describe", [](Self self) { return ToJson(self.Run(&Table::Describe)); })
       .def("log", [](Self self) { return ToJson(self.Run(&Table::Log)); })
       .def("stats", [](Self self) { return ToJson(self.Run(&Table::Stats)); })
       .def("report",
@@ -203,6 +239,7 @@ NB_MODULE(_core, module) {
   nanobind::set_leak_warnings(false);
   module.attr("version") = zipchain::ReleaseVersion();
   zipchain::python::BindQuery(module);
+  zipchain::python::BindFunctions(module);
   zipchain::python::BindTable(module);
   zipchain::python::BindSpread(module);
 }

@@ -24,8 +24,8 @@ enum class ErrorKind : uint8_t {
 ZIPCHAIN_API ErrorKind KindOf(const arrow::Status& status);
 
 // A word for programs to test, which no release changes: that of the kind ("failed", "wrong_call",
-// "refused", "lost_race", "interrupted"), or "commit_unknown" for a failure after which the commit
-// may be there or not.
+// "refused", "lost_race", "interrupted"), "missing_input" for input that has not come, or
+// "commit_unknown" for a failure after which the commit may be there or not.
 ZIPCHAIN_API std::string ReasonOf(const arrow::Status& status);
 
 }  // namespace zipchain

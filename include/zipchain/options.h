@@ -28,6 +28,7 @@ struct TableOptions {
   std::string table_comment;
   std::vector<std::string> overwrite;  // start no version; a version shows their last values
   std::string part_by;                 // the column that tells a row's shard or region
+  bool if_not_exists = false;          // take a table that is there, if it has these options
 };
 
 // Rows to read: paths, or a stream, which is read once.
@@ -83,6 +84,14 @@ struct LoadOptions {
   std::vector<std::string> parts;  // a snapshot is of these values of the part column; \N is NULL
   bool parts_present = false;      // or of those that it holds
   std::string batch;               // the name of these changes among the date's loads
+  // Guards. Each refuses the load.
+  bool require_success = false;  // a folder without _SUCCESS, as input that has not come
+  std::optional<int64_t> expect_rows;
+  std::optional<int64_t> min_rows;
+  std::optional<double>
+      max_change;  // the percentage of the keys in force that it changes or deletes
+  std::vector<std::string> not_null;
+  std::optional<int64_t> max_gap;  // the days by which its date is past the newest
 };
 
 // With no parts and no batch, every load of the date.
@@ -131,17 +140,33 @@ struct ReadOptions {
   // For parallel readers of one commit: the parts 0 ... parts - 1 together give each row once.
   int part = 0;
   int parts = 1;
+  std::vector<std::string> with;  // any of "is_current", "version" and "end_reason"
+  bool collapse = false;          // merge touching versions that do not differ in `select`
+  std::optional<int64_t> limit;
+};
+
+struct ChangesOptions {
+  DateRange period;
+  std::vector<std::string> columns;  // only the rows that changed one of these
+  std::optional<int64_t> commit;
+};
+
+struct TimelineOptions {
+  std::vector<std::string> others;  // the locations of the tables to join
+  std::vector<std::string> on;  // this table's columns for their keys; by default the keys' names
 };
 
 struct JoinOptions {
   std::string at;               // the facts' column of dates or times
   std::vector<std::string> on;  // the facts' columns for the parts of the key; by default its names
   bool unordered = false;       // the facts may come in any order, which is faster
+  bool earliest = false;        // a fact from before its key's first version gets that version
 };
 
 struct ReportOptions {
   std::string path;
   std::vector<std::string> key_values;  // whose versions to show; by default the busiest keys'
+  std::string expect;  // of many tables, the date that each should have; by default the newest
 };
 
 // A folder remembers these, so only its first publish needs them.
@@ -160,9 +185,18 @@ struct PublishOptions {
   std::string location;  // of the folder as the engines see it, if that differs
   // These are for the Hive formats.
   std::string reader;  // the engine that must read it: "hive2" to "hive4", or "spark2" to "spark4"
-  std::string time_zone;       // in which that runs
-  bool compact_dates = false;  // days as 20220102
-  std::string partition_name;  // by default "dt"
+  std::string time_zone;          // in which that runs
+  bool compact_dates = false;     // days as 20220102
+  std::string partition_name;     // by default "dt"
+  std::vector<std::string> with;  // as for a read, in any format
+};
+
+struct NightOptions {
+  std::string date;
+  std::vector<std::string> only;  // the names of some tables
+  bool replace = false;
+  int jobs = 1;  // tables at a time, which share the threads and the memory limit
+  bool dry_run = false;
 };
 
 struct ImportOptions {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "zipchain/error.h"
+#include "zipchain/options.h"
 
 namespace zipchain {
 
@@ -54,10 +55,11 @@ struct CommitResult {
 
 struct BackfillResult {
   int64_t commit = 0;
-  Counts counts;                     // the sum over `days`
-  std::vector<CommitResult> days;    // those loaded, in order
-  std::vector<std::string> skipped;  // days that already had a load
-  std::vector<std::string> missing;  // days with no folder
+  Counts counts;                      // the sum over `days`
+  std::vector<CommitResult> days;     // those loaded, in order
+  std::vector<std::string> skipped;   // days that already had a load
+  std::vector<std::string> missing;   // days with no folder
+  std::vector<std::string> warnings;  // of the skipped days
 };
 
 struct VerifyResult {
@@ -142,6 +144,64 @@ struct Stats {
   int64_t estimated_bytes_daily_copies = 0;
 };
 
+struct ColumnDescription {
+  std::string name;
+  std::string type;
+  std::string role;  // key, compared, overwritten or no-compare
+  std::string comment;
+  std::vector<std::string> former_names;
+};
+
+struct Description {
+  int64_t commit = 0;
+  TableOptions options;  // with the defaults filled in, and the names that the columns have now
+  std::vector<ColumnDescription> columns;
+  std::vector<std::string> parts;
+  int64_t erased_keys = 0;
+  std::string expired_before;
+};
+
+// What a night did to one table.
+struct TableNight {
+  std::string name;
+  bool created = false;
+  std::vector<CommitResult> loads;
+  std::vector<PublishResult> publishes;
+  std::vector<std::string> upkeep;  // "compact" and "vacuum"
+  std::vector<std::string> warnings;
+  // Of the step that failed, after which the table's others were left.
+  std::string error;
+  std::string reason;
+  int exit_code = 0;  // as the command's, but 5 for input that has not come
+};
+
+struct NightResult {
+  std::string date;
+  bool dry_run = false;
+  int exit_code = 0;  // the least of those of the tables that failed
+  std::vector<TableNight> tables;
+};
+
+struct TableStatus {
+  std::string name;
+  std::string location;
+  bool exists = false;
+  int64_t commit = 0;
+  std::string last_date;
+  std::vector<std::string> missing_dates;
+  int64_t open_versions = 0;
+  int64_t closed_versions = 0;
+  std::vector<std::string> due;  // "compact" and "vacuum"
+  bool behind = false;           // it lacks the date that was expected
+  std::string error;             // why it cannot be read
+};
+
+struct WarehouseStatus {
+  std::string expect;
+  bool ok = true;  // none is behind or has an error
+  std::vector<TableStatus> tables;
+};
+
 // Of a call that failed: its error, reason and exit_code.
 ZIPCHAIN_API std::string ErrorToJson(const arrow::Status& status);
 ZIPCHAIN_API std::string ToJson(const CommitResult& result);
@@ -151,6 +211,9 @@ ZIPCHAIN_API std::string ToJson(const PublishResult& result);
 ZIPCHAIN_API std::string ToJson(const AuditResult& result);
 ZIPCHAIN_API std::string ToJson(const ImportResult& result);
 ZIPCHAIN_API std::string ToJson(const Stats& stats);
+ZIPCHAIN_API std::string ToJson(const Description& description);
+ZIPCHAIN_API std::string ToJson(const NightResult& result);
+ZIPCHAIN_API std::string ToJson(const WarehouseStatus& status);
 ZIPCHAIN_API std::string ToJson(const BackfillResult& result);
 ZIPCHAIN_API std::string ToJson(const std::vector<CommitResult>& log);
 

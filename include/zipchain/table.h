@@ -39,7 +39,8 @@ ZIPCHAIN_API std::string ReleaseVersion();
 
 class ZIPCHAIN_API Table {
  public:
-  // `location` must be absent or an empty folder. The new table is at commit 0.
+  // `location` must be absent or an empty folder, unless `if_not_exists`. A new table is at commit
+  // 0.
   static arrow::Result<Table> Create(const std::string& location, const TableOptions& options,
                                      const Runtime& runtime = {});
   static arrow::Result<Table> Open(const std::string& location, const Runtime& runtime = {});
@@ -89,6 +90,15 @@ class ZIPCHAIN_API Table {
   // The same, as the table was at a commit.
   arrow::Result<Rows> DiffAt(int64_t commit, const std::string& from, const std::string& to) const;
   arrow::Result<int64_t> NewestCommit() const;
+
+  // A row for each start and each deletion in the period, in order of key and time.
+  arrow::Result<Rows> Changes(const ChangesOptions& options) const;
+
+  // A row for each stretch of a version in which none of the other tables changes, in order of key
+  // and time.
+  arrow::Result<Rows> Timeline(const TimelineOptions& options) const;
+
+  arrow::Result<Description> Describe() const;
 
   // Every commit, oldest first.
   arrow::Result<std::vector<CommitResult>> Log() const;

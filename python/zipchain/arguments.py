@@ -17,10 +17,28 @@ Types: TypeAlias = str | Mapping[str, str]
 Kind: TypeAlias = Literal["changes", "snapshot"]
 
 
-LISTS_OF_NAMES = {*"key no_compare drop columns order_by select overwrite remove compare".split()}
+LISTS_OF_NAMES = {
+    *[
+        "key",
+        "no_compare",
+        "drop",
+        "columns",
+        "order_by",
+        "select",
+        "overwrite",
+        "remove",
+        "compare",
+        "not_null",
+        "with_",
+    ]
+}
 
 
-class TableFlags(TypedDict, total=False):
+class ConfigFlag(TypedDict, total=False):
+    config: Path
+
+
+class TableFlags(ConfigFlag, total=False):
     types: Types
     no_compare: Names
     drop: Names
@@ -34,9 +52,10 @@ class TableFlags(TypedDict, total=False):
     table_comment: str
     overwrite: Names
     part_by: str
+    if_not_exists: bool
 
 
-class AlterFlags(TypedDict, total=False):
+class AlterFlags(ConfigFlag, total=False):
     remove: Names
     compare: Names
     no_compare: Names
@@ -48,7 +67,7 @@ class AlterFlags(TypedDict, total=False):
     dry_run: bool
 
 
-class InputFlags(TypedDict, total=False):
+class InputFlags(ConfigFlag, total=False):
     input_format: str
     columns: Names
     delimiter: str
@@ -81,6 +100,12 @@ class LoadFlags(InputFlags, total=False):
     part: object
     parts_present: bool
     batch: str
+    require_success: bool
+    expect_rows: int
+    min_rows: int
+    max_change: float
+    not_null: Names
+    max_gap: int
     dry_run: bool
 
 
@@ -88,7 +113,7 @@ class AuditFlags(TableFlags, InputFlags, total=False):
     pass
 
 
-class ReadFlags(TypedDict, total=False):
+class ReadFlags(ConfigFlag, total=False):
     current: bool
     as_of: Date
     from_: Date
@@ -96,9 +121,12 @@ class ReadFlags(TypedDict, total=False):
     key_value: object
     select: Names
     commit: int
+    with_: Names
+    collapse: bool
+    limit: int
 
 
-class LayoutFlags(TypedDict, total=False):
+class LayoutFlags(ConfigFlag, total=False):
     layout: Literal["partitioned", "flat"]
     format: Literal["orc", "parquet", "hive", "iceberg"]
     delimiter: str
@@ -108,6 +136,7 @@ class LayoutFlags(TypedDict, total=False):
     reader: Literal["hive2", "hive3", "hive4", "spark2", "spark3", "spark4"]
     time_zone: str
     compact_dates: bool
+    with_: Names
     partition_name: str
 
 

@@ -35,6 +35,12 @@ class RefusedError(Error):
     reason = "refused"
 
 
+class MissingInputError(RefusedError):
+    """The input has not come, or has no _SUCCESS yet. Trying again later may help."""
+
+    reason = "missing_input"
+
+
 class LostRaceError(Error):
     """Other writers kept committing first. It is safe to try again."""
 
@@ -44,6 +50,7 @@ class LostRaceError(Error):
 
 def for_exit_code(code: int, reason: str = "") -> type[Error]:
     """The exception that stands for an exit code."""
-    if reason == CommitUnknownError.reason:
-        return CommitUnknownError
+    for kind in (CommitUnknownError, MissingInputError):
+        if reason == kind.reason:
+            return kind
     return {2: WrongCallError, 3: RefusedError, 4: LostRaceError}.get(code, FailedError)

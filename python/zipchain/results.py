@@ -48,6 +48,7 @@ class BackfillResult(Counts):
     days: list[CommitResult]
     skipped: list[str]
     missing: list[str]
+    warnings: list[str] = field(default_factory=list, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -156,6 +157,92 @@ class Stats:
     bytes_stored: int
     estimated_bytes_latest_only: int
     estimated_bytes_daily_copies: int
+
+
+@dataclass(frozen=True)
+class ColumnDescription:
+    """`role` is key, compared, overwritten or no-compare."""
+
+    name: str
+    type: str
+    role: str
+    comment: str
+    former_names: list[str]
+
+
+@dataclass(frozen=True)
+class Description:
+    """A table's key, columns and options, with the defaults filled in."""
+
+    commit: int
+    key: list[str]
+    columns: list[ColumnDescription]
+    types: str
+    no_compare: list[str]
+    overwrite: list[str]
+    drop: list[str]
+    part_by: str
+    grain: str
+    interval: str
+    open_end: str
+    start_column: str
+    end_column: str
+    version_column: str
+    table_comment: str
+    parts: list[str]
+    erased_keys: int
+    expired_before: str
+
+
+@dataclass(frozen=True)
+class TableNight:
+    """What a night did to one table. `exit_code` is 0, or that of the step that failed."""
+
+    name: str
+    created: bool
+    loads: list[CommitResult]
+    publishes: list[PublishResult]
+    upkeep: list[str]
+    warnings: list[str]
+    error: str
+    reason: str
+    exit_code: int
+
+
+@dataclass(frozen=True)
+class NightResult:
+    """`exit_code` is the least among the tables that failed; 5 is input that has not come."""
+
+    date: str
+    dry_run: bool
+    exit_code: int
+    tables: list[TableNight]
+
+
+@dataclass(frozen=True)
+class TableStatus:
+    """How far one table has come, and the upkeep that is due."""
+
+    name: str
+    location: str
+    exists: bool
+    commit: int
+    last_date: str
+    missing_dates: list[str]
+    open_versions: int
+    closed_versions: int
+    due: list[str]
+    behind: bool
+    error: str
+
+
+@dataclass(frozen=True)
+class WarehouseStatus:
+    """`ok` says that no table is behind or has an error."""
+
+    expect: str
+    ok: bool
+    tables: list[TableStatus]
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ from zipchain.arguments import (
     split_input,
     text,
 )
+from zipchain.config import configured
 from zipchain.results import CommitResult, parse
 from zipchain.rows import Rows
 from zipchain.table import Table
@@ -37,6 +38,7 @@ Batches = Iterable[pyarrow.RecordBatch]
 Step = Callable[[_core.Spread, int, object], str]
 
 
+@configured("apply")
 def apply(
     table: Table | Path, dataframe: DataFrame, *, date: Date, kind: Kind, **flags: Unpack[LoadFlags]
 ) -> CommitResult:
@@ -78,6 +80,7 @@ def apply(
     raise errors.LostRaceError(f"other writers committed first in each of {MOST_TRIES} tries")
 
 
+@configured("read")
 def read(
     table: Table | Path, session: SparkSession | None = None, **flags: Unpack[ReadFlags]
 ) -> DataFrame:
@@ -92,7 +95,8 @@ def read(
     def read_part(_: Batches) -> Batches:
         yield from Rows(remote._call().read({**options, "part": _part(), "parts": parts}))
 
-    return session.range(parts, numPartitions=parts).mapInArrow(read_part, schema)
+    frame = session.range(parts, numPartitions=parts).mapInArrow(read_part, schema)
+    return frame.limit(flags["limit"]) if "limit" in flags else frame
 
 
 def _opened(table: Table | Path) -> Table:

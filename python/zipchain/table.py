@@ -29,6 +29,7 @@ from zipchain.arguments import (
     split_input,
     text,
 )
+from zipchain.config import configured
 from zipchain.results import CommitResult, Progress, parse
 from zipchain.rows import Joined, Rows
 
@@ -65,6 +66,7 @@ class Table:
     def _input(self, data: Data, flags: Mapping[str, object]) -> dict[str, object]:
         return input_fields(data, flags, self.runtime.temp_dir)
 
+    @configured("apply")
     def apply(
         self, data: Data, *, date: Date, kind: Kind, **flags: Unpack[LoadFlags]
     ) -> CommitResult:
@@ -75,6 +77,7 @@ class Table:
             CommitResult, self._call().apply(self._input(data, of_input), text(date), load)
         )
 
+    @configured("backfill")
     def backfill(
         self,
         folder: Path,
@@ -109,6 +112,7 @@ class Table:
             CommitResult, self._call().drop_load(text(date), parts(part), text(batch), dry_run)
         )
 
+    @configured("erase")
     def erase(
         self,
         key_value: object = None,
@@ -118,7 +122,7 @@ class Table:
         dry_run: bool = False,
         **flags: Unpack[InputFlags],
     ) -> CommitResult:
-        """Removes keys from all of the history: `key_value` as for `read`, or the rows of `keys`."""
+        """Removes keys from all history: `key_value` as for `read`, or the rows of `keys`."""
         rows = {} if keys is None else self._input(keys, flags)
         return parse(CommitResult, self._call().erase(key_texts(key_value), rows, forever, dry_run))
 
@@ -126,6 +130,7 @@ class Table:
         """Forgets the versions that were over before that date began."""
         return parse(CommitResult, self._call().expire(text(before), dry_run))
 
+    @configured("alter")
     def alter(self, **flags: Unpack[AlterFlags]) -> CommitResult:
         """Makes the history what it would be if the table had been created so."""
         return parse(CommitResult, self._call().alter(fields(flags)))
@@ -138,6 +143,7 @@ class Table:
         """Renames a column. Inputs may go on using the old name."""
         return parse(CommitResult, self._call().rename(old, new))
 
+    @configured("read")
     def read(self, *, sort: bool = False, **flags: Unpack[ReadFlags]) -> Rows:
         """The versions, each with its start and end; with no filter, all of them.
 
@@ -149,6 +155,7 @@ class Table:
         """A row for each key that was added, removed or changed between the two dates."""
         return Rows(self._call().diff(text(from_), text(to)))
 
+    @configured("join")
     def join(
         self,
         facts: Data,
@@ -156,13 +163,31 @@ class Table:
         at: str,
         on: Names | None = None,
         unordered: bool = False,
+        earliest: bool = False,
         **flags: Unpack[InputFlags],
     ) -> Joined:
         """Each fact with the version in force at the time in its column `at`.
 
         The facts keep their order, unless `unordered` lets them come in a faster one.
         """
-        return Joined(*self._call().join(self._input(facts, flags), at, names(on), unordered))
+        return Joined(
+            *self._call().join(self._input(facts, flags), at, names(on), unordered, earliest)
+        )
+
+    def changes(
+        self, from_: Date | None = None, to: Date | None = None, *, column: Names | None = None
+    ) -> Rows:
+        """A row for each start and each deletion in the period, in order of key and time."""
+        return Rows(self._call().changes(text(from_), text(to), names(column)))
+
+    def timeline(self, *others: "Table | Path", on: Names | None = None) -> Rows:
+        """A row for each stretch of a version in which none of the other tables changes."""
+        locations = [text(getattr(other, "location", other)) for other in others]
+        return Rows(self._call().timeline(locations, names(on)))
+
+    def describe(self) -> results.Description:
+        """The key, the columns and the options."""
+        return parse(results.Description, self._call().describe())
 
     def log(self) -> list[CommitResult]:
         """Every commit, oldest first."""
@@ -176,6 +201,7 @@ class Table:
         """Writes the history as one HTML page."""
         self._call().report(text(output), key_texts(key_value))
 
+    @configured("publish")
     def publish(
         self,
         folder: Path,
@@ -192,6 +218,7 @@ class Table:
         answer = self._call().publish(text(folder), fields({**flags, **iceberg, "adopt": adopt}))
         return parse(results.PublishResult, answer)
 
+    @configured("import")
     def import_(
         self,
         data: Data,
@@ -207,6 +234,7 @@ class Table:
         answer = self._call().import_(self._input(data, flags), fields(options))
         return parse(results.ImportResult, answer)
 
+    @configured("sql")
     def sql(
         self,
         kind: Literal["ddl", "partitions", "view", "job"],
@@ -252,6 +280,7 @@ class Table:
         return parse(results.VacuumResult, self._call().vacuum(spelled, dry_run))
 
 
+@configured("init")
 def create(
     location: Path,
     *,
@@ -282,6 +311,7 @@ def open(
     return Table(_core.Call(text(location), runtime._native()).location(), runtime)
 
 
+@configured("audit")
 def audit(
     data: Data,
     *,

@@ -55,6 +55,42 @@ OrderedJson Of(const ColumnChurn& churn) {
   return {{"column", churn.column}, {"versions", churn.versions}, {"alone", churn.alone}};
 }
 
+OrderedJson Of(const PublishResult& result) {
+  return {{"commit", result.commit},
+          {"rows", result.rows},
+          {"written", result.written},
+          {"removed", result.removed},
+          {"unchanged", result.unchanged},
+          {"partitions_due", result.partitions_due},
+          {"added_columns", result.added_columns},
+          {"moved_aside", result.moved_aside},
+          {"snapshot", result.snapshot},
+          {"deleted", result.deleted},
+          {"warnings", result.warnings}};
+}
+
+OrderedJson Of(const ColumnDescription& column) {
+  return {{"name", column.name},
+          {"type", column.type},
+          {"role", column.role},
+          {"comment", column.comment},
+          {"former_names", column.former_names}};
+}
+
+OrderedJson Of(const TableStatus& table) {
+  return {{"name", table.name},
+          {"location", table.location},
+          {"exists", table.exists},
+          {"commit", table.commit},
+          {"last_date", table.last_date},
+          {"missing_dates", table.missing_dates},
+          {"open_versions", table.open_versions},
+          {"closed_versions", table.closed_versions},
+          {"due", table.due},
+          {"behind", table.behind},
+          {"error", table.error}};
+}
+
 template <typename T>
 OrderedJson Each(const std::vector<T>& items) {
   OrderedJson list = OrderedJson::array();
@@ -76,8 +112,10 @@ std::string ToJson(const std::vector<CommitResult>& log) { return Dump(Each(log)
 
 std::string ToJson(const BackfillResult& result) {
   OrderedJson json = WithCounts({{"commit", result.commit}}, result.counts);
-  json.update(
-      {{"days", Each(result.days)}, {"skipped", result.skipped}, {"missing", result.missing}});
+  json.update({{"days", Each(result.days)},
+               {"skipped", result.skipped},
+               {"missing", result.missing},
+               {"warnings", result.warnings}});
   return Dump(json);
 }
 
@@ -106,19 +144,7 @@ std::string ToJson(const VacuumResult& result) {
                {"files", result.files}});
 }
 
-std::string ToJson(const PublishResult& result) {
-  return Dump({{"commit", result.commit},
-               {"rows", result.rows},
-               {"written", result.written},
-               {"removed", result.removed},
-               {"unchanged", result.unchanged},
-               {"partitions_due", result.partitions_due},
-               {"added_columns", result.added_columns},
-               {"moved_aside", result.moved_aside},
-               {"snapshot", result.snapshot},
-               {"deleted", result.deleted},
-               {"warnings", result.warnings}});
-}
+std::string ToJson(const PublishResult& result) { return Dump(Of(result)); }
 
 std::string ToJson(const AuditResult& result) {
   return Dump({{"rows", result.rows},
@@ -126,6 +152,51 @@ std::string ToJson(const AuditResult& result) {
                {"open_versions", result.open_versions},
                {"faults", Each(result.faults)},
                {"notices", Each(result.notices)}});
+}
+
+std::string ToJson(const Description& description) {
+  const TableOptions& options = description.options;
+  return Dump({{"commit", description.commit},
+               {"key", options.key},
+               {"columns", Each(description.columns)},
+               {"types", options.types},
+               {"no_compare", options.no_compare},
+               {"overwrite", options.overwrite},
+               {"drop", options.drop},
+               {"part_by", options.part_by},
+               {"grain", options.grain},
+               {"interval", options.interval},
+               {"open_end", options.open_end},
+               {"start_column", options.start_column},
+               {"end_column", options.end_column},
+               {"version_column", options.version_column},
+               {"table_comment", options.table_comment},
+               {"parts", description.parts},
+               {"erased_keys", description.erased_keys},
+               {"expired_before", description.expired_before}});
+}
+
+std::string ToJson(const NightResult& result) {
+  OrderedJson tables = OrderedJson::array();
+  for (const TableNight& table : result.tables) {
+    tables.push_back({{"name", table.name},
+                      {"created", table.created},
+                      {"loads", Each(table.loads)},
+                      {"publishes", Each(table.publishes)},
+                      {"upkeep", table.upkeep},
+                      {"warnings", table.warnings},
+                      {"error", table.error},
+                      {"reason", table.reason},
+                      {"exit_code", table.exit_code}});
+  }
+  return Dump({{"date", result.date},
+               {"dry_run", result.dry_run},
+               {"exit_code", result.exit_code},
+               {"tables", tables}});
+}
+
+std::string ToJson(const WarehouseStatus& status) {
+  return Dump({{"expect", status.expect}, {"ok", status.ok}, {"tables", Each(status.tables)}});
 }
 
 std::string ToJson(const Stats& stats) {

@@ -14,6 +14,7 @@
 #include "report/report.h"
 #include "report/survey.h"
 #include "sql/sql.h"
+#include "table/description.h"
 
 namespace zipchain {
 std::string ReleaseVersion() { return ZIPCHAIN_VERSION; }
@@ -105,6 +106,23 @@ arrow::Result<Rows> Table::DiffAt(int64_t commit, const std::string& from,
   return Guard([&] { return AsReader(impl_->context, zipchain::Diff(*impl_, from, to, commit)); });
 }
 
+arrow::Result<Rows> Table::Changes(const ChangesOptions& options) const {
+  return Guard([&] { return AsReader(impl_->context, zipchain::Changes(*impl_, options)); });
+}
+
+arrow::Result<Rows> Table::Timeline(const TimelineOptions& options) const {
+  return Guard([&] {
+    std::vector<TableHandle> tables = {*impl_};
+    for (const std::string& other : options.others)
+      tables.push_back({OpenFileTree(other), impl_->context});
+    return AsReader(impl_->context, JoinHistories(tables, options.on));
+  });
+}
+
+arrow::Result<Description> Table::Describe() const {
+  return Guard([&] { return zipchain::Describe(ReadNewest(*impl_->storage)); });
+}
+
 arrow::Result<Joined> Table::Join(const Input& facts, const JoinOptions& options) const {
   return Guard([&] {
     JoinedStream joined = JoinFacts(*impl_, facts, options);
@@ -131,7 +149,7 @@ arrow::Result<Stats> Table::Stats() const {
 
 arrow::Status Table::Report(const ReportOptions& options) const {
   return Guard([&] {
-    const std::string page = ReportPage(*impl_, options.key_values);
+    const std::string page = ReportOf(*impl_, options.key_values).page;
     WriteWhole(options.path, [&](const OutputBytes& out) { Check(out->Write(page)); });
   });
 }

@@ -15,6 +15,7 @@
 namespace zipchain {
 
 inline constexpr const char* kCommitUnknown = "commit_unknown";
+inline constexpr const char* kMissingInput = "missing_input";
 
 class Error : public std::runtime_error {
  public:
@@ -43,6 +44,12 @@ template <typename... Parts>
 template <typename... Parts>
 [[noreturn]] void Refuse(const Parts&... parts) {
   throw Error(ErrorKind::kRefused, Cat(parts...));
+}
+
+// A refusal that waiting may mend.
+template <typename... Parts>
+[[noreturn]] void NotYet(const Parts&... parts) {
+  throw Error(ErrorKind::kRefused, Cat(parts...), kMissingInput);
 }
 
 inline void Check(const arrow::Status& status) {

@@ -8,6 +8,7 @@
 //   join            kept_stream + 3 join_sort + ends_cache + batches
 //   … laying out    kept_stream + join_sort + 5 shuffled_rows + output_stripe + batches
 //   read, publish   sorted_rows + merge_pieces + ends_cache + output_stripe + batches
+//   timeline        3 sorted_rows + 2 merge_pieces + held_histories + output_stripe + batches
 //
 // `batches` are two for each thread. The program and its libraries come on top.
 #pragma once
@@ -25,6 +26,8 @@ class MemoryPlan {
   static int ThreadsFed(int64_t limit, int wanted) {
     return static_cast<int>(std::clamp<int64_t>(limit / (int64_t{96} << 20), 1, wanted));
   }
+  int64_t limit() const { return limit_; }
+
   static constexpr int64_t kLargestBatch = int64_t{48} << 20;
 
   // One batch of rows, decoded.
@@ -51,6 +54,8 @@ class MemoryPlan {
   int64_t join_sort() const { return limit_ / 6; }
   // For each of: the rows being dealt, those that stay in memory, and a bucket being read.
   int64_t shuffled_rows() const { return limit_ / 16; }
+  // For the tables of a timeline that are small enough to be held whole.
+  int64_t held_histories() const { return limit_ / 8; }
   int64_t output_stripe() const { return limit_ / 8; }
   // For the buffers of a file of very many columns, whose batches are then of few rows.
   int64_t output_columns() const { return (limit_ / 4 * 3) + (int64_t{96} << 20); }

@@ -46,6 +46,9 @@ void AppendDate(int64_t day_number, std::string& out);
 void AppendTime(Instant instant, int nanoseconds, std::string& out);
 std::string FormatDate(Instant instant);
 std::string FormatTime(Instant instant);
+inline std::string FormatDateOrTime(Instant instant) {
+  return instant == Midnight(instant) ? FormatDate(instant) : FormatTime(instant);
+}
 
 // The value of --keep, such as 7d, in microseconds.
 int64_t ParseDuration(const std::string& text);

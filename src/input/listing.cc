@@ -11,6 +11,7 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "hashing/hashing.h"
 #include "storage/staged_files.h"
 
 namespace zipchain {
@@ -72,7 +73,7 @@ class Walk {
     const std::string shown = EscapeControls(full);
     const auto info = storage_->Stat(name);
     if (!info)
-      Refuse("there is no file or folder ", shown,
+      NotYet("there is no file or folder ", shown,
              "; for a day with no rows, give an empty folder");
     if (info->is_pipe) {
       const std::unique_ptr<FILE, int (*)(FILE*)> pipe(fopen(full.c_str(), "re"), fclose);
@@ -85,6 +86,7 @@ class Walk {
       file.bytes = {shown,
                     [storage = storage_, name] { return storage->Open(name, Access::kBulk); }};
       file.folders = PartitionFoldersIn(Parent(name));
+      file.mark = Combine(Combine(HashBytes(name), info->bytes), info->modified);
     }
   }
 

@@ -181,7 +181,7 @@ Array InputBatch::Column(std::string_view name) const {
 }
 
 Array InputBatch::Convert(const Array& column, std::string_view name, const Type& type,
-                          const Zone& zone) const {
+                          const Zone& zone, bool evolves) const {
   try {
     CheckLength(column);
     if (file->notation != Notation::kMysql || type->id() != arrow::Type::BINARY) CheckText(column);
@@ -189,7 +189,11 @@ Array InputBatch::Convert(const Array& column, std::string_view name, const Type
     if (converted != column && file->typing == Typing::kExact) CheckText(converted);
     return converted;
   } catch (const BadValue& bad) {
-    Refuse(Where(bad.index), ", column ", Quoted(name), ": ", bad.what());
+    std::string why = bad.what();
+    if (evolves && why.ends_with(kAdviceToEvolve))
+      why.replace(why.size() - kAdviceToEvolve.size(), std::string::npos,
+                  "; correct the value, or give the column another type with alter --type");
+    Refuse(Where(bad.index), ", column ", Quoted(name), ": ", why);
   }
 }
 

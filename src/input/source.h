@@ -22,9 +22,9 @@ struct InputBatch {
   Array Column(std::string_view name) const;
 
   // `column` is one of this batch's, or stands row for row beside them. Refuses a value that does
-  // not fit. Text may stay a dictionary.
-  Array Convert(const Array& column, std::string_view name, const Type& type,
-                const Zone& zone) const;
+  // not fit. Text may stay a dictionary. `evolves` says that the type is as wide as it gets.
+  Array Convert(const Array& column, std::string_view name, const Type& type, const Zone& zone,
+                bool evolves = false) const;
 
   const InputFile* file = nullptr;
   Batch rows;

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "input/feeds/feed.h"
 #include "load/columns.h"
+#include "load/guards.h"
 #include "table/ledger.h"
 #include "table/parts.h"
 
@@ -64,6 +65,7 @@ CommitResult Drop(const TableHandle& table, const CommitResult& summary, const P
 
 CommitResult Apply(const TableHandle& table, const LoadRequest& request) {
   CheckLoadOptions(request.options, IsFeed(request.input.format));
+  if (request.options.require_success) RequireSuccess(request.input);
   std::optional<OpenedInput> source;
   CommitResult result = Transact(table, [&](Transaction& transaction) {
     const TableState& base = transaction.state();
@@ -87,7 +89,7 @@ CommitResult Apply(const TableHandle& table, const LoadRequest& request) {
     job.Complete(staged, leftovers.deferred, transaction.staging(), scratch);
     return job.Commit(staged, !was_unfinished || accept(), transaction);
   });
-  result.warnings = source.value().warnings();
+  Append(result.warnings, source.value().warnings());
   return result;
 }
 

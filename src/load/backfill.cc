@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "input/listing.h"
 #include "load/apply.h"
+#include "load/columns.h"
 #include "table/ledger.h"
 #include "table/parts.h"
 
@@ -15,7 +16,7 @@ std::map<Instant, std::string> DayFolders(const std::string& path, const std::st
                                           const Timeline& timeline, const Period& period) {
   const auto storage = OpenFileTree(path);
   const auto info = storage->Stat("");
-  if (!info || !info->is_folder) Refuse("there is no folder ", EscapeControls(path));
+  if (!info || !info->is_folder) NotYet("there is no folder ", EscapeControls(path));
   std::map<Instant, std::string> folders;
   bool has_days = false;
   for (const std::string& name : storage->List("")) {
@@ -51,17 +52,28 @@ std::vector<std::string> MissingDays(const std::map<Instant, std::string>& folde
   return missing;
 }
 
-// Whether a date has all that these options would load. Of --parts-present only its input can tell.
-bool IsLoaded(const TableDefinition& definition, std::span<const Load> of_date,
-              const LoadOptions& options) {
-  if (options.parts.empty())
-    return !options.parts_present && LoadInPlaceOf(of_date, {.name = options.batch}) != nullptr;
-  return std::ranges::all_of(PartsNamed(definition, options.parts), [&](const std::string& name) {
-    return LoadInPlaceOf(of_date, {.of_part = true, .name = name}) != nullptr;
-  });
+// An input that cannot be opened is not empty either.
+bool HasRows(const TableHandle& table, const TableDefinition& definition, const Input& input) {
+  return Guard([&] {
+           return !OpenedInput(table.context, input, HintsOf(definition, input)).files().empty();
+         })
+      .ValueOr(true);
 }
 
 }  // namespace
+
+std::vector<Load> LoadsInPlace(const TableDefinition& definition, std::span<const Load> of_date,
+                               const LoadOptions& options) {
+  const bool by_parts = !options.parts.empty() || options.parts_present;
+  std::vector<Load> loads;
+  for (const std::string& name :
+       by_parts ? PartsNamed(definition, options.parts) : std::vector{options.batch}) {
+    const Load* load = LoadInPlaceOf(of_date, {.of_part = by_parts, .name = name});
+    if (load == nullptr) return {};
+    loads.push_back(*load);
+  }
+  return loads;
+}
 
 BackfillResult Backfill(const TableHandle& table, LoadRequest request, const DateRange& days,
                         const std::function<void(const CommitResult&)>& on_day) {
@@ -78,13 +90,20 @@ BackfillResult Backfill(const TableHandle& table, LoadRequest request, const Dat
   BackfillResult result{.commit = state.commit(), .missing = MissingDays(folders, period)};
   for (const auto& [date, folder] : folders) {
     request.date = state.timeline().Format(date);
-    if (rerun == Rerun::kRefuse &&
-        IsLoaded(state.definition, std::ranges::equal_range(loads, date, {}, &Load::date),
-                 request.options)) {
+    request.input.paths = {Child(path, folder)};
+    const std::vector<Load> there = LoadsInPlace(
+        state.definition, std::ranges::equal_range(loads, date, {}, &Load::date), request.options);
+    if (rerun == Rerun::kRefuse && !there.empty()) {
+      if (std::ranges::all_of(there, [](const Load& load) { return load.statements == 0; }) &&
+          HasRows(table, state.definition, request.input)) {
+        result.warnings.push_back(Cat(request.date,
+                                      " was loaded with no rows and is skipped, but its folder now "
+                                      "has some; load it with apply --replace"));
+      }
       result.skipped.push_back(request.date);
       continue;
     }
-    request.input.paths = {Child(path, folder)};
+
     CommitResult day = Apply(table, request);
     if (request.skips_loaded_parts && !day.committed && !day.dry_run) {
       result.skipped.push_back(request.date);

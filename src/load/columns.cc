@@ -179,7 +179,7 @@ void AdmitColumns(const std::vector<InputFile>& files, const ColumnAdmission& ad
     for (const std::string& key : definition.options.key) {
       if (NameIn(file, ColumnNamed(definition, key))) continue;
       Refuse(file.name, " lacks the key column ", Quoted(key), "; it has ", ListOf(file),
-             ". To name its columns by position, use --columns");
+             admission.named_by_position ? "" : ". To name its columns by position, use --columns");
     }
     // A JSON file may lack what its rows do not have, so no one file of a first load is the rule.
     const bool may_add =

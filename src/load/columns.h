@@ -12,6 +12,7 @@ struct ColumnAdmission {
   Instant date = kDawn;
   bool evolve = false;
   std::vector<std::string> unstored;  // beside the table's --drop, unless the table has them
+  bool named_by_position = false;
 };
 
 // Adds and widens the columns of the state as the files ask, or refuses them. Missing columns other

@@ -30,6 +30,24 @@ std::vector<std::string> DeletionConditions(const LoadOptions& options) {
   return conditions;
 }
 
+std::vector<std::string> WarningsOfLists(const LoadOptions& options,
+                                         const std::set<std::string>& matched) {
+  std::vector<std::string> warnings;
+  for (const auto use : {RowConditions::Use::kDelete, RowConditions::Use::kSkip}) {
+    for (const std::string& condition :
+         use == RowConditions::Use::kSkip ? options.skip_when : DeletionConditions(options)) {
+      const auto [name, text] = SplitCondition(condition, use);
+      const size_t cut = text.find_first_of(",|;");
+      if (cut == std::string::npos || matched.contains(condition)) continue;
+      warnings.push_back(
+          Cat(FlagOf(use), " ", Quoted(condition),
+              " matches no row; it takes one value, so repeat the flag for each, as in ",
+              FlagOf(use), " ", Quoted(name + "=" + text.substr(0, cut))));
+    }
+  }
+  return warnings;
+}
+
 std::vector<std::string> RowConditions::ColumnsIn(const std::vector<std::string>& conditions,
                                                   Use use) {
   std::vector<std::string> names;
@@ -53,19 +71,23 @@ RowConditions::RowConditions(const std::vector<std::string>& conditions, Use use
     const auto value =
         Guard([&, &text = text] { return Convert(FromTexts({text}), column.type, {zone_}); });
     if (!value.ok()) WrongCall(FlagOf(use), ": ", value.status().message());
-    conditions_.push_back({column, ValueText(*value, 0), use == Use::kSkip && text.empty()});
+    conditions_.push_back(
+        {column, ValueText(*value, 0), use == Use::kSkip && text.empty(), condition});
   }
 }
 
-void RowConditions::Mark(const InputBatch& batch, std::vector<bool>& marks) const {
+void RowConditions::Mark(const InputBatch& batch, std::vector<bool>& marks,
+                         std::set<std::string>& matched) const {
   for (const Condition& condition : conditions_) {
     const Array converted = Convert(ValuesIn(batch, {condition.column}, zone_)[0], arrow::utf8());
     const auto& texts = static_cast<const arrow::StringArray&>(*converted);
+    bool is_met = false;
     for (int64_t i = 0; i < texts.length(); ++i) {
       if (texts.IsNull(i) ? condition.takes_null
                           : !condition.takes_null && Trim(texts.GetView(i)) == condition.text)
-        marks[i] = true;
+        marks[i] = is_met = true;
     }
+    if (is_met) matched.insert(condition.spelled);
   }
 }
 

@@ -1,6 +1,8 @@
 // The rows that --delete-when and --skip-when pick out.
 #pragma once
 
+#include <set>
+
 #include "input/source.h"
 #include "table/definition.h"
 
@@ -8,6 +10,10 @@ namespace zipchain {
 
 // Those of --delete-when.
 std::vector<std::string> DeletionConditions(const LoadOptions& options);
+
+// Of the conditions that matched nothing and look like a list of values.
+std::vector<std::string> WarningsOfLists(const LoadOptions& options,
+                                         const std::set<std::string>& matched);
 
 class RowConditions {
  public:
@@ -19,14 +25,16 @@ class RowConditions {
   RowConditions(const std::vector<std::string>& conditions, Use use,
                 const TableDefinition& definition, const std::vector<InputFile>& files, Zone zone);
 
-  // Marks the rows for which any of them holds.
-  void Mark(const InputBatch& batch, std::vector<bool>& marks) const;
+  // Marks the rows for which any of them holds, and adds those that do to `matched`.
+  void Mark(const InputBatch& batch, std::vector<bool>& marks,
+            std::set<std::string>& matched) const;
 
  private:
   struct Condition {
     Column column;
     std::string text;
     bool takes_null = false;
+    std::string spelled;
   };
 
   Zone zone_;

@@ -27,7 +27,7 @@ std::pair<Instant, Instant> FromText(std::string_view text, const TimeReading& r
   const auto whole = ParseInteger(text.substr(0, point));
   const bool plain = text.find_first_not_of("0123456789", point + 1) == std::string_view::npos;
   if (!whole || !plain || (point < kFewestDigits && *whole != 0))
-    throw BadValue(WhyNoValueOfTime(text));
+    throw BadValue(WhyNoValueOfTime(text, reading.date_format));
   Instant utc = FromEpochNumber(*whole);
   if (point < text.size() && utc / kSecond == *whole) {
     utc += ParseInteger((std::string(text.substr(point + 1)) + "000000").substr(0, 6)).value_or(0);

@@ -10,8 +10,8 @@
 #include "input/feeds/feed.h"
 #include "load/candidates.h"
 #include "load/columns.h"
+#include "load/guards.h"
 #include "load/known_rows.h"
-#include "load/losses.h"
 #include "table/ends.h"
 #include "table/ledger.h"
 #include "table/said_columns.h"
@@ -66,8 +66,12 @@ LoadJob::LoadJob(TableHandle table, TableState base, LoadRequest request,
   const LoadOptions& options = request_.options;
   parts_.by_parts = !options.parts.empty() || options.parts_present;
   CheckLoadNames(state_.definition, parts_.by_parts, options.batch);
+  CheckGap(table_, state_, date_, options);
   const TableState before = state_;
-  AdmitColumns(files, {date_, options.evolve, UnstoredColumns(options, before.definition)}, state_);
+  AdmitColumns(files,
+               {date_, options.evolve, UnstoredColumns(options, before.definition),
+                !request_.input.columns.empty()},
+               state_);
   RequireSameValues(table_, before, state_.definition);
 
   met_ = LoadsMet(*table_.storage, state_, date_, options.rerun);
@@ -118,6 +122,7 @@ LoadPlan LoadJob::PlanFor(const StagedLoad& staged) const {
     const PartTally said = load.of_part ? staged.tally.parts.Of(definition.PartNamed(load.name))
                                         : staged.tally.parts.Sum();
     load.instants.Include(staged.instants);
+    load.input_mark = request_.input_mark;
     load.statements = said.statements;
     load.digest = said.digest;
     load.uncompared_digest = said.uncompared_digest;
@@ -178,6 +183,7 @@ StagedLoad LoadJob::Scan(const OpenedInput& source, int64_t offset, Candidates& 
         parts[worker].instants.Include(instants);
         parts[worker].tally.counts.rows += batch.rows->num_rows();
         parts[worker].tally.counts.blocked += stated.blocked;
+        parts[worker].matched.insert(stated.matched.begin(), stated.matched.end());
       });
   StagedLoad staged{.end = first_row + ordinals, .provisional = provisional.Finish()};
   for (const StagedLoad& part : parts) staged.Add(part);
@@ -209,6 +215,7 @@ bool LoadJob::Accept(const StagedLoad& staged, const std::string& input) const {
            " has two rows of one key that differ; remove one, or use --order-by or --last-wins");
   const LoadPlan plan = PlanFor(staged);
   const LoadOptions& options = request_.options;
+  CheckRowCount(staged.tally.counts.rows, options, input);
   if (plan.added.empty() && staged.parts.empty() && staged.tally.counts.blocked == 0 &&
       options.max_delete < 100)
     Refuse(input, " has no rows, and so no parts; if that is meant, add --max-delete 100");
@@ -299,7 +306,9 @@ std::optional<CommitResult> LoadJob::Commit(const StagedLoad& staged, bool accep
       .loads_dropped = accepted ? std::ssize(plan.removed) -
                                       std::ranges::count_if(plan.added, &AddedLoad::IsRepeat)
                                 : 0,
-      .counts = staged.tally.counts};
+      .counts = staged.tally.counts,
+      .warnings = WarningsOfLists(request_.options, staged.matched)};
+  if (accepted) CheckChanges(table_, state_, plan, request_.options, staged);
   const Counts& read = staged.tally.counts;
   if (!accepted)
     summary.counts = {

@@ -17,6 +17,7 @@ struct LoadRequest {
   std::string date;
   LoadOptions options;
   bool skips_loaded_parts = false;  // and does not compare them
+  uint64_t input_mark = 0;          // for Load
 };
 
 class LoadJob {
@@ -27,7 +28,10 @@ class LoadJob {
 
   // With the columns that the load brings.
   const TableState& state() const { return state_; }
-  bool writes() const { return !request_.options.dry_run && !plan_.is_rerun(); }
+  // --max-change tells which columns changed from the rows, so its dry run writes them too.
+  bool writes() const {
+    return (!request_.options.dry_run || request_.options.max_change) && !plan_.is_rerun();
+  }
 
   // `offset` is added to the ordinals of a source that is one part of the input.
   StagedLoad Scan(const OpenedInput& source, int64_t offset, Candidates& candidates,

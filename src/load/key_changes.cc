@@ -6,6 +6,8 @@
 namespace zipchain {
 namespace {
 
+constexpr size_t kSampledChanges = 200;
+
 void CountChanges(std::span<const Version> before, std::span<const Version> after,
                   Instant own_instant, RefoldTally& tally) {
   int64_t kept = 0;
@@ -27,6 +29,11 @@ void CountChanges(std::span<const Version> before, std::span<const Version> afte
   const Version* is = InForceAt(after, own_instant);
   if (was != nullptr && is == nullptr) ++tally.parts[was->marks.part].lost;
   if (was == nullptr && is != nullptr) --tally.parts[is->marks.part].lost;
+  tally.deleted_keys += int{was != nullptr && is == nullptr};
+  if (was == nullptr || is == nullptr || was->fingerprint == is->fingerprint) return;
+  ++tally.changed_keys;
+  if (tally.changed_rows.size() < kSampledChanges)
+    tally.changed_rows.emplace_back(was->row, is->row);
 }
 
 }  // namespace
@@ -39,6 +46,9 @@ void RefoldTally::Add(const RefoldTally& other) {
 
   unwritten += other.unwritten;
   deferred += other.deferred;
+  changed_keys += other.changed_keys;
+  deleted_keys += other.deleted_keys;
+  if (changed_rows.size() < kSampledChanges) Append(changed_rows, other.changed_rows);
   if (!other.conflict.empty() && (conflict.empty() || other.conflict < conflict))
     conflict = other.conflict;
 }

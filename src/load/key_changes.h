@@ -20,6 +20,11 @@ struct RefoldTally {
   int64_t unwritten = 0;  // rows that statements need and that must be read again
   int64_t deferred = 0;   // keys that these sums leave out until they are completed
   std::vector<RowId> conflict;
+  // Of the keys in force at the plan's own instant, and of some that change the row before and
+  // after.
+  int64_t changed_keys = 0;
+  int64_t deleted_keys = 0;
+  std::vector<std::pair<RowId, RowId>> changed_rows;
 
   void Add(const RefoldTally& other);
 };

@@ -1,9 +1,9 @@
 #include "load/plan.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/error.h"
+#include "load/guards.h"
 
 namespace zipchain {
 
@@ -78,9 +78,7 @@ Instant LoadPlan::own_instant(const Timeline& timeline) const {
 }
 
 void CheckLoadOptions(const LoadOptions& options, bool is_feed) {
-  if (std::isnan(options.max_delete) || options.max_delete < 0 || options.max_delete > 100) {
-    WrongCall("--max-delete is a percentage from 0 to 100");
-  }
+  CheckGuardOptions(options);
   if (!options.partial.empty() && options.partial != "absent" && options.partial != "nulls")
     WrongCall("--partial is absent or nulls, not ", Quoted(options.partial));
   if (!options.batch.empty() && options.rerun == Rerun::kAmend)
@@ -166,7 +164,8 @@ bool IsRepeat(const LoadPlan& plan, const TableState& state, const Counts& chang
     Refuse(
         state.timeline().Format(load.date), " already has ", Described(load), ", and ", input,
         is_in_doubt ? " differs from what erase or alter has left of it" : " differs from it",
-        "; add --replace to take its place and keep later days, --amend to add changes after it, "
+        "; add --replace to take its place and keep later days, ",
+        load.snapshot || load.role() != LoadRole::kPlain ? "" : "--amend to add changes after it, ",
         "or --discard-later to drop it and all later days");
   }
   return false;

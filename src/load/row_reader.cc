@@ -12,6 +12,7 @@
 #include "input/feeds/feed.h"
 #include "load/columns.h"
 #include "load/instants.h"
+#include "table/said_columns.h"
 #include "values/convert.h"
 #include "values/sort_key.h"
 
@@ -78,6 +79,9 @@ RowReader::RowReader(TableDefinition definition, const std::vector<InputFile>& f
   named_ = UnstoredColumns(options_, definition_);
   Append(named_, RowConditions::ColumnsIn(options_.skip_when, RowConditions::Use::kSkip));
   Append(named_, options_.order_by);
+  Append(named_, options_.not_null);
+  for (const std::string& name : files.empty() ? std::vector<std::string>() : options_.not_null)
+    not_null_.push_back(definition_.Require(name, "--not-null"));
   named_.push_back(options_.time_column);
   named_.push_back(definition_.options.part_by);
   for (const InputFile& file : files) bindings_.emplace(&file, Bind(file, files, partial));
@@ -114,9 +118,10 @@ RowReader::Binding RowReader::Bind(const InputFile& file, const std::vector<Inpu
     if (binding.names.back() || options_.evolve || date_ < column.since) continue;
     const auto has_it = [&](const InputFile& other) { return FieldIn(other, column) != nullptr; };
     if (file.typing == Typing::kInferred && std::ranges::any_of(files, has_it)) continue;
-    binding.refusal =
-        Cat(file.name, " lacks the column ", Quoted(column.name),
-            "; to load it as NULL, add --evolve, and to leave it unchanged, --partial absent");
+    binding.refusal = Cat(
+        file.name, " lacks the column ", Quoted(column.name), "; to load it as NULL, add --evolve",
+        options_.kind == LoadKind::kSnapshot ? ""
+                                             : ", and to leave it unchanged, --partial absent");
   }
   return binding;
 }
@@ -183,7 +188,7 @@ std::vector<Array> RowReader::Values(const InputBatch& batch, const std::vector<
     const Array given = any_deleted
                             ? Without(batch.Column(*name), is_key || tells_load ? skipped : deleted)
                             : batch.Column(*name);
-    values.push_back(batch.Convert(given, *name, column.type, zone_));
+    values.push_back(batch.Convert(given, *name, column.type, zone_, options_.evolve));
     const bool is_guessed = column.guessed || (is_key && !definition_.DeclaredType(column.name) &&
                                                !IsFeed(batch.file->format));
     if (is_guessed && arrow::is_numeric(column.type->id()) &&
@@ -222,11 +227,27 @@ std::vector<Array> RowReader::ValuesAt(const InputBatch& batch, const StatedRows
   return std::move(decoded.values);
 }
 
+void RowReader::RequireValues(const InputBatch& batch, const StatedRows& rows) const {
+  for (const size_t place : not_null_) {
+    const Column& column = definition_.columns[place];
+    const Array values = Decode(rows.values[place]);
+    for (int64_t row = 0; values->null_count() > 0 && row < values->length(); ++row) {
+      const Statement& statement = rows.statements[row];
+      if (values->IsValid(row) || statement.deletes()) continue;
+      if (statement.partial &&
+          !Says(static_cast<const arrow::BinaryArray&>(*rows.masks).GetView(row), column))
+        continue;
+      Refuse(batch.Where(row), ": the column ", Quoted(column.name),
+             " is NULL, which --not-null forbids; mend the extract");
+    }
+  }
+}
+
 StatedRows RowReader::Read(const InputBatch& batch) const {
   StatedRows rows{.skipped = std::vector<bool>(batch.rows->num_rows()), .sequence = NotesIn(batch)};
-  skips_.Mark(batch, rows.skipped);
+  skips_.Mark(batch, rows.skipped, rows.matched);
   std::vector<bool> deleted = rows.skipped;
-  deletions_.Mark(batch, deleted);
+  deletions_.Mark(batch, deleted, rows.matched);
   for (size_t i = 0; i < rows.sequence.size(); ++i)
     deleted[i] = deleted[i] || rows.sequence[i].image == FeedNote::Image::kDeletion;
 
@@ -260,6 +281,7 @@ StatedRows RowReader::Read(const InputBatch& batch) const {
   };
   if (!binding.refusal.empty() && std::ranges::any_of(rows.statements, is_whole))
     Refuse(binding.refusal);
+  RequireValues(batch, rows);
   if (!order_.empty()) rows.order = SortKeys(ValuesIn(batch, order_, zone_));
   return rows;
 }

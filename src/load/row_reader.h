@@ -19,8 +19,9 @@ struct StatedRows {
   std::vector<bool> skipped;          // such a row has no values and says nothing
   Array masks;                        // of the partial rows, or null
   std::vector<FeedNote>
-      sequence;         // each row's time in UTC and its position, where those order them
-  int64_t blocked = 0;  // of the skipped rows, those of erased keys
+      sequence;                   // each row's time in UTC and its position, where those order them
+  int64_t blocked = 0;            // of the skipped rows, those of erased keys
+  std::set<std::string> matched;  // the conditions that hold for a row
 };
 
 // The columns that the options use up, so that a table does not store them.
@@ -60,6 +61,7 @@ class RowReader {
   std::vector<Array> Values(const InputBatch& batch, const std::vector<bool>& deleted,
                             const std::vector<bool>& skipped) const;
 
+  void RequireValues(const InputBatch& batch, const StatedRows& rows) const;
   bool AddUndecoded(const InputBatch& batch, std::vector<uint64_t>& fingerprints,
                     std::vector<uint64_t>& overwritten, std::vector<uint64_t>& uncompared) const;
 
@@ -73,6 +75,7 @@ class RowReader {
   RowConditions deletions_;
   RowConditions skips_;
   std::vector<Column> order_;
+  std::vector<size_t> not_null_;
   std::vector<std::string> named_;  // the columns that the options name
 };
 

@@ -34,7 +34,8 @@ struct SpreadTicket {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoadOptions, kind, rerun, delete_when, time_column, order_by,
                                    skip_unchanged, evolve, max_delete, dry_run, partial, last_wins,
-                                   also_delete_when, skip_when, parts, parts_present, batch)
+                                   also_delete_when, skip_when, parts, parts_present, batch,
+                                   expect_rows, min_rows, max_change, not_null, max_gap)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Counts, rows, opened, closed, reopened, removed, unchanged,
                                    incomplete, late, overwritten, blocked)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SpillFile, name, bytes, body, block, checksum, count, places,
@@ -44,8 +45,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PartTally, statements, digest, uncompared_dig
                                    lost)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PartTallies, by_part)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RefoldTally, counts, parts, versions, open_versions, unwritten,
-                                   deferred, conflict)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StagedLoad, end, instants, parts, tally, fetched, rows,
+                                   deferred, conflict, changed_keys, deleted_keys, changed_rows)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StagedLoad, end, instants, matched, parts, tally, fetched, rows,
                                    statements, ends, provisional)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SpreadReport, staged, candidates, unwritten, deferred)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SpreadTicket, location, commit, schema, date, time_zone, options,

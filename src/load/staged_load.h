@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "load/key_changes.h"
 #include "load/plan.h"
@@ -14,6 +15,7 @@ struct StagedLoad {
   Bounds<Instant> instants;
   // For each scan, by its first row: the parts that it met, by the numbers that it gave them.
   std::map<RowId, std::map<PartId, std::string>> parts;
+  std::set<std::string> matched;  // the conditions that have picked out a row
   RefoldTally tally;
   int64_t fetched = 0;
   std::vector<SpanFile> rows;

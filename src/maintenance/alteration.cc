@@ -16,8 +16,10 @@ class Alteration {
   void Remove(const std::string& name) {
     if (FindName(before_.options.drop, Trim(name))) return;
     const Column column = Release(name, "--remove");
-    after_.options.drop.push_back(column.name);
-    Append(after_.options.drop, column.former_names);
+    for (std::vector<std::string>* list : {&after_.options.drop, &after_.options.removed}) {
+      list->push_back(column.name);
+      Append(*list, column.former_names);
+    }
     std::erase_if(after_.options.comments,
                   [&](const auto& entry) { return column.AnswersTo(entry.first); });
     std::erase_if(after_.columns, [&](const Column& other) { return other.id == column.id; });

@@ -64,7 +64,7 @@ bool IsOf(const FolderRecord& record, const TableDefinition& definition) {
 FolderRecord TakenOver(FolderRecord record, const TableDefinition& definition) {
   const NameIndex shown(ShownNames(definition));
   const bool fits = std::ranges::all_of(record.shape.columns, [&](const PublishedColumn& column) {
-    return definition.Find(column.name) || shown.Has(column.name);
+    return !column.derived.empty() || definition.Find(column.name) || shown.Has(column.name);
   });
   if (!fits) {
     const FolderShape iceberg{.format = "iceberg", .current = record.shape.current};

@@ -63,7 +63,7 @@ std::vector<bool> Tie(const ShownColumns& shown, FolderShape& shape) {
     column.source = shown.all[*place].name;
   };
   for (PublishedColumn& column : shape.columns) {
-    column.source.clear();
+    column.source = column.derived.empty() ? "" : DerivedColumn::Named(column.derived).source();
     tie(column, shown.WithId(column.id));
   }
   for (LeftOutColumn& column : shape.left_out) {
@@ -173,6 +173,19 @@ std::string FolderShape::DayName(Instant day) const {
   return name;
 }
 
+std::vector<std::string> FolderShape::derived() const {
+  std::vector<std::string> words;
+  for (const PublishedColumn& column : columns) {
+    if (!column.derived.empty()) words.push_back(column.derived);
+  }
+  return words;
+}
+
+bool FolderShape::shows_notes() const {
+  return std::ranges::any_of(derived(),
+                             [](const std::string& word) { return word != "is_current"; });
+}
+
 Schema FolderShape::written_schema() const {
   const TargetReader written_for = target();
   arrow::FieldVector fields = schema()->fields();
@@ -230,11 +243,25 @@ FolderShape ShapeFor(const TableDefinition& definition, const PublishOptions& op
       shape.columns.push_back(
           {.name = taken.AddUnique(column.name, "new_"), .id = column.id, .source = column.name});
   }
+  for (const std::string& word : options.with) {
+    const DerivedColumn derived = DerivedColumn::Named(word);
+    if (FindName(shape.derived(), derived.name)) continue;
+    shape.columns.push_back({.name = taken.AddUnique(derived.name, "zc_"),
+                             .type = TypeName(*derived.type),
+                             .source = derived.source(),
+                             .derived = derived.name});
+  }
   ChooseTypes(definition, shown, shape);
   if (shape.is_iceberg()) {
     std::erase_if(shape.columns,
                   [](const PublishedColumn& column) { return column.source.empty(); });
-    for (PublishedColumn& column : shape.columns) column.name = column.source;
+    NameIndex names;
+    for (const PublishedColumn& column : shape.columns) {
+      if (!column.derived.empty()) names.Add(column.name);
+    }
+    for (PublishedColumn& column : shape.columns) {
+      if (column.derived.empty()) column.name = names.AddUnique(column.source, "new_");
+    }
   }
   if (shape.partitioned() && FindName(shape.schema()->field_names(), shape.partition_column())) {
     WrongCall("the column ", shape.partition_column(),

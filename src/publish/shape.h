@@ -21,6 +21,7 @@ struct PublishedColumn {
       source;  // the name that a read gives it now, or none if the table has lost it; not stored
   UnknownFields unknown;
   std::string comment;  // not stored
+  std::string derived;  // the word of --with, if it is such a column
 };
 
 // What --columns left out stays out under any name that it has had, and whatever takes that name.
@@ -49,6 +50,9 @@ struct FolderShape {
 
   bool partitioned() const { return layout == "partitioned" && !is_iceberg(); }
   bool is_iceberg() const { return format == "iceberg"; }
+  // The words of --with, and whether one of them depends on a key's other versions.
+  std::vector<std::string> derived() const;
+  bool shows_notes() const;
   bool Shows(Instant end) const { return !current || end == kForever; }
   std::string partition_column() const { return partition_name.empty() ? "dt" : partition_name; }
   // As the partitions spell it.

@@ -12,6 +12,7 @@ void Fields(auto& io, Is<PublishedColumn> auto& column) {
   io("name", column.name);
   io("type", column.type);
   io("fixed", column.fixed);
+  io.Optional("derived", column.derived);
   io.Optional("id", column.id);
   io.Rest(column.unknown);
 }

@@ -33,8 +33,13 @@ Array AsDigits(const arrow::Array& days) {
 
 }  // namespace
 
-ShapePresenter::ShapePresenter(const TableDefinition& definition, const FolderShape& shape)
-    : schema_(shape.schema()), reader_(shape.target()), presenter_(definition, SourcesOf(shape)) {
+ShapePresenter::ShapePresenter(const TableHandle& table, const TableState& state,
+                               const FolderShape& shape)
+    : schema_(shape.schema()),
+      reader_(shape.target()),
+      presenter_(state.definition, SourcesOf(shape)) {
+  const TableDefinition& definition = state.definition;
+  presenter_.NumberBy(table, state);
   for (int next = 0; const PublishedColumn& column : shape.columns) {
     places_.push_back(column.source.empty() ? -1 : next++);
     const bool is_time = column.source == definition.options.start_column ||

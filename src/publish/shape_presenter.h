@@ -9,7 +9,7 @@ namespace zipchain {
 
 class ShapePresenter {
  public:
-  ShapePresenter(const TableDefinition& definition, const FolderShape& shape);
+  ShapePresenter(const TableHandle& table, const TableState& state, const FolderShape& shape);
 
   // What a scan must give.
   const std::vector<Column>& columns() const { return presenter_.columns(); }

@@ -1,25 +1,37 @@
+// Diff and changes: rows that set a key's version beside the one before it.
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/error.h"
 #include "hashing/hashing.h"
+#include "query/key_order.h"
+#include "query/presenter.h"
 #include "query/query.h"
-#include "sort/batch_sorter.h"
 #include "table/scan.h"
 #include "table/spans.h"
 #include "values/convert.h"
-#include "values/sort_key.h"
 
 namespace zipchain {
 namespace {
 
-// Turns versions in key order, at most two to a key, into the rows of a diff.
+// Two versions of one key, by their places in a batch; either may be missing.
+struct VersionPair {
+  int32_t before = -1;
+  int32_t after = -1;
+  Instant at = 0;
+  std::string changed;
+  bool is_wanted = false;  // whether one of the chosen columns differs
+};
+
 class Comparer {
  public:
-  Comparer(TableDefinition definition, Instant from)
-      : definition_(std::move(definition)), from_(from) {
+  // With `chosen` columns, only the pairs that differ in one of those are shown.
+  Comparer(TableDefinition definition, bool is_timed, const std::vector<std::string>& chosen = {})
+      : definition_(std::move(definition)), is_timed_(is_timed) {
+    for (const std::string& name : chosen) chosen_.insert(definition_.Require(name, "--column"));
     arrow::FieldVector fields;
     for (const size_t key : definition_.KeyColumns()) {
       fields.push_back(arrow::field(definition_.columns[key].name, definition_.columns[key].type));
@@ -28,6 +40,7 @@ class Comparer {
     const auto add = [&](const std::string& name, const Type& type) {
       fields.push_back(arrow::field(taken.AddUnique(name, "diff_"), type));
     };
+    if (is_timed_) add("changed_at", TimeType(definition_.timeline));
     add("change", arrow::utf8());
     add("changed_columns", arrow::utf8());
     for (const size_t i : definition_.AllColumns()) {
@@ -40,50 +53,42 @@ class Comparer {
 
   const Schema& schema() const { return schema_; }
 
-  Batch Compare(const Batch& sorted) const {
-    const arrow::BinaryArray& keys = KeysOf(*sorted);
-    const std::vector<Span> spans = SpansOf(*WithoutKeys(sorted));
-    std::vector<Pair> pairs;
-    for (int32_t i = 0; i < std::ssize(spans); ++i) {
-      if (i == 0 || keys.GetView(i) != keys.GetView(i - 1)) pairs.emplace_back();
-      (Period::At(from_).Overlaps(spans[i].start, spans[i].end) ? pairs.back().before
-                                                                : pairs.back().after) = i;
-    }
-    NameChanges(*sorted, pairs);
-    std::erase_if(pairs, [](const Pair& pair) {
-      return pair.before >= 0 && pair.after >= 0 && pair.changed.empty();
+  Batch Compare(const arrow::RecordBatch& versions, std::vector<VersionPair> pairs) const {
+    NameChanges(versions, pairs);
+    std::erase_if(pairs, [&](const VersionPair& pair) {
+      return chosen_.empty() ? pair.before >= 0 && pair.after >= 0 && pair.changed.empty()
+                             : !pair.is_wanted;
     });
-    return pairs.empty() ? nullptr : Assemble(*sorted, pairs);
+    return pairs.empty() ? nullptr : Assemble(versions, pairs);
   }
 
  private:
-  struct Pair {
-    int32_t before = -1;
-    int32_t after = -1;
-    std::string changed;
-  };
-
-  void NameChanges(const arrow::RecordBatch& versions, std::vector<Pair>& pairs) const {
+  void NameChanges(const arrow::RecordBatch& versions, std::vector<VersionPair>& pairs) const {
     for (const size_t i : definition_.AllColumns()) {
-      if (!definition_.columns[i].compared) continue;
+      const bool is_chosen = chosen_.contains(i);
+      if (!definition_.columns[i].compared && !is_chosen) continue;
       std::vector<uint64_t> hashes(versions.num_rows());
       AddHashes(*versions.columns()[i], definition_.seed, hashes);
-      for (Pair& pair : pairs) {
+      for (VersionPair& pair : pairs) {
         if (pair.before < 0 || pair.after < 0 || hashes[pair.before] == hashes[pair.after])
           continue;
-        pair.changed += (pair.changed.empty() ? "" : ",") + definition_.columns[i].name;
+        pair.is_wanted |= is_chosen;
+        if (definition_.columns[i].compared)
+          pair.changed += (pair.changed.empty() ? "" : ",") + definition_.columns[i].name;
       }
     }
   }
 
-  Batch Assemble(const arrow::RecordBatch& versions, const std::vector<Pair>& pairs) const {
+  Batch Assemble(const arrow::RecordBatch& versions, const std::vector<VersionPair>& pairs) const {
     std::vector<int32_t> before;
     std::vector<int32_t> after;
     std::vector<int32_t> either;
     std::vector<int32_t> kinds;
     std::vector<int32_t> named;
+    std::vector<Instant> times;
     std::vector<std::string> changed;
-    for (const Pair& pair : pairs) {
+    for (const VersionPair& pair : pairs) {
+      times.push_back(pair.at);
       before.push_back(pair.before);
       after.push_back(pair.after);
       either.push_back(std::max(pair.before, pair.after));
@@ -94,6 +99,7 @@ class Comparer {
     std::vector<Array> columns;
     for (const size_t key : definition_.KeyColumns())
       columns.push_back(Take(versions.columns()[key], either));
+    if (is_timed_) columns.push_back(ShownTimes(definition_.timeline, times, false));
     columns.push_back(Take(FromTexts({"added", "removed", "changed"}), kinds));
     columns.push_back(Take(FromTexts(changed), named));
     for (const size_t i : definition_.AllColumns()) {
@@ -105,27 +111,67 @@ class Comparer {
   }
 
   TableDefinition definition_;
-  Instant from_;
+  bool is_timed_;
+  std::set<size_t> chosen_;
   Schema schema_;
 };
 
-// Moves the last key of each batch to the next, so that no key's two versions are apart.
-Tasks<Batch> WholeKeys(const Context& context, Tasks<Batch> sorted) {
-  const auto batches = std::make_shared<Pipeline<Batch>>(context, std::move(sorted));
-  return [batches, carried = Batch()]() mutable -> std::function<Batch()> {
-    const auto next = batches->Next();
-    if (!next && !carried) return {};
-    if (!next) return [rest = std::exchange(carried, nullptr)] { return rest; };
-    const Batch rows = carried ? Concatenate({carried, *next}) : *next;
-    const arrow::BinaryArray& keys = KeysOf(*rows);
-    int64_t cut = rows->num_rows() - 1;
-    if (cut > 0 && keys.GetView(cut - 1) == keys.GetView(cut)) --cut;
-    carried = rows->Slice(cut);
-    return [rows, cut] { return rows->Slice(0, cut); };
+// Calls pair_up(versions, i, pairs) for each version in order, in a batch that has its neighbours
+// too.
+template <typename PairUp>
+RowStream Compared(const TableHandle& table, const TableState& state,
+                   const ScanSelection& selection, const Comparer& comparer, PairUp pair_up) {
+  const TableDefinition definition = state.definition.OrDeclared();
+  const auto key_of = [&](const arrow::RecordBatch& versions) {
+    return definition.KeyOf(versions.columns());
   };
+  const auto batches = std::make_shared<Pipeline<Batch>>(
+      table.context, InKeyOrder(table.context, Scan(table, state, selection), key_of));
+  return {comparer.schema(),
+          [batches, comparer, pair_up, carried = Batch()]() mutable -> std::function<Batch()> {
+            const auto next = batches->Next();
+            if (!next && !carried) return {};
+            // The last row that is carried over is still to do.
+            const auto first = static_cast<int32_t>(carried ? carried->num_rows() - 1 : 0);
+            const Batch rows =
+                next && carried ? Concatenate({carried, *next}) : next.value_or(carried);
+            const auto end = static_cast<int32_t>(rows->num_rows() - (next ? 1 : 0));
+            carried = next ? rows->Slice(std::max(end - 1, 0)) : nullptr;
+            return [=] {
+              const OrderedVersions versions(rows);
+              std::vector<VersionPair> pairs;
+              for (int32_t i = first; i < end; ++i) pair_up(versions, i, pairs);
+              return comparer.Compare(*rows, std::move(pairs));
+            };
+          }};
 }
 
 }  // namespace
+
+RowStream Changes(const TableHandle& table, const ChangesOptions& options) {
+  const TableState state = ReadCommit(*table.storage, options.commit);
+  const TableDefinition definition = state.definition.OrDeclared();
+  const Period period = state.timeline().ParsePeriod(options.period.from, options.period.to);
+  const Instant eve = std::max(period.from, kDawn + 1) - 1;
+  RequireUnexpired(state, eve);
+  const auto is_within = [period](Instant instant) {
+    return instant != kForever && period.from <= instant && instant <= period.to;
+  };
+  const ScanSelection selection{.columns = definition.columns,
+                                .period = {eve, period.to},
+                                .keep = KeepIf([=](const Span& span) {
+                                  return is_within(span.start) || is_within(span.end);
+                                })};
+  return Compared(
+      table, state, selection, Comparer(definition, true, options.columns),
+      [is_within](const OrderedVersions& versions, int32_t i, std::vector<VersionPair>& pairs) {
+        const Span& span = versions.spans[i];
+        if (is_within(span.start))
+          pairs.push_back({versions.Touches(i) ? i - 1 : -1, i, span.start});
+        if (is_within(span.end) && (i + 1 == versions.size() || !versions.Touches(i + 1)))
+          pairs.push_back({i, -1, span.end});
+      });
+}
 
 RowStream Diff(const TableHandle& table, const std::string& from, const std::string& to,
                std::optional<int64_t> commit) {
@@ -140,15 +186,17 @@ RowStream Diff(const TableHandle& table, const std::string& from, const std::str
                                   return Period::At(before).Overlaps(span.start, span.end) !=
                                          Period::At(after).Overlaps(span.start, span.end);
                                 })};
-  BatchSorter sorter(table.context);
-  ForEachBatch(table.context, Scan(table, state, selection),
-               [&](int /*worker*/, const Batch& versions) {
-                 sorter.Add(versions, SortKeys(definition.KeyOf(versions->columns())));
-               });
-  const Comparer comparer(definition, before);
-  return {comparer.schema(),
-          Then(WholeKeys(table.context, sorter.Finish()),
-               [comparer](const Batch& sorted) { return comparer.Compare(sorted); })};
+  // A key has at most two such versions, one on each date.
+  return Compared(
+      table, state, selection, Comparer(definition, false),
+      [before](const OrderedVersions& versions, int32_t i, std::vector<VersionPair>& pairs) {
+        if (i > 0 && versions.key(i - 1) == versions.key(i)) return;
+        const int32_t other =
+            i + 1 < versions.size() && versions.key(i + 1) == versions.key(i) ? i + 1 : -1;
+        const bool is_old =
+            Period::At(before).Overlaps(versions.spans[i].start, versions.spans[i].end);
+        pairs.push_back(is_old ? VersionPair{i, other} : VersionPair{other, i});
+      });
 }
 
 }  // namespace zipchain

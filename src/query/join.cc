@@ -57,7 +57,7 @@ class Joiner {
         facts_(context_, state, input, options),
         fact_fields_(facts_.fields()),
         schema_(JoinedSchema(fact_fields_, *presenter_.schema())),
-        matches_(table, state, presenter_, facts_),
+        matches_(table, state, presenter_, facts_, options.earliest),
         shuffle_(context_, facts_.count()) {
     if (options.unordered && IsPackable(*arrow::struct_(fact_fields_))) {
       ShuffleFacts();

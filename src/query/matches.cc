@@ -6,6 +6,7 @@
 
 #include "hashing/hashing.h"
 #include "query/fact_index.h"
+#include "query/query.h"
 
 namespace zipchain {
 
@@ -24,13 +25,18 @@ auto Matches::ScanWith(const char* stage, Step step) const {
 }
 
 Matches::Matches(TableHandle table, TableState state, VersionPresenter presenter,
-                 FactSource& source)
+                 FactSource& source, bool earliest)
     : table_(std::move(table)),
       state_(std::move(state)),
       presenter_(std::move(presenter)),
       matches_(table_.context, table_.context.memory().join_sort()) {
   RecordSorter<Fact> facts(table_.context, table_.context.memory().join_sort());
   instants_ = source.ReadKeys(facts);
+  if (earliest && !instants_.empty()) {
+    RequireUnexpired(state_, instants_.least);
+    instants_.most = kForever - 1;
+    numbers_.emplace(table_, state_);
+  }
   Find(facts);
   matches_.Seal();
 }
@@ -44,11 +50,15 @@ void Matches::Find(const RecordSorter<Fact>& facts) {
     std::vector<PlacedVersion> versions;
     if (found.spans.empty()) return versions;
     versions.reserve(found.spans.size());
-    for (const KeyHash& hash :
-         HashKeys(found.reader->ReadColumns(found.group, key, found.places), definition.seed)) {
+    const std::vector<KeyHash> keys =
+        HashKeys(found.reader->ReadColumns(found.group, key, found.places), definition.seed);
+    const std::vector<VersionNote> notes =
+        numbers_ ? numbers_->Of(keys, found.spans) : std::vector<VersionNote>();
+    for (const KeyHash& hash : keys) {
+      const bool reaches_back = numbers_ && notes[versions.size()].number == 1;
       const Span& span = found.spans[versions.size()];
-      versions.push_back(
-          {hash.high, hash.low, span.start, span.end, PositionsOf(task).least + versions.size()});
+      versions.push_back({hash.high, hash.low, reaches_back ? kDawn : span.start, span.end,
+                          PositionsOf(task).least + versions.size()});
     }
     return versions;
   });

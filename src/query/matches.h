@@ -17,7 +17,8 @@ struct MatchedVersions {
 
 class Matches {
  public:
-  Matches(TableHandle table, TableState state, VersionPresenter presenter, FactSource& source);
+  Matches(TableHandle table, TableState state, VersionPresenter presenter, FactSource& source,
+          bool earliest);
 
   int64_t count() const { return matches_.count(); }
 
@@ -59,6 +60,7 @@ class Matches {
   TableHandle table_;
   TableState state_;
   VersionPresenter presenter_;
+  std::optional<VersionNumbers> numbers_;  // if a key's first version meets all earlier facts too
   Bounds<Instant> instants_;
   RecordSorter<Match> matches_;
 };

@@ -20,21 +20,48 @@ std::vector<std::string> ShownNames(const TableDefinition& definition) {
   return names;
 }
 
+Type TimeType(const Timeline& timeline) {
+  return timeline.grain == Grain::kDay ? arrow::date32() : TimestampType();
+}
+
+Array ShownTimes(const Timeline& timeline, std::vector<Instant> times, bool are_ends) {
+  for (Instant& time : times) {
+    if (are_ends) time = timeline.ShownEnd(time).value_or(kDawn);
+    if (timeline.grain == Grain::kDay && time != kDawn) time = DayNumber(time);
+  }
+  return FromNumbers(std::move(times), TimeType(timeline), kDawn);
+}
+
+DerivedColumn DerivedColumn::Named(const std::string& word) {
+  const std::string name = Lower(Trim(word));
+  if (name == "is_current") return {name, arrow::boolean()};
+  if (name == "version") return {name, arrow::int64()};
+  if (name == "end_reason") return {name, arrow::utf8()};
+  WrongCall("--with takes is_current, version and end_reason, not ", Quoted(word));
+}
+
 VersionPresenter::VersionPresenter(const TableDefinition& definition,
                                    const std::vector<std::string>& names, bool keyed)
-    : timeline_(definition.timeline) {
+    : timeline_(definition.timeline), seed_(definition.seed) {
   const TableSettings& options = definition.options;
   arrow::FieldVector fields;
   NameIndex listed;
   for (const std::string& name : names) {
     if (SameName(name, options.start_column) || SameName(name, options.end_column)) {
       sources_.push_back(SameName(name, options.start_column) ? kStart : kEnd);
-      fields.push_back(arrow::field(
-          sources_.back() == kStart ? options.start_column : options.end_column, time_type()));
+      fields.push_back(
+          arrow::field(sources_.back() == kStart ? options.start_column : options.end_column,
+                       TimeType(timeline_)));
     } else if (!name.empty() && SameName(name, options.version_column)) {
       sources_.push_back(kVersion);
       fields.push_back(arrow::field(options.version_column, arrow::utf8()));
       keyed = true;
+    } else if (name.starts_with(kReservedPrefix)) {
+      const DerivedColumn derived = DerivedColumn::Named(name.substr(kReservedPrefix.size()));
+      const int for_notes = derived.name == "version" ? kNumber : kEndReason;
+      sources_.push_back(derived.name == "is_current" ? kIsCurrent : for_notes);
+      fields.push_back(arrow::field(name, derived.type));
+      needs_notes_ |= sources_.back() != kIsCurrent;
     } else {
       const Column& column = definition.columns[definition.Require(name, "the list of columns")];
       sources_.push_back(Scanned(column));
@@ -44,7 +71,7 @@ VersionPresenter::VersionPresenter(const TableDefinition& definition,
       WrongCall("the column ", Quoted(name), " is listed twice");
   }
   schema_ = arrow::schema(fields);
-  if (!keyed) return;
+  if (!keyed && !needs_notes_) return;
   for (const size_t key : definition.KeyColumns()) key_.push_back(Scanned(definition.columns[key]));
 }
 
@@ -53,18 +80,23 @@ int VersionPresenter::Scanned(const Column& column) {
   return static_cast<int>(places_.Find(column.name).value_or(0));
 }
 
-Type VersionPresenter::time_type() const {
-  return timeline_.grain == Grain::kDay ? arrow::date32() : TimestampType();
+void VersionPresenter::NumberBy(const TableHandle& table, const TableState& state) {
+  if (needs_notes_) numbers_ = std::make_shared<VersionNumbers>(table, state);
 }
 
-Array VersionPresenter::Times(const arrow::RecordBatch& versions, int which) const {
-  std::vector<int64_t> times =
-      ToNumbers(*ColumnOf(versions, which == kStart ? SpanPart::kStart : SpanPart::kEnd));
-  for (int64_t& time : times) {
-    if (which == kEnd) time = timeline_.ShownEnd(time).value_or(kDawn);
-    if (timeline_.grain == Grain::kDay && time != kDawn) time = DayNumber(time);
+Array VersionPresenter::Derive(const arrow::RecordBatch& versions,
+                               std::span<const VersionNote> notes, int which) {
+  std::vector<int64_t> values = ToNumbers(*ColumnOf(versions, SpanPart::kEnd));
+  if (which == kEndReason) {
+    std::vector<int32_t> reasons;
+    for (const Instant end : values)
+      reasons.push_back(end == kForever ? -1 : int{notes[reasons.size()].is_followed});
+    return Take(FromTexts({"deleted", "changed"}), reasons);
   }
-  return FromNumbers(std::move(times), time_type(), kDawn);
+  for (size_t i = 0; i < values.size(); ++i)
+    values[i] = which == kNumber ? notes[i].number : int64_t{values[i] == kForever};
+  const Array numbers = FromNumbers(std::move(values), arrow::int64());
+  return which == kNumber ? numbers : Cast(numbers, arrow::boolean());
 }
 
 // The seed is fixed, so that a table that is built again gives the same ids.
@@ -85,12 +117,24 @@ std::vector<Array> VersionPresenter::KeyOf(const arrow::RecordBatch& versions) c
 }
 
 Batch VersionPresenter::Show(const arrow::RecordBatch& versions) const {
+  Invariant(numbers_ || !needs_notes_, "a presenter that shows notes has the index");
+  return Show(versions, numbers_ ? numbers_->Of(HashKeys(KeyOf(versions), seed_), SpansOf(versions))
+                                 : std::vector<VersionNote>());
+}
+
+Batch VersionPresenter::Show(const arrow::RecordBatch& versions,
+                             std::span<const VersionNote> notes) const {
   std::vector<Array> arrays;
   for (const int source : sources_) {
     if (source >= 0) {
       arrays.push_back(versions.column(source));
+    } else if (source == kStart || source == kEnd) {
+      arrays.push_back(ShownTimes(
+          timeline_,
+          ToNumbers(*ColumnOf(versions, source == kEnd ? SpanPart::kEnd : SpanPart::kStart)),
+          source == kEnd));
     } else {
-      arrays.push_back(source == kVersion ? VersionIds(versions) : Times(versions, source));
+      arrays.push_back(source == kVersion ? VersionIds(versions) : Derive(versions, notes, source));
     }
   }
   return MakeBatch(schema_->field_names(), arrays);

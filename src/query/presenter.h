@@ -1,6 +1,7 @@
 // Shows versions as users see them: their columns, then a start and an end of the table's grain.
 #pragma once
 
+#include "query/numbering.h"
 #include "table/definition.h"
 #include "values/arrays.h"
 
@@ -9,9 +10,25 @@ namespace zipchain {
 // The columns, the version column if there is one, the start and the end.
 std::vector<std::string> ShownNames(const TableDefinition& definition);
 
+// A start or an end as the table shows it.
+Type TimeType(const Timeline& timeline);
+Array ShownTimes(const Timeline& timeline, std::vector<Instant> times, bool are_ends);
+
+// A column of --with. Its name to a presenter is one that no table may have.
+struct DerivedColumn {
+  // Throws a wrong call.
+  static DerivedColumn Named(const std::string& word);
+
+  std::string source() const { return Cat(kReservedPrefix, name); }
+
+  std::string name;
+  Type type;
+};
+
 class VersionPresenter {
  public:
-  // `names` is any choice of ShownNames. With `keyed`, the key is scanned even if it is not shown.
+  // `names` is any choice of ShownNames and of derived columns. With `keyed`, the key is scanned
+  // even if it is not shown.
   VersionPresenter(const TableDefinition& definition, const std::vector<std::string>& names,
                    bool keyed = false);
 
@@ -19,7 +36,11 @@ class VersionPresenter {
   const std::vector<Column>& columns() const { return columns_; }
   const Schema& schema() const { return schema_; }
 
+  // Lets Show find the notes that derived columns need.
+  void NumberBy(const TableHandle& table, const TableState& state);
+
   Batch Show(const arrow::RecordBatch& versions) const;
+  Batch Show(const arrow::RecordBatch& versions, std::span<const VersionNote> notes) const;
   std::vector<Array> KeyOf(const arrow::RecordBatch& versions) const;
 
  private:
@@ -27,13 +48,20 @@ class VersionPresenter {
   static constexpr int kStart = -1;
   static constexpr int kEnd = -2;
   static constexpr int kVersion = -3;
+  static constexpr int kIsCurrent = -4;
+  static constexpr int kNumber = -5;
+  static constexpr int kEndReason = -6;
 
   int Scanned(const Column& column);
-  Type time_type() const;
-  Array Times(const arrow::RecordBatch& versions, int which) const;
+
+  static Array Derive(const arrow::RecordBatch& versions, std::span<const VersionNote> notes,
+                      int which);
   Array VersionIds(const arrow::RecordBatch& versions) const;
 
   Timeline timeline_;
+  uint64_t seed_;
+  bool needs_notes_ = false;
+  std::shared_ptr<const VersionNumbers> numbers_;
   std::vector<Column> columns_;
   NameIndex places_;  // in `columns_`
   std::vector<int> sources_;

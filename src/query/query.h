@@ -12,6 +12,12 @@ RowStream Read(const TableHandle& table, const ReadOptions& options);
 RowStream Diff(const TableHandle& table, const std::string& from, const std::string& to,
                std::optional<int64_t> commit = {});
 
+RowStream Changes(const TableHandle& table, const ChangesOptions& options);
+
+// The first table's columns `on` meet the keys of the others.
+RowStream JoinHistories(const std::vector<TableHandle>& handles,
+                        const std::vector<std::string>& on);
+
 struct JoinedStream {
   RowStream rows;
   int64_t facts = 0;

@@ -3,14 +3,16 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "hashing/hashing.h"
 #include "load/named_keys.h"
+#include "query/collapse.h"
+#include "query/key_order.h"
 #include "query/presenter.h"
 #include "query/query.h"
 #include "sort/batch_sorter.h"
 #include "table/index.h"
 #include "table/rows_by_id.h"
 #include "table/scan.h"
-#include "values/sort_key.h"
 
 namespace zipchain {
 namespace {
@@ -26,31 +28,57 @@ Period PeriodOf(const ReadOptions& options, const Timeline& timeline) {
 }
 
 std::vector<std::string> NamesOf(const ReadOptions& options, const TableDefinition& definition) {
-  if (options.select.empty()) return ShownNames(definition);
   const std::vector<std::string> interval = {definition.options.start_column,
                                              definition.options.end_column};
   std::vector<std::string> names;
   for (const std::string& name : options.select) {
+    if (Trim(name).starts_with(kReservedPrefix)) definition.Require(name, "--select");
     if (!FindName(interval, Trim(name))) names.emplace_back(Trim(name));
   }
   Append(names, interval);
+  if (options.select.empty()) names = ShownNames(definition);
+  for (const std::string& word : options.with) names.push_back(DerivedColumn::Named(word).source());
   return names;
 }
 
-Tasks<Batch> Sorted(const Context& context, const Tasks<Batch>& versions,
-                    const VersionPresenter& presenter) {
-  BatchSorter sorter(context);
-  ForEachBatch(context, versions, [&](int /*worker*/, const Batch& batch) {
-    std::vector<Array> order = presenter.KeyOf(*batch);
-    order.push_back(ColumnOf(*batch, SpanPart::kStart));
-    sorter.Add(presenter.Show(*batch), SortKeys(order));
+// A derived column has its plain name, unless a column of the table has that.
+Schema AsUsersNameIt(const arrow::Schema& shown) {
+  NameIndex taken(shown.field_names());
+  arrow::FieldVector fields = shown.fields();
+  for (auto& field : fields) {
+    if (field->name().starts_with(kReservedPrefix))
+      field = field->WithName(taken.AddUnique(field->name().substr(kReservedPrefix.size()), "zc_"));
+  }
+  return arrow::schema(fields);
+}
+
+// All of a key's versions are in one share.
+Tasks<Batch> KeysOfShare(Tasks<Batch> versions, const VersionPresenter& presenter, int part,
+                         int parts) {
+  return Then(std::move(versions), [=](const Batch& batch) {
+    if (!batch || parts == 1) return batch;
+    std::vector<int32_t> own;
+    for (int32_t i = 0; const KeyHash& key : HashKeys(presenter.KeyOf(*batch), 0)) {
+      if (std::cmp_equal(key.low % parts, part)) own.push_back(i);
+      ++i;
+    }
+    return Take(batch, own);
   });
-  return Then(sorter.Finish(), WithoutKeys);
+}
+
+Tasks<Batch> FirstRows(const Context& context, Tasks<Batch> rows, int64_t limit) {
+  return [batches = std::make_shared<Pipeline<Batch>>(context, std::move(rows)),
+          limit]() mutable -> std::function<Batch()> {
+    const auto next = limit > 0 ? batches->Next() : std::nullopt;
+    if (!next) return {};
+    const Batch some = *next ? (*next)->Slice(0, limit) : nullptr;
+    limit -= some ? some->num_rows() : 0;
+    return [some] { return Batch(some); };
+  };
 }
 
 // Row groups are dealt out in turn.
 Tasks<Batch> ShareOf(Tasks<Batch> tasks, int part, int parts) {
-  if (part < 0 || part >= parts) WrongCall("there is no part ", part, " of ", parts);
   return [tasks = std::move(tasks), part, parts, number = int64_t{0}]() mutable {
     auto task = tasks();
     while (task && number++ % parts != part) task = tasks();
@@ -92,9 +120,16 @@ std::vector<std::vector<Version>> VersionsOfKeys(const TableHandle& table, const
 RowStream Read(const TableHandle& table, const ReadOptions& options) {
   const TableState state = ReadCommit(*table.storage, options.commit);
   const TableDefinition definition = state.definition.OrDeclared();
-  const VersionPresenter presenter(definition, NamesOf(options, definition), options.sort);
-  const Period period = PeriodOf(options, state.timeline());
-  RequireUnexpired(state, period.to);
+  if (options.part < 0 || options.part >= options.parts)
+    WrongCall("there is no part ", options.part, " of ", options.parts);
+  if (options.limit.value_or(0) < 0) WrongCall("--limit must not be negative");
+  VersionPresenter presenter(definition, NamesOf(options, definition),
+                             options.sort || options.collapse);
+  presenter.NumberBy(table, state);
+  const Period asked = PeriodOf(options, state.timeline());
+  RequireUnexpired(state, asked.to);
+  // A merged version may reach beyond the period.
+  const Period period = options.collapse ? Period() : asked;
   Tasks<Batch> versions;
   if (options.key_values.empty()) {
     versions = Scan(table, state, {.columns = presenter.columns(), .period = period});
@@ -105,10 +140,23 @@ RowStream Read(const TableHandle& table, const ReadOptions& options) {
     std::erase_if(wanted, [&](const Span& span) { return !period.Overlaps(span.start, span.end); });
     versions = VersionsById(table, state, presenter.columns(), std::move(wanted));
   }
-  versions = ShareOf(std::move(versions), options.part, options.parts);
-  if (options.sort) return {presenter.schema(), Sorted(table.context, versions, presenter)};
-  return {presenter.schema(), Then(versions, [presenter](const Batch& batch) {
-            return batch ? presenter.Show(*batch) : batch;
+  Tasks<Batch> rows;
+  if (options.collapse) {
+    rows = Collapsed(table.context, KeysOfShare(versions, presenter, options.part, options.parts),
+                     presenter, asked);
+  } else {
+    versions = ShareOf(std::move(versions), options.part, options.parts);
+    if (options.sort)
+      versions = Then(
+          InKeyOrder(table.context, versions, std::bind_front(&VersionPresenter::KeyOf, presenter)),
+          WithoutKeys);
+    rows = Then(versions,
+                [presenter](const Batch& batch) { return batch ? presenter.Show(*batch) : batch; });
+  }
+  const Schema schema = AsUsersNameIt(*presenter.schema());
+  if (options.limit) rows = FirstRows(table.context, std::move(rows), *options.limit);
+  return {schema, Then(rows, [schema](const Batch& batch) {
+            return batch ? MakeBatch(schema->field_names(), batch->columns()) : batch;
           })};
 }
 

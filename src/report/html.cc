@@ -31,7 +31,7 @@ svg { display: block; width: 100% } path { vector-effect: non-scaling-stroke }
 .bars svg, .versions { height: .9rem } .bars rect, .versions rect { stroke: none }
 .scroll { overflow-x: auto; margin-top: .4rem }
 table { border-collapse: collapse; font-size: .85rem; overflow-wrap: normal }
-td:nth-child(-n+2) { white-space: nowrap }
+td:nth-child(-n+2), time { white-space: nowrap } a { color: var(--main) }
 .legend { display: inline-block; margin-right: .8em }
 th, td { padding: .15rem .6rem; text-align: left; border-bottom: 1px solid var(--line) }
 th, i { color: var(--soft); font-weight: 500 } mark { background: var(--mark); color: inherit; padding: 0 .2em }

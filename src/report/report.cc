@@ -32,6 +32,22 @@ bool IsUnusual(const std::vector<DayCounts>& days, const std::vector<int64_t>& l
   return std::max(changes, usual) > (kFactor * std::min(changes, usual)) + kNoise;
 }
 
+std::vector<int64_t> LoadedDays(const TableSurvey& survey) {
+  std::vector<int64_t> loaded;
+  for (int64_t day = 0; day < std::ssize(survey.days); ++day) {
+    if (survey.days[day].loaded) loaded.push_back(day);
+  }
+  return loaded;
+}
+
+std::string UnusualNight(const TableSurvey& survey) {
+  const std::vector<int64_t> loaded = LoadedDays(survey);
+  if (!IsUnusual(survey.days, loaded, loaded.size() - 1)) return "";
+  const DayCounts& day = survey.days.back();
+  return Cat(Grouped(day.opened), " opened and ", Grouped(day.closed), " closed on ",
+             survey.stats.last_date);
+}
+
 double HeightOf(int64_t value, int64_t top) {
   return 100 -
          std::min(100.0,
@@ -56,12 +72,10 @@ std::string Listed(std::string_view lead, std::vector<std::string> items) {
 std::string ChangesSection(const TableSurvey& survey) {
   const auto date = [&](int64_t day) { return FormatDate(survey.first_day + (day * kDay)); };
   const int64_t count = std::ssize(survey.days);
-  std::vector<int64_t> loaded;
-  int64_t most = count == 1 ? ChangesOn(survey.days[0]) : 0;
-  for (int64_t day = 0; day < count; ++day) {
-    if (survey.days[day].loaded) loaded.push_back(day);
-    if (day > 0) most = std::max(most, ChangesOn(survey.days[day]));
-  }
+  const std::vector<int64_t> loaded = LoadedDays(survey);
+  int64_t most = 0;
+  for (int64_t day = count == 1 ? 0 : 1; day < count; ++day)
+    most = std::max(most, ChangesOn(survey.days[day]));
   const int64_t top = RoundUp(most);
   std::string shapes;
   std::vector<std::string> missing;
@@ -144,13 +158,13 @@ std::string StorageSection(const Stats& stats) {
 
 }  // namespace
 
-std::string ReportPage(const TableHandle& table, const std::vector<std::string>& key_values) {
+TableReport ReportOf(const TableHandle& table, const std::vector<std::string>& key_values) {
   const TableState state = ReadNewest(*table.storage);
   const auto chosen = VersionsOfKeys(table, state, key_values);
   const TableSurvey survey = SurveyTable(table, state);
   const Stats& stats = survey.stats;
   const std::string title = "History of " + table.storage->FolderName();
-  if (survey.days.empty()) return Page(title, "<p>The table has no loads yet.</p>");
+  if (survey.days.empty()) return {Page(title, "<p>The table has no loads yet.</p>")};
 
   const auto figure = [](int64_t value, std::string_view noun, std::string_view rest = "") {
     return Cat("<div><b>", Grouped(value), "</b>", noun, value == 1 ? "" : "s", rest, "</div>");
@@ -170,8 +184,9 @@ std::string ReportPage(const TableHandle& table, const std::vector<std::string>&
       body += Cat("<p>No version has the key ", Html(Quoted(key_values[i])), ".</p>");
   }
   const Period period{survey.first_day, survey.first_day + (std::ssize(survey.days) * kDay)};
-  return Page(title,
-              body + KeyTimelines(table, state, chosen.empty() ? survey.busiest : chosen, period));
+  return {Page(title,
+               body + KeyTimelines(table, state, chosen.empty() ? survey.busiest : chosen, period)),
+          UnusualNight(survey)};
 }
 
 }  // namespace zipchain

@@ -21,7 +21,7 @@ namespace {
 constexpr size_t kBusiestKeys = 8;
 
 // What one thread has seen.
-struct Part {
+struct ThreadSurvey {
   int64_t keys = 0;
   std::vector<DayCounts> days;
   std::unordered_map<LoadId, DayCounts> loads;
@@ -48,7 +48,7 @@ Instant FirstCharted(std::span<const Load> loads) {
   return Midnight(loads[first].date);
 }
 
-void CountKey(Instant first_day, bool sampled, Part& part) {
+void CountKey(Instant first_day, bool sampled, ThreadSurvey& part) {
   const auto day_of = [&](Instant instant) -> DayCounts& {
     return part
         .days[std::clamp<int64_t>(DayNumber(instant - first_day), 0, std::ssize(part.days) - 1)];
@@ -134,6 +134,16 @@ void EstimateBytes(const TableHandle& table, const TableState& state, const Ledg
 
 }  // namespace
 
+std::vector<std::string> MissingDates(std::span<const Load> loads) {
+  std::vector<std::string> missing;
+  Instant day = FirstCharted(loads);
+  for (const Load& load : loads) {
+    for (; day < Midnight(load.date); day += kDay) missing.push_back(FormatDate(day));
+    if (day == Midnight(load.date)) day += kDay;
+  }
+  return missing;
+}
+
 TableSurvey SurveyTable(const TableHandle& table, const TableState& state) {
   const Ledger ledger = ReadLedger(*table.storage, state);
   TableSurvey survey{.stats = {.commit = state.commit(),
@@ -151,7 +161,7 @@ TableSurvey SurveyTable(const TableHandle& table, const TableState& state) {
       std::min(1e6, static_cast<double>(table.context.memory().churn_sample()) /
                         static_cast<double>(step_bytes));
   const double share = std::min(1.0, most_steps / static_cast<double>(stats.closed_versions + 1));
-  std::vector<Part> parts(table.context.threads(), Part{.days = survey.days});
+  std::vector<ThreadSurvey> parts(table.context.threads(), ThreadSurvey{.days = survey.days});
   StatementIndex(table, state)
       .ForEachKey("counting versions", [&](int worker, std::span<const Statement> of_key) {
         Fold(of_key, state.timeline(), parts[worker].versions);
@@ -160,7 +170,7 @@ TableSurvey SurveyTable(const TableHandle& table, const TableState& state) {
       });
 
   std::vector<std::pair<Span, Span>> steps;
-  for (const Part& part : parts) {
+  for (const ThreadSurvey& part : parts) {
     stats.keys += part.keys;
     Append(steps, part.steps);
     for (const auto& versions : part.busiest) KeepIfBusy(versions, survey.busiest);
@@ -177,15 +187,12 @@ TableSurvey SurveyTable(const TableHandle& table, const TableState& state) {
     if (load.role() != LoadRole::kPlain)
       counts.kind = std::array{"part", "batch", "amendment"}[static_cast<size_t>(load.role()) - 1];
     counts.name = load.name;
-    for (Part& part : parts) {
+    for (ThreadSurvey& part : parts) {
       counts.opened += part.loads[load.id].opened;
       counts.closed += part.loads[load.id].closed;
     }
   }
-  for (int64_t i = 0; i < std::ssize(survey.days); ++i) {
-    if (!survey.days[i].loaded)
-      stats.missing_dates.push_back(FormatDate(survey.first_day + (i * kDay)));
-  }
+  stats.missing_dates = MissingDates(ledger.loads);
   stats.churn = Churn(table, state, steps, share);
   stats.churn_sampled = share < 1;
   EstimateBytes(table, state, ledger, survey);

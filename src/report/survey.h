@@ -20,6 +20,10 @@ struct TableSurvey {
   std::vector<std::vector<Version>> busiest;  // the keys with the most versions
 };
 
+// The days between the first load and the last that have none. There is a load, and they are by
+// rank.
+std::vector<std::string> MissingDates(std::span<const Load> loads);
+
 TableSurvey SurveyTable(const TableHandle& table, const TableState& state);
 
 }  // namespace zipchain

@@ -55,6 +55,7 @@ struct TableSettings {
   std::string table_comment;
   std::vector<std::string> overwrite;
   std::string part_by;
+  std::vector<std::string> removed;  // those of `drop` that alter put there
   UnknownFields unknown;
 };
 

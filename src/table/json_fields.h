@@ -5,9 +5,20 @@
 #pragma once
 
 #include <nlohmann/json.hpp>
+#include <optional>
 
 #include "base/bounds.h"
 #include "table/unknown_fields.h"
+
+template <typename T>
+struct nlohmann::adl_serializer<std::optional<T>> {
+  static void to_json(json& out, const std::optional<T>& value) {
+    out = value ? json(*value) : json();
+  }
+  static void from_json(const json& in, std::optional<T>& value) {
+    value = in.is_null() ? std::nullopt : std::optional(in.get<T>());
+  }
+};
 
 namespace zipchain {
 
@@ -25,8 +36,7 @@ class FieldWriter {
   void Optional(const char* name, const T& value) {
     if constexpr (requires { value.empty(); }) {
       if (!value.empty()) json_[name] = value;
-    } else if constexpr (requires { value.has_value(); }) {
-      if (value) json_[name] = *value;
+
     } else if (value != T()) {
       json_[name] = value;
     }
@@ -51,10 +61,7 @@ class FieldReader {
   void Optional(const char* name, auto& value) {
     if (json_.contains(name)) Take(name).get_to(value);
   }
-  template <typename T>
-  void Optional(const char* name, std::optional<T>& value) {
-    if (json_.contains(name)) value = Take(name).get<T>();
-  }
+
   void As(const char* name, auto& value, const auto& /*encode*/, const auto& decode) {
     value = decode(Take(name));
   }

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "base/error.h"
+#include "table/description.h"
 #include "table/ledger.h"
 
 namespace zipchain {
@@ -65,6 +66,11 @@ std::vector<int64_t> ListCommits(FileTree& storage) {
          " is missing; create a table with init");
   }
   return commits;
+}
+
+bool IsTable(FileTree& storage) {
+  const auto info = storage.Stat("log");
+  return info && info->is_folder && !CommitsIn(storage).empty();
 }
 
 TableState ReadEntry(FileTree& storage, int64_t commit) {
@@ -191,7 +197,12 @@ CommitResult CreateTable(const TableHandle& table, const TableOptions& options) 
     const auto result = Transaction(table, std::move(state)).Commit({.operation = "init"});
     if (result) return *result;
   }
-  WrongCall(storage.Locate(""), " is already a zipchain table");
+  if (!options.if_not_exists) WrongCall(storage.Locate(""), " is already a zipchain table");
+  const TableState found = ReadNewest(storage);
+  if (const auto differences = Disagreements(found.definition, options); !differences.empty())
+    WrongCall(storage.Locate(""), " is another table than the flags say: its ",
+              Join(differences, "; its "));
+  return {.commit = found.commit(), .operation = "init"};
 }
 
 CommitResult Restore(const TableHandle& table, int64_t commit) {

@@ -25,6 +25,7 @@ struct TableHandle {
 std::string EntryName(int64_t commit);
 // Ascending. Throws if there is no table.
 std::vector<int64_t> ListCommits(FileTree& storage);
+bool IsTable(FileTree& storage);
 TableState ReadEntry(FileTree& storage, int64_t commit);
 TableState ReadNewest(FileTree& storage);
 // The newest commit, or an earlier one that is still whole.

@@ -61,7 +61,8 @@ struct Load {
   Bounds<Instant> instants;
   uint64_t uncompared_digest = 0;  // of their --no-compare columns
   bool of_part = false;
-  std::string name;  // of the part, or else of the batch
+  std::string name;         // of the part, or else of the batch
+  uint64_t input_mark = 0;  // of the names, sizes and times of its files, if a night loaded it
   UnknownFields unknown;
 
   LoadRole role() const {

@@ -58,6 +58,7 @@ void Fields(auto& io, Is<Load> auto& load) {
   io.Optional("uncompared_digest", load.uncompared_digest);
   io.Optional("of_part", load.of_part);
   io.Optional("name", load.name);
+  io.Optional("input_mark", load.input_mark);
   io.Rest(load.unknown);
 }
 
@@ -92,6 +93,7 @@ void Fields(auto& io, Is<TableSettings> auto& settings) {
   io.Optional("table_comment", settings.table_comment);
   io.Optional("overwrite", settings.overwrite);
   io.Optional("part_by", settings.part_by);
+  io.Optional("removed", settings.removed);
   io.Rest(settings.unknown);
 }
 

@@ -83,7 +83,7 @@ Array ConvertStruct(const arrow::StructArray& array, const Type& type,
   for (int place = 0; const auto& field : array.type()->fields()) {
     if (FindChild(*type, field->name(), place++) < 0) {
       throw BadValue(Cat("its field ", Quoted(field->name()), " is not in the type ",
-                         TypeName(*type), "; add it with --evolve"));
+                         TypeName(*type), kAdviceToEvolve));
     }
   }
   return std::make_shared<arrow::StructArray>(type, array.length(), children, ValidityOf(array));

@@ -49,9 +49,11 @@ std::optional<WrittenTime> ParseTimeAs(std::string_view text, const std::string&
                                                         : ParseTime(spelled + rest);
 }
 
-std::string WhyNoValueOfTime(std::string_view text) {
+std::string WhyNoValueOfTime(std::string_view text, const std::string& pattern) {
   if (text.starts_with("0000-00-00"))
     return Cat("is MySQL's zero date; to load it as NULL, add --null ", Quoted(text));
+  if (!pattern.empty())
+    return Cat("is no date of the pattern ", Quoted(pattern), "; correct the one or the other");
   return WhyNotATime(text) + ", or give its pattern with --date-format, such as %d/%m/%Y";
 }
 

@@ -12,6 +12,6 @@ void CheckDatePattern(const std::string& pattern);
 std::optional<WrittenTime> ParseTimeAs(std::string_view text, const std::string& pattern);
 
 // As WhyNotATime, with the flags of an input that settle it.
-std::string WhyNoValueOfTime(std::string_view text);
+std::string WhyNoValueOfTime(std::string_view text, const std::string& pattern);
 
 }  // namespace zipchain

@@ -28,8 +28,7 @@ using Kind = JsonValue::Kind;
   throw BadValue(Cat("does not fit the type ", TypeName(type),
                      has_comma ? ": its comma may be a decimal comma or mark thousands; write "
                                  "numbers with a point and no grouping"
-                               : "; correct the value, or in a load use --evolve, which widens a "
-                                 "type within its kind, such as int to bigint"));
+                               : kAdviceToEvolve));
 }
 
 template <typename T>
@@ -139,7 +138,7 @@ WrittenTime ParseIn(std::string_view text, const arrow::DataType& type,
     const char* last = type.id() == Id::DATE32 ? "9999-12-31" : "9999-12-31 23:59:59.999999";
     return ParseTime(text[0] == '-' ? "0001-01-01" : last).value_or(WrittenTime());
   }
-  if (!time) throw BadValue(WhyNoValueOfTime(text));
+  if (!time) throw BadValue(WhyNoValueOfTime(text, reading.date_format));
   if (const bool zoned = IsZoned(type); time->zoned != zoned) {
     time->instant = zoned ? reading.zone.Utc(time->instant) : reading.zone.WallClock(time->instant);
   }

@@ -14,6 +14,11 @@ struct TextConventions {
   std::string date_format;              // see values/date_pattern.h
 };
 
+// How the message of a value that does not fit may end.
+inline constexpr std::string_view kAdviceToEvolve =
+    "; correct the value, or in a load use --evolve, which widens a type within its kind, such as "
+    "int to bigint";
+
 // Throws a BadValue with the index of the first text that does not fit.
 Array ParseValues(const arrow::StringArray& texts, const Type& type,
                   const TextConventions& reading);

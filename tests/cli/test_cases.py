@@ -5,4 +5,5 @@ from support import cases
 @pytest.mark.parametrize("steps", list(cases.all_cases()))
 def test_case(z, steps):
     cases.play(z, steps)
-    assert z.json("verify t")["faults"] == []
+    for table in z.json("status .")["tables"]:
+        assert z.json("verify", table["name"])["faults"] == []

@@ -8,8 +8,10 @@ import re
 import resource
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
+from support import interface
 from support.program import day, write
 
 
@@ -24,8 +26,8 @@ def on_terminal(z, command):
 
 
 def test_each_command_has_help_with_an_example(z):
-    commands = re.findall(r"^  ([a-z-]+) ", z("--help").split("Subcommands:")[1], re.M)
-    assert len(commands) == 20
+    commands = interface.commands(z)
+    assert len(commands) == 29
     for command in commands:
         assert f"Example:\n  zipchain {command} " in z(command, "--help")
 
@@ -45,7 +47,11 @@ def test_each_command_has_help_with_an_example(z):
         ("vacuum t --keep soon", "--keep"),
         ("init t --key id", "already"),
         ("init u --key id --types id:text4", "text4"),
-        ("frobnicate t", "frobnicate"),
+        ("frobnicate t", "no command 'frobnicate'"),
+        ("aply t", "did you mean apply?"),
+        ("read t --as-off 2022-01-01", "did you mean --as-of?"),
+        ("log t u", "does not take the word 'u'"),
+        ("read t --with number", "end_reason"),
     ],
 )
 def test_a_wrong_call_names_its_cause(z, command, cause):
@@ -229,3 +235,73 @@ def test_a_replace_mends_a_column_that_is_not_compared(z):
     for commits in (True, False):
         assert z.load(1, "id,n\n1,right\n", "--changes --replace", "u")["committed"] == commits
     assert z.history(table="u") == ["1,right,2022-01-01,9999-12-31"]
+
+
+def test_a_config_for_inputs_leaves_other_formats_alone_and_tells_of_another_key(z):
+    write("c.toml", 'key = ["id"]\ndelimiter = ";"\ntime-zone = "Asia/Shanghai"\n')
+    z("init t --config c.toml")
+    assert (
+        z.run("apply t - --date 2022-01-01 --changes --config c.toml", given="id\n1\n").stderr == ""
+    )
+    z("publish t orc --config c.toml")
+    assert "orc" in z("sql t ddl --dialect hive --location orc --config c.toml").lower()
+    z("publish t text --format hive --config c.toml")
+    assert [path.read_text()[:2] for path in Path("text").glob("dt=*/*")] == ["1;"]
+    ran = z.run("read t --config", write("other.toml", 'key = ["code"]'))
+    assert ran.returncode == 0 and "'code', but the table's is 'id'" in ran.stderr
+
+
+def test_what_would_mislead_gets_a_warning(z):
+    z("init t --key id")
+    Path(f"in/dt={day(1)}").mkdir(parents=True)
+    z("backfill t in --changes")
+    assert z.json("backfill t in --changes")["warnings"] == []
+    write(f"in/dt={day(1)}/late.csv", keys(1))
+    again = z.json("backfill t in --changes")
+    assert again["skipped"] == [day(1)] and "--replace" in again["warnings"][0]
+    flags = "--changes --delete-when op=D,DELETE"
+    assert "op=D'" in z.load(2, "id,op\n1,D\n", flags)["warnings"][0]
+    assert z.load(3, 'id,op\n1,"D,DELETE"\n', flags)["warnings"] == []
+
+
+@pytest.mark.parametrize(
+    ("flags", "rows"),
+    [
+        ("--evolve", "id,n,d\n1,x,\n"),
+        ("--delimiter ;", "id,n,d\n1,1,\n"),
+        ("--input-format csv --columns a,b,c", "1,1,\n"),
+        ("--date-format %d/%m/%Y", "id,n,d\n1,1,soon\n"),
+    ],
+)
+def test_no_message_advises_a_flag_that_was_given(z, flags, rows):
+    z("init t --key id --types n:int,d:date")
+    message = z.fails(3, f"apply t - --date {day(1)} --changes {flags}", given=rows)
+    assert [flag for flag in re.findall(r"--[a-z-]+", flags) if flag in message] == []
+
+
+def test_a_wrong_command_line_and_missing_input_have_their_reasons(z):
+    z("init t --key id")
+    for command, reason in (
+        ("log t --nope", "wrong_call"),
+        (f"apply t in --changes --date {day(1)}", "missing_input"),
+    ):
+        assert json.loads(z.run(command, "--json").stdout)["reason"] == reason
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [("ti", ["timeline"]), ("read --col", ["--collapse"]), ("init --grain t", ["timestamp"])],
+)
+def test_bash_and_zsh_complete(z, typed, offered):
+    for shell in ("bash", "zsh"):
+        write(f"script.{shell}", z("completions", shell))
+    script = f"""source script.bash; COMP_WORDS=(zipchain {typed}); COMP_CWORD={len(typed.split())}
+        _zipchain; echo "${{COMPREPLY[@]}}\""""
+    assert subprocess.check_output(["bash", "-c", script], text=True).split() == offered
+    # Only a terminal makes zsh complete. Enter then runs the line, and the function prints it.
+    script = f"""zmodload zsh/zpty; zpty shell zsh -f -i
+        zpty -w shell 'autoload compinit; compinit -D -u; source ./script.zsh; zipchain() print got:$@[-1]:'
+        zpty -w shell $'zipchain {typed}\\t'; zpty -r shell line '*got:[-a-z]*:*'; print -r $line"""
+    assert f"got:{offered[0]}:" in subprocess.check_output(
+        ["zsh", "-c", script], text=True, timeout=30
+    )

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 from playwright.sync_api import sync_playwright
+from support.program import day
 
 HOSTILE = "<img src=x onerror=document.title='run'>"
 OFFLINE = [
@@ -43,6 +44,7 @@ def test_stats(z):
         "kind": "snapshot",
         "opened": 49,
         "closed": 50,
+        "name": "",
     }
     assert stats["churn"] == [
         {"column": HOSTILE, "versions": 49, "alone": 48},
@@ -83,3 +85,20 @@ def test_an_empty_table_has_stats_and_a_report(z, tmp_path):
     assert z.json("stats u")["keys"] == 0
     z("report u -o r.html")
     assert "no loads" in (tmp_path / "r.html").read_text()
+
+
+@pytest.mark.parametrize("width", [1200, 360])
+def test_the_page_of_many_tables_puts_trouble_first_and_links_to_each(z, browser, tmp_path, width):
+    for name, last in (("calm", 9), (HOSTILE + " #?%", 8)):
+        z("init --key id", name)
+        z(f"apply --changes --date {day(last)}", name, "-", given="id\n1\n")
+    z("report . -o all.html")
+    page = browser.new_page(viewport={"width": width, "height": 800}, offline=True)
+    page.goto((tmp_path / "all.html").as_uri())
+    rows = [row.split("\t")[:2] for row in page.locator("tr").all_inner_texts()[1:]]
+    assert rows == [[HOSTILE + " #?%", "behind"], ["t", "unusual"], ["calm", "up to date"]]
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    for name, _ in rows:
+        page.get_by_role("link", name=name, exact=True).click()
+        assert page.title() == f"History of {name}"
+        page.go_back()

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from support import interface
 from support.program import ROOT
 
 PAGES = [*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")]
@@ -43,7 +44,7 @@ def test_links_lead_somewhere():
 
 
 def test_the_reference_has_the_flags_that_the_program_has(z):
-    commands = re.findall(r"^  ([a-z-]+) ", z("--help").split("Subcommands:")[1], re.M)
+    commands = interface.commands(z)
     flag = re.compile(r"--[a-z][a-z-]+")
     real = {found for command in commands for found in flag.findall(z(command, "--help"))}
     assert set(flag.findall((ROOT / "docs/cli.md").read_text())) == real

@@ -2,7 +2,6 @@ import dataclasses
 import datetime
 import inspect
 import os
-import re
 import signal
 import threading
 from pathlib import Path
@@ -13,6 +12,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import zipchain
+from support import interface
 from support.program import files_in, write
 from support.values import EVERY_TYPE
 
@@ -62,9 +62,10 @@ def test_every_type_comes_back(table):
 
 
 def test_each_command_has_a_documented_method(z):
-    commands = re.findall(r"^  ([a-z-]+) ", z("--help").split("Subcommands:")[1], re.M)
+    commands = interface.commands(z)
     others = {"init": zipchain.create, "audit": zipchain.audit, "import": zipchain.Table.import_}
-    for command in commands:
+    others |= {"run": zipchain.run, "status": zipchain.status}
+    for command in set(commands) - {"completions"}:
         assert inspect.getdoc(
             others.get(command) or getattr(zipchain.Table, command.replace("-", "_"))
         )
@@ -269,3 +270,42 @@ def test_parts_batches_and_forgetting(z):
     assert table.erase(1).removed == 1
     assert "vacuum" in table.erase(keys=pa.table({"id": [2]}), forever=True).left_to_do
     assert z.history() == ["3,,b,2022-01-02,9999-12-31"]
+
+
+def test_a_config_file_gives_the_keywords_that_a_call_leaves_out(z):
+    settings = 'key = ["id"]\ntypes = ["id:int", "v:int"]\ndelimiter = ";"\nchanges = true\n'
+    config = write("c.toml", settings + "min-rows = 2\nreplace = true\n[read]\nlimit = 1\n")
+    table = zipchain.create("t", config=config)
+    assert table.apply(write("a.csv", "id;v\n1;1\n2;2\n"), date=DAY, config=config).opened == 2
+    one = write("b.csv", "id;v\n3;3\n")
+    with pytest.raises(zipchain.RefusedError, match="--min-rows"):
+        table.apply(one, date=DAY, config=config)
+    assert table.apply(one, date=DAY, amend=True, min_rows=1, config=config).removed == 0
+    assert table.read(config=config).to_arrow()["v"].type == pa.int32()
+    assert table.publish("out", config=config).rows == 3
+    with pytest.warns(UserWarning, match="the table's is 'id'"):
+        table.read(config=write("other.toml", 'key = ["v"]'))
+
+
+def test_a_night_and_its_questions(z):
+    write(
+        "w.toml",
+        '[tables.t]\npath = "t"\ninit.key = "id"\napply.inputs = "{date}.csv"\napply.changes = true',
+    )
+    assert zipchain.run("w.toml", date=DAY).tables[0].reason == "missing_input"
+    table = zipchain.open("t")
+    with pytest.raises(zipchain.MissingInputError):
+        table.apply("nowhere", date=DAY, kind="changes")
+    write("2022-01-01.csv", "id,v\n1,a\n")
+    assert zipchain.run("w.toml", date=DAY, only=["t"]).tables[0].loads[0].opened == 1
+    assert dataclasses.asdict(zipchain.status("w.toml", expect=DAY)) == z.json(
+        "status w.toml --expect 2022-01-01"
+    )
+    assert dataclasses.asdict(table.describe()) == z.json("describe t")
+    assert table.changes(DAY, DAY).to_arrow()["change"].to_pylist() == ["added"]
+    assert table.timeline(table).schema.names[:3] == ["id", "v", "t_v"]
+    assert table.read(with_="version", collapse=True).to_arrow()["version"].to_pylist() == [1]
+    facts = pa.table({"id": ["1"], "at": ["2020-01-01"]})
+    assert table.join(facts, at="at", earliest=True).unmatched == 0
+    zipchain.report("w.toml", "all.html")
+    assert Path("all-tables/t.html").exists()

@@ -68,7 +68,7 @@ std::vector<TextDialect> DialectsOf(std::string_view head, const Input& input) {
   return dialects;
 }
 
-[[noreturn]] void NoHeader(const std::string& file, std::string_view head,
+[[noreturn]] void NoHeader(const std::string& file, std::string_view head, const Input& input,
                            const TableHints& hints) {
   const std::string_view line = head.substr(0, head.find_first_of("\r\n"));
   for (const char delimiter : {',', '\t', ';', '|'}) {
@@ -80,11 +80,16 @@ std::vector<TextDialect> DialectsOf(std::string_view head, const Input& input) {
   std::vector<std::string> keys;
   for (const auto& aliases : hints.header) keys.push_back(Quoted(aliases[0]));
   arrow::util::InitializeUTF8();
-  std::string_view advice =
-      "name the separator with --delimiter, or give text with no header --input-format and "
-      "--columns";
+  std::string advice =
+      Cat(input.delimiter.empty() ? "name the separator with --delimiter"
+                                  : "check that " + Quoted(input.delimiter) + " is its separator",
+          ", or give text with no header ", input.format.empty() ? "--input-format and " : "",
+          "--columns");
   if (line.find('\0') != std::string_view::npos || !arrow::util::ValidateUTF8(line)) {
-    advice = "it is not UTF-8, so name its encoding with --encoding, such as gb18030 or utf-16";
+    advice =
+        input.encoding.empty()
+            ? "it is not UTF-8, so name its encoding with --encoding, such as gb18030 or utf-16"
+            : "check that it is in " + Quoted(input.encoding);
   } else if (line.starts_with('[')) {
     advice = "if it is a JSON array, its items must be objects";
   }
@@ -131,7 +136,7 @@ Header FindHeader(const std::string& file, std::string_view head, const Input& i
     if (widest) return WithSpacing(head, offset, *widest);
     offset = std::min(head.find_first_of("\r\n", offset), head.size()) + 1;
   }
-  NoHeader(file, head, hints);
+  NoHeader(file, head, input, hints);
 }
 
 Header GivenHeader(std::string_view head, const Input& input) {

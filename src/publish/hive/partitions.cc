@@ -74,6 +74,11 @@ class PartWriter {
 
 }  // namespace
 
+std::string PartitionOf(const Timeline& timeline, const FolderShape& shape, Instant end) {
+  const Partitioner partitioner(timeline, shape);
+  return partitioner.Name(partitioner.Of(end));
+}
+
 std::map<std::string, uint64_t> PartitionDigests(const TableHandle& table, const TableState& state,
                                                  const FolderShape& shape,
                                                  const FolderRecord* since) {
@@ -113,7 +118,7 @@ int64_t WritePartitions(const TableHandle& table, const TableState& state, const
                        table.context.memory().output_columns();
   const Context context = is_wide ? table.context.OnOneThread() : table.context;
   const Partitioner partitioner(state.timeline(), shape);
-  const ShapePresenter publisher(state.definition, shape);
+  const ShapePresenter publisher(table, state, shape);
   const auto path = [&](Instant day) {
     return Child(folder, shape.FolderOf(partitioner.Name(day)));
   };

@@ -6,6 +6,9 @@
 
 namespace zipchain {
 
+// The name of the one that holds a version with this end.
+std::string PartitionOf(const Timeline& timeline, const FolderShape& shape, Instant end);
+
 // Of each partition that the table has, a digest of its versions. It follows from those in `since`
 // and the changes after that, or else from a scan. Reads no values.
 std::map<std::string, uint64_t> PartitionDigests(const TableHandle& table, const TableState& state,

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "publish/hive/adoption.h"
 #include "publish/hive/partitions.h"
+#include "query/numbering.h"
 
 namespace zipchain {
 namespace {
@@ -22,7 +23,8 @@ bool Extends(const FolderShape& now, const FolderShape& old) {
     return a.name == b.name && a.type == b.type;
   };
   // The old files lack the values of a column that was left out then.
-  return now.reader == old.reader && now.time_zone == old.time_zone &&
+  return now.derived() == old.derived() && now.reader == old.reader &&
+         now.time_zone == old.time_zone &&
          std::ranges::mismatch(old.columns, now.columns, same).in1 == old.columns.end() &&
          std::ranges::includes(LeftOutNames(now), LeftOutNames(old));
 }
@@ -47,7 +49,8 @@ class HivePublication {
       Stage(whole);
       whole ? SwapWhole() : SwapPartitions();
     } else if (LeftOutNames(next_.shape) != LeftOutNames(old_.shape) ||
-               old_.commit.number < state_.horizon) {
+               old_.commit.number <
+                   (next_.shape.shows_notes() ? state_.commit() : state_.horizon)) {
       WriteRecord(storage_, Child(folder_, kRecordName), next_);
     }
     storage_.Remove(beside_);
@@ -108,8 +111,16 @@ class HivePublication {
              .retired = old_.retired,
              .unknown = old_.unknown};
     result_ = {.commit = state_.commit(), .partitions_due = old_.due};
-    const bool keeps_files =
+    bool keeps_files =
         follows && old_.commit.number >= state_.reshaped && Extends(next_.shape, old_.shape);
+    std::set<std::string> renumbered;
+    if (keeps_files && next_.shape.shows_notes()) {
+      keeps_files = ForEachRenumbered(
+          table_, old_.commit.number, state_, [&](std::span<const Span> versions) {
+            for (const Span& version : versions)
+              renumbered.insert(PartitionOf(state_.timeline(), next_.shape, version.end));
+          });
+    }
     for (size_t i = old_.shape.columns.size(); known && i < next_.shape.columns.size(); ++i) {
       result_.added_columns.push_back(next_.shape.columns[i].name);
     }
@@ -119,8 +130,8 @@ class HivePublication {
       const auto before = old_.partitions.find(day);
       result_.partitions_due |= before == old_.partitions.end() && next_.shape.partitioned();
       next_.retired.erase(day);
-      const bool stays = keeps_files && before != old_.partitions.end() &&
-                         before->second.digest == digest &&
+      const bool stays = keeps_files && !renumbered.contains(day) &&
+                         before != old_.partitions.end() && before->second.digest == digest &&
                          (next_.shape.partitioned() || result_.added_columns.empty());
       if (stays && !before->second.files.empty() &&
           before->second.files == FilesIn(Child(folder_, FolderOf(day)))) {

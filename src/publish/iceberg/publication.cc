@@ -118,6 +118,9 @@ class Publication {
       return "the table is not the one that was published, or is a backup of it";
     if (head.commit.number < state_.reshaped) return "alter has changed the columns";
     if (base_.location != folder_.location) return "the folder has moved";
+    if (head.shape.derived() != shape.derived()) return "--with has changed";
+    if (shape.shows_notes() && head.commit.number < state_.horizon)
+      return "vacuum has taken the commit that was published, which --with is worked out from";
     if (head.shape.current != shape.current) return "--current has changed";
     const std::map<std::string, int64_t> sizes = head.Files();
     const std::vector<std::pair<std::string, int64_t>> files(sizes.begin(), sizes.end());
@@ -145,7 +148,10 @@ class Publication {
     const bool keeps_schema = before.schema == evolved.fields.dump();
     const bool forgets =
         before.commit.number < state_.forgotten.commit && !state_.forgotten.empty();
-    if (base_.head && revision.empty() && keeps_schema && !forgets) {
+    // With notes the record must keep up with the table, or vacuum would take the commit that it
+    // names.
+    if (base_.head && revision.empty() && keeps_schema && !forgets &&
+        !(shape.shows_notes() && before.commit.number < state_.commit())) {
       Finish(base_, *base_.head, before, before);
       return true;
     }

@@ -31,6 +31,13 @@ Revision::Revision(Draft& draft, const TableHandle& table, const TableState& sta
   const auto note = [&](std::span<const VersionChange> changes) { Note(changes); };
   if (record_.commit.number >= 0 && !ForEachChange(table, record_.commit.number, state, note))
     CompareAllVersions();
+  if (record_.commit.number >= 0 && record_.shape.shows_notes()) {
+    ForEachRenumbered(table, record_.commit.number, state, [&](std::span<const Span> versions) {
+      std::vector<VersionChange> changes;
+      for (const Span& version : versions) changes.push_back({version, version});
+      Note(changes);
+    });
+  }
   dead_.Seal();
 }
 
@@ -170,7 +177,7 @@ SnapshotRecord Revision::Write(const FolderShape& shape, const Schema& schema) &
   std::erase_if(record_.deletes,
                 [&](const DeleteFile& file) { return !in_use.contains(file.name); });
 
-  const ShapePresenter presenter(state_.definition, shape);
+  const ShapePresenter presenter(table_, state_, shape);
   const bool is_first = record_.commit.number < 0;
   const std::vector<DataFile> written = WriteDataFiles(
       draft_, presenter, schema,

@@ -1,14 +1,17 @@
-#include "grammar.h"
+#include "flags/grammar.h"
 
-namespace zipchain::cli {
+#include <algorithm>
+#include <set>
+
+namespace zipchain {
 namespace {
 
 // Adds flags to one command. Every call gives the flag that it added.
 class Command {
  public:
-  Command(CLI::App& parent, Needs& needs, const std::string& name, const std::string& summary,
-          const std::string& example)
-      : app_(*parent.add_subcommand(name, summary)), needs_(needs) {
+  Command(Grammar& grammar, const std::string& group, const std::string& name,
+          const std::string& summary, const std::string& example)
+      : app_(*grammar.app.add_subcommand(name, summary)->group(group)), grammar_(grammar) {
     app_.footer("Example:\n  zipchain " + name + " " + example);
   }
 
@@ -54,34 +57,38 @@ class Command {
     return app_.add_flag_callback(name, [&target, value] { target = value; }, help);
   }
 
-  void Need(std::vector<const CLI::Option*> choice) { needs_.emplace(&app_, std::move(choice)); }
+  void Need(std::vector<const CLI::Option*> choice) {
+    grammar_.needs.emplace(&app_, std::move(choice));
+  }
 
   void Section(const std::string& title) { app_.option_defaults()->group(title); }
 
  private:
   CLI::App& app_;
-  Needs& needs_;
+  Grammar& grammar_;
 };
 
-class Grammar {
+class Commands {
  public:
-  Grammar(CLI::App& app, Arguments& arguments) : app_(app), args_(arguments) {}
+  Commands(Grammar& grammar, Arguments& arguments) : grammar_(grammar), args_(arguments) {}
 
-  Needs Define() {
+  void Define() {
     Loading();
-    Correcting();
+    Nightly();
     Reading();
-    Warehouse();
-    Upkeep();
+    Seeing();
+    Publishing();
+    Correcting();
     Forgetting();
-    return std::move(needs_);
+    Upkeep();
   }
 
  private:
   Command Add(const std::string& name, const std::string& summary, const std::string& example,
               bool json = true) {
-    Command command(app_, needs_, name, summary, example);
-    if (name != "audit")
+    Command command(grammar_, group_, name, summary, example);
+    const std::set<std::string> tableless = {"audit", "run", "status", "report", "completions"};
+    if (!tableless.contains(name))
       command.Operand("TABLE", args_.table, "A folder, or an s3:// or webhdfs:// URI");
     if (json) command.Flag("--json", args_.json, "Print the result as JSON");
     return command;
@@ -89,6 +96,7 @@ class Grammar {
 
   void TableFlags(Command& command) {
     TableOptions& table = args_.table_options;
+    command.Section("Columns");
     command.Need({command.Names("--key", table.key, "The columns that identify a row")});
     command.Types(table.types, "Hive types; other columns take theirs from the first load");
     command.Names("--no-compare", table.no_compare, "Columns that are stored but start no version");
@@ -97,6 +105,7 @@ class Grammar {
     command.Value("--part-by", "COLUMN", table.part_by,
                   "The column that tells a row's shard or region");
     command.Names("--drop", table.drop, "Columns of the input that are not stored");
+    command.Section("Time");
     command.Value("--grain", "day|timestamp", table.grain, "The unit of starts and ends (day)");
     command.Value("--interval", "closed|half-open", table.interval,
                   "Whether an end is the last unit or the one after (closed at day grain)");
@@ -104,6 +113,7 @@ class Grammar {
                   "The end of an open version (9999-12-31)");
     command.Value("--start-column", "NAME", table.start_column, "(start_date, or start_time)");
     command.Value("--end-column", "NAME", table.end_column, "(end_date, or end_time)");
+    command.Section("For readers");
     command.Value("--version-column", "NAME", table.version_column,
                   "A surrogate key for each version");
     command.Repeated("--comment", "COLUMN=TEXT", table.comments,
@@ -155,6 +165,8 @@ class Grammar {
 
   void LoadFlags(Command& command) {
     LoadOptions& load = args_.load;
+    DryRun(command);
+    command.Section("What the input is");
     CLI::Option* changes = command.Choice("--changes", load.kind, LoadKind::kChanges,
                                           "The input has new and changed rows");
     command.Need({changes, command
@@ -168,6 +180,7 @@ class Grammar {
         ->excludes(part);
     command.Value("--batch", "NAME", load.batch,
                   "The name of these changes among the date's loads");
+    command.Section("If the date has a load");
     CLI::Option* replace = command.Choice("--replace", load.rerun, Rerun::kReplace,
                                           "Replace the date's load, and keep later days");
     CLI::Option* amend =
@@ -178,6 +191,7 @@ class Grammar {
                 "Drop the loads of this date and later first")
         ->excludes(replace)
         ->excludes(amend);
+    command.Section("What a row says");
     command.Repeated("--delete-when", "COLUMN=VALUE", load.also_delete_when,
                      "Such a row deletes its key; may repeat");
     command.Repeated("--skip-when", "COLUMN=VALUE", load.skip_when,
@@ -193,12 +207,24 @@ class Grammar {
     command.Flag("--skip-unchanged", load.skip_unchanged,
                  "Drop the rows that equal those in force");
     command.Flag("--evolve", load.evolve, "Let the input add, omit and widen columns");
+  }
+
+  void GuardFlags(Command& command) {
+    LoadOptions& load = args_.load;
+    command.Section("Guards");
+    command.Flag("--require-success", load.require_success, "Wait for a folder's _SUCCESS");
+    command.Value("--expect-rows", "N", load.expect_rows, "Refuse another count of rows");
+    command.Value("--min-rows", "N", load.min_rows, "Refuse fewer rows");
     command.Value("--max-delete", "PERCENT", load.max_delete,
                   "Of the keys, the most that may vanish (10)");
-    DryRun(command);
+    command.Value("--max-change", "PERCENT", load.max_change,
+                  "Of the keys, the most that may change or vanish");
+    command.Names("--not-null", load.not_null, "Refuse a NULL in these columns");
+    command.Value("--max-gap", "DAYS", load.max_gap, "Refuse a date further past the newest");
   }
 
   void OutputFlags(Command& command) {
+    command.Section("Output");
     command.Value("-o,--output", "FILE", args_.output.path,
                   "Write a file, in the format of its ending");
     command.Value("--format", "FORMAT", args_.output.format, "csv, jsonl, parquet, orc or table");
@@ -207,29 +233,36 @@ class Grammar {
   }
 
   static void LayoutFlags(Command& command, PublishOptions& layout) {
+    command.Section("What is published");
+    command.Value("--format", "orc|parquet|hive|iceberg", layout.format, "(orc)");
+    command.Names("--columns", layout.columns, "The columns, in order");
+    command.Names("--with", layout.with, "Add is_current, version or end_reason");
+    command.Flag("--current", layout.current, "Only the open versions");
+    command.Section("Hive's formats");
     command.Value("--layout", "partitioned|flat", layout.layout,
                   "A dt=DAY folder for each end, or one folder (partitioned)");
-    command.Value("--format", "orc|parquet|hive|iceberg", layout.format, "(orc)");
     command.Value("--delimiter", "TEXT", layout.delimiter, "Of Hive's text (\\001)");
-    command.Names("--columns", layout.columns, "The columns, in order");
     command.Flag("--typed-dates", layout.typed_dates,
                  "Start and end as dates or timestamps, not strings");
-    command.Flag("--current", layout.current, "Only the open versions");
+    command.Flag("--compact-dates", layout.compact_dates, "Days as 20220102");
+    command.Value("--partition-name", "NAME", layout.partition_name, "(dt)");
     command.Value("--reader", "ENGINE", layout.reader,
                   "Who must read it: hive2, hive3, hive4, spark2, spark3 or spark4");
     command.Value("--time-zone", "ZONE", layout.time_zone, "In which the reader runs");
-    command.Flag("--compact-dates", layout.compact_dates, "Days as 20220102");
-    command.Value("--partition-name", "NAME", layout.partition_name, "(dt)");
   }
 
   void Loading() {
-    Command init = Add("init", "Create a table", "users --key id --no-compare updated_at");
+    group_ = "Load";
+    Command init = Add("init", "Create a table", "users --key id --overwrite updated_at");
+    init.Flag("--if-not-exists", args_.table_options.if_not_exists,
+              "Do nothing if the table is there and has these flags");
     TableFlags(init);
 
     Command apply = Add("apply", "Load one day",
                         "users ods/user_update/dt=2022-01-02 --date 2022-01-02 --changes");
     apply.Need({apply.Value("--date", "DATE", args_.date, "The date of the load")});
     LoadFlags(apply);
+    GuardFlags(apply);
     InputFlags(apply);
 
     Command backfill = Add("backfill", "Load each dt=DAY folder that is not loaded yet",
@@ -237,10 +270,30 @@ class Grammar {
     backfill.Value("--from", "DATE", args_.range.from, "The first day");
     backfill.Value("--to", "DATE", args_.range.to, "The last day");
     LoadFlags(backfill);
+    GuardFlags(backfill);
     InputFlags(backfill, "DIR");
   }
 
+  void Nightly() {
+    group_ = "Many tables";
+    NightOptions& night = args_.night;
+    Command run = Add("run", "Create, load, publish and tend the tables of a warehouse file",
+                      "warehouse.toml --date 2022-01-02");
+    run.Operand("WAREHOUSE", args_.table, "A TOML file with each table's flags");
+    run.Need({run.Value("--date", "DATE", night.date, "The date of the loads")});
+    run.Names("--only", night.only, "Only these tables");
+    run.Flag("--replace", night.replace, "Replace the date's loads where the input has changed");
+    run.Value("--jobs", "N", night.jobs, "Tables at a time (1)");
+    run.Flag("--dry-run", night.dry_run, "Show what would be loaded, and change nothing");
+
+    Command status =
+        Add("status", "Tell how far each table has come", "warehouse.toml --expect 2022-01-02");
+    status.Operand("PATH", args_.input.paths, "Warehouse files, folders of tables, or tables");
+    status.Value("--expect", "DATE", args_.date, "Exit with 1 if a table lacks this date");
+  }
+
   void Correcting() {
+    group_ = "Correct";
     Command rollback = Add("rollback", "Drop the loads after a date", "users --to 2022-01-01");
     rollback.Need({rollback.Value("--to", "DATE", args_.range.to, "The last date that stays")});
     DryRun(rollback);
@@ -262,16 +315,23 @@ class Grammar {
   }
 
   void Reading() {
+    group_ = "Query";
     Command read =
         Add("read", "Print or write versions", "users --as-of 2022-01-02 -o users.parquet", false);
+    read.Section("Which versions");
     read.Flag("--current", args_.read.current, "Only the open versions");
     read.Value("--as-of", "DATE", args_.read.as_of, "Only those in force then");
     read.Value("--from", "DATE", args_.read.period.from, "Only those in force then or later");
     read.Value("--to", "DATE", args_.read.period.to, "Only those in force then or earlier");
     read.Repeated("--key-value", "KEY", args_.read.key_values,
                   "Only this key, with commas between its parts; may repeat");
-    read.Names("--select", args_.read.select, "Only these columns, with the start and the end");
     read.Value("--commit", "N", args_.read.commit, "As the table was at this commit");
+    read.Value("--limit", "N", args_.read.limit, "At most so many");
+    read.Section("How they are shown");
+    read.Names("--select", args_.read.select, "Only these columns, with the start and the end");
+    read.Flag("--collapse", args_.read.collapse,
+              "Merge touching versions that do not differ in those");
+    read.Names("--with", args_.read.with, "Add is_current, version or end_reason");
     read.Flag("--sort", args_.read.sort, "By key, then start");
     OutputFlags(read);
 
@@ -281,32 +341,58 @@ class Grammar {
     diff.Need({diff.Value("--to", "DATE", args_.range.to, "The new state")});
     OutputFlags(diff);
 
+    Command changes = Add("changes", "List each start and each deletion in a period",
+                          "users --from 2022-01-01 --to 2022-01-31 --column city", false);
+    changes.Value("--from", "DATE", args_.changes.period.from, "The first day");
+    changes.Value("--to", "DATE", args_.changes.period.to, "The last day");
+    changes.Names("--column", args_.changes.columns, "Only the changes of these columns");
+    OutputFlags(changes);
+
+    Command timeline =
+        Add("timeline", "Join the histories of several tables", "users shops --on shop_id", false);
+    timeline.Operand("OTHER", args_.timeline.others,
+                     "The tables whose keys the first one refers to");
+    timeline.Names("--on", args_.timeline.on,
+                   "The first table's columns for their keys (the keys' names)");
+    OutputFlags(timeline);
+
     Command join = Add("join", "Give each fact the version in force at its time",
                        "users orders.parquet --on user_id --at paid_at -o out.parquet", false);
     join.Need({join.Value("--at", "COLUMN", args_.join.at, "The facts' column of dates or times")});
     join.Names("--on", args_.join.on, "The facts' columns for the key (its own names)");
+    join.Flag("--earliest", args_.join.earliest,
+              "Give a fact from before its key's first version that version");
     join.Flag("--unordered", args_.join.unordered, "Give the facts in any order, which is faster");
     OutputFlags(join);
     InputFlags(join, "FACTS");
+  }
 
+  void Seeing() {
+    group_ = "Look";
+    Add("describe", "List the key, the columns and the options", "users");
     Add("log", "List the commits", "users");
     Add("stats", "Count keys, versions, changes by column and bytes", "users --json");
 
     Command report =
         Add("report", "Draw the history as one HTML page", "users -o users.html", false);
+    report.Operand("TABLE", args_.table, "A table, a folder of tables or a warehouse file");
     report.Need({report.Value("-o,--output", "FILE", args_.output.path, "The page")});
     report.Repeated("--key-value", "KEY", args_.read.key_values,
                     "Show this key's versions; may repeat");
+    report.Value("--expect", "DATE", args_.date,
+                 "Of many tables, the date that each should have (the newest)");
   }
 
-  void Warehouse() {
+  void Publishing() {
+    group_ = "Publish and take over";
     Command publish =
         Add("publish", "Write the table as an Iceberg table, or as a folder that Hive reads",
             "users warehouse/dim_user_zip --format iceberg");
     publish.Operand("DIR", args_.folder, "It remembers the flags of its first publish");
-    LayoutFlags(publish, args_.publish);
+
     publish.Flag("--adopt", args_.publish.adopt,
                  "Take over a folder that something else wrote, and write it anew");
+    LayoutFlags(publish, args_.publish);
     publish.Section("Iceberg");
     publish.Value("--catalog", "URI", args_.publish.catalog,
                   "A REST catalog, as http(s)://, or a Hive Metastore, as thrift:// (none)");
@@ -352,15 +438,20 @@ class Grammar {
   }
 
   void Upkeep() {
+    group_ = "Upkeep";
     Add("verify", "Check every file, and work the history out again", "users");
     Add("compact", "Rewrite the table so that reading the present skips the past", "users");
     Command vacuum =
         Add("vacuum", "Remove the files that no kept commit needs", "users --keep 30d");
     vacuum.Value("--keep", "TIME", args_.keep, "Keep commits and files this young (7d)");
     DryRun(vacuum);
+    Add("completions", "Print the script that completes commands and flags in a shell",
+        "bash > /etc/bash_completion.d/zipchain", false)
+        .Operand("SHELL", grammar_.shell, "bash or zsh");
   }
 
   void Forgetting() {
+    group_ = "Change the past";
     Command erase = Add("erase", "Remove keys from all of the history", "users --key-value 1007");
     CLI::Option* one = erase.Repeated("--key-value", "KEY", args_.read.key_values,
                                       "With commas between its parts; may repeat");
@@ -396,15 +487,50 @@ class Grammar {
     alter.Flag("--dry-run", options.dry_run, "Show what would happen, and change nothing");
   }
 
-  CLI::App& app_;
+  Grammar& grammar_;
   Arguments& args_;
-  Needs needs_;
+  std::string group_;
 };
 
 }  // namespace
 
-Needs DefineCommands(CLI::App& app, Arguments& arguments) {
-  return Grammar(app, arguments).Define();
+Grammar::Grammar(Arguments& arguments)
+    : app("Keeps zipper tables: one row per version of each key, with its start and end.",
+          "zipchain") {
+  app.set_version_flag("--version", "zipchain " ZIPCHAIN_VERSION);
+  app.footer(
+      "Exit codes: 0 done, 1 failed or found faults, 2 wrong call, 3 input refused, 4 gave up on a "
+      "race,\n"
+      "5 run lacks only input that has not come. Each command has its own --help, with an "
+      "example.");
+  app.require_subcommand(0, 1);
+  app.get_formatter()->column_width(32);
+  Commands(*this, arguments).Define();
+
+  std::vector<CLI::App*> all = app.get_subcommands(nullptr);
+  all.push_back(&app);
+  for (CLI::App* command : all) {
+    Runtime& runtime = arguments.runtime;
+    command->option_defaults()->group("Everywhere");
+    command->add_option("--threads", runtime.threads, "(all cores)")->type_name("N");
+    command
+        ->add_option("--memory-limit", runtime.memory_limit,
+                     "What does not fit spills to disk (2GB)")
+        ->type_name("SIZE");
+    command->add_option("--temp-dir", runtime.temp_dir, "Where it spills ($TMPDIR)")
+        ->type_name("DIR");
+    command->add_option("--config", config, "The flags as TOML; the command line overrules them")
+        ->type_name("FILE");
+  }
 }
 
-}  // namespace zipchain::cli
+void Grammar::CheckNeeds(const CLI::App& command) const {
+  for (auto [need, end] = needs.equal_range(&command); need != end; ++need) {
+    std::string names;
+    for (const CLI::Option* option : need->second)
+      names += (names.empty() ? "" : " or ") + option->get_name();
+    if (std::ranges::all_of(need->second, &CLI::Option::empty)) throw CLI::RequiredError(names);
+  }
+}
+
+}  // namespace zipchain

@@ -1,0 +1,23 @@
+#include "zipchain/warehouse.h"
+
+#include "base/error.h"
+#include "night/night.h"
+
+namespace zipchain {
+
+arrow::Result<NightResult> RunNight(const std::string& warehouse, const NightOptions& options,
+                                    const Runtime& runtime) {
+  return Guard([&] { return Night(warehouse, options, runtime); });
+}
+
+arrow::Result<WarehouseStatus> StatusOf(const std::vector<std::string>& paths,
+                                        const std::string& expect, const Runtime& runtime) {
+  return Guard([&] { return StatusOfTables(paths, expect, Context(runtime)); });
+}
+
+arrow::Status Report(const std::string& path, const ReportOptions& options,
+                     const Runtime& runtime) {
+  return Guard([&] { WriteReport(path, options, Context(runtime)); });
+}
+
+}  // namespace zipchain

@@ -1,0 +1,186 @@
+#include "load/guards.h"
+
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "hashing/hashing.h"
+#include "history/fold.h"
+#include "table/index.h"
+#include "table/ledger.h"
+#include "table/rows_by_id.h"
+#include "table/scan.h"
+
+namespace zipchain {
+namespace {
+
+bool LosesTooMany(int64_t lost, int64_t of, const LoadOptions& options) {
+  constexpr int64_t kAlwaysAllowed = 100;
+  return lost > kAlwaysAllowed &&
+         100 * static_cast<double>(lost) > options.max_delete * static_cast<double>(of);
+}
+
+std::string InPart(const TableState& state, size_t part) {
+  return part == kNoPart ? "" : " in the part " + Quoted(state.definition.parts[part - 1]);
+}
+
+// As `held`.
+PartTallies CountInForce(const TableHandle& table, const TableState& state, Instant instant) {
+  std::vector<PartTallies> counts(table.context.threads());
+  std::vector<std::vector<Version>> buffers(table.context.threads());
+  StatementIndex(table, state, instant)
+      .ForEachKey("counting keys", [&](int worker, std::span<const Statement> of_key) {
+        Fold(of_key, state.timeline(), buffers[worker]);
+        if (const Version* version = InForceAt(buffers[worker], instant))
+          ++counts[worker][version->marks.part].held;
+      });
+  for (size_t i = 1; i < counts.size(); ++i) counts[0].Add(counts[i]);
+  return counts[0];
+}
+
+// A bound from the log, which mostly spares counting the keys.
+int64_t FewestInForce(const TableHandle& table, const TableState& state, Instant instant) {
+  int64_t fewest = state.open_versions;
+  for (const Load& load : ReadLedger(*table.storage, state).loads) {
+    if (load.instants.most > instant) fewest -= load.statements;
+  }
+  return fewest;
+}
+
+// Such as "'phone' (100%), 'city' (3%)", the busiest first.
+std::string BusiestColumns(const TableHandle& table, const TableState& state,
+                           const StagedLoad& staged) {
+  constexpr size_t kShown = 3;
+  const std::vector<std::pair<RowId, RowId>>& pairs = staged.tally.changed_rows;
+  std::vector<Column> compared;
+  std::ranges::copy_if(state.definition.columns, std::back_inserter(compared), &Column::compared);
+  std::map<RowId, std::vector<uint64_t>> hashes;
+  for (const auto& [before, after] : pairs)
+    hashes[before] = hashes[after] = std::vector<uint64_t>(compared.size());
+  std::vector<RowId> rows;
+  for (const auto& [row, of_row] : hashes) rows.push_back(row);
+  std::vector<SpanFile> files = ReadLedger(*table.storage, state).rows;
+  Append(files, staged.rows);
+  ForEachBatch(table.context, RowsById(table.storage, files, compared, rows),
+               [&](int /*worker*/, const Batch& batch) {
+                 const std::vector<Span> spans = SpansOf(*batch);
+                 for (size_t column = 0; column < compared.size(); ++column) {
+                   std::vector<uint64_t> sums(spans.size());
+                   AddHashes(*batch->columns()[column], state.definition.seed, sums);
+                   for (size_t i = 0; i < spans.size(); ++i)
+                     hashes.at(spans[i].row)[column] = sums[i];
+                 }
+               });
+  std::multimap<int64_t, std::string, std::greater<>> by_changes;
+  for (size_t column = 0; column < compared.size(); ++column) {
+    by_changes.emplace(std::ranges::count_if(pairs,
+                                             [&](const auto& pair) {
+                                               return hashes[pair.first][column] !=
+                                                      hashes[pair.second][column];
+                                             }),
+                       compared[column].name);
+  }
+  std::vector<std::string> shown;
+  for (const auto& [changes, name] : by_changes) {
+    if (changes > 0 && shown.size() < kShown)
+      shown.push_back(
+          Cat(Quoted(name), " (", std::max<int64_t>(100 * changes / std::ssize(pairs), 1), "%)"));
+  }
+  return Join(shown);
+}
+
+}  // namespace
+
+void CheckGuardOptions(const LoadOptions& options) {
+  const auto is_percentage = [](double value) { return value >= 0 && value <= 100; };
+  if (!is_percentage(options.max_delete)) WrongCall("--max-delete is a percentage from 0 to 100");
+  if (!is_percentage(options.max_change.value_or(0)))
+    WrongCall("--max-change is a percentage from 0 to 100");
+  if (std::min({options.expect_rows.value_or(0), options.min_rows.value_or(0),
+                options.max_gap.value_or(0)}) < 0)
+    WrongCall("--expect-rows, --min-rows and --max-gap must not be negative");
+}
+
+void RequireSuccess(const Input& input) {
+  for (const std::string& path : input.paths) {
+    const auto tree = OpenFileTree(path);
+    if (path != "-" && tree->Stat("").value_or(FileInfo()).is_folder && !tree->Stat("_SUCCESS"))
+      NotYet(EscapeControls(path),
+             " has no _SUCCESS, which --require-success waits for; load it when its job has ended");
+  }
+}
+
+void CheckGap(const TableHandle& table, const TableState& state, Instant date,
+              const LoadOptions& options) {
+  const std::vector<Load> loads =
+      options.max_gap ? ReadLedger(*table.storage, state).loads : std::vector<Load>();
+  if (!options.max_gap || loads.empty()) return;
+  const int64_t gap = DayNumber(date) - DayNumber(loads.back().date);
+  if (gap <= *options.max_gap) return;
+  Refuse("the date ", state.timeline().Format(date), " is ", gap, " days past the newest, ",
+         state.timeline().Format(loads.back().date), ", more than --max-gap ", *options.max_gap,
+         "; check the date, or load the days between first");
+}
+
+void CheckRowCount(int64_t rows, const LoadOptions& options, const std::string& input) {
+  const auto refuse = [&](std::string_view rule, int64_t number) {
+    Refuse(input, " has ", rows, rows == 1 ? " row, " : " rows, ", rule, " ", number,
+           "; check that the extract is whole");
+  };
+  if (options.expect_rows && rows != *options.expect_rows)
+    refuse("not those of --expect-rows", *options.expect_rows);
+  if (options.min_rows && rows < *options.min_rows)
+    refuse("fewer than --min-rows", *options.min_rows);
+}
+
+void CheckChanges(const TableHandle& table, const TableState& state, const LoadPlan& plan,
+                  const LoadOptions& options, const StagedLoad& staged) {
+  const int64_t changed = staged.tally.changed_keys + staged.tally.deleted_keys;
+  if (!options.max_change || changed == 0) return;
+  const auto is_too_many = [&, most = *options.max_change](int64_t of) {
+    return 100 * static_cast<double>(changed) > most * static_cast<double>(of);
+  };
+  const Instant instant = plan.own_instant(state.timeline());
+  if (!is_too_many(FewestInForce(table, state, instant))) return;
+  const int64_t in_force = CountInForce(table, state, instant).Sum().held;
+  if (!is_too_many(in_force)) return;
+  const std::string columns = BusiestColumns(table, state, staged);
+  Refuse("the load would change ", staged.tally.changed_keys, " and delete ",
+         staged.tally.deleted_keys, " of the ", in_force, " keys in force, more than --max-change ",
+         *options.max_change, columns.empty() ? "" : "; most changes are in " + columns,
+         ". Check the extract, and if it is right, raise the limit for this day");
+}
+
+void CheckLosses(const TableHandle& table, const TableState& state, const LoadPlan& plan,
+                 const LoadOptions& options, const PartTallies& tallies, const std::string& input) {
+  const Instant instant = plan.own_instant(state.timeline());
+  std::optional<PartTallies> in_force;
+  for (size_t part = 0; part < tallies.by_part.size(); ++part) {
+    const PartTally& tally = tallies.by_part[part];
+    if (part != kNoPart && tally.held > 0 && tally.statements == 0 && options.max_delete < 100) {
+      Refuse(input, " has no row", InPart(state, part), ", which has ", tally.held,
+             " in force; load the parts that have come with --parts-present, or if that one is "
+             "gone, add --max-delete 100");
+    }
+    if (LosesTooMany(tally.deleted, tally.held, options)) {
+      Refuse(input, " would delete ", tally.deleted, " of the ", tally.held, " keys in force",
+             InPart(state, part), ", more than ", options.max_delete,
+             "%; if the snapshot is complete, raise --max-delete, and if it is a day's changes, "
+             "use --changes");
+    }
+    if (plan.removed.empty() || !LosesTooMany(tally.lost, tally.lost, options) ||
+        !LosesTooMany(tally.lost, part == kNoPart ? FewestInForce(table, state, instant) : 0,
+                      options))
+      continue;
+    if (!in_force) in_force = CountInForce(table, state, instant);
+    const int64_t held = in_force->Of(part).held;
+    if (!LosesTooMany(tally.lost, held, options)) continue;
+    Refuse(input, " would leave ", held - tally.lost, " of the ", held, " keys in force",
+           InPart(state, part), " on ", state.timeline().Format(plan.added.at(0).date),
+           "; to add changes to that day's load, use --amend, and if the loss is meant, raise "
+           "--max-delete");
+  }
+}
+
+}  // namespace zipchain

@@ -1,0 +1,25 @@
+// What a user asks to have refused, since it looks like an extract that went wrong.
+#pragma once
+
+#include "load/plan.h"
+#include "load/staged_load.h"
+
+namespace zipchain {
+
+// These three need nothing of the input's rows.
+void CheckGuardOptions(const LoadOptions& options);
+void RequireSuccess(const Input& input);
+void CheckGap(const TableHandle& table, const TableState& state, Instant date,
+              const LoadOptions& options);
+
+void CheckRowCount(int64_t rows, const LoadOptions& options, const std::string& input);
+
+// Refuses a load that deletes or loses more of a part's keys than --max-delete allows.
+void CheckLosses(const TableHandle& table, const TableState& state, const LoadPlan& plan,
+                 const LoadOptions& options, const PartTallies& tallies, const std::string& input);
+
+// The same for --max-change. All of the load's rows have been written.
+void CheckChanges(const TableHandle& table, const TableState& state, const LoadPlan& plan,
+                  const LoadOptions& options, const StagedLoad& staged);
+
+}  // namespace zipchain

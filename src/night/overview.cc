@@ -1,0 +1,114 @@
+// The report of many tables: a page that lists them, those that need a look first.
+#include <arrow/io/interfaces.h>
+#include <arrow/util/uri.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "night/night.h"
+#include "output/row_stream.h"
+#include "report/html.h"
+#include "report/report.h"
+
+namespace zipchain {
+namespace {
+
+struct OverviewLine {
+  TableStatus status;
+  std::string link;
+  std::string unusual;
+
+  // The most pressing first.
+  int rank() const {
+    if (!status.error.empty()) return 0;
+    if (status.behind) return 1;
+    return unusual.empty() ? 3 : 2;
+  }
+};
+
+void WritePage(const std::string& path, const std::string& page) {
+  WriteWhole(path, [&](const OutputBytes& out) { Check(out->Write(page)); });
+}
+
+std::string RowOf(const OverviewLine& line) {
+  const TableStatus& status = line.status;
+  const std::array<std::string, 4> words = {"unreadable", "behind", "unusual", "up to date"};
+  std::vector<std::string> notes;
+  if (!status.error.empty()) notes.push_back(status.error);
+  if (!status.exists && status.error.empty()) notes.emplace_back("not created yet");
+  if (!line.unusual.empty()) notes.push_back("unusual night: " + line.unusual);
+  if (!status.missing_dates.empty())
+    notes.push_back(Cat("no load on ", status.missing_dates.back(),
+                        status.missing_dates.size() > 1
+                            ? Cat(" and ", status.missing_dates.size() - 1, " earlier")
+                            : ""));
+  if (!status.due.empty()) notes.push_back(Join(status.due, " and ") + " due");
+  const std::string name =
+      line.link.empty() ? Html(status.name)
+                        : Cat("<a href=\"", Html(line.link), "\">", Html(status.name), "</a>");
+  return Cat("<tr><td>", name, "</td><td>",
+             line.rank() < 3 ? "<mark>" + words.at(line.rank()) + "</mark>" : words.back(),
+             "</td><td><time>", status.last_date, "</time></td><td>", Grouped(status.open_versions),
+             "</td><td>", Html(Join(notes, "; ")), "</td></tr>\n");
+}
+
+std::string OverviewPage(const std::string& title, const std::string& expect,
+                         std::vector<OverviewLine> lines) {
+  std::ranges::stable_sort(lines, {}, &OverviewLine::rank);
+  const auto figure = [&](std::string_view words, const auto& test) {
+    return Cat("<div><b>", std::ranges::count_if(lines, test), "</b>", words, "</div>");
+  };
+  std::string body = Cat(
+      "<p>", expect.empty() ? "No table has a load yet." : "Each should have " + expect + ".",
+      R"(</p><div class="figures">)",
+      figure(lines.size() == 1 ? "table" : "tables",
+             [](const OverviewLine& /*line*/) { return true; }),
+      figure("behind", [](const OverviewLine& line) { return line.status.behind; }),
+      figure("with an unusual night",
+             [](const OverviewLine& line) { return !line.unusual.empty(); }),
+      R"(</div><div class="scroll"><table><tr><th>table</th><th>state</th><th>newest</th><th>keys in force</th><th>notes</th></tr>)");
+  for (const OverviewLine& line : lines) body += RowOf(line);
+  return Page(title, body + "</table></div>");
+}
+
+}  // namespace
+
+void WriteReport(const std::string& path, const ReportOptions& options, const Context& context) {
+  const auto tree = OpenFileTree(path);
+  if (IsTable(*tree))
+    return WritePage(options.path, ReportOf({tree, context}, options.key_values).page);
+  if (!options.key_values.empty()) WrongCall("--key-value is for the report of one table");
+
+  std::string expect = options.expect;
+  for (const TableStatus& status : options.expect.empty()
+                                       ? StatusOfTables({path}, "", context).tables
+                                       : std::vector<TableStatus>())
+    expect = std::max(expect, status.last_date.substr(0, FormatDate(0).size()));
+  const WarehouseStatus all = StatusOfTables({path}, expect, context);
+  const std::string folder =
+      (options.path.ends_with(".html") ? options.path.substr(0, options.path.rfind('.'))
+                                       : options.path) +
+      "-tables";
+  NameIndex taken;
+  std::vector<OverviewLine> lines;
+  for (const TableStatus& status : all.tables) {
+    OverviewLine& line = lines.emplace_back(OverviewLine{status});
+    if (!status.exists || !status.error.empty()) continue;
+    TableReport report;
+    line.status.error =
+        Attempt([&] { report = ReportOf({OpenFileTree(status.location), context}, {}); }).message();
+    if (!line.status.error.empty()) continue;
+    std::string file = status.name;
+    std::ranges::replace_if(
+        file, [](char c) { return c == '/' || c == '\\' || c == '.' || c == '\0'; }, '_');
+    file = taken.AddUnique(file + ".html", "_");
+    WritePage(Child(folder, file), report.page);
+    line.link = Child(arrow::util::UriEscape(folder.substr(folder.rfind('/') + 1)),
+                      arrow::util::UriEscape(file));
+    line.unusual = report.unusual_night;
+  }
+  WritePage(options.path,
+            OverviewPage("Tables of " + tree->FolderName(), all.expect, std::move(lines)));
+}
+
+}  // namespace zipchain

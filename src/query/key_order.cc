@@ -1,0 +1,32 @@
+#include "query/key_order.h"
+
+#include <arrow/array.h>
+#include <arrow/record_batch.h>
+
+#include "sort/batch_sorter.h"
+#include "table/scan.h"
+#include "values/sort_key.h"
+
+namespace zipchain {
+
+Tasks<Batch> InKeyOrder(const Context& context, const Tasks<Batch>& versions,
+                        const KeyOfBatch& key_of) {
+  BatchSorter sorter(context);
+  ForEachBatch(context, versions, [&](int /*worker*/, const Batch& batch) {
+    std::vector<Array> order = key_of(*batch);
+    order.push_back(ColumnOf(*batch, SpanPart::kStart));
+    sorter.Add(batch, SortKeys(order));
+  });
+  return sorter.Finish();
+}
+
+OrderedVersions::OrderedVersions(const Batch& sorted)
+    : sorted(sorted), versions(WithoutKeys(sorted)), spans(SpansOf(*versions)) {}
+
+std::string_view OrderedVersions::key(int32_t i) const {
+  constexpr size_t kStartBytes = 1 + sizeof(Instant);  // as SortKeys spells a number
+  const std::string_view order = KeysOf(*sorted).GetView(i);
+  return order.substr(0, order.size() - kStartBytes);
+}
+
+}  // namespace zipchain

@@ -1,0 +1,112 @@
+#include "query/numbering.h"
+
+#include <algorithm>
+
+#include "hashing/hashing.h"
+#include "sort/record_sorter.h"
+#include "table/rows_by_id.h"
+#include "table/scan.h"
+
+namespace zipchain {
+namespace {
+
+// `version` is one of the list.
+VersionNote NoteOf(std::span<const Version> versions, const Version* version) {
+  const bool is_last = version == &versions.back();
+  return {version - versions.data() + 1, !is_last && version[1].start == version->end};
+}
+
+void AddKeysOf(const TableHandle& table, const TableState& state, std::vector<Span> versions,
+               RecordSorter<uint64_t>& hashes) {
+  if (versions.empty()) return;
+  std::vector<Column> key;
+  for (const size_t place : state.definition.KeyColumns())
+    key.push_back(state.definition.columns[place]);
+  ForEachBatch(table.context, VersionsById(table, state, key, std::move(versions)),
+               [&](int worker, const Batch& rows) {
+                 for (const KeyHash& hash : HashKeys(ValuesOf(*rows), state.definition.seed))
+                   hashes.Add(worker, {&hash.high, 1});
+               });
+}
+
+}  // namespace
+
+VersionNumbers::VersionNumbers(const TableHandle& table, const TableState& state)
+    : timeline_(state.timeline()), index_(table, state) {
+  IndexRun files = state.cold;
+  for (const IndexRun& run : state.runs) Append(files, run);
+  for (const RunFile& file : files)
+    first_start_ = std::min(first_start_, timeline_.Floor(file.instants.least));
+}
+
+std::vector<VersionNote> VersionNumbers::Of(std::span<const KeyHash> keys,
+                                            std::span<const Span> versions) const {
+  std::vector<size_t> asked;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    if (versions[i].start > first_start_ || versions[i].end != kForever) asked.push_back(i);
+  }
+  std::ranges::sort(asked, {}, [&](size_t i) { return keys[i]; });
+  std::vector<VersionNote> notes(keys.size());
+  std::vector<Version> of_key;
+  // A few keys at a time, since each may have years of statements.
+  constexpr size_t kAtOnce = 1024;
+  for (std::span<const size_t> rest = asked; !rest.empty();) {
+    const auto some = rest.first(std::min(rest.size(), kAtOnce));
+    rest = rest.subspan(some.size());
+    std::vector<uint64_t> hashes;
+    for (const size_t i : some) hashes.push_back(keys[i].high);
+    hashes.erase(std::ranges::unique(hashes).begin(), hashes.end());
+    const std::vector<Statement> statements = index_.Probe(hashes);
+    for (std::optional<KeyHash> folded; const size_t i : some) {
+      if (std::exchange(folded, keys[i]) != keys[i])
+        Fold(std::ranges::equal_range(statements, keys[i], {}, &Statement::key), timeline_, of_key);
+      const Version* own = InForceAt(of_key, versions[i].start);
+      Invariant(own != nullptr, "the index has every stored version");
+      notes[i] = NoteOf(of_key, own);
+    }
+  }
+  return notes;
+}
+
+bool ForEachRenumbered(const TableHandle& table, int64_t from, const TableState& to,
+                       const std::function<void(std::span<const Span>)>& visit) {
+  if (from < to.horizon) return false;
+  const TableState first = ReadEntry(*table.storage, from);
+  RecordSorter<uint64_t> touched(table.context, table.context.memory().side_sort());
+  ForEachChange(table, from, to, [&](std::span<const VersionChange> changes) {
+    std::vector<Span> gone;
+    std::vector<Span> there;
+    for (const VersionChange& change : changes)
+      change.after.empty() ? gone.push_back(change.before) : there.push_back(change.after);
+    AddKeysOf(table, first, std::move(gone), touched);
+    AddKeysOf(table, to, std::move(there), touched);
+  });
+  touched.Seal();
+
+  const StatementIndex old_index(table, first, kDawn, touched.count());
+  const StatementIndex new_index(table, to, kDawn, touched.count());
+  std::vector<Version> before;
+  std::vector<Version> after;
+  for (const PlaceRange range : touched.Ranges(table.context.tuning().slice_statements)) {
+    std::vector<uint64_t> hashes = touched.Slice(range);
+    hashes.erase(std::ranges::unique(hashes).begin(), hashes.end());
+    const std::vector<Statement> old = old_index.Probe(hashes);
+    const std::vector<Statement> now = new_index.Probe(hashes);
+    std::vector<Span> renumbered;
+    for (std::span rest = now; !rest.empty();) {
+      const KeyHash key = rest[0].key();
+      Fold(TakeKey(rest, key), to.timeline(), after);
+      Fold(std::ranges::equal_range(old, key, {}, &Statement::key), to.timeline(), before);
+      for (const Version& version : after) {
+        const Version* was = InForceAt(before, version.start);
+        if (was != nullptr && static_cast<const Span&>(*was) == version &&
+            NoteOf(before, was) != NoteOf(after, &version))
+          renumbered.push_back(version);
+      }
+    }
+    visit(renumbered);
+  }
+  return true;
+}
+
+}  // namespace zipchain

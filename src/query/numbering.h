@@ -1,0 +1,37 @@
+// What only a key's other versions can tell of a version: its number, and why it ended.
+//
+// Both come from the index, with a probe for each version that may have a neighbour.
+#pragma once
+
+#include "table/changes.h"
+#include "table/index.h"
+
+namespace zipchain {
+
+struct VersionNote {
+  int64_t number = 1;
+  bool is_followed = false;  // by another version, at its end
+
+  bool operator==(const VersionNote&) const = default;
+};
+
+// Safe to share between threads.
+class VersionNumbers {
+ public:
+  VersionNumbers(const TableHandle& table, const TableState& state);
+
+  // `keys` has the key of each of the versions.
+  std::vector<VersionNote> Of(std::span<const KeyHash> keys, std::span<const Span> versions) const;
+
+ private:
+  Timeline timeline_;
+  Instant first_start_ = kForever;
+  StatementIndex index_;
+};
+
+// Gives, some at a time, the versions that are the same at both commits but for their notes.
+// Returns false, having given none, if vacuum has taken the commit `from`.
+bool ForEachRenumbered(const TableHandle& table, int64_t from, const TableState& to,
+                       const std::function<void(std::span<const Span>)>& visit);
+
+}  // namespace zipchain

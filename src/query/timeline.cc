@@ -1,0 +1,207 @@
+// The first table's versions are cut by one history after another. One that is small is held whole.
+// For a larger one both sides are sorted by its key, which is the final order too where the tables
+// share their key.
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/error.h"
+#include "query/overlay.h"
+#include "query/presenter.h"
+#include "query/query.h"
+#include "sort/batch_sorter.h"
+#include "table/scan.h"
+#include "values/convert.h"
+#include "values/widening.h"
+
+namespace zipchain {
+namespace {
+
+std::vector<std::string> KeyNamesOf(const TableDefinition& definition) {
+  std::vector<std::string> names;
+  for (const size_t key : definition.KeyColumns()) names.push_back(definition.columns[key].name);
+  return names;
+}
+
+// The key of any table but the first comes before its other columns, since it is not shown.
+std::vector<std::string> NamesToJoin(const TableDefinition& definition, bool is_first) {
+  std::vector<std::string> names = is_first ? std::vector<std::string>() : KeyNamesOf(definition);
+  const NameIndex passed_over(names);
+  for (const std::string& name : ShownNames(definition)) {
+    if (!passed_over.Has(name) && name != definition.options.start_column &&
+        name != definition.options.end_column)
+      names.push_back(name);
+  }
+  return names;
+}
+
+// One table of the join. Its batches of versions have the columns of `shown`.
+struct JoinedTable {
+  JoinedTable(const TableHandle& handle, bool is_first)
+      : table(handle),
+        state(ReadNewest(*handle.storage)),
+        definition(state.definition.OrDeclared()),
+        key_names(KeyNamesOf(definition)),
+        presenter(definition, NamesToJoin(definition, is_first)) {
+    for (const auto& field : presenter.schema()->fields())
+      shown.push_back({.name = field->name(), .type = field->type()});
+  }
+
+  Tasks<Batch> Versions(Instant from) const {
+    const ScanSelection selection{.columns = presenter.columns(), .period = {.from = from}};
+    return Then(Scan(table, state, selection),
+                [presenter = presenter, shown = shown, from](const Batch& versions) {
+                  if (!versions) return versions;
+                  std::vector<Span> spans = SpansOf(*versions);
+                  for (Span& span : spans) span.start = std::max(span.start, from);
+                  return WithSpans(shown, presenter.Show(*versions)->columns(), spans);
+                });
+  }
+
+  std::vector<Column> added() const { return {shown.begin() + std::ssize(key_names), shown.end()}; }
+
+  TableHandle table;
+  TableState state;
+  TableDefinition definition;
+  std::vector<std::string> key_names;
+  VersionPresenter presenter;
+  std::vector<Column> shown;
+};
+
+// Some columns of a batch, in the types in which they meet the other side's.
+struct JoinKey {
+  std::vector<size_t> places;
+  std::vector<Column> columns;
+
+  bool operator==(const JoinKey& other) const {
+    return places == other.places &&
+           std::ranges::equal(columns, other.columns, [](const Column& a, const Column& b) {
+             return a.type->Equals(b.type);
+           });
+  }
+
+  std::vector<Array> operator()(const arrow::RecordBatch& versions) const {
+    std::vector<Array> parts;
+    for (const Column& column : columns) {
+      const auto part = Guard(
+          [&] { return ConvertLazily(versions.columns()[places[parts.size()]], column.type); });
+      if (!part.ok())
+        Refuse("the column ", Quoted(column.name), " does not meet a key of the type ",
+               TypeName(*column.type), ": ", part.status().message());
+      parts.push_back(*part);
+    }
+    return parts;
+  }
+};
+
+struct Link {
+  const JoinedTable* other = nullptr;
+  JoinKey own;
+  JoinKey theirs;
+  std::optional<std::vector<Batch>> held;
+};
+
+// --on names the columns for each table in turn, or the same for all.
+std::vector<Link> LinksOf(const std::vector<JoinedTable>& tables,
+                          const std::vector<std::string>& on) {
+  size_t all_parts = 0;
+  for (const JoinedTable& other : std::span(tables).subspan(1)) all_parts += other.key_names.size();
+  const bool in_turn = on.size() == all_parts;
+  std::vector<Link> links;
+  for (size_t used = 0; const JoinedTable& other : std::span(tables).subspan(1)) {
+    if (!on.empty() && !in_turn && on.size() != other.key_names.size())
+      WrongCall("--on names ", on.size(), " columns, but the key of ",
+                other.table.storage->FolderName(), " has ", other.key_names.size());
+    Link& link = links.emplace_back(Link{&other});
+    for (size_t part = 0; part < other.key_names.size(); ++part) {
+      const std::string& name = on.empty() ? other.key_names[part] : on[in_turn ? used++ : part];
+      const size_t place = tables[0].definition.Require(name, "--on");
+      const Column& column = tables[0].shown[place];
+      const Type wider = Widen(column.type, other.shown[part].type);
+      const Column met{.name = column.name, .type = wider ? wider : other.shown[part].type};
+      link.own.places.push_back(place);
+      link.own.columns.push_back(met);
+      link.theirs.places.push_back(part);
+      link.theirs.columns.push_back(met);
+    }
+  }
+  return links;
+}
+
+// `clock` is the table whose start and end it has.
+Schema TimelineSchema(const std::vector<JoinedTable>& tables, const TableDefinition& clock) {
+  const std::vector<std::string> times = {clock.options.start_column, clock.options.end_column};
+  NameIndex taken(times);
+  arrow::FieldVector fields;
+  for (const JoinedTable& each : tables) {
+    for (const Column& column : &each == tables.data() ? each.shown : each.added())
+      fields.push_back(arrow::field(
+          taken.AddUnique(column.name, each.table.storage->FolderName() + "_"), column.type));
+  }
+  for (const std::string& name : times)
+    fields.push_back(arrow::field(name, TimeType(clock.timeline)));
+  return arrow::schema(fields);
+}
+
+}  // namespace
+
+RowStream JoinHistories(const std::vector<TableHandle>& handles,
+                        const std::vector<std::string>& on) {
+  if (handles.size() < 2) WrongCall("a timeline is of two tables or more");
+  const Context& context = handles[0].context;
+  std::vector<JoinedTable> tables;
+  Instant from = kDawn;  // before which another table cannot tell what it had
+  for (const TableHandle& handle : handles) {
+    const JoinedTable& added = tables.emplace_back(handle, tables.empty());
+    if (tables.size() > 1)
+      from = std::max(from, added.state.forgotten.expired_before.value_or(kDawn));
+  }
+  std::vector<Link> links = LinksOf(tables, on);
+  int64_t room = context.memory().held_histories();
+  for (Link& link : links) link.held = HeldWhole(context, link.other->Versions(kDawn), room);
+
+  JoinKey key{tables[0].definition.KeyColumns()};
+  for (const size_t place : key.places) key.columns.push_back(tables[0].shown[place]);
+  Tasks<Batch> versions = tables[0].Versions(from);
+  std::vector<size_t> firsts(links.size());  // where each one's columns come to be
+  size_t width = tables[0].shown.size();
+  bool is_in_order = false;
+  for (size_t i = 0; i < links.size(); ++i) {
+    const Link& link = links[i];
+    if (link.held) continue;
+    Tasks<Batch> cut = InKeyOrder(context, std::exchange(versions, nullptr), link.own);
+    versions = OverlayInOrder(context, std::move(cut),
+                              InKeyOrder(context, link.other->Versions(kDawn), link.theirs),
+                              link.other->added());
+    firsts[i] = std::exchange(width, width + link.other->added().size());
+    is_in_order = link.own == key;
+  }
+  if (!is_in_order)
+    versions = Then(InKeyOrder(context, std::exchange(versions, nullptr), key), WithoutKeys);
+  std::vector<size_t> places(tables[0].shown.size());
+  std::iota(places.begin(), places.end(), 0);
+  for (size_t i = 0; i < links.size(); ++i) {
+    const std::vector<Column> added = links[i].other->added();
+    if (const auto held = std::exchange(links[i].held, std::nullopt)) {
+      versions = Overlay(context, std::move(versions), links[i].own, *held, links[i].theirs, added);
+      firsts[i] = std::exchange(width, width + added.size());
+    }
+    for (size_t column = 0; column < added.size(); ++column) places.push_back(firsts[i] + column);
+  }
+
+  const auto finest = std::ranges::max_element(
+      tables, {}, [](const JoinedTable& each) { return each.state.timeline().grain; });
+  const Schema schema = TimelineSchema(tables, finest->definition);
+  return {schema,
+          Then(versions, [schema, places, timeline = finest->state.timeline()](const Batch& batch) {
+            std::vector<Array> columns;
+            for (const size_t place : places) columns.push_back(batch->columns()[place]);
+            for (const SpanPart part : {SpanPart::kStart, SpanPart::kEnd})
+              columns.push_back(
+                  ShownTimes(timeline, ToNumbers(*ColumnOf(*batch, part)), part == SpanPart::kEnd));
+            return MakeBatch(schema->field_names(), columns);
+          })};
+}
+
+}  // namespace zipchain
