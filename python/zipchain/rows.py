@@ -12,7 +12,7 @@ from zipchain.arguments import Path, text
 class Rows:
     """A stream of Arrow batches, which pyarrow, pandas, Polars and DuckDB take without a copy.
 
-    The rows of `read` and `diff` can be read again and again, always at the same commit.
+    The rows of `read`, `diff` and `changes` can be read again and again, always at the same commit.
     """
 
     def __init__(self, query: _core.Query) -> None:

@@ -2,71 +2,10 @@
 
 #include <algorithm>
 #include <set>
+#include "flags/command.h"
 
 namespace zipchain {
 namespace {
-
-// Adds flags to one command. Every call gives the flag that it added.
-class Command {
- public:
-  Command(Grammar& grammar, const std::string& group, const std::string& name,
-          const std::string& summary, const std::string& example)
-      : app_(*grammar.app.add_subcommand(name, summary)->group(group)), grammar_(grammar) {
-    app_.footer("Example:\n  zipchain " + name + " " + example);
-  }
-
-  template <typename T>
-  CLI::Option* Value(const std::string& name, const std::string& shown, T& target,
-                     const std::string& help) {
-    // An unset shell variable must not pass for a flag that was left out.
-    const bool may_be_empty = name == "--null" || name == "--key-value" || name == "--part";
-    return app_.add_option(name, target, help)
-        ->type_name(shown)
-        ->check([may_be_empty](const std::string& value) {
-          return value.empty() && !may_be_empty ? "the value is empty" : "";
-        });
-  }
-
-  // Arguments that are not flags.
-  template <typename T>
-  void Operand(const std::string& name, T& target, const std::string& help) {
-    Value(name, "", target, help)->required();
-  }
-
-  CLI::Option* Repeated(const std::string& name, const std::string& shown,
-                        std::vector<std::string>& target, const std::string& help) {
-    return Value(name, shown, target, help)->allow_extra_args(false);
-  }
-
-  CLI::Option* Names(const std::string& name, std::vector<std::string>& target,
-                     const std::string& help) {
-    return Repeated(name, "A,B", target, help)->delimiter(',');
-  }
-
-  // Lists that the library splits itself. In TOML they may be arrays.
-  CLI::Option* Types(std::string& target, const std::string& help) {
-    return Value("--types", "A:TYPE,...", target, help)->join(',');
-  }
-
-  CLI::Option* Flag(const std::string& name, bool& target, const std::string& help) {
-    return app_.add_flag(name, target, help);
-  }
-
-  template <typename T>
-  CLI::Option* Choice(const std::string& name, T& target, T value, const std::string& help) {
-    return app_.add_flag_callback(name, [&target, value] { target = value; }, help);
-  }
-
-  void Need(std::vector<const CLI::Option*> choice) {
-    grammar_.needs.emplace(&app_, std::move(choice));
-  }
-
-  void Section(const std::string& title) { app_.option_defaults()->group(title); }
-
- private:
-  CLI::App& app_;
-  Grammar& grammar_;
-};
 
 class Commands {
  public:
@@ -94,184 +33,27 @@ class Commands {
     return command;
   }
 
-  void TableFlags(Command& command) {
-    TableOptions& table = args_.table_options;
-    command.Section("Columns");
-    command.Need({command.Names("--key", table.key, "The columns that identify a row")});
-    command.Types(table.types, "Hive types; other columns take theirs from the first load");
-    command.Names("--no-compare", table.no_compare, "Columns that are stored but start no version");
-    command.Names("--overwrite", table.overwrite,
-                  "Columns that start no version, and show their last value in it");
-    command.Value("--part-by", "COLUMN", table.part_by,
-                  "The column that tells a row's shard or region");
-    command.Names("--drop", table.drop, "Columns of the input that are not stored");
-    command.Section("Time");
-    command.Value("--grain", "day|timestamp", table.grain, "The unit of starts and ends (day)");
-    command.Value("--interval", "closed|half-open", table.interval,
-                  "Whether an end is the last unit or the one after (closed at day grain)");
-    command.Value("--open-end", "DATE|null", table.open_end,
-                  "The end of an open version (9999-12-31)");
-    command.Value("--start-column", "NAME", table.start_column, "(start_date, or start_time)");
-    command.Value("--end-column", "NAME", table.end_column, "(end_date, or end_time)");
-    command.Section("For readers");
-    command.Value("--version-column", "NAME", table.version_column,
-                  "A surrogate key for each version");
-    command.Repeated("--comment", "COLUMN=TEXT", table.comments,
-                     "For Hive's DDL and Iceberg's schema; may repeat");
-    command.Value("--table-comment", "TEXT", table.table_comment, "The same of the table");
-  }
-
-  void InputFlags(Command& command, const std::string& operand = "INPUT") {
-    command.Operand(operand, args_.input.paths,
-                    operand == "DIR" ? "A folder of dt=DAY folders"
-                                     : "Files, folders, or - for standard input");
-    FormatFlags(command);
-  }
-
-  void FormatFlags(Command& command) {
-    Input& input = args_.input;
-    command.Section("Input");
-    command.Value("--input-format", "FORMAT", input.format,
-                  "csv, jsonl, orc or parquet, which are detected; hive, mysql, postgres, maxwell, "
-                  "canal or debezium");
-    command.Names("--columns", input.columns, "Name the columns by position");
-    command.Value("--delimiter", "TEXT", input.delimiter, "Such as , or \\t or \\001");
-    command.Repeated("--null", "TEXT", input.nulls,
-                     "The text that means NULL (\\N, and in CSV an empty field); may repeat");
-    command.Value("--escape", "CHAR", input.escape,
-                  "What stands before a special character, such as \\");
-    command.Value("--date-format", "PATTERN", input.date_format,
-                  "As for strftime, such as %d/%m/%Y");
-    command.Value("--rows-at", "NAME", input.rows_at,
-                  "The member of a JSON document that holds the rows");
-    command.Value("--partition-name", "NAME", input.partition_name,
-                  "Of the folders that are days (dt)");
-    command.Value("--encoding", "NAME", input.encoding, "Such as gbk or utf-16 (utf-8)");
-    command.Flag("--ragged", input.ragged, "Pad or cut rows of the wrong length, as Hive does");
-    command.Value("--source-table", "[DB.]TABLE", input.source_table,
-                  "The table to take from a feed; * stands for any text");
-    command
-        .Value("--source-types", "A:TYPE,...", input.source_types,
-               "The source's own SQL types, for a feed or a dump")
-        ->join(',');
-    command.Value("--decimals", "base64|text", input.decimals, "How Debezium sends decimals");
-    command.Value("--time-zone", "ZONE", input.time_zone,
-                  "In which zoned and epoch times are read, such as Asia/Shanghai");
-  }
-
-  void DryRun(Command& command) {
-    command.Flag("--dry-run", args_.load.dry_run, "Show what would happen, and change nothing");
-  }
-
-  void LoadFlags(Command& command) {
-    LoadOptions& load = args_.load;
-    DryRun(command);
-    command.Section("What the input is");
-    CLI::Option* changes = command.Choice("--changes", load.kind, LoadKind::kChanges,
-                                          "The input has new and changed rows");
-    command.Need({changes, command
-                               .Choice("--snapshot", load.kind, LoadKind::kSnapshot,
-                                       "The input is the whole table; other keys are deleted")
-                               ->excludes(changes)});
-    CLI::Option* part = command.Repeated("--part", "VALUE", load.parts,
-                                         "The snapshot is of this part alone; may repeat");
-    command
-        .Flag("--parts-present", load.parts_present, "The snapshot is of the parts that it holds")
-        ->excludes(part);
-    command.Value("--batch", "NAME", load.batch,
-                  "The name of these changes among the date's loads");
-    command.Section("If the date has a load");
-    CLI::Option* replace = command.Choice("--replace", load.rerun, Rerun::kReplace,
-                                          "Replace the date's load, and keep later days");
-    CLI::Option* amend =
-        command.Choice("--amend", load.rerun, Rerun::kAmend, "Add changes after the date's loads")
-            ->excludes(replace);
-    command
-        .Choice("--discard-later", load.rerun, Rerun::kDiscardLater,
-                "Drop the loads of this date and later first")
-        ->excludes(replace)
-        ->excludes(amend);
-    command.Section("What a row says");
-    command.Repeated("--delete-when", "COLUMN=VALUE", load.also_delete_when,
-                     "Such a row deletes its key; may repeat");
-    command.Repeated("--skip-when", "COLUMN=VALUE", load.skip_when,
-                     "Such a row is left out, and an empty VALUE is NULL; may repeat");
-    command.Value("--partial", "absent|nulls", load.partial,
-                  "What in a row stands for an unchanged value");
-    command.Value("--time-column", "COLUMN", load.time_column,
-                  "When each row changed, if not on the load's date");
-    command.Names("--order-by", load.order_by,
-                  "Of two rows of a key at one instant, the greater wins");
-    command.Flag("--last-wins", load.last_wins,
-                 "Of rows that still tie, the later in the input wins");
-    command.Flag("--skip-unchanged", load.skip_unchanged,
-                 "Drop the rows that equal those in force");
-    command.Flag("--evolve", load.evolve, "Let the input add, omit and widen columns");
-  }
-
-  void GuardFlags(Command& command) {
-    LoadOptions& load = args_.load;
-    command.Section("Guards");
-    command.Flag("--require-success", load.require_success, "Wait for a folder's _SUCCESS");
-    command.Value("--expect-rows", "N", load.expect_rows, "Refuse another count of rows");
-    command.Value("--min-rows", "N", load.min_rows, "Refuse fewer rows");
-    command.Value("--max-delete", "PERCENT", load.max_delete,
-                  "Of the keys, the most that may vanish (10)");
-    command.Value("--max-change", "PERCENT", load.max_change,
-                  "Of the keys, the most that may change or vanish");
-    command.Names("--not-null", load.not_null, "Refuse a NULL in these columns");
-    command.Value("--max-gap", "DAYS", load.max_gap, "Refuse a date further past the newest");
-  }
-
-  void OutputFlags(Command& command) {
-    command.Section("Output");
-    command.Value("-o,--output", "FILE", args_.output.path,
-                  "Write a file, in the format of its ending");
-    command.Value("--format", "FORMAT", args_.output.format, "csv, jsonl, parquet, orc or table");
-    command.Flag("--escape-formulas", args_.output.escape_formulas,
-                 "In CSV, keep a spreadsheet from running text");
-  }
-
-  static void LayoutFlags(Command& command, PublishOptions& layout) {
-    command.Section("What is published");
-    command.Value("--format", "orc|parquet|hive|iceberg", layout.format, "(orc)");
-    command.Names("--columns", layout.columns, "The columns, in order");
-    command.Names("--with", layout.with, "Add is_current, version or end_reason");
-    command.Flag("--current", layout.current, "Only the open versions");
-    command.Section("Hive's formats");
-    command.Value("--layout", "partitioned|flat", layout.layout,
-                  "A dt=DAY folder for each end, or one folder (partitioned)");
-    command.Value("--delimiter", "TEXT", layout.delimiter, "Of Hive's text (\\001)");
-    command.Flag("--typed-dates", layout.typed_dates,
-                 "Start and end as dates or timestamps, not strings");
-    command.Flag("--compact-dates", layout.compact_dates, "Days as 20220102");
-    command.Value("--partition-name", "NAME", layout.partition_name, "(dt)");
-    command.Value("--reader", "ENGINE", layout.reader,
-                  "Who must read it: hive2, hive3, hive4, spark2, spark3 or spark4");
-    command.Value("--time-zone", "ZONE", layout.time_zone, "In which the reader runs");
-  }
-
   void Loading() {
     group_ = "Load";
     Command init = Add("init", "Create a table", "users --key id --overwrite updated_at");
     init.Flag("--if-not-exists", args_.table_options.if_not_exists,
               "Do nothing if the table is there and has these flags");
-    TableFlags(init);
+    TableFlags(init, args_);
 
     Command apply = Add("apply", "Load one day",
                         "users ods/user_update/dt=2022-01-02 --date 2022-01-02 --changes");
     apply.Need({apply.Value("--date", "DATE", args_.date, "The date of the load")});
-    LoadFlags(apply);
-    GuardFlags(apply);
-    InputFlags(apply);
+    LoadFlags(apply, args_);
+    GuardFlags(apply, args_);
+    InputFlags(apply, args_);
 
     Command backfill = Add("backfill", "Load each dt=DAY folder that is not loaded yet",
                            "users ods/user_full --snapshot");
     backfill.Value("--from", "DATE", args_.range.from, "The first day");
     backfill.Value("--to", "DATE", args_.range.to, "The last day");
-    LoadFlags(backfill);
-    GuardFlags(backfill);
-    InputFlags(backfill, "DIR");
+    LoadFlags(backfill, args_);
+    GuardFlags(backfill, args_);
+    InputFlags(backfill, args_, "DIR");
   }
 
   void Nightly() {
@@ -296,14 +78,14 @@ class Commands {
     group_ = "Correct";
     Command rollback = Add("rollback", "Drop the loads after a date", "users --to 2022-01-01");
     rollback.Need({rollback.Value("--to", "DATE", args_.range.to, "The last date that stays")});
-    DryRun(rollback);
+    DryRun(rollback, args_);
 
     Command drop = Add("drop-load", "Drop the loads of one date, and keep later days",
                        "users --date 2022-01-02");
     drop.Need({drop.Value("--date", "DATE", args_.date, "The date of the loads")});
     drop.Repeated("--part", "VALUE", args_.load.parts, "Only that of this part; may repeat");
     drop.Value("--batch", "NAME", args_.load.batch, "Only that of this batch");
-    DryRun(drop);
+    DryRun(drop, args_);
 
     Command restore =
         Add("restore", "Undo: commit the content of an earlier commit again", "users --commit 12");
@@ -333,20 +115,20 @@ class Commands {
               "Merge touching versions that do not differ in those");
     read.Names("--with", args_.read.with, "Add is_current, version or end_reason");
     read.Flag("--sort", args_.read.sort, "By key, then start");
-    OutputFlags(read);
+    OutputFlags(read, args_);
 
     Command diff = Add("diff", "List the keys that differ between two dates",
                        "users --from 2022-01-01 --to 2022-01-31", false);
     diff.Need({diff.Value("--from", "DATE", args_.range.from, "The old state")});
     diff.Need({diff.Value("--to", "DATE", args_.range.to, "The new state")});
-    OutputFlags(diff);
+    OutputFlags(diff, args_);
 
     Command changes = Add("changes", "List each start and each deletion in a period",
                           "users --from 2022-01-01 --to 2022-01-31 --column city", false);
     changes.Value("--from", "DATE", args_.changes.period.from, "The first day");
     changes.Value("--to", "DATE", args_.changes.period.to, "The last day");
     changes.Names("--column", args_.changes.columns, "Only the changes of these columns");
-    OutputFlags(changes);
+    OutputFlags(changes, args_);
 
     Command timeline =
         Add("timeline", "Join the histories of several tables", "users shops --on shop_id", false);
@@ -354,7 +136,7 @@ class Commands {
                      "The tables whose keys the first one refers to");
     timeline.Names("--on", args_.timeline.on,
                    "The first table's columns for their keys (the keys' names)");
-    OutputFlags(timeline);
+    OutputFlags(timeline, args_);
 
     Command join = Add("join", "Give each fact the version in force at its time",
                        "users orders.parquet --on user_id --at paid_at -o out.parquet", false);
@@ -363,8 +145,8 @@ class Commands {
     join.Flag("--earliest", args_.join.earliest,
               "Give a fact from before its key's first version that version");
     join.Flag("--unordered", args_.join.unordered, "Give the facts in any order, which is faster");
-    OutputFlags(join);
-    InputFlags(join, "FACTS");
+    OutputFlags(join, args_);
+    InputFlags(join, args_, "FACTS");
   }
 
   void Seeing() {
@@ -404,8 +186,8 @@ class Commands {
 
     Command audit = Add("audit", "Check anyone's zipper table for faults",
                         "warehouse/user_his --key id --start-column t_start --end-column t_end");
-    TableFlags(audit);
-    InputFlags(audit);
+    TableFlags(audit, args_);
+    InputFlags(audit, args_);
 
     Command import =
         Add("import", "Take over a zipper table's history", "users warehouse/user_his --repair");
@@ -414,7 +196,7 @@ class Commands {
     import.Flag("--repair", args_.import.repair, "Mend its faults");
     import.Value("--repair-file", "FILE", args_.import.repair_file,
                  "For the rows that were changed or dropped (TABLE/repairs.csv)");
-    InputFlags(import);
+    InputFlags(import, args_);
 
     SqlOptions& options = args_.sql;
     Command sql =
@@ -444,7 +226,7 @@ class Commands {
     Command vacuum =
         Add("vacuum", "Remove the files that no kept commit needs", "users --keep 30d");
     vacuum.Value("--keep", "TIME", args_.keep, "Keep commits and files this young (7d)");
-    DryRun(vacuum);
+    DryRun(vacuum, args_);
     Add("completions", "Print the script that completes commands and flags in a shell",
         "bash > /etc/bash_completion.d/zipchain", false)
         .Operand("SHELL", grammar_.shell, "bash or zsh");
@@ -459,14 +241,14 @@ class Commands {
         {one, erase.Value("--keys", "INPUT", args_.input.paths, "Rows that have the key's columns")
                   ->excludes(one)});
     erase.Flag("--forever", args_.forever, "Keep them out of new days too");
-    DryRun(erase);
-    FormatFlags(erase);
+    DryRun(erase, args_);
+    FormatFlags(erase, args_);
 
     Command expire = Add("expire", "Forget the versions that were over before a date",
                          "users --before 2020-01-01");
     expire.Need(
         {expire.Value("--before", "DATE", args_.date, "The first date that can still be read")});
-    DryRun(expire);
+    DryRun(expire, args_);
 
     AlterOptions& options = args_.alter;
     Command alter =

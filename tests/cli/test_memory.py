@@ -102,3 +102,16 @@ def test_a_value_of_any_type_past_the_limit_is_refused(z, value):
     z("init t --key id")
     pq.write_table(pa.table({"id": [1], "v": [value()]}), "in", compression="zstd")
     z.fails(3, f"apply t in {FIRST}", saying=["row 1", "'v'", "64 MB"])
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["timeline t t --on other", "timeline t t", "changes t", "read t --collapse --with version"],
+)
+def test_questions_that_sort_a_table_of_300_megabytes(z, within, command):
+    ids = np.arange(300_000)
+    texts = [f"{key:010}" * 100 for key in ids]
+    pq.write_table(pa.table({"id": ids, "other": ids * 7 % len(ids), "v": texts}), "in.parquet")
+    z(f"apply t in.parquet {FIRST}")
+    within(64, f"{command} -o out.parquet")
+    assert pq.read_metadata("out.parquet").num_rows == len(ids)

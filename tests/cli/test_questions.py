@@ -1,9 +1,6 @@
 """Timelines and derived columns, beyond what the model test covers."""
 
-import duckdb
 import pyarrow.parquet as pq
-import pytest
-from support.program import day
 
 
 def test_a_timeline_of_three_tables_of_two_grains(z):
@@ -39,19 +36,3 @@ def test_a_derived_column_gives_way_to_one_of_the_table(z):
         {"version": "a", "zc_version": 1, "is_current": True}
     ]
     assert "`is_current` boolean" in z("sql t ddl --dialect hive --location out")
-
-
-@pytest.mark.parametrize(
-    "command",
-    ["timeline t u --on other", "timeline t t", "changes t", "read t --collapse --with version"],
-)
-def test_the_reads_keep_within_the_memory_limit(z, command):
-    """Each table takes 300 MB in memory."""
-    rows = """SELECT range AS id, range * 7 % 300000 AS other, repeat(md5(range::VARCHAR), 30) AS v
-        FROM range(300000)"""
-    duckdb.sql(rows).write_parquet("in.parquet")
-    for table in "tu":
-        z(f"init {table} --key id")
-        z(f"apply {table} in.parquet --date {day(1)} --snapshot")
-    assert peak_megabytes(z, f"{command} -o out.parquet --memory-limit 64MB") < 64 + 200
-    assert pq.read_metadata("out.parquet").num_rows == 300000

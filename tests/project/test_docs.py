@@ -1,40 +1,20 @@
-"""Runs each page's `console` and `python` blocks in order, in one folder."""
+"""The pages say what the program does."""
 
-import os
 import re
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 from support import interface
+from support.pages import BLOCK, play
 from support.program import ROOT
 
 PAGES = [*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")]
-BLOCK = re.compile(r"^```(console|python)\n(.*?)^```", re.M | re.S)
-ENV = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+# The guide needs MySQL, and is among the tests of the engines.
+WITH_EXAMPLES = [page for page in PAGES if BLOCK.search(page.read_text()) and page.stem != "guide"]
 
 
-@pytest.mark.parametrize(
-    "page", [p for p in PAGES if BLOCK.search(p.read_text())], ids=lambda p: p.name
-)
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
 def test_the_examples_print_what_the_page_shows(z, page):
-    for kind, block in BLOCK.findall(page.read_text()):
-        if kind == "python":
-            subprocess.run([sys.executable, "-c", block], check=True)
-            continue
-        for command, shown in re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", block, re.M):
-            ran = subprocess.run(
-                command,
-                shell=True,
-                env=ENV,
-                text=True,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-            )
-            assert re.fullmatch(re.escape(shown).replace("…", ".*"), ran.stdout), (
-                f"{command}\n{ran.stdout}"
-            )
+    play(page)
 
 
 def test_links_lead_somewhere():

@@ -60,6 +60,18 @@ def test_it_can_be_erased_from_expired_and_altered(z, table):
     assert z.json("verify t")["faults"] == []
 
 
+def test_parts_and_erased_keys_are_still_known(z):
+    for name in ("parted", "forgotten"):
+        shutil.copytree(ROOT / "tests/fixtures/format-2" / name, name)
+    rows = "id,shard,v,seen\n1,a,x,wed\n"
+    assert not z.load(3, rows, "--snapshot --part a", "parted")["committed"]
+    assert z.load(4, rows, "--snapshot --part a", "parted")["closed"] == 0
+    rows = "id,v,n,mail\n1,a,1,m\n4,a,4,m\n"
+    assert z.load(3, rows, "--changes --amend", "forgotten")["blocked"] == 2
+    assert z.load(4, rows, table="forgotten")["blocked"] == 1
+    z.fails(3, "read forgotten --as-of 2022-01-01", saying=["expire"])
+
+
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 def test_every_flag_field_exit_code_and_signature_is_still_there(z, release):
     recorded = set((release / "interface.txt").read_text().splitlines())

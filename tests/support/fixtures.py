@@ -5,7 +5,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from support.program import ROOT, Program
+from support.program import ROOT, Program, day, write
 
 
 def upgraded(z):
@@ -34,10 +34,38 @@ def partial(z):
     z("publish partial iceberg/partial")
 
 
+def parted(z):
+    z("init parted --key id --part-by shard --overwrite seen --comment v=Tier")
+    rows = "id,shard,v,seen\n1,a,x,mon\n2,a,x,mon\n3,b,x,mon\n4,,x,mon\n"
+    z.load(1, rows, "--snapshot --parts-present", "parted")
+    flags = "--location /warehouse/out --keep 0d --with is_current,version,end_reason"
+    z(f"publish parted iceberg/parted --format iceberg {flags}")
+    z.load(3, "id,shard,v,seen\n1,a,x,wed\n", "--snapshot --part a", "parted")
+    z.load(2, "id,shard,v,seen\n1,b,y,tue\n", "--changes --batch 0900", "parted")
+    z.load(3, "id,shard,v,seen\n2,b,x,wed\n3,b,x,wed\n", "--snapshot --part b", "parted")
+    z("publish parted iceberg/parted")
+    z("publish parted published/parted-noted --with version --compact-dates --partition-name ds")
+
+
+def forgotten(z):
+    """Loaded by `run`. The key 1 is erased for ever, and 4 until the third day."""
+    write("w.toml", '[tables.t]\npath = "forgotten"\ninit.key = "id"\napply.inputs = "in.csv"\napply.snapshot = true')
+    for number in (1, 2, 3):
+        write("in.csv", "id,v,n,mail\n" + "".join(f"{n},{number // n},{n},m\n" for n in range(1, 7)))
+        z(f"run w.toml --date {day(number)}")
+    z("publish forgotten iceberg/forgotten --format iceberg --location /warehouse/out --keep 0d")
+    z("publish forgotten published/forgotten-text --format hive")
+    for command in ("erase {} --key-value 1 --forever", "erase {} --key-value 4", "expire {} --before 2022-01-02", "alter {} --remove mail --type n:int",
+                    "publish {0} iceberg/{0}", "publish {0} published/{0}-text", "vacuum {} --keep 0d"):
+        z(command.format("forgotten"))
+    os.remove("w.toml")
+    os.remove("in.csv")
+
+
 if __name__ == "__main__":
     Path(sys.argv[1]).mkdir()
     os.chdir(sys.argv[1])
     program = Program()
-    for write in (upgraded, amended, partial):
-        write(program)
-        program(f"read {write.__name__} --sort -o {write.__name__}.csv")
+    for make in (upgraded, amended, partial, parted, forgotten):
+        make(program)
+        program(f"read {make.__name__} --sort -o {make.__name__}.csv")

@@ -34,6 +34,12 @@ JSON_COMMANDS = [
     "audit history.csv --key id",
     "init u --key id",
     "import u history.csv --repair",
+    "describe u",
+    "status u --expect 2022-01-02",
+    "run w.toml --date 2022-01-01",
+    "alter u --overwrite v",
+    "expire u --before 2022-01-01",
+    "erase u --key-value 1",
 ]
 FAILING_COMMANDS = [
     "read nowhere",
@@ -75,6 +81,8 @@ def results(z):
     write("in/dt=2022-01-01/0.csv", "id,v\n1,a\n")
     write("in/dt=2022-01-03/0.csv", "id,v\n1,b\n")
     write("history.csv", HISTORY)
+    night = 'init.key = "id"\napply = { inputs = "in/dt={date}", changes = true }\npublish.dir = "d"'
+    write("w.toml", f'[tables.w]\npath = "w"\n{night}')
     for command in JSON_COMMANDS:
         ran = z.run(command, "--json")
         yield f"exit {ran.returncode}: {command}"

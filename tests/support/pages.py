@@ -1,0 +1,24 @@
+"""Runs a page's `console` and `python` blocks in order, in the working folder."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+BLOCK = re.compile(r"^```(console|python)\n(.*?)^```", re.M | re.S)
+SAVED = re.compile(r"^```toml\n(# (\S+)\n.*?)^```", re.M | re.S)
+
+
+def play(page):
+    """A TOML block that begins with a file's name is saved as that file."""
+    env = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    for content, name in SAVED.findall(page.read_text()):
+        Path(name).write_text(content)
+    for kind, block in BLOCK.findall(page.read_text()):
+        if kind == "python":
+            subprocess.run([sys.executable, "-c", block], check=True)
+            continue
+        for command, shown in re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", block, re.M):
+            ran = subprocess.run(command, shell=True, env=env, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+            assert re.fullmatch(re.escape(shown).replace("…", ".*"), ran.stdout), f"{command}\n{ran.stdout}"
