@@ -77,4 +77,6 @@ def run(workload: Workload, scratch: Path) -> None:
         ("… with a table of the same keys", ["timeline", levels], timeline_query("levels", "id")),
     ]
     runs = [compare_query(what, users, peer, words, query, 1) for what, words, query in cases]
+    zipchain("compact", users)
+    runs.append(compare_query("`changes` after `compact`", users, peer, *cases[0][1:], 1))
     within("… their peak memory", max(run.megabytes for run in runs), 2048)

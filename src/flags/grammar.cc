@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+
 #include "flags/command.h"
 
 namespace zipchain {

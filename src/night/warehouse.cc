@@ -129,10 +129,12 @@ std::vector<const toml::node*> CallsOf(const std::string& command, const toml::n
   if (given == nullptr) return std::vector<const toml::node*>(is_upkeep ? 1 : 0);
   if (given->is_boolean() && !given->ref<bool>()) return {};
   if (own == nullptr || !own->is_array()) {
-    // Defaults that name no folder are only for the tables that do.
-    const bool lacks_folder = own == nullptr && command == "publish" &&
-                              !(given->is_table() && given->as_table()->contains("dir"));
-    return std::vector<const toml::node*>(lacks_folder ? 0 : 1, own);
+    // Defaults that lack what a step cannot do without are only for the tables that have it.
+    const std::map<std::string, std::string> needs = {
+        {"init", "key"}, {"apply", "inputs"}, {"publish", "dir"}};
+    const bool is_lacking =
+        own == nullptr && !is_upkeep && !AsTable(*given, where).contains(needs.at(command));
+    return std::vector<const toml::node*>(is_lacking ? 0 : 1, own);
   }
   if (command != "apply" && command != "publish")
     WrongCall(where, ": ", command, " cannot be a list");

@@ -21,12 +21,15 @@ Tasks<Batch> InKeyOrder(const Context& context, const Tasks<Batch>& versions,
 }
 
 OrderedVersions::OrderedVersions(const Batch& sorted)
-    : sorted(sorted), versions(WithoutKeys(sorted)), spans(SpansOf(*versions)) {}
+    : sorted(sorted),
+      versions(WithoutKeys(sorted)),
+      spans(SpansOf(*versions)),
+      order(&KeysOf(*sorted)) {}
 
 std::string_view OrderedVersions::key(int32_t i) const {
   constexpr size_t kStartBytes = 1 + sizeof(Instant);  // as SortKeys spells a number
-  const std::string_view order = KeysOf(*sorted).GetView(i);
-  return order.substr(0, order.size() - kStartBytes);
+  const std::string_view bytes = order->GetView(i);
+  return bytes.substr(0, bytes.size() - kStartBytes);
 }
 
 }  // namespace zipchain

@@ -27,6 +27,7 @@ struct OrderedVersions {
   Batch sorted;
   Batch versions;
   std::vector<Span> spans;
+  const arrow::BinaryArray* order;  // the last column of `sorted`
 };
 
 }  // namespace zipchain

@@ -14,7 +14,7 @@ namespace zipchain::test {
 
 class Questions : public Trial {
  public:
- using Trial::Trial;
+  using Trial::Trial;
 
  protected:
   void CompareIceberg(const std::shared_ptr<MemoryStorage>& folder, PublishOptions options) {
@@ -257,7 +257,6 @@ class Questions : public Trial {
                       {"id", "change", "old_" + v, "old_w", "new_" + v, "new_w"}),
               expected);
   }
-
 };
 
 }  // namespace zipchain::test

@@ -3,7 +3,6 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-
 #include "cpp/helpers.h"
 #include "cpp/iceberg_reader.h"
 #include "cpp/model.h"
@@ -11,16 +10,16 @@
 #include "load/import/import.h"
 #include "maintenance/alteration.h"
 #include "maintenance/maintenance.h"
+#include "questions.h"
 #include "table/scan.h"
 #include "values/render.h"
-#include "questions.h"
 
 namespace zipchain::test {
 namespace {
 
 class Sequence : public Questions {
  public:
- using Questions::Questions;
+  using Questions::Questions;
 
   void Run() {
     if (Below(6) == 0) ImportSome();
@@ -336,7 +335,6 @@ class Sequence : public Questions {
     past_[Import(table_, InputOf(rows), {snapshots, snapshots ? Format(last) : ""}).commit] =
         model_;
   }
-
 };
 
 TEST(Random, HistoryEqualsTheModel) {

@@ -49,14 +49,26 @@ def parted(z):
 
 def forgotten(z):
     """Loaded by `run`. The key 1 is erased for ever, and 4 until the third day."""
-    write("w.toml", '[tables.t]\npath = "forgotten"\ninit.key = "id"\napply.inputs = "in.csv"\napply.snapshot = true')
+    write(
+        "w.toml",
+        '[tables.t]\npath = "forgotten"\ninit.key = "id"\napply.inputs = "in.csv"\napply.snapshot = true',
+    )
     for number in (1, 2, 3):
-        write("in.csv", "id,v,n,mail\n" + "".join(f"{n},{number // n},{n},m\n" for n in range(1, 7)))
+        write(
+            "in.csv", "id,v,n,mail\n" + "".join(f"{n},{number // n},{n},m\n" for n in range(1, 7))
+        )
         z(f"run w.toml --date {day(number)}")
     z("publish forgotten iceberg/forgotten --format iceberg --location /warehouse/out --keep 0d")
     z("publish forgotten published/forgotten-text --format hive")
-    for command in ("erase {} --key-value 1 --forever", "erase {} --key-value 4", "expire {} --before 2022-01-02", "alter {} --remove mail --type n:int",
-                    "publish {0} iceberg/{0}", "publish {0} published/{0}-text", "vacuum {} --keep 0d"):
+    for command in (
+        "erase {} --key-value 1 --forever",
+        "erase {} --key-value 4",
+        "expire {} --before 2022-01-02",
+        "alter {} --remove mail --type n:int",
+        "publish {0} iceberg/{0}",
+        "publish {0} published/{0}-text",
+        "vacuum {} --keep 0d",
+    ):
         z(command.format("forgotten"))
     os.remove("w.toml")
     os.remove("in.csv")

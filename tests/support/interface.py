@@ -81,7 +81,9 @@ def results(z):
     write("in/dt=2022-01-01/0.csv", "id,v\n1,a\n")
     write("in/dt=2022-01-03/0.csv", "id,v\n1,b\n")
     write("history.csv", HISTORY)
-    night = 'init.key = "id"\napply = { inputs = "in/dt={date}", changes = true }\npublish.dir = "d"'
+    night = (
+        'init.key = "id"\napply = { inputs = "in/dt={date}", changes = true }\npublish.dir = "d"'
+    )
     write("w.toml", f'[tables.w]\npath = "w"\n{night}')
     for command in JSON_COMMANDS:
         ran = z.run(command, "--json")

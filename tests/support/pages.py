@@ -20,5 +20,14 @@ def play(page):
             subprocess.run([sys.executable, "-c", block], check=True)
             continue
         for command, shown in re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", block, re.M):
-            ran = subprocess.run(command, shell=True, env=env, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-            assert re.fullmatch(re.escape(shown).replace("…", ".*"), ran.stdout), f"{command}\n{ran.stdout}"
+            ran = subprocess.run(
+                command,
+                shell=True,
+                env=env,
+                text=True,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+            )
+            assert re.fullmatch(re.escape(shown).replace("…", ".*"), ran.stdout), (
+                f"{command}\n{ran.stdout}"
+            )
