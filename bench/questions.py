@@ -44,7 +44,8 @@ def second_table(table: Path, key: str, keys: str) -> None:
     for number in range(DAYS + 1):
         rows = f"SELECT {key}, {number} AS level FROM ({keys})"
         some = f" WHERE hash({key}, {number}) % 500 = 0" * (number > 0)
-        duckdb.sql(rows + some).write_parquet(str(source := table.with_suffix(".parquet")))
+        source = table.with_suffix(".parquet")
+        duckdb.execute(f"COPY ({rows}{some}) TO '{source}'")
         apply(table, source, number, "--changes")
 
 

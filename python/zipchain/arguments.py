@@ -165,7 +165,7 @@ def key_texts(value: object) -> list[str]:
         return [] if value is None else [spell(value)]
     if spelled := [*map(spell, value)]:
         return spelled
-    raise WrongCallError("key_value is empty; leave it out to read every key")
+    raise WrongCallError("key_value is empty; give a key, or for a read of every key leave it out")
 
 
 def parts(value: object) -> list[str]:

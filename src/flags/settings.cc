@@ -28,7 +28,7 @@ bool NeedsOwnSection(const CLI::App& command, const CLI::Option& option, const s
   // What cannot be undone is never done on the word of a key that was meant for init or read.
   if (name == "alter")
     return option.get_group() != "Everywhere" && key != "json" && key != "dry-run";
-  if (name == "erase") return key == "key-value";
+  if (name == "erase") return key == "key-value" || key == "keys" || key == "forever";
   if (key == "current" || key == "time-zone") return name == "publish" || name == "sql";
   return name == "publish" && (key == "name" || key == "keep" || key == "location");
 }

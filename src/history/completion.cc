@@ -20,7 +20,8 @@ bool FindUnfinished(std::span<const Statement> before, std::span<const Statement
       for (; !before[old].SharesPosition(after[i]); ++old) {
         if (before[old].TakesEffectAfter(was)) was = before[old];
       }
-      unfinished[i] = is.row != was.row && !(only_compared && !is.deletes() && is.Repeats(was));
+      const bool is_alike = only_compared && !is.deletes() && is.Repeats(was);
+      unfinished[i] = is.row != was.row && !is_alike;
     }
     if (!after[i].is_conditional()) follows_unfinished = unfinished[i];
     if (after[i].TakesEffectAfter(is)) is = after[i];

@@ -74,7 +74,7 @@ class Walk {
     const auto info = storage_->Stat(name);
     if (!info)
       NotYet("there is no file or folder ", shown,
-             "; for a day with no rows, give an empty folder");
+             "; for a day with no changes, give an empty folder");
     if (info->is_pipe) {
       const std::unique_ptr<FILE, int (*)(FILE*)> pipe(fopen(full.c_str(), "re"), fclose);
       if (!pipe) Fail("cannot open ", shown, ": ", std::strerror(errno));

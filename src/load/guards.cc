@@ -118,9 +118,9 @@ void CheckGap(const TableHandle& table, const TableState& state, Instant date,
   if (!options.max_gap || loads.empty()) return;
   const int64_t gap = DayNumber(date) - DayNumber(loads.back().date);
   if (gap <= *options.max_gap) return;
-  Refuse("the date ", state.timeline().Format(date), " is ", gap, " days past the newest, ",
-         state.timeline().Format(loads.back().date), ", more than --max-gap ", *options.max_gap,
-         "; check the date, or load the days between first");
+  Refuse("the date ", state.timeline().Format(date), " is ", gap, gap == 1 ? " day" : " days",
+         " past the newest, ", state.timeline().Format(loads.back().date), ", more than --max-gap ",
+         *options.max_gap, "; check the date, or load the days between first");
 }
 
 void CheckRowCount(int64_t rows, const LoadOptions& options, const std::string& input) {
@@ -129,7 +129,7 @@ void CheckRowCount(int64_t rows, const LoadOptions& options, const std::string& 
            "; check that the extract is whole");
   };
   if (options.expect_rows && rows != *options.expect_rows)
-    refuse("not those of --expect-rows", *options.expect_rows);
+    refuse("against --expect-rows", *options.expect_rows);
   if (options.min_rows && rows < *options.min_rows)
     refuse("fewer than --min-rows", *options.min_rows);
 }

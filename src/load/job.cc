@@ -223,7 +223,7 @@ bool LoadJob::Accept(const StagedLoad& staged, const std::string& input) const {
   if (is_unfinished && plan.is_rerun()) return true;
   if (IsRepeat(plan, state_, staged.tally.counts, input)) return false;
   CheckNotFrozen(plan, state_);
-  CheckNotEmpty(plan, options, input);
+  if (staged.tally.counts.blocked == 0) CheckNotEmpty(plan, options, input);
   if (!is_unfinished)
     CheckLosses(table_, StateAfter(staged), plan, options, staged.tally.parts, input);
   return true;

@@ -34,7 +34,7 @@ void RequireSameKeyHashes(const TableDefinition& before, const TableDefinition& 
     const Column& column = was.columns[key];
     const Type& type = is.columns[is.Require(column.name, "--key")].type;
     if (type->Equals(column.type) || HashesAlike(*column.type, *type)) continue;
-    Refuse("the key ", Quoted(column.name), " cannot become a ", TypeName(*type),
+    Refuse("the key ", Quoted(column.name), " cannot get the type ", TypeName(*type),
            ", since the keys that erase has blocked would no longer be known; build a new table");
   }
 }

@@ -35,7 +35,7 @@ bool MayRespell(const Column& before, bool is_key, const Type& type, std::string
 Array ConvertExactly(const Array& stored, const Column& before, bool is_key, const Type& type) {
   const Array values = Decode(stored);
   const std::string cannot =
-      Cat("the column ", Quoted(before.name), " cannot become a ", TypeName(*type), ": ");
+      Cat("the column ", Quoted(before.name), " cannot get the type ", TypeName(*type), ": ");
   const auto converted = Guard([&] { return Convert(values, type); });
   if (!converted.ok()) Refuse(cannot, converted.status().message());
   const auto back = Guard([&] { return Convert(*converted, before.type); });

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "load/apply.h"
 #include "maintenance/maintenance.h"
 #include "night/night.h"
 #include "night/warehouse.h"
@@ -9,6 +10,16 @@
 
 namespace zipchain {
 namespace {
+
+// Whether the date lacks a part or a batch that the warehouse file loads.
+bool LacksNamedLoad(const WarehouseTable& listed, const TableDefinition& definition,
+                    std::span<const Load> of_date) {
+  return !listed.steps.empty() &&
+         std::ranges::any_of(listed.steps.at("apply"), [&](const Arguments& step) {
+           const bool is_named = !step.load.parts.empty() || !step.load.batch.empty();
+           return is_named && LoadsInPlace(definition, of_date, step.load).empty();
+         });
+}
 
 // `expected` is a day, or an instant of a table that is loaded more often.
 void LookAt(const WarehouseTable& listed, const Context& context, std::optional<Instant> expected,
@@ -28,7 +39,10 @@ void LookAt(const WarehouseTable& listed, const Context& context, std::optional<
   status.missing_dates = MissingDates(loads);
   status.behind =
       expected && (loads.back().date < state.timeline().Floor(*expected) ||
-                   std::ranges::binary_search(status.missing_dates, FormatDate(*expected)));
+                   std::ranges::binary_search(status.missing_dates, FormatDate(*expected)) ||
+                   LacksNamedLoad(listed, state.definition,
+                                  std::ranges::equal_range(loads, state.timeline().Floor(*expected),
+                                                           {}, &Load::date)));
 
   const bool is_listed = !listed.steps.empty();
   if ((!is_listed || !listed.steps.at("compact").empty()) && IsCompactionDue(table, state))
@@ -60,7 +74,7 @@ WarehouseStatus StatusOfTables(const std::vector<std::string>& paths, const std:
     expected = Timeline{.grain = Grain::kTimestamp}.ParseLoadDate(expect, "--expect");
   WarehouseStatus all{.expect = expected ? FormatDateOrTime(*expected) : ""};
   for (const std::string& path : paths) {
-    for (const WarehouseTable& listed : TablesAt(path)) {
+    for (const WarehouseTable& listed : TablesAt(path, expected.value_or(0))) {
       TableStatus& status = all.tables.emplace_back(TableStatus{listed.name, listed.location});
       status.error = Attempt([&] { LookAt(listed, context, expected, status); }).message();
       all.ok &= !status.behind && status.error.empty();

@@ -202,10 +202,10 @@ std::vector<WarehouseTable> ReadWarehouse(const std::string& path, Instant date,
   return tables;
 }
 
-std::vector<WarehouseTable> TablesAt(const std::string& path) {
+std::vector<WarehouseTable> TablesAt(const std::string& path, Instant date) {
   const auto tree = OpenFileTree(path);
   const auto info = tree->Stat("");
-  if (info && !info->is_folder) return ReadWarehouse(path, 0, {});
+  if (info && !info->is_folder) return ReadWarehouse(path, date, {});
   if (IsTable(*tree)) return {{tree->FolderName(), path}};
   std::vector<WarehouseTable> tables;
   for (const std::string& name : tree->List("")) {

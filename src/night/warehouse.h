@@ -19,6 +19,6 @@ std::vector<WarehouseTable> ReadWarehouse(const std::string& path, Instant date,
                                           const Runtime& runtime);
 
 // Of a warehouse file, a folder of tables or a table.
-std::vector<WarehouseTable> TablesAt(const std::string& path);
+std::vector<WarehouseTable> TablesAt(const std::string& path, Instant date);
 
 }  // namespace zipchain

@@ -151,9 +151,16 @@ RowStream Compared(const TableHandle& table, const TableState& state,
 RowStream Changes(const TableHandle& table, const ChangesOptions& options) {
   const TableState state = ReadCommit(*table.storage, options.commit);
   const TableDefinition definition = state.definition.OrDeclared();
-  const Period period = state.timeline().ParsePeriod(options.period.from, options.period.to);
+  Period period = state.timeline().ParsePeriod(options.period.from, options.period.to);
+  // What preceded a change in the first unit has expired.
+  if (state.forgotten.expired_before && period.from <= state.frozen_until()) {
+    period.from = state.frozen_until() + 1;
+    if (!options.period.from.empty())
+      Refuse("expire has left the changes from ", state.timeline().Format(period.from),
+             " on; give that --from or a later one");
+  }
   const Instant eve = std::max(period.from, kDawn + 1) - 1;
-  RequireUnexpired(state, eve);
+
   const auto is_within = [period](Instant instant) {
     return instant != kForever && period.from <= instant && instant <= period.to;
   };

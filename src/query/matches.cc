@@ -4,9 +4,9 @@
 
 #include <arrow/record_batch.h>
 
+#include "base/error.h"
 #include "hashing/hashing.h"
 #include "query/fact_index.h"
-#include "query/query.h"
 
 namespace zipchain {
 
@@ -33,7 +33,10 @@ Matches::Matches(TableHandle table, TableState state, VersionPresenter presenter
   RecordSorter<Fact> facts(table_.context, table_.context.memory().join_sort());
   instants_ = source.ReadKeys(facts);
   if (earliest && !instants_.empty()) {
-    RequireUnexpired(state_, instants_.least);
+    if (instants_.least < state_.forgotten.expired_before)
+      Refuse("a fact is of ", state_.timeline().Format(instants_.least),
+             ", which has expired, so --earliest cannot tell its key's first version; leave out "
+             "such facts or the flag");
     instants_.most = kForever - 1;
     numbers_.emplace(table_, state_);
   }

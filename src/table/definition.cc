@@ -203,6 +203,8 @@ void TableDefinition::Rename(const std::string& from, const std::string& to) {
   const size_t index = Require(from, "rename");
   if (to.empty() || Trim(to) != to) WrongCall("a name must not be empty or have spaces around it");
   if (const auto why = WhyReserved(to)) WrongCall(Quoted(to), " ", *why);
+  if (FindName(options.removed, to))
+    WrongCall(Quoted(to), " was removed, and inputs may still have it");
   if (FindName(options.drop, to)) WrongCall(Quoted(to), " is in the table's --drop");
   if (const size_t owner = Find(to).value_or(index); owner != index) {
     WrongCall(Quoted(to), " is or was the name of the column ", Quoted(columns[owner].name));

@@ -198,7 +198,7 @@ CommitResult Rewrite(const TableHandle& table, const CommitResult& summary,
       next.forgotten.commit = base.commit() + 1;
       next.forgotten.operation = summary.operation;
       done.left_to_do =
-          Cat("older files still hold ", rules->forgets,
+          Cat("older files may hold ", rules->forgets,
               ": publish each folder, and vacuum past this commit, at once with --keep 0d");
     }
     return transaction.Commit(done, &rows->staging());

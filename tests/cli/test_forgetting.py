@@ -101,6 +101,9 @@ def test_expired_history_is_frozen_and_not_guessed(z):
         z.fails(3, command, saying=["expire"])
     for command in ("drop-load t --date 2022-01-02", "rollback t --to 2022-01-01"):
         z.fails(3, command, saying=["expire"])
+    z.fails(3, "changes t --from 2022-01-02", saying=["2022-01-03"])
+    assert z("changes t").split()[1:] == ["1,2022-01-03,changed,v,2,3"]
+    z.fails(3, "join t - --at at --earliest", given="id,at\n1,2022-01-01\n", saying=["--earliest"])
     z.fails(2, "expire t --before 9022-01-02", saying=["future"])
     z("rollback t --to 2022-01-02")
     assert z.history() == ["1,2,2022-01-02,9999-12-31"]
@@ -183,3 +186,11 @@ def test_alter_refuses_what_makes_no_sense_and_takes_no_flag_meant_for_init(z):
     write("t.toml", 'no-compare = ["w"]')
     assert z.json("alter t --remove v --config t.toml")["detail"] == "remove v"
     assert not z.json("alter t --remove v")["committed"]
+
+
+def test_a_part_of_erased_rows_alone_is_not_empty(z):
+    z("init t --key id --part-by shard")
+    z.load(1, "id,shard\n1,a\n2,b\n", "--snapshot")
+    z("erase t --key-value 2 --forever")
+    assert z.load(2, "id,shard\n2,b\n", "--snapshot --part b")["blocked"] == 1
+    z.fails(2, "erase t --config", write("t.toml", 'keys = ["k.csv"]'), saying=["required"])

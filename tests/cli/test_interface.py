@@ -300,7 +300,8 @@ def test_bash_and_zsh_complete(z, typed, offered):
     assert subprocess.check_output(["bash", "-c", script], text=True).split() == offered
     # Only a terminal makes zsh complete. Enter then runs the line, and the function prints it.
     script = f"""zmodload zsh/zpty; zpty shell zsh -f -i
-        zpty -w shell 'autoload compinit; compinit -D -u; source ./script.zsh; zipchain() print got:$@[-1]:'
+        zpty -w shell 'autoload compinit; compinit -D -u; source ./script.zsh'
+        zpty -w shell 'zipchain() print got:$@[-1]:'
         zpty -w shell $'zipchain {typed}\\t'; zpty -r shell line '*got:[-a-z]*:*'; print -r $line"""
     assert f"got:{offered[0]}:" in subprocess.check_output(
         ["zsh", "-c", script], text=True, timeout=30

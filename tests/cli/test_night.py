@@ -135,3 +135,12 @@ def test_a_slip_in_the_file_stops_the_night_before_it_begins(z, more, cause):
     deliver("a", 1)
     z.fails(2, f"run site/w.toml --date {day(1)}", saying=[cause])
     assert not Path("site/tables").exists()
+
+
+def test_a_table_that_lacks_one_of_its_shards_is_behind(z):
+    loads = ", ".join(f'{{ inputs = "{name}.csv", part = "{name}" }}' for name in "xy")
+    warehouse(["a"], f'init.part-by = "shard"\napply = [{loads}]')
+    write("site/x.csv", "id,shard\n1,x\n")
+    assert (night(z, 1)[0], behind(z, 1)) == (5, ["a"])
+    write("site/y.csv", "id,shard\n2,y\n")
+    assert (night(z, 1)[0], behind(z, 1)) == (0, [])

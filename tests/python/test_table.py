@@ -288,10 +288,8 @@ def test_a_config_file_gives_the_keywords_that_a_call_leaves_out(z):
 
 
 def test_a_night_and_its_questions(z):
-    write(
-        "w.toml",
-        '[tables.t]\npath = "t"\ninit.key = "id"\napply.inputs = "{date}.csv"\napply.changes = true',
-    )
+    night = 'apply = { inputs = "{date}.csv", changes = true }'
+    write("w.toml", f'[tables.t]\npath = "t"\ninit.key = "id"\n{night}')
     assert zipchain.run("w.toml", date=DAY).tables[0].reason == "missing_input"
     table = zipchain.open("t")
     with pytest.raises(zipchain.MissingInputError):

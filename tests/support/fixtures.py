@@ -49,10 +49,8 @@ def parted(z):
 
 def forgotten(z):
     """Loaded by `run`. The key 1 is erased for ever, and 4 until the third day."""
-    write(
-        "w.toml",
-        '[tables.t]\npath = "forgotten"\ninit.key = "id"\napply.inputs = "in.csv"\napply.snapshot = true',
-    )
+    night = 'apply = { inputs = "in.csv", snapshot = true }'
+    write("w.toml", f'[tables.t]\npath = "forgotten"\ninit.key = "id"\n{night}')
     for number in (1, 2, 3):
         write(
             "in.csv", "id,v,n,mail\n" + "".join(f"{n},{number // n},{n},m\n" for n in range(1, 7))

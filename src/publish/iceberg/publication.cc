@@ -150,8 +150,8 @@ class Publication {
         before.commit.number < state_.forgotten.commit && !state_.forgotten.empty();
     // With notes the record must keep up with the table, or vacuum would take the commit that it
     // names.
-    if (base_.head && revision.empty() && keeps_schema && !forgets &&
-        !(shape.shows_notes() && before.commit.number < state_.commit())) {
+    const bool lags = shape.shows_notes() && before.commit.number < state_.commit();
+    if (base_.head && revision.empty() && keeps_schema && !forgets && !lags) {
       Finish(base_, *base_.head, before, before);
       return true;
     }
