@@ -1,6 +1,7 @@
 #include "query/key_order.h"
 
 #include <arrow/array.h>
+#include <arrow/memory_pool.h>
 #include <arrow/record_batch.h>
 
 #include "sort/batch_sorter.h"
@@ -11,12 +12,15 @@ namespace zipchain {
 
 Tasks<Batch> InKeyOrder(const Context& context, const Tasks<Batch>& versions,
                         const KeyOfBatch& key_of) {
+  // The allocator would keep what one sort has freed beside all that the next one takes.
+  arrow::default_memory_pool()->ReleaseUnused();
   BatchSorter sorter(context);
   ForEachBatch(context, versions, [&](int /*worker*/, const Batch& batch) {
     std::vector<Array> order = key_of(*batch);
     order.push_back(ColumnOf(*batch, SpanPart::kStart));
     sorter.Add(batch, SortKeys(order));
   });
+  arrow::default_memory_pool()->ReleaseUnused();
   return sorter.Finish();
 }
 
