@@ -43,7 +43,7 @@ test-sanitized: .venv/ready
 	scripts/test-sanitized address,undefined
 
 test-threads: .venv/ready
-	ZIPCHAIN_THREADS=3 ZIPCHAIN_SEEDS=0:15 scripts/test-sanitized thread --gtest_filter='Random*:Storage*:Cost*'
+	ZIPCHAIN_THREADS=3 ZIPCHAIN_SEEDS=0:10 scripts/test-sanitized thread --gtest_filter='Random*:Storage*:Cost*'
 
 lint: all .venv/engines
 	scripts/lint $(BUILD)

@@ -40,6 +40,16 @@ bool IsForInputsAlone(const CLI::App& command, const std::string& key) {
   return command.get_option("--format")->results() != std::vector<std::string>{"hive"};
 }
 
+// A read has one choice of time, so any on the command line overrules all of the file's.
+std::vector<std::string> OverruledTimes(const CLI::App& command) {
+  const auto is_given = [&](const char* flag) {
+    return command.get_name() == "read" && IsGiven(command.get_option(flag));
+  };
+  if (is_given("--current") || is_given("--as-of")) return {"current", "as-of", "from", "to"};
+  if (is_given("--from") || is_given("--to")) return {"current", "as-of"};
+  return {};
+}
+
 std::vector<std::string> WarningsOfKey(const std::string& path,
                                        const std::vector<std::string>& listed,
                                        const std::string& table) {
@@ -106,6 +116,7 @@ AppliedConfig ApplyConfig(const std::string& path, CLI::App& app, CLI::App& comm
     return std::pair(item.name == "delimiter", item.parents.empty());
   });
   const std::vector<CLI::App*> commands = app.get_subcommands(nullptr);
+  const std::vector<std::string> overruled = OverruledTimes(command);
   AppliedConfig applied;
   for (CLI::ConfigItem& item : items) {
     if (item.name == "++" || item.name == "--") continue;  // the bounds of a section
@@ -120,7 +131,7 @@ AppliedConfig ApplyConfig(const std::string& path, CLI::App& app, CLI::App& comm
     if (item.name == "key" && command.get_option_no_throw(flag) == nullptr && !table.empty() &&
         (item.parents.empty() || item.parents[0] == "init"))
       applied.warnings = WarningsOfKey(path, item.inputs, table);
-    if (!has_it(&command)) continue;
+    if (!has_it(&command) || FindName(overruled, item.name)) continue;
     CLI::Option& option = *command.get_option(flag);
     if (item.parents.empty() && NeedsOwnSection(command, option, item.name)) continue;
     if (item.parents.empty() && IsForInputsAlone(command, item.name)) continue;

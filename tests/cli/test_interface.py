@@ -247,6 +247,7 @@ def test_a_config_for_inputs_leaves_other_formats_alone_and_tells_of_another_key
     assert "orc" in z("sql t ddl --dialect hive --location orc --config c.toml").lower()
     z("publish t text --format hive --config c.toml")
     assert [path.read_text()[:2] for path in Path("text").glob("dt=*/*")] == ["1;"]
+    assert z.history(f"--as-of 2021-12-31 --config {write('now.toml', 'current = true')}") == []
     ran = z.run("read t --config", write("other.toml", 'key = ["code"]'))
     assert ran.returncode == 0 and "'code', but the table's is 'id'" in ran.stderr
 

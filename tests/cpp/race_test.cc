@@ -50,6 +50,8 @@ TEST(Race, EveryPairOfCommandsGivesTheResultOfSomeOrder) {
         run(second, table);
         return History(table);
       };
+      const Lines overtaken = in_turn(quick, slow);
+      const Lines not_overtaken = in_turn(slow, quick);
       for (const std::string_view moment : {"create", "sync", "commit", "committed"}) {
         const auto storage = std::make_shared<MemoryStorage>(start);
         bool ran = false;
@@ -60,8 +62,7 @@ TEST(Race, EveryPairOfCommandsGivesTheResultOfSomeOrder) {
         storage->hook = nullptr;
         if (!ran) run(quick, TableOn(storage));
         const bool overtakes = ran && moment != "committed";
-        ASSERT_EQ(History(TableOn(storage)),
-                  overtakes ? in_turn(quick, slow) : in_turn(slow, quick));
+        ASSERT_EQ(History(TableOn(storage)), overtakes ? overtaken : not_overtaken);
         ASSERT_EQ(Verify(TableOn(storage)).faults, Lines());
       }
     }

@@ -119,6 +119,8 @@ def test_pyiceberg_reads_a_folder_there(z, store):
     assert arrow_rows(table.scan().to_arrow()) == history()
 
 
+# HDFS sends a file's bytes from a DataNode, past the proxy that counts them.
+@pytest.mark.parametrize("store", ["s3"], indirect=True)
 def test_a_small_day_does_not_fetch_the_index_and_a_large_one_keeps_it(z, proxied):
     proxy, table = proxied
 
