@@ -75,8 +75,11 @@ CommitResult Erase(const TableHandle& table, const EraseOptions& options) {
         rules.forgets = "the rows of those keys";
         return rules;
       });
-  if ((result.committed || result.dry_run) && result.counts.removed == 0)
+  if (keys.empty()) {
+    result.warnings.emplace_back("--keys has no rows; check that its export is whole");
+  } else if ((result.committed || result.dry_run) && result.counts.removed == 0) {
     result.warnings.emplace_back("the table has no version of such a key; check its spelling");
+  }
   return result;
 }
 

@@ -87,6 +87,7 @@ def test_erased_keys_stay_out_of_old_days_or_of_all(z):
     assert [line[:8] for line in z.history()] == ["1,a,back", "3,a,x,,2"]
     z.fails(1, "read t --commit 1", saying=["erase"])
     z.fails(3, "alter t --type id:int", saying=["erase"])
+    assert "no rows" in z.json("erase t --keys -", given="id,shop\n")["warnings"][0]
     assert "spelling" in z.json("erase t --key-value 9,a --dry-run")["warnings"][0]
 
 
