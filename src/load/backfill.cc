@@ -62,19 +62,6 @@ bool HasRows(const TableHandle& table, const TableDefinition& definition, const 
 
 }  // namespace
 
-std::vector<Load> LoadsInPlace(const TableDefinition& definition, std::span<const Load> of_date,
-                               const LoadOptions& options) {
-  const bool by_parts = !options.parts.empty() || options.parts_present;
-  std::vector<Load> loads;
-  for (const std::string& name :
-       by_parts ? PartsNamed(definition, options.parts) : std::vector{options.batch}) {
-    const Load* load = LoadInPlaceOf(of_date, {.of_part = by_parts, .name = name});
-    if (load == nullptr) return {};
-    loads.push_back(*load);
-  }
-  return loads;
-}
-
 BackfillResult Backfill(const TableHandle& table, LoadRequest request, const DateRange& days,
                         const std::function<void(const CommitResult&)>& on_day) {
   if (request.input.paths.size() != 1) WrongCall("backfill takes one folder");

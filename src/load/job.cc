@@ -223,9 +223,10 @@ bool LoadJob::Accept(const StagedLoad& staged, const std::string& input) const {
   if (is_unfinished && plan.is_rerun()) return true;
   if (IsRepeat(plan, state_, staged.tally.counts, input)) return false;
   CheckNotFrozen(plan, state_);
-  if (staged.tally.counts.blocked == 0) CheckNotEmpty(plan, options, input);
-  if (!is_unfinished)
-    CheckLosses(table_, StateAfter(staged), plan, options, staged.tally.parts, input);
+  const TableState after = StateAfter(staged);
+  CheckNotEmpty(plan, after.definition, options, staged.tally.parts, staged.tally.counts.blocked,
+                input);
+  if (!is_unfinished) CheckLosses(table_, after, plan, options, staged.tally.parts, input);
   return true;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "load/guards.h"
+#include "table/parts.h"
 
 namespace zipchain {
 
@@ -119,6 +120,19 @@ const Load* LoadInPlaceOf(std::span<const Load> of_date, const Load& load) {
   return stands_in ? of_date.data() : nullptr;
 }
 
+std::vector<Load> LoadsInPlace(const TableDefinition& definition, std::span<const Load> of_date,
+                               const LoadOptions& options) {
+  const bool by_parts = !options.parts.empty() || options.parts_present;
+  std::vector<Load> loads;
+  for (const std::string& name :
+       by_parts ? PartsNamed(definition, options.parts) : std::vector{options.batch}) {
+    const Load* load = LoadInPlaceOf(of_date, {.of_part = by_parts, .name = name});
+    if (load == nullptr) return {};
+    loads.push_back(*load);
+  }
+  return loads;
+}
+
 LoadPlan PlanLoad(const TableState& state, const std::vector<Load>& loads, Instant date,
                   const LoadOptions& options, const std::vector<std::string>& parts) {
   const Timeline& timeline = state.timeline();
@@ -178,18 +192,25 @@ void CheckNotFrozen(const LoadPlan& plan, const TableState& state) {
          state.timeline().Format(state.frozen_until()), "; state the correction on a later date");
 }
 
-void CheckNotEmpty(const LoadPlan& plan, const LoadOptions& options, const std::string& input) {
+void CheckNotEmpty(const LoadPlan& plan, const TableDefinition& definition,
+                   const LoadOptions& options, const PartTallies& tallies, int64_t blocked,
+                   const std::string& input) {
   if (options.max_delete == 100) return;
+  const char* lacks = blocked > 0 ? " has no rows but those of erased keys" : " has no rows";
   for (const AddedLoad& added : plan.added) {
     if (added.statements > 0 || added.IsRepeat()) continue;
     if (added.snapshot) {
-      Refuse(input, " has no rows", added.of_part ? " of the part " + Quoted(added.name) : "",
+      // Where all the keys are erased, a whole extract is empty too.
+      const PartTally own =
+          added.of_part ? tallies.Of(definition.PartNamed(added.name)) : tallies.Sum();
+      if (blocked > 0 && own.held == 0 && own.lost <= 0) continue;
+      Refuse(input, lacks, added.of_part ? " of the part " + Quoted(added.name) : "",
              ", and an empty snapshot deletes every key; if that is meant, add --max-delete 100");
     }
     for (const Load& load : plan.removed) {
       if (load.date != added.date || load.statements == 0) continue;
-      Refuse(input, " has no rows, but would replace a load of ", load.statements,
-             "; if that is meant, add --max-delete 100");
+      Refuse(input, lacks, blocked > 0 ? ", yet" : ", but", " would replace a load of ",
+             load.statements, "; if that is meant, add --max-delete 100");
     }
   }
 }

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "load/part_tally.h"
 #include "table/run.h"
 #include "table/state.h"
 #include "zipchain/results.h"
@@ -48,6 +49,11 @@ void CheckLoadNames(const TableDefinition& definition, bool by_parts, const std:
 // Of a date's loads, which are by rank, the one in whose place `load` would come, or null.
 const Load* LoadInPlaceOf(std::span<const Load> of_date, const Load& load);
 
+// The loads of a date in whose place these options would put theirs, if it has them all. Of
+// --parts-present only the input can tell, so that gives none.
+std::vector<Load> LoadsInPlace(const TableDefinition& definition, std::span<const Load> of_date,
+                               const LoadOptions& options);
+
 // `loads` are by rank: those of `date`, and the later ones if they are to be discarded. `parts` are
 // the sorted names of those that a snapshot of parts is of.
 LoadPlan PlanLoad(const TableState& state, const std::vector<Load>& loads, Instant date,
@@ -61,8 +67,10 @@ bool IsRepeat(const LoadPlan& plan, const TableState& state, const Counts& chang
 // Refuses a plan that adds or removes a statement which expire has frozen.
 void CheckNotFrozen(const LoadPlan& plan, const TableState& state);
 
-// Refuses what looks like an extract that went wrong.
-void CheckNotEmpty(const LoadPlan& plan, const LoadOptions& options, const std::string& input);
+// Refuses what looks like an extract that went wrong. `blocked` rows were of erased keys.
+void CheckNotEmpty(const LoadPlan& plan, const TableDefinition& definition,
+                   const LoadOptions& options, const PartTallies& tallies, int64_t blocked,
+                   const std::string& input);
 
 // Such as "snapshot, replace".
 std::string DescribeLoad(const LoadPlan& plan, const LoadOptions& options);

@@ -194,4 +194,20 @@ def test_a_part_of_erased_rows_alone_is_not_empty(z):
     z.load(1, "id,shard\n1,a\n2,b\n", "--snapshot")
     z("erase t --key-value 2 --forever")
     assert z.load(2, "id,shard\n2,b\n", "--snapshot --part b")["blocked"] == 1
+
+
+def test_a_snapshot_of_erased_rows_alone_deletes_no_other_key(z):
+    z("init t --key id")
+    z.load(1, "id,v\n1,a\n2,b\n", "--snapshot")
+    z.load(2, "id,v\n1,c\n", "--changes")
+    z("erase t --key-value 2 --forever")
+    erased = write("erased.csv", "id,v\n2,b\n")
+    for load in ("03 --snapshot", "01 --snapshot --replace", "02 --changes --replace"):
+        z.fails(3, f"apply t --date 2022-01-{load}", erased, saying=["those of erased keys"])
+    z("erase t --key-value 1")
+    assert z.load(3, "id,v\n2,b\n", "--snapshot")["blocked"] == 1
+
+
+def test_a_config_file_names_no_keys_to_erase(z):
+    z("init t --key id")
     z.fails(2, "erase t --config", write("t.toml", 'keys = ["k.csv"]'), saying=["required"])
