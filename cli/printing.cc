@@ -60,12 +60,12 @@ std::string Aligned(const std::vector<std::vector<std::string>>& rows) {
   std::vector<size_t> widths;
   for (const auto& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
-    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], PrintedWidth(row[i]));
   }
   std::string out;
   for (const auto& row : rows) {
     for (size_t i = 0; i < row.size(); ++i)
-      out += row[i] + std::string(widths[i] + 2 - row[i].size(), ' ');
+      out += row[i] + std::string(widths[i] + 2 - PrintedWidth(row[i]), ' ');
     out.erase(out.find_last_not_of(' ') + 1);
     out += "\n";
   }
@@ -137,8 +137,9 @@ std::string ToText(const VerifyResult& result) {
 
 std::string ToText(const VacuumResult& result) {
   std::string out;
-  for (const std::string& name : result.dry_run ? result.files : std::vector<std::string>())
-    out += Printable(name) + "\n";
+  if (result.dry_run) {
+    for (const std::string& name : result.files) out += Printable(name) + "\n";
+  }
   out += result.dry_run ? "dry run: would remove "
                         : "commit " + std::to_string(result.commit) + ": removed ";
   return out + Counted(std::ssize(result.files), "file") + " of " + Counted(result.bytes, "byte") +

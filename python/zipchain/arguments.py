@@ -18,19 +18,17 @@ Kind: TypeAlias = Literal["changes", "snapshot"]
 
 
 LISTS_OF_NAMES = {
-    *[
-        "key",
-        "no_compare",
-        "drop",
-        "columns",
-        "order_by",
-        "select",
-        "overwrite",
-        "remove",
-        "compare",
-        "not_null",
-        "with_",
-    ]
+    "key",
+    "no_compare",
+    "drop",
+    "columns",
+    "order_by",
+    "select",
+    "overwrite",
+    "remove",
+    "compare",
+    "not_null",
+    "with_",
 }
 
 

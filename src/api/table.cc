@@ -9,17 +9,21 @@
 #include "load/apply.h"
 #include "load/import/import.h"
 #include "maintenance/maintenance.h"
+#include "output/file_writer.h"
 #include "publish/publish.h"
 #include "query/query.h"
 #include "report/report.h"
 #include "report/survey.h"
 #include "sql/sql.h"
+#include "table/commands.h"
 #include "table/description.h"
 
 namespace zipchain {
 std::string ReleaseVersion() { return ZIPCHAIN_VERSION; }
 
 std::string Printable(const std::string& text) { return EscapeControls(text); }
+
+size_t PrintedWidth(const std::string& text) { return CellsOf(text); }
 
 arrow::Result<int64_t> Write(arrow::RecordBatchReader& rows, const Output& output,
                              const Runtime& runtime) {
@@ -148,10 +152,7 @@ arrow::Result<Stats> Table::Stats() const {
 }
 
 arrow::Status Table::Report(const ReportOptions& options) const {
-  return Guard([&] {
-    const std::string page = ReportOf(*impl_, options.key_values).page;
-    WriteWhole(options.path, [&](const OutputBytes& out) { Check(out->Write(page)); });
-  });
+  return Guard([&] { WriteText(options.path, ReportOf(*impl_, options.key_values).page); });
 }
 
 arrow::Result<PublishResult> Table::Publish(const std::string& folder,

@@ -12,8 +12,6 @@
 namespace zipchain {
 namespace {
 
-constexpr int64_t kLeastMemory = int64_t{16} << 20;
-
 int64_t ParseMemory(const std::string& text) {
   const std::string_view size = Trim(text);
   double number = 0;
@@ -24,7 +22,7 @@ int64_t ParseMemory(const std::string& text) {
     number *= 1024;
     if (unit == prefix || unit == prefix + "b" || unit == prefix + "ib") bytes = number;
   }
-  if (!std::isfinite(bytes) || bytes < kLeastMemory) {
+  if (!std::isfinite(bytes) || bytes < MemoryPlan::kLeastLimit) {
     WrongCall("--memory-limit takes a size of 16MB or more, such as 512MB or 2GB, not ",
               Quoted(text));
   }

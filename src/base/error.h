@@ -78,6 +78,14 @@ std::conditional_t<std::is_void_v<T>, arrow::Status, arrow::Result<T>> Guard(con
   }
 }
 
+// For one step of several, whose error stops no other. An interrupt stops all.
+template <typename Step>
+arrow::Status Attempt(const Step& step) {
+  arrow::Status status = Guard(step);
+  if (!status.ok() && KindOf(status) == ErrorKind::kInterrupted) Check(status);
+  return status;
+}
+
 // Runs clean-up whose failure must not hide the result of the work itself.
 template <typename Body>
 void BestEffort(const Body& body) noexcept {

@@ -20,6 +20,8 @@ namespace zipchain {
 
 class MemoryPlan {
  public:
+  static constexpr int64_t kLeastLimit = int64_t{16} << 20;
+
   MemoryPlan(int64_t limit, int threads) : limit_(limit), threads_(threads) {}
 
   // A worker holds a row group being decoded and another being encoded.

@@ -24,6 +24,12 @@ void Append(std::vector<T>& list, const More& more) {
   list.insert(list.end(), more.begin(), more.end());
 }
 
+template <typename T>
+void SortUnique(std::vector<T>& list) {
+  std::ranges::sort(list);
+  list.erase(std::ranges::unique(list).begin(), list.end());
+}
+
 std::string Lower(std::string_view text);
 inline std::string_view Trim(std::string_view text) {
   const auto is_blank = [](char c) {
@@ -51,8 +57,11 @@ inline std::optional<int64_t> ParseInteger(std::string_view text) {
   return value;
 }
 std::string Hex(uint64_t value);
+// Between two quotes, and with each quote within it doubled.
+std::string Enclosed(std::string_view text, char quote);
 
-// For people: "1,234,567" and "1.2 MB".
+// For people: "2 rows", "1,234,567" and "1.2 MB".
+std::string Counted(int64_t count, std::string_view noun);
 std::string Grouped(int64_t number);
 std::string ShownBytes(int64_t bytes);
 

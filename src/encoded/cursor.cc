@@ -2,7 +2,6 @@
 
 #include <arrow/array.h>
 #include <arrow/buffer.h>
-#include <arrow/util/bitmap_generate.h>
 
 #include <algorithm>
 #include <bit>
@@ -30,13 +29,6 @@ void AddEntries(const ValueRun& run, const uint64_t* __restrict hashes, uint64_t
   } else {
     for (int i = 0; i < count; ++i) sums[run.places[i]] += hashes[run.entries[i]];
   }
-}
-
-Bytes BitmapOf(const std::vector<uint8_t>& flags) {
-  Bytes bitmap = Unwrap(arrow::AllocateEmptyBitmap(std::ssize(flags)));
-  arrow::internal::GenerateBitsUnrolled(bitmap->mutable_data(), 0, std::ssize(flags),
-                                        [flag = flags.data()]() mutable { return *flag++ != 0; });
-  return bitmap;
 }
 
 // Makes an array of values that are taken one by one.

@@ -9,8 +9,8 @@
 
 #include "base/error.h"
 #include "encoded/cursor.h"
+#include "encoded/protobuf.h"
 #include "values/calendar.h"
-#include "values/protobuf.h"
 
 namespace zipchain {
 namespace {

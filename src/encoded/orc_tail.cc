@@ -1,11 +1,11 @@
-#include "values/orc_tail.h"
+#include "encoded/orc_tail.h"
 
 #include <arrow/adapters/orc/adapter.h>
 
 #include <algorithm>
 #include <vector>
 
-#include "values/protobuf.h"
+#include "encoded/protobuf.h"
 
 namespace zipchain {
 namespace {

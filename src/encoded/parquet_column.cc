@@ -11,8 +11,8 @@
 
 #include "encoded/chain.h"
 #include "encoded/cursor.h"
+#include "encoded/parquet_reader.h"
 #include "encoded/parquet_runs.h"
-#include "values/parquet.h"
 
 namespace zipchain {
 namespace {

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "encoded/parquet_chunk.h"
-#include "values/parquet.h"
+#include "encoded/parquet_reader.h"
 
 namespace zipchain {
 

@@ -1,4 +1,4 @@
-#include "values/parquet.h"
+#include "encoded/parquet_reader.h"
 
 #include <arrow/array.h>
 #include <arrow/record_batch.h>

@@ -1,4 +1,4 @@
-#include "values/protobuf.h"
+#include "encoded/protobuf.h"
 
 #include <algorithm>
 

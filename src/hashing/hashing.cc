@@ -244,6 +244,12 @@ void AddHashes(const arrow::DataType& type, const PlainValues& values, uint64_t 
   AddIntegers(values.numbers, values.count, factor, seed, sums);
 }
 
+std::vector<uint64_t> HashesOf(const arrow::Array& array, uint64_t seed) {
+  std::vector<uint64_t> hashes(array.length());
+  AddHashes(array, seed, hashes);
+  return hashes;
+}
+
 bool HashesAlike(const arrow::DataType& from, const arrow::DataType& to) {
   const auto is_exact = [](Id::type id) {
     return arrow::is_signed_integer(id) || id == Id::DECIMAL128;

@@ -30,6 +30,9 @@ void AddHashes(const arrow::Array& array, uint64_t seed, std::span<uint64_t> sum
 void AddHashes(const arrow::DataType& type, const PlainValues& values, uint64_t seed,
                uint64_t* sums);
 
+// That of NULL is 0.
+std::vector<uint64_t> HashesOf(const arrow::Array& array, uint64_t seed);
+
 // Whether a flat value that converts to the stored type `to` keeps its hash.
 bool HashesAlike(const arrow::DataType& from, const arrow::DataType& to);
 

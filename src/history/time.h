@@ -1,6 +1,7 @@
 // Instants are wall-clock times: microseconds since 1970-01-01 00:00:00, in no zone.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -22,6 +23,10 @@ constexpr int64_t FloorDivide(int64_t value, int64_t divisor) {
 
 constexpr int64_t DayNumber(Instant instant) { return FloorDivide(instant, kDay); }
 constexpr Instant Midnight(Instant instant) { return DayNumber(instant) * kDay; }
+
+constexpr Instant StartOfYear(int year) {
+  return std::chrono::sys_days(std::chrono::year(year) / 1 / 1).time_since_epoch().count() * kDay;
+}
 
 // A date or a time as someone wrote it.
 struct WrittenTime {

@@ -5,7 +5,7 @@
 namespace zipchain {
 namespace {
 
-constexpr Instant kYear10000 = 2'932'897 * kDay;
+constexpr Instant kYear10000 = StartOfYear(10000);
 
 WrittenTime ParseFlag(const std::string& text, std::string_view flag) {
   const auto time = ParseTime(text);

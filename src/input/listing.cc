@@ -104,7 +104,7 @@ class Walk {
       }
     }
     for (const std::string& entry : entries) {
-      if (!entry.starts_with('_') && !entry.starts_with('.')) Visit(Child(name, entry), depth + 1);
+      if (!IsHidden(entry)) Visit(Child(name, entry), depth + 1);
     }
   }
 

@@ -230,13 +230,9 @@ void RequireSameValues(const TableHandle& table, const TableState& before,
     ForEachBatch(table.context,
                  Scan(table, before, {.columns = {old}, .dormant = true}, "checking a wider type"),
                  [&](int /*worker*/, const Batch& rows) {
-                   const auto hashes = [&](const Array& values) {
-                     std::vector<uint64_t> sums(values->length());
-                     AddHashes(*values, 0, sums);
-                     return sums;
-                   };
                    const auto widened = Guard([&] { return Convert(rows->column(0), type); });
-                   if (widened.ok() && hashes(*widened) == hashes(rows->column(0))) return;
+                   if (widened.ok() && HashesOf(**widened, 0) == HashesOf(*rows->column(0), 0))
+                     return;
                    Refuse("the column ", Quoted(old.name),
                           " gets a fraction, but holds whole numbers that a double would round; "
                           "build the table with a decimal in --types");

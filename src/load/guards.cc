@@ -5,12 +5,11 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "hashing/hashing.h"
 #include "history/fold.h"
+#include "table/churn.h"
 #include "table/index.h"
 #include "table/ledger.h"
 #include "table/rows_by_id.h"
-#include "table/scan.h"
 
 namespace zipchain {
 namespace {
@@ -52,37 +51,14 @@ int64_t FewestInForce(const TableHandle& table, const TableState& state, Instant
 std::string BusiestColumns(const TableHandle& table, const TableState& state,
                            const StagedLoad& staged) {
   constexpr size_t kShown = 3;
-  const std::vector<std::pair<RowId, RowId>>& pairs = staged.tally.changed_rows;
-  std::vector<Column> compared;
-  std::ranges::copy_if(state.definition.columns, std::back_inserter(compared), &Column::compared);
-  std::map<RowId, std::vector<uint64_t>> hashes;
-  for (const auto& [before, after] : pairs)
-    hashes[before] = hashes[after] = std::vector<uint64_t>(compared.size());
-  std::vector<RowId> rows;
-  for (const auto& [row, of_row] : hashes) rows.push_back(row);
+  const std::vector<RowPair>& pairs = staged.tally.changed_rows;
   std::vector<SpanFile> files = ReadLedger(*table.storage, state).rows;
   Append(files, staged.rows);
-  ForEachBatch(table.context, RowsById(table.storage, files, compared, rows),
-               [&](int /*worker*/, const Batch& batch) {
-                 const std::vector<Span> spans = SpansOf(*batch);
-                 for (size_t column = 0; column < compared.size(); ++column) {
-                   std::vector<uint64_t> sums(spans.size());
-                   AddHashes(*batch->columns()[column], state.definition.seed, sums);
-                   for (size_t i = 0; i < spans.size(); ++i)
-                     hashes.at(spans[i].row)[column] = sums[i];
-                 }
-               });
-  std::multimap<int64_t, std::string, std::greater<>> by_changes;
-  for (size_t column = 0; column < compared.size(); ++column) {
-    by_changes.emplace(std::ranges::count_if(pairs,
-                                             [&](const auto& pair) {
-                                               return hashes[pair.first][column] !=
-                                                      hashes[pair.second][column];
-                                             }),
-                       compared[column].name);
-  }
+  const std::vector<ColumnChurn> churn = ChurnBetween(
+      table.context, state.definition, pairs, std::bind_front(RowsById, table.storage, files));
+
   std::vector<std::string> shown;
-  for (const auto& [changes, name] : by_changes) {
+  for (const auto& [name, changes, alone] : churn) {
     if (changes > 0 && shown.size() < kShown)
       shown.push_back(
           Cat(Quoted(name), " (", std::max<int64_t>(100 * changes / std::ssize(pairs), 1), "%)"));
@@ -113,19 +89,19 @@ void RequireSuccess(const Input& input) {
 
 void CheckGap(const TableHandle& table, const TableState& state, Instant date,
               const LoadOptions& options) {
-  const std::vector<Load> loads =
-      options.max_gap ? ReadLedger(*table.storage, state).loads : std::vector<Load>();
-  if (!options.max_gap || loads.empty()) return;
+  if (!options.max_gap) return;
+  const std::vector<Load> loads = ReadLedger(*table.storage, state).loads;
+  if (loads.empty()) return;
   const int64_t gap = DayNumber(date) - DayNumber(loads.back().date);
   if (gap <= *options.max_gap) return;
-  Refuse("the date ", state.timeline().Format(date), " is ", gap, gap == 1 ? " day" : " days",
+  Refuse("the date ", state.timeline().Format(date), " is ", Counted(gap, "day"),
          " past the newest, ", state.timeline().Format(loads.back().date), ", more than --max-gap ",
          *options.max_gap, "; check the date, or load the days between first");
 }
 
 void CheckRowCount(int64_t rows, const LoadOptions& options, const std::string& input) {
   const auto refuse = [&](std::string_view rule, int64_t number) {
-    Refuse(input, " has ", rows, rows == 1 ? " row, " : " rows, ", rule, " ", number,
+    Refuse(input, " has ", Counted(rows, "row"), ", ", rule, " ", number,
            "; check that the extract is whole");
   };
   if (options.expect_rows && rows != *options.expect_rows)

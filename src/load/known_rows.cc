@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "hashing/hashing.h"
+#include "values/plain_values.h"
 
 namespace zipchain {
 namespace {
@@ -39,8 +40,7 @@ std::optional<KnownRows> KnownRows::At(const TableHandle& table, const TableStat
 
 // Slots are in hash order, so the index fills them from front to back.
 size_t KnownRows::HomeOf(uint64_t hash) const {
-  __extension__ using Wide = unsigned __int128;
-  return static_cast<size_t>(Wide{hash} * tags_.size() >> 64) / kLine * kLine;
+  return static_cast<size_t>(UInt128{hash} * tags_.size() >> 64) / kLine * kLine;
 }
 
 void KnownRows::Insert(const Statement& statement, size_t& slot) {

@@ -48,11 +48,10 @@ KeyHash HashOfKey(const TableDefinition& definition, const std::string& text) {
 std::vector<KeyHash> HashesOfKeysIn(const Context& context, const TableDefinition& definition,
                                     const Input& input) {
   const OpenedInput source(context, input, HintsOf(definition, input), true);
-  std::vector<Column> columns;
-  for (const size_t key : definition.KeyColumns()) {
-    RequireColumn(source.files(), columns.emplace_back(definition.columns[key]),
-                  "the table's --key");
-    RequireExactKey(source.files(), columns.back());
+  const std::vector<Column> columns = definition.Key();
+  for (const Column& key : columns) {
+    RequireColumn(source.files(), key, "the table's --key");
+    RequireExactKey(source.files(), key);
   }
   const Zone zone = ZoneOf(input, definition.timeline);
   std::mutex mutex;

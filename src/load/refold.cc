@@ -37,8 +37,7 @@ LoadListEdit EditOf(const TableHandle& table, const TableState& base, const Load
 
 // The files that may hold statements of the removed loads.
 IndexRun FilesOfRemoved(const TableState& state, const LoadPlan& plan) {
-  IndexRun files = state.cold;
-  for (const IndexRun& run : state.runs) Append(files, run);
+  IndexRun files = IndexFilesOf(state);
   std::erase_if(files, [&](const RunFile& file) {
     return std::ranges::none_of(plan.removed, [&](const Load& load) {
       return file.loads.Holds(load.id) && file.instants.Meets(load.instants);

@@ -23,8 +23,7 @@ RowMixer::RowMixer(const TableDefinition& definition, const std::vector<Batch>& 
   if (part_column_) parts_ = PartNumbers(definition).Of(rows_->columns()[*part_column_]);
   for (const Column& column : columns_) {
     const Array& values = rows_->columns()[hashes_.size()];
-    AddHashes(*values, ColumnSeed(definition.seed, column.id),
-              hashes_.emplace_back(values->length()));
+    hashes_.push_back(HashesOf(*values, ColumnSeed(definition.seed, column.id)));
   }
 }
 

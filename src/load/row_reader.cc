@@ -80,8 +80,9 @@ RowReader::RowReader(TableDefinition definition, const std::vector<InputFile>& f
   Append(named_, RowConditions::ColumnsIn(options_.skip_when, RowConditions::Use::kSkip));
   Append(named_, options_.order_by);
   Append(named_, options_.not_null);
-  for (const std::string& name : files.empty() ? std::vector<std::string>() : options_.not_null)
-    not_null_.push_back(definition_.Require(name, "--not-null"));
+  for (const std::string& name : options_.not_null) {
+    if (!files.empty()) not_null_.push_back(definition_.Require(name, "--not-null"));
+  }
   named_.push_back(options_.time_column);
   named_.push_back(definition_.options.part_by);
   for (const InputFile& file : files) bindings_.emplace(&file, Bind(file, files, partial));
@@ -130,7 +131,7 @@ std::vector<Instant> RowReader::Instants(const InputBatch& batch, StatedRows& ro
   const Timeline& timeline = definition_.timeline;
   std::vector<Instant> instants(batch.rows->num_rows(), timeline.InstantOfDate(date_));
   const auto set = [&](int64_t row, Instant instant) {
-    constexpr Instant kYear0 = -719'528 * kDay;
+    constexpr Instant kYear0 = StartOfYear(0);
     if (rows.skipped[row] || (instant < timeline.limit() && instant >= kYear0))
       return instants[row] = instant;
     Refuse(batch.Where(row), ": its time ", Quoted(FormatTime(instant)),

@@ -28,10 +28,8 @@ std::vector<ColumnChange> ChangesBetween(const TableDefinition& before,
 
 // An erased key is only a hash, which nothing could work out anew.
 void RequireSameKeyHashes(const TableDefinition& before, const TableDefinition& after) {
-  const TableDefinition was = before.OrDeclared();
   const TableDefinition is = after.OrDeclared();
-  for (const size_t key : was.KeyColumns()) {
-    const Column& column = was.columns[key];
+  for (const Column& column : before.OrDeclared().Key()) {
     const Type& type = is.columns[is.Require(column.name, "--key")].type;
     if (type->Equals(column.type) || HashesAlike(*column.type, *type)) continue;
     Refuse("the key ", Quoted(column.name), " cannot get the type ", TypeName(*type),

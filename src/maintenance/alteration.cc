@@ -47,7 +47,7 @@ class Alteration {
     after_.declared.push_back(arrow::field(column.name, field.type()));
     std::vector<std::string> list;
     for (const auto& each : after_.declared)
-      list.push_back(Cat("`", Doubled(each->name()), "`:", TypeName(*each->type())));
+      list.push_back(Cat(Enclosed(each->name(), '`'), ":", TypeName(*each->type())));
     after_.options.types = Join(list, ",");
   }
 
@@ -88,11 +88,6 @@ class Alteration {
   }
 
  private:
-  static std::string Doubled(std::string_view name) {
-    const std::vector<std::string_view> pieces = Split(name, "`");
-    return Join({pieces.begin(), pieces.end()}, "``");
-  }
-
   // A table that has loaded nothing has only names.
   Column Named(const std::string& name, std::string_view flag) const {
     return before_.columns.empty() ? Column{.name = std::string(Trim(name))}

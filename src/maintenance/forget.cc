@@ -30,15 +30,13 @@ std::vector<KeyHash> KeysToErase(const Context& context, const TableDefinition& 
   std::vector<KeyHash> keys =
       has_input ? HashesOfKeysIn(context, typed, options.keys) : std::vector<KeyHash>();
   for (const std::string& text : options.key_values) keys.push_back(HashOfKey(typed, text));
-  std::ranges::sort(keys);
-  keys.erase(std::ranges::unique(keys).begin(), keys.end());
+  SortUnique(keys);
   return keys;
 }
 
 std::string TypesOfKey(const TableDefinition& definition) {
-  const TableDefinition typed = definition.OrDeclared();
   std::string types;
-  for (const size_t key : typed.KeyColumns()) types += TypeName(*typed.columns[key].type) + ",";
+  for (const Column& key : definition.OrDeclared().Key()) types += TypeName(*key.type) + ",";
   return types;
 }
 
@@ -48,10 +46,10 @@ CommitResult Erase(const TableHandle& table, const EraseOptions& options) {
   const TableDefinition definition = ReadNewest(*table.storage).definition;
   const std::vector<KeyHash> keys = KeysToErase(table.context, definition, options);
   // The log keeps this, so it names no key.
-  const CommitResult summary{.dry_run = options.dry_run,
-                             .operation = "erase",
-                             .detail = Cat(keys.size(), keys.size() == 1 ? " key" : " keys",
-                                           options.forever ? ", forever" : "")};
+  const CommitResult summary{
+      .dry_run = options.dry_run,
+      .operation = "erase",
+      .detail = Cat(Counted(std::ssize(keys), "key"), options.forever ? ", forever" : "")};
   CommitResult result = Rewrite(
       table, summary,
       [&](const TableState& base, TableState& next,

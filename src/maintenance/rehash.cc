@@ -17,12 +17,6 @@
 namespace zipchain {
 namespace {
 
-std::vector<uint64_t> HashesIn(const Array& values, uint64_t seed) {
-  std::vector<uint64_t> hashes(values->length());
-  AddHashes(*values, seed, hashes);
-  return hashes;
-}
-
 // Text may be spelled otherwise than its value is printed, as 1.5 is for a decimal. But 007 is a
 // code, and two spellings of a key are two keys.
 bool MayRespell(const Column& before, bool is_key, const Type& type, std::string_view text) {
@@ -40,8 +34,8 @@ Array ConvertExactly(const Array& stored, const Column& before, bool is_key, con
   if (!converted.ok()) Refuse(cannot, converted.status().message());
   const auto back = Guard([&] { return Convert(*converted, before.type); });
   if (!back.ok()) Refuse(cannot, back.status().message());
-  const std::vector<uint64_t> old_hashes = HashesIn(values, 0);
-  const std::vector<uint64_t> new_hashes = HashesIn(*back, 0);
+  const std::vector<uint64_t> old_hashes = HashesOf(*values, 0);
+  const std::vector<uint64_t> new_hashes = HashesOf(**back, 0);
   for (int64_t row = 0; row < values->length(); ++row) {
     if (old_hashes[row] == new_hashes[row]) continue;
     const std::string text = ValueText(values, row);
@@ -100,8 +94,7 @@ Rehash::Rehash(const TableHandle& table, const TableState& base,
     if (base.writer_features.contains(kPartialRowsFeature)) after.AddPart(kNullPart);
     parts.emplace(after);
   }
-  std::ranges::sort(read);
-  read.erase(std::ranges::unique(read).begin(), read.end());
+  SortUnique(read);
   ScanSelection selection{.keep = [](std::vector<Span>& versions) { versions.resize(1); },
                           .dormant = true};
   for (const size_t place : read) selection.columns.push_back(before.columns[place]);

@@ -70,7 +70,7 @@ VacuumResult Vacuum(const TableHandle& table, int64_t keep, bool dry_run) {
         ++state.generation;
         try {
           return transaction.Commit(
-              {.operation = "vacuum", .detail = Cat(result.files.size(), " files")});
+              {.operation = "vacuum", .detail = Counted(std::ssize(result.files), "file")});
         } catch (const NotAttempted& error) {
           Fail(error.what(),
                ". Vacuum must commit before it removes anything; if the disk is full, free 1 MB on "

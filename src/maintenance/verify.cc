@@ -21,9 +21,8 @@ class Faults {
 
   template <typename Body>
   void Try(const Body& body) {
-    const arrow::Status status = Guard(body);
+    const arrow::Status status = Attempt(body);
     if (status.ok()) return;
-    if (KindOf(status) == ErrorKind::kInterrupted) Check(status);
     const std::scoped_lock lock(mutex_);
     if (std::ranges::count(list_, status.message()) == 0) list_.push_back(status.message());
   }

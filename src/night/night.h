@@ -14,7 +14,4 @@ void WriteReport(const std::string& path, const ReportOptions& options, const Co
 // Whether its loads have gone on for a month since the last compaction.
 bool IsCompactionDue(const TableHandle& table, const TableState& state);
 
-// Gives the error of `step`, but lets an interrupt stop all.
-arrow::Status Attempt(const std::function<void()>& step);
-
 }  // namespace zipchain

@@ -6,9 +6,11 @@
 
 #include "base/error.h"
 #include "night/night.h"
+#include "night/warehouse.h"
 #include "output/row_stream.h"
 #include "report/html.h"
 #include "report/report.h"
+#include "table/ledger.h"
 
 namespace zipchain {
 namespace {
@@ -26,8 +28,17 @@ struct OverviewLine {
   }
 };
 
-void WritePage(const std::string& path, const std::string& page) {
-  WriteWhole(path, [&](const OutputBytes& out) { Check(out->Write(page)); });
+// Of any table there, or nothing. One that cannot be read is told of on the page.
+std::string NewestDay(const std::string& path) {
+  Instant newest = kDawn;
+  for (const WarehouseTable& listed : TablesAt(path, 0)) {
+    BestEffort([&] {
+      const auto storage = OpenFileTree(listed.location);
+      for (const Load& load : LoadsDated(*storage, ReadNewest(*storage), {.from = newest}))
+        newest = load.date;
+    });
+  }
+  return newest == kDawn ? "" : FormatDate(newest);
 }
 
 std::string RowOf(const OverviewLine& line) {
@@ -76,15 +87,11 @@ std::string OverviewPage(const std::string& title, const std::string& expect,
 void WriteReport(const std::string& path, const ReportOptions& options, const Context& context) {
   const auto tree = OpenFileTree(path);
   if (IsTable(*tree))
-    return WritePage(options.path, ReportOf({tree, context}, options.key_values).page);
+    return WriteText(options.path, ReportOf({tree, context}, options.key_values).page);
   if (!options.key_values.empty()) WrongCall("--key-value is for the report of one table");
 
-  std::string expect = options.expect;
-  for (const TableStatus& status : options.expect.empty()
-                                       ? StatusOfTables({path}, "", context).tables
-                                       : std::vector<TableStatus>())
-    expect = std::max(expect, status.last_date.substr(0, FormatDate(0).size()));
-  const WarehouseStatus all = StatusOfTables({path}, expect, context);
+  const WarehouseStatus all =
+      StatusOfTables({path}, options.expect.empty() ? NewestDay(path) : options.expect, context);
   const std::string folder =
       (options.path.ends_with(".html") ? options.path.substr(0, options.path.rfind('.'))
                                        : options.path) +
@@ -102,12 +109,12 @@ void WriteReport(const std::string& path, const ReportOptions& options, const Co
     std::ranges::replace_if(
         file, [](char c) { return c == '/' || c == '\\' || c == '.' || c == '\0'; }, '_');
     file = taken.AddUnique(file + ".html", "_");
-    WritePage(Child(folder, file), report.page);
+    WriteText(Child(folder, file), report.page);
     line.link = Child(arrow::util::UriEscape(folder.substr(folder.rfind('/') + 1)),
                       arrow::util::UriEscape(file));
     line.unusual = report.unusual_night;
   }
-  WritePage(options.path,
+  WriteText(options.path,
             OverviewPage("Tables of " + tree->FolderName(), all.expect, std::move(lines)));
 }
 

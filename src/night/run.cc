@@ -10,6 +10,7 @@
 #include "night/night.h"
 #include "night/warehouse.h"
 #include "publish/publish.h"
+#include "table/commands.h"
 #include "table/ledger.h"
 
 namespace zipchain {
@@ -113,9 +114,8 @@ class TableRun {
 // What each of the tables that run at a time may use. The caller is still told of one thing at a
 // time.
 Runtime ShareOf(const Context& context, const Runtime& whole, int jobs) {
-  constexpr int64_t kLeastMemory = 16 << 20;
   return {.threads = std::max(context.threads() / jobs, 1),
-          .memory_limit = Cat(std::max(context.memory().limit() / jobs, kLeastMemory)),
+          .memory_limit = Cat(std::max(context.memory().limit() / jobs, MemoryPlan::kLeastLimit)),
           .temp_dir = whole.temp_dir,
           .on_progress =
               [context](const Progress& now) { context.Report(now.stage, now.done, now.total); },
@@ -123,12 +123,6 @@ Runtime ShareOf(const Context& context, const Runtime& whole, int jobs) {
 }
 
 }  // namespace
-
-arrow::Status Attempt(const std::function<void()>& step) {
-  arrow::Status status = Guard(step);
-  if (!status.ok() && KindOf(status) == ErrorKind::kInterrupted) Check(status);
-  return status;
-}
 
 NightResult Night(const std::string& warehouse, const NightOptions& options,
                   const Runtime& runtime) {

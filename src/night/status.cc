@@ -47,7 +47,8 @@ void LookAt(const WarehouseTable& listed, const Context& context, std::optional<
   const bool is_listed = !listed.steps.empty();
   if ((!is_listed || !listed.steps.at("compact").empty()) && IsCompactionDue(table, state))
     status.due.emplace_back("compact");
-  for (const Arguments& step : is_listed ? listed.steps.at("vacuum") : std::vector<Arguments>(1)) {
+  const std::vector<Arguments> by_default(1);
+  for (const Arguments& step : is_listed ? listed.steps.at("vacuum") : by_default) {
     if (!Vacuum(table, ParseDuration(step.keep), true).files.empty())
       status.due.emplace_back("vacuum");
   }

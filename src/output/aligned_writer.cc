@@ -15,17 +15,6 @@
 namespace zipchain {
 namespace {
 
-// A Chinese character takes two cells.
-size_t CellsOf(const std::string& text) {
-  static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  const locale_t previous = uselocale(utf8);
-  std::wstring wide(text.size(), L'\0');
-  const size_t length = mbstowcs(wide.data(), text.c_str(), wide.size());
-  const int cells = length == SIZE_MAX ? -1 : wcswidth(wide.data(), length);
-  uselocale(previous);
-  return cells < 0 ? text.size() : cells;
-}
-
 class AlignedWriter final : public FileWriter {
  public:
   AlignedWriter(OutputBytes out, Schema schema)
@@ -87,6 +76,16 @@ class AlignedWriter final : public FileWriter {
 };
 
 }  // namespace
+
+size_t CellsOf(const std::string& text) {
+  static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  const locale_t previous = uselocale(utf8);
+  std::wstring wide(text.size(), L'\0');
+  const size_t length = mbstowcs(wide.data(), text.c_str(), wide.size());
+  const int cells = length == SIZE_MAX ? -1 : wcswidth(wide.data(), length);
+  uselocale(previous);
+  return cells < 0 ? text.size() : cells;
+}
 
 std::unique_ptr<FileWriter> OpenAlignedWriter(const OutputBytes& out, const Schema& schema) {
   return std::make_unique<AlignedWriter>(out, schema);

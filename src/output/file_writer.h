@@ -43,6 +43,8 @@ std::unique_ptr<FileWriter> OpenWriter(const Context& context, const OutputBytes
 std::unique_ptr<FileWriter> OpenTextWriter(const Context& context, const OutputBytes& out,
                                            const Schema& schema, const FileFormat& format);
 std::unique_ptr<FileWriter> OpenAlignedWriter(const OutputBytes& out, const Schema& schema);
+// On a terminal, where a Chinese character takes two.
+size_t CellsOf(const std::string& text);
 
 // Parquet as Iceberg's specification has it. Finish calls `take_footer`.
 using FooterTaker = std::function<void(const parquet::FileMetaData&)>;

@@ -66,23 +66,7 @@ std::string FormatOf(const Output& output, bool to_file) {
             " names no format; add --format csv, jsonl, parquet or orc");
 }
 
-}  // namespace
-
-std::shared_ptr<arrow::RecordBatchReader> AsReader(const Context& context, RowStream stream) {
-  return std::make_shared<StreamReader>(context, std::move(stream));
-}
-
-RowStream AsStream(arrow::RecordBatchReader& reader) {
-  auto* ours = dynamic_cast<StreamReader*>(&reader);
-  if (Tasks<Batch> tasks = ours != nullptr ? ours->TakeTasks() : nullptr)
-    return {reader.schema(), std::move(tasks)};
-  return {reader.schema(), [&reader]() -> std::function<Batch()> {
-            const Batch rows = Unwrap(reader.Next());
-            if (!rows) return {};
-            return [rows] { return Batch(rows); };
-          }};
-}
-
+// Calls write(out) so that the file at `path` appears whole or not at all.
 void WriteWhole(const std::string& path, const std::function<void(const OutputBytes&)>& write) {
   const size_t name_at = path.rfind('/') + 1;
   const std::shared_ptr<FileTree> folder =
@@ -101,6 +85,27 @@ void WriteWhole(const std::string& path, const std::function<void(const OutputBy
   Check(out->Close());
   if (!in_place) folder->Rename(draft, name);
   staging.Keep();
+}
+
+}  // namespace
+
+std::shared_ptr<arrow::RecordBatchReader> AsReader(const Context& context, RowStream stream) {
+  return std::make_shared<StreamReader>(context, std::move(stream));
+}
+
+RowStream AsStream(arrow::RecordBatchReader& reader) {
+  auto* ours = dynamic_cast<StreamReader*>(&reader);
+  if (Tasks<Batch> tasks = ours != nullptr ? ours->TakeTasks() : nullptr)
+    return {reader.schema(), std::move(tasks)};
+  return {reader.schema(), [&reader]() -> std::function<Batch()> {
+            const Batch rows = Unwrap(reader.Next());
+            if (!rows) return {};
+            return [rows] { return Batch(rows); };
+          }};
+}
+
+void WriteText(const std::string& path, std::string_view text) {
+  WriteWhole(path, [&](const OutputBytes& out) { Check(out->Write(text)); });
 }
 
 int64_t WriteStream(const Context& context, const RowStream& stream, const Output& output) {

@@ -22,8 +22,7 @@ RowStream AsStream(arrow::RecordBatchReader& reader);
 
 int64_t WriteStream(const Context& context, const RowStream& stream, const Output& output);
 
-// Calls write(out) so that the file at `path` appears whole or not at all.
-void WriteWhole(const std::string& path,
-                const std::function<void(const std::shared_ptr<arrow::io::OutputStream>&)>& write);
+// The file appears whole or not at all.
+void WriteText(const std::string& path, std::string_view text);
 
 }  // namespace zipchain

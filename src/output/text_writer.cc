@@ -26,9 +26,7 @@ void QuoteIfNeeded(std::string& out, size_t from) {
   const std::string_view field = std::string_view(out).substr(from);
   const auto is_special = [](char c) { return c == ',' || c == '"' || c == '\n' || c == '\r'; };
   if (!field.empty() && field != "\\N" && std::ranges::none_of(field, is_special)) return;
-  std::string quoted = "\"";
-  for (const char c : field) quoted.append(c == '"' ? 2 : 1, c);
-  out.replace(from, std::string::npos, quoted + '"');
+  out.replace(from, std::string::npos, Enclosed(field, '"'));
 }
 
 // Hive's text has no quoting, so some values have no spelling in it.

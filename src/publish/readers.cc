@@ -74,7 +74,7 @@ Array TargetReader::WriteDays(const Array& days) const {
 
 Array TargetReader::WriteTimes(const Array& times) const {
   // Java's old classes shift earlier times by their zone and their calendar.
-  constexpr int64_t kFirstSure = -25'566 * kDay;
+  constexpr int64_t kFirstSure = StartOfYear(1900) + kDay;
   const bool is_fine = !times->type()->Equals(*TimestampType());
   const Array micro = takes_instants() ? Convert(times, TimestampType()) : times;
   std::vector<int64_t> numbers = ToNumbers(*micro);

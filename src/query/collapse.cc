@@ -18,7 +18,7 @@ class Collapser {
     if (!next && !carried_) return {};
     OrderedVersions rows(next && carried_ ? Concatenate({carried_, *next})
                                           : next.value_or(carried_));
-    const std::vector<uint64_t> hashes = HashesOf(*rows.versions);
+    const std::vector<uint64_t> hashes = RowHashes(*rows.versions);
     std::vector<int32_t> picks;
     std::vector<Span> spans;
     std::vector<VersionNote> notes;
@@ -49,7 +49,7 @@ class Collapser {
   }
 
  private:
-  std::vector<uint64_t> HashesOf(const arrow::RecordBatch& versions) const {
+  std::vector<uint64_t> RowHashes(const arrow::RecordBatch& versions) const {
     std::vector<uint64_t> sums(versions.num_rows());
     for (int column = 0; const Array& values : ValuesOf(versions))
       AddHashes(*values, ColumnSeed(seed_, ++column), sums);

@@ -33,9 +33,7 @@ class Comparer {
       : definition_(std::move(definition)), is_timed_(is_timed) {
     for (const std::string& name : chosen) chosen_.insert(definition_.Require(name, "--column"));
     arrow::FieldVector fields;
-    for (const size_t key : definition_.KeyColumns()) {
-      fields.push_back(arrow::field(definition_.columns[key].name, definition_.columns[key].type));
-    }
+    for (const Column& key : definition_.Key()) fields.push_back(arrow::field(key.name, key.type));
     NameIndex taken(arrow::Schema(fields).field_names());
     const auto add = [&](const std::string& name, const Type& type) {
       fields.push_back(arrow::field(taken.AddUnique(name, "diff_"), type));
@@ -67,8 +65,7 @@ class Comparer {
     for (const size_t i : definition_.AllColumns()) {
       const bool is_chosen = chosen_.contains(i);
       if (!definition_.columns[i].compared && !is_chosen) continue;
-      std::vector<uint64_t> hashes(versions.num_rows());
-      AddHashes(*versions.columns()[i], definition_.seed, hashes);
+      const std::vector<uint64_t> hashes = HashesOf(*versions.columns()[i], definition_.seed);
       for (VersionPair& pair : pairs) {
         if (pair.before < 0 || pair.after < 0 || hashes[pair.before] == hashes[pair.after])
           continue;

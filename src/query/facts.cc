@@ -16,8 +16,7 @@ namespace {
 
 // The key's columns under the names that the facts have for them.
 std::vector<Column> FactKey(const TableDefinition& definition, const JoinOptions& options) {
-  std::vector<Column> key;
-  for (const size_t i : definition.KeyColumns()) key.push_back(definition.columns[i]);
+  std::vector<Column> key = definition.Key();
   if (options.at.empty()) WrongCall("--at must name the facts' column of dates or times");
   if (!options.on.empty() && options.on.size() != key.size()) {
     WrongCall("--on must name ", key.size(), " columns, one for each part of the key");

@@ -47,8 +47,7 @@ Matches::Matches(TableHandle table, TableState state, VersionPresenter presenter
 void Matches::Find(const RecordSorter<Fact>& facts) {
   const Context& context = table_.context;
   const TableDefinition definition = state_.definition.OrDeclared();
-  std::vector<Column> key;
-  for (const size_t i : definition.KeyColumns()) key.push_back(definition.columns[i]);
+  const std::vector<Column> key = definition.Key();
   const auto scan = ScanWith("matching", [&](int64_t task, const FoundVersions& found) {
     std::vector<PlacedVersion> versions;
     if (found.spans.empty()) return versions;

@@ -19,10 +19,8 @@ VersionNote NoteOf(std::span<const Version> versions, const Version* version) {
 void AddKeysOf(const TableHandle& table, const TableState& state, std::vector<Span> versions,
                RecordSorter<uint64_t>& hashes) {
   if (versions.empty()) return;
-  std::vector<Column> key;
-  for (const size_t place : state.definition.KeyColumns())
-    key.push_back(state.definition.columns[place]);
-  ForEachBatch(table.context, VersionsById(table, state, key, std::move(versions)),
+  ForEachBatch(table.context,
+               VersionsById(table, state, state.definition.Key(), std::move(versions)),
                [&](int worker, const Batch& rows) {
                  for (const KeyHash& hash : HashKeys(ValuesOf(*rows), state.definition.seed))
                    hashes.Add(worker, {&hash.high, 1});
@@ -33,9 +31,7 @@ void AddKeysOf(const TableHandle& table, const TableState& state, std::vector<Sp
 
 VersionNumbers::VersionNumbers(const TableHandle& table, const TableState& state)
     : timeline_(state.timeline()), index_(table, state) {
-  IndexRun files = state.cold;
-  for (const IndexRun& run : state.runs) Append(files, run);
-  for (const RunFile& file : files)
+  for (const RunFile& file : IndexFilesOf(state))
     first_start_ = std::min(first_start_, timeline_.Floor(file.instants.least));
 }
 

@@ -72,7 +72,7 @@ VersionPresenter::VersionPresenter(const TableDefinition& definition,
   }
   schema_ = arrow::schema(fields);
   if (!keyed && !needs_notes_) return;
-  for (const size_t key : definition.KeyColumns()) key_.push_back(Scanned(definition.columns[key]));
+  for (const Column& key : definition.Key()) key_.push_back(Scanned(key));
 }
 
 int VersionPresenter::Scanned(const Column& column) {

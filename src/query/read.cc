@@ -105,8 +105,7 @@ std::vector<std::vector<Version>> VersionsOfKeys(const TableHandle& table, const
     keys.push_back(HashOfKey(definition, text));
     hashes.push_back(keys.back().high);
   }
-  std::ranges::sort(hashes);
-  hashes.erase(std::ranges::unique(hashes).begin(), hashes.end());
+  SortUnique(hashes);
   const std::vector<Statement> statements =
       StatementIndex(table, state, kDawn, std::ssize(hashes)).Probe(hashes);
   std::vector<std::vector<Version>> versions;

@@ -20,7 +20,7 @@ namespace {
 
 std::vector<std::string> KeyNamesOf(const TableDefinition& definition) {
   std::vector<std::string> names;
-  for (const size_t key : definition.KeyColumns()) names.push_back(definition.columns[key].name);
+  for (const Column& key : definition.Key()) names.push_back(key.name);
   return names;
 }
 

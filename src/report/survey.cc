@@ -8,12 +8,10 @@
 #include <unordered_map>
 
 #include "base/text.h"
-#include "hashing/hashing.h"
+#include "table/churn.h"
 #include "table/index.h"
 #include "table/ledger.h"
 #include "table/rows_by_id.h"
-#include "table/scan.h"
-#include "table/spans.h"
 
 namespace zipchain {
 namespace {
@@ -71,47 +69,22 @@ void CountKey(Instant first_day, bool sampled, ThreadSurvey& part) {
 
 std::vector<ColumnChurn> Churn(const TableHandle& table, const TableState& state,
                                const std::vector<std::pair<Span, Span>>& steps, double share) {
-  std::vector<Column> compared;
-  std::ranges::copy_if(state.definition.columns, std::back_inserter(compared), &Column::compared);
-  std::vector<Span> wanted;
-  for (const auto& [before, after] : steps) Append(wanted, std::array{before, after});
-  std::ranges::sort(wanted);
-  wanted.erase(std::ranges::unique(wanted).begin(), wanted.end());
-
-  const size_t width = compared.size();
-  std::vector<uint32_t> hashes(wanted.size() * width);
-  const auto hashes_of = [&](const Span& span) {
-    return hashes.data() + ((std::ranges::lower_bound(wanted, span) - wanted.begin()) * width);
-  };
-  ForEachBatch(table.context, VersionsById(table, state, compared, wanted),
-               [&](int /*worker*/, const Batch& versions) {
-                 std::vector<uint32_t*> places;
-                 for (const Span& span : SpansOf(*versions)) places.push_back(hashes_of(span));
-                 for (size_t column = 0; column < width; ++column) {
-                   std::vector<uint64_t> sums(places.size());
-                   AddHashes(*versions->columns()[column], state.definition.seed, sums);
-                   for (size_t i = 0; i < sums.size(); ++i)
-                     places[i][column] = static_cast<uint32_t>(sums[i]);
-                 }
-               });
-
-  std::vector<ColumnChurn> churn;
-  for (const Column& column : compared) churn.push_back({column.name});
+  std::vector<RowPair> pairs;
+  std::vector<Span> versions;
   for (const auto& [before, after] : steps) {
-    const uint32_t* old_hashes = hashes_of(before);
-    const uint32_t* new_hashes = hashes_of(after);
-    std::vector<size_t> changed;
-    for (size_t column = 0; column < width; ++column) {
-      if (old_hashes[column] != new_hashes[column]) changed.push_back(column);
-    }
-    for (const size_t column : changed) ++churn[column].versions;
-    if (changed.size() == 1) ++churn[changed[0]].alone;
+    pairs.emplace_back(before.row, after.row);
+    Append(versions, std::array{before, after});
   }
+  std::vector<ColumnChurn> churn =
+      ChurnBetween(table.context, state.definition, pairs,
+                   [&](const std::vector<Column>& columns, const std::vector<RowId>& /*rows*/) {
+                     return VersionsById(table, state, columns, std::move(versions));
+                   });
   for (ColumnChurn& column : churn) {
     column.versions = std::llround(static_cast<double>(column.versions) / share);
     column.alone = std::llround(static_cast<double>(column.alone) / share);
   }
-  std::ranges::stable_sort(churn, std::greater(), &ColumnChurn::versions);
+
   return churn;
 }
 

@@ -5,7 +5,6 @@
 
 #include <arrow/array.h>
 #include <arrow/buffer.h>
-#include <arrow/util/bitmap_generate.h>
 
 #include <algorithm>
 #include <bit>
@@ -199,7 +198,7 @@ class Unpacker {
     } else if (type->id() == TypeId::BOOL || type->id() == TypeId::STRUCT) {
       std::vector<uint8_t> flags(rows.size());
       TakeNumbers(rows, flags.data(), 1);
-      if (type->id() == TypeId::BOOL) data->buffers.push_back(BitsOf(flags));
+      if (type->id() == TypeId::BOOL) data->buffers.push_back(BitmapOf(flags));
     } else if (type->byte_width() == 1) {
       words(uint8_t{});
     } else if (type->byte_width() == 2) {
@@ -210,19 +209,12 @@ class Unpacker {
       words(uint64_t{}, type->byte_width() / 8);
     }
     data->null_count = std::ranges::count(tags_, 0);
-    if (data->null_count > 0) data->buffers[0] = BitsOf(tags_);
+    if (data->null_count > 0) data->buffers[0] = BitmapOf(tags_);
     for (const auto& field : type->fields()) data->child_data.push_back(Take(field->type(), rows));
     return data;
   }
 
  private:
-  static std::shared_ptr<arrow::Buffer> BitsOf(const std::vector<uint8_t>& flags) {
-    auto bits = Unwrap(arrow::AllocateEmptyBitmap(std::ssize(flags)));
-    arrow::internal::GenerateBitsUnrolled(bits->mutable_data(), 0, std::ssize(flags),
-                                          [at = flags.data()]() mutable { return *at++ != 0; });
-    return bits;
-  }
-
   template <typename Word>
   void TakeNumbers(std::span<const int32_t> rows, Word* out, size_t stride) {
     static constexpr auto kMasks = [] {

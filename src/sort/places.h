@@ -11,6 +11,7 @@
 
 #include "base/bounds.h"
 #include "base/context.h"
+#include "values/plain_values.h"
 
 namespace zipchain {
 
@@ -37,9 +38,8 @@ inline PlaceRange PlacesOf(int64_t least, int64_t most) {
 
 // The `index`th of `count` nearly equal parts.
 inline PlaceRange PartOf(PlaceRange whole, int64_t index, int64_t count) {
-  __extension__ using Wide = unsigned __int128;
   const auto edge = [&](int64_t i) {
-    return whole.least + static_cast<uint64_t>((Wide{whole.most - whole.least} + 1) * i / count);
+    return whole.least + static_cast<uint64_t>((UInt128{whole.most - whole.least} + 1) * i / count);
   };
   return {edge(index), edge(index + 1) - 1};
 }

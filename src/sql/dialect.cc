@@ -18,12 +18,6 @@ Engine EngineOf(const std::string& name) {
   return Engine::kDuckDb;
 }
 
-std::string Enclosed(const std::string& text, char quote) {
-  std::string out(1, quote);
-  for (const char c : text) out.append(c == quote ? 2 : 1, c);
-  return out + quote;
-}
-
 }  // namespace
 
 std::string OwnPrefix(const std::vector<std::string>& names) {

@@ -80,6 +80,10 @@ std::shared_ptr<FileTree> OpenFileTree(const std::string& location);
 
 std::string Child(const std::string& folder, const std::string& name);
 std::string Parent(const std::string& name);
+// Whether Hive and Spark pass over a file or a folder of this name.
+inline bool IsHidden(std::string_view name) {
+  return name.starts_with('_') || name.starts_with('.');
+}
 
 // A folder of `tree` as a tree of its own.
 std::shared_ptr<FileTree> OpenSubtree(std::shared_ptr<FileTree> tree, std::string folder);

@@ -138,6 +138,12 @@ std::vector<size_t> TableDefinition::KeyColumns() const {
   return keys;
 }
 
+std::vector<Column> TableDefinition::Key() const {
+  std::vector<Column> key;
+  for (const size_t place : KeyColumns()) key.push_back(columns[place]);
+  return key;
+}
+
 std::vector<size_t> TableDefinition::AllColumns() const {
   std::vector<size_t> all(columns.size());
   std::iota(all.begin(), all.end(), 0);

@@ -84,6 +84,7 @@ struct TableDefinition {
   // The same, or a wrong call that names `flag`.
   size_t Require(std::string_view name, std::string_view flag) const;
   std::vector<size_t> KeyColumns() const;
+  std::vector<Column> Key() const;
   std::vector<size_t> AllColumns() const;
   std::vector<std::string> Names() const;
   bool IsKey(size_t column) const;

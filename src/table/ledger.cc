@@ -99,9 +99,8 @@ std::vector<FileRef> FilesOf(FileTree& storage, const TableState& state) {
   Append(files, state.archives);
   Append(files, ReadLedger(storage, state).rows);
   Append(files, state.ends);
-  Append(files, state.cold);
   Append(files, state.forgotten.erased);
-  for (const IndexRun& run : state.runs) Append(files, run);
+  Append(files, IndexFilesOf(state));
   return files;
 }
 

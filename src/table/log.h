@@ -60,8 +60,4 @@ class Transaction {
 CommitResult Transact(const TableHandle& table,
                       const std::function<std::optional<CommitResult>(Transaction&)>& attempt);
 
-CommitResult CreateTable(const TableHandle& table, const TableOptions& options);
-CommitResult Restore(const TableHandle& table, int64_t commit);
-CommitResult RenameColumn(const TableHandle& table, const std::string& from, const std::string& to);
-
 }  // namespace zipchain

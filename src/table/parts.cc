@@ -22,7 +22,8 @@ PartNumbers::PartNumbers(TableDefinition definition) : definition_(std::move(def
   for (const std::string& name : definition_.parts) {
     // A part that was named before the column had its type may be no value of it.
     const auto value = Guard([&] { return ValueOf(name); });
-    if (value.ok()) by_hash_.emplace(HashesOf(*value)[0], definition_.PartNamed(name));
+    if (value.ok())
+      by_hash_.emplace(HashesOf(**value, definition_.seed)[0], definition_.PartNamed(name));
   }
 }
 
@@ -30,15 +31,9 @@ Array PartNumbers::ValueOf(const std::string& name) const {
   return name == kNullPart ? Nulls(type_, 1) : Convert(FromTexts({name}), type_, {Zone("UTC")});
 }
 
-std::vector<uint64_t> PartNumbers::HashesOf(const Array& values) const {
-  std::vector<uint64_t> hashes(values->length());
-  AddHashes(*values, definition_.seed, hashes);
-  return hashes;
-}
-
 std::vector<PartId> PartNumbers::Of(const Array& values, const std::vector<bool>& ignored) {
   constexpr size_t kMostBytes = 255;
-  const std::vector<uint64_t> hashes = HashesOf(values);
+  const std::vector<uint64_t> hashes = HashesOf(*values, definition_.seed);
   std::vector<PartId> parts(hashes.size());
   std::unordered_map<uint64_t, PartId> in_batch;
   for (size_t row = 0; row < hashes.size(); ++row) {
@@ -64,7 +59,8 @@ std::string PartNumbers::NameFor(const std::string& text) const {
   const auto value = Guard([&] { return ValueOf(text); });
   if (!value.ok()) WrongCall("--part ", value.status().message());
   const std::scoped_lock lock(mutex_);
-  if (const auto known = by_hash_.find(HashesOf(*value)[0]); known != by_hash_.end())
+  if (const auto known = by_hash_.find(HashesOf(**value, definition_.seed)[0]);
+      known != by_hash_.end())
     return definition_.parts[known->second - 1];
   return (*value)->IsNull(0) ? kNullPart : ValueText(*value, 0);
 }

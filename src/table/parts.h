@@ -31,7 +31,6 @@ class PartNumbers {
 
  private:
   Array ValueOf(const std::string& name) const;
-  std::vector<uint64_t> HashesOf(const Array& values) const;
 
   TableDefinition definition_;
   Type type_;

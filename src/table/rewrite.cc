@@ -74,9 +74,7 @@ class RowsRewriter {
   // By their values, since a row whose load was dropped is in no statement.
   bool FindKeys(const TableDefinition& definition, const SpanFile& file, const ErasedKeys& keys,
                 RecordSorter<RowId>& gone) const {
-    ScanSelection selection{.dormant = true, .files = {{file}}};
-    for (const size_t key : definition.KeyColumns())
-      selection.columns.push_back(definition.columns[key]);
+    const ScanSelection selection{.columns = definition.Key(), .dormant = true, .files = {{file}}};
     std::atomic<bool> found = false;
     ForEachBatch(table_.context, Scan(table_, {}, selection, "looking for the keys"),
                  [&](int worker, const Batch& rows) {

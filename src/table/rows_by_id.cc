@@ -44,8 +44,7 @@ Tasks<Batch> RowsById(std::shared_ptr<FileTree> storage, std::vector<SpanFile> f
 
 Tasks<Batch> VersionsById(const TableHandle& table, const TableState& state,
                           std::vector<Column> columns, std::vector<Span> versions) {
-  std::ranges::sort(versions);
-  versions.erase(std::ranges::unique(versions).begin(), versions.end());
+  SortUnique(versions);
   const auto wanted = std::make_shared<const std::vector<Span>>(std::move(versions));
   const auto within = [wanted](Bounds<RowId> rows) {
     return std::span(std::ranges::lower_bound(*wanted, rows.least, {}, &Span::row),

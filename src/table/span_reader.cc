@@ -12,8 +12,8 @@
 #include "base/error.h"
 #include "base/memory_plan.h"
 #include "encoded/parquet_column.h"
+#include "encoded/parquet_reader.h"
 #include "values/convert.h"
-#include "values/parquet.h"
 
 namespace zipchain {
 

@@ -84,6 +84,12 @@ int64_t CountOf(const IndexRun& run) {
   return count;
 }
 
+std::vector<RunFile> IndexFilesOf(const TableState& state) {
+  std::vector<RunFile> files = state.cold;
+  for (const IndexRun& run : state.runs) Append(files, run);
+  return files;
+}
+
 uint64_t DigestOf(const Statement& statement, bool of_snapshot) {
   const uint64_t key = Combine(statement.hash_high, statement.hash_low);
   return Combine(Combine(key, of_snapshot ? 0 : statement.instant),

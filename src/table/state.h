@@ -151,6 +151,8 @@ struct TableState {
 };
 
 int64_t CountOf(const IndexRun& run);
+// Of the cold run and of all others.
+std::vector<RunFile> IndexFilesOf(const TableState& state);
 // A statement's share in Load::digest. That of a snapshot leaves out its one instant, so that an
 // import can carry a row's share from day to day.
 uint64_t DigestOf(const Statement& statement, bool of_snapshot = false);

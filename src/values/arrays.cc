@@ -197,6 +197,13 @@ Array Nulls(const Type& type, int64_t length) {
   return Unwrap(arrow::MakeArrayOfNull(type, length));
 }
 
+std::shared_ptr<arrow::Buffer> BitmapOf(std::span<const uint8_t> flags) {
+  auto bitmap = Unwrap(arrow::AllocateEmptyBitmap(std::ssize(flags)));
+  arrow::internal::GenerateBitsUnrolled(bitmap->mutable_data(), 0, std::ssize(flags),
+                                        [flag = flags.data()]() mutable { return *flag++ != 0; });
+  return bitmap;
+}
+
 Batch MakeBatch(const std::vector<std::string>& names, const std::vector<Array>& columns) {
   arrow::FieldVector fields;
   for (size_t i = 0; i < names.size(); ++i) {

@@ -33,6 +33,8 @@ Array MapLeaves(const Array& array, const std::function<Array(const Array&)>& ma
 
 Array FromTexts(const std::vector<std::string>& texts);
 Array Nulls(const Type& type, int64_t length);
+// With a bit set for each byte that is not 0.
+std::shared_ptr<arrow::Buffer> BitmapOf(std::span<const uint8_t> flags);
 Batch MakeBatch(const std::vector<std::string>& names, const std::vector<Array>& columns);
 
 // Integers, dates and timestamps as plain numbers, in which `null` stands for NULL.

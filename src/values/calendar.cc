@@ -29,7 +29,7 @@ int64_t Relabel(int64_t day) {
 
 Instant WallClockOf(Instant utc, const WrittenTimes& times) {
   // Java's old zones know nothing before 1900, and give it today's standard time.
-  constexpr Instant kYear1900 = -25'567 * kDay;
+  constexpr Instant kYear1900 = StartOfYear(1900);
   constexpr Instant kAWinter = 21'930 * kDay;
   constexpr Instant kASummer = kAWinter + (182 * kDay);
   const Zone& zone = times.zone;

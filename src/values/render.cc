@@ -42,15 +42,6 @@ Renderer Number(const Array& array, Notation notation) {
   };
 }
 
-// Arrow's own text has an exponent where the number is small.
-void AppendDecimal(const arrow::Decimal128& value, size_t scale, std::string& out) {
-  std::string digits = arrow::Decimal128(arrow::Decimal128::Abs(value)).ToIntegerString();
-  if (digits.size() <= scale) digits.insert(0, scale + 1 - digits.size(), '0');
-  if (scale > 0) digits.insert(digits.size() - scale, 1, '.');
-  if (value.IsNegative()) out += '-';
-  out += digits;
-}
-
 Renderer Timestamp(const Array& array, Notation notation) {
   const auto unit = static_cast<const arrow::TimestampType&>(*array->type()).unit();
   const int64_t factor = std::array<int64_t, 4>{kSecond, 1000, 1, 1}.at(unit);
@@ -169,7 +160,9 @@ Renderer NotNull(const Array& array, Notation notation, int depth) {
       return [&numbers = static_cast<const arrow::Decimal128Array&>(*array),
               scale = static_cast<const arrow::DecimalType&>(*array->type()).scale()](
                  int64_t i, std::string& out) {
-        AppendDecimal(arrow::Decimal128(numbers.GetValue(i)), std::max(scale, 0), out);
+        // Arrow's own text has an exponent where the number is small.
+        out +=
+            WithPoint(arrow::Decimal128(numbers.GetValue(i)).ToIntegerString(), std::max(scale, 0));
       };
     case Id::LIST:
     case Id::MAP:
@@ -204,6 +197,13 @@ std::string ValueText(const Array& array, int64_t index) {
   std::string text;
   MakeRenderer(array->Slice(index, 1), Notation::kText)(0, text);
   return text;
+}
+
+std::string WithPoint(std::string digits, size_t scale) {
+  const size_t sign = digits.starts_with('-') ? 1 : 0;
+  if (digits.size() - sign <= scale) digits.insert(sign, scale + 1 + sign - digits.size(), '0');
+  if (scale > 0) digits.insert(digits.size() - scale, 1, '.');
+  return digits;
 }
 
 char HiveSeparator(int depth) {

@@ -21,6 +21,9 @@ using Renderer = std::function<void(int64_t index, std::string& out)>;
 Renderer MakeRenderer(const Array& array, Notation notation);
 std::string ValueText(const Array& array, int64_t index);
 
+// The digits of a whole number, as those of a decimal with so many after its point.
+std::string WithPoint(std::string digits, size_t scale);
+
 // What Hive puts between the items of a value at this depth; the columns are at depth 0.
 char HiveSeparator(int depth);
 

@@ -164,10 +164,7 @@ class TypeParser {
 
 std::string ChildName(const std::string& name) {
   const auto plain = [](uint8_t c) { return std::isalnum(c) != 0 || c == '_'; };
-  if (!name.empty() && std::ranges::all_of(name, plain)) return name;
-  std::string quoted = "`";
-  for (const char c : name) quoted.append(c == '`' ? 2 : 1, c);
-  return quoted + "`";
+  return !name.empty() && std::ranges::all_of(name, plain) ? name : Enclosed(name, '`');
 }
 
 }  // namespace

@@ -17,8 +17,8 @@ namespace date = arrow_vendored::date;
 // days fall on the same weekdays, and any 28 years in a century have one of each kind.
 Instant WithinListedYears(Instant utc) {
   using std::chrono::year;
-  constexpr Instant kYear2038 = 24'837 * kDay;
-  constexpr Instant kFourCenturies = 146'097 * kDay;
+  constexpr Instant kYear2038 = StartOfYear(2038);
+  constexpr Instant kFourCenturies = StartOfYear(2400) - StartOfYear(2000);
   if (utc < kYear2038) return utc;
   utc = kYear2038 + ((utc - kYear2038) % kFourCenturies);
   const year own =

@@ -144,3 +144,12 @@ def test_a_table_that_lacks_one_of_its_shards_is_behind(z):
     assert (night(z, 1)[0], behind(z, 1)) == (5, ["a"])
     write("site/y.csv", "id,shard\n2,y\n")
     assert (night(z, 1)[0], behind(z, 1)) == (0, [])
+
+
+def test_lines_are_aligned_by_their_width_on_a_terminal(z):
+    for name in ("用户表", "orders"):
+        z(f"init all/{name} --key id")
+    assert [line.split("-")[0] for line in z("status all").splitlines()[1:]] == [
+        "orders  ",
+        "用户表  ",
+    ]

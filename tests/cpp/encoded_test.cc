@@ -13,11 +13,11 @@
 #include "base/error.h"
 #include "cpp/random_arrays.h"
 #include "encoded/parquet_file.h"
+#include "encoded/parquet_reader.h"
 #include "hashing/hashing.h"
 #include "input/input_file.h"
 #include "storage/local.h"
 #include "values/convert.h"
-#include "values/parquet.h"
 
 namespace zipchain::test {
 namespace {

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "cpp/memory_storage.h"
 #include "output/row_stream.h"
+#include "table/commands.h"
 #include "table/log.h"
 
 namespace zipchain::test {

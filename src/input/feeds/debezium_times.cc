@@ -26,8 +26,10 @@ int64_t UnitOfType(const SourceType& type) {
 int64_t UnitOfSize(const JsonValue& value, const FeedColumn& column, int64_t count) {
   constexpr int64_t kDayMillis = kDay / 1000;
   const int64_t day = count / kDayMillis;  // if it is of milliseconds
-  constexpr int64_t kYear1800 = -62'091, kYear2200 = 84'006, kYear9999 = 2'932'532,
-                    kYear10000 = 2'932'897;
+  constexpr int64_t kYear1800 = DayNumber(StartOfYear(1800));
+  constexpr int64_t kYear2200 = DayNumber(StartOfYear(2200));
+  constexpr int64_t kYear9999 = DayNumber(StartOfYear(9999));
+  constexpr int64_t kYear10000 = DayNumber(StartOfYear(10000));
   if (day / 1000 >= 2 * kYear10000) return 1;
   if (day >= kYear10000 || day <= -kYear10000) return 1000;
   if ((day >= kYear1800 && day < kYear2200) || day >= kYear9999) return kMillisecondNanos;

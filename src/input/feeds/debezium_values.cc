@@ -9,6 +9,7 @@
 #include "input/feeds/debezium_times.h"
 #include "input/feeds/spelling.h"
 #include "values/nested_text.h"
+#include "values/render.h"
 
 namespace zipchain {
 namespace {
@@ -34,10 +35,7 @@ std::optional<std::string> DecimalOfBase64(std::string_view base64, size_t scale
                            ? std::to_string(static_cast<int64_t>(
                                  Unwrap(arrow::Decimal128::FromBigEndian(data, size)).low_bits()))
                            : Unwrap(arrow::Decimal256::FromBigEndian(data, size)).ToIntegerString();
-  const size_t sign = digits.starts_with('-') ? 1 : 0;
-  if (digits.size() - sign <= scale) digits.insert(sign, scale + 1 + sign - digits.size(), '0');
-  if (scale > 0) digits.insert(digits.size() - scale, 1, '.');
-  return digits;
+  return WithPoint(std::move(digits), scale);
 }
 
 bool IsNumberText(std::string_view text) {

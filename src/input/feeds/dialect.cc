@@ -38,7 +38,7 @@ FeedNote NoteWithTime(const JsonValue& message, const char* name, Instant unit) 
   const auto number = ParseInteger(time.text);
   if (!number || *number < 0) Malformed(Cat("its \"", name, "\" is not a time since 1970"));
   // Some producers count in a finer unit than the format says.
-  constexpr Instant kYear5000 = 1'106'685 * kDay;
+  constexpr Instant kYear5000 = StartOfYear(5000);
   return {.utc = *number < kYear5000 / unit ? *number * unit : FromEpochNumber(*number),
           .time = FeedNote::Time::kKnown};
 }

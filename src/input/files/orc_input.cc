@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "encoded/orc_column.h"
+#include "encoded/orc_tail.h"
 #include "input/files/columnar.h"
 #include "storage/ranged.h"
 #include "values/calendar.h"
-#include "values/orc_tail.h"
 
 namespace zipchain {
 namespace {

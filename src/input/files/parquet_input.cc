@@ -4,8 +4,8 @@
 
 #include "base/parallel.h"
 #include "encoded/parquet_column.h"
+#include "encoded/parquet_reader.h"
 #include "input/files/columnar.h"
-#include "values/parquet.h"
 
 namespace zipchain {
 namespace {

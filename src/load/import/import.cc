@@ -34,9 +34,9 @@ struct Adopted {
 
 // Tables give 0001-01-01, 1900-01-01 or 1970-01-01 as the start of what has always been. No job ran
 // on each day since, so up to here only the days with a change count as snapshots.
-constexpr Instant kFirstNightlyDay = 365 * kDay;
+constexpr Instant kFirstNightlyDay = StartOfYear(1971);
 // A later last snapshot is a slip, which would make a load of every day up to it.
-constexpr Instant kLastNightlyDay = 84'006 * kDay;
+constexpr Instant kLastNightlyDay = StartOfYear(2200);
 
 // A row is written with the interval that it claims, or with an empty one if that makes no sense.
 Span AsWritten(const Claim& claim, RowId first_row) {
@@ -266,6 +266,7 @@ ImportResult Import(const TableHandle& table, const Input& input, const ImportOp
   static_cast<CommitResult&>(result) = Transact(table, [&](Transaction& transaction) {
     return Importer(table, transaction, input, source, options).Run(result);
   });
+  Append(result.warnings, source.warnings());
   return result;
 }
 

@@ -31,8 +31,8 @@ TableDefinition Admitted(const OpenedInput& source, TableState& state) {
 
 // `end` is as it was written.
 Instant HalfOpenEnd(Instant end, const Timeline& timeline) {
-  constexpr Instant kLastDay = 2'932'896 * kDay;  // 9999-12-31
-  constexpr Instant kYear2099 = 47'117 * kDay;
+  constexpr Instant kLastDay = StartOfYear(10000) - kDay;
+  constexpr Instant kYear2099 = StartOfYear(2099);
   if (end == kNoInstant) return timeline.open_end ? kUnknown : kForever;
   if (end >= timeline.open_end.value_or(kLastDay)) return kForever;
   // So late an end is another spelling of the open end, and must not pass for a deletion.

@@ -66,9 +66,7 @@ class HivePublication {
     std::optional<FolderRecord> found = ReadRecord(storage_, Pending());
     if (!found) found = ReadRecord(storage_, Child(folder_, kRecordName));
     std::vector<std::string> entries = storage_.List(folder_);
-    std::erase_if(entries, [](const std::string& name) {
-      return name.starts_with('_') || name.starts_with('.');
-    });
+    std::erase_if(entries, IsHidden);
     if (found) found = Claimed(*found, state_.definition, options.adopt, storage_.Locate(folder_));
     if (found || entries.empty()) {
       if (found) old_ = *found;
@@ -92,7 +90,7 @@ class HivePublication {
   std::map<std::string, int64_t> FilesIn(const std::string& folder) const {
     std::map<std::string, int64_t> files;
     for (const std::string& name : storage_.List(folder)) {
-      if (!name.starts_with('_') && !name.starts_with('.'))
+      if (!IsHidden(name))
         files[name] = storage_.Stat(Child(folder, name)).value_or(FileInfo()).bytes;
     }
     return files;

@@ -2,13 +2,13 @@
 
 #include "base/context.h"
 #include "base/text.h"
+#include "encoded/bits.h"
+#include "encoded/protobuf.h"
 
 namespace zipchain::iceberg {
 
 AvroEncoder& AvroEncoder::Long(int64_t value) {
-  uint64_t zigzag = (static_cast<uint64_t>(value) << 1) ^ static_cast<uint64_t>(value >> 63);
-  for (; zigzag >= 0x80; zigzag >>= 7) encoded_ += static_cast<char>(zigzag | 0x80);
-  encoded_ += static_cast<char>(zigzag);
+  encoded_ += protobuf::Varint(ToZigZag(value));
   return *this;
 }
 

@@ -7,8 +7,8 @@
 #include <parquet/file_reader.h>
 
 #include "base/error.h"
+#include "encoded/parquet_reader.h"
 #include "publish/iceberg/schema.h"
-#include "values/parquet.h"
 
 namespace zipchain::iceberg {
 namespace {

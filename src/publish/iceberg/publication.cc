@@ -61,10 +61,8 @@ class Publication {
  private:
   void CheckOwnership() {
     const std::string& place = folder_.location;
-    const auto is_visible = [](const std::string& name) {
-      return !name.starts_with('_') && !name.starts_with('.');
-    };
-    if (!base_.exists() && std::ranges::any_of(files_.List(""), is_visible) &&
+
+    if (!base_.exists() && !std::ranges::all_of(files_.List(""), IsHidden) &&
         !files_.Stat(kRecordName)) {
       Refuse(place, " has files that zipchain did not write; choose an empty folder");
     }

@@ -145,8 +145,7 @@ bool Revision::HoldsForgotten(const DataFile& file) const {
     if (span.end <= state_.frozen_until()) return true;
     rows.push_back(span.row);
   }
-  std::ranges::sort(rows);
-  rows.erase(std::ranges::unique(rows).begin(), rows.end());
+  SortUnique(rows);
   std::atomic<int64_t> missing = std::ssize(rows);
   ForEachBatch(
       table_.context,

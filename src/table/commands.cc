@@ -1,0 +1,65 @@
+#include "table/commands.h"
+
+#include "base/error.h"
+#include "table/description.h"
+
+namespace zipchain {
+
+CommitResult CreateTable(const TableHandle& table, const TableOptions& options) {
+  FileTree& storage = *table.storage;
+  TableState state;
+  state.summary.commit = -1;
+  state.definition = TableDefinition::From(options, RandomBits());
+  const auto info = storage.Stat("");
+  const std::vector<std::string> names = storage.List("");
+  // A killed init leaves a log folder with no entry.
+  const bool vacant = names.empty() || names == std::vector<std::string>{"log"};
+  if (!IsTable(storage)) {
+    if (!vacant || (info && !info->is_folder)) {
+      WrongCall(storage.Locate(""), " exists and is not an empty folder; choose another path");
+    }
+    const auto result = Transaction(table, std::move(state)).Commit({.operation = "init"});
+    if (result) return *result;
+  }
+  if (!options.if_not_exists) WrongCall(storage.Locate(""), " is already a zipchain table");
+  const TableState found = ReadNewest(storage);
+  if (const auto differences = Disagreements(found.definition, options); !differences.empty())
+    WrongCall(storage.Locate(""), " is another table than the flags say: its ",
+              Join(differences, "; its "));
+  return {.commit = found.commit(), .operation = "init"};
+}
+
+CommitResult Restore(const TableHandle& table, int64_t commit) {
+  return Transact(table, [&](Transaction& transaction) -> std::optional<CommitResult> {
+    TableState& state = transaction.state();
+    const CommitResult summary{.operation = "restore", .detail = Cat("to commit ", commit)};
+    if (commit == state.commit()) return transaction.Skip(summary);
+    const TableState head = std::exchange(state, ReadCommit(*table.storage, commit));
+    state.summary = head.summary;
+    state.reader_features.insert(head.reader_features.begin(), head.reader_features.end());
+    state.writer_features.insert(head.writer_features.begin(), head.writer_features.end());
+    state.unknown = head.unknown;
+    state.next_column = head.next_column;
+    state.next_load = head.next_load;
+    state.next_row = head.next_row;
+    state.horizon = head.horizon;
+    if (state.reshaped != head.reshaped) state.reshaped = head.commit() + 1;
+    state.generation = head.generation + 1;
+    return transaction.Commit(summary);
+  });
+}
+
+CommitResult RenameColumn(const TableHandle& table, const std::string& from,
+                          const std::string& to) {
+  return Transact(table, [&](Transaction& transaction) -> std::optional<CommitResult> {
+    TableDefinition& definition = transaction.state().definition;
+    const CommitResult summary{.operation = "rename",
+                               .detail = Cat(Quoted(from), " to ", Quoted(to))};
+    if (definition.columns[definition.Require(from, "rename")].name == to)
+      return transaction.Skip(summary);
+    definition.Rename(from, to);
+    return transaction.Commit(summary);
+  });
+}
+
+}  // namespace zipchain

@@ -1,0 +1,14 @@
+// The commands that write nothing but their log entry: init, restore and rename.
+#pragma once
+
+#include <string>
+
+#include "table/log.h"
+
+namespace zipchain {
+
+CommitResult CreateTable(const TableHandle& table, const TableOptions& options);
+CommitResult Restore(const TableHandle& table, int64_t commit);
+CommitResult RenameColumn(const TableHandle& table, const std::string& from, const std::string& to);
+
+}  // namespace zipchain
