@@ -62,9 +62,15 @@ class Scanner {
     std::vector<int32_t> places;
     spans.reserve(stored.size());
     places.reserve(stored.size());
+    // Most rows have their neighbour's interval, and no entry.
+    std::optional<std::pair<Instant, Instant>> unwanted;
     for (auto i = static_cast<int32_t>(first); i < end; ++i) {
+      const bool has_entry = !ends.empty() && ends[0].row == stored[i].row;
+      const std::pair interval(stored[i].start, stored[i].end);
+      if (!has_entry && interval == unwanted) continue;
       VersionsOf(stored[i], ends, versions);
       Choose(stored[i], versions);
+      if (!has_entry && versions.empty()) unwanted = interval;
       for (const Span& version : versions) {
         spans.push_back(version);
         places.push_back(i);

@@ -11,6 +11,7 @@ struct ScanSelection {
   std::vector<Column> columns;
   Period period;
   // Sees the versions of one stored row that meet the period, and leaves those to be given.
+  // Whether it leaves any depends on their starts and ends alone.
   std::function<void(std::vector<Span>& versions)> keep;
   // Also gives each stored row that starts no version, with an empty span.
   bool dormant = false;
