@@ -29,10 +29,10 @@ def copy_of(table: Path, name: str) -> Path:
     return shutil.copytree(table, table.with_name(name), copy_function=os.link)
 
 
-def history_of(table: Path, peer: DuckDb) -> object:
+def history_of(table: Path, peer: DuckDb, query: str = "FROM {}") -> object:
     out = table.with_name("history.parquet")
     zipchain("read", table, "-o", out)
-    digest = peer.digest(scan(out))
+    digest = peer.digest(f"({query.format(scan(out))})")
     out.unlink()
     return digest
 

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 BINARY = Path(sys.executable).parent / "zipchain"
 
@@ -23,14 +23,12 @@ class Run:
         return json.loads(self.printed)
 
 
-def zipchain(
-    *words: object, stdin: IO[bytes] | None = None, env: dict[str, str] | None = None
-) -> Run:
+def zipchain(*words: object, env: dict[str, str] | None = None) -> Run:
     """The whole process. GNU time starts it, since a child inherits its parent's peak memory."""
     with tempfile.NamedTemporaryFile("r") as usage:
         command = ["/usr/bin/time", "-f", "%M", "-o", usage.name, *map(str, [BINARY, *words])]
         began = time.perf_counter()
-        printed = subprocess.check_output(command, stdin=stdin, env=env, text=True)
+        printed = subprocess.check_output(command, env=env, text=True)
         return Run(time.perf_counter() - began, int(usage.read()) / 1024, printed)
 
 

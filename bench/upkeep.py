@@ -7,7 +7,7 @@ from statistics import median
 
 import duckdb
 import pyarrow.parquet
-from daily import REPEATS, apply, copy_of, warm
+from daily import REPEATS, apply, copy_of, history_of, warm
 from measure import Run, at_most, faster, require_equal, row, within, zipchain
 from peers import DuckDb, scan
 from workload import Workload, day
@@ -24,25 +24,15 @@ def in_parts(source: Path) -> Path:
         folder.mkdir(parents=True, exist_ok=True)
         for path in source.glob("*.parquet"):
             write(
-                f"SELECT *, ({PART} % {PARTS})::INT AS shard FROM {plain(path)}", folder / path.name
+                f"SELECT *, ({PART} % {PARTS})::INT AS shard FROM {scan(path)}", folder / path.name
             )
         (folder / "_SUCCESS").touch()
     return folder
 
 
-def plain(pattern: Path) -> str:
-    return f"read_parquet('{pattern}', hive_partitioning = false)"
-
-
 def write(query: str, path: Path) -> None:
     rows = pyarrow.table(duckdb.sql(query))
     pyarrow.parquet.write_table(rows, path, compression="snappy", row_group_size=1 << 17)
-
-
-def digest_of(table: Path, peer: DuckDb, query: str = "FROM {}") -> object:
-    out = table.with_name("history.parquet")
-    zipchain("read", table, "-o", out)
-    return peer.digest(f"({query.format(scan(out))})")
 
 
 def on_copies(table: Path, command: str, *words: object) -> tuple[Run, Path]:
@@ -65,12 +55,12 @@ def parts(workload: Workload, scratch: Path, peer: DuckDb) -> Path:
         apply(table, in_parts(workload.whole(0)), 0, "--snapshot")
 
     warm(whole := in_parts(workload.whole(1)))
-    write(f"FROM {plain(whole / '*.parquet')} WHERE shard = 0", one := scratch / "one.parquet")
+    write(f"FROM {scan(whole / '*.parquet')} WHERE shard = 0", one := scratch / "one.parquet")
     flags = ["--date", day(1), "--snapshot"]
     of_all, left = on_copies(parted, "apply", whole, *flags)
-    expected = digest_of(left, peer, "FROM {} WHERE shard = 0")
+    expected = history_of(left, peer, "FROM {} WHERE shard = 0")
     of_one, left = on_copies(parted, "apply", one, *flags, "--part", 0)
-    require_equal("the parts", digest_of(left, peer, "FROM {} WHERE shard = 0"), expected)
+    require_equal("the parts", history_of(left, peer, "FROM {} WHERE shard = 0"), expected)
     at_most(f"a snapshot of one part of {PARTS}, beside all", of_one.seconds, of_all.seconds, 0.2)
 
     seconds: dict[Path, list[float]] = {bare: [], parted: []}
@@ -78,7 +68,7 @@ def parts(workload: Workload, scratch: Path, peer: DuckDb) -> Path:
         warm(source := in_parts(workload.changes(number)))
         for table, times in seconds.items():
             times.append(apply(table, source, number, "--changes").seconds)
-    require_equal("the histories", digest_of(parted, peer), digest_of(bare, peer))
+    require_equal("the histories", history_of(parted, peer), history_of(bare, peer))
     what = "a day with parts and an overwritten column, beside a plain one"
     at_most(what, median(seconds[parted]), median(seconds[bare]), 1.3)
     return bare
@@ -98,7 +88,7 @@ def run(workload: Workload, scratch: Path) -> None:
 
     def check(words: list[object], expected: str) -> tuple[Run, Path]:
         done, left = on_copies(table, str(words[0]), *words[1:])
-        require_equal("the histories", digest_of(left, peer), peer.digest(f"({expected})"))
+        require_equal("the histories", history_of(left, peer), peer.digest(f"({expected})"))
         return done, left
 
     one, left = check(["erase", "--key-value", key], f"FROM {before} WHERE id <> '{key}'")

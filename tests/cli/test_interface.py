@@ -1,22 +1,15 @@
-"""Help, exit codes, configuration, backfill and the guards of the daily job."""
+"""Help, exit codes, configuration, backfill and what a terminal shows."""
 
-import functools
 import json
 import os
 import pty
 import re
-import resource
-import signal
 import subprocess
 from pathlib import Path
 
 import pytest
 from support import interface
-from support.program import day, write
-
-
-def keys(count, value="a"):
-    return "id,v\n" + "".join(f"{key},{value}\n" for key in range(count))
+from support.program import day, keys, write
 
 
 def on_terminal(z, command):
@@ -112,29 +105,6 @@ def test_backfill_goes_on_where_it_stopped_and_lists_missing_days(z):
     assert [line[2] for line in z.history()] == ["a", "x"]
 
 
-def test_a_snapshot_may_delete_only_so_many(z):
-    z("init t --key id")
-    z.load(1, keys(2000), "--snapshot")
-    z.fails(
-        3,
-        "apply t - --date 2022-01-02 --snapshot",
-        given=keys(1799),
-        saying=["201", "--max-delete"],
-    )
-    assert z.load(2, keys(1800), "--snapshot --dry-run")["closed"] == 200
-    assert z.load(2, keys(1700), "--snapshot --max-delete 15")["closed"] == 300
-    assert z.load(3, keys(1600), "--snapshot --max-delete 0")["closed"] == 100
-
-
-@pytest.mark.parametrize("flag", ["--replace", "--discard-later"])
-def test_changes_cannot_take_the_place_of_the_first_load(z, flag):
-    z("init t --key id")
-    z.load(1, keys(500), "--snapshot")
-    z.load(2, keys(500), "--snapshot")
-    z.fails(3, f"apply t - --date 2022-01-01 --changes {flag}", given=keys(5), saying=["--amend"])
-    assert z.load(1, keys(5), f"--changes {flag} --max-delete 100")["committed"]
-
-
 def test_a_terminal_gets_an_aligned_table_and_no_control_characters(z):
     z("init t --key id")
     z.load(1, "id,\x1b[2Jv\n张三,\x1b]0;x\x07\n1,\n")
@@ -150,31 +120,6 @@ def test_formulas_are_escaped_only_on_request(z):
     z.load(1, "id,n\n=1+1,-5\n")
     assert z.history()[0].startswith("=1+1,-5,")
     assert z.history("--escape-formulas")[0].startswith("'=1+1,-5,")
-
-
-def test_ctrl_c_stops_a_load_and_leaves_nothing(z, tmp_path):
-    z("init t --key id")
-    (tmp_path / "spill").mkdir()
-    process = z.start(
-        "apply t - --date 2022-01-01 --changes --temp-dir spill", stdin=subprocess.PIPE
-    )
-    process.stdin.write(keys(100_000).encode())  # more than a pipe holds, so it has begun to read
-    process.send_signal(signal.SIGINT)
-    assert process.wait() == 130
-    assert z.history() == [] and os.listdir("spill") == []
-
-
-def test_a_full_disk_leaves_the_table_and_the_old_output(z):
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
-
-    z("init t --key id")
-    apply = f"apply t {write('in.csv', keys(20_000))} --date 2022-01-01 --changes"
-    z.fails(1, apply, saying=["cannot write"], preexec_fn=limit)
-    z(apply)
-    out = write("out.csv", "old")
-    z.fails(1, "read t -o out.csv", saying=["cannot write"], preexec_fn=limit)
-    assert out.read_text() == "old" and sorted(os.listdir()) == ["in.csv", "out.csv", "t"]
 
 
 def test_vacuum_keeps_young_commits_and_verify_names_damage(z, tmp_path):
@@ -209,23 +154,6 @@ def test_with_json_an_error_is_an_object_too(z):
         "reason": "failed",
         "exit_code": 1,
     }
-
-
-def test_one_signal_stops_a_read_whose_pipe_is_full(z):
-    z("init u --key id")
-    z.load(1, "id\n" + "".join(f"{i}\n" for i in range(100_000)), table="u")
-    with subprocess.Popen(z.words("read u"), stdout=subprocess.PIPE) as reader:
-        reader.stdout.read(100)
-        reader.terminate()
-        assert reader.wait(60) == 130
-
-
-def test_vacuum_on_a_full_disk_names_the_way_out(z):
-    z("init u --key id")
-    z.load(1, "id\n1\n", table="u")
-    z("compact u")
-    no_room = functools.partial(resource.setrlimit, resource.RLIMIT_FSIZE, (0, 0))
-    z.fails(1, "vacuum u --keep 0d", saying=["free 1 MB"], preexec_fn=no_room)
 
 
 def test_a_replace_mends_a_column_that_is_not_compared(z):

@@ -18,10 +18,6 @@ def event(seconds, data, kind="update", **more):
     return {"table": "u", "type": kind, "ts": NOON + seconds, "data": {"id": "1"} | data, **more}
 
 
-def current(z):
-    return [row.rsplit(",", 2)[0] for row in z.history("--current")]
-
-
 @pytest.fixture
 def z(z):
     z("init t --key id --drop n")
@@ -40,7 +36,7 @@ def z(z):
 )
 def test_those_of_one_instant_merge_in_their_order(z, rows, flags, expected):
     z.load(2, lines(*({"id": "1"} | row for row in rows)), f"--changes --partial absent {flags}")
-    assert current(z) == [expected]
+    assert z.current() == [expected]
 
 
 @pytest.mark.parametrize("other", [{"a": "y", "op": "U"}, {"a": None, "op": "U"}, {"op": "D"}])
@@ -91,7 +87,7 @@ def test_the_view_reads_completed_rows(z):
 
 def test_in_a_feed_a_column_of_the_image_before_alone_is_null(z):
     z.load(2, lines(event(0, {"a": "a"}, old={"b": "b"})), FEED)
-    assert current(z) == ["1,a,"]
+    assert z.current() == ["1,a,"]
 
 
 def test_a_partial_update_of_the_key_is_refused(z):
@@ -104,7 +100,7 @@ def test_a_partial_update_of_the_key_is_refused(z):
 @pytest.mark.parametrize(("earlier_by", "winner"), [(60, "second"), (61, "first")])
 def test_with_no_position_lines_decide_unless_an_event_is_really_late(z, earlier_by, winner):
     z.load(2, lines(event(0, {"a": "first"}), event(-earlier_by, {"a": "second"})), FEED)
-    assert current(z) == [f"1,{winner},b"]
+    assert z.current() == [f"1,{winner},b"]
 
 
 def test_positions_decide_however_long_a_wait_was(z):
@@ -116,19 +112,19 @@ def test_positions_decide_however_long_a_wait_was(z):
         ),
         FEED,
     )
-    assert current(z) == ["1,second,b"]
+    assert z.current() == ["1,second,b"]
 
 
 def test_across_loads_time_decides_and_such_rows_are_late(z):
     assert z.load(2, lines(event(0, {"a": "first"})), FEED)["late"] == 0
     assert z.load(3, lines(event(-2, {"a": "second"})), FEED)["late"] == 1
-    assert current(z) == ["1,first,b"]
+    assert z.current() == ["1,first,b"]
 
 
 def test_a_time_column_goes_by_utc_in_the_hour_that_repeats(z):
     rows = "id,a,b,n\n1,second,b,2022-11-06T06:10:00Z\n1,first,b,2022-11-06T05:50:00Z\n"
     z.load(400, rows, "--changes --time-column n --time-zone America/New_York")
-    assert current(z) == ["1,second,b"]
+    assert z.current() == ["1,second,b"]
 
 
 def test_messages_with_no_time_take_the_date_of_the_load(z):
@@ -139,13 +135,3 @@ def test_messages_with_no_time_take_the_date_of_the_load(z):
         "--changes --input-format debezium",
     )
     assert z.history()[-1] == "1,x,b,2022-01-05,9999-12-31"
-
-
-def test_a_bigint_becomes_a_double_only_where_no_value_changes(z):
-    z.load(2, lines({"id": "1", "c": 2**53 + 1}), "--changes --evolve")
-    z.fails(
-        3,
-        "apply t - --date 2022-01-03 --changes --evolve",
-        given='{"id":"1","c":0.5}',
-        saying=["'c'", "round"],
-    )

@@ -24,21 +24,16 @@ def loading(name, flags=""):
     return f"apply t {FEEDS / name}.jsonl {DAY} --input-format {producer} {flags}"
 
 
-def current(z, columns=""):
-    flags = "--current" + f" --select {columns}" * bool(columns)
-    return [line.rsplit(",", 2)[0] for line in z.history(flags)]
-
-
 def rows_by_id(z):
     rows = map(json.loads, z("read t --current --format jsonl").splitlines())
     return {str(row["id"]): row | {"start_date": None} for row in rows}
 
 
-def load_mysql_dump(z, *flags):
+def load_mysql_dump(z):
     lines = (FEEDS / "expected-mariadb.txt").read_text().splitlines()[:6]
     text = "\n".join(lines).replace("00FF10", r"\x00FF10").replace("61626364", r"\x61626364")
     dump = write("dump", text.replace(r"\x", r"\\x").replace("NULL", r"\N") + "\n")
-    z("apply t --date 2026-12-26 --snapshot --input-format postgres", dump, *flags)
+    z("apply t --date 2026-12-26 --snapshot --input-format postgres", dump)
 
 
 @pytest.mark.parametrize("typed", [True, False])
@@ -130,7 +125,7 @@ def test_a_postgres_feed_after_its_dump_opens_nothing(z, name, typed):
 def test_the_table_is_as_the_database_was(z, name, flags, expected):
     z("init t --key id")
     z(loading(name, flags))
-    assert current(z) == expected
+    assert z.current() == expected
     assert not z.json(loading(name, flags))["committed"]
 
 
@@ -140,7 +135,7 @@ def test_the_table_is_as_the_database_was(z, name, flags, expected):
 def test_keys_that_move_and_a_column_that_is_added(z, name):
     z("init t --key id")
     assert z.json(loading(name))["incomplete"] == 0
-    assert current(z, "id,city,n") == ["2,again,9", "3,replaced,7", "4,Wuhan,100", "5,D,1"]
+    assert z.current("id,city,n") == ["2,again,9", "3,replaced,7", "4,Wuhan,100", "5,D,1"]
     z("apply t - --date 2026-12-28 --changes --evolve", given="id,later\n9,x\n")
     assert not z.json(loading(name))["committed"]
 

@@ -2,9 +2,8 @@
 
 import json
 import os
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime
 from pathlib import Path
-from zoneinfo import ZoneInfo
 
 import duckdb
 import pyarrow as pa
@@ -101,13 +100,3 @@ def test_a_time_that_the_readers_zone_skips_is_refused(z):
     z.fails(3, f"publish t out --format parquet {flags}", saying=["skip 2022-03-13 02:30:00"])
     z(f"publish t out {flags}")
     assert z.json("publish t out --time-zone UTC")["written"] == ["dt=9999-12-31"]
-
-
-def test_the_clocks_of_far_years_change_as_they_do_today(z):
-    zone = ZoneInfo("America/New_York")
-    times = [datetime(2030, 1, 1, tzinfo=UTC) + timedelta(hours=7001 * i) for i in range(9900)]
-    table = zipchain.create("t", key="id", types="at:timestamp")
-    rows = pa.table({"id": range(len(times)), "at": times})
-    table.apply(rows, date="2022-01-01", kind="changes", time_zone=zone.key)
-    shown = [time.astimezone(zone).replace(tzinfo=None) for time in times]
-    assert table.read(sort=True).to_arrow()["at"].to_pylist() == shown

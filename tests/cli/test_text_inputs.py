@@ -2,7 +2,9 @@
 
 import bz2
 import gzip
+import json
 import resource
+import shutil
 
 import pyarrow as pa
 import pytest
@@ -10,6 +12,7 @@ from support.program import write
 
 CLEAN = 'id,name,born\n007,张三,2022-01-02\n2,"a,""b""",\n'
 HISTORY = ["007,张三,2022-01-02,2022-01-01,9999-12-31", '2,"a,""b""",,2022-01-01,9999-12-31']
+FIRST = "--date 2022-01-01 --snapshot"
 APPLY = "apply t in --date 2022-01-01 --changes"
 
 
@@ -165,26 +168,26 @@ def test_a_last_row_is_not_taken_for_the_header(z):
 
 @pytest.mark.parametrize("above", ["user,v\n", "title\nuser,v\n1,a\n"])
 def test_a_row_that_spells_the_key_is_no_header(z, above):
-    z("init u --key id")
+    z("init t --key id")
     z.fails(
         3,
-        "apply u - --date 2022-01-01 --changes",
+        "apply t - --date 2022-01-01 --changes",
         given=above + "id,b\n3,c\n",
         saying=["no header"],
     )
 
 
 def test_a_header_past_the_limit_is_refused_as_that(z):
-    z("init u --key id")
+    z("init t --key id")
     z.fails(
-        3, "apply u - --date 2022-01-01 --changes", given="id" + ",c" * 100_000, saying=["4096"]
+        3, "apply t - --date 2022-01-01 --changes", given="id" + ",c" * 100_000, saying=["4096"]
     )
 
 
 def test_a_json_number_that_a_double_would_change_is_kept_as_written(z):
-    z("init u --key id")
-    z.load(1, '{"id":1,"v":99999999999999.99,"w":0.30000000000000004}', table="u")
-    assert '"v":"99999999999999.99","w":0.30000000000000004' in z("read u --format jsonl")
+    z("init t --key id")
+    z.load(1, '{"id":1,"v":99999999999999.99,"w":0.30000000000000004}')
+    assert '"v":"99999999999999.99","w":0.30000000000000004' in z("read t --format jsonl")
 
 
 def test_json_that_is_only_partly_kept_in_memory_loads_whole(z):
@@ -193,3 +196,65 @@ def test_json_that_is_only_partly_kept_in_memory_loads_whole(z):
     z("init t --key id")
     z("apply t in.jsonl --date 2022-01-01 --changes --memory-limit 16MB")
     assert z.history() == [f"{key},{value},2022-01-01,9999-12-31" for key, value in values]
+
+
+def test_folders_are_columns_where_the_table_names_them(z):
+    z("init t --key region,id --types tier:int")
+    write("in/region=a%2Fb/tier=__HIVE_DEFAULT_PARTITION__/hour=1/0.csv", "id,v\n1,x\n")
+    write("in/region=c/tier=2/hour=2/0.json", '{"id":"1","v":"y"}')
+    [warning] = z.json(f"apply t in {FIRST}")["warnings"]
+    assert "'hour=1'" in warning and "--partition-name" in warning
+    rows = z.history("--select region,tier,v")
+    assert [row.rsplit(",", 2)[0] for row in rows] == ["a/b,,x", "c,2,y"]
+    z.fails(3, f"apply t in {FIRST} --partition-name hour", saying=["spans several days"])
+    shutil.rmtree("in/region=c")
+    assert z.json("apply t in/region=a%2Fb --date 2022-01-02 --changes")["unchanged"] == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (b"SEQ\x06\x22org.apache.hadoop.io.BytesWritable", "SequenceFile"),
+        (b"RCF\x01\x00\x00", "RCFile"),
+        ("id,v\n1,张\n".encode("utf-16"), "--encoding utf-16"),
+        ('{"id":1,"v":"张"}'.encode("gb18030"), "gb18030"),
+        (b'{\n  "items": [{"id": 1}]\n}', "--rows-at"),
+        (b'[{"id": 1},\n {"id": 2}', "cut short"),
+        (b'[{"id": 1},\n 5]', "line 2"),
+        (b'[{"id": 1}] x', "outside"),
+        (b'id,v\n1,"say \\"hi\\""\n', "--escape"),
+    ],
+)
+def test_a_message_names_what_the_file_is(z, content, words):
+    z("init t --key id")
+    z.fails(3, f"apply t - {FIRST}", given=content, saying=[words])
+
+
+def test_rows_are_found_in_each_of_many_long_documents(z):
+    z("init t --key id")
+    rows = [{"id": key, "v": '}],"items":[' * 5} for key in range(60_000)]
+    pages = [
+        {"items": 1, "x": {"page": {"items": [0]}}, "page": {"items": part}}
+        for part in (rows[:9], rows[9:])
+    ]
+    text = "\n".join(json.dumps(page, indent=1) for page in pages)
+    assert z.load(1, text, "--snapshot --rows-at page.items --memory-limit 16MB")["opened"] == len(
+        rows
+    )
+    z.fails(3, f"apply t - {FIRST} --rows-at page.rows", given=text, saying=["no array"])
+
+
+@pytest.mark.parametrize("limit", ["16MB", "2GB"])
+def test_json_is_the_same_whether_its_rows_are_kept_or_parsed_again(z, limit):
+    rows = [
+        {"id": key, f"c{key // 7000}": "x" * (key % 300), "n": None} for key in range(1, 40_000)
+    ]
+    rows = [dict(reversed(row.items())) if row["id"] % 3 == 0 else row for row in rows]
+    write("rows.jsonl", "\n".join(map(json.dumps, rows)))
+    z("init t --key id")
+    z(f"apply t rows.jsonl {FIRST} --memory-limit {limit}")
+    read = map(json.loads, z("read t --sort --format jsonl").splitlines())
+    assert [
+        {name: value for name, value in row.items() if value is not None and "date" not in name}
+        for row in read
+    ] == [{name: value for name, value in row.items() if name != "n"} for row in rows]

@@ -2,11 +2,13 @@
 
 import datetime
 from decimal import Decimal
+from zoneinfo import ZoneInfo
 
 import pyarrow as pa
 import pyarrow.orc as orc
 import pyarrow.parquet as pq
 import pytest
+import zipchain
 from support.program import day, write
 from support.values import EVERY_TYPE, TYPES
 
@@ -16,8 +18,8 @@ def load(z, number, table, flags="--snapshot", **options):
     return z.json(f"apply t 000000_0 --date {day(number)} {flags}")
 
 
-def stored(z, flags=""):
-    z(f"read t --sort -o out.parquet {flags}")
+def stored(z):
+    z("read t --sort -o out.parquet")
     return pq.read_table("out.parquet").drop_columns(["start_date", "end_date"])
 
 
@@ -152,3 +154,26 @@ def test_widening_starts_no_version_and_narrowing_is_refused(z):
     assert stored(z).schema.types == list(wide)
     z("compact t")
     assert z.json("verify t")["versions"] == 2
+
+
+def test_a_guessed_bigint_becomes_a_double_only_where_no_value_changes(z):
+    z("init t --key id")
+    z.load(1, '{"id": "1", "small": 5, "large": 9007199254740993}')
+    z.load(2, '{"id": "2", "small": 0.5}', "--changes --evolve")
+    assert z.current("small") == ["5.0", "0.5"]
+    fraction = '{"id": "1", "large": 0.5}'
+    command = "apply t - --date 2022-01-03 --changes --evolve"
+    z.fails(3, command, given=fraction, saying=["'large'", "round"])
+
+
+def test_the_clocks_of_far_years_change_as_they_do_today(z):
+    zone = ZoneInfo("America/New_York")
+    times = [
+        datetime.datetime(2030, 1, 1, tzinfo=datetime.UTC) + datetime.timedelta(hours=7001 * i)
+        for i in range(9900)
+    ]
+    table = zipchain.create("t", key="id", types="at:timestamp")
+    rows = pa.table({"id": range(len(times)), "at": times})
+    table.apply(rows, date="2022-01-01", kind="changes", time_zone=zone.key)
+    shown = [time.astimezone(zone).replace(tzinfo=None) for time in times]
+    assert table.read(sort=True).to_arrow()["at"].to_pylist() == shown

@@ -9,6 +9,8 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 
+#include "cpp/random_arrays.h"
+
 namespace zipchain::test {
 namespace {
 
@@ -147,8 +149,7 @@ class SnapshotReader {
 
   // By field id.
   std::map<int, Array> Columns(const Tree& file) {
-    const auto bytes = std::make_shared<arrow::io::BufferReader>(
-        arrow::Buffer::FromString(Content(file.at("file_path"))));
+    const InputBytes bytes = BytesAsFile(Content(file.at("file_path")));
     const auto reader = Unwrap(parquet::arrow::OpenFile(bytes, arrow::default_memory_pool()));
     const Batch rows = Unwrap(Unwrap(reader->ReadTable())->CombineChunksToBatch());
     EXPECT_EQ(file.at("record_count"), rows->num_rows());

@@ -1,4 +1,4 @@
-// The sorter, and the services of table/ beyond what the random test asks of them.
+// The services of table/ beyond what the random test asks of them.
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
 #include <gmock/gmock.h>
@@ -10,7 +10,6 @@
 #include "load/apply.h"
 #include "load/import/import.h"
 #include "maintenance/maintenance.h"
-#include "sort/record_sorter.h"
 #include "table/changes.h"
 #include "table/ledger.h"
 #include "table/rewrite.h"
@@ -22,27 +21,6 @@
 
 namespace zipchain::test {
 namespace {
-
-TEST(RecordSorter, GivesEachRecordOnceWhateverItsMemoryAndTheSpreadOfPlaces) {
-  const Context context({.threads = 1}, kTiny);
-  std::mt19937_64 random(1);
-  for (const int64_t bytes : {1, 2000, 1 << 20}) {
-    for (const uint64_t spread : {uint64_t{1}, uint64_t{40}, uint64_t{INT64_MAX}}) {
-      RecordSorter<Span> sorter(context, bytes);
-      std::vector<Span> given(300);
-      for (Span& span : given)
-        span = {static_cast<RowId>(random() % spread), static_cast<Instant>(random()), -1};
-      sorter.Add(0, given);
-      sorter.Seal();
-      std::vector<Span> taken;
-      for (const PlaceRange range : sorter.Ranges(8)) Append(taken, sorter.Slice(range));
-      EXPECT_TRUE(std::ranges::is_sorted(taken, {}, &Span::row));
-      std::ranges::sort(taken);
-      std::ranges::sort(given);
-      EXPECT_EQ(taken, given);
-    }
-  }
-}
 
 // Of several pages, with NULLs in runs and singly, and with few values or many.
 Array ColumnToPick(const Type& type, int distinct, std::mt19937_64& random) {

@@ -7,12 +7,35 @@
 
 #include "cpp/helpers.h"
 #include "cpp/random_arrays.h"
+#include "history/fold.h"
 #include "sort/packed_rows.h"
+#include "sort/record_sorter.h"
 #include "sort/row_shuffle.h"
 #include "sort/segment.h"
 
 namespace zipchain::test {
 namespace {
+
+TEST(RecordSorter, GivesEachRecordOnceWhateverItsMemoryAndTheSpreadOfPlaces) {
+  const Context context({.threads = 1}, kTiny);
+  std::mt19937_64 random(1);
+  for (const int64_t bytes : {1, 2000, 1 << 20}) {
+    for (const uint64_t spread : {uint64_t{1}, uint64_t{40}, uint64_t{INT64_MAX}}) {
+      RecordSorter<Span> sorter(context, bytes);
+      std::vector<Span> given(300);
+      for (Span& span : given)
+        span = {static_cast<RowId>(random() % spread), static_cast<Instant>(random()), -1};
+      sorter.Add(0, given);
+      sorter.Seal();
+      std::vector<Span> taken;
+      for (const PlaceRange range : sorter.Ranges(8)) Append(taken, sorter.Slice(range));
+      EXPECT_TRUE(std::ranges::is_sorted(taken, {}, &Span::row));
+      std::ranges::sort(taken);
+      std::ranges::sort(given);
+      EXPECT_EQ(taken, given);
+    }
+  }
+}
 
 void ExpectRoundTrip(const Batch& rows, Random& random) {
   const int64_t first = rows->num_rows() / 3;

@@ -1,4 +1,4 @@
-"""Commits through a REST catalog and a metastore, and Iceberg on S3 and HDFS, read by pyiceberg."""
+"""Commits through a REST catalog and a metastore, read by pyiceberg."""
 
 import os
 import uuid
@@ -33,7 +33,7 @@ def test_pyiceberg_reads_a_life_that_rivals_publish(z, catalogs, catalog, name):
     assert load_catalog(uri=catalogs[catalog]).load_table(name).metadata.last_sequence_number == 28
 
 
-def test_pyiceberg_reads_what_the_metastore_of_hive_4_points_to(z, tmp_path_factory):
+def test_rivals_commit_one_line_of_snapshots_through_hive_4(z, tmp_path_factory):
     with catalog_servers.metastore(4, tmp_path_factory.mktemp("metastore")) as uri:
         command = f"publish t out --format iceberg --catalog {uri} --name default.users"
         for _ in life(z):

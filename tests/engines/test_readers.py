@@ -3,10 +3,9 @@
 from datetime import UTC, date, datetime
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 from support import engines
-from support.values import EVERY_TYPE
+from support.values import EVERY_TYPE, load
 
 ZONE = "America/New_York"
 NOON = datetime(2022, 7, 1, 12, tzinfo=UTC)
@@ -39,12 +38,6 @@ def reader(request, tmp_path_factory):
         if engine.name == "spark":
             engine("SET spark.sql.ansi.enabled=false")  # for an index past the end
         yield engine
-
-
-def load(z, rows, flags=""):
-    pq.write_table(rows, "in.parquet")
-    z(f"init t --key id {flags}")
-    z("apply t in.parquet --date 2022-01-01 --snapshot")
 
 
 def declare(z, reader, location="out"):

@@ -9,7 +9,7 @@ import pytest
 from support.engines import OLD, EngineError
 from support.program import day, write
 from support.setups import SETUPS, Warehouse
-from support.values import EVERY_TYPE
+from support.values import EVERY_TYPE, load
 
 
 def on(*names):
@@ -40,12 +40,6 @@ def values_in(engine, table):
     if engine.name == "spark":
         engine("RESET spark.sql.ansi.enabled")
     return [row.lower() for row in rows]
-
-
-def load(z, table):
-    z("init t --key id")
-    pq.write_table(table, "in.parquet")
-    z("apply t in.parquet --date 2022-01-01 --snapshot")
 
 
 @CLUSTERS

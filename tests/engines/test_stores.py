@@ -1,5 +1,6 @@
 """Tables, inputs and published folders on S3 and on HDFS."""
 
+import getpass
 import itertools
 import os
 import subprocess
@@ -27,7 +28,7 @@ class Store:
             | servers.s3_settings(port)
             | {"ZIPCHAIN_CACHE_DIR": os.path.abspath("cache")}
         )
-        z.env["HADOOP_USER_NAME"] = subprocess.getoutput("id -un")
+        z.env["HADOOP_USER_NAME"] = getpass.getuser()
         root = f"s3://{servers.BUCKET}" if self.name == "s3" else f"webhdfs://127.0.0.1:{port}"
         return f"{root}/{uuid.uuid4().hex}"
 

@@ -110,9 +110,8 @@ void Exercise(EncodedColumn& column, int64_t rows) {
 
 // Reads the bytes as a file, as far as its columns of text.
 void TextFile(const Input& input, const std::string& bytes) {
-  const FileBytes file{
-      input.format == "csv" && bytes.starts_with('\0') ? "file.snappy" : "file",
-      [&] { return std::make_shared<arrow::io::BufferReader>(arrow::Buffer::FromString(bytes)); }};
+  const FileBytes file{input.format == "csv" && bytes.starts_with('\0') ? "file.snappy" : "file",
+                       [&] { return BytesAsFile(bytes); }};
   const TableHints expected{{{"id"}},
                             [](const std::string& name) {
                               return Guard([&] { return ParseType(name); }).ValueOr(nullptr);

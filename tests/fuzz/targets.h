@@ -1,4 +1,5 @@
-// Each parser of our own, as a function of bytes. It may refuse them, but must not crash or hang.
+// Each parser of our own for inputs and stored files, as a function of bytes. It may refuse them,
+// but must not crash or hang.
 #pragma once
 
 #include <functional>

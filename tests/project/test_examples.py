@@ -3,14 +3,13 @@ import subprocess
 import sys
 from pathlib import Path
 
-from support.program import ROOT, run_cpp, write
+from support.program import ON_PATH, ROOT, run_cpp, write
 
 EXAMPLES = ROOT / "examples"
-ENV = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
 
 
 def output(*words):
-    return subprocess.check_output(words, text=True, env=ENV)
+    return subprocess.check_output(words, text=True, env=ON_PATH)
 
 
 def test_the_demo_can_be_run_twice(z):

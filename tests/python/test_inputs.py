@@ -82,7 +82,7 @@ def test_frames_that_differ_or_fail_commit_nothing(table):
     assert len(table.log()) == 1
 
 
-def test_the_new_flags_of_a_load(table):
+def test_partial_rows_and_conditions(table):
     table.apply(pa.table({"id": [1, 2], "v": ["a", "a"]}), **DAY)
     rows = pa.table({"id": [1, 2, 3, None], "op": ["U", "X", "U", "U"]})
     result = table.apply(

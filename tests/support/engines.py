@@ -101,8 +101,10 @@ def open_hive(folder, zone="UTC"):
         "hive.exec.reducers.max": 1,
     }
 
+    words = [f"{name}={value}" for name, value in settings.items()]
+    classpath = servers.compiled("hive", "hive/Hive.java", folder)
     with servers.java(
-        "hive", folder, *(f"{k}={v}" for k, v in settings.items()), zone=zone
+        "hive", folder, *words, zone=zone, classpath=classpath, main="Hive"
     ) as process:
         yield Engine("hive", partial(ask, process, folder))
 

@@ -1,10 +1,11 @@
 """Runs a page's `console` and `python` blocks in order, in the working folder."""
 
-import os
 import re
 import subprocess
 import sys
 from pathlib import Path
+
+from support.program import ON_PATH
 
 BLOCK = re.compile(r"^```(console|python)\n(.*?)^```", re.M | re.S)
 SAVED = re.compile(r"^```toml\n(# (\S+)\n.*?)^```", re.M | re.S)
@@ -12,7 +13,6 @@ SAVED = re.compile(r"^```toml\n(# (\S+)\n.*?)^```", re.M | re.S)
 
 def play(page):
     """A TOML block that begins with a file's name is saved as that file."""
-    env = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     for content, name in SAVED.findall(page.read_text()):
         Path(name).write_text(content)
     for kind, block in BLOCK.findall(page.read_text()):
@@ -23,7 +23,7 @@ def play(page):
             ran = subprocess.run(
                 command,
                 shell=True,
-                env=env,
+                env=ON_PATH,
                 text=True,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,

@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import os
 import shlex
 import subprocess
 import sys
@@ -9,10 +10,15 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 BINARY = str(Path(sys.executable).parent / "zipchain")
+ON_PATH = os.environ | {"PATH": f"{Path(BINARY).parent}:{os.environ['PATH']}"}
 
 
 def day(number):
     return str(datetime.date(2021, 12, 31) + datetime.timedelta(number))
+
+
+def keys(count, value="a"):
+    return "id,v\n" + "".join(f"{key},{value}\n" for key in range(count))
 
 
 def files_in(folder):
@@ -85,3 +91,8 @@ class Program:
 
     def history(self, flags="", table="t"):
         return self(f"read {table} --sort {flags}").splitlines()[1:]
+
+    def current(self, columns=""):
+        """The open versions, without their start and end."""
+        flags = "--current" + f" --select {columns}" * bool(columns)
+        return [line.rsplit(",", 2)[0] for line in self.history(flags)]

@@ -62,17 +62,22 @@ def java(engine, folder, *arguments, zone="UTC", flags=(), classpath=None, main=
     return running(words, folder / "log", cwd=folder, encoding="utf-8", **pipes | streams)
 
 
-def java8(engine, source, folder, *arguments, zone="UTC", flags=()):
-    """As `java`, for a source that must be compiled first. conf/ is on its class path."""
+def compiled(engine, source, folder, javac="javac"):
+    """Compiles a source that answers statements, and gives its class path, with conf/ on it."""
     libraries = (INSTALLED / f"{engine}.classpath").read_text()
     (folder / "conf").mkdir(exist_ok=True)
     sources = [ROOT / "tests/engines/java" / name for name in (source, "Answers.java")]
-    compiler = [INSTALLED / "mysql5/bin/javac", "-proc:none", "-nowarn", "-d", folder]
-    subprocess.run([*compiler, "-cp", libraries, *sources], check=True)
+    flags = ["-proc:none", "-nowarn", "-d", folder, "-cp", libraries]
+    subprocess.run([javac, *flags, *sources], check=True)
+    return f"{folder}:{folder}/conf:{libraries}"
+
+
+def java8(engine, source, folder, *arguments, zone="UTC", flags=()):
+    """As `java`, on Java 8."""
+    classpath = compiled(engine, source, folder, INSTALLED / "mysql5/bin/javac")
     words = [
         INSTALLED / "mysql5/bin/java", *JVM_FLAGS, f"-Djava.io.tmpdir={folder}",
-        f"-Duser.timezone={zone}", *flags, "-cp", f"{folder}:{folder}/conf:{libraries}",
-        sources[0].stem, *arguments,
+        f"-Duser.timezone={zone}", *flags, "-cp", classpath, Path(source).stem, *arguments,
     ]  # fmt: skip
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     return running(words, folder / "log", cwd=folder, encoding="utf-8", **pipes)

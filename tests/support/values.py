@@ -4,6 +4,7 @@ from datetime import date, datetime
 from decimal import Decimal
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 EVERY_TYPE = pa.table(
     {
@@ -31,3 +32,9 @@ TYPES = (
     "money:decimal(12,2),huge:decimal(38,10),name:string,bytes:binary,born:date,seen:timestamp,"
     "tags:array<string>,counts:map<string,int>,place:struct<city:string,zip:array<bigint>>"
 )
+
+
+def load(z, rows, flags=""):
+    pq.write_table(rows, "in.parquet")
+    z(f"init t --key id {flags}")
+    z("apply t in.parquet --date 2022-01-01 --snapshot")

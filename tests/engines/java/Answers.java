@@ -4,7 +4,10 @@ import java.io.PrintStream;
 import java.util.Base64;
 import java.util.List;
 
-/** Answers statements as hive/Hive.java does, for the programs that must run on Java 8. */
+/**
+ * Each line of standard input is a statement in base64. The answer is lines of "row ...", and then
+ * "done" or "error ...".
+ */
 class Answers {
   interface Engine {
     List<?> run(String statement) throws Exception;

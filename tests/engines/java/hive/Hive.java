@@ -1,9 +1,4 @@
-import java.io.BufferedReader;
-import java.io.InputStreamReader;
-import java.io.PrintStream;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
-import java.util.Base64;
 import java.util.List;
 import org.apache.hadoop.hive.conf.HiveConf;
 import org.apache.hadoop.hive.ql.DriverFactory;
@@ -11,15 +6,10 @@ import org.apache.hadoop.hive.ql.IDriver;
 import org.apache.hadoop.hive.ql.processors.SetProcessor;
 import org.apache.hadoop.hive.ql.session.SessionState;
 
-/**
- * Hive with its metastore and Tez in one JVM. The arguments are settings, as NAME=VALUE. Each line
- * of standard input is a statement in base64; the answer is lines of "row ...", then "done" or
- * "error ...".
- */
+/** Hive with its metastore and Tez in one JVM. The arguments are settings, as NAME=VALUE. */
 public class Hive {
   public static void main(String[] arguments) throws Exception {
-    PrintStream out = new PrintStream(System.out, true, StandardCharsets.UTF_8);
-    System.setOut(System.err);
+    Answers answers = new Answers();
     HiveConf settings = new HiveConf();
     for (String argument : arguments) {
       String[] setting = argument.split("=", 2);
@@ -27,19 +17,7 @@ public class Hive {
       System.setProperty(setting[0], setting[1]);
     }
     SessionState.start(settings).setIsHiveServerQuery(false);
-    BufferedReader in = new BufferedReader(new InputStreamReader(System.in));
-    for (String line; (line = in.readLine()) != null; ) {
-      try {
-        String statement = new String(Base64.getDecoder().decode(line), StandardCharsets.UTF_8);
-        for (Object row : run(settings, statement)) {
-          out.println("row " + row);
-        }
-        out.println("done");
-      } catch (Exception error) {
-        out.println("error " + error.toString().replace('\n', ' '));
-      }
-    }
-    System.exit(0);
+    answers.serve(statement -> run(settings, statement));
   }
 
   private static List<Object> run(HiveConf settings, String statement) throws Exception {
