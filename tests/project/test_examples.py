@@ -3,13 +3,13 @@ import subprocess
 import sys
 from pathlib import Path
 
-from support.program import ON_PATH, ROOT, run_cpp, write
+from support.program import ROOT, on_path, run_cpp, write
 
 EXAMPLES = ROOT / "examples"
 
 
 def output(*words):
-    return subprocess.check_output(words, text=True, env=ON_PATH)
+    return subprocess.check_output(words, text=True, env=on_path())
 
 
 def test_the_demo_can_be_run_twice(z):

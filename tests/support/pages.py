@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from support.program import ON_PATH
+from support.program import on_path
 
 BLOCK = re.compile(r"^```(console|python)\n(.*?)^```", re.M | re.S)
 SAVED = re.compile(r"^```toml\n(# (\S+)\n.*?)^```", re.M | re.S)
@@ -23,7 +23,7 @@ def play(page):
             ran = subprocess.run(
                 command,
                 shell=True,
-                env=ON_PATH,
+                env=on_path(),
                 text=True,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,

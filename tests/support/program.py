@@ -10,7 +10,11 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 BINARY = str(Path(sys.executable).parent / "zipchain")
-ON_PATH = os.environ | {"PATH": f"{Path(BINARY).parent}:{os.environ['PATH']}"}
+
+
+def on_path():
+    """The environment as it is now, with the program first on its PATH."""
+    return os.environ | {"PATH": f"{Path(BINARY).parent}:{os.environ['PATH']}"}
 
 
 def day(number):
