@@ -148,6 +148,9 @@ std::string ToText(const VacuumResult& result) {
 
 std::string ToText(const PublishResult& result) {
   std::ostringstream out;
+  if (!result.left_out_columns.empty())
+    out << "left out, since --columns does not name them: " << Listed(result.left_out_columns)
+        << "\n";
   out << "published commit " << result.commit;
   if (!result.snapshot.empty()) {
     out << " as snapshot " << result.snapshot << ": " << Counted(result.rows, "row") << " in "

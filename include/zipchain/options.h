@@ -184,8 +184,8 @@ struct PublishOptions {
   std::string keep;      // how long a snapshot outlives its successor's start, such as "7d"
   std::string location;  // of the folder as the engines see it, if that differs
   // These are for the Hive formats.
-  std::string reader;  // the engine that must read it: "hive2" to "hive4", or "spark2" to "spark4"
-  std::string time_zone;          // in which that runs
+  std::string reader;     // who reads it: "hive2" to "hive4", "spark2" to "spark4", or "standard"
+  std::string time_zone;  // in which that runs
   bool compact_dates = false;     // days as 20220102
   std::string partition_name;     // by default "dt"
   std::vector<std::string> with;  // as for a read, in any format

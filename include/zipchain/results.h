@@ -51,6 +51,7 @@ struct CommitResult {
   Counts counts;
   std::vector<std::string> warnings;  // of what was passed over or assumed; the log keeps none
   std::string left_to_do;             // before what an erase, an expire or an alter forgot is gone
+  int64_t never_held = 0;  // of the keys that an erase was given, those that the table never had
 };
 
 struct BackfillResult {
@@ -92,6 +93,7 @@ struct PublishResult {
   std::string snapshot;     // the id of the newest Iceberg snapshot, in decimal digits
   int64_t deleted = 0;      // rows that this publish took out of the Iceberg table
   std::vector<std::string> warnings;
+  std::vector<std::string> left_out_columns;  // those of the table that the folder does not show
 };
 
 struct Finding {

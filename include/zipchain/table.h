@@ -75,7 +75,7 @@ class ZIPCHAIN_API Table {
   // Makes the history what it would be if the table had been created so.
   arrow::Result<CommitResult> Alter(const AlterOptions& options) const;
 
-  // Commits the content of an earlier commit again.
+  // Commits the content of an earlier commit again, without the keys that were erased since.
   arrow::Result<CommitResult> Restore(int64_t commit) const;
 
   // Rewrites nothing. Inputs may go on using the old name.
@@ -111,7 +111,7 @@ class ZIPCHAIN_API Table {
   // Writes one HTML page of charts.
   arrow::Status Report(const ReportOptions& options) const;
 
-  // Brings a folder in Hive's layout up to date. One publish at a time may use a folder.
+  // Brings an Iceberg table, or a folder in Hive's layout, up to date.
   arrow::Result<PublishResult> Publish(const std::string& folder,
                                        const PublishOptions& options = {}) const;
 

@@ -131,7 +131,7 @@ class LayoutFlags(ConfigFlag, total=False):
     columns: Names
     typed_dates: bool
     current: bool
-    reader: Literal["hive2", "hive3", "hive4", "spark2", "spark3", "spark4"]
+    reader: Literal["hive2", "hive3", "hive4", "spark2", "spark3", "spark4", "standard"]
     time_zone: str
     compact_dates: bool
     with_: Names

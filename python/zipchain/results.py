@@ -38,6 +38,7 @@ class CommitResult(Counts):
     loads_dropped: int
     warnings: list[str] = field(default_factory=list, kw_only=True, hash=False)
     left_to_do: str = field(default="", kw_only=True)
+    never_held: int = field(default=0, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,7 @@ class PublishResult:
     moved_aside: str
     snapshot: str = field(default="", kw_only=True)
     deleted: int = field(default=0, kw_only=True)
+    left_out_columns: list[str] = field(default_factory=list, kw_only=True)
     warnings: list[str] = field(default_factory=list, kw_only=True)
 
 

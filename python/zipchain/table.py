@@ -123,7 +123,7 @@ class Table:
         **flags: Unpack[InputFlags],
     ) -> CommitResult:
         """Removes keys from all history: `key_value` as for `read`, or the rows of `keys`."""
-        rows = {} if keys is None else self._input(keys, flags)
+        rows = fields(flags) if keys is None else self._input(keys, flags)
         return parse(CommitResult, self._call().erase(key_texts(key_value), rows, forever, dry_run))
 
     def expire(self, before: Date, *, dry_run: bool = False) -> CommitResult:
@@ -136,7 +136,7 @@ class Table:
         return parse(CommitResult, self._call().alter(fields(flags)))
 
     def restore(self, commit: int) -> CommitResult:
-        """Commits the content of an earlier commit again."""
+        """Commits the content of an earlier commit again, without the keys erased since."""
         return parse(CommitResult, self._call().restore(commit))
 
     def rename(self, old: str, new: str) -> CommitResult:

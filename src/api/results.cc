@@ -35,6 +35,7 @@ OrderedJson Of(const CommitResult& result) {
                      {"time", result.time},
                      {"loads_dropped", result.loads_dropped},
                      {"left_to_do", result.left_to_do},
+                     {"never_held", result.never_held},
                      {"warnings", result.warnings}},
                     result.counts);
 }
@@ -63,6 +64,7 @@ OrderedJson Of(const PublishResult& result) {
           {"unchanged", result.unchanged},
           {"partitions_due", result.partitions_due},
           {"added_columns", result.added_columns},
+          {"left_out_columns", result.left_out_columns},
           {"moved_aside", result.moved_aside},
           {"snapshot", result.snapshot},
           {"deleted", result.deleted},

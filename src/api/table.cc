@@ -17,6 +17,7 @@
 #include "sql/sql.h"
 #include "table/commands.h"
 #include "table/description.h"
+#include "table/past_commits.h"
 
 namespace zipchain {
 std::string ReleaseVersion() { return ZIPCHAIN_VERSION; }

@@ -22,8 +22,10 @@ struct Tuning {
   int64_t slice_statements = 1 << 15;
   int64_t hot_days = 32;      // whose statements compaction leaves where a new day probes
   int64_t recent_loads = 16;  // that a log entry holds itself; it archives at three times this
-  int64_t published_rows = 1 << 20;  // in one Iceberg data file
-  int64_t published_folds = 16;      // small Iceberg files that become one
+  int64_t published_rows = 1 << 20;   // in one Iceberg data file
+  int64_t published_folds = 16;       // small Iceberg files that become one
+  int64_t lease_wait_ms = 3'600'000;  // for another publish to the same folder to end
+  int64_t catalog_wait_ms = 200;      // before a catalog that lags behind a commit is asked again
 };
 
 // Cheap to copy.

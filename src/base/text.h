@@ -57,6 +57,11 @@ inline std::optional<int64_t> ParseInteger(std::string_view text) {
   return value;
 }
 std::string Hex(uint64_t value);
+inline constexpr size_t kHexDigits = 16;
+// Whether `text` starts with `digits` of the digits that Hex writes, and then has `next`.
+inline bool StartsWithHex(std::string_view text, size_t digits, char next) {
+  return text.find_first_not_of("0123456789abcdef") == digits && text[digits] == next;
+}
 // Between two quotes, and with each quote within it doubled.
 std::string Enclosed(std::string_view text, char quote);
 

@@ -120,16 +120,20 @@ int64_t PlainBytes(std::span<const std::string_view> texts) {
   return bytes;
 }
 
-// NaN has no place in the order, and a bound of zero must take in both zeros.
+// With a NaN there are none: engines order it above all numbers, and would skip its rows by bounds
+// that leave it out. A bound of zero must take in both zeros.
 template <typename Float, typename Bits>
 std::optional<std::array<int64_t, 2>> BoundsOfFloats(std::span<const int64_t> numbers) {
   Float least = INFINITY;
   Float most = -INFINITY;
+  bool has_nan = false;
   for (const int64_t bits : numbers) {
-    least = std::min(least, std::bit_cast<Float>(static_cast<Bits>(bits)));
-    most = std::max(most, std::bit_cast<Float>(static_cast<Bits>(bits)));
+    const auto value = std::bit_cast<Float>(static_cast<Bits>(bits));
+    has_nan |= std::isnan(value);
+    least = std::min(least, value);
+    most = std::max(most, value);
   }
-  if (least > most) return std::nullopt;
+  if (has_nan) return std::nullopt;
   return {{std::bit_cast<Bits>(least == 0 ? -Float{} : least),
            std::bit_cast<Bits>(most == 0 ? Float{} : most)}};
 }
@@ -329,6 +333,9 @@ std::vector<ParquetChunk> EncodeWithArrow(const std::shared_ptr<arrow::Field>& f
     }
     if (style.statistics && written->statistics())
       chunk.statistics = written->statistics()->Encode();
+    // Arrow's bounds leave NaN out, and do not say whether there was one.
+    if (written->type() == Physical::FLOAT || written->type() == Physical::DOUBLE)
+      chunk.statistics = parquet::EncodedStatistics();
   }
   return chunks;
 }

@@ -174,7 +174,7 @@ class Commands {
     publish.Operand("DIR", args_.folder, "It remembers the flags of its first publish");
 
     publish.Flag("--adopt", args_.publish.adopt,
-                 "Take over a folder that something else wrote, and write it anew");
+                 "Take over a folder that has other files, or whose record is lost");
     LayoutFlags(publish, args_.publish);
     publish.Section("Iceberg");
     publish.Value("--catalog", "URI", args_.publish.catalog,

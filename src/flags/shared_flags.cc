@@ -151,7 +151,7 @@ void LayoutFlags(Command& command, PublishOptions& layout) {
   command.Flag("--compact-dates", layout.compact_dates, "Days as 20220102");
   command.Value("--partition-name", "NAME", layout.partition_name, "(dt)");
   command.Value("--reader", "ENGINE", layout.reader,
-                "Who must read it: hive2, hive3, hive4, spark2, spark3 or spark4");
+                "Who reads it: hive2 to hive4, spark2 to spark4, or standard");
   command.Value("--time-zone", "ZONE", layout.time_zone, "In which the reader runs");
 }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "hashing/hashing.h"
 #include "maintenance/alteration.h"
 #include "maintenance/maintenance.h"
 #include "maintenance/rehash.h"
@@ -28,12 +27,9 @@ std::vector<ColumnChange> ChangesBetween(const TableDefinition& before,
 
 // An erased key is only a hash, which nothing could work out anew.
 void RequireSameKeyHashes(const TableDefinition& before, const TableDefinition& after) {
-  const TableDefinition is = after.OrDeclared();
-  for (const Column& column : before.OrDeclared().Key()) {
-    const Type& type = is.columns[is.Require(column.name, "--key")].type;
-    if (type->Equals(column.type) || HashesAlike(*column.type, *type)) continue;
-    Refuse("the key ", Quoted(column.name), " cannot get the type ", TypeName(*type),
-           ", since the keys that erase has blocked would no longer be known; build a new table");
+  if (const auto column = KeyThatHashesOtherwise(before, after)) {
+    Refuse("the key ", Quoted(column->name), " cannot get that type, since the keys that erase ",
+           "has blocked would no longer be known; build a new table");
   }
 }
 
@@ -44,7 +40,7 @@ CommitResult Alter(const TableHandle& table, const AlterOptions& options) {
       .dry_run = options.dry_run, .operation = "alter", .detail = DescribeAlteration(options)};
   if (summary.detail.empty()) WrongCall("alter needs something to do, such as --remove or --type");
   std::optional<Rehash> rehash;
-  CommitResult result = Rewrite(
+  return Rewrite(
       table, summary,
       [&](const TableState& base, TableState& next,
           StagedFiles& /*staging*/) -> std::optional<RewriteRules> {
@@ -74,12 +70,6 @@ CommitResult Alter(const TableHandle& table, const AlterOptions& options) {
               std::bind_front(&Rehash::For, &rehash.emplace(table, base, changes, next.definition));
         return rules;
       });
-  if (rehash && rehash->lost_keys() > 0) {
-    result.warnings.push_back(Cat(
-        rehash->lost_keys(),
-        " of the keys were only ever deleted, and are forgotten, since no row tells their value"));
-  }
-  return result;
 }
 
 }  // namespace zipchain

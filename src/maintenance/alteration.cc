@@ -42,13 +42,7 @@ class Alteration {
       own->type = field.type();
       own->guessed = own->untyped = false;
     }
-    std::erase_if(after_.declared,
-                  [&](const auto& other) { return column.AnswersTo(other->name()); });
-    after_.declared.push_back(arrow::field(column.name, field.type()));
-    std::vector<std::string> list;
-    for (const auto& each : after_.declared)
-      list.push_back(Cat(Enclosed(each->name(), '`'), ":", TypeName(*each->type())));
-    after_.options.types = Join(list, ",");
+    after_.Declare(column, field.type());
   }
 
   void Comment(const std::string& name, const std::string& text) {

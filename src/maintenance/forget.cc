@@ -5,6 +5,7 @@
 #include "load/named_keys.h"
 #include "maintenance/maintenance.h"
 #include "table/erased_keys.h"
+#include "table/index.h"
 #include "table/ledger.h"
 #include "table/rewrite.h"
 
@@ -40,6 +41,47 @@ std::string TypesOfKey(const TableDefinition& definition) {
   return types;
 }
 
+// Those of the sorted `keys` of which the table has no trace: no statement, no row of a dropped
+// load, and no earlier erase that found one.
+std::set<KeyHash> NeverHeld(const TableHandle& table, const TableState& state,
+                            const std::vector<KeyHash>& keys, const ErasedKeys& erased) {
+  std::vector<KeyHash> stated;
+  ForEachKeyAmong(table, state, keys,
+                  [&](std::span<const Statement> of_key) { stated.push_back(of_key[0].key()); });
+  std::set<KeyHash> unknown;
+  std::vector<ErasedKeys::Entry> wanted;
+  for (const KeyHash& key : keys) {
+    const ErasedKeys::Entry* earlier = erased.Find(key);
+    if (std::ranges::binary_search(stated, key) || (earlier != nullptr && !earlier->never_held))
+      continue;
+    unknown.insert(key);
+    wanted.push_back({key});
+  }
+  if (unknown.empty()) return unknown;
+  std::mutex mutex;
+  ForEachRowOf(table, state.definition, ReadLedger(*table.storage, state).rows,
+               ErasedKeys(std::move(wanted)), [&](int /*worker*/, RowId /*row*/, KeyHash key) {
+                 const std::scoped_lock lock(mutex);
+                 unknown.erase(key);
+               });
+  return unknown;
+}
+
+// The list after `commit` has erased the sorted `keys` too. A key that was blocked for longer
+// stays so.
+ErasedKeys WithKeys(const ErasedKeys& erased, const std::vector<KeyHash>& keys, Instant until,
+                    int64_t commit, const std::set<KeyHash>& never_held) {
+  std::vector<ErasedKeys::Entry> entries = erased.entries();
+  std::erase_if(entries,
+                [&](const auto& entry) { return std::ranges::binary_search(keys, entry.key); });
+  for (const KeyHash& key : keys) {
+    const ErasedKeys::Entry* earlier = erased.Find(key);
+    entries.push_back({key, std::max(until, earlier != nullptr ? earlier->until : kDawn), commit,
+                       never_held.contains(key)});
+  }
+  return ErasedKeys(std::move(entries));
+}
+
 }  // namespace
 
 CommitResult Erase(const TableHandle& table, const EraseOptions& options) {
@@ -50,6 +92,8 @@ CommitResult Erase(const TableHandle& table, const EraseOptions& options) {
       .dry_run = options.dry_run,
       .operation = "erase",
       .detail = Cat(Counted(std::ssize(keys), "key"), options.forever ? ", forever" : "")};
+  std::set<KeyHash> never_held;
+  Instant newest_date = kDawn;
   CommitResult result = Rewrite(
       table, summary,
       [&](const TableState& base, TableState& next,
@@ -58,25 +102,35 @@ CommitResult Erase(const TableHandle& table, const EraseOptions& options) {
           throw Error(
               ErrorKind::kLostRace,
               "the key got another type meanwhile; nothing was changed, so run the command again");
-        const Instant newest = NewestDate(*table.storage, base);
-        const Instant until = options.forever ? kForever : base.timeline().InstantOfDate(newest);
+        next.newest_date = newest_date = NewestDateEver(*table.storage, base);
+        const Instant until =
+            options.forever ? kForever : base.timeline().InstantOfDate(newest_date);
         const ErasedKeys erased = ErasedKeys::Read(table, base);
-        const bool is_retry =
-            base.summary.operation == summary.operation &&
-            std::ranges::all_of(keys, [&](KeyHash key) { return erased.Blocks(key, until); });
-        if (keys.empty() || is_retry) return std::nullopt;
-        std::vector<ErasedKeys::Entry> entries = erased.entries();
-        for (const KeyHash& key : keys) entries.push_back({key, until});
-        next.forgotten.erased = ErasedKeys(std::move(entries)).Write(table.context, staging);
+        never_held = NeverHeld(table, base, keys, erased);
+        // After any other commit, the key may have been stored again.
+        const auto is_just_erased = [&](KeyHash key) {
+          return erased.Blocks(key, until) && erased.Find(key)->commit == base.commit();
+        };
+        if (std::ranges::all_of(keys, is_just_erased)) return std::nullopt;
+        next.forgotten.erased = WithKeys(erased, keys, until, base.commit() + 1, never_held)
+                                    .Write(table.context, staging);
         RewriteRules rules;
         rules.without = keys;
         rules.forgets = "the rows of those keys";
         return rules;
       });
-  if (keys.empty()) {
+  result.never_held = std::ssize(never_held);
+  if (keys.empty())
     result.warnings.emplace_back("--keys has no rows; check that its export is whole");
-  } else if ((result.committed || result.dry_run) && result.counts.removed == 0) {
-    result.warnings.emplace_back("the table has no version of such a key; check its spelling");
+  if (!options.forever && newest_date > Now() + (2 * kDay)) {
+    result.warnings.push_back(Cat("the keys are blocked up to ",
+                                  definition.timeline.Format(newest_date),
+                                  ", the newest date that the table has ever had"));
+  }
+  if (!never_held.empty()) {
+    result.warnings.push_back(Cat("the table never held ", never_held.size(), " of the ",
+                                  Counted(std::ssize(keys), "key"),
+                                  " given; check the spelling, letter case and spaces"));
   }
   return result;
 }

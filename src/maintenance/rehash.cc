@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "hashing/hashing.h"
+#include "table/ledger.h"
 #include "table/parts.h"
 #include "table/said_columns.h"
 #include "table/scan.h"
@@ -80,7 +81,11 @@ bool ColumnChange::converts() const {
 Rehash::Rehash(const TableHandle& table, const TableState& base,
                const std::vector<ColumnChange>& changes, TableDefinition& after)
     : renumbers_(after.parts.empty() && after.PartColumn()),
-      rows_(table.context, table.context.memory().main_sort()) {
+      rows_(table.context, table.context.memory().main_sort()),
+      frozen_until_(base.frozen_until()) {
+  for (const Load& load : ReadLedger(*table.storage, base).loads) {
+    if (!load.snapshot) dates_of_changes_[load.id] = base.timeline().Format(load.date);
+  }
   const TableDefinition& before = base.definition;
   std::vector<size_t> read = before.KeyColumns();
   for (const ColumnChange& change : changes) {
@@ -135,6 +140,16 @@ Rehash::Rehash(const TableHandle& table, const TableState& base,
   if (parts) after.parts = parts->names();
 }
 
+// A snapshot deletes the key by lacking it anyway, and nothing can come before a frozen deletion.
+void Rehash::RequireNoDeletionIsLost(std::span<const Statement> deletions) const {
+  for (const Statement& deletion : deletions) {
+    if (deletion.instant <= frozen_until_ || !dates_of_changes_.contains(deletion.load)) continue;
+    Refuse("the key cannot get that type: the load of ", dates_of_changes_.at(deletion.load),
+           " deletes a key that has no row, so the table cannot tell that key's new value, and a "
+           "late day would leave it in force for good; drop that load, alter, and load it again");
+  }
+}
+
 KeyRevision Rehash::For(PlaceRange range) {
   return
       [this, rows = rows_.Slice(range), next = size_t{0}](std::vector<Statement>& of_key) mutable {
@@ -158,7 +173,7 @@ KeyRevision Rehash::For(PlaceRange range) {
         }
         if (!changes_keys_) return;
         if (!key) {
-          ++lost_keys_;
+          RequireNoDeletionIsLost(of_key);
           of_key.clear();
           return;
         }

@@ -24,10 +24,8 @@ class Rehash {
   Rehash(const TableHandle& table, const TableState& base, const std::vector<ColumnChange>& changes,
          TableDefinition& after);
 
+  // Its revision refuses a key that was only ever deleted, whose new hash no row can tell.
   KeyRevision For(PlaceRange range);
-
-  // The keys that were only ever deleted, whose new hashes no row can tell.
-  int64_t lost_keys() const { return lost_keys_; }
 
  private:
   struct Row {
@@ -38,10 +36,13 @@ class Rehash {
     KeyHash key;
   };
 
+  void RequireNoDeletionIsLost(std::span<const Statement> deletions) const;
+
   bool renumbers_;
   bool changes_keys_ = false;
   RecordSorter<Row> rows_;
-  std::atomic<int64_t> lost_keys_ = 0;
+  Instant frozen_until_;
+  std::map<LoadId, std::string> dates_of_changes_;  // of the loads that are no snapshots
 };
 
 }  // namespace zipchain

@@ -30,7 +30,7 @@ std::vector<std::string> Unneeded(FileTree& storage, int64_t oldest, const Table
     for (const FileRef& file : FilesOf(storage, state)) needed.insert(file.name);
   }
   std::vector<std::string> unneeded;
-  for (const std::string folder : {"ends", "ledger", "log", "rows", "staging", "statements"}) {
+  for (const std::string folder : kTableFolders) {
     for (const std::string& name : storage.List(folder)) {
       const std::string path = Child(folder, name);
       const auto commit = CommitInName(name);

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "flags/flags.h"
+#include "storage/subtree.h"
 #include "table/log.h"
 
 namespace zipchain {
@@ -209,7 +210,8 @@ std::vector<WarehouseTable> TablesAt(const std::string& path, Instant date) {
   if (IsTable(*tree)) return {{tree->FolderName(), path}};
   std::vector<WarehouseTable> tables;
   for (const std::string& name : tree->List("")) {
-    if (tree->Stat(name).value_or(FileInfo()).is_folder && IsTable(*OpenSubtree(tree, name)))
+    Subtree folder(tree, name);
+    if (tree->Stat(name).value_or(FileInfo()).is_folder && IsTable(folder))
       tables.push_back({name, Child(path, name)});
   }
   if (tables.empty()) Fail("there is no zipchain table at or in ", tree->Locate(""));

@@ -4,11 +4,12 @@
 #include <arrow/record_batch.h>
 #include <unistd.h>
 
+#include <filesystem>
 #include <iostream>
 
 #include "base/error.h"
 #include "output/file_writer.h"
-#include "storage/staged_files.h"
+#include "storage/owned_files.h"
 #include "values/sizes.h"
 
 namespace zipchain {
@@ -66,25 +67,26 @@ std::string FormatOf(const Output& output, bool to_file) {
             " names no format; add --format csv, jsonl, parquet or orc");
 }
 
-// Calls write(out) so that the file at `path` appears whole or not at all.
-void WriteWhole(const std::string& path, const std::function<void(const OutputBytes&)>& write) {
+// Calls write(out) so that the file at `given` appears whole or not at all.
+void WriteWhole(const std::string& given, const OwnedFiles::Writer& write) {
+  const bool is_stream = given.starts_with("/dev/std") || given.starts_with("/dev/fd/");
+  // A link is followed, so that the old rows do not stay behind in its target.
+  const bool is_link =
+      !is_stream && std::filesystem::is_symlink(given) && std::filesystem::is_regular_file(given);
+  const std::string path = is_link ? std::filesystem::canonical(given).string() : given;
   const size_t name_at = path.rfind('/') + 1;
-  const std::shared_ptr<FileTree> folder =
-      OpenFileTree(name_at == 0 ? "." : path.substr(0, name_at));
   const std::string name = path.substr(name_at);
-  const auto existing = folder->Stat(name);
+  const std::string draft = Cat(".", Hex(RandomBits()), ".partial");
+  // By naming the file, the user has handed it over.
+  OwnedFiles folder(OpenFileTree(name_at == 0 ? "." : path.substr(0, name_at)),
+                    [&](const std::string& file) { return file == name || file == draft; });
+  const auto existing = folder.Stat(name);
   if (existing && existing->is_folder) WrongCall(Quoted(path), " is a folder; name a file");
   // A pipe or a device is written to, not replaced.
-  const bool in_place = existing && (existing->is_pipe || path.starts_with("/dev/std") ||
-                                     path.starts_with("/dev/fd/"));
-  const std::string draft = in_place ? name : Cat(".", Hex(RandomBits()), ".partial");
-  StagedFiles staging(folder, 0);
-  if (!in_place) staging.Adopt(draft);
-  const OutputBytes out = folder->Create(draft);
+  if (!existing || !(existing->is_pipe || is_stream)) return folder.Replace(name, draft, write);
+  const OutputBytes out = folder.Create(name);
   write(out);
   Check(out->Close());
-  if (!in_place) folder->Rename(draft, name);
-  staging.Keep();
 }
 
 }  // namespace

@@ -4,10 +4,36 @@
 
 #include "base/error.h"
 #include "publish/hive/publication.h"
+#include "publish/iceberg/ownership.h"
 #include "publish/iceberg/publication.h"
 #include "publish/record.h"
 
 namespace zipchain {
+namespace {
+
+void RequireOwnPlace(const TableHandle& table, const PublishedFolder& destination) {
+  const std::string folder = destination.parent->Locate(destination.name);
+  std::string own = table.storage->Locate("");
+  if (own.starts_with('/')) own = std::filesystem::weakly_canonical(own).string();
+  const auto is_within = [&](const char* part) {
+    return (folder + "/").starts_with(Child(own, part) + "/");
+  };
+  if (Child(own, "x").starts_with(folder + "/") || std::ranges::any_of(kTableFolders, is_within))
+    WrongCall("the published folder must not be the table's, hold it, or be one of its folders");
+  // Credentials for an object store may allow nothing but what lies below the folder's name.
+  if (!destination.parent->SwapsFolders()) return;
+  const auto info = destination.parent->Stat(destination.name);
+  if (info && !info->is_folder) WrongCall(folder, " is a file; name a folder");
+}
+
+bool IsIceberg(const PublishedFolder& destination, const PublishOptions& options) {
+  Subtree folder(destination.parent, destination.name);
+  const auto record = ReadRecord(folder, "", options.adopt);
+  if (record && !record->is_blank()) return record->shape.is_iceberg();
+  return options.format == "iceberg" || iceberg::LooksLikeTable(folder);
+}
+
+}  // namespace
 
 PublishedFolder PublishedFolder::At(const std::string& location) {
   std::string path = OpenFileTree(location)->Locate("");
@@ -24,19 +50,24 @@ PublishedFolder PublishedFolder::At(const std::string& location) {
 
 PublishResult Publish(const TableHandle& table, const PublishedFolder& destination,
                       const PublishOptions& options) {
-  const std::string folder = destination.parent->Locate(destination.name) + "/";
-  std::string own = table.storage->Locate("");
-  if (own.starts_with('/')) own = std::filesystem::weakly_canonical(own).string();
-  if (Child(own, "x").starts_with(folder))
-    WrongCall("the published folder must not be the table's, or hold it");
-  const auto info = destination.parent->Stat(destination.name);
-  if (info && !info->is_folder)
-    WrongCall(destination.parent->Locate(destination.name), " is a file; name a folder");
+  constexpr int kMostPublishes = 10;
+  RequireOwnPlace(table, destination);
+  for (int tries = 0; tries < kMostPublishes; ++tries) {
+    auto result = IsIceberg(destination, options) ? TryPublishIceberg(table, destination, options)
+                                                  : TryPublishHive(table, destination, options);
+    if (result) return *std::move(result);
+  }
+  throw Error(ErrorKind::kLostRace,
+              Cat("other writers to ", destination.parent->Locate(destination.name), " were first ",
+                  kMostPublishes, " times; publish again"));
+}
 
-  const auto record = ReadRecord(*destination.parent, Child(destination.name, kRecordName));
-  if (record ? !record->shape.is_iceberg() : options.format != "iceberg")
-    return PublishHive(table, destination, options);
-  return PublishIceberg(table, OpenSubtree(destination.parent, destination.name), options);
+std::string SomeNames(const std::vector<std::string>& names) {
+  constexpr size_t kShown = 3;
+  std::vector<std::string> shown;
+  for (size_t i = 0; i < std::min(names.size(), kShown); ++i)
+    shown.push_back(Cat("'", EscapeControls(names[i]), "'"));
+  return Join(shown) + (names.size() > kShown ? Cat(" and ", names.size() - kShown, " more") : "");
 }
 
 }  // namespace zipchain

@@ -13,6 +13,9 @@
 namespace zipchain {
 namespace {
 
+// Java's old classes shift earlier times by their zone and their calendar.
+constexpr int64_t kFirstSure = StartOfYear(1900) + kDay;
+
 Type MapTimes(const Type& type, const std::function<Type(const arrow::TimestampType&)>& map) {
   if (const auto* time = dynamic_cast<const arrow::TimestampType*>(type.get())) return map(*time);
   if (type->num_fields() == 0) return type;
@@ -24,8 +27,8 @@ Type MapTimes(const Type& type, const std::function<Type(const arrow::TimestampT
 }  // namespace
 
 const std::vector<std::string>& TargetReader::Names() {
-  static const std::vector<std::string> names = {"hive2",  "hive3",  "hive4",
-                                                 "spark2", "spark3", "spark4"};
+  static const std::vector<std::string> names = {"hive2",  "hive3",  "hive4",  "spark2",
+                                                 "spark3", "spark4", kStandard};
   return names;
 }
 
@@ -40,7 +43,7 @@ FileFormat TargetReader::Format(const std::string& delimiter) const {
 }
 
 Type TargetReader::Shown(const Type& type) const {
-  if (name_.empty()) return type;
+  if (!is_engine()) return type;
   return MapTimes(type, [](const auto& time) { return arrow::timestamp(time.unit()); });
 }
 
@@ -73,8 +76,6 @@ Array TargetReader::WriteDays(const Array& days) const {
 }
 
 Array TargetReader::WriteTimes(const Array& times) const {
-  // Java's old classes shift earlier times by their zone and their calendar.
-  constexpr int64_t kFirstSure = StartOfYear(1900) + kDay;
   const bool is_fine = !times->type()->Equals(*TimestampType());
   const Array micro = takes_instants() ? Convert(times, TimestampType()) : times;
   std::vector<int64_t> numbers = ToNumbers(*micro);
@@ -95,8 +96,40 @@ Array TargetReader::WriteTimes(const Array& times) const {
                           : times;
 }
 
+void TargetReader::RequireSameForAll(const Array& leaf) const {
+  const bool is_date = leaf->type_id() == arrow::Type::DATE32;
+  if (!is_date && (leaf->type_id() != arrow::Type::TIMESTAMP || format_ == "hive")) return;
+  const bool is_nano = !is_date && static_cast<const arrow::TimestampType&>(*leaf->type()).unit() ==
+                                       arrow::TimeUnit::NANO;
+  const auto who_shifts = [&](int64_t number) -> const char* {
+    if (is_date) {
+      const std::optional<int64_t> hybrid = HybridDay(number);
+      const bool stays = hybrid && (*hybrid == number || format_ == "hive");
+      return stays ? nullptr : "Hive 2 and Spark 2";
+    }
+    if (format_ == "parquet" && !IsZoned(*leaf->type())) return "Spark";
+    return (is_nano ? number / 1000 : number) < kFirstSure ? "Hive 2 and 3 and Spark 2" : nullptr;
+  };
+  const std::vector<int64_t> numbers = ToNumbers(*leaf);
+  for (int64_t i = 0; i < std::ssize(numbers); ++i) {
+    const char* engines = leaf->IsValid(i) ? who_shifts(numbers[i]) : nullptr;
+    if (engines == nullptr) continue;
+    throw BadValue(Cat(engines, " would silently shift ", ValueText(leaf, i),
+                       "; name the engine that reads the folder with --reader and its zone with "
+                       "--time-zone, or give --reader standard for DuckDB and its like"),
+                   i);
+  }
+}
+
 Array TargetReader::Write(const Array& shown) const {
-  if (name_.empty()) return shown;
+  if (name_ == kStandard || format_ == "iceberg") return shown;
+  if (name_.empty()) {
+    MapLeaves(shown, [&](const Array& leaf) {
+      RequireSameForAll(leaf);
+      return leaf;
+    });
+    return shown;
+  }
   return MapLeaves(shown, [&](const Array& leaf) {
     if (leaf->type_id() == arrow::Type::DATE32) return WriteDays(leaf);
     return leaf->type_id() == arrow::Type::TIMESTAMP ? WriteTimes(leaf) : leaf;

@@ -6,16 +6,19 @@
 
 namespace zipchain {
 
-// With no name it is Hive 4 and Spark 4 alike, and changes nothing.
+// The reader `standard` takes values as the format's specification has them, as DuckDB does. With
+// no name the files are the same, but a value that one of the engines would shift is refused.
 class TargetReader {
  public:
+  static constexpr const char* kStandard = "standard";
   static const std::vector<std::string>& Names();
 
   // `zone` is the one in which the engine runs, and may be empty.
   TargetReader(std::string name, std::string format, const std::string& zone);
 
-  // Whether it is older than version 4.
-  bool is_old() const { return !name_.empty() && !name_.ends_with('4'); }
+  bool is_engine() const { return !name_.empty() && name_ != kStandard; }
+  // Whether it is an engine older than version 4.
+  bool is_old() const { return is_engine() && !name_.ends_with('4'); }
   FileFormat Format(const std::string& delimiter) const;
 
   // The type in which the engine shows a column's values: an instant is a time of its zone.
@@ -36,6 +39,7 @@ class TargetReader {
   bool has_hybrid_days() const { return name_.ends_with('2'); }
   Array WriteDays(const Array& days) const;
   Array WriteTimes(const Array& times) const;
+  void RequireSameForAll(const Array& leaf) const;
 
   std::string name_;
   std::string format_;

@@ -1,5 +1,6 @@
 #include "publish/record.h"
 
+#include <arrow/io/interfaces.h>
 #include <arrow/type.h>
 
 #include <algorithm>
@@ -17,13 +18,6 @@ void Fields(auto& io, Is<PublishedPartition> auto& partition) {
   io.Rest(partition.unknown);
 }
 
-void Fields(auto& io, Is<IcebergSettings> auto& settings) {
-  io("catalog", settings.catalog);
-  io("name", settings.name);
-  io("keep", settings.keep);
-  io("location", settings.location);
-}
-
 void Fields(auto& io, Is<FolderRecord> auto& record) {
   io("table", record.table);
   io("commit", record.commit);
@@ -34,7 +28,14 @@ void Fields(auto& io, Is<FolderRecord> auto& record) {
   io("retired", record.retired);
   io("adopting", record.adopting);
   io("due", record.due);
+  io.Optional("forgot", record.forgot);
+  io.Optional("swapping", record.swapping);
   io.Optional("iceberg", record.iceberg);
+  io.Optional("tag", record.tag);
+  io.Optional("inherited", record.inherited);
+  io.Optional("revision", record.revision);
+  io.Optional("has_table", record.has_table);
+  io.Optional("foreign", record.foreign);
   io.Rest(record.unknown);
 }
 
@@ -61,11 +62,16 @@ bool IsOf(const FolderRecord& record, const TableDefinition& definition) {
 
 // Another table keeps the folder's shape if it has all its columns, as one that was built again
 // does.
-FolderRecord TakenOver(FolderRecord record, const TableDefinition& definition) {
+FolderRecord TakenOver(FolderRecord record, const TableDefinition& definition,
+                       const PublishOptions& options) {
   const NameIndex shown(ShownNames(definition));
   const bool fits = std::ranges::all_of(record.shape.columns, [&](const PublishedColumn& column) {
     return !column.derived.empty() || definition.Find(column.name) || shown.Has(column.name);
   });
+  if (!fits && !record.shape.asked.empty() && options.columns.empty()) {
+    Refuse("the folder shows only the columns ", EscapeControls(Join(record.shape.asked)),
+           ", and this table lacks some of them; name those that it may publish with --columns");
+  }
   if (!fits) {
     const FolderShape iceberg{.format = "iceberg", .current = record.shape.current};
     record.shape = record.shape.is_iceberg() ? iceberg : FolderShape();
@@ -75,40 +81,53 @@ FolderRecord TakenOver(FolderRecord record, const TableDefinition& definition) {
   return record;
 }
 
-}  // namespace
-
-std::optional<FolderRecord> ReadRecord(FileTree& storage, const std::string& name) {
-  // Where a file is replaced in two steps, a kill between them leaves only the new one, whole.
-  const std::string found = storage.Stat(name) ? name : name + ".new";
-  if (found != name && !storage.Stat(found)) return std::nullopt;
-  const std::string text = storage.Read(found);
-  if (found != name && !Json::accept(text)) return std::nullopt;
-  const auto damaged = [&](const std::string& how) {
-    Fail(storage.Locate(name), " is damaged: ", how, "; remove it, and publish with --adopt");
-  };
-  FolderRecord record;
-  try {
-    Json json = Json::parse(text);
-    const int version = json.value("version", 1);
-    if (version > kRecordVersion) {
-      Fail(storage.Locate(name), " is of version ", version,
-           ", and this zipchain knows versions up to ", kRecordVersion, "; upgrade zipchain");
-    }
-    if (version == 1) UpgradeVersion1(json);
-    json.erase("version");
-    record = json;
-  } catch (const Json::exception& error) {
-    damaged(EscapeControls(error.what()));
+// Throws a Json::exception or an invalid_argument if the text is damaged.
+FolderRecord DecodeRecord(const std::string& text, const std::string& location) {
+  Json json = Json::parse(text);
+  const int version = json.value("version", 1);
+  if (version > kRecordVersion) {
+    Fail(location, " is of version ", version, ", and this zipchain knows versions up to ",
+         kRecordVersion, "; upgrade zipchain");
   }
+  if (version == 1) UpgradeVersion1(json);
+  json.erase("version");
+  FolderRecord record = json;
+  record.version = version;
+  // Version 2 did not note erases, so any commit that the folder has seen may have been one.
+  if (version == 2) record.forgot = record.commit;
   // Days become paths and SQL.
   std::set<std::string> days = record.retired;
   for (const auto& [day, partition] : record.partitions) days.insert(day);
   for (const std::string& day : days) {
     if (day.find_first_not_of("0123456789-") != std::string::npos)
-      damaged("a partition is not a day");
+      throw std::invalid_argument("a partition is not a day");
   }
-  if (!IsPartitionName(record.shape.partition_column())) damaged("the partitions' name is not one");
+  if (!IsPartitionName(record.shape.partition_column()))
+    throw std::invalid_argument("the partitions' name is not one");
+  if (record.tag.find_first_not_of("0123456789abcdef") != std::string::npos)
+    throw std::invalid_argument("the tag is not one");
   return record;
+}
+
+}  // namespace
+
+std::optional<FolderRecord> ReadRecord(FileTree& storage, const std::string& folder, bool adopt,
+                                       const char* name) {
+  const std::string path = Child(folder, name);
+  // Where a file is replaced in two steps, a kill between them leaves only the draft, whole.
+  const bool is_draft = !storage.Stat(path);
+  const std::string found = is_draft ? Child(folder, kRecordDraft) : path;
+  if (is_draft && !storage.Stat(found)) return std::nullopt;
+  const std::string text = storage.Read(found);
+  try {
+    return DecodeRecord(text, storage.Locate(path));
+  } catch (const Error&) {
+    throw;
+  } catch (const std::exception& error) {
+    if (adopt || is_draft) return std::nullopt;
+    Fail(storage.Locate(path), " is damaged: ", EscapeControls(error.what()),
+         "; put back a copy, or publish with --adopt and the flags of the folder's first publish");
+  }
 }
 
 std::string EncodeRecord(const FolderRecord& record) {
@@ -117,24 +136,43 @@ std::string EncodeRecord(const FolderRecord& record) {
   return json.dump() + "\n";
 }
 
-void WriteRecord(FileTree& storage, const std::string& name, const FolderRecord& record) {
-  storage.Write(name + ".new", EncodeRecord(record));
-  storage.Rename(name + ".new", name);
-  storage.SyncFolder(Parent(name));
+void WriteRecord(OwnedFiles& storage, const std::string& folder, const FolderRecord& record) {
+  storage.Replace(Child(folder, kRecordName), Child(folder, kRecordDraft),
+                  [&](const OutputBytes& out) { Check(out->Write(EncodeRecord(record))); });
+  storage.SyncFolder(Child(folder, kOwnFolder));
+}
+
+void PassOverBlank(std::optional<FolderRecord>& record, PublishOptions& options) {
+  if (!record || !record->is_blank()) return;
+  if (options.columns.empty()) options.columns = record->shape.asked;
+  record.reset();
 }
 
 std::string IdentityOf(const TableDefinition& definition) { return Hex(Mix(definition.seed)); }
 
-FolderRecord Claimed(FolderRecord record, const TableDefinition& definition, bool adopt,
-                     const std::string& location) {
-  if (IsOf(record, definition)) return record;
-  if (!adopt) {
+FolderRecord Claimed(FolderRecord record, FileTree& table, const TableState& state,
+                     const PublishOptions& options, const std::string& location) {
+  const bool is_its_table = IsOf(record, state.definition);
+  if (options.adopt)
+    return is_its_table ? record : TakenOver(std::move(record), state.definition, options);
+  if (!is_its_table) {
     Refuse(
         location,
         " was published from another table; check the path, or take it over with --adopt, which ",
         record.shape.is_iceberg() ? "writes it anew" : "moves its files aside");
   }
-  return TakenOver(std::move(record), definition);
+  if (record.forgot.number >= 0 && !Descends(table, state, record.forgot)) {
+    Refuse(location, record.version == 2 ? " may have" : " has",
+           " seen an erase, an expire or a removal (commit ", record.forgot.number,
+           ") that this table has not, so the table is an older copy and would bring back what was "
+           "forgotten; do the same to this table, and then publish with --adopt");
+  }
+  return record;
+}
+
+CommitId LastForgetting(FileTree& table, const TableState& state) {
+  return state.forgotten.empty() ? CommitId()
+                                 : CommitId::Of(ReadEntry(table, state.forgotten.commit));
 }
 
 std::optional<FolderShape> KnownShape(const std::optional<FolderRecord>& record, FileTree& table,

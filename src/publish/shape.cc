@@ -85,36 +85,86 @@ std::vector<bool> Tie(const ShownColumns& shown, FolderShape& shape) {
   return placed;
 }
 
-void ChooseColumns(const TableDefinition& definition, const ShownColumns& shown,
-                   const std::vector<std::string>& asked, FolderShape& shape) {
-  std::vector<std::string> names = asked;
-  for (const std::string& name : {definition.options.start_column, definition.options.end_column}) {
-    if (!FindName(names, name)) names.push_back(name);
-  }
-  const auto is_named = [](const PublishedColumn& column, const std::string& name) {
-    return SameName(column.name, name);
-  };
-  if (std::ranges::mismatch(shape.columns, names, is_named).in1 != shape.columns.end()) {
+bool IsInterval(const TableDefinition& definition, const std::string& name) {
+  return SameName(name, definition.options.start_column) ||
+         SameName(name, definition.options.end_column);
+}
+
+// Whether a list of --columns lets the column be published. The start and the end need no naming.
+bool Admits(const TableDefinition& definition, const std::vector<std::string>& asked,
+            const Column& column) {
+  return asked.empty() || IsInterval(definition, column.name) ||
+         std::ranges::any_of(asked,
+                             [&](const std::string& name) { return column.AnswersTo(name); });
+}
+
+// Whether the folder shows a column that its own list does not name, as one of format 2 may.
+bool ShowsUnasked(const TableDefinition& definition, const ShownColumns& shown, FolderShape shape) {
+  Tie(shown, shape);
+  return std::ranges::any_of(shape.columns, [&](const PublishedColumn& column) {
+    const auto place = shown.Named(column.source);
+    return place && !FindName(shape.asked, column.name) &&
+           !Admits(definition, shape.asked, shown.all[*place]);
+  });
+}
+
+// How many of `asked` the folder has already. A Hive table reads by position, so those must come
+// first and in their order.
+size_t CountPublished(const TableDefinition& definition, const std::vector<std::string>& asked,
+                      const FolderShape& shape) {
+  size_t count = 0;
+  for (const PublishedColumn& column : shape.columns) {
+    const auto is_it = [&](const std::string& name) {
+      return SameName(name, column.name) || SameName(name, column.source);
+    };
+    const bool is_optional =
+        !column.derived.empty() || column.source.empty() || IsInterval(definition, column.name);
+    if (is_optional && std::ranges::none_of(asked, is_it)) continue;
+    if (count < asked.size() && is_it(asked[count++])) continue;
     WrongCall("the folder has the columns ", EscapeControls(Join(shape.schema()->field_names())),
               ", and a table over it would misread others; let --columns begin with these, or "
               "publish to another folder");
   }
-  std::vector<bool> placed = Tie(shown, shape);
-  for (size_t i = shape.columns.size(); i < names.size(); ++i) {
-    const size_t place = shown.Named(names[i]).value_or(shown.all.size());
-    if (place == shown.all.size()) definition.Require(names[i], "--columns");
+  return count;
+}
+
+void ChooseColumns(const TableDefinition& definition, const ShownColumns& shown,
+                   const std::vector<std::string>& asked, FolderShape& shape) {
+  if (shape.is_iceberg())
+    std::erase_if(shape.columns, [](const auto& column) { return column.derived.empty(); });
+  Tie(shown, shape);
+  for (size_t i = CountPublished(definition, asked, shape); i < asked.size(); ++i) {
+    const size_t place = shown.Named(asked[i]).value_or(shown.all.size());
+    if (place == shown.all.size()) definition.Require(asked[i], "--columns");
     const Column& column = shown.all[place];
     if (std::ranges::count(shape.columns, column.name, &PublishedColumn::source) > 0)
-      WrongCall("the column ", Quoted(names[i]), " is listed twice");
-    shape.columns.push_back({.name = names[i], .id = column.id, .source = column.name});
-    placed[place] = true;
-    std::erase_if(shape.left_out,
-                  [&](const LeftOutColumn& out) { return out.names.contains(column.name); });
-  }
-  for (size_t i = 0; i < placed.size(); ++i) {
-    if (!placed[i]) shape.left_out.push_back({shown.all[i].id, {shown.all[i].name}});
+      WrongCall("the column ", Quoted(asked[i]), " is listed twice");
+    shape.columns.push_back({.name = asked[i], .id = column.id, .source = column.name});
+    std::erase_if(shape.left_out, [&](const LeftOutColumn& out) {
+      return out.names.contains(column.name) || (out.id != 0 && out.id == column.id);
+    });
   }
   shape.asked = asked;
+}
+
+// Each column of the table that the folder does not know yet comes last, or is left out.
+void PlaceNewColumns(const TableDefinition& definition, const ShownColumns& shown,
+                     FolderShape& shape) {
+  const std::vector<bool> placed = Tie(shown, shape);
+  NameIndex taken;
+  for (const PublishedColumn& column : shape.columns) taken.Add(column.name);
+  for (size_t i = 0; i < placed.size(); ++i) {
+    const Column& column = shown.all[i];
+    if (placed[i]) continue;
+    if (Admits(definition, shape.asked, column)) {
+      shape.columns.push_back(
+          {.name = taken.AddUnique(column.name, "new_"), .id = column.id, .source = column.name});
+    } else {
+      shape.left_out.push_back(
+          {column.id, {column.former_names.begin(), column.former_names.end()}});
+      shape.left_out.back().names.insert(column.name);
+    }
+  }
 }
 
 // How days are spelled, and who must be able to read the files.
@@ -127,8 +177,8 @@ void ChooseSpelling(const PublishOptions& options, bool known, FolderShape& shap
         "for Iceberg");
   Choose(shape.reader, options.reader, false, "--reader", TargetReader::Names());
   Choose(shape.time_zone, options.time_zone, false, "--time-zone", {});
-  if (shape.reader.empty() && !options.time_zone.empty() && !options.adopt)
-    WrongCall("--time-zone is the zone of a --reader; name one");
+  if (!shape.target().is_engine() && !options.time_zone.empty() && !options.adopt)
+    WrongCall("--time-zone is the zone of the engine that --reader names; name one");
   if (shape.target().is_old() && shape.delimiter.size() > 1)
     WrongCall(shape.reader, " takes a --delimiter of one byte");
 
@@ -151,8 +201,7 @@ void ChooseTypes(const TableDefinition& definition, const ShownColumns& shown, F
     const auto place = shown.Named(column.source);
     if (!place) continue;
     column.comment = definition.CommentOn(column.source);
-    const bool is_time = column.source == definition.options.start_column ||
-                         column.source == definition.options.end_column;
+    const bool is_time = IsInterval(definition, column.source);
     const Type type = is_time && !shape.typed_dates ? arrow::utf8() : shown.all[*place].type;
     reader.RequireZone(column.source, type);
     column.type = TypeName(*reader.Shown(column.fixed ? ParseType(column.type) : type));
@@ -184,6 +233,13 @@ std::vector<std::string> FolderShape::derived() const {
 bool FolderShape::shows_notes() const {
   return std::ranges::any_of(derived(),
                              [](const std::string& word) { return word != "is_current"; });
+}
+
+std::set<std::string> FolderShape::LeftOutNames() const {
+  std::set<std::string> names;
+  for (const LeftOutColumn& column : left_out)
+    names.insert(column.names.begin(), column.names.end());
+  return names;
 }
 
 Schema FolderShape::written_schema() const {
@@ -226,23 +282,17 @@ FolderShape ShapeFor(const TableDefinition& definition, const PublishOptions& op
   shape.typed_dates |= options.typed_dates || shape.is_iceberg();
   if (shape.is_iceberg()) {
     if (!options.layout.empty()) WrongCall("--layout is for the Hive formats, not for Iceberg");
-    if (!options.columns.empty() && options.columns != shape.asked) shape.columns.clear();
   } else if (!(options.catalog + options.name + options.keep + options.location).empty()) {
     WrongCall("--catalog, --name, --keep and --location are for --format iceberg");
   }
   ChooseSpelling(options, known.has_value(), shape);
   const ShownColumns shown(definition);
-  if (!options.columns.empty() && options.columns != shape.asked)
+  if (!options.columns.empty() &&
+      (options.columns != shape.asked || ShowsUnasked(definition, shown, shape)))
     ChooseColumns(definition, shown, options.columns, shape);
-  const std::vector<bool> placed = Tie(shown, shape);
+  PlaceNewColumns(definition, shown, shape);
   NameIndex taken;
   for (const PublishedColumn& column : shape.columns) taken.Add(column.name);
-  for (size_t i = 0; i < placed.size(); ++i) {
-    const Column& column = shown.all[i];
-    if (!placed[i])
-      shape.columns.push_back(
-          {.name = taken.AddUnique(column.name, "new_"), .id = column.id, .source = column.name});
-  }
   for (const std::string& word : options.with) {
     const DerivedColumn derived = DerivedColumn::Named(word);
     if (FindName(shape.derived(), derived.name)) continue;
@@ -255,6 +305,9 @@ FolderShape ShapeFor(const TableDefinition& definition, const PublishOptions& op
   if (shape.is_iceberg()) {
     std::erase_if(shape.columns,
                   [](const PublishedColumn& column) { return column.source.empty(); });
+    // Iceberg finds columns by id, so a new --columns may put the derived ones last again.
+    if (known && shape.asked != known->asked)
+      std::ranges::stable_partition(shape.columns, &std::string::empty, &PublishedColumn::derived);
     NameIndex names;
     for (const PublishedColumn& column : shape.columns) {
       if (!column.derived.empty()) names.Add(column.name);
@@ -269,6 +322,15 @@ FolderShape ShapeFor(const TableDefinition& definition, const PublishOptions& op
               "use --layout flat");
   }
   return shape;
+}
+
+std::vector<std::string> LeftOutColumns(const TableDefinition& definition,
+                                        const FolderShape& shape) {
+  std::vector<std::string> names = ShownNames(definition);
+  std::erase_if(names, [&](const std::string& name) {
+    return std::ranges::count(shape.columns, name, &PublishedColumn::source) > 0;
+  });
+  return names;
 }
 
 }  // namespace zipchain

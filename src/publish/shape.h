@@ -37,7 +37,7 @@ struct FolderShape {
   std::string delimiter = "\1";
   bool typed_dates = false;
   std::vector<PublishedColumn> columns;
-  std::vector<std::string> asked;  // by --columns
+  std::vector<std::string> asked;  // by --columns; if there are any, no others are published
   std::vector<LeftOutColumn> left_out;
   bool current = false;
   std::string reader;
@@ -53,6 +53,8 @@ struct FolderShape {
   // The words of --with, and whether one of them depends on a key's other versions.
   std::vector<std::string> derived() const;
   bool shows_notes() const;
+  // Every name that a column which is left out has had.
+  std::set<std::string> LeftOutNames() const;
   bool Shows(Instant end) const { return !current || end == kForever; }
   std::string partition_column() const { return partition_name.empty() ? "dt" : partition_name; }
   // As the partitions spell it.
@@ -75,5 +77,9 @@ bool IsPartitionName(std::string_view name);
 // The shape after a publish with these options. Throws a wrong call if they contradict `known`.
 FolderShape ShapeFor(const TableDefinition& definition, const PublishOptions& options,
                      const std::optional<FolderShape>& known);
+
+// The table's columns that a folder of this shape does not show. ShapeFor must have made it.
+std::vector<std::string> LeftOutColumns(const TableDefinition& definition,
+                                        const FolderShape& shape);
 
 }  // namespace zipchain

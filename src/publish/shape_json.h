@@ -1,9 +1,8 @@
-// The JSON form of a folder's shape. It is stored, so a field's name must never change.
-// This header is heavy.
+// The JSON form of a folder's shape and settings. It is stored, so a field's name must never
+// change. This header is heavy.
 #pragma once
 
-#include "publish/shape.h"
-#include "table/changes.h"
+#include "publish/record.h"
 #include "table/json_fields.h"
 
 namespace zipchain {
@@ -38,6 +37,13 @@ void Fields(auto& io, Is<FolderShape> auto& shape) {
   io.Optional("compact_partitions", shape.compact_partitions);
   io.Optional("partition_name", shape.partition_name);
   io.Rest(shape.unknown);
+}
+
+void Fields(auto& io, Is<IcebergSettings> auto& settings) {
+  io("catalog", settings.catalog);
+  io("name", settings.name);
+  io("keep", settings.keep);
+  io("location", settings.location);
 }
 
 void Fields(auto& io, Is<CommitId> auto& commit) {

@@ -10,6 +10,7 @@
 #include "query/key_order.h"
 #include "query/presenter.h"
 #include "query/query.h"
+#include "table/past_commits.h"
 #include "table/scan.h"
 #include "table/spans.h"
 #include "values/convert.h"
@@ -146,7 +147,7 @@ RowStream Compared(const TableHandle& table, const TableState& state,
 }  // namespace
 
 RowStream Changes(const TableHandle& table, const ChangesOptions& options) {
-  const TableState state = ReadCommit(*table.storage, options.commit);
+  const TableState state = ReadCommit(table, options.commit);
   const TableDefinition definition = state.definition.OrDeclared();
   Period period = state.timeline().ParsePeriod(options.period.from, options.period.to);
   // What preceded a change in the first unit has expired.
@@ -179,7 +180,7 @@ RowStream Changes(const TableHandle& table, const ChangesOptions& options) {
 
 RowStream Diff(const TableHandle& table, const std::string& from, const std::string& to,
                std::optional<int64_t> commit) {
-  const TableState state = ReadCommit(*table.storage, commit);
+  const TableState state = ReadCommit(table, commit);
   const TableDefinition definition = state.definition.OrDeclared();
   const Instant before = state.timeline().ParseInstant(from, "--from");
   const Instant after = state.timeline().ParseInstant(to, "--to");

@@ -40,8 +40,29 @@ Matches::Matches(TableHandle table, TableState state, VersionPresenter presenter
     instants_.most = kForever - 1;
     numbers_.emplace(table_, state_);
   }
+  const int64_t expired_facts = CountExpired(facts);
   Find(facts);
+  // A version that outlasted the expiry still tells what was in force. Its absence tells nothing.
+  if (expired_matches_ < expired_facts) {
+    Refuse("expire has forgotten the history before ",
+           state_.timeline().Format(state_.forgotten.expired_before.value_or(kDawn)),
+           ", so the table cannot tell what was in force for ",
+           Counted(expired_facts - expired_matches_, "earlier fact"), "; leave out such facts");
+  }
   matches_.Seal();
+}
+
+int64_t Matches::CountExpired(const RecordSorter<Fact>& facts) const {
+  const auto is_expired = [&](const Fact& fact) {
+    return fact.instant < state_.forgotten.expired_before;
+  };
+  int64_t count = 0;
+  if (instants_.least < state_.forgotten.expired_before) {
+    facts.ForEachPiece(kAllPlaces, [&](std::span<const Fact> piece) {
+      count += std::ranges::count_if(piece, is_expired);
+    });
+  }
+  return count;
 }
 
 void Matches::Find(const RecordSorter<Fact>& facts) {
@@ -68,6 +89,7 @@ void Matches::Find(const RecordSorter<Fact>& facts) {
     index.Match(some, [&](const PlacedVersion& version, const Fact& fact) {
       const Match match{version.position, fact.number};
       matches_.Add(worker, {&match, 1});
+      if (fact.instant < state_.forgotten.expired_before) ++expired_matches_;
     });
   };
   // Facts are in the sorter, in a list and in the index.

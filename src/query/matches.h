@@ -53,6 +53,7 @@ class Matches {
   // Gives step(task, versions) for each task.
   template <typename Step>
   auto ScanWith(const char* stage, Step step) const;
+  int64_t CountExpired(const RecordSorter<Fact>& facts) const;
   void Find(const RecordSorter<Fact>& facts);
   // Of the facts that meet each version of a task, up to the last that has one.
   std::vector<int64_t> CountsOf(int64_t task) const;
@@ -63,6 +64,7 @@ class Matches {
   std::optional<VersionNumbers> numbers_;  // if a key's first version meets all earlier facts too
   Bounds<Instant> instants_;
   RecordSorter<Match> matches_;
+  std::atomic<int64_t> expired_matches_ = 0;  // of facts from before the expiry
 };
 
 }  // namespace zipchain

@@ -11,6 +11,7 @@
 #include "query/query.h"
 #include "sort/batch_sorter.h"
 #include "table/index.h"
+#include "table/past_commits.h"
 #include "table/rows_by_id.h"
 #include "table/scan.h"
 
@@ -117,7 +118,7 @@ std::vector<std::vector<Version>> VersionsOfKeys(const TableHandle& table, const
 }
 
 RowStream Read(const TableHandle& table, const ReadOptions& options) {
-  const TableState state = ReadCommit(*table.storage, options.commit);
+  const TableState state = ReadCommit(table, options.commit);
   const TableDefinition definition = state.definition.OrDeclared();
   if (options.part < 0 || options.part >= options.parts)
     WrongCall("there is no part ", options.part, " of ", options.parts);

@@ -40,7 +40,14 @@ T ArrowStorage::Expect(arrow::Result<T> result, std::string_view verb,
 bool ArrowStorage::HasFolders() const { return files_->type_name() != "s3"; }
 
 std::optional<FileInfo> ArrowStorage::Stat(const std::string& name) {
-  const arrow::fs::FileInfo info = Expect(files_->GetFileInfo(PathOf(name)), "look at", name);
+  const arrow::Result<arrow::fs::FileInfo> found = files_->GetFileInfo(PathOf(name));
+  // Credentials that are held to PATH/* may list PATH, but not ask whether it is an object.
+  if (!found.ok() && found.status().message().find("ACCESS_DENIED") != std::string::npos) {
+    const auto names = Guard([&] { return List(name); });
+    if (names.ok() && !names->empty()) return FileInfo{.is_folder = true};
+    if (names.ok() && name.empty()) return std::nullopt;
+  }
+  const arrow::fs::FileInfo info = Expect(found, "look at", name);
   if (info.type() == arrow::fs::FileType::NotFound) return std::nullopt;
   return FileInfo{.is_folder = info.IsDirectory(),
                   .bytes = info.size(),
@@ -73,16 +80,11 @@ void ArrowStorage::Rename(const std::string& from, const std::string& to) {
     Expect(files_->Move(PathOf(from), PathOf(to)), "rename", from);
     return;
   }
-  // Copying all before deleting any keeps short the time in which a folder is partly there.
-  const std::function<void(const std::string&)> copy = [&](const std::string& below) {
-    if (Stat(Child(from, below)).value_or(FileInfo()).is_folder) {
-      for (const std::string& name : List(Child(from, below))) copy(Child(below, name));
-    } else {
-      Expect(files_->CopyFile(PathOf(Child(from, below)), PathOf(Child(to, below))), "copy",
-             Child(from, below));
-    }
-  };
-  copy("");
+  if (Stat(from).value_or(FileInfo()).is_folder) {
+    for (const std::string& name : List(from)) Rename(Child(from, name), Child(to, name));
+    return RemoveEmptyFolder(from);
+  }
+  Expect(files_->CopyFile(PathOf(from), PathOf(to)), "copy", from);
   Remove(from);
 }
 

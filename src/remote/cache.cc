@@ -4,13 +4,15 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <set>
 
+#include "base/context.h"
 #include "base/error.h"
 #include "hashing/hashing.h"
 #include "remote/http.h"
 #include "remote/remote.h"
 #include "storage/local.h"
-#include "storage/staged_files.h"
+#include "storage/owned_files.h"
 
 namespace zipchain {
 namespace {
@@ -32,41 +34,47 @@ int64_t Capacity() {
   return megabytes << 20;
 }
 
+// The folder may be one that the user keeps other files in.
+bool IsCopy(const std::string& name) {
+  return name.size() == (2 * kHexDigits) + kEnding.size() && name.ends_with(kEnding) &&
+         StartsWithHex(name, 2 * kHexDigits, '.');
+}
+
 // Whoever has a removed copy open can still read it.
-void Evict(FileTree& cache, int64_t capacity) {
+void Evict(OwnedFiles& cache, int64_t capacity) {
   std::vector<std::pair<FileInfo, std::string>> files;
   for (const std::string& name : cache.List("")) {
-    if (const auto info = name.ends_with(kEnding) ? cache.Stat(name) : std::nullopt)
+    if (const auto info = IsCopy(name) ? cache.Stat(name) : std::nullopt)
       files.emplace_back(*info, name);
   }
   std::ranges::sort(files, std::greater(), [](const auto& file) { return file.first.modified; });
+  std::set<std::string> evicted;
   for (const auto& [info, name] : files) {
     capacity -= info.bytes;
-    if (capacity < 0) cache.Remove(name);
+    if (capacity < 0) evicted.insert(name);
   }
+  cache.Sweep("", [&](const std::string& name) { return !evicted.contains(name); });
 }
 
 }  // namespace
 
 InputBytes OpenCached(FileTree& storage, const std::string& name, Access access) {
   const int64_t capacity = Capacity();
-  const std::shared_ptr<FileTree> cache = OpenLocal(CacheFolder());
+  OwnedFiles cache(OpenLocal(CacheFolder()), IsCopy);
   const std::string copy = Cat(Hex(HashBytes(storage.Locate(name))), Hex(HashBytes(name)), kEnding);
-  if (auto kept = Guard([&] { return cache->Open(copy, Access::kBulk); }); kept.ok()) {
-    utimensat(AT_FDCWD, cache->Locate(copy).c_str(), nullptr, 0);
+  if (auto kept = Guard([&] { return cache.Open(copy, Access::kBulk); }); kept.ok()) {
+    utimensat(AT_FDCWD, cache.Locate(copy).c_str(), nullptr, 0);
     return *kept;
   }
   if (access == Access::kFew) return storage.Open(name, Access::kBulk);
   const std::string content = storage.Read(name);
   // A cache that cannot be written costs time, and nothing else.
   BestEffort([&] {
-    StagedFiles draft(cache, 0);
-    const std::string partial = draft.NewName("", kEnding);
-    cache->Write(partial, content);
-    cache->Rename(partial, copy);
-    Evict(*cache, capacity);
+    cache.Replace(copy, Cat(Hex(RandomBits()), Hex(RandomBits()), kEnding),
+                  [&](const OutputBytes& out) { Check(out->Write(content)); });
+    Evict(cache, capacity);
   });
-  if (auto kept = Guard([&] { return cache->Open(copy, Access::kBulk); }); kept.ok()) return *kept;
+  if (auto kept = Guard([&] { return cache.Open(copy, Access::kBulk); }); kept.ok()) return *kept;
   return std::make_shared<arrow::io::BufferReader>(arrow::Buffer::FromString(content));
 }
 

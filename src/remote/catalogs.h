@@ -6,8 +6,10 @@
 
 namespace zipchain {
 
-std::shared_ptr<iceberg::Catalog> OpenRestCatalog(const Uri& uri, std::vector<std::string> name);
-std::shared_ptr<iceberg::Catalog> OpenMetastore(const Uri& uri,
+std::shared_ptr<iceberg::Catalog> OpenRestCatalog(const Uri& uri,
+                                                  const std::vector<std::string>& name);
+// `uris` are the servers of one metastore, of which the first that can be reached is used.
+std::shared_ptr<iceberg::Catalog> OpenMetastore(const std::vector<Uri>& uris,
                                                 const std::vector<std::string>& name,
                                                 const iceberg::TableFolder& folder);
 

@@ -47,6 +47,7 @@ CURLcode Try(const HttpRequest& request, HttpReply& reply) {
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
   curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, request.follows_redirects ? 1L : 0L);
   curl_easy_setopt(curl, CURLOPT_MAXREDIRS, 5L);
+  curl_easy_setopt(curl, CURLOPT_POSTREDIR, CURL_REDIR_POST_ALL);
   curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, 10L);
   curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
@@ -74,6 +75,9 @@ CURLcode Try(const HttpRequest& request, HttpReply& reply) {
   curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &reply.status);
   curl_easy_getinfo(curl, CURLINFO_REDIRECT_URL, &redirect);
   reply.redirect = redirect != nullptr ? redirect : "";
+  curl_off_t seconds = 0;
+  curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &seconds);
+  reply.retry_after = seconds;
   long offered = 0;  // NOLINT(google-runtime-int): libcurl's type
   curl_easy_getinfo(curl, CURLINFO_HTTPAUTH_AVAIL, &offered);
   reply.wants_kerberos = (offered & CURLAUTH_NEGOTIATE) != 0;
@@ -107,13 +111,18 @@ HttpReply Send(HttpRequest request, const std::string& what, const RetryRules& r
            " is not trusted, or is for another name; name the file of its authority in ",
            request.sigv4.empty() ? "SSL_CERT_FILE" : "AWS_CA_BUNDLE");
     }
+    constexpr int64_t kLongestWait = 120;
+    if (reply.retry_after > kLongestWait)
+      Fail("the server of ", what, " asks to wait ", reply.retry_after, " s: ", Trim(answered));
     if (tries == rules.tries) {
       Fail("no answer for ", what, " in ", tries,
            " tries: ", answered.empty() ? curl_easy_strerror(code) : Trim(answered));
     }
     if (rules.amend) rules.amend(reply, request);
-    reply.repeated = true;
+    // A request that was turned away for its rate has had no effect.
+    reply.repeated |= reply.status != 429;
     std::this_thread::sleep_for(
+        std::chrono::seconds(reply.retry_after) +
         std::chrono::milliseconds(RandomBits() % (50U << std::min(tries, 6))));
   }
 }

@@ -32,7 +32,8 @@ struct HttpReply {
   long status = 0;  // NOLINT(google-runtime-int): libcurl's type
   std::string body;
   std::string redirect;
-  bool repeated = false;  // an earlier try may have had its effect
+  int64_t retry_after = 0;  // the seconds that the server asks for
+  bool repeated = false;    // an earlier try may have had its effect
   bool wants_kerberos = false;
 
   bool ok() const { return status / 100 == 2; }

@@ -43,19 +43,22 @@ extern "C" ZIPCHAIN_API void zipchain_open_remote(const std::string& location,
 extern "C" ZIPCHAIN_API void zipchain_open_catalog(const iceberg::TableFolder& folder,
                                                    const IcebergSettings& settings,
                                                    std::shared_ptr<iceberg::Catalog>& catalog) {
-  const Uri uri =
-      settings.catalog.find("://") == std::string::npos ? Uri() : Parse(settings.catalog);
+  // A list is the usual form of hive.metastore.uris.
+  const bool is_list = Lower(settings.catalog).starts_with("thrift://");
+  std::vector<Uri> uris;
+  for (const std::string_view each : Split(settings.catalog, is_list ? "," : "\n"))
+    uris.push_back(each.find("://") == std::string::npos ? Uri() : Parse(std::string(Trim(each))));
   const std::vector<std::string_view> parts = Split(settings.name, ".");
   const std::vector<std::string> name(parts.begin(), parts.end());
   if (name.size() < 2 || std::ranges::count(name, "") > 0 ||
       EscapeControls(settings.name) != settings.name)
     WrongCall("--name is DATABASE.TABLE, not ", Quoted(settings.name));
-  if (uri.scheme == "http" || uri.scheme == "https") {
-    catalog = OpenRestCatalog(uri, name);
-  } else if (uri.scheme == "thrift") {
-    catalog = OpenMetastore(uri, name, folder);
+  if (uris.size() == 1 && (uris[0].scheme == "http" || uris[0].scheme == "https")) {
+    catalog = OpenRestCatalog(uris[0], name);
+  } else if (std::ranges::count(uris, "thrift", &Uri::scheme) == std::ssize(uris)) {
+    catalog = OpenMetastore(uris, name, folder);
   } else {
-    WrongCall("--catalog starts with http://, https:// or thrift://");
+    WrongCall("--catalog is an http:// or https:// URI, or thrift:// URIs with commas between");
   }
 }
 

@@ -16,10 +16,9 @@ std::string ComplaintIn(const HttpReply& reply) {
   for (const char* path : {"/error/message", "/error_description", "/error"}) {
     const Json::json_pointer pointer(path);
     if (body.contains(pointer) && body[pointer].is_string())
-      return Cat("HTTP ", reply.status, ", ",
-                 EscapeControls(body[pointer].get<std::string>().substr(0, 400)));
+      return EscapeControls(body[pointer].get<std::string>().substr(0, 400));
   }
-  return Cat("HTTP ", reply.status);
+  return "";
 }
 
 Json UpdatesFor(const iceberg::TableMetadata& base, const iceberg::TableChange& change,
@@ -30,6 +29,10 @@ Json UpdatesFor(const iceberg::TableMetadata& base, const iceberg::TableChange& 
     update["action"] = action;
     updates.push_back(std::move(update));
   };
+  // Servers before Iceberg 1.9 fail on an update with several ids.
+  for (const int64_t id : change.expired)
+    add("remove-snapshots", {{"snapshot-ids", Json::array({id})}});
+  if (change.snapshot.is_null()) return updates;
   if (!base.exists()) {
     add("assign-uuid", {{"uuid", uuid}});
     add("upgrade-format-version", {{"format-version", 2}});
@@ -55,7 +58,6 @@ Json UpdatesFor(const iceberg::TableMetadata& base, const iceberg::TableChange& 
   add("set-snapshot-ref", {{"ref-name", "main"},
                            {"type", "branch"},
                            {"snapshot-id", change.snapshot.at("snapshot-id")}});
-  if (!change.expired.empty()) add("remove-snapshots", {{"snapshot-ids", change.expired}});
   return updates;
 }
 
@@ -71,26 +73,18 @@ Json RequirementsFor(const iceberg::TableMetadata& base) {
 
 class RestCatalog final : public iceberg::Catalog {
  public:
-  RestCatalog(const Uri& uri, std::vector<std::string> name)
+  RestCatalog(const Uri& uri, const std::vector<std::string>& name)
       : root_(Child(uri.ToString(), "v1")),
         what_("the catalog at " + uri.ToString()),
-        table_(name.back()) {
-    SignIn();
-    const std::string warehouse = Setting({"ZIPCHAIN_CATALOG_WAREHOUSE"});
-    const Json config = Answer(
-        Call(root_ + "/config" + (warehouse.empty() ? "" : "?warehouse=" + UriEscape(warehouse))));
-    const std::string prefix = config.value("/overrides/prefix"_json_pointer,
-                                            config.value("/defaults/prefix"_json_pointer, ""));
-    name.pop_back();
-    database_ = Join(name, ".");
-    database_url_ = Child(root_, prefix) + "/namespaces/" + UriEscape(Join(name, "\x1f"));
-  }
+        table_(name.back()),
+        namespace_(name.begin(), name.end() - 1) {}
 
   iceberg::TableMetadata Load() override {
+    if (database_url_.empty()) Connect();
     const HttpReply reply = Call(TableUrl());
     if (reply.status == 404) {
       if (Call(database_url_).status == 404)
-        Refuse(what_, " has no namespace ", Quoted(database_), "; create it first");
+        Refuse(what_, " has no namespace ", Quoted(Join(namespace_, ".")), "; create it first");
       return {};
     }
     const Json table = Answer(reply);
@@ -98,19 +92,30 @@ class RestCatalog final : public iceberg::Catalog {
                                          table.value("metadata-location", table_));
   }
 
-  void Commit(const iceberg::TableMetadata& base, const iceberg::TableChange& change) override {
+  bool Commit(const iceberg::TableMetadata& base, const iceberg::TableChange& change) override {
     std::optional<std::string> uuid = "";
     if (!base.exists()) BeforeAttempt([&] { uuid = StageTable(change); });
-    if (!uuid) return;
+    if (!uuid) return false;
     const HttpReply reply = Call(TableUrl(), {{"requirements", RequirementsFor(base)},
                                               {"updates", UpdatesFor(base, change, *uuid)}});
-    if (reply.ok() || reply.status == 409) return;
-    // A refusal is final, unless an earlier try has had its effect.
-    if (reply.status / 100 == 4 && !reply.repeated) BeforeAttempt([&] { Answer(reply); });
-    Answer(reply);
+    if (reply.ok()) return true;
+    // A refusal or a conflict is final, unless an earlier try may still have its effect.
+    if (reply.status == 409 && !reply.repeated) return false;
+    if (reply.status / 100 == 4 && !reply.repeated) BeforeAttempt([&] { Complain(reply); });
+    Complain(reply);
   }
 
  private:
+  void Connect() {
+    SignIn();
+    const std::string warehouse = Setting({"ZIPCHAIN_CATALOG_WAREHOUSE"});
+    const Json config = Answer(
+        Call(root_ + "/config" + (warehouse.empty() ? "" : "?warehouse=" + UriEscape(warehouse))));
+    const std::string prefix = config.value("/overrides/prefix"_json_pointer,
+                                            config.value("/defaults/prefix"_json_pointer, ""));
+    database_url_ = Child(root_, prefix) + "/namespaces/" + UriEscape(Join(namespace_, "\x1f"));
+  }
+
   std::string TableUrl() const { return database_url_ + "/tables/" + UriEscape(table_); }
 
   // The table then appears with its first snapshot. Gives its UUID, or nothing if it is there by
@@ -141,7 +146,8 @@ class RestCatalog final : public iceberg::Catalog {
               "grant_type=client_credentials&client_id=", UriEscape(credential.substr(0, colon)),
               "&client_secret=", UriEscape(credential.substr(colon + 1)),
               "&scope=", UriEscape(scope.empty() ? "catalog" : scope))};
-      token_ = Answer(Send(request, "a token of " + what_)).value("access_token", "");
+      token_ = Answer(Send(request, "a token of " + what_, {.reason = ComplaintIn}))
+                   .value("access_token", "");
     }
     if (EscapeControls(token_) != token_)
       WrongCall("the catalog's token holds a control character");
@@ -154,9 +160,11 @@ class RestCatalog final : public iceberg::Catalog {
                           .url = url,
                           .headers = {"Content-Type: application/json"},
                           .body = body.is_null() ? "" : body.dump(),
-                          .conflict_is_final = true};
+                          .conflict_is_final = true,
+                          // libcurl sends the token to no other host.
+                          .follows_redirects = true};
       if (!token_.empty()) request.headers.push_back("Authorization: Bearer " + token_);
-      return Send(request, what_);
+      return Send(request, what_, {.reason = ComplaintIn});
     };
     HttpReply reply = send();
     // A token may expire while the files are written.
@@ -168,11 +176,15 @@ class RestCatalog final : public iceberg::Catalog {
     return reply;
   }
 
+  [[noreturn]] void Complain(const HttpReply& reply) const {
+    const std::string complaint = ComplaintIn(reply);
+    Fail(
+        what_, " answers HTTP ", reply.status, complaint.empty() ? "" : ", ", complaint,
+        reply.status == 401 ? "; check ZIPCHAIN_CATALOG_TOKEN or ZIPCHAIN_CATALOG_CREDENTIAL" : "");
+  }
+
   Json Answer(const HttpReply& reply) const {
-    if (!reply.ok())
-      Fail(what_, " answers ", ComplaintIn(reply),
-           reply.status == 401 ? "; check ZIPCHAIN_CATALOG_TOKEN or ZIPCHAIN_CATALOG_CREDENTIAL"
-                               : "");
+    if (!reply.ok()) Complain(reply);
     Json json = Json::parse(reply.body, nullptr, false);
     if (!json.is_object()) Fail(what_, " does not answer as an Iceberg REST catalog does");
     return json;
@@ -181,15 +193,16 @@ class RestCatalog final : public iceberg::Catalog {
   std::string root_;
   std::string what_;
   std::string table_;
-  std::string database_;
+  std::vector<std::string> namespace_;
   std::string database_url_;
   std::string token_;
 };
 
 }  // namespace
 
-std::shared_ptr<iceberg::Catalog> OpenRestCatalog(const Uri& uri, std::vector<std::string> name) {
-  return std::make_shared<RestCatalog>(uri, std::move(name));
+std::shared_ptr<iceberg::Catalog> OpenRestCatalog(const Uri& uri,
+                                                  const std::vector<std::string>& name) {
+  return std::make_shared<RestCatalog>(uri, name);
 }
 
 }  // namespace zipchain

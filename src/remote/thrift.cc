@@ -19,6 +19,7 @@ constexpr uint32_t kThriftVersion = 0x80010000;
 constexpr uint32_t kCall = 1;
 constexpr uint32_t kReply = 2;
 constexpr uint32_t kException = 3;
+constexpr int64_t kUnknownMethod = 1;
 
 std::string BigEndian(uint64_t number, int bytes) {
   std::string out;
@@ -69,9 +70,7 @@ class Connection {
   }
 
   uint32_t Number(int bytes) {
-    uint32_t number = 0;
-    for (const char byte : Take(bytes)) number = (number << 8) | static_cast<uint8_t>(byte);
-    return number;
+    return static_cast<uint32_t>(Thrift{Kind::kI32, Take(bytes)}.ToNumber());
   }
 
   Thrift Read(Kind kind, int depth = 0) {
@@ -140,7 +139,25 @@ class Connection {
   size_t left_ = size_t{8} << 20;  // of the longest reply
 };
 
+// Moves the one that it reaches to the front, so that later calls do not wait for a dead one.
+Connection ConnectToAny(std::vector<std::string>& addresses) {
+  std::vector<std::string> failures;
+  while (failures.size() < addresses.size()) {
+    try {
+      return Connection(addresses.front());
+    } catch (const NotAttempted& error) {
+      failures.emplace_back(error.what());
+      std::ranges::rotate(addresses, addresses.begin() + 1);
+    }
+  }
+  throw NotAttempted(Join(failures, "; "));
+}
+
 }  // namespace
+
+Thrift Thrift::Int32(int32_t number) { return {Kind::kI32, BigEndian(number, 4)}; }
+
+Thrift Thrift::Int64(int64_t number) { return {Kind::kI64, BigEndian(number, 8)}; }
 
 Thrift Thrift::Map(const Texts& texts) {
   Thrift map{Kind::kMap, std::string(2, static_cast<char>(Kind::kString))};
@@ -176,8 +193,14 @@ Thrift::Texts Thrift::ToTexts() const {
   return texts;
 }
 
-Thrift CallThrift(const std::string& address, const std::string& method, const Thrift& arguments) {
-  Connection connection(address);
+int64_t Thrift::ToNumber() const {
+  uint64_t number = 0;
+  for (const char byte : bytes) number = (number << 8) | static_cast<uint8_t>(byte);
+  return static_cast<int64_t>(number);
+}
+
+Thrift ThriftService::Call(const std::string& method, const Thrift& arguments) {
+  Connection connection = ConnectToAny(addresses_);
   connection.Write(BigEndian(kThriftVersion | kCall, 4) + Encoded(Thrift::String(method)) +
                    BigEndian(0, 4) + Encoded(arguments));
   const uint32_t message = connection.Number(4) ^ kThriftVersion;
@@ -185,7 +208,10 @@ Thrift CallThrift(const std::string& address, const std::string& method, const T
   connection.Read(Kind::kString);  // the method
   connection.Number(4);            // the number of the call
   Thrift reply = connection.Read(Kind::kStruct);
-  if (message == kException) Fail(address, " answers: ", EscapeControls(reply[1].bytes));
+  if (message == kException) {
+    throw ThriftException(Cat(address(), " answers: ", EscapeControls(reply[1].bytes)),
+                          reply[2].ToNumber() == kUnknownMethod);
+  }
   return reply;
 }
 

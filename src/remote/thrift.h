@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "base/error.h"
+
 namespace zipchain {
 
 struct Thrift {
@@ -32,7 +34,8 @@ struct Thrift {
   int16_t id = 0;             // within a struct
 
   static Thrift String(std::string text) { return {Kind::kString, std::move(text)}; }
-
+  static Thrift Int32(int32_t number);
+  static Thrift Int64(int64_t number);
   static Thrift Map(const Texts& texts);
   static Thrift Structs(std::vector<Thrift> structs);
   static Thrift Struct(const std::map<int16_t, Thrift>& fields);
@@ -42,10 +45,30 @@ struct Thrift {
   const Thrift& operator[](int16_t field) const;
   void Set(int16_t field, Thrift value);
   Texts ToTexts() const;
+  // Of a number that is not negative; 0 if it is absent.
+  int64_t ToNumber() const;
 };
 
-// Gives the struct of the reply: the result as field 0, or a declared exception as another.
-// Throws NotAttempted if the server was not reached. `address` is HOST:PORT.
-Thrift CallThrift(const std::string& address, const std::string& method, const Thrift& arguments);
+// The server has failed at a call in a way that the method does not declare, or lacks the method.
+struct ThriftException : Error {
+  ThriftException(const std::string& message, bool lacks)
+      : Error(ErrorKind::kFailed, message), lacks_method(lacks) {}
+  bool lacks_method;
+};
+
+// Servers that all give the same answers, each as HOST:PORT.
+class ThriftService {
+ public:
+  explicit ThriftService(std::vector<std::string> addresses) : addresses_(std::move(addresses)) {}
+
+  // Gives the struct of the reply: the result as field 0, or a declared exception as another.
+  // Throws NotAttempted if no server was reached.
+  Thrift Call(const std::string& method, const Thrift& arguments);
+  // The one that was reached last.
+  const std::string& address() const { return addresses_.front(); }
+
+ private:
+  std::vector<std::string> addresses_;
+};
 
 }  // namespace zipchain

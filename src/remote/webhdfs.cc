@@ -4,6 +4,7 @@
 #include <arrow/util/uri.h>
 
 #include <algorithm>
+#include <cstring>
 #include <nlohmann/json.hpp>
 
 #include "base/context.h"
@@ -95,6 +96,23 @@ class WebHdfs final : public FileTree, public std::enable_shared_from_this<WebHd
     });
   }
 
+  OutputBytes CreateLike(const std::string& name, const std::string& model) override {
+    if (!Stat(model)) return Create(name);
+    return std::make_shared<Upload>([self = shared_from_this(), name, model](std::FILE* file) {
+      self->Expect(self->nodes_.Upload(self->TargetOf(name, "CREATE&overwrite=true&permission=600"),
+                                       file, self->Locate(name)),
+                   "write", name);
+      self->CopyPermissions(model, name);
+    });
+  }
+
+  void MakeFolderLike(const std::string& folder, const std::string& model) override {
+    if (!Stat(model)) return;
+    MakeFolder(Parent(folder));
+    MakeFolder(folder, "&permission=700");
+    CopyPermissions(model, folder);
+  }
+
   void SyncFolder(const std::string& /*folder*/) override {}
 
   // An exclusive CREATE would show the name before the bytes. RENAME refuses a name that is taken.
@@ -107,8 +125,7 @@ class WebHdfs final : public FileTree, public std::enable_shared_from_this<WebHd
   }
 
   void Rename(const std::string& from, const std::string& to) override {
-    if (!IsYes(Call("PUT", Parent(to), "MKDIRS"), "create", Parent(to)))
-      Declined("create", Parent(to));
+    MakeFolder(Parent(to));
     const HttpReply reply = Call("PUT", from, "RENAME&renameoptions=OVERWRITE" + Destination(to));
     // A NameNode that replaces gives no body.
     if (reply.ok() && (reply.body.empty() || IsYes(reply, "rename", from))) return;
@@ -130,7 +147,53 @@ class WebHdfs final : public FileTree, public std::enable_shared_from_this<WebHd
       Declined("remove", name);
   }
 
+  void RemoveEmptyFolder(const std::string& folder) override {
+    if (Stat(folder).value_or(FileInfo()).is_folder)
+      Call("DELETE", folder, "DELETE&recursive=false");
+  }
+
+  bool SwapsFolders() const override { return true; }
+
  private:
+  void MakeFolder(const std::string& folder, const std::string& options = "") const {
+    if (!IsYes(Call("PUT", folder, "MKDIRS" + options), "create", folder))
+      Declined("create", folder);
+  }
+
+  nlohmann::json StatusOf(const std::string& name) const {
+    return Answer(Call("GET", name, "GETFILESTATUS"), "look at", name).at("FileStatus");
+  }
+
+  void CopyPermissions(const std::string& model, const std::string& name) const {
+    const auto set = [&](const std::string& operation, std::string_view what) {
+      Expect(Call("PUT", name, operation), Cat("keep the ", what, " of"), model);
+    };
+    const nlohmann::json wanted = StatusOf(model);
+    const nlohmann::json given = StatusOf(name);
+    const std::string mode = wanted.at("permission");
+    const std::string group = wanted.value("group", "");
+    const int bits = std::stoi(mode, nullptr, 8);
+    // The group matters only if its rights are not everyone's.
+    if (group != given.value("group", "")) {
+      const HttpReply reply = Call("PUT", name, "SETOWNER&group=" + arrow::util::UriEscape(group));
+      if (((bits >> 3) & 7) != (bits & 7)) Expect(reply, "keep the group of", model);
+    }
+    if (given.value("aclBit", false)) set("REMOVEACL", "ACL");
+    if (wanted.value("aclBit", false)) {
+      // The entries leave out those of the owner, the mask and the others, which the mode sets.
+      const nlohmann::json acl = Answer(Call("GET", model, "GETACLSTATUS"), "look at", model);
+      std::vector<std::string> entries = acl.at("AclStatus").at("entries");
+      for (const char* base : {"user::rwx", "group::---", "other::---"}) {
+        const auto is_it = [&](const std::string& entry) {
+          return entry.starts_with(std::string_view(base).substr(0, std::strlen(base) - 3));
+        };
+        if (std::ranges::none_of(entries, is_it)) entries.emplace_back(base);
+      }
+      set("SETACL&aclspec=" + arrow::util::UriEscape(Join(entries, ",")), "ACL");
+    }
+    set("SETPERMISSION&permission=" + mode, "mode");
+  }
+
   std::string PathOf(const std::string& name) const { return "/" + Child(uri_.path, name); }
   std::string Destination(const std::string& name) const {
     return "&destination=" + arrow::util::UriEscape(PathOf(name));

@@ -15,11 +15,16 @@ std::string TrinoRegistration(const SqlDialect& sql, const SqlOptions& options,
   const std::string call = Cat("CALL ", sql.Name(std::string(parts[0])), ".system.");
   const std::string table = Cat("schema_name => ", sql.Text(Lower(parts[1])), ", table_name => ",
                                 sql.Text(Lower(parts[2])));
+  // Trino would take the highest number, which may be that of a file it once wrote there itself.
+  const std::string newest =
+      options.folder.empty() ? "" : iceberg::NewestMetadataName(*OpenFileTree(options.folder));
   const std::string registration =
-      Cat(call, "register_table(", table, ",\n  table_location => ", sql.Text(location), ");\n");
+      Cat(newest.empty() ? "-- With --folder, this names the newest metadata file.\n" : "", call,
+          "register_table(", table, ",\n  table_location => ", sql.Text(location),
+          newest.empty() ? "" : ",\n  metadata_file_name => " + sql.Text(newest), ");\n");
   if (options.kind == "partitions")
     return Cat(call, "unregister_table(", table, ");\n", registration);
-  return "-- After each later publish, run the statements of `zipchain sql TABLE partitions`.\n" +
+  return "-- After each later publish, write and run `zipchain sql TABLE partitions` anew.\n" +
          registration;
 }
 
@@ -34,7 +39,7 @@ std::string IcebergSql(const FolderRecord& record, const SqlDialect& sql,
         "Hive finds an Iceberg table in its metastore; publish with --catalog thrift://HOST:9083");
   if (options.location.empty())
     WrongCall("sql ", options.kind, " needs the --location of the published folder");
-  const std::string location = iceberg::TableFolder::Of(nullptr, options.location).location;
+  const std::string location = iceberg::LocationUri(options.location);
   if (sql.is(Engine::kTrino)) return TrinoRegistration(sql, options, location);
   if (sql.is(Engine::kDuckDb)) {
     if (options.kind == "partitions")

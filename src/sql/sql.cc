@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "table/past_commits.h"
 
 namespace zipchain {
 namespace {
@@ -126,7 +127,7 @@ std::string GenerateSql(const TableHandle& table, const SqlOptions& given) {
   }
   if (options.name.empty()) options.name = table.storage->FolderName();
   const bool is_path = !options.location.empty() && options.location.find(':') == std::string::npos;
-  TableState state = ReadCommit(*table.storage, options.commit);
+  TableState state = ReadCommit(table, options.commit);
   state.definition = DefinitionFor(state, options);
   if (is_path)
     options.location = std::filesystem::absolute(options.location).lexically_normal().string();
@@ -139,8 +140,8 @@ std::string GenerateSql(const TableHandle& table, const SqlOptions& given) {
   // Another URI may be of a file system that only the engine can reach.
   const bool is_local = is_path || options.location.starts_with("file://");
   const std::string folder = options.folder.empty() && is_local ? options.location : options.folder;
-  const auto record =
-      folder.empty() ? std::nullopt : ReadRecord(*OpenFileTree(folder), kRecordName);
+  auto record = folder.empty() ? std::nullopt : ReadRecord(*OpenFileTree(folder), "");
+  PassOverBlank(record, options.layout);
   if (!record && !options.folder.empty())
     WrongCall("--folder ", Quoted(options.folder), " has not been published");
   if (options.location.empty() && record)
@@ -153,6 +154,7 @@ std::string GenerateSql(const TableHandle& table, const SqlOptions& given) {
   if (reader.empty()) sql = SqlDialect(options.dialect, shape.reader);
   if (options.kind == "job" && (shape.is_iceberg() || shape.current))
     WrongCall("sql job keeps every version in a Hive format; it is not for Iceberg or --current");
+  options.folder = folder;
   if (shape.is_iceberg()) return IcebergSql(record.value_or(FolderRecord()), sql, options);
   if (sql.is(Engine::kTrino)) WrongCall(kTrinoIsForIceberg);
   if (options.kind == "ddl") return Ddl(shape, sql, options);

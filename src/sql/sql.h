@@ -16,7 +16,8 @@ std::string PartitionColumn(const FolderShape& shape, const SqlDialect& sql);
 std::string JobSql(const TableDefinition& definition, const FolderShape& shape,
                    const SqlDialect& sql, const SqlOptions& options);
 
-// The kinds ddl and partitions, for an Iceberg folder. `record` is empty before its first publish.
+// The kinds ddl and partitions, for an Iceberg folder. `record` is empty before its first publish,
+// and `options.folder` where zipchain cannot reach it.
 std::string IcebergSql(const FolderRecord& record, const SqlDialect& sql,
                        const SqlOptions& options);
 

@@ -102,6 +102,14 @@ class View {
   std::string location_;
 };
 
+// The files of an earlier commit still hold the rows that were erased since.
+std::string WithoutErasedRows(const TableState& state) {
+  if (!state.erased_since || state.erased_since->rows.empty()) return "";
+  std::vector<std::string> ids;
+  for (const RowId row : state.erased_since->rows) ids.push_back(Cat(row));
+  return Cat(" WHERE _zc_row NOT IN (", Join(ids), ")");
+}
+
 }  // namespace
 
 std::string ViewSql(const TableHandle& table, const TableState& state, const SqlDialect& sql,
@@ -127,8 +135,9 @@ std::string ViewSql(const TableHandle& table, const TableState& state, const Sql
   return Cat("-- The history at commit ", state.commit(),
              ". Write it again after a load, and before a vacuum removes that commit.\n",
              "CREATE OR REPLACE ", temporary ? "TEMPORARY VIEW " : "VIEW ",
-             sql.TableName(options.name), " AS\n", "WITH ", zc, "rows AS (\n  ",
+             sql.TableName(options.name), " AS\n", "WITH ", zc, "stored AS (\n  ",
              view.Rows(*table.storage, ReadLedger(*table.storage, state).rows), "\n", "), ", zc,
+             "rows AS (\n  SELECT * FROM ", zc, "stored", WithoutErasedRows(state), "\n), ", zc,
              "entries AS (\n  ", view.Ends(state.ends), "\n", "), ", zc, "ends AS (\n",
              "  SELECT _zc_row, _zc_start, max_by(_zc_end, age) AS _zc_end FROM ", zc,
              "entries GROUP "

@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "storage/lease.h"
 #include "storage/local.h"
 
 namespace zipchain {
@@ -21,6 +22,18 @@ void* RemoteFunction(const char* name) {
   void* entry = library != nullptr ? dlsym(library, name) : nullptr;
   if (entry == nullptr) Fail("cannot load the support for S3, HDFS and catalogs: ", dlerror());
   return entry;
+}
+
+void FileTree::RemoveEmptyFolder(const std::string& folder) {
+  if (List(folder).empty() && Stat(folder).value_or(FileInfo()).is_folder) Remove(folder);
+}
+
+OutputBytes FileTree::CreateLike(const std::string& name, const std::string& /*model*/) {
+  return Create(name);
+}
+
+std::unique_ptr<Lease> FileTree::TryLease(const std::string& folder) {
+  return TryTimedLease(*this, folder);
 }
 
 std::string FileTree::FolderName() const {

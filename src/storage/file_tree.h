@@ -42,6 +42,16 @@ void BeforeAttempt(const Step& step) try {
   throw NotAttempted(error.what());
 }
 
+// The right to change a folder, which one process has at a time. It ends with this object, and a
+// process that is killed cannot keep it.
+class Lease {
+ public:
+  virtual ~Lease() = default;
+
+  // A holder that has stalled for long may have lost its lease, and never gets it back.
+  virtual bool IsHeld() const = 0;
+};
+
 // All methods are safe to call from several threads, and throw an Error that names the file.
 class FileTree {
  public:
@@ -67,6 +77,18 @@ class FileTree {
   virtual void Rename(const std::string& from, const std::string& to) = 0;
   // Of a file, a folder with all that it holds, or nothing.
   virtual void Remove(const std::string& name) = 0;
+  // Does nothing if the folder is absent or holds anything.
+  virtual void RemoveEmptyFolder(const std::string& folder);
+  // Whether a folder can take another's place in one rename, with the other's permissions.
+  virtual bool SwapsFolders() const { return false; }
+
+  // These two give a new file or folder the mode, group and ACL of `model`, if that exists and the
+  // store has such things. What they make is never more open than the model.
+  virtual OutputBytes CreateLike(const std::string& name, const std::string& model);
+  virtual void MakeFolderLike(const std::string& /*folder*/, const std::string& /*model*/) {}
+
+  // Keeps the lease's file in `folder`. Gives null if another process has the lease.
+  virtual std::unique_ptr<Lease> TryLease(const std::string& folder);
 
   // The last part of the location.
   std::string FolderName() const;
@@ -84,9 +106,6 @@ std::string Parent(const std::string& name);
 inline bool IsHidden(std::string_view name) {
   return name.starts_with('_') || name.starts_with('.');
 }
-
-// A folder of `tree` as a tree of its own.
-std::shared_ptr<FileTree> OpenSubtree(std::shared_ptr<FileTree> tree, std::string folder);
 
 // A function of libzipchain_remote, which is loaded at the first call.
 void* RemoteFunction(const char* name);

@@ -13,6 +13,8 @@
 #include "base/context.h"
 #include "base/error.h"
 #include "history/time.h"
+#include "storage/lease.h"
+#include "storage/permissions.h"
 
 namespace zipchain {
 namespace {
@@ -21,23 +23,23 @@ namespace fs = std::filesystem;
 using arrow::internal::FileDescriptor;
 
 constexpr std::string_view kScratchPrefix = "zipchain-spill-";
+// Records that zipchain made a scratch folder, which its name alone does not prove.
+constexpr const char* kScratchMarker = ".zipchain-scratch";
 
 [[noreturn]] void Cannot(std::string_view verb, const std::string& path, int error = errno) {
   Fail("cannot ", verb, " ", path, ": ", std::generic_category().message(error));
 }
 
-FileDescriptor OpenDescriptor(const std::string& path, int flags) {
-  const int descriptor = open(path.c_str(), flags | O_CLOEXEC, 0666);
+FileDescriptor OpenDescriptor(const std::string& path, int flags, mode_t mode = 0666) {
+  const int descriptor = open(path.c_str(), flags | O_CLOEXEC, mode);
   if (descriptor < 0) Cannot((flags & O_CREAT) != 0 ? "create" : "open", path);
   return FileDescriptor(descriptor);
 }
 
 class LocalOutput final : public arrow::io::OutputStream {
  public:
-  LocalOutput(std::string path, bool synced)
-      : path_(std::move(path)),
-        file_(OpenDescriptor(path_, O_WRONLY | O_CREAT | O_TRUNC)),
-        synced_(synced) {}
+  LocalOutput(std::string path, FileDescriptor file, bool synced)
+      : path_(std::move(path)), file_(std::move(file)), synced_(synced) {}
 
   arrow::Status Write(const void* data, int64_t bytes) override {
     return Guard([&] {
@@ -71,6 +73,27 @@ class LocalOutput final : public arrow::io::OutputStream {
   FileDescriptor file_;
   bool synced_;
   int64_t written_ = 0;
+};
+
+// A lock on a file, which the system frees when its holder dies. The file goes with the lease, and
+// so do the folders that were made only to hold it.
+class LockedFile final : public Lease {
+ public:
+  LockedFile(fs::path path, FileDescriptor file, int new_folders)
+      : path_(std::move(path)), file_(std::move(file)), new_folders_(new_folders) {}
+  ~LockedFile() override {
+    unlink(path_.c_str());
+    fs::path folder = path_.parent_path();
+    for (int i = 0; i < std::max(new_folders_, 1) && rmdir(folder.c_str()) == 0; ++i)
+      folder = folder.parent_path();
+  }
+
+  bool IsHeld() const override { return true; }
+
+ private:
+  fs::path path_;
+  FileDescriptor file_;
+  int new_folders_;
 };
 
 class LocalStorage : public FileTree {
@@ -110,7 +133,42 @@ class LocalStorage : public FileTree {
 
   OutputBytes Create(const std::string& name) override {
     MakeFolder(fs::path(Locate(name)).parent_path());
-    return std::make_shared<LocalOutput>(Locate(name), synced_);
+    return std::make_shared<LocalOutput>(
+        Locate(name), OpenDescriptor(Locate(name), O_WRONLY | O_CREAT | O_TRUNC), synced_);
+  }
+
+  OutputBytes CreateLike(const std::string& name, const std::string& model) override {
+    if (!Stat(model)) return Create(name);
+    MakeFolder(fs::path(Locate(name)).parent_path());
+    FileDescriptor file = OpenDescriptor(Locate(name), O_WRONLY | O_CREAT | O_EXCL, 0600);
+    CopyPermissions(Locate(model), file.fd());
+    return std::make_shared<LocalOutput>(Locate(name), std::move(file), synced_);
+  }
+
+  void MakeFolderLike(const std::string& folder, const std::string& model) override {
+    if (!Stat(model)) return;
+    MakeFolder(Locate(folder), 0700);
+    CopyPermissions(Locate(model), OpenDescriptor(Locate(folder), O_RDONLY).fd());
+  }
+
+  std::unique_ptr<Lease> TryLease(const std::string& folder) override {
+    const std::string path = Locate(Child(folder, std::string(kLeaseName)));
+    // The last holder may just be removing the folder, or the file that is opened here.
+    auto new_folders = Guard([&] { return MakeFolder(Locate(folder)); });
+    if (!new_folders.ok()) new_folders = MakeFolder(Locate(folder));
+    FileDescriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+    if (file.fd() < 0 && errno == ENOENT) return nullptr;
+    if (file.fd() < 0) Cannot("create", path);
+    if (flock(file.fd(), LOCK_EX | LOCK_NB) != 0) {
+      if (errno != EWOULDBLOCK) Cannot("lock", path);
+      return nullptr;
+    }
+    struct stat locked{};
+    struct stat named{};
+    if (fstat(file.fd(), &locked) != 0 || stat(path.c_str(), &named) != 0 ||
+        locked.st_ino != named.st_ino)
+      return nullptr;
+    return std::make_unique<LockedFile>(path, std::move(file), *new_folders);
   }
 
   void SyncFolder(const std::string& folder) override { Sync(Locate(folder)); }
@@ -140,16 +198,21 @@ class LocalStorage : public FileTree {
     if (error && Stat(name)) Cannot("remove", Locate(name), error.value());
   }
 
+  void RemoveEmptyFolder(const std::string& folder) override { rmdir(Locate(folder).c_str()); }
+  bool SwapsFolders() const override { return true; }
+
  private:
   void Sync(const std::string& folder) const {
     if (synced_ && fsync(OpenDescriptor(folder, O_RDONLY).fd()) != 0) Cannot("sync", folder);
   }
 
-  void MakeFolder(const fs::path& folder) const {
-    if (fs::is_directory(folder)) return;
-    MakeFolder(folder.parent_path());
-    if (mkdir(folder.c_str(), 0777) != 0 && errno != EEXIST) Cannot("create", folder);
+  // Gives the number of folders that were missing. `mode` is for the last of them.
+  int MakeFolder(const fs::path& folder, mode_t mode = 0777) const {
+    if (fs::is_directory(folder)) return 0;
+    const int above = MakeFolder(folder.parent_path());
+    if (mkdir(folder.c_str(), mode) != 0 && errno != EEXIST) Cannot("create", folder);
     Sync(folder.parent_path());
+    return above + 1;
   }
 
   std::string root_;
@@ -162,6 +225,7 @@ class ScratchStorage final : public LocalStorage {
   explicit ScratchStorage(const std::string& path)
       : LocalStorage(path, Durability::kTemporary), lock_(OpenDescriptor(path, O_RDONLY)) {
     flock(lock_.fd(), LOCK_EX);
+    OpenDescriptor(Child(path, kScratchMarker), O_WRONLY | O_CREAT);
   }
   ~ScratchStorage() override {
     BestEffort([&] { LocalStorage::Remove(""); });
@@ -173,8 +237,8 @@ class ScratchStorage final : public LocalStorage {
 
 void RemoveIfAbandoned(const std::string& path) {
   const FileDescriptor lock = OpenDescriptor(path, O_RDONLY | O_NOFOLLOW);
-  // An empty folder may be one that its owner is about to lock.
-  if (!fs::is_empty(path) && flock(lock.fd(), LOCK_EX | LOCK_NB) == 0) fs::remove_all(path);
+  if (fs::exists(Child(path, kScratchMarker)) && flock(lock.fd(), LOCK_EX | LOCK_NB) == 0)
+    fs::remove_all(path);
 }
 
 }  // namespace

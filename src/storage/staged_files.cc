@@ -14,10 +14,13 @@ constexpr int kCommitDigits = 10;
 
 }  // namespace
 
-StagedFiles::StagedFiles(std::shared_ptr<FileTree> storage, int64_t commit)
-    : storage_(std::move(storage)), commit_(commit) {}
+StagedFiles::StagedFiles(std::shared_ptr<FileTree> storage, int64_t commit, const std::string& tag)
+    : storage_(std::move(storage)),
+      prefix_(Cat(CommitAsName(commit), "-", tag, tag.empty() ? "" : "-")) {}
 
-StagedFiles::StagedFiles(const Context& context) : temp_dir_(context.temp_dir()) {}
+StagedFiles::StagedFiles(const Context& context) : StagedFiles(nullptr, 0) {
+  temp_dir_ = context.temp_dir();
+}
 
 StagedFiles::~StagedFiles() {
   // What cannot be removed now is left to vacuum.
@@ -33,7 +36,7 @@ FileTree& StagedFiles::storage() {
 }
 
 std::string StagedFiles::NewName(const std::string& folder, std::string_view ending) {
-  std::string name = Child(folder, Cat(CommitAsName(commit_), "-", Hex(RandomBits()), ending));
+  std::string name = Child(folder, Cat(prefix_, Hex(RandomBits()), ending));
   Adopt(name);
   return name;
 }

@@ -13,7 +13,8 @@ namespace zipchain {
 class StagedFiles {
  public:
   // Files that are meant for a commit carry its number, by which vacuum knows the hopeless ones.
-  StagedFiles(std::shared_ptr<FileTree> storage, int64_t commit);
+  // In a folder that others write to, they also carry its `tag`, which tells them from the others'.
+  StagedFiles(std::shared_ptr<FileTree> storage, int64_t commit, const std::string& tag = "");
   // In a temporary folder, which is made only if it is needed.
   explicit StagedFiles(const Context& context);
   StagedFiles(const StagedFiles&) = delete;
@@ -36,7 +37,7 @@ class StagedFiles {
   std::mutex mutex_;
   std::shared_ptr<FileTree> storage_;
   std::string temp_dir_;
-  int64_t commit_ = 0;
+  std::string prefix_;  // of every name
   std::vector<std::string> names_;
 };
 

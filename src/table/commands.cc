@@ -9,6 +9,7 @@ CommitResult CreateTable(const TableHandle& table, const TableOptions& options) 
   FileTree& storage = *table.storage;
   TableState state;
   state.summary.commit = -1;
+  state.newest_date = kDawn;
   state.definition = TableDefinition::From(options, RandomBits());
   const auto info = storage.Stat("");
   const std::vector<std::string> names = storage.List("");
@@ -27,26 +28,6 @@ CommitResult CreateTable(const TableHandle& table, const TableOptions& options) 
     WrongCall(storage.Locate(""), " is another table than the flags say: its ",
               Join(differences, "; its "));
   return {.commit = found.commit(), .operation = "init"};
-}
-
-CommitResult Restore(const TableHandle& table, int64_t commit) {
-  return Transact(table, [&](Transaction& transaction) -> std::optional<CommitResult> {
-    TableState& state = transaction.state();
-    const CommitResult summary{.operation = "restore", .detail = Cat("to commit ", commit)};
-    if (commit == state.commit()) return transaction.Skip(summary);
-    const TableState head = std::exchange(state, ReadCommit(*table.storage, commit));
-    state.summary = head.summary;
-    state.reader_features.insert(head.reader_features.begin(), head.reader_features.end());
-    state.writer_features.insert(head.writer_features.begin(), head.writer_features.end());
-    state.unknown = head.unknown;
-    state.next_column = head.next_column;
-    state.next_load = head.next_load;
-    state.next_row = head.next_row;
-    state.horizon = head.horizon;
-    if (state.reshaped != head.reshaped) state.reshaped = head.commit() + 1;
-    state.generation = head.generation + 1;
-    return transaction.Commit(summary);
-  });
 }
 
 CommitResult RenameColumn(const TableHandle& table, const std::string& from,

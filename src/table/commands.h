@@ -1,4 +1,4 @@
-// The commands that write nothing but their log entry: init, restore and rename.
+// The commands that write nothing but their log entry: init and rename.
 #pragma once
 
 #include <string>
@@ -8,7 +8,6 @@
 namespace zipchain {
 
 CommitResult CreateTable(const TableHandle& table, const TableOptions& options);
-CommitResult Restore(const TableHandle& table, int64_t commit);
 CommitResult RenameColumn(const TableHandle& table, const std::string& from, const std::string& to);
 
 }  // namespace zipchain

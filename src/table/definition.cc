@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "hashing/hashing.h"
 #include "values/render.h"
+#include "values/widening.h"
 
 namespace zipchain {
 namespace {
@@ -219,6 +220,28 @@ void TableDefinition::Rename(const std::string& from, const std::string& to) {
   Column& column = columns[index];
   column.former_names.push_back(std::exchange(column.name, to));
   std::erase_if(column.former_names, [&](const auto& name) { return SameName(name, to); });
+}
+
+void TableDefinition::Declare(const Column& column, const Type& type) {
+  std::erase_if(declared, [&](const auto& other) { return column.AnswersTo(other->name()); });
+  declared.push_back(arrow::field(column.name, type));
+  std::vector<std::string> list;
+  for (const auto& each : declared)
+    list.push_back(Cat(Enclosed(each->name(), '`'), ":", TypeName(*each->type())));
+  options.types = Join(list, ",");
+}
+
+std::optional<Column> KeyThatHashesOtherwise(const TableDefinition& before,
+                                             const TableDefinition& after) {
+  const std::vector<Column> key = after.OrDeclared().Key();
+  for (size_t i = 0; const Column& column : before.OrDeclared().Key()) {
+    const Type& type = key[i++].type;
+    // Widening changes no value's hash.
+    const Type wider = Widen(column.type, type);
+    const bool widens = wider && (wider->Equals(type) || wider->Equals(column.type));
+    if (!widens && !HashesAlike(*column.type, *type)) return column;
+  }
+  return std::nullopt;
 }
 
 TableDefinition TableDefinition::OrDeclared() const {

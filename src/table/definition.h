@@ -104,6 +104,8 @@ struct TableDefinition {
 
   void AddColumn(int id, const std::string& name, const Type& type, Instant since);
   void Rename(const std::string& from, const std::string& to);
+  // Makes --types give the column this type, whatever it said of it before.
+  void Declare(const Column& column, const Type& type);
   // The columns that the options speak of, for a table that has loaded none.
   TableDefinition OrDeclared() const;
 
@@ -117,5 +119,9 @@ struct TableDefinition {
   // Such as "id='7', region='eu'".
   std::string DescribeKey(const std::vector<Array>& values, int64_t row) const;
 };
+
+// The first key column of `before` whose values would have other hashes in `after`.
+std::optional<Column> KeyThatHashesOtherwise(const TableDefinition& before,
+                                             const TableDefinition& after);
 
 }  // namespace zipchain

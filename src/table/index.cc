@@ -56,6 +56,7 @@ StatementIndex::StatementIndex(const TableHandle& table, const TableState& state
     : context_(table.context),
 
       dropped_(state.dropped),
+      erased_since_(state.erased_since),
       order_(OrderOf(table, state)),
       reader_(table.context, *table.storage, RunsOf(state, ReadsCold(state, since)), probes) {}
 
@@ -87,6 +88,11 @@ void StatementIndex::Arrange(std::vector<Statement>& statements) const {
       return std::ranges::binary_search(dropped_, statement.load);
     });
   }
+  if (erased_since_) {
+    std::erase_if(statements, [&](const Statement& statement) {
+      return std::ranges::binary_search(erased_since_->keys, statement.key());
+    });
+  }
   SortByPlace(statements);
   for (std::span rest = statements; !rest.empty();) {
     const auto of_key = TakeKey(rest, rest[0].key());
@@ -99,6 +105,30 @@ void StatementIndex::Arrange(std::vector<Statement>& statements) const {
   // again is there with its old row too, whose id is lower.
   statements.erase(std::ranges::unique(statements, &Statement::SharesPosition).begin(),
                    statements.end());
+}
+
+std::vector<uint64_t> HighWordsOf(std::span<const KeyHash> keys) {
+  std::vector<uint64_t> hashes(keys.size());
+  std::ranges::transform(keys, hashes.begin(), &KeyHash::high);
+  hashes.erase(std::ranges::unique(hashes).begin(), hashes.end());
+  return hashes;
+}
+
+void ForEachKeyAmong(const TableHandle& table, const TableState& state,
+                     std::span<const KeyHash> keys,
+                     const std::function<void(std::span<const Statement>)>& visit) {
+  const std::vector<uint64_t> hashes = HighWordsOf(keys);
+  const StatementIndex index(table, state, kDawn, std::ssize(hashes));
+  for (std::span<const uint64_t> left = hashes; !left.empty();) {
+    const auto some =
+        left.first(std::min<size_t>(left.size(), table.context.tuning().slice_statements));
+    left = left.subspan(some.size());
+    const std::vector<Statement> statements = index.Probe(some);
+    for (std::span rest = statements; !rest.empty();) {
+      const auto of_key = TakeKey(rest, rest[0].key());
+      if (std::ranges::binary_search(keys, of_key[0].key())) visit(of_key);
+    }
+  }
 }
 
 void MergeRuns(const TableHandle& table, TableState& state, StagedFiles& staging) {

@@ -56,9 +56,17 @@ class StatementIndex {
   Context context_;
 
   std::vector<LoadId> dropped_;
+  std::shared_ptr<const ErasedSince> erased_since_;
   PositionOrder order_;
   RunReader reader_;
 };
+
+// What a probe for these sorted keys takes.
+std::vector<uint64_t> HighWordsOf(std::span<const KeyHash> keys);
+// Calls `visit` with the statements of each of `keys` that has any. `keys` are sorted.
+void ForEachKeyAmong(const TableHandle& table, const TableState& state,
+                     std::span<const KeyHash> keys,
+                     const std::function<void(std::span<const Statement>)>& visit);
 
 // Merges the newest runs of the state if PickMerge asks for it.
 void MergeRuns(const TableHandle& table, TableState& state, StagedFiles& staging);

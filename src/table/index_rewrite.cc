@@ -185,28 +185,16 @@ RewrittenIndex RewriteIndex(const TableHandle& table, const TableState& state,
 
 IndexEffects RemoveFromIndex(const TableHandle& table, TableState& state,
                              std::span<const KeyHash> keys, StagedFiles& staging) {
-  std::vector<uint64_t> hashes(keys.size());
-  std::ranges::transform(keys, hashes.begin(), &KeyHash::high);
-  hashes.erase(std::ranges::unique(hashes).begin(), hashes.end());
-
   IndexEffects effects;
   const LoadRecount recount(state, ReadLedger(*table.storage, state).loads);
-  const StatementIndex index(table, state, kDawn, std::ssize(hashes));
   std::vector<Version> versions;
-  for (std::span<const uint64_t> left = hashes; !left.empty();) {
-    const auto some =
-        left.first(std::min<size_t>(left.size(), table.context.tuning().slice_statements));
-    left = left.subspan(some.size());
-    const std::vector<Statement> statements = index.Probe(some);
-    for (std::span rest = statements; !rest.empty();) {
-      const auto of_key = TakeKey(rest, rest[0].key());
-      if (!std::ranges::binary_search(keys, of_key[0].key())) continue;
-      Fold(of_key, state.timeline(), versions);
-      CountVersions(versions, {}, effects);
-      recount.Count(of_key, -1, effects.gains);
-    }
-  }
+  ForEachKeyAmong(table, state, keys, [&](std::span<const Statement> of_key) {
+    Fold(of_key, state.timeline(), versions);
+    CountVersions(versions, {}, effects);
+    recount.Count(of_key, -1, effects.gains);
+  });
 
+  const std::vector<uint64_t> hashes = HighWordsOf(keys);
   const auto sift = [&](IndexRun& run) {
     Pipeline files(table.context, CountedTasks(std::ssize(run), [&](int64_t i) {
                      return FileWithout(table, run[i], keys, hashes, staging);

@@ -49,6 +49,11 @@ CommitSummary SummaryOf(const CommitResult& result) {
   return summary;
 }
 
+// A load that is the newest by date is among the recent ones in the commit that adds it.
+Instant NewestRecentDate(const TableState& state) {
+  return state.recent.loads.empty() ? kDawn : state.recent.loads.back().date;
+}
+
 bool VacuumedSince(FileTree& storage, int64_t generation) {
   const auto newest = Guard([&] { return ReadNewest(storage); });
   return newest.ok() && newest->generation != generation;
@@ -81,20 +86,12 @@ TableState ReadEntry(FileTree& storage, int64_t commit) {
 
 TableState ReadNewest(FileTree& storage) { return ReadEntry(storage, ListCommits(storage).back()); }
 
-TableState ReadCommit(FileTree& storage, std::optional<int64_t> commit) {
-  TableState newest = ReadNewest(storage);
-  if (!commit || commit == newest.commit()) return newest;
-  if (*commit < 0 || *commit > newest.commit()) {
-    WrongCall("there is no commit ", *commit, "; the newest is ", newest.commit());
-  }
-  if (*commit < newest.forgotten.commit) {
-    Fail("commit ", *commit, " is from before the ", newest.forgotten.operation, " of commit ",
-         newest.forgotten.commit, ", and would bring back what that forgot");
-  }
-  if (*commit < newest.horizon) {
-    Fail("vacuum has removed commit ", *commit, "; the oldest that is kept is ", newest.horizon);
-  }
-  return ReadEntry(storage, *commit);
+Instant NewestDateEver(FileTree& storage, const TableState& state) {
+  if (state.newest_date) return *state.newest_date;
+  Instant newest = kDawn;
+  for (int64_t commit = 0; commit <= state.commit(); ++commit)
+    newest = std::max(newest, NewestRecentDate(ReadEntry(storage, commit)));
+  return newest;
 }
 
 CommitResult ResultOf(const CommitSummary& summary) {
@@ -125,6 +122,8 @@ Transaction::Transaction(TableHandle table, TableState base)
 
 std::optional<CommitResult> Transaction::Commit(CommitResult summary, StagedFiles* earlier) {
   NoteFeatures(state_);
+  if (state_.newest_date)
+    state_.newest_date = std::max(*state_.newest_date, NewestRecentDate(state_));
   ArchiveOldLoads(table_.context, state_, staging_);
   summary.commit = state_.commit() + 1;
   summary.committed = true;

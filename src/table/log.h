@@ -5,6 +5,7 @@
 // removed.
 #pragma once
 
+#include <array>
 #include <functional>
 
 #include "base/context.h"
@@ -15,6 +16,8 @@
 namespace zipchain {
 
 inline constexpr int kMostTries = 100;
+inline constexpr std::array kTableFolders = {"ends", "ledger",  "log",
+                                             "rows", "staging", "statements"};
 
 // Where a table is, and what a call may use on it. Cheap to copy.
 struct TableHandle {
@@ -28,8 +31,9 @@ std::vector<int64_t> ListCommits(FileTree& storage);
 bool IsTable(FileTree& storage);
 TableState ReadEntry(FileTree& storage, int64_t commit);
 TableState ReadNewest(FileTree& storage);
-// The newest commit, or an earlier one that is still whole.
-TableState ReadCommit(FileTree& storage, std::optional<int64_t> commit);
+// The newest date of any load, even one that was dropped since. For a table that began in an older
+// format it reads the whole log, until an erase has stored the answer.
+Instant NewestDateEver(FileTree& storage, const TableState& state);
 
 // What the commit did.
 CommitResult ResultOf(const CommitSummary& summary);

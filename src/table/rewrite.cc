@@ -6,7 +6,6 @@
 
 #include "hashing/hashing.h"
 #include "table/ends.h"
-#include "table/erased_keys.h"
 #include "table/ledger.h"
 #include "table/said_columns.h"
 #include "table/scan.h"
@@ -71,21 +70,13 @@ class RowsRewriter {
                [&](const Column& column) { return rules.outdated_columns.contains(column.id); });
   }
 
-  // By their values, since a row whose load was dropped is in no statement.
   bool FindKeys(const TableDefinition& definition, const SpanFile& file, const ErasedKeys& keys,
                 RecordSorter<RowId>& gone) const {
-    const ScanSelection selection{.columns = definition.Key(), .dormant = true, .files = {{file}}};
     std::atomic<bool> found = false;
-    ForEachBatch(table_.context, Scan(table_, {}, selection, "looking for the keys"),
-                 [&](int worker, const Batch& rows) {
-                   const std::vector<int64_t> ids = ToNumbers(*ColumnOf(*rows, SpanPart::kRow));
-                   const std::vector<KeyHash> hashes = HashKeys(ValuesOf(*rows), definition.seed);
-                   for (size_t i = 0; i < ids.size(); ++i) {
-                     if (!keys.Blocks(hashes[i], 0)) continue;
-                     gone.Add(worker, {&ids[i], 1});
-                     found = true;
-                   }
-                 });
+    ForEachRowOf(table_, definition, {file}, keys, [&](int worker, RowId row, KeyHash /*key*/) {
+      gone.Add(worker, {&row, 1});
+      found = true;
+    });
     return found;
   }
 
@@ -195,12 +186,42 @@ CommitResult Rewrite(const TableHandle& table, const CommitResult& summary,
     if (!rules->forgets.empty()) {
       next.forgotten.commit = base.commit() + 1;
       next.forgotten.operation = summary.operation;
+      if (rules->without.empty()) next.forgotten.oldest_readable = next.forgotten.commit;
       done.left_to_do =
           Cat("older files may hold ", rules->forgets,
               ": publish each folder, and vacuum past this commit, at once with --keep 0d");
     }
     return transaction.Commit(done, &rows->staging());
   });
+}
+
+std::optional<CommitResult> CommitWithout(const TableHandle& table, Transaction& transaction,
+                                          std::vector<KeyHash> keys, const CommitResult& summary) {
+  TableState& next = transaction.state();
+  const TableState base = next;
+  const RewriteRules rules{.without = std::move(keys)};
+  Unarchive(*table.storage, next);
+  std::optional<NeededRows> unused;
+  RewriteStatements(table, base, rules, transaction.staging(), unused, next);
+  RowsRewriter rows(table, base);
+  rows.Run(base, rules, nullptr, next);
+  return transaction.Commit(summary, &rows.staging());
+}
+
+void ForEachRowOf(const TableHandle& table, const TableDefinition& definition,
+                  std::vector<SpanFile> files, const ErasedKeys& keys,
+                  const std::function<void(int, RowId, KeyHash)>& visit) {
+  if (files.empty()) return;
+  const ScanSelection selection{
+      .columns = definition.Key(), .dormant = true, .files = std::move(files)};
+  ForEachBatch(table.context, Scan(table, {}, selection, "looking for the keys"),
+               [&](int worker, const Batch& rows) {
+                 const std::vector<int64_t> ids = ToNumbers(*ColumnOf(*rows, SpanPart::kRow));
+                 const std::vector<KeyHash> hashes = HashKeys(ValuesOf(*rows), definition.seed);
+                 for (size_t i = 0; i < ids.size(); ++i) {
+                   if (keys.Blocks(hashes[i], kDawn)) visit(worker, ids[i], hashes[i]);
+                 }
+               });
 }
 
 }  // namespace zipchain

@@ -8,6 +8,7 @@
 
 #include <functional>
 
+#include "table/erased_keys.h"
 #include "table/index_rewrite.h"
 
 namespace zipchain {
@@ -17,7 +18,7 @@ struct RewriteRules {
   IndexRules index;
   bool sheds = false;              // whether every row must go that no statement needs
   std::set<int> outdated_columns;  // ids; a file that has one gets the new definition's columns
-  std::string forgets;             // what no older commit may bring back, for the user
+  std::string forgets;             // what older files may still hold, for the user
 };
 
 // Changes what else must change in `next`, which starts as `base`. Gives nothing if there is
@@ -27,5 +28,15 @@ using RewritePlan = std::function<std::optional<RewriteRules>(
 
 CommitResult Rewrite(const TableHandle& table, const CommitResult& summary,
                      const RewritePlan& plan);
+
+// Commits the transaction's state without these keys, which are sorted.
+std::optional<CommitResult> CommitWithout(const TableHandle& table, Transaction& transaction,
+                                          std::vector<KeyHash> keys, const CommitResult& summary);
+
+// Calls visit(worker, row, key) for each stored row in `files` that has one of `keys`. It goes by
+// their values, since a row whose load was dropped is in no statement.
+void ForEachRowOf(const TableHandle& table, const TableDefinition& definition,
+                  std::vector<SpanFile> files, const ErasedKeys& keys,
+                  const std::function<void(int, RowId, KeyHash)>& visit);
 
 }  // namespace zipchain

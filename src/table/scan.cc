@@ -17,6 +17,7 @@ class Scanner {
       : table_(std::move(table)),
         selection_(std::move(selection)),
         stage_(std::move(stage)),
+        erased_since_(state.erased_since),
         ends_(table_, state.ends),
         walk_(table_.storage,
               selection_.files ? *selection_.files : ReadLedger(*table_.storage, state).rows,
@@ -71,6 +72,7 @@ class Scanner {
       VersionsOf(stored[i], ends, versions);
       Choose(stored[i], versions);
       if (!has_entry && versions.empty()) unwanted = interval;
+      if (erased_since_ && std::ranges::binary_search(erased_since_->rows, stored[i].row)) continue;
       for (const Span& version : versions) {
         spans.push_back(version);
         places.push_back(i);
@@ -82,6 +84,7 @@ class Scanner {
   TableHandle table_;
   ScanSelection selection_;
   std::string stage_;
+  std::shared_ptr<const ErasedSince> erased_since_;
   EndsReader ends_;
   GroupWalk walk_;
   std::optional<GroupWalk::Step> step_;

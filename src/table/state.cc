@@ -149,6 +149,8 @@ TableState DecodeState(std::string_view text, const std::string& location) {
     entry.erase("format");
     if (format < 2) UpgradeFormat1(entry);
     TableState state = entry;
+    // Format 2 did not store which commit erased a key, so its erases cannot be read across.
+    if (format < 3) state.forgotten.oldest_readable = state.forgotten.commit;
     state.definition.Settle();
     return state;
   });

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -17,7 +18,7 @@
 
 namespace zipchain {
 
-inline constexpr int kFormat = 2;
+inline constexpr int kFormat = 3;
 
 // A Parquet file of rows, or one of ends.
 struct SpanFile : FileRef {
@@ -100,13 +101,23 @@ struct CommitSummary {
 
 // What erase, expire and alter have left behind.
 struct Forgetting {
-  int64_t commit = 0;     // the last that forgot values; those before it cannot be read
+  int64_t commit = 0;     // the last that forgot values; the files of earlier ones may hold them
   std::string operation;  // of that commit
-  IndexRun erased;        // for each key its hash, and the last instant at which it is blocked
+  // The oldest commit that may still be read or restored. An expire or a removal moves it, and an
+  // erase does not, since its keys can be taken out of any earlier commit.
+  int64_t oldest_readable = 0;
+  IndexRun erased;  // see ErasedKeys
   std::optional<Instant> expired_before;
   UnknownFields unknown;
 
   bool empty() const { return commit == 0; }
+};
+
+// What a reader of an earlier commit must not see, since it has been erased by now. Both are
+// sorted.
+struct ErasedSince {
+  std::vector<KeyHash> keys;
+  std::vector<RowId> rows;
 };
 
 struct TableState {
@@ -140,7 +151,11 @@ struct TableState {
   // The digests of the loads below this id were worked out again from what is stored of them.
   LoadId recounted_loads = 0;
   int64_t reshaped = 0;  // the last commit after which the same row shows other values
+  // Of any load that the table has ever had. Older formats lack it; see NewestDateEver.
+  std::optional<Instant> newest_date;
   UnknownFields unknown;
+  // Not stored. ReadCommit sets it, and scans and the index leave those keys out.
+  std::shared_ptr<const ErasedSince> erased_since;
 
   int64_t commit() const { return summary.commit; }
   const Timeline& timeline() const { return definition.timeline; }

@@ -123,6 +123,7 @@ void Fields(auto& io, Is<TableDefinition> auto& definition) {
 void Fields(auto& io, Is<Forgetting> auto& forgotten) {
   io("commit", forgotten.commit);
   io("operation", forgotten.operation);
+  io.Optional("oldest_readable", forgotten.oldest_readable);
   io.Optional("erased", forgotten.erased);
   io.Optional("expired_before", forgotten.expired_before);
   io.Rest(forgotten.unknown);
@@ -151,6 +152,7 @@ void Fields(auto& io, Is<TableState> auto& state) {
   io.Optional("forgotten", state.forgotten);
   io.Optional("recounted_loads", state.recounted_loads);
   io.Optional("reshaped", state.reshaped);
+  io.Optional("newest_date", state.newest_date);
   io.Rest(state.unknown);
 }
 

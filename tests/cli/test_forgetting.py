@@ -8,6 +8,7 @@ import pyarrow.orc
 import pyarrow.parquet as pq
 import pytest
 from support.program import write
+from support.values import holders
 
 FORMATS = {
     "orc": "",
@@ -16,20 +17,6 @@ FORMATS = {
     "iceberg": "--format iceberg",
     "current": "--format iceberg --current",
 }
-
-
-def holders(text):
-    """The files under this folder in which the text is found, once they are decoded."""
-
-    def decoded(path):
-        readers = {".parquet": pq.read_table, ".orc": pyarrow.orc.read_table}
-        values = readers[path.suffix](path).to_pylist() if path.suffix in readers else ""
-        # Iceberg's records spell a column's bounds in hex.
-        return path.read_bytes() + str(values).encode()
-
-    spellings = [text.encode(), text.encode().hex().encode()]
-    files = (path for path in Path().rglob("*") if path.is_file())
-    return {path.parts[0] for path in files if any(s in decoded(path) for s in spellings)}
 
 
 def publish_all(z):
@@ -85,7 +72,7 @@ def test_erased_keys_stay_out_of_old_days_or_of_all(z):
     rows = "id,shop,v,at\n1,a,late,2022-01-02\n1,a,back,\n2,a,back,\n"
     assert z.load(3, rows, "--changes --time-column at --evolve")["blocked"] == 2
     assert [line[:8] for line in z.history()] == ["1,a,back", "3,a,x,,2"]
-    z.fails(1, "read t --commit 1", saying=["erase"])
+    assert z.history("--commit 1") == ["3,a,x,2022-01-02,9999-12-31"]
     z.fails(3, "alter t --type id:int", saying=["erase"])
     assert "no rows" in z.json("erase t --keys -", given="id,shop\n")["warnings"][0]
     assert "spelling" in z.json("erase t --key-value 9,a --dry-run")["warnings"][0]
@@ -105,9 +92,30 @@ def test_expired_history_is_frozen_and_not_guessed(z):
     z.fails(3, "changes t --from 2022-01-02", saying=["2022-01-03"])
     assert z("changes t").split()[1:] == ["1,2022-01-03,changed,v,2,3"]
     z.fails(3, "join t - --at at --earliest", given="id,at\n1,2022-01-01\n", saying=["--earliest"])
+    z.fails(3, "join t - --at at", given="id,at\n1,2022-01-01\n", saying=["1 earlier fact"])
     z.fails(2, "expire t --before 9022-01-02", saying=["future"])
     z("rollback t --to 2022-01-02")
     assert z.history() == ["1,2,2022-01-02,9999-12-31"]
+
+
+def test_an_earlier_fact_still_meets_a_version_that_outlasted_the_expiry(z):
+    z("init t --key id")
+    z.load(1, "id,v\n1,a\n")
+    z("expire t --before 2022-01-05")
+    assert "1,2022-01-02,a," in z("join t - --at at", given="id,at\n1,2022-01-02\n")
+
+
+def test_a_key_gets_no_other_type_while_that_would_lose_a_deletion(z):
+    z("init t --key id")
+    z.load(1, "id,v\n1,a\n")
+    deletion = "id,v,op\n2,b,D\n", "--changes --delete-when op=D"
+    z.load(3, *deletion)
+    z.fails(3, "alter t --type id:int", saying=["2022-01-03", "drop that load"])
+    z("drop-load t --date 2022-01-03")
+    z("alter t --type id:int")
+    z.load(3, *deletion)
+    z.load(2, "id,v\n2,b\n")
+    assert z.current() == ["1,a"]
 
 
 def test_an_alter_after_an_expire_brings_back_no_old_version(z):

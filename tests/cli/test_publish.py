@@ -56,11 +56,17 @@ def test_the_folder_remembers_its_columns_and_a_later_one_comes_last(z):
     z("publish t out --columns start_date,v,id")
     z("rename t v name")
     z.load(4, "id,name,tier\n1,b,gold\n", "--changes --evolve")
-    result = z.json("publish t out --columns start_date,v,id")
-    assert (result["added_columns"], result["unchanged"]) == (["tier"], 2)
+    assert z.json("publish t out --columns start_date,v,id,tier")["added_columns"] == ["tier"]
     newest = orc.read_table(next(Path("out/dt=9999-12-31").iterdir()))
     assert newest.column_names == ["start_date", "v", "id", "end_date", "tier"]
     z.fails(2, "publish t out --format parquet", saying=["another folder"])
+
+
+def test_a_column_that_the_table_gains_leaves_the_closed_partitions_alone(z):
+    z("publish t out")
+    z.load(4, "id,v,tier\n3,b,gold\n", "--changes --evolve")
+    result = z.json("publish t out")
+    assert (result["added_columns"], result["unchanged"]) == (["tier"], 2)
 
 
 def test_a_folder_of_others_is_refused_unless_it_is_adopted(z):

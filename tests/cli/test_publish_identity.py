@@ -63,17 +63,15 @@ def test_another_table_is_refused_until_it_adopts_the_folder(z):
     z.fails(3, "publish t out", saying=["another table"])
 
 
-@pytest.mark.parametrize("harm", ["cut", "lost", "stray"])
+@pytest.mark.parametrize("harm", ["cut", "lost"])
 @pytest.mark.parametrize("layout", ["flat", "partitioned"])
 def test_a_partition_whose_files_are_not_the_written_ones_is_written_again(z, harm, layout):
     z(f"publish t out {TEXT} --layout {layout}")
     sound, [part] = text(), Path("out").rglob("part-*")
     if harm == "cut":
         part.write_text("1,A")
-    elif harm == "lost":
-        part.rename(part.with_name(".hidden"))
     else:
-        shutil.copy(part, part.with_name("part-copy"))
+        part.rename(part.with_name(".hidden"))
     assert len(z.json("publish t out")["written"]) == 1 and text() == sound
 
 

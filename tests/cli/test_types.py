@@ -4,6 +4,7 @@ import datetime
 from decimal import Decimal
 from zoneinfo import ZoneInfo
 
+import duckdb
 import pyarrow as pa
 import pyarrow.orc as orc
 import pyarrow.parquet as pq
@@ -177,3 +178,15 @@ def test_the_clocks_of_far_years_change_as_they_do_today(z):
     table.apply(rows, date="2022-01-01", kind="changes", time_zone=zone.key)
     shown = [time.astimezone(zone).replace(tzinfo=None) for time in times]
     assert table.read(sort=True).to_arrow()["at"].to_pylist() == shown
+
+
+@pytest.mark.parametrize("column", ["x", "nested.x"])
+def test_a_filter_finds_the_nan_of_written_parquet(z, column):
+    values = [1.5, float("nan"), 2.5]
+    rows = pa.table({"id": [1, 2, 3], "x": values, "nested": [{"x": x} for x in values]})
+    zipchain.create("t", key="id").apply(rows, date=day(1), kind="snapshot")
+    z("read t -o out.parquet")
+    for condition in ("= 'NaN'::DOUBLE", "> 100"):
+        assert duckdb.sql(
+            f"SELECT id FROM 'out.parquet' WHERE {column} {condition}"
+        ).fetchall() == [(2,)]

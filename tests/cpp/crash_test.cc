@@ -235,7 +235,8 @@ TEST_P(CrashOfIceberg, LeavesTheOldSnapshotOrTheNew) {
       ASSERT_THAT(ReadIceberg(left->files(), names).rows, testing::AnyOf(before, after));
       if (struck) publish(left);
       ASSERT_EQ(ReadIceberg(left->files(), names).rows, after);
-      ASSERT_EQ(left->Read("out/metadata/version-hint.text"), GetParam() ? "2" : "1");
+      ASSERT_EQ(left->Read("out/metadata/version-hint.text"),
+                clean->Read("out/metadata/version-hint.text"));
       // A draft of the hint may be a rival's, so it stays until the next snapshot.
       const auto lasts = [](const auto& file) { return !file.first.ends_with(".draft"); };
       ASSERT_EQ(std::ranges::count_if(left->files(), lasts), clean->files().size());

@@ -94,11 +94,11 @@ TEST(Damage, ThatHasTheRightChecksumsIsFoundToo) {
 
 TEST(Damage, ANewerFormatIsRefusedByNameAndLeftAlone) {
   Files files = SoundTable();
-  files[EntryName(7)] = R"({"format": 3})";
+  files[EntryName(7)] = R"({"format": 4})";
   const auto storage = std::make_shared<MemoryStorage>(files);
-  EXPECT_THAT(Guard([&] { Vacuum(TableOn(storage), 0, false); }).message(), HasSubstr("format 3"));
+  EXPECT_THAT(Guard([&] { Vacuum(TableOn(storage), 0, false); }).message(), HasSubstr("format 4"));
   EXPECT_THAT(Guard([&] { LoadLines(TableOn(storage), "2022-02-01", {"id,v"}); }).message(),
-              HasSubstr("format 3"));
+              HasSubstr("format 4"));
   EXPECT_EQ(storage->files(), files);
 }
 

@@ -9,6 +9,7 @@
 #include "output/row_stream.h"
 #include "table/commands.h"
 #include "table/log.h"
+#include "table/past_commits.h"
 
 namespace zipchain::test {
 
@@ -23,7 +24,9 @@ inline constexpr Tuning kTiny = {.row_group_rows = 3,
                                  .hot_days = 1,
                                  .recent_loads = 1,
                                  .published_rows = 8,
-                                 .published_folds = 2};
+                                 .published_folds = 2,
+                                 .lease_wait_ms = 0,
+                                 .catalog_wait_ms = 0};
 
 TableHandle TableOn(std::shared_ptr<FileTree> storage, int threads = 1,
                     const Tuning& tuning = kTiny);

@@ -80,6 +80,36 @@ class AvroReader {
   std::string_view rest_;
 };
 
+// A simulation reads the same files after every step.
+Batch ParquetRows(const std::string& content) {
+  constexpr size_t kRemembered = 500;
+  static std::map<std::string, Batch> known;
+  if (known.size() > kRemembered) known.clear();
+  Batch& rows = known[content];
+  if (rows) return rows;
+  const auto reader =
+      Unwrap(parquet::arrow::OpenFile(BytesAsFile(content), arrow::default_memory_pool()));
+  return rows = Unwrap(Unwrap(reader->ReadTable())->CombineChunksToBatch());
+}
+
+// Some readers count rows by a snapshot's totals, and others by its manifests.
+void CheckTotals(const Tree& summary, const std::vector<Tree>& entries, size_t rows) {
+  std::array<int64_t, 2> records = {0, 0};
+  std::array<int64_t, 2> files = {0, 0};
+  int64_t bytes = 0;
+  for (const Tree& entry : entries) {
+    const Tree& file = entry.at("data_file");
+    records.at(file.at("content")) += file.at("record_count").get<int64_t>();
+    ++files.at(file.at("content"));
+    bytes += file.at("file_size_in_bytes").get<int64_t>();
+  }
+  EXPECT_EQ(records[0] - records[1], rows);
+  const std::map<std::string, int64_t> totals = {
+      {"records", records[0]},    {"position-deletes", records[1]}, {"data-files", files[0]},
+      {"delete-files", files[1]}, {"equality-deletes", 0},          {"files-size", bytes}};
+  for (const auto& [name, total] : totals) EXPECT_EQ(summary.at("total-" + name), Cat(total));
+}
+
 class SnapshotReader {
  public:
   SnapshotReader(const MemoryStorage::Files& files, const Tree& table,
@@ -123,6 +153,7 @@ class SnapshotReader {
         rows.push_back(Join(fields, ","));
       }
     }
+    CheckTotals(snapshot.at("summary"), entries, rows.size());
     std::ranges::sort(rows);
     return rows;
   }
@@ -149,9 +180,7 @@ class SnapshotReader {
 
   // By field id.
   std::map<int, Array> Columns(const Tree& file) {
-    const InputBytes bytes = BytesAsFile(Content(file.at("file_path")));
-    const auto reader = Unwrap(parquet::arrow::OpenFile(bytes, arrow::default_memory_pool()));
-    const Batch rows = Unwrap(Unwrap(reader->ReadTable())->CombineChunksToBatch());
+    const Batch rows = ParquetRows(Content(file.at("file_path")));
     EXPECT_EQ(file.at("record_count"), rows->num_rows());
     std::map<int, Array> columns;
     for (int i = 0; i < rows->num_columns(); ++i)
@@ -205,19 +234,37 @@ class SnapshotReader {
 
 }  // namespace
 
-IcebergView ReadIceberg(const MemoryStorage::Files& files, const Lines& names) {
+Lines ParquetNames(const std::string& content) {
+  return ParquetRows(content)->schema()->field_names();
+}
+
+Lines ParquetLines(const std::string& content, const Lines& names) {
+  const Batch rows = ParquetRows(content);
+  Lines lines;
+  for (int64_t row = 0; row < rows->num_rows(); ++row) {
+    Lines fields;
+    for (const std::string& name : names.empty() ? ParquetNames(content) : names)
+      fields.push_back(ValueText(rows->GetColumnByName(name), row));
+    lines.push_back(Join(fields, ","));
+  }
+  return lines;
+}
+
+IcebergView ReadIceberg(const MemoryStorage::Files& files, const Lines& names,
+                        std::string metadata) {
   constexpr std::string_view kMetadata = "out/metadata/v";
   IcebergView view;
   int newest = 0;
   for (const auto& [name, content] : files) {
-    if (name.ends_with(".metadata.json")) {
+    if (name.starts_with(kMetadata) && name.ends_with(".metadata.json")) {
       newest = std::max(newest, std::stoi(name.substr(kMetadata.size())));
     } else if (name.starts_with("out/data/") || name.ends_with(".avro")) {
       view.unused.insert(name);
     }
   }
-  if (newest == 0) return view;
-  const Tree table = Tree::parse(files.at(Cat(kMetadata, newest, ".metadata.json")));
+  if (metadata.empty() && newest == 0) return view;
+  if (metadata.empty()) metadata = Cat(kMetadata, newest, ".metadata.json");
+  const Tree table = Tree::parse(files.at(metadata));
   SnapshotReader reader(files, table, view.unused);
   for (const Tree& snapshot : table.at("snapshots")) {
     ++view.snapshots;

@@ -12,7 +12,12 @@ struct IcebergView {
   std::set<std::string> unused;  // data files and manifests that no snapshot has
 };
 
-// Of the folder "out". One with no metadata has no rows.
-IcebergView ReadIceberg(const MemoryStorage::Files& files, const Lines& names);
+// Of the folder "out", by this metadata file or else its newest. One with none has no rows.
+IcebergView ReadIceberg(const MemoryStorage::Files& files, const Lines& names,
+                        std::string metadata = "");
+
+Lines ParquetNames(const std::string& content);
+// The rows of any Parquet file, with these columns or else all.
+Lines ParquetLines(const std::string& content, const Lines& names = {});
 
 }  // namespace zipchain::test

@@ -34,8 +34,9 @@ class Iceberg : public testing::Test {
     return view;
   }
 
-  TableHandle table = TableOn(std::make_shared<MemoryStorage>(), 1,
-                              {.row_group_rows = 8, .published_rows = 32, .published_folds = 4});
+  TableHandle table = TableOn(
+      std::make_shared<MemoryStorage>(), 1,
+      {.row_group_rows = 8, .published_rows = 32, .published_folds = 4, .catalog_wait_ms = 0});
   std::shared_ptr<MemoryStorage> folder = std::make_shared<MemoryStorage>();
   int day = 0;
 };
@@ -66,6 +67,7 @@ TEST_F(Iceberg, FilesStayFewOverManyNights) {
     Night(10 + (night * 7 % 45), 99, 45);
     EXPECT_LE(PublishNow().rows, 4 + 32);
     EXPECT_LT(folder->List("out/data").size(), 30 + (night / 6));
+    if (night % 3 == 0) Checked();
   }
   const IcebergView view = Checked();
   EXPECT_EQ(view.snapshots, 1);
@@ -99,6 +101,7 @@ TEST_F(Iceberg, ARivalAtAnyMomentLeavesTheNewestHistory) {
       folder->hook = [&, changes = 0](std::string_view /*operation*/) mutable {
         if (changes++ != nth) return;
         ran = true;
+        folder->ExpireLeases();
         // Twice, so that the snapshot which the slow one builds on is long gone.
         for (int round = 0; round <= nth % 2; ++round) {
           Night(11, 99, 40);

@@ -41,6 +41,26 @@ class MemoryStorage::Output final : public arrow::io::OutputStream {
   std::shared_ptr<File> file_;
 };
 
+class MemoryStorage::HeldLease final : public Lease {
+ public:
+  bool IsHeld() const override { return *is_held; }
+
+  std::shared_ptr<bool> is_held = std::make_shared<bool>(true);
+};
+
+std::unique_ptr<Lease> MemoryStorage::TryLease(const std::string& folder) {
+  if (!leases_[folder].expired()) return nullptr;
+  auto lease = std::make_unique<HeldLease>();
+  leases_[folder] = lease->is_held;
+  return lease;
+}
+
+void MemoryStorage::ExpireLeases() {
+  for (const auto& [folder, lease] : std::exchange(leases_, {})) {
+    if (const auto is_held = lease.lock()) *is_held = false;
+  }
+}
+
 MemoryStorage::MemoryStorage(const Files& files) {
   for (const auto& [name, content] : files) files_[name] = std::make_shared<File>(File{content});
 }
@@ -116,17 +136,15 @@ bool MemoryStorage::CreateIfAbsent(const std::string& name, std::string_view con
 
 void MemoryStorage::Rename(const std::string& from, const std::string& to) {
   Before("rename");
+  if (!Stat(from)) Fail("cannot rename ", Locate(from));
   const std::scoped_lock lock(mutex_);
   // A file that replaces another does so in one step, so the name is never lost.
   if (files_.contains(from) && files_.contains(to))
     files_[from]->name_synced = files_[to]->name_synced;
-  bool found = false;
   for (const auto& [name, file] : std::exchange(files_, {})) {
     const bool moves = IsWithin(name, from);
-    found |= moves;
     if (moves || name != to) files_[moves ? to + name.substr(from.size()) : name] = file;
   }
-  if (!found) Fail("cannot rename ", Locate(from));
 }
 
 void MemoryStorage::Remove(const std::string& name) {

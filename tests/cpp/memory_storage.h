@@ -18,6 +18,9 @@ class MemoryStorage final : public FileTree {
   // Is called before each change and, as "committed", after CreateIfAbsent. It may throw.
   std::function<void(std::string_view operation)> hook;
 
+  // Takes every lease from its holder, as when that has stalled for long.
+  void ExpireLeases();
+
   Files files();
   // What a power cut could leave: all names, or only the synced ones; no content that is not
   // synced.
@@ -32,6 +35,9 @@ class MemoryStorage final : public FileTree {
   bool CreateIfAbsent(const std::string& name, std::string_view content) override;
   void Rename(const std::string& from, const std::string& to) override;
   void Remove(const std::string& name) override;
+  void RemoveEmptyFolder(const std::string& /*folder*/) override {}
+  bool SwapsFolders() const override { return true; }
+  std::unique_ptr<Lease> TryLease(const std::string& folder) override;
 
   // The names that have been opened for reading.
   std::vector<std::string> opened;
@@ -43,11 +49,13 @@ class MemoryStorage final : public FileTree {
     bool name_synced = true;
   };
   class Output;
+  class HeldLease;
 
   void Before(std::string_view operation) const;
 
   std::mutex mutex_;
   std::map<std::string, std::shared_ptr<File>> files_;
+  std::map<std::string, std::weak_ptr<bool>> leases_;  // whether each is still held
 };
 
 }  // namespace zipchain::test

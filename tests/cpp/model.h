@@ -68,6 +68,7 @@ struct Model {
   std::vector<ModelLoad> loads;    // by date, and then in the order of that date's loads
   std::map<int, Instant> blocked;  // the erased keys, and until when
   Instant expired_before = kDawn;
+  Instant newest_ever = kDawn;  // the last instant of the newest date that it has had
 
   bool IsFrozen(const ModelLoad& load) const { return load.earliest < expired_before + unit; }
 
@@ -145,7 +146,7 @@ struct Model {
     return std::erase_if(loads, goes) > 0 ? Outcome::kCommitted : Outcome::kNothing;
   }
 
-  // Takes every load again, after `blocked` or `w` has changed.
+  // Takes every load again, after `w` has changed.
   void Rewrite() {
     for (ModelLoad& load : loads) {
       load = Screened(load);
@@ -153,23 +154,41 @@ struct Model {
     }
   }
 
-  void Erase(int key, bool forever) {
-    const Instant newest = loads.empty() ? kDawn : loads.back().date + unit - 1;
-    Instant& until = blocked.try_emplace(key, kDawn).first->second;
-    until = std::max(until, forever ? kForever : newest);
-    Rewrite();
+  void NoteNewestDate() {
+    if (!loads.empty()) newest_ever = std::max(newest_ever, loads.back().date + unit - 1);
   }
 
-  // With no row, nothing tells what a key is in another type.
-  void ForgetIfOnlyDeleted(int key) {
-    const auto has_row = [&](const auto& entry) {
-      return entry.first.first == key && entry.second;
-    };
-    if (std::ranges::any_of(
-            loads, [&](const ModelLoad& load) { return std::ranges::any_of(load.said, has_row); }))
-      return;
-    for (ModelLoad& load : loads)
-      std::erase_if(load.said, [&](const auto& entry) { return entry.first.first == key; });
+  void Erase(int key, bool forever) {
+    Instant& until = blocked.try_emplace(key, kDawn).first->second;
+    until = std::max(until, forever ? kForever : newest_ever);
+    TakeOut(key);
+  }
+
+  // What an erase does to the loads, and to those of every earlier commit too.
+  void TakeOut(int key) {
+    const auto is_of_key = [&](const auto& entry) { return entry.first.first == key; };
+    for (ModelLoad& load : loads) {
+      std::erase_if(load.said, is_of_key);
+      std::erase_if(load.lacks, is_of_key);
+      load.rewritten = true;
+    }
+  }
+
+  // A restore unblocks no key.
+  void GoBackTo(const Model& earlier) {
+    w = earlier.w;
+    loads = earlier.loads;
+  }
+
+  // With no row, nothing tells what such a key is in another type.
+  bool IsOnlyDeleted(int key) const {
+    std::set<bool> has_row;
+    for (const ModelLoad& load : loads) {
+      for (const auto& [place, value] : load.said) {
+        if (place.first == key) has_row.insert(value.has_value());
+      }
+    }
+    return has_row == std::set{false};
   }
 
   // By key, then start.

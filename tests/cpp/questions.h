@@ -38,8 +38,7 @@ class Questions : public Trial {
              .format = "hive",
              .delimiter = ",",
              .with = shows_notes_ ? kNotes : Lines()});
-    const FolderShape shape =
-        ShapeFor(Definition(), {}, ReadRecord(*folder_, Child("out", kRecordName)).value().shape);
+    const FolderShape shape = ShapeFor(Definition(), {}, ReadRecord(*folder_, "out").value().shape);
     Lines published;
     for (const auto& [path, content] : folder_->files()) {
       for (const std::string_view line : Split(content, "\n")) {
@@ -104,7 +103,7 @@ class Questions : public Trial {
     Lines joined;
     for (int i = 0; i < 8; ++i) {
       const int fact = Below(keys_);
-      const Instant at = AnyTime();
+      const Instant at = std::max(AnyTime(), model_.expired_before);
       const Lines found = where([&](const auto& v) { return v.key == fact && v.Holds(at); });
       facts.push_back(Cat(fact, ",", FormatTime(at)));
       joined.push_back(facts.back() + (found.empty() ? ",,,," : found[0].substr(1)));

@@ -6,6 +6,7 @@
 #include "cpp/helpers.h"
 #include "cpp/iceberg_reader.h"
 #include "cpp/model.h"
+#include "cpp/seeds.h"
 #include "load/apply.h"
 #include "load/import/import.h"
 #include "maintenance/alteration.h"
@@ -23,12 +24,14 @@ class Sequence : public Questions {
 
   void Run() {
     if (Below(6) == 0) ImportSome();
+    model_.NoteNewestDate();
     for (int steps = 4 + Below(18); steps > 0 && !testing::Test::HasFailure(); --steps) {
       Step();
       const TableState state = ReadNewest(*table_.storage);
       past_[state.commit()] = model_;
       horizon_ = state.horizon;
-      readable_ = std::max(horizon_, state.forgotten.commit);
+      readable_ = std::max(readable_, horizon_);
+      model_.NoteNewestDate();
       EXPECT_EQ(Stored(), Shown(model_.History()));
       CompareIceberg(every_step_, {.current = shows_current_, .keep = "0d"});
     }
@@ -53,12 +56,7 @@ class Sequence : public Questions {
     } else if (choice < 17) {
       DropSome(choice == 14);
     } else if (choice == 17) {
-      const int64_t commit =
-          readable_ + Below(static_cast<int>(past_.rbegin()->first - readable_) + 1);
-      story_ += Cat("restore ", commit, "\n");
-      model_ = past_.at(commit);
-      EXPECT_EQ(Stored({.commit = commit}), Shown(model_.History()));
-      Restore(table_, commit);
+      RestoreSome();
     } else if (choice == 18 || Below(2) == 0) {
       story_ += "compact\n";
       Compact(table_);
@@ -66,6 +64,29 @@ class Sequence : public Questions {
       story_ += "vacuum\n";
       Vacuum(table_, 0, false);
     }
+  }
+
+  void RestoreSome() {
+    const int64_t commit =
+        readable_ + Below(static_cast<int>(past_.rbegin()->first - readable_) + 1);
+    story_ += Cat("restore ", commit, "\n");
+    const auto type_of_key = [&](int64_t at) {
+      const TableDefinition definition = ReadEntry(*table_.storage, at).definition;
+      return definition.columns.empty() ? "" : TypeName(*definition.Key()[0].type);
+    };
+    if (!model_.blocked.empty() && !type_of_key(commit).empty() &&
+        type_of_key(commit) != TypeName(*Definition().Key()[0].type)) {
+      EXPECT_THAT(Guard([&] { Restore(table_, commit); }).message(),
+                  testing::HasSubstr("the erased keys cannot be found"));
+      return;
+    }
+    model_.GoBackTo(past_.at(commit));
+    EXPECT_EQ(Stored({.commit = commit}), Shown(model_.History()));
+    const int key = Below(keys_);
+    std::vector<ModelVersion> of_key = model_.History();
+    std::erase_if(of_key, [&](const ModelVersion& version) { return version.key != key; });
+    EXPECT_EQ(Stored({.key_values = {Cat(key)}, .commit = commit}), Shown(of_key));
+    Restore(table_, commit);
   }
 
   static Outcome OutcomeOf(const arrow::Result<CommitResult>& result) {
@@ -100,8 +121,11 @@ class Sequence : public Questions {
     const int64_t before = std::ssize(model_.History());
     in_model();
     for (const bool dry_run : {true, false}) {
-      const Counts counts = command(dry_run).counts;
-      EXPECT_EQ(counts.opened - counts.removed, std::ssize(model_.History()) - before);
+      const CommitResult result = command(dry_run);
+      EXPECT_EQ(result.counts.opened - result.counts.removed,
+                std::ssize(model_.History()) - before);
+      // What an expire or a removal forgot cannot be taken out of earlier commits.
+      if (!result.left_to_do.empty() && result.operation != "erase") readable_ = result.commit;
     }
   }
 
@@ -111,6 +135,7 @@ class Sequence : public Questions {
     story_ += Cat("erase ", key, forever ? " forever\n" : "\n");
     Forget([&](bool dry_run) { return Erase(table_, {{Cat(key)}, {}, forever, dry_run}); },
            [&] { model_.Erase(key, forever); });
+    for (auto& [commit, earlier] : past_) earlier.TakeOut(key);
     const TableState state = ReadNewest(*table_.storage);
     Pipeline stored(
         table_.context,
@@ -151,11 +176,14 @@ class Sequence : public Questions {
       options.part_by = "v";
     }
     story_ += "alter " + DescribeAlteration(options) + "\n";
+    for (int key = 0; options.types.starts_with("id") && key < keys_; ++key) {
+      if (!model_.IsOnlyDeleted(key)) continue;
+      EXPECT_EQ(OutcomeOf(Guard([&] { return Alter(table_, options); })), Outcome::kRefused);
+      return;
+    }
     const auto in_model = [&] {
       model_.w = w;
       model_.Rewrite();
-      for (int key = 0; options.types.starts_with("id") && key < keys_; ++key)
-        model_.ForgetIfOnlyDeleted(key);
     };
     Forget(
         [&](bool dry_run) {
@@ -337,17 +365,7 @@ class Sequence : public Questions {
   }
 };
 
-TEST(Random, HistoryEqualsTheModel) {
-  const char* given = std::getenv("ZIPCHAIN_SEEDS");
-  const auto seeds = Split(given != nullptr ? given : "0:300", ":");
-  const int64_t first = ParseInteger(seeds.at(0)).value_or(0);
-  for (int64_t seed = first; seed < first + ParseInteger(seeds.at(1)).value_or(1); ++seed) {
-    Sequence sequence(seed);
-    const arrow::Status status = Guard([&] { sequence.Run(); });
-    ASSERT_TRUE(status.ok() && !HasFailure()) << status.message() << "\nseed " << seed << "\n"
-                                              << sequence.story();
-  }
-}
+TEST(Random, HistoryEqualsTheModel) { ForEachSeed<Sequence>("0:300"); }
 
 }  // namespace
 }  // namespace zipchain::test

@@ -7,7 +7,9 @@
 #include <thread>
 
 #include "cpp/helpers.h"
+#include "storage/lease.h"
 #include "storage/local.h"
+#include "storage/owned_files.h"
 
 namespace zipchain::test {
 namespace {
@@ -76,6 +78,82 @@ TEST_F(StorageContract, OneOfManyWritersCreatesAName) {
     EXPECT_EQ(winners, 1);
     EXPECT_EQ(storage->Read(name), Cat("writer ", winner.load()));
   }
+}
+
+TEST_F(StorageContract, RemovesAFolderOnlyIfItIsEmpty) {
+  storage->Write("a/b/c", "kept");
+  storage->RemoveEmptyFolder("a");
+  storage->RemoveEmptyFolder("a/b/c");
+  storage->RemoveEmptyFolder("absent");
+  EXPECT_EQ(storage->Read("a/b/c"), "kept");
+  storage->Remove("a/b/c");
+  storage->RemoveEmptyFolder("a/b");
+  EXPECT_EQ(storage->List("a"), Lines());
+}
+
+TEST_F(StorageContract, OneHolderAtATimeHasALease) {
+  const Context context({});
+  std::atomic<int> holders = 0;
+  std::atomic<int> overlaps = 0;
+  std::vector<std::jthread> contenders;
+  contenders.reserve(4);
+  for (int i = 0; i < 4; ++i) {
+    contenders.emplace_back([&] {
+      const auto lease = AwaitLease(context, *storage, "out/_zipchain");
+      overlaps += holders++ + int{storage->TryLease("out/_zipchain") != nullptr};
+      --holders;
+    });
+  }
+  contenders.clear();
+  EXPECT_EQ(overlaps, 0);
+  EXPECT_EQ(storage->List("out/_zipchain"), Lines());
+}
+
+TEST(TimedLease, IsRenewedWhileItsHolderLivesAndEndsWithAKilledOne) {
+  constexpr std::chrono::milliseconds kTerm(1000);
+  const auto storage = OpenScratch("");
+  auto lease = TryTimedLease(*storage, "", kTerm);
+  std::this_thread::sleep_for(kTerm * 3 / 2);
+  EXPECT_EQ(TryTimedLease(*storage, "", kTerm), nullptr);
+  lease.reset();
+
+  storage->Write("lease-of-a-killed-process", "");
+  EXPECT_EQ(TryTimedLease(*storage, "", std::chrono::hours(1)), nullptr);
+  std::this_thread::sleep_for(kTerm / 10);
+  EXPECT_NE(TryTimedLease(*storage, "", kTerm / 20), nullptr);
+}
+
+TEST(TimedLease, IsLostForGoodWhenItCannotBeRenewed) {
+  MemoryStorage storage;
+  std::atomic<bool> is_down = false;
+  storage.hook = [&](std::string_view /*operation*/) {
+    if (is_down) Fail("the store is down");
+  };
+  const auto lease = TryTimedLease(storage, "", std::chrono::milliseconds(100));
+  is_down = true;
+  std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  is_down = false;
+  std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  EXPECT_FALSE(lease->IsHeld());
+}
+
+TEST(OwnedFiles, RemovesAndReplacesOnlyWhatIsRecordedAndNotNeeded) {
+  const auto disk = std::make_shared<MemoryStorage>(MemoryStorage::Files{
+      {"a/old.ours", ""}, {"a/needed.ours", ""}, {"a/theirs", ""}, {"a/folder.ours/theirs", ""}});
+  OwnedFiles files(disk, [](const std::string& name) { return name.ends_with(".ours"); });
+  EXPECT_FALSE(Guard([&] { files.Remove("a/theirs"); }).ok());
+  EXPECT_FALSE(Guard([&] { files.Move("a/old.ours", "a/theirs"); }).ok());
+  EXPECT_FALSE(Guard([&] { files.Replace("a/theirs", "draft.ours", [](auto& /*out*/) {}); }).ok());
+
+  const auto lease = disk->TryLease("");
+  disk->ExpireLeases();
+  files.DependOn(lease.get());
+  EXPECT_EQ(KindOf(Guard([&] { files.Remove("a/old.ours"); })), ErrorKind::kLostRace);
+  files.DependOn(nullptr);
+  files.SweepTree("a", [](const std::string& name) { return name == "a/needed.ours"; });
+  EXPECT_THAT(disk->files(),
+              testing::ElementsAre(testing::Key("a/folder.ours/theirs"),
+                                   testing::Key("a/needed.ours"), testing::Key("a/theirs")));
 }
 
 }  // namespace

@@ -63,7 +63,7 @@ class Trial {
   }
 
   TableDefinition Definition(std::optional<int64_t> commit = {}) const {
-    return ReadCommit(*table_.storage, commit).definition.OrDeclared();
+    return ReadCommit(table_, commit).definition.OrDeclared();
   }
   // The key, v under the name that it has by now, w, the start and the end.
   Lines Names(std::optional<int64_t> commit = {}) const {

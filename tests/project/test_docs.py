@@ -7,7 +7,7 @@ from support import interface
 from support.pages import BLOCK, play
 from support.program import ROOT
 
-PAGES = [*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 # The guide needs MySQL, and is among the tests of the engines.
 WITH_EXAMPLES = [page for page in PAGES if BLOCK.search(page.read_text()) and page.stem != "guide"]
 

@@ -126,3 +126,13 @@ def test_an_iceberg_folder_takes_a_day_and_keeps_its_files(z, folder, monkeypatc
         name for name in ("is_current", "version", "end_reason") if name in rows.schema.names
     ]
     assert arrow_rows(rows) == history(with_=derived)
+
+
+@pytest.mark.parametrize("folder", ["published/forgotten-text", "iceberg/forgotten"])
+def test_a_folder_of_format_2_refuses_a_table_that_lacks_its_commit(z, folder):
+    fixtures = ROOT / "tests/fixtures/format-2"
+    shutil.copytree(fixtures / "forgotten", "t")
+    shutil.copytree(fixtures / folder, "out")
+    for entry in sorted(Path("t/log").iterdir())[4:]:
+        entry.unlink()
+    z.fails(3, "publish t out", saying=["older copy", "--adopt"])

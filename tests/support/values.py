@@ -1,9 +1,12 @@
 """A table with a value of every Hive type, and the values that tools get wrong."""
 
+import base64
 from datetime import date, datetime
 from decimal import Decimal
+from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.orc
 import pyarrow.parquet as pq
 
 EVERY_TYPE = pa.table(
@@ -38,3 +41,17 @@ def load(z, rows, flags=""):
     pq.write_table(rows, "in.parquet")
     z(f"init t --key id {flags}")
     z("apply t in.parquet --date 2022-01-01 --snapshot")
+
+
+def holders(text):
+    """The entries of this folder in whose files the text is found, once they are decoded."""
+
+    def decoded(path):
+        readers = {".parquet": pq.read_table, ".orc": pyarrow.orc.read_table}
+        values = readers[path.suffix](path).to_pylist() if path.suffix in readers else ""
+        # Iceberg's records spell a column's bounds in base64.
+        return path.read_bytes() + str(values).encode()
+
+    spellings = [text.encode(), base64.b64encode(text.encode()[: len(text) // 3 * 3])]
+    files = (path for path in Path().rglob("*") if path.is_file())
+    return {path.parts[0] for path in files if any(s in decoded(path) for s in spellings)}

@@ -40,26 +40,83 @@ bool HasCompactStarts(const OpenedInput& source, const std::string& start) {
   return false;
 }
 
+// The name of one of the folder's files, if zipchain wrote it.
+std::optional<std::string> OwnFileIn(HiveFolder& folder) {
+  for (const std::string& entry : folder.Entries()) {
+    if (IsPartFileName(entry)) return entry;
+    for (const std::string& name : folder.Entries(entry)) {
+      if (IsPartFileName(name)) return name;
+    }
+  }
+  return std::nullopt;
+}
+
+// The names of the files' columns, by position. Our own --columns leaves some out, and only our
+// text needs any.
+std::vector<std::string> NamesByPosition(const std::optional<std::string>& own_file,
+                                         const TableDefinition& definition,
+                                         const PublishOptions& options) {
+  std::vector<std::string> names = options.columns;
+  if (!own_file || names.empty()) return names;
+  if (!own_file->ends_with(".txt")) return {};
+  for (const std::string& name : {definition.options.start_column, definition.options.end_column}) {
+    if (!FindName(names, name)) names.push_back(name);
+  }
+  for (const std::string& word : options.with) names.push_back(DerivedColumn::Named(word).name);
+  return names;
+}
+
+// Without the column's source, which ShapeFor finds. zipchain's own files may also have derived
+// columns, and those that alter has removed.
+PublishedColumn ColumnFound(const Column& column, const InputFile& file, bool is_own,
+                            const TableDefinition& definition, const PublishOptions& options) {
+  const bool is_known =
+      definition.Find(column.name) || FindName(ShownNames(definition), column.name);
+  const std::string word = column.name.substr(column.name.starts_with("zc_") ? 3 : 0);
+  const auto derived = Guard([&] { return DerivedColumn::Named(word); });
+  if (is_own && !is_known && derived.ok())
+    return {.name = column.name, .type = TypeName(*derived->type), .derived = derived->name};
+  const bool stays_null =
+      is_own && (FindName(definition.options.removed, column.name) || !options.columns.empty());
+  if (!is_known && !stays_null) {
+    Refuse(
+        file.name, " has the column ", Quoted(column.name), ", which the table lacks; ",
+        is_own
+            ? "name the columns that it may publish with --columns"
+            : "if the file's names are not the Hive table's, give those in order with --columns");
+  }
+  return {column.name, TypeName(*column.type), file.typing == Typing::kExact};
+}
+
 }  // namespace
 
-FolderShape ShapeFound(const Context& context, const std::string& location,
-                       const std::vector<std::string>& entries, const TableDefinition& definition,
-                       const PublishOptions& options) {
+FolderShape ShapeFound(const Context& context, HiveFolder& folder,
+                       const TableDefinition& definition, const PublishOptions& options) {
   FolderShape shape;
-  FindPartitions(entries, options, shape);
-  Input input{.paths = {location},
-              .columns = options.columns,
+  FindPartitions(folder.Entries(), options, shape);
+  const std::optional<std::string> own_file = OwnFileIn(folder);
+  Input input{.paths = {folder.location()},
+              .columns = NamesByPosition(own_file, definition, options),
               .delimiter = options.delimiter,
               .time_zone = "UTC",
               .partition_name = shape.partition_column()};
   if (options.format == "hive") input.format = "hive";
   const auto source = Guard([&] { return OpenedInput(context, input, HintsOf(definition)); });
   if (!source.ok()) {
-    throw Error(KindOf(source.status()),
-                source.status().message() +
-                    ". To adopt Hive's text, give --format hive, --columns and --delimiter");
+    const bool may_be_text = !own_file || own_file->ends_with(".txt");
+    throw Error(
+        KindOf(source.status()),
+        source.status().message() +
+            (may_be_text ? ". To adopt Hive's text, give --format hive, --columns and --delimiter"
+                         : ". Remove that file, and publish with --adopt again"));
+  }
+  if (source->files().empty() && own_file && (options.format.empty() || options.columns.empty())) {
+    Refuse(folder.location(),
+           " has no rows, so nothing tells which columns it showed; give --adopt ",
+           "with --columns, --format and the other flags of its first publish");
   }
   if (source->files().empty()) return shape;
+  shape.current = own_file && options.current;
   const InputFile& first = source->files()[0];
   shape.layout = first.day.empty() ? "flat" : "partitioned";
   shape.format = first.format;
@@ -71,12 +128,9 @@ FolderShape ShapeFound(const Context& context, const std::string& location,
     Refuse(first.name, " is not ORC, Parquet or Hive's text, so its folder cannot be adopted");
   if (!options.delimiter.empty()) shape.delimiter = ParseDelimiter(options.delimiter);
   for (const Column& column : ColumnsOf(source->files())) {
-    if (!definition.Find(column.name) && !FindName(ShownNames(definition), column.name)) {
-      Refuse(first.name, " has the column ", Quoted(column.name),
-             ", which the table lacks; if the file's names are not ",
-             "the Hive table's, give those in order with --columns");
-    }
-    shape.columns.push_back({column.name, TypeName(*column.type), first.typing == Typing::kExact});
+    shape.columns.push_back(ColumnFound(column, first, own_file.has_value(), definition, options));
+    if (own_file && options.columns.empty() && shape.columns.back().derived.empty())
+      shape.asked.push_back(column.name);
     if (SameName(column.name, definition.options.start_column))
       shape.typed_dates = arrow::is_temporal(column.type->id());
   }

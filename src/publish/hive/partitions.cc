@@ -36,18 +36,17 @@ class Partitioner {
 // One thread's files.
 class PartWriter {
  public:
-  PartWriter(Context context, const FolderShape& shape, FileTree& storage)
-      : context_(std::move(context)), shape_(shape), storage_(storage) {}
+  PartWriter(Context context, const FolderShape& shape, HiveFolder& folder)
+      : context_(std::move(context)), shape_(shape), folder_(folder) {}
 
   int64_t rows() const { return rows_; }
 
-  void Add(const std::string& folder, const Batch& rows) {
+  void Add(const std::string& partition, const Batch& rows) {
     constexpr int64_t kFileBytes = int64_t{256} << 20;
-    if (folder != folder_ || (out_ && Unwrap(out_->Tell()) > kFileBytes)) Close();
+    if (partition != partition_ || (out_ && Unwrap(out_->Tell()) > kFileBytes)) Close();
     if (!writer_) {
-      // A new name makes an engine that has cached the old file fail, not misread.
-      const std::string ending = shape_.format == "hive" ? "txt" : shape_.format;
-      out_ = storage_.Create(Child(folder_ = folder, Cat("part-", Hex(RandomBits()), ".", ending)));
+      partition_ = partition;
+      out_ = folder_.StageFile(partition, shape_.format == "hive" ? "txt" : shape_.format);
       writer_ = OpenWriter(context_, out_, shape_.written_schema(),
                            shape_.target().Format(shape_.delimiter));
     }
@@ -59,14 +58,13 @@ class PartWriter {
     if (!writer_) return;
     std::exchange(writer_, nullptr)->Finish();
     Check(std::exchange(out_, nullptr)->Close());
-    storage_.SyncFolder(folder_);
   }
 
  private:
   Context context_;
   const FolderShape& shape_;
-  FileTree& storage_;
-  std::string folder_;
+  HiveFolder& folder_;
+  std::string partition_;
   OutputBytes out_;
   std::unique_ptr<FileWriter> writer_;
   int64_t rows_ = 0;
@@ -112,23 +110,20 @@ std::map<std::string, uint64_t> PartitionDigests(const TableHandle& table, const
 }
 
 int64_t WritePartitions(const TableHandle& table, const TableState& state, const FolderShape& shape,
-                        const std::set<std::string>& days, FileTree& storage,
-                        const std::string& folder) {
+                        const std::set<std::string>& days, HiveFolder& folder) {
   const bool is_wide = WriterBytes(*shape.schema(), shape.format) * table.context.threads() >
                        table.context.memory().output_columns();
   const Context context = is_wide ? table.context.OnOneThread() : table.context;
   const Partitioner partitioner(state.timeline(), shape);
   const ShapePresenter publisher(table, state, shape);
-  const auto path = [&](Instant day) {
-    return Child(folder, shape.FolderOf(partitioner.Name(day)));
-  };
+  const auto path = [&](Instant day) { return shape.FolderOf(partitioner.Name(day)); };
   std::set<Instant> wanted;
   for (const std::string& day : days)
     wanted.insert(ParseTime(day).value_or(WrittenTime{partitioner.open()}).instant);
 
   std::vector<PartWriter> writers;
   writers.reserve(context.threads());
-  for (int i = 0; i < context.threads(); ++i) writers.emplace_back(context.Alone(), shape, storage);
+  for (int i = 0; i < context.threads(); ++i) writers.emplace_back(context.Alone(), shape, folder);
   BatchSorter closed(context);
   const ScanSelection selection{.columns = publisher.columns(),
                                 .period = shape.current ? Period::Present() : Period(),

@@ -1,7 +1,7 @@
 // Writes a table's versions as the files of a published folder.
 #pragma once
 
-#include "publish/record.h"
+#include "publish/hive/folder.h"
 #include "table/log.h"
 
 namespace zipchain {
@@ -15,9 +15,8 @@ std::map<std::string, uint64_t> PartitionDigests(const TableHandle& table, const
                                                  const FolderShape& shape,
                                                  const FolderRecord* since);
 
-// Writes these partitions into `folder`, durably, and returns the number of rows.
+// Stages these partitions in `folder`, and returns the number of rows.
 int64_t WritePartitions(const TableHandle& table, const TableState& state, const FolderShape& shape,
-                        const std::set<std::string>& days, FileTree& storage,
-                        const std::string& folder);
+                        const std::set<std::string>& days, HiveFolder& folder);
 
 }  // namespace zipchain

@@ -1,14 +1,14 @@
-// Keeps a folder in Hive's layout equal to a table.
-//
-// All output is staged first. The record then marks the partitions that are about to be swapped,
-// so that after a kill at any point the next run writes just those again.
+// Keeps a folder in Hive's layout equal to a table: it works out which partitions have changed, and
+// HiveFolder puts the new ones in their place.
 #pragma once
 
 #include "publish/publish.h"
 
 namespace zipchain {
 
-PublishResult PublishHive(const TableHandle& table, const PublishedFolder& destination,
-                          const PublishOptions& options);
+// Gives nothing if another publish has overtaken this one.
+std::optional<PublishResult> TryPublishHive(const TableHandle& table,
+                                            const PublishedFolder& destination,
+                                            const PublishOptions& options);
 
 }  // namespace zipchain

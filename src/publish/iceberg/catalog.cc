@@ -1,12 +1,33 @@
 #include "publish/iceberg/catalog.h"
 
+#include <arrow/buffer.h>
+#include <arrow/io/interfaces.h>
+
 #include <filesystem>
 
 #include "base/error.h"
+#include "input/text/compression.h"
 #include "storage/staged_files.h"
 
 namespace zipchain::iceberg {
 namespace {
+
+// Another engine carries this property into its own files unchanged. So it equals a file's number
+// only if zipchain wrote that file.
+constexpr const char* kVersionProperty = "zipchain.metadata-version";
+
+std::string NameOf(int64_t version) { return Cat("metadata/v", version, ".metadata.json"); }
+
+// Of a path or a URI; 0 if it is no numbered metadata file. Engines may compress theirs.
+int64_t VersionIn(std::string_view name) {
+  name.remove_prefix(name.rfind('/') + 1);
+  const size_t dot = std::min(name.find('.'), name.size());
+  const std::string_view ending = name.substr(dot);
+  const bool is_metadata =
+      ending == ".metadata.json" || ending == ".gz.metadata.json" || ending == ".metadata.json.gz";
+  return name.starts_with('v') && is_metadata ? ParseInteger(name.substr(1, dot - 1)).value_or(0)
+                                              : 0;
+}
 
 // The commit is the creation of metadata/vN.metadata.json. Some readers list those, and others
 // trust the hint.
@@ -15,75 +36,71 @@ class FolderCatalog final : public Catalog {
   explicit FolderCatalog(TableFolder folder) : folder_(std::move(folder)), files_(*folder_.files) {}
 
   TableMetadata Load() override {
-    const int64_t version = *Versions().rbegin();
-    return version == 0
-               ? TableMetadata()
-               : TableMetadata::Parse(files_.Read(NameOf(version)), folder_.Uri(NameOf(version)));
+    const std::string name = Child("metadata", NewestMetadataName(files_));
+    return VersionIn(name) == 0 ? TableMetadata() : folder_.ReadMetadata(name, folder_.Uri(name));
   }
 
-  void Commit(const TableMetadata& base, const TableChange& change) override {
-    const int64_t version = VersionIn(base.file.substr(base.file.rfind('/') + 1));
+  bool Commit(const TableMetadata& base, const TableChange& change) override {
+    const int64_t version = VersionIn(base.file);
     // The name after a very old version is free again, so its creation alone would prove nothing.
     bool is_newest = false;
-    BeforeAttempt([&] { is_newest = *Versions().rbegin() == version; });
-    if (is_newest) files_.CreateIfAbsent(NameOf(version + 1), Applied(base, change));
+    BeforeAttempt([&] { is_newest = NewestVersion() == version; });
+    Json next = Applied(base, change);
+    next["properties"][kVersionProperty] = Cat(version + 1);
+    return is_newest && files_.CreateIfAbsent(NameOf(version + 1), next.dump());
   }
 
   void Tidy(const TableMetadata& newest) override {
-    constexpr const char* kHint = "metadata/version-hint.text";
-    std::set<int64_t> versions = Versions();
+    int64_t version = NewestVersion();
     // Another publish may commit and write its hint before this one's lands.
-    for (; !files_.Stat(kHint) || files_.Read(kHint) != Cat(*versions.rbegin());
-         versions = Versions())
-      folder_.Replace(kHint, Cat(*versions.rbegin()), newest.last_sequence);
-    for (const int64_t version : versions) {
-      if (version > 0 && version + kKeptMetadataFiles < *versions.rbegin())
-        files_.Remove(NameOf(version));
+    for (; !files_.Stat(kVersionHint) || files_.Read(kVersionHint) != Cat(version);
+         version = NewestVersion()) {
+      StagedFiles drafts(folder_.files, newest.last_sequence + 1);
+      files_.Replace(kVersionHint, drafts.NewName(kOwnFolder, ".draft"),
+                     [&](const OutputBytes& out) { Check(out->Write(Cat(version))); });
+      drafts.Keep();
+      files_.SyncFolder("metadata");
     }
+    // Other writers' files stay for good, so only those that have just grown old are looked into.
+    files_.Sweep("metadata", [&](const std::string& name) {
+      const int64_t age = version - VersionIn(name);
+      return VersionIn(name) == 0 || age <= kKeptMetadataFiles || age > 2 * kKeptMetadataFiles;
+    });
   }
 
  private:
-  static constexpr std::string_view kEnding = ".metadata.json";
-
-  static std::string NameOf(int64_t version) { return Cat("metadata/v", version, kEnding); }
-
-  static int64_t VersionIn(std::string_view name) {
-    if (!name.starts_with('v') || !name.ends_with(kEnding)) return 0;
-    return ParseInteger(name.substr(1, name.size() - 1 - kEnding.size())).value_or(0);
-  }
-
-  // And 0, which stands for none.
-  std::set<int64_t> Versions() const {
-    std::set<int64_t> versions = {0};
-    for (const std::string& name : files_.List("metadata")) versions.insert(VersionIn(name));
-    return versions;
-  }
+  int64_t NewestVersion() const { return VersionIn(NewestMetadataName(files_)); }
 
   TableFolder folder_;
-  FileTree& files_;
+  OwnedFiles& files_;
 };
 
 }  // namespace
 
-TableFolder TableFolder::Of(std::shared_ptr<FileTree> files, const std::string& location) {
-  std::string uri = location.empty() ? files->Locate("") : location;
-  while (uri.ends_with('/')) uri.pop_back();
-  if (uri.find(":/") == std::string::npos)
-    uri = "file://" + std::filesystem::absolute(uri).string();
-  // Readers take these for the start of a query, a fragment or an escape.
-  if (uri.find_first_of("?#%") != std::string::npos || EscapeControls(uri) != uri)
-    WrongCall("an Iceberg table's path must be UTF-8 and hold no ?, # or %, unlike ", Quoted(uri));
-  return {std::move(files), uri};
+TableMetadata TableFolder::ReadMetadata(const std::string& name, const std::string& uri) const {
+  constexpr int64_t kPiece = 1 << 20;
+  const ByteSource source = OpenUncompressed(files->Locate(name), files->Open(name, Access::kBulk));
+  std::string text;
+  const arrow::Status read = Guard([&] {
+    for (auto piece = source(kPiece); piece->size() > 0; piece = source(kPiece))
+      text += std::string_view(*piece);
+  });
+  // A compressed file that is cut short is refused, and a store that fails is no damage.
+  if (!read.ok() && KindOf(read) != ErrorKind::kRefused) Check(read);
+  if (!Json::accept(text)) return {.file = uri, .is_damaged = true};
+  return TableMetadata::Parse(text, uri);
 }
 
-void TableFolder::Replace(const std::string& name, std::string_view content,
-                          int64_t sequence) const {
-  StagedFiles staged(files, sequence + 1);
-  const std::string draft = staged.NewName(kOwnFolder, ".draft");
-  files->Write(draft, content);
-  files->Rename(draft, name);
-  staged.Keep();
-  files->SyncFolder(Parent(name));
+std::string LocationUri(std::string location) {
+  while (location.ends_with('/')) location.pop_back();
+  if (location.find(":/") == std::string::npos)
+    location = "file://" + std::filesystem::absolute(location).string();
+  // Readers take these for the start of a query, a fragment or an escape.
+  if (location.find_first_of("?#%") != std::string::npos || EscapeControls(location) != location) {
+    WrongCall("an Iceberg table's path must be UTF-8 and hold no ?, # or %, unlike ",
+              Quoted(location));
+  }
+  return location;
 }
 
 std::shared_ptr<Catalog> OpenCatalog(const TableFolder& folder, const IcebergSettings& settings) {
@@ -94,6 +111,24 @@ std::shared_ptr<Catalog> OpenCatalog(const TableFolder& folder, const IcebergSet
   std::shared_ptr<Catalog> catalog;
   reinterpret_cast<OpenRemote*>(RemoteFunction("zipchain_open_catalog"))(folder, settings, catalog);
   return catalog;
+}
+
+std::string NewestMetadataName(FileTree& folder) {
+  std::string newest;
+  for (const std::string& name : folder.List("metadata")) {
+    if (VersionIn(name) > VersionIn(newest)) newest = name;
+  }
+  return newest;
+}
+
+bool IsOwnMetadataVersion(FileTree& folder, const std::string& name) {
+  if (name != NameOf(VersionIn(name))) return false;
+  // Another publish may just have removed it.
+  return Guard([&] {
+           return Json::parse(folder.Read(name)).at("properties").at(kVersionProperty) ==
+                  Cat(VersionIn(name));
+         })
+      .ValueOr(false);
 }
 
 }  // namespace zipchain::iceberg

@@ -9,31 +9,39 @@ namespace zipchain::iceberg {
 
 // A published folder, as zipchain reaches it and as the engines name it.
 struct TableFolder {
-  std::shared_ptr<FileTree> files;
+  std::shared_ptr<OwnedFiles> files;
   std::string location;
-
-  // A path becomes a file:// URI. `location` may be empty.
-  static TableFolder Of(std::shared_ptr<FileTree> files, const std::string& location);
+  std::string tag;  // see FolderRecord
 
   std::string Uri(const std::string& name) const { return Child(location, name); }
-  // Replaces a file in one step, by way of a draft that the publish of `sequence` or a later one
-  // sweeps.
-  void Replace(const std::string& name, std::string_view content, int64_t sequence) const;
+  // Reads a metadata file, compressed or not, which the table knows as `uri`.
+  TableMetadata ReadMetadata(const std::string& name, const std::string& uri) const;
 };
+
+// A folder's location as a table's metadata has it, in which a path is a file:// URI.
+std::string LocationUri(std::string location);
 
 class Catalog {
  public:
   virtual ~Catalog() = default;
 
+  // A catalog behind a cache may give an older state.
   virtual TableMetadata Load() = 0;
-  // Does nothing if the table is no longer at `base`. A repeated request may itself be why, so only
-  // a Load tells who won.
-  // After any error but NotAttempted, the change may be there or not.
-  virtual void Commit(const TableMetadata& base, const TableChange& change) = 0;
+  // Gives true if the change is made, and false if the table was no longer at `base`. NotAttempted
+  // says that it is not made and never will be. After any other error it may be made, even later.
+  virtual bool Commit(const TableMetadata& base, const TableChange& change) = 0;
   // Does what follows a commit, and what a killed run left undone of that.
   virtual void Tidy(const TableMetadata& /*newest*/) {}
 };
 
+// Checks the settings, and asks no server anything yet.
 std::shared_ptr<Catalog> OpenCatalog(const TableFolder& folder, const IcebergSettings& settings);
+
+// For a table that is in no catalog: the name of its newest file in metadata/, or nothing.
+std::string NewestMetadataName(FileTree& folder);
+// For the same: whether zipchain wrote this numbered metadata file. It reads the file.
+bool IsOwnMetadataVersion(FileTree& folder, const std::string& name);
+
+inline constexpr const char* kVersionHint = "metadata/version-hint.text";
 
 }  // namespace zipchain::iceberg

@@ -27,9 +27,9 @@ std::shared_ptr<parquet::WriterProperties> DeleteProperties() {
 
 }  // namespace
 
-std::vector<int64_t> ReadDeadPositions(const Draft& draft, const DataFile& file) {
+std::vector<int64_t> ReadDeadPositions(const Draft& draft, std::span<const DeadRows> stretches) {
   std::vector<int64_t> positions;
-  for (const DeadRows& dead : file.deletes) {
+  for (const DeadRows& dead : stretches) {
     const InputBytes bytes = draft.folder.files->Open(dead.file, Access::kBulk);
     const Batch group =
         RowGroupReader(bytes, parquet::ReadMetaData(bytes), dead.group, {1}, dead.count, false)

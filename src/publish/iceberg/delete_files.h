@@ -8,8 +8,8 @@
 
 namespace zipchain::iceberg {
 
-// The positions that the file's `deletes` list, ascending.
-std::vector<int64_t> ReadDeadPositions(const Draft& draft, const DataFile& file);
+// The positions that these stretches of delete files list, ascending.
+std::vector<int64_t> ReadDeadPositions(const Draft& draft, std::span<const DeadRows> stretches);
 
 // Notes in each of `files` the positions that `dead` gives for it, of which there must be some.
 DeleteFile WriteDeleteFile(Draft& draft, std::vector<DataFile*> files,

@@ -10,9 +10,9 @@ struct Draft {
   Draft(Context resources, TableFolder destination, SnapshotId id)
       : context(std::move(resources)),
         folder(std::move(destination)),
-        own(OpenSubtree(folder.files, kOwnFolder)),
+        own(std::make_shared<Subtree>(folder.files, kOwnFolder)),
         snapshot(id),
-        staged(folder.files, id.sequence),
+        staged(folder.files, id.sequence, folder.tag),
         staged_positions(own, id.sequence) {}
 
   Context context;

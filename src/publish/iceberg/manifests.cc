@@ -116,11 +116,18 @@ Manifest ManifestOf(const Draft& draft, Content content, const std::vector<File>
   return manifest;
 }
 
-// It has no totals: some readers would count rows by them, and deletes outlive their data files.
+// Some readers answer count(*) from the totals. They are exact because no delete file of a snapshot
+// lists a row of a data file that the snapshot lacks; see Revision::WriteDeletes.
 Json SummaryOf(Manifest& data, Manifest& deletes, const SnapshotRecord& after,
                bool replaces_others) {
   const bool appends =
       data.files[Status::kDeleted] + deletes.files[Status::kAdded] == 0 && !replaces_others;
+  const auto total = [](auto& counts) {
+    return Cat(counts[Status::kAdded] + counts[Status::kExisting]);
+  };
+  int64_t bytes = 0;
+  for (const DataFile& file : after.data) bytes += file.bytes;
+  for (const DeleteFile& file : after.deletes) bytes += file.bytes;
   return {{"operation", appends ? "append" : "overwrite"},
           {"added-data-files", Cat(data.files[Status::kAdded])},
           {"deleted-data-files", Cat(data.files[Status::kDeleted])},
@@ -128,7 +135,13 @@ Json SummaryOf(Manifest& data, Manifest& deletes, const SnapshotRecord& after,
           {"deleted-records", Cat(data.rows[Status::kDeleted])},
           {"added-delete-files", Cat(deletes.files[Status::kAdded])},
           {"added-position-deletes", Cat(deletes.rows[Status::kAdded])},
-          {"zipchain.commit", Cat(after.commit.number)}};
+          {"total-records", total(data.rows)},
+          {"total-data-files", total(data.files)},
+          {"total-delete-files", total(deletes.files)},
+          {"total-position-deletes", total(deletes.rows)},
+          {"total-equality-deletes", "0"},
+          {"total-files-size", Cat(bytes)},
+          {kCommitInSummary, Cat(after.commit.number)}};
 }
 
 }  // namespace

@@ -10,11 +10,9 @@ void ReadSnapshots(const Json& json, TableMetadata& metadata) {
   for (const Json& snapshot : json.value("snapshots", Json::array())) {
     SnapshotInfo info{{snapshot.at("snapshot-id"), snapshot.value("sequence-number", int64_t{0})},
                       snapshot.at("timestamp-ms")};
-    for (const auto& [name, ref] : refs.items()) {
-      if (name == "main" || ref.at("snapshot-id") != info.id) continue;
-      info.named = true;
-      info.branches |= ref.at("type") == "branch";
-    }
+    info.is_foreign = !snapshot.value("summary", Json::object()).contains(kCommitInSummary);
+    for (const auto& [name, ref] : refs.items())
+      info.named |= name != "main" && ref.at("snapshot-id") == info.id;
     if (json.value("current-snapshot-id", Json()) == info.id)
       metadata.head = static_cast<SnapshotId>(info);
     metadata.snapshots.push_back(info);
@@ -36,6 +34,45 @@ Json NewTable(const TableChange& first) {
 Json::array_t& ListIn(Json& json, const char* name) {
   if (json[name].is_null()) json[name] = Json::array();
   return json[name].get_ref<Json::array_t&>();
+}
+
+// Iceberg's library spells decimal(6,2) with a space.
+Json WithPlainDecimals(Json json) {
+  for (const auto& [name, value] : json.items()) {
+    if (value.is_structured()) value = WithPlainDecimals(value);
+    if (!value.is_string() || name == "name" || name == "doc") continue;
+    std::erase(value.get_ref<std::string&>(), ' ');
+  }
+  return json;
+}
+
+void AddSnapshot(const TableChange& change, Json& next) {
+  const Json& id = change.snapshot.at("snapshot-id");
+  const Json& time = change.snapshot.at("timestamp-ms");
+  next.update({{"location", change.location},
+               {"last-sequence-number", change.snapshot.at("sequence-number")},
+               {"last-updated-ms", time},
+               {"last-column-id", change.last_field},
+               {"current-snapshot-id", id}});
+  next["refs"]["main"].update({{"snapshot-id", id}, {"type", "branch"}});
+  if (!change.schema.is_null()) {
+    Json::array_t& schemas = ListIn(next, "schemas");
+    if (std::ranges::count(schemas, change.schema) == 0) schemas.push_back(change.schema);
+    next["current-schema-id"] = change.schema.at("schema-id");
+  }
+  ListIn(next, "snapshots").push_back(change.snapshot);
+  ListIn(next, "snapshot-log").push_back({{"snapshot-id", id}, {"timestamp-ms", time}});
+}
+
+void RemoveSnapshots(const std::set<int64_t>& expired, Json& next) {
+  const auto is_expired = [&](const Json& entry) {
+    return expired.contains(entry.at("snapshot-id"));
+  };
+  for (const char* list : {"snapshots", "statistics", "partition-statistics"})
+    std::erase_if(ListIn(next, list), is_expired);
+  // With a gap in it, the log would answer a query for that time with an older snapshot.
+  Json::array_t& log = ListIn(next, "snapshot-log");
+  log.erase(log.begin(), std::find_if(log.rbegin(), log.rend(), is_expired).base());
 }
 
 }  // namespace
@@ -69,13 +106,29 @@ bool TableMetadata::Has(int64_t snapshot) const {
   return std::ranges::count(snapshots, snapshot, &SnapshotInfo::id) > 0;
 }
 
-std::set<int64_t> TableMetadata::ExpiredAt(int64_t now, int64_t keep) const {
+std::vector<std::string> TableMetadata::ColumnNames(bool only_current) const {
+  std::vector<std::string> names;
+  for (const Json& known : exists() ? json.at("schemas") : Json()) {
+    if (only_current && known.at("schema-id") != schema) continue;
+    for (const Json& field : known.at("fields")) names.push_back(field.at("name"));
+  }
+  return names;
+}
+
+std::string TableMetadata::Property(const char* name) const {
+  return exists() ? json.value("properties", Json::object()).value(name, "") : "";
+}
+
+std::set<int64_t> TableMetadata::ExpiredAt(int64_t now, int64_t keep, int64_t clean_from) const {
   std::set<int64_t> expired;
-  for (size_t i = 0; i < snapshots.size(); ++i) {
+  for (size_t i = 0; AllowsCleanUp() && i < snapshots.size(); ++i) {
+    const SnapshotInfo& snapshot = snapshots[i];
+    if (snapshot.named || (head && head->id == snapshot.id)) continue;
     // After a rollback by another writer, the head is not the last.
-    const bool is_newest = i + 1 == snapshots.size() || (head && head->id == snapshots[i].id);
-    const int64_t superseded = is_newest ? now : snapshots[i + 1].time;
-    if (!snapshots[i].named && now - superseded >= keep / 1000) expired.insert(snapshots[i].id);
+    const int64_t superseded =
+        i + 1 == snapshots.size() ? now : std::min(now, snapshots[i + 1].time);
+    if (snapshot.sequence < clean_from || now - superseded >= keep / 1000)
+      expired.insert(snapshot.id);
   }
   return expired;
 }
@@ -83,7 +136,7 @@ std::set<int64_t> TableMetadata::ExpiredAt(int64_t now, int64_t keep) const {
 Json TableMetadata::SchemaOf(const Json& fields) const {
   int id = 0;
   for (const Json& known : exists() ? json.at("schemas") : Json()) {
-    if (known.at("fields") == fields) return known;
+    if (WithPlainDecimals(known.at("fields")) == fields) return known;
     id = std::max(id, known.at("schema-id").get<int>() + 1);
   }
   return {{"type", "struct"}, {"schema-id", id}, {"fields", fields}};
@@ -104,39 +157,15 @@ Json NewTableProperties(const TableChange& first) {
   return properties;
 }
 
-std::string Applied(const TableMetadata& base, const TableChange& change) {
+Json Applied(const TableMetadata& base, const TableChange& change) {
   Json next = base.exists() ? base.json : NewTable(change);
-  const Json& id = change.snapshot.at("snapshot-id");
-  const Json& time = change.snapshot.at("timestamp-ms");
-  next.update({{"location", change.location},
-               {"last-sequence-number", change.snapshot.at("sequence-number")},
-               {"last-updated-ms", time},
-               {"last-column-id", change.last_field},
-               {"current-snapshot-id", id}});
-  next["refs"]["main"].update({{"snapshot-id", id}, {"type", "branch"}});
-  if (!change.schema.is_null()) {
-    Json::array_t& schemas = ListIn(next, "schemas");
-    if (std::ranges::count(schemas, change.schema) == 0) schemas.push_back(change.schema);
-    next["current-schema-id"] = change.schema.at("schema-id");
-  }
-
-  const auto is_expired = [&](const Json& entry) {
-    return change.expired.contains(entry.at("snapshot-id"));
-  };
-  for (const char* list : {"snapshots", "statistics", "partition-statistics"})
-    std::erase_if(ListIn(next, list), is_expired);
-  next["snapshots"].push_back(change.snapshot);
-  // With a gap in it, the log would answer a query for that time with an older snapshot.
-  Json::array_t& log = ListIn(next, "snapshot-log");
-  log.erase(log.begin(), std::find_if(log.rbegin(), log.rend(), is_expired).base());
-  log.push_back({{"snapshot-id", id}, {"timestamp-ms", time}});
-
+  change.snapshot.is_null() ? RemoveSnapshots(change.expired, next) : AddSnapshot(change, next);
   Json::array_t& files = ListIn(next, "metadata-log");
   if (base.exists())
     files.push_back({{"metadata-file", base.file}, {"timestamp-ms", base.last_update}});
   if (files.size() > kKeptMetadataFiles)
     files.erase(files.begin(), files.end() - kKeptMetadataFiles);
-  return next.dump();
+  return next;
 }
 
 }  // namespace zipchain::iceberg

@@ -4,122 +4,115 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "publish/iceberg/claim.h"
+#include "publish/iceberg/clean_up.h"
 #include "publish/iceberg/manifests.h"
 #include "publish/iceberg/revision.h"
 #include "publish/iceberg/schema.h"
-#include "publish/iceberg/sweep.h"
 
 namespace zipchain {
 namespace iceberg {
 namespace {
 
-IcebergSettings SettingsFor(const std::optional<FolderRecord>& record,
-                            const PublishOptions& options) {
-  IcebergSettings settings = record ? record->iceberg : IcebergSettings();
-  if (!options.catalog.empty()) settings.catalog = options.catalog;
-  if (!options.name.empty()) settings.name = options.name;
-  if (!options.keep.empty()) settings.keep = options.keep;
-  if (!options.location.empty()) settings.location = options.location;
-  ParseDuration(settings.keep);
-  return settings;
+TableState NewestState(const TableHandle& table) {
+  TableState state = ReadNewest(*table.storage);
+  state.definition = state.definition.OrDeclared();
+  return state;
+}
+
+void CountFiles(const SnapshotRecord& before, const SnapshotRecord& after, PublishResult& result) {
+  const std::map<std::string, int64_t> old_files = before.Files();
+  const std::map<std::string, int64_t> new_files = after.Files();
+  for (const DataFile& file : after.data) {
+    if (old_files.contains(file.name)) {
+      ++result.unchanged;
+      continue;
+    }
+    result.written.push_back(file.name);
+    result.rows += file.rows;
+  }
+  for (const DataFile& file : before.data) {
+    if (!new_files.contains(file.name)) result.removed.push_back(file.name);
+  }
+}
+
+// A new file takes the place of the snapshot's, so it gets the permissions of one in its folder.
+std::map<std::string, std::string> ModelsOf(const SnapshotRecord& record, SnapshotId snapshot) {
+  std::map<std::string, std::string> models = {{kOwnFolder, RecordName(snapshot)}};
+  for (const auto& [name, bytes] : record.Files()) models[Parent(name)] = name;
+  return models;
 }
 
 // One try, on the snapshot that is the newest when it starts.
 class Publication {
  public:
-  Publication(const TableHandle& table, const std::shared_ptr<FileTree>& files,
+  Publication(const TableHandle& table, const PublishedFolder& destination,
               const PublishOptions& options)
       : table_(table),
-        files_(*files),
-        options_(options),
-        known_(ReadRecord(files_, kRecordName)),
-        settings_(SettingsFor(known_, options)),
-        folder_(TableFolder::Of(files, settings_.location)),
-        catalog_(OpenCatalog(folder_, settings_)),
-        base_(catalog_->Load()),
-        // Read after the snapshot, so that it is never older than what that shows.
-        state_(ReadNewest(*table.storage)) {
-    state_.definition = state_.definition.OrDeclared();
-    result_.commit = state_.commit();
-  }
+        claim_(table, std::make_shared<Subtree>(destination.parent, destination.name), options),
+        folder_(claim_.folder()),
+        files_(*folder_.files),
+        open_catalog_(destination.open_catalog ? destination.open_catalog : OpenCatalog),
+        catalog_(open_catalog_(folder_, settings())) {}
 
   // Nothing if another writer was first.
-  std::optional<PublishResult> Run() try {
-    if (base_.head) head_ = ReadSnapshotRecord(files_, *base_.head);
-    CheckOwnership();
-    const FolderShape shape = Settle();
-    return Publish(shape) ? std::optional(result_) : std::nullopt;
-  } catch (const Error& error) {
-    // The winner removes files that this try may have been reading or writing.
-    const auto is_overtaken = [&] { return catalog_->Load().last_sequence != base_.last_sequence; };
-    if (error.kind() != ErrorKind::kInterrupted && error.reason() == nullptr &&
-        Guard(is_overtaken).ValueOr(false))
-      return std::nullopt;
-    throw;
+  std::optional<PublishResult> Run() {
+    // If the catalog fails, a later publish with no flags must still know what was meant.
+    if (claim_.is_new() && !claim_.Save(NewestState(table_))) return std::nullopt;
+    base_ = catalog_->Load();
+    try {
+      return RunOnBase();
+    } catch (const Error& error) {
+      // The winner removes files that this try may have been reading or writing.
+      const auto is_overtaken = [&] {
+        return claim_.IsOutdated() || catalog_->Load().last_sequence != sequence_seen_;
+      };
+      if (error.kind() != ErrorKind::kInterrupted && error.reason() == nullptr &&
+          Guard(is_overtaken).ValueOr(false))
+        return std::nullopt;
+      throw;
+    }
   }
 
  private:
-  void CheckOwnership() {
-    const std::string& place = folder_.location;
+  const IcebergSettings& settings() const { return claim_.record().iceberg; }
+  const FolderShape& shape() const { return claim_.record().shape; }
 
-    if (!base_.exists() && !std::ranges::all_of(files_.List(""), IsHidden) &&
-        !files_.Stat(kRecordName)) {
-      Refuse(place, " has files that zipchain did not write; choose an empty folder");
-    }
-    if (base_.exists() && base_.location != place && !(options_.adopt && head_)) {
-      Refuse("the Iceberg table lies at ", EscapeControls(base_.location), ", not at ", place,
-             head_ ? "; if it has moved, --adopt writes it anew" : "; check --name and --location");
-    }
-    if (known_) known_ = Claimed(*known_, state_.definition, options_.adopt, place);
-    if (options_.adopt) return;
-    if (base_.head && (!head_ || head_->table != IdentityOf(state_.definition))) {
-      Refuse("the newest snapshot of ", place,
-             " is not this table's: something else has written to it or compacted it; --adopt "
-             "writes it all anew");
-    }
-    const bool moves = known_ && (known_->iceberg.catalog != settings_.catalog ||
-                                  known_->iceberg.name != settings_.name);
-    if (moves && !head_ && !files_.List("data").empty()) {
-      Refuse(
-          place, " was published ",
-          known_->iceberg.name.empty() ? "with no catalog" : "as " + Quoted(known_->iceberg.name),
-          ", and is one table; --adopt gives that table up and writes the new one");
-    }
+  std::optional<PublishResult> RunOnBase() {
+    sequence_seen_ = base_.last_sequence;
+    // The table is read after the snapshot, so that it is never older than what that shows.
+    state_ = NewestState(table_);
+    if (base_.head) head_ = ReadSnapshotRecord(files_, *base_.head);
+    const Inventory inventory(files_);
+    claim_.Check(state_, base_, head_, inventory, open_catalog_);
+    if (!claim_.Save(state_)) return std::nullopt;
+    result_ = {.commit = state_.commit(),
+               .left_out_columns = LeftOutColumns(state_.definition, shape())};
+
+    const std::optional<TableMetadata> published = Publish(inventory);
+    if (!published) return std::nullopt;
+    sequence_seen_ = published->last_sequence;
+    if (!claim_.NoteFirstSnapshot()) return std::nullopt;
+    const auto warnings = CleanUp(table_.context, folder_, claim_.record(), *catalog_, *published);
+    if (!warnings) return std::nullopt;
+    Append(result_.warnings, *warnings);
+    return result_;
   }
 
-  // The settings are stored before any row, so that no later run shows a column that was left out.
-  FolderShape Settle() {
-    PublishOptions options = options_;
-    if (!options.format.empty() && options.format != "iceberg")
-      WrongCall("the folder is an Iceberg table; for another --format, publish to another folder");
-    options.format = "iceberg";
-    options.current |= known_ && known_->shape.current;
-    FolderRecord record;
-    if (known_) record = *known_;
-    record.table = IdentityOf(state_.definition);
-    record.shape = WithIcebergTypes(
-        ShapeFor(state_.definition, options, KnownShape(known_, *table_.storage, state_)));
-    record.iceberg = settings_;
-    record.adopting = false;
-    if (!known_ || EncodeRecord(record) != EncodeRecord(*known_) ||
-        !Descends(*table_.storage, state_, record.commit)) {
-      record.commit = CommitId::Of(state_);
-      folder_.Replace(kRecordName, EncodeRecord(record), base_.last_sequence);
-    }
-    return record.shape;
+  bool Follows(const SnapshotRecord& head) const {
+    return head.table == IdentityOf(state_.definition) &&
+           Descends(*table_.storage, state_, head.commit);
   }
 
   // Why the head's files cannot stay, if they cannot.
-  std::string Obstacle(const SnapshotRecord& head, const FolderShape& shape) const {
-    if (head.table != IdentityOf(state_.definition) ||
-        !Descends(*table_.storage, state_, head.commit))
-      return "the table is not the one that was published, or is a backup of it";
+  std::string Obstacle(const SnapshotRecord& head) const {
+    if (!Follows(head)) return "the table is not the one that was published, or is a backup of it";
     if (head.commit.number < state_.reshaped) return "alter has changed the columns";
     if (base_.location != folder_.location) return "the folder has moved";
-    if (head.shape.derived() != shape.derived()) return "--with has changed";
-    if (shape.shows_notes() && head.commit.number < state_.horizon)
+    if (head.shape.derived() != shape().derived()) return "--with has changed";
+    if (shape().shows_notes() && head.commit.number < state_.horizon)
       return "vacuum has taken the commit that was published, which --with is worked out from";
-    if (head.shape.current != shape.current) return "--current has changed";
+    if (head.shape.current != shape().current) return "--current has changed";
     const std::map<std::string, int64_t> sizes = head.Files();
     const std::vector<std::pair<std::string, int64_t>> files(sizes.begin(), sizes.end());
     std::atomic<int64_t> damaged = -1;
@@ -129,109 +122,122 @@ class Publication {
     return damaged < 0 ? "" : files[damaged].first + " is missing or cut";
   }
 
-  bool Publish(const FolderShape& shape) {
-    std::string obstacle = head_ ? Obstacle(*head_, shape) : "";
+  // Whether the table has forgotten something since the head, or may have.
+  bool HasForgotten() const {
+    return !state_.forgotten.empty() &&
+           (!head_ || !Follows(*head_) || head_->commit.number < state_.forgotten.commit);
+  }
+
+  // Whether earlier snapshots may show a column that is left out now. That need not be one of the
+  // head's, since a restore may have taken it out of the table for a while.
+  bool Narrows() const {
+    const std::set<std::string> left_out = shape().LeftOutNames();
+    if (!head_) return base_.head && !left_out.empty();
+    // Release 2 kept the older snapshots when it left a column out.
+    const std::set<std::string> left_out_before =
+        head_->revision > 0 ? head_->shape.LeftOutNames() : std::set<std::string>();
+    return std::ranges::any_of(base_.ColumnNames(), [&](const std::string& name) {
+      return left_out.contains(name) && !left_out_before.contains(name);
+    });
+  }
+
+  // Gives the table after its commit, or nothing if another writer was first.
+  std::optional<TableMetadata> Publish(const Inventory& inventory) {
+    std::string obstacle = head_ ? Obstacle(*head_) : "";
     const EvolvedSchema evolved =
-        Evolve(head_ && obstacle.empty() ? &*head_ : nullptr, shape, base_.last_field);
-    obstacle += evolved.obstacle;
+        Evolve(head_ && obstacle.empty() ? &*head_ : nullptr, shape(), base_.last_field);
+    if (obstacle.empty()) obstacle = evolved.obstacle;
+    if (obstacle.empty() && head_ && Narrows()) obstacle = "--columns leaves out more than before";
     if (!obstacle.empty())
       result_.warnings.push_back("every row was written anew, since " + obstacle);
     const SnapshotRecord before =
         head_ && base_.location == folder_.location ? *head_ : SnapshotRecord();
 
-    Draft draft(table_.context, folder_,
-                {static_cast<int64_t>(RandomBits() >> 1), base_.last_sequence + 1});
+    // Files for a later number are of a table that was given up, or of a commit that may yet land.
+    // A snapshot of that number settles both, so it is made even with nothing new.
+    const int64_t last_written = inventory.LastSequence(claim_.record());
+    Draft draft(
+        table_.context, folder_,
+        {static_cast<int64_t>(RandomBits() >> 1), std::max(base_.last_sequence + 1, last_written)});
     Revision revision(draft, table_, state_, obstacle.empty() ? before : SnapshotRecord());
     // What others have changed in the schema, such as comments, stays until ours changes.
     const bool keeps_schema = before.schema == evolved.fields.dump();
-    const bool forgets =
-        before.commit.number < state_.forgotten.commit && !state_.forgotten.empty();
+    const bool cleans = HasForgotten() || Narrows();
     // With notes the record must keep up with the table, or vacuum would take the commit that it
     // names.
-    const bool lags = shape.shows_notes() && before.commit.number < state_.commit();
-    if (base_.head && revision.empty() && keeps_schema && !forgets && !lags) {
-      Finish(base_, *base_.head, before, before);
-      return true;
+    const bool lags = shape().shows_notes() && before.commit.number < state_.commit();
+    if (base_.head && revision.empty() && keeps_schema && !cleans && !lags &&
+        last_written <= base_.last_sequence) {
+      result_.snapshot = Cat(base_.head->id);
+      CountFiles(before, before, result_);
+      return base_;
     }
+    if (head_) folder_.files->CreateFilesLike(ModelsOf(*head_, *base_.head));
+    result_.snapshot = Cat(draft.snapshot.id);
     result_.deleted = revision.deleted();
     result_.added_columns = evolved.added;
-    SnapshotRecord after = std::move(revision).Write(shape, SchemaWithIds(shape, evolved.fields));
+    SnapshotRecord after =
+        std::move(revision).Write(shape(), SchemaWithIds(shape(), evolved.fields));
     after.schema = evolved.fields.dump();
+    after.settings = settings();
+    after.forgot = claim_.record().forgot;
+    after.revision = claim_.record().revision;
+    after.clean_from = cleans ? draft.snapshot.sequence : head_ ? head_->clean_from : 0;
 
     Json schema = base_.SchemaOf(evolved.fields);
     if (keeps_schema) schema["schema-id"] = base_.schema;
-    TableChange change{.location = folder_.location,
-                       .schema = keeps_schema ? Json() : schema,
-                       .last_field = evolved.last_id,
-                       .snapshot = WriteManifests(draft, base_, schema, before, after),
-                       .comment = shape.comment};
-    change.expired = base_.ExpiredAt(change.snapshot.at("timestamp-ms"),
-                                     forgets ? 0 : ParseDuration(settings_.keep));
-    if (forgets && change.expired.size() < base_.snapshots.size())
-      result_.warnings.push_back(
-          "a tag or a branch keeps an older snapshot, with what the table's " +
-          state_.forgotten.operation + " forgot; drop it, expire that snapshot and publish again");
-    after.retired = Retired(ListOwnFiles(files_), after, draft.snapshot.sequence, before.retired);
+    const TableChange change{.location = folder_.location,
+                             .schema = keeps_schema ? Json() : schema,
+                             .last_field = evolved.last_id,
+                             .snapshot = WriteManifests(draft, base_, schema, before, after),
+                             .comment = shape().comment};
+    const SnapshotId parent = before.manifests.empty() ? SnapshotId() : *base_.head;
+    after.retired =
+        inventory.Retired(claim_.record(), after, draft.snapshot.sequence, before, parent);
     draft.staged.Adopt(RecordName(draft.snapshot));
     files_.Write(RecordName(draft.snapshot), EncodeSnapshotRecord(after));
-
-    const std::optional<TableMetadata> committed = Commit(draft, change);
-    if (committed) Finish(*committed, draft.snapshot, before, after);
-    return committed.has_value();
+    CountFiles(before, after, result_);
+    return Commit(draft, change);
   }
 
-  // Whatever the catalog answers, the table itself tells whether the snapshot is there.
   std::optional<TableMetadata> Commit(Draft& draft, const TableChange& change) {
     draft.staged.Sync();
     draft.staged_positions.Sync();
     table_.context.CheckInterrupt();
-    std::string failure;
+    arrow::Result<bool> answer = false;
     try {
-      catalog_->Commit(base_, change);
+      answer = catalog_->Commit(base_, change);
     } catch (const NotAttempted& error) {
       Fail(error.what());
     } catch (const std::exception& error) {
-      failure = error.what();
+      answer = ToStatus(error);
     }
-    const auto newest = Guard([&] { return catalog_->Load(); });
-    if (newest.ok() && !newest->Has(draft.snapshot.id) && failure.empty()) return std::nullopt;
     draft.staged.Keep();
     draft.staged_positions.Keep();
+    // A gateway may have sent the request twice, so even a conflict may be with this very commit.
+    const bool is_conflict = answer.ok() && !*answer;
+    const auto newest = Guard([&] {
+      return AwaitSequence(table_.context, *catalog_, is_conflict ? 0 : draft.snapshot.sequence);
+    });
     if (newest.ok() && newest->Has(draft.snapshot.id)) return *newest;
+    if (is_conflict || (newest.ok() && newest->last_sequence >= draft.snapshot.sequence))
+      return std::nullopt;
+    const std::string cause = !answer.ok()  ? answer.status().message()
+                              : newest.ok() ? "the catalog took it, but does not show it"
+                                            : newest.status().message();
     throw Error(ErrorKind::kFailed,
-                Cat("whether the snapshot was committed is unknown; publish again: ",
-                    failure.empty() ? newest.status().message() : failure),
+                "whether the snapshot was committed is unknown; publish again: " + cause,
                 kCommitUnknown);
   }
 
-  void Finish(const TableMetadata& table, SnapshotId snapshot, const SnapshotRecord& before,
-              const SnapshotRecord& after) {
-    catalog_->Tidy(table);
-    Sweep(files_, table, snapshot, after);
-    result_.snapshot = Cat(snapshot.id);
-    const std::map<std::string, int64_t> old_files = before.Files();
-    const std::map<std::string, int64_t> new_files = after.Files();
-    for (const DataFile& file : after.data) {
-      if (old_files.contains(file.name)) {
-        ++result_.unchanged;
-        continue;
-      }
-      result_.written.push_back(file.name);
-      result_.rows += file.rows;
-    }
-    for (const DataFile& file : before.data) {
-      if (!new_files.contains(file.name)) result_.removed.push_back(file.name);
-    }
-  }
-
   const TableHandle& table_;
+  FolderClaim claim_;
+  const TableFolder& folder_;
   FileTree& files_;
-  const PublishOptions& options_;
-  std::optional<FolderRecord> known_;
-  IcebergSettings settings_;
-  TableFolder folder_;
+  CatalogOpener open_catalog_;
   std::shared_ptr<Catalog> catalog_;
   TableMetadata base_;
+  int64_t sequence_seen_ = 0;  // the table's last, as far as this try knows
   TableState state_;
   std::optional<SnapshotRecord> head_;  // if the newest snapshot is zipchain's
   PublishResult result_;
@@ -240,14 +246,10 @@ class Publication {
 }  // namespace
 }  // namespace iceberg
 
-PublishResult PublishIceberg(const TableHandle& table, const std::shared_ptr<FileTree>& folder,
-                             const PublishOptions& options) {
-  constexpr int kMostPublishes = 10;
-  for (int tries = 0; tries < kMostPublishes; ++tries) {
-    if (auto result = iceberg::Publication(table, folder, options).Run()) return *std::move(result);
-  }
-  throw Error(ErrorKind::kLostRace, Cat("other writers to ", folder->Locate(""), " were first ",
-                                        kMostPublishes, " times"));
+std::optional<PublishResult> TryPublishIceberg(const TableHandle& table,
+                                               const PublishedFolder& destination,
+                                               const PublishOptions& options) {
+  return iceberg::Publication(table, destination, options).Run();
 }
 
 }  // namespace zipchain

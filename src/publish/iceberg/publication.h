@@ -6,15 +6,17 @@
 //   _zipchain/rows/       the position of each version in a data file
 //
 // A publish makes every file durable, and then commits one snapshot. So a kill, a race or a lost
-// reply leaves the old snapshot or the new, and the next run removes what was written in vain.
+// reply leaves the old snapshot or the new. Once the commit has been sent, its files stay whatever
+// the answer: only a later snapshot shows that it can no longer land.
 #pragma once
 
-#include "table/log.h"
-#include "zipchain/options.h"
+#include "publish/publish.h"
 
 namespace zipchain {
 
-PublishResult PublishIceberg(const TableHandle& table, const std::shared_ptr<FileTree>& folder,
-                             const PublishOptions& options);
+// Gives nothing if another writer was first.
+std::optional<PublishResult> TryPublishIceberg(const TableHandle& table,
+                                               const PublishedFolder& destination,
+                                               const PublishOptions& options);
 
 }  // namespace zipchain

@@ -64,7 +64,7 @@ void Revision::CompareAllVersions() {
   RecordSorter<Span> published(context, context.memory().main_sort() / 2);
   RecordSorter<Span> stored(context, context.memory().main_sort() / 2);
   for (const DataFile& file : record_.data)
-    published.Add(0, VersionsIn(draft_, file, ReadDeadPositions(draft_, file)));
+    published.Add(0, VersionsIn(draft_, file, ReadDeadPositions(draft_, file.deletes)));
   ForEachBatch(context,
                Scan(table_, state_, {.period = PeriodOf(record_.shape)}, "finding what changed"),
                [&](int worker, const Batch& versions) { stored.Add(worker, SpansOf(*versions)); });
@@ -87,42 +87,70 @@ std::vector<int64_t> Revision::NewlyDead(size_t file) const {
   return positions;
 }
 
-std::vector<int64_t> Revision::AllDead(size_t file) const {
+std::vector<int64_t> Revision::DeadWith(size_t file, std::span<const DeadRows> earlier) const {
   std::vector<int64_t> positions;
-  std::ranges::merge(ReadDeadPositions(draft_, record_.data[file]), NewlyDead(file),
+  std::ranges::merge(ReadDeadPositions(draft_, earlier), NewlyDead(file),
                      std::back_inserter(positions));
   return positions;
 }
 
-// One file for this publish. When there are many of those, one for each data file takes their
-// place.
-void Revision::WriteDeletes(const std::set<size_t>& leaving) {
-  std::set<std::string> unmerged;
-  for (const DeleteFile& file : record_.deletes) {
-    if (!file.merged) unmerged.insert(file.name);
+// The delete files that list rows of a data file that is leaving, or has left.
+std::set<std::string> Revision::DanglingDeletes(const std::set<size_t>& leaving) const {
+  std::map<std::string, int64_t> in_use;
+  for (size_t i = 0; i < record_.data.size(); ++i) {
+    for (const DeadRows& dead : record_.data[i].deletes)
+      in_use[dead.file] += leaving.contains(i) ? 0 : dead.count;
   }
-  const bool merges = std::ssize(unmerged) + 1 >= table_.context.tuning().published_folds;
+  std::set<std::string> dangling;
+  for (const DeleteFile& file : record_.deletes) {
+    if (in_use[file.name] < file.rows) dangling.insert(file.name);
+  }
+  return dangling;
+}
+
+// A publish writes one delete file. It takes over what is still of use in the dangling ones, so
+// that a snapshot's totals are exact. After many publishes, one file for each data file replaces
+// those.
+void Revision::WriteDeletes(const std::set<size_t>& leaving) {
+  const std::set<std::string> dangling = DanglingDeletes(leaving);
+  std::set<std::string> unmerged;
+  int publishes = 1;
+  int carried = 0;
+  for (const DeleteFile& file : record_.deletes) {
+    if (file.merged) continue;
+    unmerged.insert(file.name);
+    publishes += 1 + file.carried;
+    if (dangling.contains(file.name)) carried += 1 + file.carried;
+  }
+  const bool merges = publishes >= table_.context.tuning().published_folds;
 
   std::vector<DataFile*> touched;
+  std::map<size_t, std::vector<DeadRows>> taken_over;
   for (size_t i = 0; i < record_.data.size(); ++i) {
     DataFile& file = record_.data[i];
-    const bool is_scattered =
-        merges && !file.deletes.empty() && unmerged.contains(file.deletes.back().file);
-    if (leaving.contains(i) || (!is_scattered && NewlyDead(i).empty())) continue;
+    const auto is_replaced = [&](const DeadRows& dead) {
+      return (merges ? unmerged : dangling).contains(dead.file);
+    };
+    if (leaving.contains(i) ||
+        (std::ranges::none_of(file.deletes, is_replaced) && NewlyDead(i).empty()))
+      continue;
     if (merges) {
-      const std::vector<int64_t> dead = AllDead(i);
-      file.deletes.clear();
+      const std::vector<int64_t> dead = DeadWith(i, std::exchange(file.deletes, {}));
       record_.deletes.push_back(
           WriteDeleteFile(draft_, {&file}, [&](const DataFile&) { return std::vector(dead); }));
       record_.deletes.back().merged = true;
     } else {
+      std::ranges::copy_if(file.deletes, std::back_inserter(taken_over[i]), is_replaced);
+      std::erase_if(file.deletes, is_replaced);
       touched.push_back(&file);
     }
   }
   if (touched.empty()) return;
   record_.deletes.push_back(WriteDeleteFile(draft_, touched, [&](const DataFile& file) {
-    return NewlyDead(&file - record_.data.data());
+    const size_t i = &file - record_.data.data();
+    return DeadWith(i, taken_over[i]);
   }));
+  record_.deletes.back().carried = carried;
 }
 
 Tasks<Batch> Revision::AppendedVersions(const std::vector<Column>& columns) {
@@ -164,7 +192,8 @@ SnapshotRecord Revision::Write(const FolderShape& shape, const Schema& schema) &
   for (size_t i = 0; record_.commit.number < state_.forgotten.commit && i < uses.size(); ++i) {
     if (uses[i].live < uses[i].rows && HoldsForgotten(record_.data[i])) leaving.insert(i);
   }
-  for (const size_t i : leaving) appended_.Add(0, VersionsIn(draft_, record_.data[i], AllDead(i)));
+  for (const size_t i : leaving)
+    appended_.Add(0, VersionsIn(draft_, record_.data[i], DeadWith(i, record_.data[i].deletes)));
   WriteDeletes(leaving);
 
   for (auto i = leaving.rbegin(); i != leaving.rend(); ++i)

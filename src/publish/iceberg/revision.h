@@ -25,7 +25,9 @@ class Revision {
   void Note(std::span<const VersionChange> changes);
   void CompareAllVersions();
   std::vector<int64_t> NewlyDead(size_t file) const;
-  std::vector<int64_t> AllDead(size_t file) const;
+  // Those, and the positions that the `earlier` deletes list.
+  std::vector<int64_t> DeadWith(size_t file, std::span<const DeadRows> earlier) const;
+  std::set<std::string> DanglingDeletes(const std::set<size_t>& leaving) const;
   bool HoldsForgotten(const DataFile& file) const;
   void WriteDeletes(const std::set<size_t>& leaving);
   Tasks<Batch> AppendedVersions(const std::vector<Column>& columns);

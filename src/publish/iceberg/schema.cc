@@ -154,9 +154,8 @@ EvolvedSchema Evolve(const SnapshotRecord* before, const FolderShape& shape, int
                              shape.columns[i].type);
     }
   }
-  // The old files lack the values of a column that was left out, and have those of one that now is.
-  if (before != nullptr && before->shape.asked != shape.asked &&
-      (!evolved.added.empty() || !old_fields.empty()))
+  // The old files lack the values of a column that was left out then.
+  if (before != nullptr && before->shape.asked != shape.asked && !evolved.added.empty())
     evolved.obstacle = "--columns names other columns than before";
 
   Numberer numberer(last_id);

@@ -3,7 +3,6 @@
 #include <arrow/util/base64.h>
 
 #include "base/error.h"
-#include "publish/record.h"
 #include "publish/shape_json.h"
 #include "storage/staged_files.h"
 #include "table/state_json.h"
@@ -57,6 +56,7 @@ void Fields(auto& io, Is<DataFile> auto& file) {
 
 void Fields(auto& io, Is<DeleteFile> auto& file) {
   io("merged", file.merged);
+  io.Optional("carried", file.carried);
   ContentFields(io, file);
 }
 
@@ -69,6 +69,10 @@ void Fields(auto& io, Is<SnapshotRecord> auto& record) {
   io("deletes", record.deletes);
   io("manifests", record.manifests);
   io("retired", record.retired);
+  io.Optional("clean_from", record.clean_from);
+  io.Optional("settings", record.settings);
+  io.Optional("forgot", record.forgot);
+  io.Optional("revision", record.revision);
   io.Rest(record.unknown);
 }
 
@@ -101,9 +105,8 @@ std::optional<SnapshotRecord> ReadSnapshotRecord(FileTree& folder, SnapshotId sn
       Fail(folder.Locate(name), " is of a later version; upgrade zipchain");
     json.erase("version");
     return json.get<SnapshotRecord>();
-  } catch (const Json::exception& error) {
-    Fail(folder.Locate(name), " is damaged: ", EscapeControls(error.what()),
-         "; remove it, and publish with --adopt");
+  } catch (const Json::exception&) {
+    return std::nullopt;
   }
 }
 

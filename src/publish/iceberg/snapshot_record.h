@@ -7,9 +7,7 @@
 
 #include <map>
 
-#include "publish/shape.h"
-#include "storage/file_tree.h"
-#include "table/changes.h"
+#include "publish/record.h"
 
 namespace zipchain::iceberg {
 
@@ -53,6 +51,7 @@ struct DataFile : ContentFile {
 
 struct DeleteFile : ContentFile {
   bool merged = false;  // has all the deletes of one data file, not those of one publish
+  int carried = 0;      // the earlier publishes whose deletes it has taken over
 };
 
 struct SnapshotRecord {
@@ -65,6 +64,13 @@ struct SnapshotRecord {
   std::map<std::string, int64_t> manifests;  // and their list, with their sizes
   // Files that earlier snapshots may need, each with the first sequence number that does not.
   std::map<std::string, int64_t> retired;
+  // Snapshots below this sequence number hold values that are forgotten or left out by now.
+  int64_t clean_from = 0;
+  // These three are copies from the folder's record. With the shape, they stand in for one that is
+  // lost, or was put back from a backup.
+  IcebergSettings settings;
+  CommitId forgot;
+  int64_t revision = 0;  // 0 if release 2 made the snapshot
   UnknownFields unknown;
 
   // All that the snapshot needs but this record, with their sizes.
@@ -72,7 +78,7 @@ struct SnapshotRecord {
 };
 
 std::string RecordName(SnapshotId snapshot);
-// Nothing if the snapshot is another writer's.
+// Nothing if the snapshot is another writer's, or its record is lost or damaged.
 std::optional<SnapshotRecord> ReadSnapshotRecord(FileTree& folder, SnapshotId snapshot);
 std::string EncodeSnapshotRecord(const SnapshotRecord& record);
 

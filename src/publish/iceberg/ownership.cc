@@ -1,0 +1,171 @@
+#include "publish/iceberg/ownership.h"
+
+#include <algorithm>
+
+#include "storage/staged_files.h"
+
+namespace zipchain::iceberg {
+namespace {
+
+constexpr size_t kTagDigits = 8;
+constexpr std::string_view kMetadataEnding = ".metadata.json";
+
+const std::vector<std::string>& OwnFolders() {
+  static const std::vector<std::string> folders = {"data", "metadata", kOwnFolder,
+                                                   Child(kOwnFolder, "rows")};
+  return folders;
+}
+
+struct OwnName {
+  int64_t sequence = 0;
+  std::string_view tag;
+  std::string_view ending;
+};
+
+std::optional<OwnName> ParseOwnName(std::string_view path) {
+  std::string_view rest = path.substr(path.rfind('/') + 1);
+  const auto sequence = CommitInName(rest);
+  if (!sequence || !rest.starts_with(CommitAsName(*sequence) + "-")) return std::nullopt;
+  rest.remove_prefix(rest.find('-') + 1);
+  OwnName name{*sequence};
+  if (StartsWithHex(rest, kTagDigits, '-')) {
+    name.tag = rest.substr(0, kTagDigits);
+    rest.remove_prefix(kTagDigits + 1);
+  }
+  if (!StartsWithHex(rest, kHexDigits, '.')) return std::nullopt;
+  name.ending = rest.substr(kHexDigits);
+  constexpr std::array<std::string_view, 6> kEndings = {
+      ".parquet", ".deletes.parquet", ".avro", ".json", ".draft", kMetadataEnding};
+  if (std::ranges::count(kEndings, name.ending) == 0) return std::nullopt;
+  return name;
+}
+
+// Nothing unless the record says that zipchain wrote it.
+std::optional<OwnName> RecordedName(const FolderRecord& record, const std::string& path) {
+  const auto name = ParseOwnName(path);
+  const bool is_own =
+      name && !Parent(path).empty() &&
+      (path.starts_with(kOwnFolder) || name->tag == record.tag || record.inherited.contains(path));
+  return is_own ? name : std::nullopt;
+}
+
+}  // namespace
+
+std::string NewTag() { return Hex(RandomBits()).substr(0, kTagDigits); }
+
+bool HasMetadataFiles(FileTree& folder) {
+  return std::ranges::any_of(folder.List("metadata"), [](const std::string& name) {
+    return name.ends_with(kMetadataEnding);
+  });
+}
+
+bool LooksLikeTable(FileTree& folder) {
+  return HasMetadataFiles(folder) || !Inventory(folder).NamedAsOwn().empty();
+}
+
+bool IsRecorded(FileTree& folder, const FolderRecord& record, const std::string& name) {
+  return name == kRecordName || name == kRecordDraft || name == kVersionHint ||
+         RecordedName(record, name) || IsOwnMetadataVersion(folder, name);
+}
+
+Inventory::Inventory(FileTree& folder) : paths_(folder.List("")) {
+  const std::vector<std::string> top = paths_;
+  for (const std::string& part : OwnFolders()) {
+    if (std::ranges::count(top, part.substr(0, part.find('/'))) == 0) continue;
+    std::erase(paths_, part);
+    for (const std::string& name : folder.List(part)) paths_.push_back(Child(part, name));
+  }
+}
+
+int64_t Inventory::LastSequence(const FolderRecord& record) const {
+  int64_t last = 0;
+  for (const std::string& path : paths_) {
+    const auto name = RecordedName(record, path);
+    if (name && name->ending != ".draft") last = std::max(last, name->sequence);
+  }
+  return last;
+}
+
+std::set<std::string> Inventory::NamedAsOwn() const {
+  std::set<std::string> names;
+  for (const std::string& path : paths_) {
+    const auto name = ParseOwnName(path);
+    if (name && name->ending != ".draft" && !Parent(path).empty()) names.insert(path);
+  }
+  return names;
+}
+
+std::vector<SnapshotId> Inventory::RecordedSnapshots() const {
+  std::vector<SnapshotId> snapshots;
+  for (const std::string& path : paths_) {
+    const auto name = ParseOwnName(path);
+    if (!name || name->ending != ".json" || Parent(path) != kOwnFolder) continue;
+    const std::string digits = path.substr(path.rfind('-') + 1, kHexDigits);
+    snapshots.push_back({static_cast<int64_t>(std::stoull(digits, nullptr, 16)), name->sequence});
+  }
+  std::ranges::sort(snapshots, std::greater(), &SnapshotId::sequence);
+  return snapshots;
+}
+
+std::vector<std::string> Inventory::Foreign(const FolderRecord& record) const {
+  std::vector<std::string> foreign;
+  for (const std::string& path : paths_) {
+    const bool is_data = Parent(path) == "data";
+    if ((is_data || Parent(path).empty()) && !IsHidden(path.substr(path.rfind('/') + 1)) &&
+        !RecordedName(record, path))
+      foreign.push_back(path);
+  }
+  return foreign;
+}
+
+std::map<std::string, int64_t> Inventory::Retired(const FolderRecord& record,
+                                                  const SnapshotRecord& snapshot, int64_t sequence,
+                                                  const SnapshotRecord& before,
+                                                  SnapshotId parent) const {
+  const std::map<std::string, int64_t> live = snapshot.Files();
+  const std::map<std::string, int64_t> was_live = before.Files();
+  std::map<std::string, int64_t> retired;
+  for (const std::string& path : paths_) {
+    const auto name = RecordedName(record, path);
+    if (!name || name->ending == kMetadataEnding || name->sequence >= sequence ||
+        live.contains(path))
+      continue;
+    // Up to the parent, a file that its record does not know was never committed. A later one may
+    // be of a snapshot that another writer has rolled back.
+    if (before.retired.contains(path)) {
+      retired[path] = before.retired.at(path);
+    } else if (was_live.contains(path) || path == RecordName(parent) ||
+               name->sequence > parent.sequence) {
+      retired[path] = sequence;
+    }
+  }
+  return retired;
+}
+
+void SweepOldMetadata(OwnedFiles& folder, const TableMetadata& table) {
+  folder.Sweep("metadata", [&](const std::string& path) {
+    const auto name = ParseOwnName(path);
+    return !name || name->ending != kMetadataEnding ||
+           name->sequence + kKeptMetadataFiles >= table.last_sequence;
+  });
+}
+
+void SweepUnneeded(OwnedFiles& folder, const TableMetadata& table, const SnapshotRecord& head) {
+  const SnapshotId current = table.head.value_or(SnapshotId());
+  const std::map<std::string, int64_t> live = head.Files();
+  const auto is_needed = [&](const std::string& path) {
+    const auto name = ParseOwnName(path);
+    // The catalog looks after the metadata files.
+    if (!name || name->ending == kMetadataEnding || name->sequence > current.sequence ||
+        live.contains(path) || path == RecordName(current))
+      return true;
+    const int64_t end = head.retired.contains(path) ? head.retired.at(path) : name->sequence;
+    // Another writer may have built on any earlier snapshot.
+    return std::ranges::any_of(table.snapshots, [&](const SnapshotInfo& kept) {
+      return kept.sequence >= name->sequence && (kept.sequence < end || kept.is_foreign);
+    });
+  };
+  for (const std::string& part : OwnFolders()) folder.Sweep(part, is_needed);
+}
+
+}  // namespace zipchain::iceberg
