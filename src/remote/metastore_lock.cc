@@ -74,7 +74,8 @@ bool MetastoreLock::Request() {
     for (const Thrift& lock : LocksOnTable()) {
       if (lock[kLockAgent].bytes == agent_) id_ = lock[kLockId].ToNumber();
     }
-  } catch (const ThriftException&) {
+  } catch (const Error&) {
+    // A metastore that cannot keep locks answers both calls with an exception, or by hanging up.
     return true;
   }
   if (id_) return false;

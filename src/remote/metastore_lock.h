@@ -13,7 +13,7 @@ namespace zipchain {
 
 class MetastoreLock {
  public:
-  // Waits for the lock. A metastore that has no tables for locks gives none to anyone, and then
+  // Waits for the lock. A metastore that is not set up for locks gives none to anyone, and then
   // this holds none.
   MetastoreLock(ThriftService& metastore, Thrift database, Thrift table);
   MetastoreLock(const MetastoreLock&) = delete;

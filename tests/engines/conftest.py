@@ -2,13 +2,16 @@
 
 import re
 import subprocess
+import sys
+import uuid
 from collections import Counter
+from contextlib import ExitStack
+from functools import cache
 from importlib import metadata
 
 import pytest
-from pyiceberg.catalog import load_catalog
-from support import catalogs as catalog_servers
 from support import engines, servers
+from support.catalogs import SERVERS
 
 
 @pytest.fixture(scope="module")
@@ -17,16 +20,25 @@ def engine(request, tmp_path_factory):
         yield opened
 
 
+@pytest.fixture(scope="session")
+def catalog_uri(tmp_path_factory):
+    """Gives the URI of one of support.catalogs.SERVERS, which it starts when first asked."""
+    with ExitStack() as started:
+        yield cache(
+            lambda name: started.enter_context(SERVERS[name](tmp_path_factory.mktemp(name)))
+        )
+
+
 @pytest.fixture(scope="module")
-def catalogs(tmp_path_factory):
-    """Their URIs. Each has the database `dws`."""
-    with (
-        catalog_servers.rest(tmp_path_factory.mktemp("rest")) as rest,
-        catalog_servers.metastore(2, tmp_path_factory.mktemp("metastore")) as hive,
-    ):
-        for uri in (rest, hive):
-            load_catalog(uri=uri).create_namespace("dws")
-        yield {"rest": rest, "hive": hive}
+def catalogs(catalog_uri):
+    """Those that the engines know."""
+    return {"rest": catalog_uri("rest"), "hive": catalog_uri("metastore23")}
+
+
+@pytest.fixture
+def name():
+    """For a table in a catalog."""
+    return "dws.t" + uuid.uuid4().hex
 
 
 def versions():
@@ -66,6 +78,16 @@ def versions():
         "httpfs": jar("cluster", "hadoop-hdfs-httpfs"),
         "kerberos": "MiniKdc " + jar("cluster", "hadoop-minikdc"),
         "oss": "mock",
+        "clickhouse": subprocess.check_output(
+            [sys.executable, "-m", "chdb", "SELECT version()", "TSV"], text=True
+        ).strip(),
+        **{name: "Iceberg " + jar(name, "iceberg-core") for name in ("rest", "rest18")},
+        **{f"metastore{v}": jar(f"hive{v}", "hive-exec") for v in (21, 31)},
+        "metastore23": next(
+            servers.INSTALLED.glob("lib/*/*/pyspark/jars/hive-metastore-*")
+        ).stem.split("-")[-1],
+        "metastore40": jar("hive", "hive-exec"),
+        "minio": next(servers.INSTALLED.glob("minio/conda-meta/minio-server-*")).name.split("-")[2],
     }
 
 
@@ -91,6 +113,6 @@ def pytest_terminal_summary(terminalreporter):
         )
         if counts:
             terminalreporter.line(
-                f"{re.sub('(?<=[kbe])[0-9]+$', '', name)} {version}: "
+                f"{re.sub('(?<=[kbet])[0-9]+$', '', name)} {version}: "
                 + ", ".join(f"{n} {what}" for what, n in counts.items())
             )

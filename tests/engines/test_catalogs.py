@@ -1,124 +1,86 @@
-"""Commits through a REST catalog and a metastore, read by pyiceberg."""
-
-import os
-import uuid
-from urllib.parse import urlsplit
+"""What holds for every catalog: two REST catalogs and four metastores, read by pyiceberg."""
 
 import pytest
-from pyiceberg.catalog import load_catalog
-from pyiceberg.table import StaticTable
-from support import catalogs as catalog_servers
+from support.catalogs import SERVERS, drop_table, load_table, rename_table
 from support.iceberg import arrow_rows, history, life
 from support.program import files_in
-from support.proxy import Proxy
+from support.values import holders
+
+
+@pytest.fixture(params=SERVERS)
+def uri(request, catalog_uri):
+    return catalog_uri(request.param)
 
 
 @pytest.fixture
-def name():
-    return "dws.t" + uuid.uuid4().hex
+def publish(uri, name):
+    return f"publish t out --format iceberg --catalog {uri} --name {name}"
 
 
 def published(uri, name):
-    return arrow_rows(load_catalog(uri=uri).load_table(name).scan().to_arrow())
+    return arrow_rows(load_table(uri, name).scan().to_arrow())
 
 
-@pytest.mark.parametrize("catalog", ["rest", "hive"])
-def test_pyiceberg_reads_a_life_that_rivals_publish(z, catalogs, catalog, name):
-    command = (
-        f"publish t out --format iceberg --keep 0d --catalog {catalogs[catalog]} --name {name}"
-    )
+def test_pyiceberg_reads_a_life_that_rivals_publish(z, uri, name, publish):
     for step in life(z):
-        assert [rival.wait() for rival in [z.start(command) for _ in range(3)]] == [0] * 3, step
-        assert published(catalogs[catalog], name) == history(), step
-    assert load_catalog(uri=catalogs[catalog]).load_table(name).metadata.last_sequence_number == 28
+        rivals = [z.start(publish, "--keep", "0d") for _ in range(3)]
+        assert [rival.wait() for rival in rivals] == [0] * 3, step
+        assert published(uri, name) == history(), step
+    table = load_table(uri, name)
+    assert (table.metadata.last_sequence_number, len(table.snapshots())) == (28, 1)
 
 
-def test_rivals_commit_one_line_of_snapshots_through_hive_4(z, tmp_path_factory):
-    with catalog_servers.metastore(4, tmp_path_factory.mktemp("metastore")) as uri:
-        command = f"publish t out --format iceberg --catalog {uri} --name default.users"
-        for _ in life(z):
-            assert [rival.wait() for rival in [z.start(command) for _ in range(2)]] == [0] * 2
-        snapshot = int(z.json(command)["snapshot"])
-    tables = [
-        StaticTable.from_metadata(entry.path)
-        for entry in os.scandir("out/metadata")
-        if entry.name.endswith(".json")
-    ]
-    [table] = [table for table in tables if table.metadata.current_snapshot_id == snapshot]
-    assert len(table.snapshots()) == 28 and arrow_rows(table.scan().to_arrow()) == history()
-
-
-@pytest.mark.parametrize("catalog", ["rest", "hive"])
-def test_mistaken_names(z, catalogs, catalog, name):
+def test_mistaken_names(z, uri, name):
     next(life(z))
-    command = f"--format iceberg --catalog {catalogs[catalog]} --name"
+    command = f"--format iceberg --catalog {uri} --name"
     z.fails(3, f"publish t out {command} nowhere.t", saying=["nowhere", "create it first"])
     z(f"publish t out {command} {name}")
     z.fails(3, f"publish t second {command} {name}", saying=["--name"])
     z.fails(3, f"publish t out {command} {name}2", saying=["--adopt"])
-    assert published(catalogs[catalog], name) == history()
+    assert published(uri, name) == history()
 
 
-@pytest.fixture
-def proxy(z, catalogs, name):
-    with Proxy(urlsplit(catalogs["rest"]).port) as proxy:
-        proxy.command = (
-            "publish t out --format iceberg --catalog"
-            f" http://127.0.0.1:{proxy.server_port} --name {name}"
-        )
-        yield proxy
-
-
-def test_a_lost_reply_commits_once_and_a_dead_catalog_loses_nothing(z, catalogs, proxy, name):
+def test_a_renamed_table_keeps_its_files_and_a_dropped_one_needs_adopt(z, uri, name, publish):
     steps = life(z)
-    for _ in zip(range(2), steps, strict=False):
-        faults = iter(["busy", "drop"])
-        proxy.fault = lambda method, path, _, faults=faults: (
-            method == "POST" and "/tables/" in path and next(faults, None)
-        )
-        z(proxy.command)
-        assert next(faults, None) is None and published(catalogs["rest"], name) == history()
-    before = history()
     next(steps)
-    proxy.fault = lambda method, *_: method == "POST" and "busy"
-    z.fails(1, proxy.command, saying=["unknown", "publish again"])
-    assert published(catalogs["rest"], name) == before
-    proxy.fault = None
-    z(proxy.command)
-    assert len(load_catalog(uri=catalogs["rest"]).load_table(name).snapshots()) == 3
-    assert published(catalogs["rest"], name) == history()
+    z(publish)
+    rename_table(uri, name, f"{name}2")
+    before = files_in("out")
+    next(steps)
+    z.fails(3, "publish t out", saying=["renamed", "--name"])
+    assert files_in("out") == before
+    assert z.json(f"publish t out --name {name}2")["warnings"] == []
+    assert published(uri, f"{name}2") == history()
+
+    drop_table(uri, f"{name}2")
+    z.fails(3, "publish t out", saying=["dropped", "--adopt"])
+    z("publish t out --adopt")
+    assert published(uri, f"{name}2") == history()
+    assert len(files_in("out/data")) == len(load_table(uri, f"{name}2").scan().plan_files())
 
 
-@pytest.mark.parametrize(
-    ("variable", "value", "token"),
-    [
-        ("TOKEN", "hush", "hush"),
-        ("CREDENTIAL", "nightly:hush", "client-credentials-token:sub=nightly"),
-    ],
-)
-def test_credentials_reach_the_catalog_and_no_file(z, proxy, variable, value, token):
-    next(life(z))
-    seen = set()
-    proxy.fault = lambda _, path, headers: (
-        "oauth" not in path and seen.add(headers["Authorization"])
-    )
-    z.env = os.environ | {f"ZIPCHAIN_CATALOG_{variable}": value}
-    z(proxy.command)
-    assert seen == {f"Bearer {token}"}
-    assert not any(b"hush" in content for content in files_in("out").values())
-
-
-def test_another_writers_branch_keeps_its_files(z, catalogs, name):
+def test_an_erase_expires_many_snapshots_at_once(z, uri, name, publish):
     z("init t --key id")
-    z.load(1, "id,v\n1,a\n")
-    command = f"publish t out --format iceberg --keep 0d --catalog {catalogs['rest']} --name {name}"
-    first, before = int(z.json(command)["snapshot"]), history()
-    table = load_catalog(uri=catalogs["rest"]).load_table(name)
-    table.manage_snapshots().create_branch(first, "audit").commit()
-    table.append(table.scan().to_arrow(), branch="audit")
-    for number in (2, 3):
-        z.load(number, f"id,v\n1,{number}\n")
-        z(command)
-    table.refresh()
-    assert arrow_rows(table.scan().use_ref("audit").to_arrow()) == before * 2
-    assert arrow_rows(table.scan().to_arrow()) == history()
+    for number in (1, 2, 3):
+        z.load(number, f"id,v\n1,secret{number}\n2,b\n")
+        z(publish)
+    z("erase t --key-value 1")
+    z("publish t out")
+    assert len(load_table(uri, name).snapshots()) == 1 and holders("secret") == {"t"}
+
+
+def test_columns_are_removed_left_out_retyped_and_renamed_back(z, uri, name, publish):
+    z("init t --key id --types 'born:date,paid:decimal(6,2),seen:timestamp'")
+    z.load(1, "id,phone,born,code,paid,seen\n1,secret,1990-01-01,7,1.5,2022-01-01 09:00:00\n")
+    z(publish)
+    for change in (
+        "alter t --remove phone",
+        "alter t --type code:int",
+        "rename t paid due",
+        "rename t due paid",
+    ):
+        z(change)
+        z("publish t out")
+        assert published(uri, name) == history(), change
+    z("publish t out --columns id,seen")
+    assert published(uri, name) == history(select="id,seen") and holders("secret") == {"t"}

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pytest
 import zipchain
 from pyiceberg.catalog import load_catalog
+from support.catalogs import hive_table
 from support.iceberg import arrow_rows, history, life, plain_rows
 from support.iceberg_readers import READERS
 from support.program import day
@@ -115,3 +116,36 @@ def test_a_table_that_spark_has_compacted(z, reader, catalog):
     published.check({})
     table = load_catalog(uri=reader.catalogs[catalog]).load_table(name)
     assert arrow_rows(table.scan().to_arrow()) == history()
+
+
+@pytest.mark.parametrize("reader", ["spark"], indirect=True)
+def test_a_metastore_describes_the_table_as_icebergs_library_does_for_hive(z, reader, name):
+    def described(name):
+        table = hive_table(reader.catalogs["hive"], name)
+        storage, parameters = table.sd, table.parameters
+        formats = storage.inputFormat, storage.outputFormat, storage.serdeInfo.serializationLib
+        names = ("storage_handler", "table_type", "EXTERNAL")
+        return *formats, storage.cols, table.tableType, [parameters[name] for name in names]
+
+    next(life(z))
+    z(f"publish t out --format iceberg --catalog {reader.catalogs['hive']} --name {name}")
+    reader.execute(
+        f"CREATE TABLE hive.{name}2 USING iceberg TBLPROPERTIES ('engine.hive.enabled' = 'true')"
+        f" AS SELECT * FROM hive.{name}"
+    )
+    assert described(name) == described(f"{name}2")
+    reader.execute(f"ALTER TABLE hive.{name} SET TBLPROPERTIES ('team' = 'growth')")
+    assert described(name) == described(f"{name}2")
+
+
+@pytest.mark.parametrize("reader", ["trino"], indirect=True)
+def test_a_table_that_trino_has_commented_on_is_registered_at_the_newest_snapshot(z, reader):
+    published, steps = Publications(z, reader), life(z)
+    next(steps)
+    published.publish()
+    by_path = published.names()[0]
+    for text in ("one", "two"):
+        reader.execute(f"COMMENT ON TABLE {by_path} IS '{text}'")
+    next(steps)
+    published.publish()
+    published.check({})

@@ -30,5 +30,5 @@ def test_it_refuses_a_table_after_one_commit_of_this_release(z, release_1):
     before = files_in(".")
     for command in COMMANDS:
         ran = subprocess.run([release_1, *command.split()], capture_output=True, text=True)
-        assert ran.returncode == 1 and "format 2" in ran.stderr
+        assert ran.returncode == 1 and "format 3" in ran.stderr
     assert files_in(".") == before

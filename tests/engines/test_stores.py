@@ -2,10 +2,13 @@
 
 import getpass
 import itertools
+import json
 import os
 import subprocess
 import uuid
 from dataclasses import dataclass
+from urllib.parse import urlsplit
+from urllib.request import Request, urlopen
 
 import pytest
 from pyiceberg.table import StaticTable
@@ -101,6 +104,55 @@ def test_inputs_and_published_folders(z, store, layout):
     z("init back --key id")
     z(f"import back {root}/out")
     assert z.history(table="back") == z.history(table="source")
+
+
+@pytest.mark.parametrize("layout", ["flat", "partitioned"])
+def test_publishes_at_once_take_turns_and_leave_the_files_of_others(z, store, layout):
+    root = store.connect(z)
+    z("init t --key id")
+    z.load(1, "id,v\n1,a\n")
+    z(f"publish t {root}/out --layout {layout}")
+    z(f"read t -o {root}/out/_notes.csv")
+    z.load(2, "id,v\n1,b\n")
+    assert [rival.wait() for rival in [z.start(f"publish t {root}/out") for _ in range(3)]] == [
+        0
+    ] * 3
+    assert z.json(f"audit {root}/out --key id")["rows"] == 2
+    z(f"read t -o {root}/out/stray.csv")
+    z.fails(3, f"publish t {root}/out", saying=["stray.csv"])
+    aside = z.json(f"publish t {root}/out --adopt")["moved_aside"]
+    for path, rows in (
+        (f"{aside}/stray.csv", 2),
+        (f"{root}/out/_notes.csv", 1),
+        (f"{root}/out", 2),
+    ):
+        assert z.json(f"audit {path} --key id")["rows"] == rows
+
+
+@pytest.mark.parametrize("store", ["hdfs"], indirect=True)
+@pytest.mark.parametrize(("layout", "folder"), [("flat", ""), ("partitioned", "/dt=9999-12-31")])
+def test_a_folder_and_its_files_keep_their_mode_group_and_acl(z, store, layout, folder):
+    def call(method, path, operation):
+        url = f"http://127.0.0.1:{store.port}/webhdfs/v1{urlsplit(path).path}?op={operation}"
+        with urlopen(Request(f"{url}&user.name={getpass.getuser()}", method=method)) as reply:
+            return json.loads(reply.read() or "{}")
+
+    def paths():
+        listed = call("GET", out + folder, "LISTSTATUS")["FileStatuses"]["FileStatus"]
+        files = [f"{out}{folder}/{each['pathSuffix']}" for each in listed if each["type"] == "FILE"]
+        return out + folder, files[0]
+
+    out = store.connect(z) + "/out"
+    z("init t --key id")
+    z.load(1, "id,v\n1,a\n")
+    z(f"publish t {out} --layout {layout}")
+    for path in paths():
+        call("PUT", path, "SETOWNER&group=analysts")
+        call("PUT", path, "SETACL&aclspec=user::rwx,user:ann:r-x,group::r--,other::---")
+    before = [call("GET", path, "GETACLSTATUS") for path in paths()]
+    z.load(2, "id,v\n1,b\n")
+    assert z.json(f"publish t {out}")["rows"] == 2
+    assert [call("GET", path, "GETACLSTATUS") for path in paths()] == before
 
 
 def test_pyiceberg_reads_a_folder_there(z, store):

@@ -8,8 +8,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 class Proxy(ThreadingHTTPServer):
     """`fault(method, path, headers)` may answer "busy" for a 503, "accept" for a 200 without
-    asking the server, "drop" to lose the server's reply, or a status and a body. `tls` is a
-    certificate's file and its key's."""
+    asking the server, "drop" to lose the server's reply, or a status, a body and any
+    headers. It may look at `body`, that of the request. `tls` is a certificate's file and its
+    key's."""
 
     daemon_threads = True
     request_queue_size = 128
@@ -22,6 +23,7 @@ class Proxy(ThreadingHTTPServer):
             self.socket = context.wrap_socket(self.socket, server_side=True)
         self.target_port = target_port
         self.fault = None
+        self.body = b""
         self.requests = []  # (method, path, bytes sent and received)
 
     def __enter__(self):
@@ -49,9 +51,10 @@ class Forwarder(BaseHTTPRequestHandler):
     def forward(self):
         body = self.read_body()
         del self.headers["Expect"]
+        self.server.body = body
         fault = self.server.fault and self.server.fault(self.command, self.path, self.headers)
         if isinstance(fault, tuple):
-            return self.reply(fault[0], [("Content-Length", len(fault[1]))], fault[1])
+            return self.reply(fault[0], [("Content-Length", len(fault[1])), *fault[2:]], fault[1])
         if fault in ("busy", "accept"):
             return self.reply(503 if fault == "busy" else 200, [("Content-Length", "0")], b"")
         target = http.client.HTTPConnection("127.0.0.1", self.server.target_port, timeout=60)

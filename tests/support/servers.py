@@ -140,6 +140,19 @@ def seaweedfs(folder):
         yield ports[0]
 
 
+@contextmanager
+def minio(folder):
+    """Gives the port of an S3 server that lends credentials through STS, and has BUCKET."""
+    [port] = free_ports(1)
+    (folder / "data" / BUCKET).mkdir(parents=True)
+    env = {"MINIO_ROOT_USER": "tests", "MINIO_ROOT_PASSWORD": SECRET, "HOME": str(folder)}
+    env |= {"MINIO_UPDATE": "off", "MINIO_BROWSER": "off", "MINIO_CALLHOME_ENABLE": "off"}
+    words = [INSTALLED / "minio/bin/minio", "server", "--address", f"127.0.0.1:{port}", "data"]
+    with running(words, folder / "log", cwd=folder, env=env) as process:
+        await_port(port, process, folder / "log")
+        yield port
+
+
 def iceberg_in_spark(folder, **catalogs):
     """Settings for `spark`. Each catalog is a URI; a path is read through `default_iceberg`."""
     import pyspark
@@ -147,7 +160,6 @@ def iceberg_in_spark(folder, **catalogs):
     [jar] = (ROOT / ".venv/iceberg").glob(f"*-{pyspark.__version__[:3]}_*.jar")
     settings = {
         "spark.driver.extraClassPath": str(jar),
-        "spark.hadoop.iceberg.engine.hive.lock-enabled": "false",
         "spark.sql.extensions": "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
     }
     for name, uri in ({"default_iceberg": ""} | catalogs).items():

@@ -7,12 +7,12 @@
     <dependency>
       <groupId>org.apache.iceberg</groupId>
       <artifactId>iceberg-core</artifactId>
-      <version>1.12.0</version>
+      <version>${iceberg}</version>
     </dependency>
     <dependency>
       <groupId>org.apache.iceberg</groupId>
       <artifactId>iceberg-core</artifactId>
-      <version>1.12.0</version>
+      <version>${iceberg}</version>
       <classifier>tests</classifier>
     </dependency>
     <dependency>
