@@ -47,7 +47,7 @@ def values_in(engine, table):
 @pytest.mark.parametrize("form", ["orc", "parquet", "hive"])
 def test_published_values_are_read_exactly(z, engine, form, layout):
     load(z, EVERY_TYPE)
-    z(f"publish t out --format {form} --layout {layout}")
+    z(f"publish t out --format {form} --layout {layout} --reader standard")
     engine("DROP TABLE IF EXISTS t")
     for kind in ("ddl", "partitions", "partitions"):
         engine(z(f"sql t {kind} --dialect {engine.name} --location out"))
@@ -65,7 +65,7 @@ def test_old_and_far_timestamps_are_read_exactly_from_orc(z, engine):
         "9999-12-31 23:59:59",
     ]
     load(z, pa.table({"id": range(5), "seen": [*map(datetime.datetime.fromisoformat, times)]}))
-    z("publish t out --layout flat")
+    z("publish t out --layout flat --reader standard")
     engine("DROP TABLE IF EXISTS t;" + z(f"sql t ddl --dialect {engine.name} --location out"))
     assert engine("SELECT CAST(seen AS string) FROM t") == times
 
@@ -74,7 +74,7 @@ def test_old_and_far_timestamps_are_read_exactly_from_orc(z, engine):
 @pytest.mark.parametrize("form", ["orc", "parquet", "textfile"])
 def test_what_the_engine_writes_loads_as_the_same_rows(z, engine, form):
     load(z, EVERY_TYPE)
-    z("publish t out --layout flat --format parquet")
+    z("publish t out --layout flat --format parquet --reader standard")
     columns = ",".join(EVERY_TYPE.column_names)
     engine(
         "DROP TABLE IF EXISTS t; DROP TABLE IF EXISTS back;"

@@ -124,6 +124,9 @@ FolderShape ShapeFound(const Context& context, HiveFolder& folder,
   shape.reader = first.reader;
   // Unless --time-zone says more, times are written as they are.
   if (!shape.reader.empty()) shape.time_zone = "UTC";
+  // A writer with no habits of its own follows the specification, so the table's readers do too.
+  if (shape.reader.empty() && !own_file && first.typing == Typing::kExact)
+    shape.reader = TargetReader::kStandard;
   if (shape.format == "csv" || shape.format == "jsonl")
     Refuse(first.name, " is not ORC, Parquet or Hive's text, so its folder cannot be adopted");
   if (!options.delimiter.empty()) shape.delimiter = ParseDelimiter(options.delimiter);
