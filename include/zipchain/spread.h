@@ -5,9 +5,10 @@
 // folder, and rows never move. A step may be run twice, or killed: only the files in the reports
 // that were added are committed, and vacuum removes the others.
 //
-//   1. Scan each part of the input.
+//   1. Scan each partition of the input.
 //   2. Refold each range of key hash, and add the reports in the order of the ranges.
-//   3. If NeedsFetch, Fetch each part, which must give the same rows in the same order as before.
+//   3. If NeedsFetch, Fetch each partition, which must give the same rows in the same order as
+//   before.
 //   4. Commit. If partial rows must be completed, the driver reads the rows for that here.
 #pragma once
 
@@ -28,10 +29,10 @@ class ZIPCHAIN_API SpreadLoad {
   static arrow::Result<SpreadLoad> Deserialize(const std::string& text,
                                                const Runtime& runtime = {});
 
-  // For workers. A part holds fewer than 2^32 rows.
-  arrow::Result<std::string> Scan(int part, const Rows& rows) const;
+  // For workers. A partition holds fewer than 2^32 rows.
+  arrow::Result<std::string> Scan(int partition, const Rows& rows) const;
   arrow::Result<std::string> Refold(int range, int ranges) const;
-  arrow::Result<std::string> Fetch(int part, const Rows& rows) const;
+  arrow::Result<std::string> Fetch(int partition, const Rows& rows) const;
 
   // For the driver. Its files go when it does, unless they were committed.
   arrow::Status Add(const std::string& report);

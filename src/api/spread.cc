@@ -29,16 +29,16 @@ arrow::Result<SpreadLoad> SpreadLoad::Deserialize(const std::string& text, const
       [&] { return SpreadLoad(std::make_shared<Impl>(Impl{SpreadJob::Resume(text, open)})); });
 }
 
-arrow::Result<std::string> SpreadLoad::Scan(int part, const Rows& rows) const {
-  return Guard([&] { return impl_->job->Scan(part, rows); });
+arrow::Result<std::string> SpreadLoad::Scan(int partition, const Rows& rows) const {
+  return Guard([&] { return impl_->job->Scan(partition, rows); });
 }
 
 arrow::Result<std::string> SpreadLoad::Refold(int range, int ranges) const {
   return Guard([&] { return impl_->job->Refold(range, ranges); });
 }
 
-arrow::Result<std::string> SpreadLoad::Fetch(int part, const Rows& rows) const {
-  return Guard([&] { return impl_->job->Fetch(part, rows); });
+arrow::Result<std::string> SpreadLoad::Fetch(int partition, const Rows& rows) const {
+  return Guard([&] { return impl_->job->Fetch(partition, rows); });
 }
 
 arrow::Status SpreadLoad::Add(const std::string& report) {

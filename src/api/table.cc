@@ -4,10 +4,10 @@
 #include <arrow/io/interfaces.h>
 
 #include "api/table_impl.h"
-#include "audit/audit.h"
 #include "base/error.h"
+#include "import/audit.h"
+#include "import/import.h"
 #include "load/apply.h"
-#include "load/import/import.h"
 #include "maintenance/maintenance.h"
 #include "output/file_writer.h"
 #include "publish/publish.h"
@@ -18,6 +18,7 @@
 #include "table/commands.h"
 #include "table/description.h"
 #include "table/past_commits.h"
+#include "values/time_text.h"
 
 namespace zipchain {
 std::string ReleaseVersion() { return ZIPCHAIN_VERSION; }

@@ -1,7 +1,7 @@
 // What a public Table is, for the files that implement the interface.
 #pragma once
 
-#include "table/log.h"
+#include "table/log/log.h"
 #include "zipchain/table.h"
 
 namespace zipchain {

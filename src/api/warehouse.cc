@@ -1,7 +1,7 @@
 #include "zipchain/warehouse.h"
 
 #include "base/error.h"
-#include "night/night.h"
+#include "warehouse/warehouse.h"
 
 namespace zipchain {
 

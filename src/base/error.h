@@ -31,6 +31,13 @@ class Error : public std::runtime_error {
   const char* reason_;
 };
 
+// Why a value cannot be used, as the rest of a sentence about it. Whoever knows where the value
+// stands catches this and refuses the input.
+struct BadValue : std::runtime_error {
+  explicit BadValue(const std::string& why, int64_t at = 0) : std::runtime_error(why), index(at) {}
+  int64_t index;
+};
+
 template <typename... Parts>
 [[noreturn]] void Fail(const Parts&... parts) {
   throw Error(ErrorKind::kFailed, Cat(parts...));
@@ -48,7 +55,7 @@ template <typename... Parts>
 
 // A refusal that waiting may mend.
 template <typename... Parts>
-[[noreturn]] void NotYet(const Parts&... parts) {
+[[noreturn]] void InputMissing(const Parts&... parts) {
   throw Error(ErrorKind::kRefused, Cat(parts...), kMissingInput);
 }
 

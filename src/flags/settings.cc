@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "base/error.h"
-#include "table/log.h"
+#include "table/log/log.h"
 
 namespace zipchain {
 namespace {

@@ -5,7 +5,7 @@
 namespace zipchain {
 
 bool FindUnfinished(std::span<const Statement> before, std::span<const Statement> after,
-                    std::span<const Novelty> novelty, bool only_compared,
+                    std::span<const StatementAge> age, bool only_compared,
                     std::vector<bool>& unfinished) {
   if (std::ranges::none_of(after, [](const Statement& statement) { return statement.partial; }))
     return false;
@@ -14,7 +14,7 @@ bool FindUnfinished(std::span<const Statement> before, std::span<const Statement
   Statement is;
   bool follows_unfinished = false;
   for (size_t i = 0, old = 0; i < after.size(); ++i) {
-    if (after[i].partial && (novelty[i] != Novelty::kOld || follows_unfinished)) {
+    if (after[i].partial && (age[i] != StatementAge::kOld || follows_unfinished)) {
       unfinished[i] = true;
     } else if (after[i].partial) {
       for (; !before[old].SharesPosition(after[i]); ++old) {

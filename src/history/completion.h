@@ -12,7 +12,7 @@ namespace zipchain {
 // or follows another row than it did in `before`. With `only_compared`, rows of one fingerprint are
 // alike. Returns whether any must.
 bool FindUnfinished(std::span<const Statement> before, std::span<const Statement> after,
-                    std::span<const Novelty> novelty, bool only_compared,
+                    std::span<const StatementAge> age, bool only_compared,
                     std::vector<bool>& unfinished);
 
 }  // namespace zipchain

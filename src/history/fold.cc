@@ -8,14 +8,14 @@ namespace {
 
 // Calls visit(statement, unit) for the last statement that takes effect in each unit.
 template <typename Visit>
-void ForEachUnit(std::span<const Statement> statements, const Timeline& timeline,
+void ForEachUnit(std::span<const Statement> statements, const TimeModel& time_model,
                  const Visit& visit) {
   static constexpr Statement kNothing;
   const Statement* last = &kNothing;
   Instant unit = 0;
   for (const Statement& statement : statements) {
     if (!statement.TakesEffectAfter(*last)) continue;
-    const Instant own = timeline.Floor(statement.instant);
+    const Instant own = time_model.Floor(statement.instant);
     if (last != &kNothing && own != unit) visit(*last, unit);
     last = &statement;
     unit = own;
@@ -25,17 +25,17 @@ void ForEachUnit(std::span<const Statement> statements, const Timeline& timeline
 
 }  // namespace
 
-void Fold(std::span<const Statement> statements, const Timeline& timeline,
+void Fold(std::span<const Statement> statements, const TimeModel& time_model,
           std::vector<Version>& versions) {
   versions.clear();
   versions.reserve(statements.size());
-  ForEachUnit(statements, timeline, [&](const Statement& statement, Instant unit) {
+  ForEachUnit(statements, time_model, [&](const Statement& statement, Instant unit) {
     Version* open =
-        versions.empty() || versions.back().end != kForever ? nullptr : &versions.back();
+        versions.empty() || versions.back().end != kOpenEnd ? nullptr : &versions.back();
     if (open != nullptr && !statement.deletes() && statement.fingerprint == open->fingerprint) {
-      if (statement.marks == open->marks) return;
+      if (statement.tags == open->tags) return;
       open->row = statement.row;
-      open->marks = statement.marks;
+      open->tags = statement.tags;
       return;
     }
     if (open != nullptr) {
@@ -43,29 +43,29 @@ void Fold(std::span<const Statement> statements, const Timeline& timeline,
       open->closed_by = statement.load;
     }
     if (!statement.deletes()) {
-      versions.push_back({{statement.row, unit, kForever},
+      versions.push_back({{statement.row, unit, kOpenEnd},
                           statement.fingerprint,
                           statement.load,
                           0,
-                          statement.marks});
+                          statement.tags});
     }
   });
 }
 
-void FindNeeded(std::span<const Statement> statements, const Timeline& timeline, bool keeps_last,
+void FindNeeded(std::span<const Statement> statements, const TimeModel& time_model, bool keeps_last,
                 std::vector<bool>& needed) {
   const Statement* opener = nullptr;
   const Statement* shown = nullptr;
   // Without it, a row that brings back the opener's overwritten values would pass for a repeat.
   const Statement* shown_before = nullptr;
   const Statement* last = nullptr;
-  ForEachUnit(statements, timeline, [&](const Statement& statement, Instant /*unit*/) {
+  ForEachUnit(statements, time_model, [&](const Statement& statement, Instant /*unit*/) {
     last = &statement;
     if (statement.deletes()) {
       opener = nullptr;
     } else if (opener == nullptr || opener->fingerprint != statement.fingerprint) {
       opener = shown = shown_before = &statement;
-    } else if (shown->marks != statement.marks) {
+    } else if (shown->tags != statement.tags) {
       shown_before = std::exchange(shown, &statement);
     }
   });
@@ -80,18 +80,19 @@ const Version* InForceAt(std::span<const Version> versions, Instant instant) {
   return found != versions.end() && found->start <= instant ? &*found : nullptr;
 }
 
-void ReconcileEnds(std::span<const Version> versions, std::vector<Span>& ends, size_t first) {
+void ReconcileEnds(std::span<const Version> versions, std::vector<RowInterval>& ends,
+                   size_t first) {
   thread_local std::vector<bool> stands;
   stands.assign(versions.size(), false);
   size_t kept = first;
-  for (const Span span : std::span(ends).subspan(first)) {
-    const Version* now = InForceAt(versions, span.start);
-    if (now == nullptr || now->start != span.start || now->row != span.row) {
-      ends[kept++] = {span.row, span.start, span.start};
+  for (const RowInterval interval : std::span(ends).subspan(first)) {
+    const Version* now = InForceAt(versions, interval.start);
+    if (now == nullptr || now->start != interval.start || now->row != interval.row) {
+      ends[kept++] = {interval.row, interval.start, interval.start};
       continue;
     }
     stands[now - versions.data()] = true;
-    if (now->end != span.end) ends[kept++] = *now;
+    if (now->end != interval.end) ends[kept++] = *now;
   }
   ends.resize(kept);
   for (size_t i = 0; i < versions.size(); ++i) {

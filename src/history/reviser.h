@@ -25,7 +25,7 @@ struct LoadListEdit {
   bool Removes(LoadId load) const;
 };
 
-enum class Novelty : uint8_t {
+enum class StatementAge : uint8_t {
   kOld,
   kNew,
   // New, and kept since a row has yet to be completed before anyone can tell if it is a repeat.
@@ -35,15 +35,15 @@ enum class Novelty : uint8_t {
 // The statements of some keys after an edit, key after key and each key's in position order.
 struct RevisedStatements {
   std::vector<Statement> all;
-  std::vector<Novelty> novelty;  // for each of them
+  std::vector<StatementAge> age;  // for each of them
 
-  void Add(const Statement& statement, Novelty how_new) {
+  void Add(const Statement& statement, StatementAge how_new) {
     all.push_back(statement);
-    novelty.push_back(how_new);
+    age.push_back(how_new);
   }
   void Truncate(size_t size) {
     all.resize(size);
-    novelty.resize(size);
+    age.resize(size);
   }
 };
 
@@ -73,18 +73,18 @@ class StatementReviser {
 
  private:
   // The first snapshot between the two that may have to say something. Either may be null.
-  const SnapshotMark* NextToSpeak(const Statement* after, const Statement* before,
-                                  bool& is_new) const;
+  const SnapshotPosition* NextImplicitSnapshot(const Statement* after, const Statement* before,
+                                               bool& is_new) const;
   void Keep(const Statement& statement);
-  void Offer(const Statement& statement, bool is_pin);
-  void Follow(const Statement& statement);
+  void AddIfNeeded(const Statement& statement, bool is_pin);
+  void Advance(const Statement& statement);
 
   const LoadListEdit& edit_;
   RevisedStatements& out_;
   // The last statement that took effect, as it was and as it will be.
-  Statement was_;
-  Statement is_;
-  bool is_unsure_ = false;  // `is_` is a partial row, which may yet become another
+  Statement old_last_;
+  Statement new_last_;
+  bool last_is_incomplete_ = false;  // `new_last_` is a partial row, which may yet become another
   bool changed_ = false;
   int64_t repeated_ = 0;
   std::optional<PartId> met_part_;

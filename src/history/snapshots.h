@@ -9,29 +9,29 @@
 namespace zipchain {
 
 // A snapshot's position, as the deletion that it states for a key that it does not hold.
-using SnapshotMark = Statement;
+using SnapshotPosition = Statement;
 
 class SnapshotList {
  public:
   // In position order.
-  void Add(const SnapshotMark& mark) {
-    all_.push_back(mark);
-    if (by_part_.size() <= mark.marks.part) by_part_.resize(mark.marks.part + 1);
-    by_part_[mark.marks.part].push_back(mark);
+  void Add(const SnapshotPosition& snapshot) {
+    all_.push_back(snapshot);
+    if (by_part_.size() <= snapshot.tags.part) by_part_.resize(snapshot.tags.part + 1);
+    by_part_[snapshot.tags.part].push_back(snapshot);
   }
 
   bool empty() const { return all_.empty(); }
-  std::span<const SnapshotMark> all() const { return all_; }
+  std::span<const SnapshotPosition> all() const { return all_; }
   // kNoPart gives the whole snapshots.
-  std::span<const SnapshotMark> Of(PartId part) const {
-    return part < by_part_.size() ? by_part_[part] : std::span<const SnapshotMark>();
+  std::span<const SnapshotPosition> Of(PartId part) const {
+    return part < by_part_.size() ? by_part_[part] : std::span<const SnapshotPosition>();
   }
   // Whether one of them can delete a key of that part.
   bool Covers(PartId part) const { return !Of(kNoPart).empty() || !Of(part).empty(); }
 
  private:
-  std::vector<SnapshotMark> all_;
-  std::vector<std::vector<SnapshotMark>> by_part_;
+  std::vector<SnapshotPosition> all_;
+  std::vector<std::vector<SnapshotPosition>> by_part_;
 };
 
 }  // namespace zipchain

@@ -29,13 +29,13 @@ struct KeyHash {
 };
 
 // What only some tables keep of a row, beside its fingerprint.
-struct RowMarks {
+struct RowTags {
   static constexpr uint64_t kOverwrittenBits = (uint64_t{1} << 53) - 1;
 
   uint64_t overwritten : 53 = 0;  // a second fingerprint, of the overwritten columns
   uint64_t part : 11 = kNoPart;
 
-  bool operator==(const RowMarks&) const = default;
+  bool operator==(const RowTags&) const = default;
 };
 
 struct Statement {
@@ -47,13 +47,13 @@ struct Statement {
   RowId row : 63 = kNoRow;   // kNoRow in a deletion
   // Whether its row, which is whole, took some of its values from the preceding statement's.
   bool partial : 1 = false;
-  RowMarks marks;  // a deletion has only a part, and only if that part's snapshot lacks the key
+  RowTags tags;  // a deletion has only a part, and only if that part's snapshot lacks the key
 
   KeyHash key() const { return {hash_high, hash_low}; }
   bool deletes() const { return row == kNoRow; }
-  bool is_conditional() const { return deletes() && marks.part != kNoPart; }
+  bool is_conditional() const { return deletes() && tags.part != kNoPart; }
   // Of all the columns that tell a row from a repeat.
-  uint64_t content() const { return fingerprint + (marks.overwritten << 11); }
+  uint64_t content() const { return fingerprint + (tags.overwritten << 11); }
   bool operator==(const Statement&) const = default;
 
   bool SharesPosition(const Statement& other) const {
@@ -64,14 +64,14 @@ struct Statement {
   // `preceding` is the key's last statement that took effect; before its first, a deletion.
   // A part's snapshot deletes only the keys of that part.
   bool TakesEffectAfter(const Statement& preceding) const {
-    return !is_conditional() || (!preceding.deletes() && preceding.marks.part == marks.part);
+    return !is_conditional() || (!preceding.deletes() && preceding.tags.part == tags.part);
   }
 
   // Whether it leaves the key as `preceding` did.
   bool Repeats(const Statement& preceding) const {
     if (deletes()) return preceding.deletes() || !TakesEffectAfter(preceding);
     return !preceding.deletes() && fingerprint == preceding.fingerprint &&
-           marks.overwritten == preceding.marks.overwritten;
+           tags.overwritten == preceding.tags.overwritten;
   }
 };
 

@@ -12,7 +12,7 @@ void MapRows(InputFile& file, std::function<Batch(const Batch&)> map,
   file.read = [read = std::move(file.read), map = std::move(map),
                names = std::move(decoded)](const ColumnChoice& wanted) -> InputPieces {
     ColumnChoice choice = wanted;
-    choice.sifted_as = [names, others = wanted.sifted_as](const std::string& name) {
+    choice.hash_as = [names, others = wanted.hash_as](const std::string& name) {
       return FindName(names, name) ? nullptr : others(name);
     };
     return [pieces = read(choice), map] {
@@ -47,11 +47,11 @@ void NameColumns(InputFile& file, const std::vector<std::string>& names) {
     Refuse(file.name, " has ", file.columns.size(), " columns, but --columns names ", names.size(),
            "; name them all, in the order of the file");
   }
-  file.places = {};
+  file.indices = {};
   for (size_t i = 0; i < file.columns.size(); ++i) {
     const std::string name(Trim(names.empty() ? file.columns[i]->name() : names[i]));
     if (name.empty()) Refuse(file.name, ": column ", i + 1, " has no name; name it with --columns");
-    if (!file.places.Add(name, i)) {
+    if (!file.indices.Add(name, i)) {
       Refuse(file.name, ": the column name ", Quoted(name),
              " is repeated, and case does not count; give each column its own with --columns");
     }

@@ -85,7 +85,7 @@ struct ColumnChoice {
   std::function<bool(const std::string&)> needed = [](const std::string& /*name*/) { return true; };
   // If its hashes and a few of its values will do, the stored type that it is hashed as. A reader
   // may then leave it undecoded, unless it is the only one.
-  std::function<Type(const std::string&)> sifted_as = [](const std::string& /*name*/) {
+  std::function<Type(const std::string&)> hash_as = [](const std::string& /*name*/) {
     return Type();
   };
   Zone zone;                    // in which the times of such a column are parsed
@@ -108,7 +108,7 @@ struct InputFile {
   std::string date_format;
   std::map<std::string, Type> source_types;  // for columns of text, by lower-case name
   std::vector<int64_t> first_lines;          // of JSON: where each column is first named
-  NameIndex places;                          // of the columns
+  NameIndex indices;                         // of the columns
   std::string reader;  // the --reader that is like its writer, if that is an old one
 };
 

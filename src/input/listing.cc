@@ -73,8 +73,8 @@ class Walk {
     const std::string shown = EscapeControls(full);
     const auto info = storage_->Stat(name);
     if (!info)
-      NotYet("there is no file or folder ", shown,
-             "; for a day with no changes, give an empty folder");
+      InputMissing("there is no file or folder ", shown,
+                   "; for a day with no changes, give an empty folder");
     if (info->is_pipe) {
       const std::unique_ptr<FILE, int (*)(FILE*)> pipe(fopen(full.c_str(), "re"), fclose);
       if (!pipe) Fail("cannot open ", shown, ": ", std::strerror(errno));
@@ -86,7 +86,7 @@ class Walk {
       file.bytes = {shown,
                     [storage = storage_, name] { return storage->Open(name, Access::kBulk); }};
       file.folders = PartitionFoldersIn(Parent(name));
-      file.mark = Combine(Combine(HashBytes(name), info->bytes), info->modified);
+      file.fingerprint = Combine(Combine(HashBytes(name), info->bytes), info->modified);
     }
   }
 

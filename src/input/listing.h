@@ -26,7 +26,7 @@ std::string PartitionNameOf(const Input& input);
 struct ListedFile {
   FileBytes bytes;
   std::vector<PartitionFolder> folders;  // that it is in below the path, the outermost first
-  uint64_t mark = 0;  // of its name below the path, its size and its time; 0 for a pipe
+  uint64_t fingerprint = 0;  // of its name below the path, its size and its time; 0 for a pipe
 };
 
 // In order of name, without the empty ones. Standard input and pipes are copied to a temporary

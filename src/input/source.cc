@@ -176,7 +176,7 @@ std::string InputBatch::Where(int64_t row) const {
 }
 
 Array InputBatch::Column(std::string_view name) const {
-  const auto place = places.Find(name);
+  const auto place = indices.Find(name);
   return place ? rows->columns()[*place] : nullptr;
 }
 
@@ -240,7 +240,7 @@ OpenedInput::OpenedInput(const Context& context, const Input& input, const Table
   std::ranges::copy_if(files_, std::back_inserter(empty_files_), is_empty);
   std::erase_if(files_, is_empty);
   for (InputFile& file : empty_files_)
-    file.places = NameIndex(arrow::Schema(file.columns).field_names());
+    file.indices = NameIndex(arrow::Schema(file.columns).field_names());
 }
 
 void OpenedInput::RequireOneDay() const {

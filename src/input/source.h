@@ -31,7 +31,7 @@ struct InputBatch {
   int64_t first = 0;   // the ordinal of the first row
   int64_t number = 0;  // how many rows of its file come before it
   std::vector<int64_t> lines;
-  NameIndex places;  // of the columns of `rows`
+  NameIndex indices;  // of the columns of `rows`
   UndecodedColumns undecoded;
   std::vector<int32_t> picked;  // after Only, where each row stood
 };

@@ -3,17 +3,18 @@
 #include <future>
 
 #include "base/error.h"
+#include "bind/columns.h"
 #include "input/feeds/feed.h"
-#include "load/columns.h"
 #include "load/guards.h"
-#include "table/ledger.h"
+#include "table/log/ledger.h"
 #include "table/parts.h"
+#include "values/time_options.h"
 
 namespace zipchain {
 namespace {
 
 StagedLoad Stage(const TableHandle& table, const LoadJob& job, const OpenedInput& source,
-                 StagedFiles& staging, StagedFiles& scratch, Leftovers& leftovers) {
+                 StagedFiles& staging, StagedFiles& scratch, PendingWork& pending) {
   Candidates candidates(table.context);
   RowsWriter rows(table.context, staging, job.state().definition.columns);
   StagedLoad staged = job.Scan(source, 0, candidates, rows, scratch);
@@ -22,10 +23,10 @@ StagedLoad Stage(const TableHandle& table, const LoadJob& job, const OpenedInput
   auto written =
       std::async(table.context.threads() > 1 ? std::launch::async : std::launch::deferred,
                  [&] { return rows.Finish(); });
-  staged.Add(job.Refold(staged, candidates, kAllPlaces, staging, leftovers));
+  staged.Add(job.Refold(staged, candidates, kFullRange, staging, pending));
   staged.rows = written.get();
-  leftovers.unwritten.Seal();
-  leftovers.deferred.Seal();
+  pending.unwritten.Seal();
+  pending.deferred.Seal();
   return staged;
 }
 
@@ -45,18 +46,18 @@ CommitResult Drop(const TableHandle& table, const CommitResult& summary, const P
     CheckNotFrozen(plan, state);
     StagedFiles* staging = summary.dry_run ? nullptr : &transaction.staging();
     StagedFiles scratch(table.context);
-    Leftovers leftovers(table.context);
-    const Refolded refolded = Refold(table, state, plan, {}, kAllPlaces, leftovers, staging);
+    PendingWork pending(table.context);
+    const Refolded refolded = Refold(table, state, plan, {}, kFullRange, pending, staging);
     StagedLoad staged{
         .tally = refolded.tally, .statements = refolded.statements, .ends = refolded.ends};
-    leftovers.deferred.Seal();
-    CompleteDeferred(table, state, plan, leftovers.deferred, scratch, staging, staged);
+    pending.deferred.Seal();
+    CompleteDeferred(table, state, plan, pending.deferred, scratch, staging, staged);
 
     CommitResult done = summary;
     done.loads_dropped = std::ssize(plan.removed);
     done.counts = staged.tally.counts;
     if (summary.dry_run) return transaction.Skip(done);
-    Enact(table, plan, staged, state, transaction.staging());
+    ApplyToState(table, plan, staged, state, transaction.staging());
     return transaction.Commit(done);
   });
 }
@@ -69,24 +70,23 @@ CommitResult Apply(const TableHandle& table, const LoadRequest& request) {
   std::optional<OpenedInput> source;
   CommitResult result = Transact(table, [&](Transaction& transaction) {
     const TableState& base = transaction.state();
-    base.timeline().ParseLoadDate(request.date, "--date");  // before standard input is taken
+    ParseLoadDate(base.time_model(), request.date, "--date");  // before standard input is taken
     if (!source)
       source.emplace(table.context, request.input, HintsOf(base.definition, request.input));
     source->RequireOneDay();
     const LoadJob job(table, base, request, source->files());
     StagedFiles scratch(table.context);
-    Leftovers leftovers(table.context);
-    StagedLoad staged = Stage(table, job, *source, transaction.staging(), scratch, leftovers);
+    PendingWork pending(table.context);
+    StagedLoad staged = Stage(table, job, *source, transaction.staging(), scratch, pending);
     const auto accept = [&] {
       job.BlameConflict(staged, *source, 0);
       return job.Accept(staged, source->name());
     };
     if (!accept()) return job.Commit(staged, false, transaction);
     if (staged.tally.unwritten > 0)
-      staged.Add(
-          job.Fetch(staged, *source, 0, leftovers.unwritten, transaction.staging(), scratch));
+      staged.Add(job.Fetch(staged, *source, 0, pending.unwritten, transaction.staging(), scratch));
     const bool was_unfinished = staged.tally.deferred > 0;
-    job.Complete(staged, leftovers.deferred, transaction.staging(), scratch);
+    job.Complete(staged, pending.deferred, transaction.staging(), scratch);
     return job.Commit(staged, !was_unfinished || accept(), transaction);
   });
   Append(result.warnings, source.value().warnings());
@@ -94,22 +94,22 @@ CommitResult Apply(const TableHandle& table, const LoadRequest& request) {
 }
 
 CommitResult Rollback(const TableHandle& table, const std::string& to, bool dry_run) {
-  const Instant last = Timeline::ParseLastInstant(to, "--to");
+  const Instant last = ParseLastInstant(to, "--to");
   const std::string shown = last == Midnight(last) + kDay - 1 ? FormatDate(last) : FormatTime(last);
   return Drop(table, {.dry_run = dry_run, .operation = "rollback", .detail = "to " + shown},
               {.from = last + 1});
 }
 
 CommitResult DropLoads(const TableHandle& table, const DropOptions& options) {
-  const Timeline timeline = ReadNewest(*table.storage).timeline();
-  const Instant instant = timeline.ParseLoadDate(options.date, "--date");
+  const TimeModel time_model = ReadNewest(*table.storage).time_model();
+  const Instant instant = ParseLoadDate(time_model, options.date, "--date");
   std::vector<std::string> names;
   for (const std::string& part : options.parts) names.push_back("part " + part);
   if (!options.batch.empty()) names.push_back("batch " + options.batch);
   return Drop(table,
               {.dry_run = options.dry_run,
                .operation = "drop-load",
-               .date = timeline.Format(instant),
+               .date = time_model.Format(instant),
                .detail = Join(names)},
               Period::At(instant), options);
 }

@@ -2,28 +2,29 @@
 #include <map>
 
 #include "base/error.h"
+#include "bind/columns.h"
 #include "input/listing.h"
 #include "load/apply.h"
-#include "load/columns.h"
-#include "table/ledger.h"
+#include "table/log/ledger.h"
 #include "table/parts.h"
+#include "values/time_options.h"
 
 namespace zipchain {
 namespace {
 
 // The names of the dt=DAY folders within the period, by their dates.
 std::map<Instant, std::string> DayFolders(const std::string& path, const std::string& partition,
-                                          const Timeline& timeline, const Period& period) {
+                                          const TimeModel& time_model, const Period& period) {
   const auto storage = OpenFileTree(path);
   const auto info = storage->Stat("");
-  if (!info || !info->is_folder) NotYet("there is no folder ", EscapeControls(path));
+  if (!info || !info->is_folder) InputMissing("there is no folder ", EscapeControls(path));
   std::map<Instant, std::string> folders;
   bool has_days = false;
   for (const std::string& name : storage->List("")) {
     const auto day = PartitionFolder::Named(name);
     if (!day || !SameName(day->name, partition) || name.ends_with("$folder$")) continue;
     has_days = true;
-    const auto date = Guard([&] { return timeline.ParseLoadDate(day->value, "its day"); });
+    const auto date = Guard([&] { return ParseLoadDate(time_model, day->value, "its day"); });
     if (!date.ok())
       Refuse(EscapeControls(Child(path, name)), ": ", date.status().message(),
              "; rename the folder or move it away");
@@ -42,9 +43,9 @@ std::map<Instant, std::string> DayFolders(const std::string& path, const std::st
 std::vector<std::string> MissingDays(const std::map<Instant, std::string>& folders,
                                      const Period& period) {
   std::vector<std::string> missing;
-  if (folders.empty() && (period.from == kDawn || period.to == kForever)) return missing;
-  const Instant first = period.from == kDawn ? folders.begin()->first : period.from;
-  const Instant last = period.to == kForever ? folders.rbegin()->first : period.to;
+  if (folders.empty() && (period.from == kMinInstant || period.to == kOpenEnd)) return missing;
+  const Instant first = period.from == kMinInstant ? folders.begin()->first : period.from;
+  const Instant last = period.to == kOpenEnd ? folders.rbegin()->first : period.to;
   for (Instant day = Midnight(first); day <= last; day += kDay) {
     const auto found = folders.lower_bound(day);
     if (found == folders.end() || found->first >= day + kDay) missing.push_back(FormatDate(day));
@@ -67,8 +68,8 @@ BackfillResult Backfill(const TableHandle& table, LoadRequest request, const Dat
   if (request.input.paths.size() != 1) WrongCall("backfill takes one folder");
   const std::string path = request.input.paths[0];
   const TableState state = ReadNewest(*table.storage);
-  const Period period = state.timeline().ParsePeriod(days.from, days.to);
-  const auto folders = DayFolders(path, PartitionNameOf(request.input), state.timeline(), period);
+  const Period period = ParsePeriod(state.time_model(), days.from, days.to);
+  const auto folders = DayFolders(path, PartitionNameOf(request.input), state.time_model(), period);
   const std::vector<Load> loads = ReadLedger(*table.storage, state).loads;
   const Rerun rerun = request.options.rerun;
   request.skips_loaded_parts =
@@ -76,7 +77,7 @@ BackfillResult Backfill(const TableHandle& table, LoadRequest request, const Dat
 
   BackfillResult result{.commit = state.commit(), .missing = MissingDays(folders, period)};
   for (const auto& [date, folder] : folders) {
-    request.date = state.timeline().Format(date);
+    request.date = state.time_model().Format(date);
     request.input.paths = {Child(path, folder)};
     const std::vector<Load> there = LoadsInPlace(
         state.definition, std::ranges::equal_range(loads, date, {}, &Load::date), request.options);

@@ -7,9 +7,9 @@
 #include "base/error.h"
 #include "history/fold.h"
 #include "table/churn.h"
-#include "table/index.h"
-#include "table/ledger.h"
-#include "table/rows_by_id.h"
+#include "table/index/index.h"
+#include "table/log/ledger.h"
+#include "table/rows/rows_by_id.h"
 
 namespace zipchain {
 namespace {
@@ -30,9 +30,9 @@ PartTallies CountInForce(const TableHandle& table, const TableState& state, Inst
   std::vector<std::vector<Version>> buffers(table.context.threads());
   StatementIndex(table, state, instant)
       .ForEachKey("counting keys", [&](int worker, std::span<const Statement> of_key) {
-        Fold(of_key, state.timeline(), buffers[worker]);
+        Fold(of_key, state.time_model(), buffers[worker]);
         if (const Version* version = InForceAt(buffers[worker], instant))
-          ++counts[worker][version->marks.part].held;
+          ++counts[worker][version->tags.part].held;
       });
   for (size_t i = 1; i < counts.size(); ++i) counts[0].Add(counts[i]);
   return counts[0];
@@ -52,7 +52,7 @@ std::string BusiestColumns(const TableHandle& table, const TableState& state,
                            const StagedLoad& staged) {
   constexpr size_t kShown = 3;
   const std::vector<RowPair>& pairs = staged.tally.changed_rows;
-  std::vector<SpanFile> files = ReadLedger(*table.storage, state).rows;
+  std::vector<RowsFile> files = ReadLedger(*table.storage, state).rows;
   Append(files, staged.rows);
   const std::vector<ColumnChurn> churn = ChurnBetween(
       table.context, state.definition, pairs, std::bind_front(RowsById, table.storage, files));
@@ -82,8 +82,9 @@ void RequireSuccess(const Input& input) {
   for (const std::string& path : input.paths) {
     const auto tree = OpenFileTree(path);
     if (path != "-" && tree->Stat("").value_or(FileInfo()).is_folder && !tree->Stat("_SUCCESS"))
-      NotYet(EscapeControls(path),
-             " has no _SUCCESS, which --require-success waits for; load it when its job has ended");
+      InputMissing(
+          EscapeControls(path),
+          " has no _SUCCESS, which --require-success waits for; load it when its job has ended");
   }
 }
 
@@ -94,9 +95,10 @@ void CheckGap(const TableHandle& table, const TableState& state, Instant date,
   if (loads.empty()) return;
   const int64_t gap = DayNumber(date) - DayNumber(loads.back().date);
   if (gap <= *options.max_gap) return;
-  Refuse("the date ", state.timeline().Format(date), " is ", Counted(gap, "day"),
-         " past the newest, ", state.timeline().Format(loads.back().date), ", more than --max-gap ",
-         *options.max_gap, "; check the date, or load the days between first");
+  Refuse("the date ", state.time_model().Format(date), " is ", Counted(gap, "day"),
+         " past the newest, ", state.time_model().Format(loads.back().date),
+         ", more than --max-gap ", *options.max_gap,
+         "; check the date, or load the days between first");
 }
 
 void CheckRowCount(int64_t rows, const LoadOptions& options, const std::string& input) {
@@ -117,7 +119,7 @@ void CheckChanges(const TableHandle& table, const TableState& state, const LoadP
   const auto is_too_many = [&, most = *options.max_change](int64_t of) {
     return 100 * static_cast<double>(changed) > most * static_cast<double>(of);
   };
-  const Instant instant = plan.own_instant(state.timeline());
+  const Instant instant = plan.own_instant(state.time_model());
   if (!is_too_many(FewestInForce(table, state, instant))) return;
   const int64_t in_force = CountInForce(table, state, instant).Sum().held;
   if (!is_too_many(in_force)) return;
@@ -130,7 +132,7 @@ void CheckChanges(const TableHandle& table, const TableState& state, const LoadP
 
 void CheckLosses(const TableHandle& table, const TableState& state, const LoadPlan& plan,
                  const LoadOptions& options, const PartTallies& tallies, const std::string& input) {
-  const Instant instant = plan.own_instant(state.timeline());
+  const Instant instant = plan.own_instant(state.time_model());
   std::optional<PartTallies> in_force;
   for (size_t part = 0; part < tallies.by_part.size(); ++part) {
     const PartTally& tally = tallies.by_part[part];
@@ -153,7 +155,7 @@ void CheckLosses(const TableHandle& table, const TableState& state, const LoadPl
     const int64_t held = in_force->Of(part).held;
     if (!LosesTooMany(tally.lost, held, options)) continue;
     Refuse(input, " would leave ", held - tally.lost, " of the ", held, " keys in force",
-           InPart(state, part), " on ", state.timeline().Format(plan.added.at(0).date),
+           InPart(state, part), " on ", state.time_model().Format(plan.added.at(0).date),
            "; to add changes to that day's load, use --amend, and if the loss is meant, raise "
            "--max-delete");
   }

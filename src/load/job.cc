@@ -7,15 +7,16 @@
 #include <set>
 
 #include "base/error.h"
+#include "bind/columns.h"
 #include "input/feeds/feed.h"
-#include "load/candidates.h"
-#include "load/columns.h"
 #include "load/guards.h"
-#include "load/known_rows.h"
-#include "table/ends.h"
-#include "table/ledger.h"
-#include "table/said_columns.h"
-#include "table/spans.h"
+#include "load/refold/candidates.h"
+#include "load/scan/current_row_filter.h"
+#include "table/log/ledger.h"
+#include "table/rows/column_mask.h"
+#include "table/rows/ends.h"
+#include "table/rows/hidden_columns.h"
+#include "values/time_options.h"
 
 namespace zipchain {
 namespace {
@@ -30,7 +31,7 @@ std::vector<Load> LoadsMet(FileTree& storage, const TableState& state, Instant d
   // An amendment sees only the date's last load, so thousands of them need not read the archives.
   const auto own = std::ranges::equal_range(state.recent.loads, date, {}, &Load::date);
   if (rerun == Rerun::kAmend && !own.empty() && own.back().amendment) return {own.back()};
-  return LoadsDated(storage, state, {date, rerun == Rerun::kDiscardLater ? kForever : date});
+  return LoadsDated(storage, state, {date, rerun == Rerun::kDiscardLater ? kOpenEnd : date});
 }
 
 std::vector<int32_t> WithRows(const std::vector<Statement>& statements, bool partial) {
@@ -62,7 +63,7 @@ LoadJob::LoadJob(TableHandle table, TableState base, LoadRequest request,
     : table_(std::move(table)),
       state_(std::move(base)),
       request_(std::move(request)),
-      date_(state_.timeline().ParseLoadDate(request_.date, "--date")) {
+      date_(ParseLoadDate(state_.time_model(), request_.date, "--date")) {
   const LoadOptions& options = request_.options;
   parts_.by_parts = !options.parts.empty() || options.parts_present;
   CheckLoadNames(state_.definition, parts_.by_parts, options.batch);
@@ -122,7 +123,7 @@ LoadPlan LoadJob::PlanFor(const StagedLoad& staged) const {
     const PartTally said = load.of_part ? staged.tally.parts.Of(definition.PartNamed(load.name))
                                         : staged.tally.parts.Sum();
     load.instants.Include(staged.instants);
-    load.input_mark = request_.input_mark;
+    load.input_fingerprint = request_.input_fingerprint;
     load.statements = said.statements;
     load.digest = said.digest;
     load.uncompared_digest = said.uncompared_digest;
@@ -132,14 +133,15 @@ LoadPlan LoadJob::PlanFor(const StagedLoad& staged) const {
 
 Batch LoadJob::AsVersions(const StatedRows& rows, std::vector<Array> values, RowId first,
                           std::span<const int32_t> picks) const {
-  std::vector<Span> spans;
-  spans.reserve(picks.size());
+  std::vector<RowInterval> intervals;
+  intervals.reserve(picks.size());
   for (const int32_t i : picks)
-    spans.push_back({first + i, state_.timeline().Floor(rows.statements[i].instant), kForever});
+    intervals.push_back(
+        {first + i, state_.time_model().Floor(rows.statements[i].instant), kOpenEnd});
   if (!rows.statements[picks[0]].partial)
-    return WithSpans(state_.definition.columns, std::move(values), spans);
+    return WithIntervals(state_.definition.columns, std::move(values), intervals);
   values.push_back(Take(rows.masks, picks));
-  return WithSpans(WithMasks(state_.definition.columns), std::move(values), spans);
+  return WithIntervals(WithMasks(state_.definition.columns), std::move(values), intervals);
 }
 
 StagedLoad LoadJob::Scan(const OpenedInput& source, int64_t offset, Candidates& candidates,
@@ -148,26 +150,27 @@ StagedLoad LoadJob::Scan(const OpenedInput& source, int64_t offset, Candidates& 
   // Most rows of a whole table repeat what is in force, and are not worth writing.
   const bool is_whole =
       request_.options.kind == LoadKind::kSnapshot || request_.options.skip_unchanged;
-  const bool sifts = writes() && is_whole && state_.versions > 0;
-  const Instant instant = state_.timeline().InstantOfDate(date_);
+  const bool hash_only = writes() && is_whole && state_.versions > 0;
+  const Instant instant = state_.time_model().InstantOfDate(date_);
   // What a load replaces will not be in force.
   const bool may_replace = !plan_.removed.empty() || request_.options.parts_present;
   const std::optional<PartSet> few = plan_.FewParts(state_.definition);
-  const auto known = sifts ? KnownRows::At(table_, state_, may_replace ? date_ - 1 : instant,
-                                           few ? &*few : nullptr)
-                           : std::nullopt;
+  const auto known = hash_only
+                         ? CurrentRowFilter::At(table_, state_, may_replace ? date_ - 1 : instant,
+                                                few ? &*few : nullptr)
+                         : std::nullopt;
 
   RowsWriter provisional(table_.context, scratch, WithMasks(state_.definition.columns));
-  std::vector<StagedLoad> parts(table_.context.threads());
+  std::vector<StagedLoad> by_worker(table_.context.threads());
   const RowId first_row = state_.next_row + offset;
   const int64_t ordinals = source.ForEachBatch(
-      {.columns = reader.Choice(sifts || plan_.only_compares),
+      {.columns = reader.Choice(hash_only || plan_.only_compares),
        .width = std::ssize(state_.definition.columns)},
       [&](int worker, const InputBatch& batch) {
         const StatedRows stated = reader.Read(batch);
         std::vector<int32_t> picks;
         if (known) picks = known->Unknown(stated.statements);
-        if (writes() && !sifts) picks = WithRows(stated.statements, false);
+        if (writes() && !hash_only) picks = WithRows(stated.statements, false);
         const auto versions_of = [&](std::span<const int32_t> some) {
           return AsVersions(stated, reader.ValuesAt(batch, stated, some), first_row + batch.first,
                             some);
@@ -180,19 +183,19 @@ StagedLoad LoadJob::Scan(const OpenedInput& source, int64_t offset, Candidates& 
         for (size_t i = 0; i < stated.statements.size(); ++i) {
           if (!stated.skipped[i]) instants.Include(stated.statements[i].instant);
         }
-        parts[worker].instants.Include(instants);
-        parts[worker].tally.counts.rows += batch.rows->num_rows();
-        parts[worker].tally.counts.blocked += stated.blocked;
-        parts[worker].matched.insert(stated.matched.begin(), stated.matched.end());
+        by_worker[worker].instants.Include(instants);
+        by_worker[worker].tally.counts.rows += batch.rows->num_rows();
+        by_worker[worker].tally.counts.blocked += stated.blocked;
+        by_worker[worker].matched.insert(stated.matched.begin(), stated.matched.end());
       });
   StagedLoad staged{.end = first_row + ordinals, .provisional = provisional.Finish()};
-  for (const StagedLoad& part : parts) staged.Add(part);
-  if (auto met = reader.screen().met(); !met.empty()) staged.parts[first_row] = std::move(met);
+  for (const StagedLoad& share : by_worker) staged.Add(share);
+  if (auto met = reader.filter().met(); !met.empty()) staged.parts[first_row] = std::move(met);
   return staged;
 }
 
 StagedLoad LoadJob::Refold(const StagedLoad& scanned, const Candidates& candidates,
-                           PlaceRange range, StagedFiles& staging, Leftovers& leftovers) const {
+                           SortKeyRange range, StagedFiles& staging, PendingWork& pending) const {
   const TableState state = StateAfter(scanned);
   ScannedInput input{&candidates};
   // A scan that met no part has only deletions, and those keep kNoPart under any scan's numbers.
@@ -202,7 +205,7 @@ StagedLoad LoadJob::Refold(const StagedLoad& scanned, const Candidates& candidat
     numbers.resize(parts.rbegin()->first + 1);
     for (const auto& [number, name] : parts) numbers[number] = state.definition.PartNamed(name);
   }
-  Refolded refolded = zipchain::Refold(table_, state, PlanFor(scanned), input, range, leftovers,
+  Refolded refolded = zipchain::Refold(table_, state, PlanFor(scanned), input, range, pending,
                                        writes() ? &staging : nullptr);
   return {.tally = refolded.tally,
           .statements = std::move(refolded.statements),
@@ -257,7 +260,7 @@ StagedLoad LoadJob::Fetch(const StagedLoad& staged, const OpenedInput& source, i
   const auto wanted_in = [&](int64_t first, int64_t end) {
     if (first_row + end > staged.end) InputChanged();
     if (first == end) return std::vector<UnwrittenRow>();
-    return unwritten.Slice(PlacesOf(first_row + first, first_row + end - 1));
+    return unwritten.Slice(SortKeysBetween(first_row + first, first_row + end - 1));
   };
   RowsWriter rows(table_.context, writes() ? staging : scratch, state_.definition.columns);
   std::atomic<int64_t> fetched = 0;
@@ -269,10 +272,10 @@ StagedLoad LoadJob::Fetch(const StagedLoad& staged, const OpenedInput& source, i
         wanted_in(batch.first, batch.first + batch.rows->num_rows());
     if (wanted.empty()) return;
     std::vector<int32_t> picks;
-    std::vector<Span> spans;
+    std::vector<RowInterval> intervals;
     for (const UnwrittenRow& row : wanted) {
       picks.push_back(static_cast<int32_t>(row.row - first_row - batch.first));
-      spans.push_back({row.row, row.start, kForever});
+      intervals.push_back({row.row, row.start, kOpenEnd});
     }
     const bool is_decoded = batch.undecoded.columns.empty();
     const StatedRows stated = reader.Read(is_decoded ? batch : batch.Only(picks));
@@ -280,8 +283,9 @@ StagedLoad LoadJob::Fetch(const StagedLoad& staged, const OpenedInput& source, i
       const Statement& found = stated.statements[is_decoded ? picks[i] : i];
       if (found.deletes() || UnwrittenRow::DigestOf(found) != wanted[i].digest) InputChanged();
     }
-    rows.Add(worker, WithSpans(state_.definition.columns,
-                               is_decoded ? Take(stated.values, picks) : stated.values, spans));
+    rows.Add(worker,
+             WithIntervals(state_.definition.columns,
+                           is_decoded ? Take(stated.values, picks) : stated.values, intervals));
     fetched += std::ssize(picks);
   });
   StagedLoad done{.fetched = fetched};
@@ -302,7 +306,7 @@ std::optional<CommitResult> LoadJob::Commit(const StagedLoad& staged, bool accep
   CommitResult summary{
       .dry_run = request_.options.dry_run,
       .operation = "apply",
-      .date = state_.timeline().Format(date_),
+      .date = state_.time_model().Format(date_),
       .detail = DescribeLoad(plan, request_.options),
       .loads_dropped = accepted ? std::ssize(plan.removed) -
                                       std::ranges::count_if(plan.added, &AddedLoad::IsRepeat)
@@ -318,7 +322,7 @@ std::optional<CommitResult> LoadJob::Commit(const StagedLoad& staged, bool accep
   Invariant(staged.fetched == staged.tally.unwritten && staged.tally.deferred == 0,
             "every row is written before the commit");
   transaction.state() = StateAfter(staged);
-  Enact(table_, plan, staged, transaction.state(), transaction.staging());
+  ApplyToState(table_, plan, staged, transaction.state(), transaction.staging());
   return transaction.Commit(summary);
 }
 

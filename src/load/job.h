@@ -4,11 +4,11 @@
 // `staging` takes what is to be committed, and `scratch` what only these steps need.
 #pragma once
 
-#include "load/completer.h"
-#include "load/refold.h"
-#include "load/row_reader.h"
+#include "load/refold/completer.h"
+#include "load/refold/refold.h"
+#include "load/scan/row_reader.h"
 #include "load/staged_load.h"
-#include "table/span_writer.h"
+#include "table/rows/rows_file_writer.h"
 
 namespace zipchain {
 
@@ -17,7 +17,7 @@ struct LoadRequest {
   std::string date;
   LoadOptions options;
   bool skips_loaded_parts = false;  // and does not compare them
-  uint64_t input_mark = 0;          // for Load
+  uint64_t input_fingerprint = 0;   // for Load
 };
 
 class LoadJob {
@@ -33,12 +33,12 @@ class LoadJob {
     return (!request_.options.dry_run || request_.options.max_change) && !plan_.is_rerun();
   }
 
-  // `offset` is added to the ordinals of a source that is one part of the input.
+  // `offset` is added to the ordinals of a source that is one partition of the input.
   StagedLoad Scan(const OpenedInput& source, int64_t offset, Candidates& candidates,
                   RowsWriter& rows, StagedFiles& scratch) const;
 
-  StagedLoad Refold(const StagedLoad& scanned, const Candidates& candidates, PlaceRange range,
-                    StagedFiles& staging, Leftovers& leftovers) const;
+  StagedLoad Refold(const StagedLoad& scanned, const Candidates& candidates, SortKeyRange range,
+                    StagedFiles& staging, PendingWork& pending) const;
 
   // Whether the load is to be committed. Refuses what breaks a rule.
   bool Accept(const StagedLoad& staged, const std::string& input) const;

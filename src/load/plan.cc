@@ -26,26 +26,26 @@ void PlanRerun(std::span<const Load> of_date, Rerun rerun, AddedLoad& load,
   const auto is_unnamed = [](const Load& other) { return other.name.empty() && !other.of_part; };
   load.corrects = rerun != Rerun::kRefuse;
   if (rerun == Rerun::kAmend) {
-    if (!of_date.empty() && is_unnamed(of_date.back())) load.twins = {of_date.back()};
+    if (!of_date.empty() && is_unnamed(of_date.back())) load.rerun_candidates = {of_date.back()};
     return;
   }
   const Load* old = LoadInPlaceOf(of_date, load);
   if (rerun == Rerun::kRefuse && is_unnamed(load))
-    std::ranges::copy_if(of_date, std::back_inserter(load.twins), is_unnamed);
+    std::ranges::copy_if(of_date, std::back_inserter(load.rerun_candidates), is_unnamed);
   if (old == nullptr || (rerun == Rerun::kRefuse && old->amendment)) return;
   removed.push_back(*old);
   load.must_repeat = rerun == Rerun::kRefuse;
   if (load.must_repeat || old->skipped_unchanged == load.skipped_unchanged)
-    load.twins.push_back(*old);
+    load.rerun_candidates.push_back(*old);
 }
 
 }  // namespace
 
 bool AddedLoad::IsRepeat() const {
-  return std::ranges::any_of(twins, [&](const Load& twin) {
-    const bool mends = corrects && twin.uncompared_digest != uncompared_digest;
-    return !mends && twin.snapshot == snapshot && twin.statements == statements &&
-           twin.digest == digest;
+  return std::ranges::any_of(rerun_candidates, [&](const Load& other) {
+    const bool mends = corrects && other.uncompared_digest != uncompared_digest;
+    return !mends && other.snapshot == snapshot && other.statements == statements &&
+           other.digest == digest;
   });
 }
 
@@ -62,16 +62,16 @@ std::optional<PartSet> LoadPlan::FewParts(const TableDefinition& definition) con
 }
 
 Instant LoadPlan::since() const {
-  Instant first = added.empty() ? kForever : added[0].instants.least;
+  Instant first = added.empty() ? kOpenEnd : added[0].instants.least;
   for (const Load& load : removed) first = std::min(first, load.instants.least);
   return first;
 }
 
-Instant LoadPlan::own_instant(const Timeline& timeline) const {
-  if (added.empty()) return kForever - 1;
+Instant LoadPlan::own_instant(const TimeModel& time_model) const {
+  if (added.empty()) return kOpenEnd - 1;
   const Load& own = added[0];
   const Instant end_of_day = Midnight(own.date) + kDay - 1;
-  Instant last = timeline.InstantOfDate(own.date);
+  Instant last = time_model.InstantOfDate(own.date);
   for (const Load& load : removed) {
     if (load.date == own.date) last = std::max(last, std::min(load.instants.most, end_of_day));
   }
@@ -135,10 +135,10 @@ std::vector<Load> LoadsInPlace(const TableDefinition& definition, std::span<cons
 
 LoadPlan PlanLoad(const TableState& state, const std::vector<Load>& loads, Instant date,
                   const LoadOptions& options, const std::vector<std::string>& parts) {
-  const Timeline& timeline = state.timeline();
-  if (timeline.InstantOfDate(date) >= timeline.limit()) {
-    Refuse("the date ", timeline.Format(date), " is not before the open end, ",
-           timeline.Format(timeline.limit()), "; give an earlier --date");
+  const TimeModel& time_model = state.time_model();
+  if (time_model.InstantOfDate(date) >= time_model.limit()) {
+    Refuse("the date ", time_model.Format(date), " is not before the open end, ",
+           time_model.Format(time_model.limit()), "; give an earlier --date");
   }
   Load load{.id = state.next_load,
             .date = date,
@@ -146,7 +146,7 @@ LoadPlan PlanLoad(const TableState& state, const std::vector<Load>& loads, Insta
             .amendment = options.rerun == Rerun::kAmend,
             .skipped_unchanged = options.skip_unchanged,
             .of_part = !options.parts.empty() || options.parts_present};
-  if (load.snapshot) load.instants.Include(timeline.InstantOfDate(date));
+  if (load.snapshot) load.instants.Include(time_model.InstantOfDate(date));
 
   const auto own = std::ranges::equal_range(loads, date, {}, &Load::date);
   LoadPlan plan;
@@ -173,10 +173,10 @@ bool IsRepeat(const LoadPlan& plan, const TableState& state, const Counts& chang
   if (changes_nothing || std::ranges::all_of(plan.added, &AddedLoad::IsRepeat)) return true;
   for (const AddedLoad& load : plan.added) {
     if (!load.must_repeat || load.IsRepeat()) continue;
-    const bool is_in_doubt =
-        IsRecounted(load.twins.back(), state) && (plan.only_compares || !plan.is_rerun());
+    const bool is_in_doubt = IsRecounted(load.rerun_candidates.back(), state) &&
+                             (plan.only_compares || !plan.is_rerun());
     Refuse(
-        state.timeline().Format(load.date), " already has ", Described(load), ", and ", input,
+        state.time_model().Format(load.date), " already has ", Described(load), ", and ", input,
         is_in_doubt ? " differs from what erase or alter has left of it" : " differs from it",
         "; add --replace to take its place and keep later days, ",
         load.snapshot || load.role() != LoadRole::kPlain ? "" : "--amend to add changes after it, ",
@@ -187,9 +187,9 @@ bool IsRepeat(const LoadPlan& plan, const TableState& state, const Counts& chang
 
 void CheckNotFrozen(const LoadPlan& plan, const TableState& state) {
   if (plan.since() > state.frozen_until()) return;
-  Refuse("this would change what was stated on ", state.timeline().Format(plan.since()),
+  Refuse("this would change what was stated on ", state.time_model().Format(plan.since()),
          ", but expire has frozen the history through ",
-         state.timeline().Format(state.frozen_until()), "; state the correction on a later date");
+         state.time_model().Format(state.frozen_until()), "; state the correction on a later date");
 }
 
 void CheckNotEmpty(const LoadPlan& plan, const TableDefinition& definition,

@@ -5,18 +5,18 @@
 #include <vector>
 
 #include "load/part_tally.h"
-#include "table/run.h"
-#include "table/state.h"
+#include "table/index/run.h"
+#include "table/log/state.h"
 #include "zipchain/results.h"
 
 namespace zipchain {
 
 // Its statements, digest and instants come from the input.
 struct AddedLoad : Load {
-  std::vector<Load> twins;   // if it is the same as one of these, nothing need be done
-  bool must_repeat = false;  // and if it is not, it is refused
+  std::vector<Load> rerun_candidates;  // if it is the same as one of these, nothing need be done
+  bool must_repeat = false;            // and if it is not, it is refused
 
-  bool corrects = false;  // then it is no twin of one that differs in the --no-compare columns
+  bool corrects = false;  // then it is no rerun of one that differs in the --no-compare columns
 
   bool IsRepeat() const;
 };
@@ -37,7 +37,7 @@ struct LoadPlan {
   // The first instant at which a statement comes or goes.
   Instant since() const;
   // The instant at which a replacement must not leave far fewer keys in force.
-  Instant own_instant(const Timeline& timeline) const;
+  Instant own_instant(const TimeModel& time_model) const;
 };
 
 // Throws a wrong call if the options contradict each other.

@@ -9,8 +9,8 @@
 #include <arrow/util/base64.h>
 
 #include "base/error.h"
-#include "load/columns.h"
-#include "table/state_json.h"
+#include "bind/columns.h"
+#include "table/log/state_json.h"
 
 namespace zipchain {
 
@@ -38,7 +38,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoadOptions, kind, rerun, delete_when, time_c
                                    expect_rows, min_rows, max_change, not_null, max_gap)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Counts, rows, opened, closed, reopened, removed, unchanged,
                                    incomplete, late, overwritten, blocked)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SpillFile, name, bytes, body, block, checksum, count, places,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SpillFile, name, bytes, body, block, checksum, count, sort_keys,
                                    words)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SpilledCandidates, rows, order, sequence)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PartTally, statements, digest, uncompared_digest, held, deleted,
@@ -73,7 +73,7 @@ Json OfThisVersion(const std::string& text) {
   return json;
 }
 
-int64_t OffsetOf(int part) { return int64_t{part} << 32; }
+int64_t OffsetOf(int partition) { return int64_t{partition} << 32; }
 
 LoadJob JobOf(const TableHandle& table, const SpreadTicket& ticket) {
   CheckLoadOptions(ticket.options, false);
@@ -128,15 +128,16 @@ OpenedInput SpreadJob::SourceOf(const std::shared_ptr<arrow::RecordBatchReader>&
   return {table_.context, {.stream = rows}, HintsOf(job_.state().definition), true};
 }
 
-std::string SpreadJob::Scan(int part, const std::shared_ptr<arrow::RecordBatchReader>& rows) const {
+std::string SpreadJob::Scan(int partition,
+                            const std::shared_ptr<arrow::RecordBatchReader>& rows) const {
   StagedFiles staging(table_.storage, ticket_->commit + 1);
   Candidates candidates(table_.context, &staging);
   RowsWriter writer(table_.context, staging, job_.state().definition.columns);
-  SpreadReport report{job_.Scan(SourceOf(rows), OffsetOf(part), candidates, writer, staging)};
+  SpreadReport report{job_.Scan(SourceOf(rows), OffsetOf(partition), candidates, writer, staging)};
   if (report.staged.tally.counts.rows >= OffsetOf(1))
-    Refuse("part ", part, " of the input has too many rows; split it further");
-  // A later, empty part must not pass for input that has changed.
-  report.staged.end = job_.state().next_row + OffsetOf(part + 1);
+    Refuse("partition ", partition, " of the input has too many rows; split it further");
+  // A later, empty partition must not pass for input that has changed.
+  report.staged.end = job_.state().next_row + OffsetOf(partition + 1);
   report.staged.rows = writer.Finish();
   report.candidates = candidates.SpillAll();
   return Deliver(report, staging);
@@ -148,27 +149,27 @@ std::string SpreadJob::Refold(int range, int ranges) const {
   StagedFiles staging(table_.storage, ticket_->commit + 1);
   Candidates candidates(context, &staging, ticket_->so_far.candidates);
   candidates.Seal();
-  Leftovers leftovers(context, &staging);
+  PendingWork pending(context, &staging);
   SpreadReport report{job_.Refold(ticket_->so_far.staged, candidates,
-                                  PartOf(kAllPlaces, range, ranges), staging, leftovers)};
-  report.unwritten = leftovers.unwritten.SpillAll();
-  report.deferred = leftovers.deferred.SpillAll();
+                                  SubRange(kFullRange, range, ranges), staging, pending)};
+  report.unwritten = pending.unwritten.SpillAll();
+  report.deferred = pending.deferred.SpillAll();
   return Deliver(report, staging);
 }
 
-std::string SpreadJob::Fetch(int part,
+std::string SpreadJob::Fetch(int partition,
                              const std::shared_ptr<arrow::RecordBatchReader>& rows) const {
   const SpreadReport& so_far = ticket_->so_far;
   StagedFiles staging(table_.storage, ticket_->commit + 1);
   if (!so_far.staged.tally.conflict.empty()) {
-    job_.BlameConflict(so_far.staged, SourceOf(rows), OffsetOf(part));
+    job_.BlameConflict(so_far.staged, SourceOf(rows), OffsetOf(partition));
     return Deliver({}, staging);
   }
   RecordSorter<UnwrittenRow> unwritten(table_.context, table_.context.memory().side_sort(),
                                        &staging, so_far.unwritten);
   unwritten.Seal();
   return Deliver(
-      {job_.Fetch(so_far.staged, SourceOf(rows), OffsetOf(part), unwritten, staging, staging)},
+      {job_.Fetch(so_far.staged, SourceOf(rows), OffsetOf(partition), unwritten, staging, staging)},
       staging);
 }
 

@@ -23,9 +23,9 @@ class SpreadJob {
   std::string Ticket() const;
 
   // Each gives a report.
-  std::string Scan(int part, const std::shared_ptr<arrow::RecordBatchReader>& rows) const;
+  std::string Scan(int partition, const std::shared_ptr<arrow::RecordBatchReader>& rows) const;
   std::string Refold(int range, int ranges) const;
-  std::string Fetch(int part, const std::shared_ptr<arrow::RecordBatchReader>& rows) const;
+  std::string Fetch(int partition, const std::shared_ptr<arrow::RecordBatchReader>& rows) const;
 
   void Add(const std::string& report);
   bool NeedsFetch() const;

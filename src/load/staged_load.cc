@@ -1,6 +1,6 @@
 #include "load/staged_load.h"
 
-#include "table/index.h"
+#include "table/index/index.h"
 
 namespace zipchain {
 
@@ -18,8 +18,8 @@ void StagedLoad::Add(const StagedLoad& other) {
   Append(provisional, other.provisional);
 }
 
-void Enact(const TableHandle& table, const LoadPlan& plan, const StagedLoad& staged,
-           TableState& state, StagedFiles& staging) {
+void ApplyToState(const TableHandle& table, const LoadPlan& plan, const StagedLoad& staged,
+                  TableState& state, StagedFiles& staging) {
   std::vector<Load>& loads = state.recent.loads;
   for (const Load& load : plan.removed) state.dropped.push_back(load.id);
   std::ranges::sort(state.dropped);

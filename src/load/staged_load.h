@@ -4,8 +4,8 @@
 #include <map>
 #include <set>
 
-#include "load/key_changes.h"
 #include "load/plan.h"
+#include "load/refold/key_changes.h"
 
 namespace zipchain {
 
@@ -18,18 +18,18 @@ struct StagedLoad {
   std::set<std::string> matched;  // the conditions that have picked out a row
   RefoldTally tally;
   int64_t fetched = 0;
-  std::vector<SpanFile> rows;
+  std::vector<RowsFile> rows;
   IndexRun statements;  // ranges must be added in order
   IndexRun completed;   // the statements of the keys that were deferred
-  std::vector<SpanFile> ends;
-  std::vector<SpanFile>
+  std::vector<RowsFile> ends;
+  std::vector<RowsFile>
       provisional;  // rows that only completing needs, which are no part of the table
 
   void Add(const StagedLoad& other);
 };
 
 // Carries out a plan on the state: its loads, counts and files.
-void Enact(const TableHandle& table, const LoadPlan& plan, const StagedLoad& staged,
-           TableState& state, StagedFiles& staging);
+void ApplyToState(const TableHandle& table, const LoadPlan& plan, const StagedLoad& staged,
+                  TableState& state, StagedFiles& staging);
 
 }  // namespace zipchain

@@ -6,7 +6,7 @@
 #include "maintenance/alteration.h"
 #include "maintenance/maintenance.h"
 #include "maintenance/rehash.h"
-#include "table/ledger.h"
+#include "table/log/ledger.h"
 #include "table/rewrite.h"
 
 namespace zipchain {

@@ -65,7 +65,7 @@ class Alteration {
   }
 
   TableDefinition Finish(bool has_part_loads) && {
-    after_.Settle();
+    after_.Normalize();
     const auto was = before_.PartColumn();
     const auto is = after_.PartColumn();
     const bool stays = was && is && before_.columns[*was].id == after_.columns[*is].id &&

@@ -11,39 +11,40 @@
 #include "maintenance/maintenance.h"
 #include "sort/batch_sorter.h"
 #include "table/changes.h"
-#include "table/ends.h"
-#include "table/index_rewrite.h"
-#include "table/ledger.h"
-#include "table/said_columns.h"
-#include "table/scan.h"
-#include "table/span_writer.h"
+#include "table/index/index_rewrite.h"
+#include "table/log/ledger.h"
+#include "table/rows/column_mask.h"
+#include "table/rows/ends.h"
+#include "table/rows/rows_file_writer.h"
+#include "table/rows/scan.h"
 #include "values/sort_key.h"
 
 namespace zipchain {
 namespace {
 
 struct Rewritten {
-  std::vector<SpanFile> rows;
-  std::vector<SpanFile> ends;
+  std::vector<RowsFile> rows;
+  std::vector<RowsFile> ends;
   RewrittenIndex index;
 };
 
 // Whether a file would come out of compaction as it went in.
-bool IsSettled(const TableHandle& table, const EndsReader& ends, const SpanFile& file) {
+bool IsCompacted(const TableHandle& table, const EndsReader& ends, const RowsFile& file) {
   if (file.ends.empty() || !file.bounded) return false;
   const Tuning& tuning = table.context.tuning();
-  const SpanReader reader(*table.storage, file);
+  const RowsFileReader reader(*table.storage, file);
   const bool is_large = file.count * 4 >= tuning.row_group_rows * tuning.file_row_groups ||
                         file.bytes * 4 >= MemoryPlan::kLargestBatch * tuning.file_row_groups;
   if (!is_large) return false;
   // An import writes open and closed versions side by side, which no read can skip apart.
-  Instant last_end = file.ends.most == kForever ? kForever : kDawn;
-  for (const SpanReader::Group& group : reader.groups()) {
+  Instant last_end = file.ends.most == kOpenEnd ? kOpenEnd : kMinInstant;
+  for (const RowsFileReader::Group& group : reader.groups()) {
     if (group.ends.least < std::exchange(last_end, group.ends.most)) return false;
   }
   for (int group = 0; group < std::ssize(reader.groups()); ++group) {
-    const std::vector<Span> spans = reader.ReadSpans(group);
-    if (std::ranges::any_of(spans, &Span::empty) || !ends.Of(spans).empty()) return false;
+    const std::vector<RowInterval> intervals = reader.ReadIntervals(group);
+    if (std::ranges::any_of(intervals, &RowInterval::empty) || !ends.Of(intervals).empty())
+      return false;
   }
   return true;
 }
@@ -61,7 +62,7 @@ class RowSplit {
         ends_(context, staging) {}
 
   // A row is stored once, with its last version. The others stay in the ends.
-  void KeepLast(std::vector<Span>& versions) {
+  void KeepLast(std::vector<RowInterval>& versions) {
     if (versions.size() == 1) return;
     const std::scoped_lock lock(mutex_);
     ends_.Add(std::span(versions).first(versions.size() - 1));
@@ -69,21 +70,22 @@ class RowSplit {
   }
 
   void Add(int worker, const Batch& versions) {
-    const std::vector<Span> spans = SpansOf(*versions);
+    const std::vector<RowInterval> intervals = IntervalsOf(*versions);
     std::vector<int32_t> open;
     std::vector<int32_t> closed;
     std::vector<int32_t> dormant;
-    for (const int32_t i : needed_.Among(spans)) {
-      if (spans[i].end == kForever) {
+    for (const int32_t i : needed_.Among(intervals)) {
+      if (intervals[i].end == kOpenEnd) {
         open.push_back(i);
       } else {
-        (spans[i].empty() ? dormant : closed).push_back(i);
+        (intervals[i].empty() ? dormant : closed).push_back(i);
       }
     }
 
     dormant_.Add(worker, Take(versions, dormant));
     open_.Add(worker, Take(versions, open));
-    closed_.Add(versions, closed, SortKeys({Take(ColumnOf(*versions, SpanPart::kEnd), closed)}));
+    closed_.Add(versions, closed,
+                SortKeys({Take(ColumnOf(*versions, HiddenColumn::kEnd), closed)}));
   }
 
   void Finish(Rewritten& out) {
@@ -100,7 +102,7 @@ class RowSplit {
   const NeededRows& needed_;
   RowsWriter open_;
   RowsWriter dormant_;
-  SpanWriter closed_writer_;
+  RowsFileWriter closed_writer_;
   BatchSorter closed_;
   std::mutex mutex_;
   EndsWriter ends_;
@@ -110,19 +112,19 @@ Rewritten RewriteFiles(const TableHandle& table, const TableState& state, Staged
   NeededRows needed(table.context);
   Rewritten out{.index = RewriteIndex(table, state, state.definition, {}, staging, needed)};
 
-  std::vector<SpanFile> unsettled;
+  std::vector<RowsFile> uncompacted;
   {
     const EndsReader ends(table, state.ends);
-    for (const SpanFile& file : ReadLedger(*table.storage, state).rows) {
-      (IsSettled(table, ends, file) ? out.rows : unsettled).push_back(file);
+    for (const RowsFile& file : ReadLedger(*table.storage, state).rows) {
+      (IsCompacted(table, ends, file) ? out.rows : uncompacted).push_back(file);
     }
   }
   RowSplit split(table.context, state, staging, needed);
   const ScanSelection selection{
       .columns = StoredColumnsOf(state),
-      .keep = [&](std::vector<Span>& versions) { split.KeepLast(versions); },
+      .keep = [&](std::vector<RowInterval>& versions) { split.KeepLast(versions); },
       .dormant = true,
-      .files = unsettled};
+      .files = uncompacted};
   ForEachBatch(table.context, Scan(table, state, selection, "compacting rows"),
                [&](int worker, const Batch& versions) { split.Add(worker, versions); });
   split.Finish(out);
@@ -140,7 +142,7 @@ void Rebase(const TableHandle& table, const TableState& base, const Rewritten& r
             TableState& head) {
   const std::set<std::string> replaced = NamesOfFiles(*table.storage, base);
   const auto is_replaced = [&](const FileRef& file) { return replaced.contains(file.name); };
-  const auto put_below = [&](std::vector<SpanFile>& files, const std::vector<SpanFile>& older) {
+  const auto put_below = [&](std::vector<RowsFile>& files, const std::vector<RowsFile>& older) {
     std::erase_if(files, is_replaced);
     files.insert(files.begin(), older.begin(), older.end());
   };

@@ -2,19 +2,20 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "load/named_keys.h"
+#include "bind/named_keys.h"
 #include "maintenance/maintenance.h"
-#include "table/erased_keys.h"
-#include "table/index.h"
-#include "table/ledger.h"
+#include "table/index/erased_keys.h"
+#include "table/index/index.h"
+#include "table/log/ledger.h"
 #include "table/rewrite.h"
+#include "values/time_options.h"
 
 namespace zipchain {
 namespace {
 
 Instant NewestDate(FileTree& storage, const TableState& state) {
   const std::vector<Load> loads = ReadLedger(storage, state).loads;
-  return loads.empty() ? kDawn : loads.back().date;
+  return loads.empty() ? kMinInstant : loads.back().date;
 }
 
 // Sorted, and each once.
@@ -76,8 +77,8 @@ ErasedKeys WithKeys(const ErasedKeys& erased, const std::vector<KeyHash>& keys, 
                 [&](const auto& entry) { return std::ranges::binary_search(keys, entry.key); });
   for (const KeyHash& key : keys) {
     const ErasedKeys::Entry* earlier = erased.Find(key);
-    entries.push_back({key, std::max(until, earlier != nullptr ? earlier->until : kDawn), commit,
-                       never_held.contains(key)});
+    entries.push_back({key, std::max(until, earlier != nullptr ? earlier->until : kMinInstant),
+                       commit, never_held.contains(key)});
   }
   return ErasedKeys(std::move(entries));
 }
@@ -93,7 +94,7 @@ CommitResult Erase(const TableHandle& table, const EraseOptions& options) {
       .operation = "erase",
       .detail = Cat(Counted(std::ssize(keys), "key"), options.forever ? ", forever" : "")};
   std::set<KeyHash> never_held;
-  Instant newest_date = kDawn;
+  Instant newest_date = kMinInstant;
   CommitResult result = Rewrite(
       table, summary,
       [&](const TableState& base, TableState& next,
@@ -104,7 +105,7 @@ CommitResult Erase(const TableHandle& table, const EraseOptions& options) {
               "the key got another type meanwhile; nothing was changed, so run the command again");
         next.newest_date = newest_date = NewestDateEver(*table.storage, base);
         const Instant until =
-            options.forever ? kForever : base.timeline().InstantOfDate(newest_date);
+            options.forever ? kOpenEnd : base.time_model().InstantOfDate(newest_date);
         const ErasedKeys erased = ErasedKeys::Read(table, base);
         never_held = NeverHeld(table, base, keys, erased);
         // After any other commit, the key may have been stored again.
@@ -124,7 +125,7 @@ CommitResult Erase(const TableHandle& table, const EraseOptions& options) {
     result.warnings.emplace_back("--keys has no rows; check that its export is whole");
   if (!options.forever && newest_date > Now() + (2 * kDay)) {
     result.warnings.push_back(Cat("the keys are blocked up to ",
-                                  definition.timeline.Format(newest_date),
+                                  definition.time_model.Format(newest_date),
                                   ", the newest date that the table has ever had"));
   }
   if (!never_held.empty()) {
@@ -136,10 +137,10 @@ CommitResult Erase(const TableHandle& table, const EraseOptions& options) {
 }
 
 CommitResult Expire(const TableHandle& table, const std::string& before, bool dry_run) {
-  const Timeline timeline = ReadNewest(*table.storage).timeline();
-  const Instant first = timeline.ParseLoadDate(before, "--before");
+  const TimeModel time_model = ReadNewest(*table.storage).time_model();
+  const Instant first = ParseLoadDate(time_model, before, "--before");
   const CommitResult summary{
-      .dry_run = dry_run, .operation = "expire", .detail = "before " + timeline.Format(first)};
+      .dry_run = dry_run, .operation = "expire", .detail = "before " + time_model.Format(first)};
   return Rewrite(
       table, summary,
       [&](const TableState& base, TableState& next,
@@ -147,7 +148,7 @@ CommitResult Expire(const TableHandle& table, const std::string& before, bool dr
         if (base.forgotten.expired_before >= first) return std::nullopt;
         // It cannot be undone, so a slip of the year must not stop the loads for good.
         if (first > Now() && first > NewestDate(*table.storage, base))
-          WrongCall("--before ", timeline.Format(first),
+          WrongCall("--before ", time_model.Format(first),
                     " is in the future, and would freeze the days that are still to be loaded");
         next.forgotten.expired_before = first;
         RewriteRules rules;

@@ -2,7 +2,7 @@
 // others no answer.
 #pragma once
 
-#include "table/log.h"
+#include "table/log/log.h"
 
 namespace zipchain {
 

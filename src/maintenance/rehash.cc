@@ -7,10 +7,10 @@
 
 #include "base/error.h"
 #include "hashing/hashing.h"
-#include "table/ledger.h"
+#include "table/log/ledger.h"
 #include "table/parts.h"
-#include "table/said_columns.h"
-#include "table/scan.h"
+#include "table/rows/column_mask.h"
+#include "table/rows/scan.h"
 #include "values/convert.h"
 #include "values/render.h"
 #include "values/widening.h"
@@ -84,7 +84,7 @@ Rehash::Rehash(const TableHandle& table, const TableState& base,
       rows_(table.context, table.context.memory().main_sort()),
       frozen_until_(base.frozen_until()) {
   for (const Load& load : ReadLedger(*table.storage, base).loads) {
-    if (!load.snapshot) dates_of_changes_[load.id] = base.timeline().Format(load.date);
+    if (!load.snapshot) dates_of_changes_[load.id] = base.time_model().Format(load.date);
   }
   const TableDefinition& before = base.definition;
   std::vector<size_t> read = before.KeyColumns();
@@ -100,7 +100,7 @@ Rehash::Rehash(const TableHandle& table, const TableState& base,
     parts.emplace(after);
   }
   SortUnique(read);
-  ScanSelection selection{.keep = [](std::vector<Span>& versions) { versions.resize(1); },
+  ScanSelection selection{.keep = [](std::vector<RowInterval>& versions) { versions.resize(1); },
                           .dormant = true};
   for (const size_t place : read) selection.columns.push_back(before.columns[place]);
 
@@ -108,7 +108,7 @@ Rehash::Rehash(const TableHandle& table, const TableState& base,
   needed.AddAll(table, base);
   needed.Seal();
   const auto rehash = [&](int worker, const FoundVersions& found) {
-    const Batch rows = found.Read(selection.columns, needed.Among(found.spans));
+    const Batch rows = found.Read(selection.columns, needed.Among(found.intervals));
     if (!rows) return;
     const BothWays values = Spread(rows, read, before, after);
     const std::vector<KeyHash> old_keys = before.HashKeysOf(values.before);
@@ -125,11 +125,11 @@ Rehash::Rehash(const TableHandle& table, const TableState& base,
     const std::vector<PartId> numbers = parts ? parts->Of(values.after[after.PartColumn().value()])
                                               : std::vector<PartId>(keys.size());
     std::vector<Row> out;
-    for (size_t i = 0; const Span& span : SpansOf(*rows)) {
+    for (size_t i = 0; const RowInterval& interval : IntervalsOf(*rows)) {
       out.push_back({old_keys[i].high,
-                     span.row,
+                     interval.row,
                      compared[i],
-                     {overwritten[i] & RowMarks::kOverwrittenBits, numbers[i]},
+                     {overwritten[i] & RowTags::kOverwrittenBits, numbers[i]},
                      keys[i]});
       ++i;
     }
@@ -150,7 +150,7 @@ void Rehash::RequireNoDeletionIsLost(std::span<const Statement> deletions) const
   }
 }
 
-KeyRevision Rehash::For(PlaceRange range) {
+KeyRevision Rehash::For(SortKeyRange range) {
   return
       [this, rows = rows_.Slice(range), next = size_t{0}](std::vector<Statement>& of_key) mutable {
         const uint64_t hash = of_key[0].hash_high;
@@ -167,8 +167,8 @@ KeyRevision Rehash::For(PlaceRange range) {
           Invariant(row != own.end() && row->row == statement.row,
                     "the row of every statement is stored");
           statement.fingerprint += row->fingerprint;
-          statement.marks.overwritten += row->marks.overwritten;
-          if (renumbers_) statement.marks.part = row->marks.part;
+          statement.tags.overwritten += row->tags.overwritten;
+          if (renumbers_) statement.tags.part = row->tags.part;
           key = row->key;
         }
         if (!changes_keys_) return;

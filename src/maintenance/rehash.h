@@ -4,7 +4,7 @@
 // read.
 #pragma once
 
-#include "table/index_rewrite.h"
+#include "table/index/index_rewrite.h"
 
 namespace zipchain {
 
@@ -25,14 +25,14 @@ class Rehash {
          TableDefinition& after);
 
   // Its revision refuses a key that was only ever deleted, whose new hash no row can tell.
-  KeyRevision For(PlaceRange range);
+  KeyRevision For(SortKeyRange range);
 
  private:
   struct Row {
     uint64_t hash_high = 0;
     RowId row = 0;
     uint64_t fingerprint = 0;  // these two are gains
-    RowMarks marks;            // but for the part
+    RowTags tags;              // but for the part
     KeyHash key;
   };
 

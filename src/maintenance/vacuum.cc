@@ -1,9 +1,10 @@
 #include <set>
 
 #include "base/error.h"
-#include "load/import/import.h"
+#include "import/import.h"
 #include "maintenance/maintenance.h"
-#include "table/ledger.h"
+#include "table/log/ledger.h"
+#include "values/time_text.h"
 
 namespace zipchain {
 namespace {

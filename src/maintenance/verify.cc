@@ -7,9 +7,9 @@
 #include "hashing/hashing.h"
 #include "maintenance/maintenance.h"
 #include "sort/record_sorter.h"
-#include "table/index.h"
-#include "table/ledger.h"
-#include "table/scan.h"
+#include "table/index/index.h"
+#include "table/log/ledger.h"
+#include "table/rows/scan.h"
 
 namespace zipchain {
 namespace {
@@ -33,9 +33,9 @@ class Faults {
 };
 
 // What a statement, or else the row itself, says of a row's hashes.
-struct Testimony {
-  Testimony() = default;
-  Testimony(RowId of, bool by_row, KeyHash key, uint64_t fingerprint)
+struct RowHashCheck {
+  RowHashCheck() = default;
+  RowHashCheck(RowId of, bool by_row, KeyHash key, uint64_t fingerprint)
       : row(of), is_stored(by_row), hashes(Combine(Combine(key.high, key.low), fingerprint) >> 1) {}
 
   RowId row = 0;
@@ -48,19 +48,19 @@ struct Totals {
   std::atomic<int64_t> versions = 0;
   std::atomic<int64_t> open = 0;
 
-  void Add(const Span& span) {
-    digest.fetch_add(DigestOf(span), std::memory_order_relaxed);
+  void Add(const RowInterval& interval) {
+    digest.fetch_add(DigestOf(interval), std::memory_order_relaxed);
     versions.fetch_add(1, std::memory_order_relaxed);
-    if (span.end == kForever) open.fetch_add(1, std::memory_order_relaxed);
+    if (interval.end == kOpenEnd) open.fetch_add(1, std::memory_order_relaxed);
   }
 };
 
-void CompareTestimonies(const Context& context, const RecordSorter<Testimony>& sorter) {
-  const std::vector<PlaceRange> ranges = sorter.Ranges(context.tuning().slice_statements);
+void CompareRowHashes(const Context& context, const RecordSorter<RowHashCheck>& sorter) {
+  const std::vector<SortKeyRange> ranges = sorter.Ranges(context.tuning().slice_statements);
   ForEachParallel(context, Counter(std::ssize(ranges)), [&](int /*worker*/, int64_t slice) {
-    const std::vector<Testimony> all = sorter.Slice(ranges[slice]);
+    const std::vector<RowHashCheck> all = sorter.Slice(ranges[slice]);
     for (auto next = all.begin(); next != all.end();) {
-      const Testimony first = *next;
+      const RowHashCheck first = *next;
       int stored = 0;
       bool agree = true;
       for (; next != all.end() && next->row == first.row; ++next) {
@@ -76,22 +76,22 @@ void CompareTestimonies(const Context& context, const RecordSorter<Testimony>& s
 
 void CheckContent(const TableHandle& table, const TableState& state) {
   const Context& context = table.context;
-  RecordSorter<Testimony> testimonies(context, context.memory().main_sort());
+  RecordSorter<RowHashCheck> row_hashes(context, context.memory().main_sort());
   Totals folded;
   std::vector<std::vector<Version>> buffers(context.threads());
   StatementIndex(table, state)
       .ForEachKey("checking the index", [&](int worker, std::span<const Statement> of_key) {
-        Fold(of_key, state.timeline(), buffers[worker]);
+        Fold(of_key, state.time_model(), buffers[worker]);
         for (const Version& version : buffers[worker]) folded.Add(version);
         for (const Statement& statement : of_key) {
           if (statement.deletes()) continue;
-          const Testimony said(statement.row, false, statement.key(), statement.fingerprint);
-          testimonies.Add(worker, {&said, 1});
+          const RowHashCheck said(statement.row, false, statement.key(), statement.fingerprint);
+          row_hashes.Add(worker, {&said, 1});
         }
       });
   Totals stored;
-  const auto count_and_keep_one = [&](std::vector<Span>& versions) {
-    for (const Span& version : versions) {
+  const auto count_and_keep_one = [&](std::vector<RowInterval>& versions) {
+    for (const RowInterval& version : versions) {
       if (!version.empty()) stored.Add(version);
     }
     versions.resize(1);
@@ -102,14 +102,14 @@ void CheckContent(const TableHandle& table, const TableState& state) {
       context, Scan(table, state, selection, "checking rows"), [&](int worker, const Batch& rows) {
         const std::vector<KeyHash> keys = state.definition.HashKeysOf(ValuesOf(*rows));
         const std::vector<uint64_t> fingerprints = state.definition.Fingerprints(ValuesOf(*rows));
-        std::vector<Testimony> said;
-        for (const Span& span : SpansOf(*rows)) {
-          said.emplace_back(span.row, true, keys[said.size()], fingerprints[said.size()]);
+        std::vector<RowHashCheck> said;
+        for (const RowInterval& interval : IntervalsOf(*rows)) {
+          said.emplace_back(interval.row, true, keys[said.size()], fingerprints[said.size()]);
         }
-        testimonies.Add(worker, said);
+        row_hashes.Add(worker, said);
       });
-  testimonies.Seal();
-  CompareTestimonies(context, testimonies);
+  row_hashes.Seal();
+  CompareRowHashes(context, row_hashes);
   if (folded.digest != stored.digest) {
     Fail("the ", stored.versions.load(), " versions in rows/ and ends/ are not the ",
          folded.versions.load(), " that follow from statements/");

@@ -1,7 +1,7 @@
 // Keeps a folder that other engines read equal to a table, in the format that it was first given.
 #pragma once
 
-#include "table/log.h"
+#include "table/log/log.h"
 
 namespace zipchain {
 

@@ -170,7 +170,7 @@ FolderRecord Claimed(FolderRecord record, FileTree& table, const TableState& sta
   return record;
 }
 
-CommitId LastForgetting(FileTree& table, const TableState& state) {
+CommitId LastErasure(FileTree& table, const TableState& state) {
   return state.forgotten.empty() ? CommitId()
                                  : CommitId::Of(ReadEntry(table, state.forgotten.commit));
 }

@@ -77,7 +77,7 @@ std::string IdentityOf(const TableDefinition& definition);
 FolderRecord Claimed(FolderRecord record, FileTree& table, const TableState& state,
                      const PublishOptions& options, const std::string& location);
 // FolderRecord::forgot for a folder that shows `state`.
-CommitId LastForgetting(FileTree& table, const TableState& state);
+CommitId LastErasure(FileTree& table, const TableState& state);
 // The record's shape, without its ids if a backup has been put back since, after which they may be
 // of other columns.
 std::optional<FolderShape> KnownShape(const std::optional<FolderRecord>& record, FileTree& table,

@@ -30,10 +30,10 @@ void Choose(std::string& setting, const std::string& given, bool known, std::str
 class ShownColumns {
  public:
   explicit ShownColumns(const TableDefinition& definition)
-      : all(definition.columns), places_(definition.places) {
+      : all(definition.columns), indices_(definition.indices) {
     const Schema shown = VersionPresenter(definition, ShownNames(definition)).schema();
     for (const auto& field : shown->fields()) {
-      if (places_.Add(field->name(), all.size()))
+      if (indices_.Add(field->name(), all.size()))
         all.push_back({.name = field->name(), .type = field->type()});
     }
     for (size_t i = 0; i < all.size(); ++i) {
@@ -41,7 +41,7 @@ class ShownColumns {
     }
   }
 
-  std::optional<size_t> Named(const std::string& name) const { return places_.Find(name); }
+  std::optional<size_t> Named(const std::string& name) const { return indices_.Find(name); }
   std::optional<size_t> WithId(int id) const {
     return by_id_.contains(id) ? std::optional(by_id_.at(id)) : std::nullopt;
   }
@@ -49,7 +49,7 @@ class ShownColumns {
   std::vector<Column> all;
 
  private:
-  NameIndex places_;
+  NameIndex indices_;
   std::map<int, size_t> by_id_;
 };
 

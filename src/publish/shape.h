@@ -55,7 +55,7 @@ struct FolderShape {
   bool shows_notes() const;
   // Every name that a column which is left out has had.
   std::set<std::string> LeftOutNames() const;
-  bool Shows(Instant end) const { return !current || end == kForever; }
+  bool Shows(Instant end) const { return !current || end == kOpenEnd; }
   std::string partition_column() const { return partition_name.empty() ? "dt" : partition_name; }
   // As the partitions spell it.
   std::string DayName(Instant day) const;

@@ -2,8 +2,8 @@
 // change. This header is heavy.
 #pragma once
 
+#include "base/fields.h"
 #include "publish/record.h"
-#include "table/json_fields.h"
 
 namespace zipchain {
 

@@ -45,7 +45,7 @@ ShapePresenter::ShapePresenter(const TableHandle& table, const TableState& state
     const bool is_time = column.source == definition.options.start_column ||
                          column.source == definition.options.end_column;
     compact_.push_back(is_time && shape.compact_dates && !shape.typed_dates &&
-                       definition.timeline.grain == Grain::kDay);
+                       definition.time_model.grain == Grain::kDay);
   }
 }
 

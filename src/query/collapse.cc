@@ -20,31 +20,31 @@ class Collapser {
                                           : next.value_or(carried_));
     const std::vector<uint64_t> hashes = RowHashes(*rows.versions);
     std::vector<int32_t> picks;
-    std::vector<Span> spans;
+    std::vector<RowInterval> intervals;
     std::vector<VersionNote> notes;
     int32_t first = 0;
     const auto give = [&](bool is_followed) {
       if (!period_.Overlaps(open_.start, open_.end)) return;
       picks.push_back(first);
-      spans.push_back(open_);
+      intervals.push_back(open_);
       notes.push_back({number_, is_followed});
     };
-    if (!carried_) open_ = rows.spans[0];
+    if (!carried_) open_ = rows.intervals[0];
     for (int32_t i = 1; i < rows.size(); ++i) {
       const bool touches = rows.Touches(i);
       if (touches && hashes[i] == hashes[i - 1]) {
-        open_.end = rows.spans[i].end;
+        open_.end = rows.intervals[i].end;
         continue;
       }
       give(touches);
       number_ = rows.key(i) == rows.key(i - 1) ? number_ + 1 : 1;
-      open_ = rows.spans[first = i];
+      open_ = rows.intervals[first = i];
     }
     if (!next) give(false);
     carried_ = next ? rows.sorted->Slice(rows.size() - 1) : nullptr;
-    return [presenter = presenter_, versions = rows.versions, picks, spans, notes] {
+    return [presenter = presenter_, versions = rows.versions, picks, intervals, notes] {
       return presenter.Show(
-          *WithSpans(presenter.columns(), Take(ValuesOf(*versions), picks), spans), notes);
+          *WithIntervals(presenter.columns(), Take(ValuesOf(*versions), picks), intervals), notes);
     };
   }
 
@@ -61,7 +61,7 @@ class Collapser {
   Period period_;
   uint64_t seed_ = RandomBits();
   Batch carried_;  // the last version so far, which `open_` ends with
-  Span open_;
+  RowInterval open_;
   int64_t number_ = 1;
 };
 

@@ -11,9 +11,10 @@
 #include "query/presenter.h"
 #include "query/query.h"
 #include "table/past_commits.h"
-#include "table/scan.h"
-#include "table/spans.h"
+#include "table/rows/hidden_columns.h"
+#include "table/rows/scan.h"
 #include "values/convert.h"
+#include "values/time_options.h"
 
 namespace zipchain {
 namespace {
@@ -39,7 +40,7 @@ class Comparer {
     const auto add = [&](const std::string& name, const Type& type) {
       fields.push_back(arrow::field(taken.AddUnique(name, "diff_"), type));
     };
-    if (is_timed_) add("changed_at", TimeType(definition_.timeline));
+    if (is_timed_) add("changed_at", TimeType(definition_.time_model));
     add("change", arrow::utf8());
     add("changed_columns", arrow::utf8());
     for (const size_t i : definition_.AllColumns()) {
@@ -97,7 +98,7 @@ class Comparer {
     std::vector<Array> columns;
     for (const size_t key : definition_.KeyColumns())
       columns.push_back(Take(versions.columns()[key], either));
-    if (is_timed_) columns.push_back(ShownTimes(definition_.timeline, times, false));
+    if (is_timed_) columns.push_back(ShownTimes(definition_.time_model, times, false));
     columns.push_back(Take(FromTexts({"added", "removed", "changed"}), kinds));
     columns.push_back(Take(FromTexts(changed), named));
     for (const size_t i : definition_.AllColumns()) {
@@ -149,32 +150,32 @@ RowStream Compared(const TableHandle& table, const TableState& state,
 RowStream Changes(const TableHandle& table, const ChangesOptions& options) {
   const TableState state = ReadCommit(table, options.commit);
   const TableDefinition definition = state.definition.OrDeclared();
-  Period period = state.timeline().ParsePeriod(options.period.from, options.period.to);
+  Period period = ParsePeriod(state.time_model(), options.period.from, options.period.to);
   // What preceded a change in the first unit has expired.
   if (state.forgotten.expired_before && period.from <= state.frozen_until()) {
     period.from = state.frozen_until() + 1;
     if (!options.period.from.empty())
-      Refuse("expire has left the changes from ", state.timeline().Format(period.from),
+      Refuse("expire has left the changes from ", state.time_model().Format(period.from),
              " on; give that --from or a later one");
   }
-  const Instant eve = std::max(period.from, kDawn + 1) - 1;
+  const Instant eve = std::max(period.from, kMinInstant + 1) - 1;
 
   const auto is_within = [period](Instant instant) {
-    return instant != kForever && period.from <= instant && instant <= period.to;
+    return instant != kOpenEnd && period.from <= instant && instant <= period.to;
   };
   const ScanSelection selection{.columns = definition.columns,
                                 .period = {eve, period.to},
-                                .keep = KeepIf([=](const Span& span) {
-                                  return is_within(span.start) || is_within(span.end);
+                                .keep = KeepIf([=](const RowInterval& interval) {
+                                  return is_within(interval.start) || is_within(interval.end);
                                 })};
   return Compared(
       table, state, selection, Comparer(definition, true, options.columns),
       [is_within](const OrderedVersions& versions, int32_t i, std::vector<VersionPair>& pairs) {
-        const Span& span = versions.spans[i];
-        if (is_within(span.start))
-          pairs.push_back({versions.Touches(i) ? i - 1 : -1, i, span.start});
-        if (is_within(span.end) && (i + 1 == versions.size() || !versions.Touches(i + 1)))
-          pairs.push_back({i, -1, span.end});
+        const RowInterval& interval = versions.intervals[i];
+        if (is_within(interval.start))
+          pairs.push_back({versions.Touches(i) ? i - 1 : -1, i, interval.start});
+        if (is_within(interval.end) && (i + 1 == versions.size() || !versions.Touches(i + 1)))
+          pairs.push_back({i, -1, interval.end});
       });
 }
 
@@ -182,14 +183,15 @@ RowStream Diff(const TableHandle& table, const std::string& from, const std::str
                std::optional<int64_t> commit) {
   const TableState state = ReadCommit(table, commit);
   const TableDefinition definition = state.definition.OrDeclared();
-  const Instant before = state.timeline().ParseInstant(from, "--from");
-  const Instant after = state.timeline().ParseInstant(to, "--to");
+  const Instant before = ParseInstant(state.time_model(), from, "--from");
+  const Instant after = ParseInstant(state.time_model(), to, "--to");
   RequireUnexpired(state, std::min(before, after));
   const ScanSelection selection{.columns = definition.columns,
                                 .period = {std::min(before, after), std::max(before, after)},
-                                .keep = KeepIf([=](const Span& span) {
-                                  return Period::At(before).Overlaps(span.start, span.end) !=
-                                         Period::At(after).Overlaps(span.start, span.end);
+                                .keep = KeepIf([=](const RowInterval& interval) {
+                                  return Period::At(before).Overlaps(interval.start,
+                                                                     interval.end) !=
+                                         Period::At(after).Overlaps(interval.start, interval.end);
                                 })};
   // A key has at most two such versions, one on each date.
   return Compared(
@@ -199,7 +201,7 @@ RowStream Diff(const TableHandle& table, const std::string& from, const std::str
         const int32_t other =
             i + 1 < versions.size() && versions.key(i + 1) == versions.key(i) ? i + 1 : -1;
         const bool is_old =
-            Period::At(before).Overlaps(versions.spans[i].start, versions.spans[i].end);
+            Period::At(before).Overlaps(versions.intervals[i].start, versions.intervals[i].end);
         pairs.push_back(is_old ? VersionPair{i, other} : VersionPair{other, i});
       });
 }

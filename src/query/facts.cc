@@ -7,9 +7,9 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "bind/columns.h"
+#include "bind/instants.h"
 #include "hashing/hashing.h"
-#include "load/columns.h"
-#include "load/instants.h"
 
 namespace zipchain {
 namespace {
@@ -28,7 +28,7 @@ std::vector<Column> FactKey(const TableDefinition& definition, const JoinOptions
 
 TableHints HintsOf(const std::vector<Column>& key, const Input& input) {
   TableDefinition definition{.columns = key};
-  definition.places = NameIndex(definition.Names());
+  definition.indices = NameIndex(definition.Names());
   definition.options.key = definition.Names();
   return HintsOf(definition, input);
 }
@@ -57,11 +57,11 @@ std::vector<Column> FactColumns(const std::vector<InputFile>& files) {
 FactSource::FactSource(const Context& context, const TableState& state, const Input& input,
                        const JoinOptions& options)
     : context_(context),
-      timeline_(state.timeline()),
+      time_model_(state.time_model()),
       seed_(state.definition.seed),
       key_(FactKey(state.definition.OrDeclared(), options)),
       at_{.name = options.at},
-      zone_(ZoneOf(input, timeline_)),
+      zone_(ZoneOf(input, time_model_)),
       source_(context, input, HintsOf(key_, input)),
       columns_(FactColumns(source_.files())) {
   for (const Column& part : key_) RequireColumn(source_.files(), part, "--on");
@@ -122,7 +122,7 @@ Tasks<FactBatch> FactSource::ReadWhole() const {
 std::vector<Fact> FactSource::FactsIn(const InputBatch& batch, int64_t first) const {
   const auto at = NameIn(*batch.file, at_);
   if (!at) return {};
-  const std::vector<Instant> instants = InstantsIn(batch, *at, timeline_, zone_);
+  const std::vector<Instant> instants = InstantsIn(batch, *at, time_model_, zone_);
   const std::vector<Array> parts = ValuesIn(batch, key_, zone_);
   const std::vector<KeyHash> keys = HashKeys(parts, seed_);
   std::vector<Fact> facts;

@@ -5,7 +5,7 @@
 #include "base/parallel.h"
 #include "input/source.h"
 #include "sort/record_sorter.h"
-#include "table/state.h"
+#include "table/log/state.h"
 
 namespace zipchain {
 
@@ -41,7 +41,7 @@ class FactSource {
   std::vector<Fact> FactsIn(const InputBatch& batch, int64_t first) const;
 
   Context context_;
-  Timeline timeline_;
+  TimeModel time_model_;
   uint64_t seed_;
   std::vector<Column> key_;
   Column at_;

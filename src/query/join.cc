@@ -91,9 +91,11 @@ class Joiner {
     std::atomic<int64_t> last = matches_.count();
     ForEachResult(context_, facts_.ReadWhole(), [&](int worker, const FactBatch& batch) {
       std::vector<int64_t> ranks(batch.count, -1);
-      sorted.ForEachPiece(PlacesOf(batch.first, batch.first + batch.count - 1), [&](auto piece) {
-        for (const Matches::Rank& of : piece) ranks[of.fact - batch.first] = of.rank;
-      });
+      sorted.ForEachPiece(SortKeysBetween(batch.first, batch.first + batch.count - 1),
+                          [&](auto piece) {
+                            for (const Matches::Rank& of : piece)
+                              ranks[of.fact - batch.first] = of.rank;
+                          });
       int64_t spare = last.fetch_add(std::ranges::count(ranks, -1));
       const auto packed = PackAll(batch.values, batch.count);
       for (int64_t row = 0; row < batch.count; ++row)

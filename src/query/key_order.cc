@@ -5,7 +5,7 @@
 #include <arrow/record_batch.h>
 
 #include "sort/batch_sorter.h"
-#include "table/scan.h"
+#include "table/rows/scan.h"
 #include "values/sort_key.h"
 
 namespace zipchain {
@@ -17,7 +17,7 @@ Tasks<Batch> InKeyOrder(const Context& context, const Tasks<Batch>& versions,
   BatchSorter sorter(context);
   ForEachBatch(context, versions, [&](int /*worker*/, const Batch& batch) {
     std::vector<Array> order = key_of(*batch);
-    order.push_back(ColumnOf(*batch, SpanPart::kStart));
+    order.push_back(ColumnOf(*batch, HiddenColumn::kStart));
     sorter.Add(batch, SortKeys(order));
   });
   arrow::default_memory_pool()->ReleaseUnused();
@@ -27,7 +27,7 @@ Tasks<Batch> InKeyOrder(const Context& context, const Tasks<Batch>& versions,
 OrderedVersions::OrderedVersions(const Batch& sorted)
     : sorted(sorted),
       versions(WithoutKeys(sorted)),
-      spans(SpansOf(*versions)),
+      intervals(IntervalsOf(*versions)),
       order(&KeysOf(*sorted)) {}
 
 std::string_view OrderedVersions::key(int32_t i) const {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/parallel.h"
-#include "table/spans.h"
+#include "table/rows/hidden_columns.h"
 
 namespace zipchain {
 
@@ -16,17 +16,17 @@ Tasks<Batch> InKeyOrder(const Context& context, const Tasks<Batch>& versions,
 struct OrderedVersions {
   explicit OrderedVersions(const Batch& sorted);
 
-  int32_t size() const { return static_cast<int32_t>(spans.size()); }
+  int32_t size() const { return static_cast<int32_t>(intervals.size()); }
   // As bytes that compare as the keys do.
   std::string_view key(int32_t i) const;
   // Whether it is of the key of the one before it, and starts where that ends.
   bool Touches(int32_t i) const {
-    return i > 0 && spans[i - 1].end == spans[i].start && key(i - 1) == key(i);
+    return i > 0 && intervals[i - 1].end == intervals[i].start && key(i - 1) == key(i);
   }
 
   Batch sorted;
   Batch versions;
-  std::vector<Span> spans;
+  std::vector<RowInterval> intervals;
   const arrow::BinaryArray* order;  // the last column of `sorted`
 };
 

@@ -34,10 +34,10 @@ Matches::Matches(TableHandle table, TableState state, VersionPresenter presenter
   instants_ = source.ReadKeys(facts);
   if (earliest && !instants_.empty()) {
     if (instants_.least < state_.forgotten.expired_before)
-      Refuse("a fact is of ", state_.timeline().Format(instants_.least),
+      Refuse("a fact is of ", state_.time_model().Format(instants_.least),
              ", which has expired, so --earliest cannot tell its key's first version; leave out "
              "such facts or the flag");
-    instants_.most = kForever - 1;
+    instants_.most = kOpenEnd - 1;
     numbers_.emplace(table_, state_);
   }
   const int64_t expired_facts = CountExpired(facts);
@@ -45,7 +45,7 @@ Matches::Matches(TableHandle table, TableState state, VersionPresenter presenter
   // A version that outlasted the expiry still tells what was in force. Its absence tells nothing.
   if (expired_matches_ < expired_facts) {
     Refuse("expire has forgotten the history before ",
-           state_.timeline().Format(state_.forgotten.expired_before.value_or(kDawn)),
+           state_.time_model().Format(state_.forgotten.expired_before.value_or(kMinInstant)),
            ", so the table cannot tell what was in force for ",
            Counted(expired_facts - expired_matches_, "earlier fact"), "; leave out such facts");
   }
@@ -58,7 +58,7 @@ int64_t Matches::CountExpired(const RecordSorter<Fact>& facts) const {
   };
   int64_t count = 0;
   if (instants_.least < state_.forgotten.expired_before) {
-    facts.ForEachPiece(kAllPlaces, [&](std::span<const Fact> piece) {
+    facts.ForEachPiece(kFullRange, [&](std::span<const Fact> piece) {
       count += std::ranges::count_if(piece, is_expired);
     });
   }
@@ -71,17 +71,17 @@ void Matches::Find(const RecordSorter<Fact>& facts) {
   const std::vector<Column> key = definition.Key();
   const auto scan = ScanWith("matching", [&](int64_t task, const FoundVersions& found) {
     std::vector<PlacedVersion> versions;
-    if (found.spans.empty()) return versions;
-    versions.reserve(found.spans.size());
+    if (found.intervals.empty()) return versions;
+    versions.reserve(found.intervals.size());
     const std::vector<KeyHash> keys =
         HashKeys(found.reader->ReadColumns(found.group, key, found.places), definition.seed);
     const std::vector<VersionNote> notes =
-        numbers_ ? numbers_->Of(keys, found.spans) : std::vector<VersionNote>();
+        numbers_ ? numbers_->Of(keys, found.intervals) : std::vector<VersionNote>();
     for (const KeyHash& hash : keys) {
       const bool reaches_back = numbers_ && notes[versions.size()].number == 1;
-      const Span& span = found.spans[versions.size()];
-      versions.push_back({hash.high, hash.low, reaches_back ? kDawn : span.start, span.end,
-                          PositionsOf(task).least + versions.size()});
+      const RowInterval& interval = found.intervals[versions.size()];
+      versions.push_back({hash.high, hash.low, reaches_back ? kMinInstant : interval.start,
+                          interval.end, PositionsOf(task).least + versions.size()});
     }
     return versions;
   });
@@ -96,7 +96,7 @@ void Matches::Find(const RecordSorter<Fact>& facts) {
   const int64_t room = (context.memory().join_sort() / 2 / int64_t{sizeof(Fact)}) + 1;
   if (facts.count() <= room) {
     std::vector<Fact> all;
-    facts.ForEachPiece(kAllPlaces, [&](std::span<const Fact> piece) { Append(all, piece); });
+    facts.ForEachPiece(kFullRange, [&](std::span<const Fact> piece) { Append(all, piece); });
     const FactIndex index(std::exchange(all, {}));
     return ForEachResult(context, scan,
                          [&](int worker, const auto& some) { meet(worker, index, some); });
@@ -106,7 +106,7 @@ void Matches::Find(const RecordSorter<Fact>& facts) {
   versions.Seal();
   const int64_t slices = SliceCount(context, std::max(versions.count(), facts.count()));
   ForEachParallel(context, Counter(slices), [&](int worker, int64_t slice) {
-    const PlaceRange range = PartOf(kAllPlaces, slice, slices);
+    const SortKeyRange range = SubRange(kFullRange, slice, slices);
     // The facts of one key may be any number.
     std::vector<Fact> held;
     const auto match = [&] {

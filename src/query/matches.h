@@ -3,7 +3,7 @@
 
 #include "query/facts.h"
 #include "query/presenter.h"
-#include "table/scan.h"
+#include "table/rows/scan.h"
 
 namespace zipchain {
 
@@ -49,7 +49,7 @@ class Matches {
     int64_t fact = 0;
   };
 
-  static PlaceRange PositionsOf(uint64_t task) { return {task << 32, (task << 32) | UINT32_MAX}; }
+  static SortKeyRange PositionsOf(uint64_t task) { return {task << 32, (task << 32) | UINT32_MAX}; }
   // Gives step(task, versions) for each task.
   template <typename Step>
   auto ScanWith(const char* stage, Step step) const;

@@ -4,8 +4,8 @@
 
 #include "hashing/hashing.h"
 #include "sort/record_sorter.h"
-#include "table/rows_by_id.h"
-#include "table/scan.h"
+#include "table/rows/rows_by_id.h"
+#include "table/rows/scan.h"
 
 namespace zipchain {
 namespace {
@@ -16,7 +16,7 @@ VersionNote NoteOf(std::span<const Version> versions, const Version* version) {
   return {version - versions.data() + 1, !is_last && version[1].start == version->end};
 }
 
-void AddKeysOf(const TableHandle& table, const TableState& state, std::vector<Span> versions,
+void AddKeysOf(const TableHandle& table, const TableState& state, std::vector<RowInterval> versions,
                RecordSorter<uint64_t>& hashes) {
   if (versions.empty()) return;
   ForEachBatch(table.context,
@@ -30,16 +30,16 @@ void AddKeysOf(const TableHandle& table, const TableState& state, std::vector<Sp
 }  // namespace
 
 VersionNumbers::VersionNumbers(const TableHandle& table, const TableState& state)
-    : timeline_(state.timeline()), index_(table, state) {
+    : time_model_(state.time_model()), index_(table, state) {
   for (const RunFile& file : IndexFilesOf(state))
-    first_start_ = std::min(first_start_, timeline_.Floor(file.instants.least));
+    first_start_ = std::min(first_start_, time_model_.Floor(file.instants.least));
 }
 
 std::vector<VersionNote> VersionNumbers::Of(std::span<const KeyHash> keys,
-                                            std::span<const Span> versions) const {
+                                            std::span<const RowInterval> versions) const {
   std::vector<size_t> asked;
   for (size_t i = 0; i < keys.size(); ++i) {
-    if (versions[i].start > first_start_ || versions[i].end != kForever) asked.push_back(i);
+    if (versions[i].start > first_start_ || versions[i].end != kOpenEnd) asked.push_back(i);
   }
   std::ranges::sort(asked, {}, [&](size_t i) { return keys[i]; });
   std::vector<VersionNote> notes(keys.size());
@@ -55,7 +55,8 @@ std::vector<VersionNote> VersionNumbers::Of(std::span<const KeyHash> keys,
     const std::vector<Statement> statements = index_.Probe(hashes);
     for (std::optional<KeyHash> folded; const size_t i : some) {
       if (std::exchange(folded, keys[i]) != keys[i])
-        Fold(std::ranges::equal_range(statements, keys[i], {}, &Statement::key), timeline_, of_key);
+        Fold(std::ranges::equal_range(statements, keys[i], {}, &Statement::key), time_model_,
+             of_key);
       const Version* own = InForceAt(of_key, versions[i].start);
       Invariant(own != nullptr, "the index has every stored version");
       notes[i] = NoteOf(of_key, own);
@@ -65,13 +66,13 @@ std::vector<VersionNote> VersionNumbers::Of(std::span<const KeyHash> keys,
 }
 
 bool ForEachRenumbered(const TableHandle& table, int64_t from, const TableState& to,
-                       const std::function<void(std::span<const Span>)>& visit) {
+                       const std::function<void(std::span<const RowInterval>)>& visit) {
   if (from < to.horizon) return false;
   const TableState first = ReadEntry(*table.storage, from);
   RecordSorter<uint64_t> touched(table.context, table.context.memory().side_sort());
   ForEachChange(table, from, to, [&](std::span<const VersionChange> changes) {
-    std::vector<Span> gone;
-    std::vector<Span> there;
+    std::vector<RowInterval> gone;
+    std::vector<RowInterval> there;
     for (const VersionChange& change : changes)
       change.after.empty() ? gone.push_back(change.before) : there.push_back(change.after);
     AddKeysOf(table, first, std::move(gone), touched);
@@ -79,23 +80,23 @@ bool ForEachRenumbered(const TableHandle& table, int64_t from, const TableState&
   });
   touched.Seal();
 
-  const StatementIndex old_index(table, first, kDawn, touched.count());
-  const StatementIndex new_index(table, to, kDawn, touched.count());
+  const StatementIndex old_index(table, first, kMinInstant, touched.count());
+  const StatementIndex new_index(table, to, kMinInstant, touched.count());
   std::vector<Version> before;
   std::vector<Version> after;
-  for (const PlaceRange range : touched.Ranges(table.context.tuning().slice_statements)) {
+  for (const SortKeyRange range : touched.Ranges(table.context.tuning().slice_statements)) {
     std::vector<uint64_t> hashes = touched.Slice(range);
     hashes.erase(std::ranges::unique(hashes).begin(), hashes.end());
     const std::vector<Statement> old = old_index.Probe(hashes);
     const std::vector<Statement> now = new_index.Probe(hashes);
-    std::vector<Span> renumbered;
+    std::vector<RowInterval> renumbered;
     for (std::span rest = now; !rest.empty();) {
       const KeyHash key = rest[0].key();
-      Fold(TakeKey(rest, key), to.timeline(), after);
-      Fold(std::ranges::equal_range(old, key, {}, &Statement::key), to.timeline(), before);
+      Fold(TakeKey(rest, key), to.time_model(), after);
+      Fold(std::ranges::equal_range(old, key, {}, &Statement::key), to.time_model(), before);
       for (const Version& version : after) {
         const Version* was = InForceAt(before, version.start);
-        if (was != nullptr && static_cast<const Span&>(*was) == version &&
+        if (was != nullptr && static_cast<const RowInterval&>(*was) == version &&
             NoteOf(before, was) != NoteOf(after, &version))
           renumbered.push_back(version);
       }

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "table/changes.h"
-#include "table/index.h"
+#include "table/index/index.h"
 
 namespace zipchain {
 
@@ -21,17 +21,18 @@ class VersionNumbers {
   VersionNumbers(const TableHandle& table, const TableState& state);
 
   // `keys` has the key of each of the versions.
-  std::vector<VersionNote> Of(std::span<const KeyHash> keys, std::span<const Span> versions) const;
+  std::vector<VersionNote> Of(std::span<const KeyHash> keys,
+                              std::span<const RowInterval> versions) const;
 
  private:
-  Timeline timeline_;
-  Instant first_start_ = kForever;
+  TimeModel time_model_;
+  Instant first_start_ = kOpenEnd;
   StatementIndex index_;
 };
 
 // Gives, some at a time, the versions that are the same at both commits but for their notes.
 // Returns false, having given none, if vacuum has taken the commit `from`.
 bool ForEachRenumbered(const TableHandle& table, int64_t from, const TableState& to,
-                       const std::function<void(std::span<const Span>)>& visit);
+                       const std::function<void(std::span<const RowInterval>)>& visit);
 
 }  // namespace zipchain

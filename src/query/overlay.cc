@@ -15,19 +15,19 @@ namespace {
 // Some versions of the other history, and for each version to be cut which of them are its key's.
 struct Counterparts {
   Batch versions;  // null if there are none
-  std::vector<Span> spans;
+  std::vector<RowInterval> intervals;
   std::vector<int64_t> bytes;
 
   static std::shared_ptr<const Counterparts> Of(const Batch& versions) {
     if (!versions) return std::make_shared<Counterparts>();
     return std::make_shared<Counterparts>(
-        Counterparts{versions, SpansOf(*versions), BytesOfRows(*versions)});
+        Counterparts{versions, IntervalsOf(*versions), BytesOfRows(*versions)});
   }
 };
 
 struct PairedBatch {
   Batch versions;
-  std::vector<Span> spans;
+  std::vector<RowInterval> intervals;
   std::shared_ptr<const Counterparts> other;
   std::vector<std::pair<int32_t, int32_t>> ranges;  // in `other`, in order of time
 };
@@ -40,43 +40,43 @@ class Cutter {
       : most_bytes_(context.memory().batch()), next_(std::move(next)), added_(std::move(added)) {}
 
   std::function<Batch()> Next() {
-    while (row_ == std::ssize(paired_.spans)) {
+    while (row_ == std::ssize(paired_.intervals)) {
       auto next = next_();
       if (!next) return {};
       paired_ = *std::move(next);
       row_ = 0;
-      row_bytes_ = BytesOf(*paired_.versions) / std::max<int64_t>(std::ssize(paired_.spans), 1);
+      row_bytes_ = BytesOf(*paired_.versions) / std::max<int64_t>(std::ssize(paired_.intervals), 1);
     }
     std::vector<int32_t> own;
     std::vector<int32_t> others;
-    std::vector<Span> spans;
-    const std::vector<Span>& all = paired_.other->spans;
-    for (int64_t room = most_bytes_; room > 0 && row_ < std::ssize(paired_.spans);) {
-      const Span& span = paired_.spans[row_];
-      const Instant start = std::max(at_, span.start);
+    std::vector<RowInterval> intervals;
+    const std::vector<RowInterval>& all = paired_.other->intervals;
+    for (int64_t room = most_bytes_; room > 0 && row_ < std::ssize(paired_.intervals);) {
+      const RowInterval& interval = paired_.intervals[row_];
+      const Instant start = std::max(at_, interval.start);
       const auto end = all.begin() + paired_.ranges[row_].second;
       const auto next = std::ranges::upper_bound(all.begin() + paired_.ranges[row_].first, end,
-                                                 start, {}, &Span::end);
+                                                 start, {}, &RowInterval::end);
       const bool is_met = next != end && next->start <= start;
-      at_ = next == end ? span.end : std::min(span.end, is_met ? next->end : next->start);
+      at_ = next == end ? interval.end : std::min(interval.end, is_met ? next->end : next->start);
       own.push_back(row_);
       others.push_back(is_met ? static_cast<int32_t>(next - all.begin()) : -1);
-      spans.push_back({span.row, start, at_});
+      intervals.push_back({interval.row, start, at_});
       room -=
           row_bytes_ + (is_met ? paired_.other->bytes[others.back()] : 8 * std::ssize(added_)) + 1;
-      if (at_ < span.end) continue;
+      if (at_ < interval.end) continue;
       ++row_;
-      at_ = kDawn;
+      at_ = kMinInstant;
     }
     return [versions = paired_.versions, other = paired_.other, added = added_, own, others,
-            spans] {
+            intervals] {
       std::vector<Array> values = Take(ValuesOf(*versions), own);
       const std::vector<Array> theirs =
           other->versions ? ValuesOf(*other->versions) : std::vector<Array>();
       for (size_t i = 0; i < added.size(); ++i)
         values.push_back(theirs.empty() ? Nulls(added[i].type, std::ssize(own))
                                         : Take(theirs[theirs.size() - added.size() + i], others));
-      return WithSpans(std::vector<Column>(values.size()), values, spans);
+      return WithIntervals(std::vector<Column>(values.size()), values, intervals);
     };
   }
 
@@ -87,7 +87,7 @@ class Cutter {
   PairedBatch paired_;
   int64_t row_bytes_ = 0;
   int32_t row_ = 0;
-  Instant at_ = kDawn;  // up to which that row has been given
+  Instant at_ = kMinInstant;  // up to which that row has been given
 };
 
 Tasks<Batch> CutAll(const Context& context, std::function<std::optional<PairedBatch>()> next,
@@ -131,7 +131,7 @@ class OrderedPairing {
     last_ = others ? others->Slice(ranges.back().first) : nullptr;
     rest_ = rest_->Slice(done);
     return PairedBatch{own.versions->Slice(0, done),
-                       {own.spans.begin(), own.spans.begin() + done},
+                       {own.intervals.begin(), own.intervals.begin() + done},
                        Counterparts::Of(others),
                        std::move(ranges)};
   }
@@ -205,16 +205,16 @@ Tasks<Batch> Overlay(const Context& context, Tasks<Batch> cut, const KeyOfBatch&
   std::vector<KeyHash> keys;
   if (whole) {
     keys = HashKeys(key_of_other(*whole), seed);
-    const std::vector<Span> spans = SpansOf(*whole);
+    const std::vector<RowInterval> intervals = IntervalsOf(*whole);
     std::vector<int32_t> order(keys.size());
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::sort(order, {}, [&](int32_t i) { return std::pair(keys[i], spans[i].start); });
+    std::ranges::sort(order, {}, [&](int32_t i) { return std::pair(keys[i], intervals[i].start); });
     std::ranges::sort(keys);
     whole = Take(whole, order);
   }
   const auto pair = [keys = std::move(keys), held = Counterparts::Of(whole), key_of,
                      seed](const Batch& versions) {
-    PairedBatch paired{versions, SpansOf(*versions), held};
+    PairedBatch paired{versions, IntervalsOf(*versions), held};
     for (const KeyHash& key : HashKeys(key_of(*versions), seed)) {
       const auto own = std::ranges::equal_range(keys, key);
       paired.ranges.emplace_back(own.begin() - keys.begin(), own.end() - keys.begin());

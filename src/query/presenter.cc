@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "hashing/hashing.h"
-#include "table/spans.h"
+#include "table/rows/hidden_columns.h"
 
 namespace zipchain {
 
@@ -20,16 +20,16 @@ std::vector<std::string> ShownNames(const TableDefinition& definition) {
   return names;
 }
 
-Type TimeType(const Timeline& timeline) {
-  return timeline.grain == Grain::kDay ? arrow::date32() : TimestampType();
+Type TimeType(const TimeModel& time_model) {
+  return time_model.grain == Grain::kDay ? arrow::date32() : TimestampType();
 }
 
-Array ShownTimes(const Timeline& timeline, std::vector<Instant> times, bool are_ends) {
+Array ShownTimes(const TimeModel& time_model, std::vector<Instant> times, bool are_ends) {
   for (Instant& time : times) {
-    if (are_ends) time = timeline.ShownEnd(time).value_or(kDawn);
-    if (timeline.grain == Grain::kDay && time != kDawn) time = DayNumber(time);
+    if (are_ends) time = time_model.ShownEnd(time).value_or(kMinInstant);
+    if (time_model.grain == Grain::kDay && time != kMinInstant) time = DayNumber(time);
   }
-  return FromNumbers(std::move(times), TimeType(timeline), kDawn);
+  return FromNumbers(std::move(times), TimeType(time_model), kMinInstant);
 }
 
 DerivedColumn DerivedColumn::Named(const std::string& word) {
@@ -42,7 +42,7 @@ DerivedColumn DerivedColumn::Named(const std::string& word) {
 
 VersionPresenter::VersionPresenter(const TableDefinition& definition,
                                    const std::vector<std::string>& names, bool keyed)
-    : timeline_(definition.timeline), seed_(definition.seed) {
+    : time_model_(definition.time_model), seed_(definition.seed) {
   const TableSettings& options = definition.options;
   arrow::FieldVector fields;
   NameIndex listed;
@@ -51,7 +51,7 @@ VersionPresenter::VersionPresenter(const TableDefinition& definition,
       sources_.push_back(SameName(name, options.start_column) ? kStart : kEnd);
       fields.push_back(
           arrow::field(sources_.back() == kStart ? options.start_column : options.end_column,
-                       TimeType(timeline_)));
+                       TimeType(time_model_)));
     } else if (!name.empty() && SameName(name, options.version_column)) {
       sources_.push_back(kVersion);
       fields.push_back(arrow::field(options.version_column, arrow::utf8()));
@@ -76,8 +76,8 @@ VersionPresenter::VersionPresenter(const TableDefinition& definition,
 }
 
 int VersionPresenter::Scanned(const Column& column) {
-  if (places_.Add(column.name, columns_.size())) columns_.push_back(column);
-  return static_cast<int>(places_.Find(column.name).value_or(0));
+  if (indices_.Add(column.name, columns_.size())) columns_.push_back(column);
+  return static_cast<int>(indices_.Find(column.name).value_or(0));
 }
 
 void VersionPresenter::NumberBy(const TableHandle& table, const TableState& state) {
@@ -86,15 +86,15 @@ void VersionPresenter::NumberBy(const TableHandle& table, const TableState& stat
 
 Array VersionPresenter::Derive(const arrow::RecordBatch& versions,
                                std::span<const VersionNote> notes, int which) {
-  std::vector<int64_t> values = ToNumbers(*ColumnOf(versions, SpanPart::kEnd));
+  std::vector<int64_t> values = ToNumbers(*ColumnOf(versions, HiddenColumn::kEnd));
   if (which == kEndReason) {
     std::vector<int32_t> reasons;
     for (const Instant end : values)
-      reasons.push_back(end == kForever ? -1 : int{notes[reasons.size()].is_followed});
+      reasons.push_back(end == kOpenEnd ? -1 : int{notes[reasons.size()].is_followed});
     return Take(FromTexts({"deleted", "changed"}), reasons);
   }
   for (size_t i = 0; i < values.size(); ++i)
-    values[i] = which == kNumber ? notes[i].number : int64_t{values[i] == kForever};
+    values[i] = which == kNumber ? notes[i].number : int64_t{values[i] == kOpenEnd};
   const Array numbers = FromNumbers(std::move(values), arrow::int64());
   return which == kNumber ? numbers : Cast(numbers, arrow::boolean());
 }
@@ -102,7 +102,7 @@ Array VersionPresenter::Derive(const arrow::RecordBatch& versions,
 // The seed is fixed, so that a table that is built again gives the same ids.
 Array VersionPresenter::VersionIds(const arrow::RecordBatch& versions) const {
   std::vector<Array> parts = KeyOf(versions);
-  parts.push_back(ColumnOf(versions, SpanPart::kStart));
+  parts.push_back(ColumnOf(versions, HiddenColumn::kStart));
   std::vector<std::string> ids;
   for (const KeyHash& hash : HashKeys(parts, 0))
     ids.push_back(Hex(hash.high) + Hex(hash.low).substr(8));
@@ -118,8 +118,9 @@ std::vector<Array> VersionPresenter::KeyOf(const arrow::RecordBatch& versions) c
 
 Batch VersionPresenter::Show(const arrow::RecordBatch& versions) const {
   Invariant(numbers_ || !needs_notes_, "a presenter that shows notes has the index");
-  return Show(versions, numbers_ ? numbers_->Of(HashKeys(KeyOf(versions), seed_), SpansOf(versions))
-                                 : std::vector<VersionNote>());
+  return Show(versions, numbers_
+                            ? numbers_->Of(HashKeys(KeyOf(versions), seed_), IntervalsOf(versions))
+                            : std::vector<VersionNote>());
 }
 
 Batch VersionPresenter::Show(const arrow::RecordBatch& versions,
@@ -129,10 +130,11 @@ Batch VersionPresenter::Show(const arrow::RecordBatch& versions,
     if (source >= 0) {
       arrays.push_back(versions.column(source));
     } else if (source == kStart || source == kEnd) {
-      arrays.push_back(ShownTimes(
-          timeline_,
-          ToNumbers(*ColumnOf(versions, source == kEnd ? SpanPart::kEnd : SpanPart::kStart)),
-          source == kEnd));
+      arrays.push_back(
+          ShownTimes(time_model_,
+                     ToNumbers(*ColumnOf(
+                         versions, source == kEnd ? HiddenColumn::kEnd : HiddenColumn::kStart)),
+                     source == kEnd));
     } else {
       arrays.push_back(source == kVersion ? VersionIds(versions) : Derive(versions, notes, source));
     }

@@ -11,8 +11,8 @@ namespace zipchain {
 std::vector<std::string> ShownNames(const TableDefinition& definition);
 
 // A start or an end as the table shows it.
-Type TimeType(const Timeline& timeline);
-Array ShownTimes(const Timeline& timeline, std::vector<Instant> times, bool are_ends);
+Type TimeType(const TimeModel& time_model);
+Array ShownTimes(const TimeModel& time_model, std::vector<Instant> times, bool are_ends);
 
 // A column of --with. Its name to a presenter is one that no table may have.
 struct DerivedColumn {
@@ -58,12 +58,12 @@ class VersionPresenter {
                       int which);
   Array VersionIds(const arrow::RecordBatch& versions) const;
 
-  Timeline timeline_;
+  TimeModel time_model_;
   uint64_t seed_;
   bool needs_notes_ = false;
   std::shared_ptr<const VersionNumbers> numbers_;
   std::vector<Column> columns_;
-  NameIndex places_;  // in `columns_`
+  NameIndex indices_;  // in `columns_`
   std::vector<int> sources_;
   std::vector<int> key_;
   Schema schema_;

@@ -3,7 +3,7 @@
 
 #include "history/fold.h"
 #include "output/row_stream.h"
-#include "table/log.h"
+#include "table/log/log.h"
 
 namespace zipchain {
 

@@ -3,29 +3,30 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "bind/named_keys.h"
 #include "hashing/hashing.h"
-#include "load/named_keys.h"
 #include "query/collapse.h"
 #include "query/key_order.h"
 #include "query/presenter.h"
 #include "query/query.h"
 #include "sort/batch_sorter.h"
-#include "table/index.h"
+#include "table/index/index.h"
 #include "table/past_commits.h"
-#include "table/rows_by_id.h"
-#include "table/scan.h"
+#include "table/rows/rows_by_id.h"
+#include "table/rows/scan.h"
+#include "values/time_options.h"
 
 namespace zipchain {
 namespace {
 
-Period PeriodOf(const ReadOptions& options, const Timeline& timeline) {
+Period PeriodOf(const ReadOptions& options, const TimeModel& time_model) {
   const bool has_period = !options.period.from.empty() || !options.period.to.empty();
   if (int{options.current} + int{!options.as_of.empty()} + int{has_period} > 1) {
     WrongCall("give only one of --current, --as-of and --from with --to");
   }
   if (options.current) return Period::Present();
-  if (!options.as_of.empty()) return Period::At(timeline.ParseInstant(options.as_of, "--as-of"));
-  return timeline.ParsePeriod(options.period.from, options.period.to);
+  if (!options.as_of.empty()) return Period::At(ParseInstant(time_model, options.as_of, "--as-of"));
+  return ParsePeriod(time_model, options.period.from, options.period.to);
 }
 
 std::vector<std::string> NamesOf(const ReadOptions& options, const TableDefinition& definition) {
@@ -92,7 +93,7 @@ Tasks<Batch> ShareOf(Tasks<Batch> tasks, int part, int parts) {
 void RequireUnexpired(const TableState& state, Instant instant) {
   const std::optional<Instant> first = state.forgotten.expired_before;
   if (first && instant < *first) {
-    Refuse("expire has forgotten the history before ", state.timeline().Format(*first),
+    Refuse("expire has forgotten the history before ", state.time_model().Format(*first),
            ", so the table cannot tell what was in force then; ask for that date or a later one");
   }
 }
@@ -108,10 +109,10 @@ std::vector<std::vector<Version>> VersionsOfKeys(const TableHandle& table, const
   }
   SortUnique(hashes);
   const std::vector<Statement> statements =
-      StatementIndex(table, state, kDawn, std::ssize(hashes)).Probe(hashes);
+      StatementIndex(table, state, kMinInstant, std::ssize(hashes)).Probe(hashes);
   std::vector<std::vector<Version>> versions;
   for (const KeyHash& key : keys) {
-    Fold(std::ranges::equal_range(statements, key, {}, &Statement::key), state.timeline(),
+    Fold(std::ranges::equal_range(statements, key, {}, &Statement::key), state.time_model(),
          versions.emplace_back());
   }
   return versions;
@@ -126,7 +127,7 @@ RowStream Read(const TableHandle& table, const ReadOptions& options) {
   VersionPresenter presenter(definition, NamesOf(options, definition),
                              options.sort || options.collapse);
   presenter.NumberBy(table, state);
-  const Period asked = PeriodOf(options, state.timeline());
+  const Period asked = PeriodOf(options, state.time_model());
   RequireUnexpired(state, asked.to);
   // A merged version may reach beyond the period.
   const Period period = options.collapse ? Period() : asked;
@@ -134,10 +135,12 @@ RowStream Read(const TableHandle& table, const ReadOptions& options) {
   if (options.key_values.empty()) {
     versions = Scan(table, state, {.columns = presenter.columns(), .period = period});
   } else {
-    std::vector<Span> wanted;
+    std::vector<RowInterval> wanted;
     for (const auto& of_key : VersionsOfKeys(table, state, options.key_values))
       Append(wanted, of_key);
-    std::erase_if(wanted, [&](const Span& span) { return !period.Overlaps(span.start, span.end); });
+    std::erase_if(wanted, [&](const RowInterval& interval) {
+      return !period.Overlaps(interval.start, interval.end);
+    });
     versions = VersionsById(table, state, presenter.columns(), std::move(wanted));
   }
   Tasks<Batch> rows;

@@ -11,7 +11,7 @@
 #include "query/presenter.h"
 #include "query/query.h"
 #include "sort/batch_sorter.h"
-#include "table/scan.h"
+#include "table/rows/scan.h"
 #include "values/convert.h"
 #include "values/widening.h"
 
@@ -53,9 +53,10 @@ struct JoinedTable {
     return Then(Scan(table, state, selection),
                 [presenter = presenter, shown = shown, from](const Batch& versions) {
                   if (!versions) return versions;
-                  std::vector<Span> spans = SpansOf(*versions);
-                  for (Span& span : spans) span.start = std::max(span.start, from);
-                  return WithSpans(shown, presenter.Show(*versions)->columns(), spans);
+                  std::vector<RowInterval> intervals = IntervalsOf(*versions);
+                  for (RowInterval& interval : intervals)
+                    interval.start = std::max(interval.start, from);
+                  return WithIntervals(shown, presenter.Show(*versions)->columns(), intervals);
                 });
   }
 
@@ -105,9 +106,10 @@ struct Link {
 // --on names the columns for each table in turn, or the same for all.
 std::vector<Link> LinksOf(const std::vector<JoinedTable>& tables,
                           const std::vector<std::string>& on) {
-  size_t all_parts = 0;
-  for (const JoinedTable& other : std::span(tables).subspan(1)) all_parts += other.key_names.size();
-  const bool in_turn = on.size() == all_parts;
+  size_t all_key_columns = 0;
+  for (const JoinedTable& other : std::span(tables).subspan(1))
+    all_key_columns += other.key_names.size();
+  const bool in_turn = on.size() == all_key_columns;
   std::vector<Link> links;
   for (size_t used = 0; const JoinedTable& other : std::span(tables).subspan(1)) {
     if (!on.empty() && !in_turn && on.size() != other.key_names.size())
@@ -140,7 +142,7 @@ Schema TimelineSchema(const std::vector<JoinedTable>& tables, const TableDefinit
           taken.AddUnique(column.name, each.table.storage->FolderName() + "_"), column.type));
   }
   for (const std::string& name : times)
-    fields.push_back(arrow::field(name, TimeType(clock.timeline)));
+    fields.push_back(arrow::field(name, TimeType(clock.time_model)));
   return arrow::schema(fields);
 }
 
@@ -151,15 +153,15 @@ RowStream JoinHistories(const std::vector<TableHandle>& handles,
   if (handles.size() < 2) WrongCall("a timeline is of two tables or more");
   const Context& context = handles[0].context;
   std::vector<JoinedTable> tables;
-  Instant from = kDawn;  // before which another table cannot tell what it had
+  Instant from = kMinInstant;  // before which another table cannot tell what it had
   for (const TableHandle& handle : handles) {
     const JoinedTable& added = tables.emplace_back(handle, tables.empty());
     if (tables.size() > 1)
-      from = std::max(from, added.state.forgotten.expired_before.value_or(kDawn));
+      from = std::max(from, added.state.forgotten.expired_before.value_or(kMinInstant));
   }
   std::vector<Link> links = LinksOf(tables, on);
   int64_t room = context.memory().held_histories();
-  for (Link& link : links) link.held = HeldWhole(context, link.other->Versions(kDawn), room);
+  for (Link& link : links) link.held = HeldWhole(context, link.other->Versions(kMinInstant), room);
 
   JoinKey key{tables[0].definition.KeyColumns()};
   for (const size_t place : key.places) key.columns.push_back(tables[0].shown[place]);
@@ -172,7 +174,7 @@ RowStream JoinHistories(const std::vector<TableHandle>& handles,
     if (link.held) continue;
     Tasks<Batch> cut = InKeyOrder(context, std::exchange(versions, nullptr), link.own);
     versions = OverlayInOrder(context, std::move(cut),
-                              InKeyOrder(context, link.other->Versions(kDawn), link.theirs),
+                              InKeyOrder(context, link.other->Versions(kMinInstant), link.theirs),
                               link.other->added());
     firsts[i] = std::exchange(width, width + link.other->added().size());
     is_in_order = link.own == key;
@@ -191,15 +193,15 @@ RowStream JoinHistories(const std::vector<TableHandle>& handles,
   }
 
   const auto finest = std::ranges::max_element(
-      tables, {}, [](const JoinedTable& each) { return each.state.timeline().grain; });
+      tables, {}, [](const JoinedTable& each) { return each.state.time_model().grain; });
   const Schema schema = TimelineSchema(tables, finest->definition);
-  return {schema,
-          Then(versions, [schema, places, timeline = finest->state.timeline()](const Batch& batch) {
+  return {schema, Then(versions, [schema, places,
+                                  time_model = finest->state.time_model()](const Batch& batch) {
             std::vector<Array> columns;
             for (const size_t place : places) columns.push_back(batch->columns()[place]);
-            for (const SpanPart part : {SpanPart::kStart, SpanPart::kEnd})
-              columns.push_back(
-                  ShownTimes(timeline, ToNumbers(*ColumnOf(*batch, part)), part == SpanPart::kEnd));
+            for (const HiddenColumn part : {HiddenColumn::kStart, HiddenColumn::kEnd})
+              columns.push_back(ShownTimes(time_model, ToNumbers(*ColumnOf(*batch, part)),
+                                           part == HiddenColumn::kEnd));
             return MakeBatch(schema->field_names(), columns);
           })};
 }

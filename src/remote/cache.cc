@@ -20,14 +20,14 @@ namespace {
 constexpr std::string_view kEnding = ".cached";
 
 std::string CacheFolder() {
-  if (std::string own = Setting({"ZIPCHAIN_CACHE_DIR"}); !own.empty()) return own;
-  const std::string base = Setting({"XDG_CACHE_HOME"});
-  return Child(base.empty() ? Child(Setting({"HOME"}), ".cache") : base, "zipchain");
+  if (std::string own = GetEnv({"ZIPCHAIN_CACHE_DIR"}); !own.empty()) return own;
+  const std::string base = GetEnv({"XDG_CACHE_HOME"});
+  return Child(base.empty() ? Child(GetEnv({"HOME"}), ".cache") : base, "zipchain");
 }
 
 int64_t Capacity() {
   constexpr int64_t kDefaultMegabytes = 40'000;  // the index of a billion keys
-  const std::string text = Setting({"ZIPCHAIN_CACHE_MB"});
+  const std::string text = GetEnv({"ZIPCHAIN_CACHE_MB"});
   const int64_t megabytes = text.empty() ? kDefaultMegabytes : ParseInteger(text).value_or(-1);
   if (megabytes < 0 || megabytes > INT32_MAX)
     WrongCall("ZIPCHAIN_CACHE_MB must be a number of megabytes");

@@ -14,7 +14,7 @@ namespace {
 class HadoopConfig {
  public:
   HadoopConfig() {
-    const std::string folder = Setting({"HADOOP_CONF_DIR"});
+    const std::string folder = GetEnv({"HADOOP_CONF_DIR"});
     const std::shared_ptr<FileTree> files = OpenLocal(folder.empty() ? "/etc/hadoop/conf" : folder);
     for (const char* name : {"core-site.xml", "hdfs-site.xml"}) {
       if (files->Stat(name)) ReadXml(files->Read(name), files->Locate(name));

@@ -129,7 +129,7 @@ HttpReply Send(HttpRequest request, const std::string& what, const RetryRules& r
 
 // A libcurl that comes with this program knows only the path of the system that built it.
 std::string TrustedAuthorities() {
-  if (std::string named = Setting({"SSL_CERT_FILE"}); !named.empty()) return named;
+  if (std::string named = GetEnv({"SSL_CERT_FILE"}); !named.empty()) return named;
   for (const char* path : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
                            "/etc/ssl/ca-bundle.pem"}) {
     if (std::error_code error; std::filesystem::exists(path, error)) return path;
@@ -144,7 +144,7 @@ std::string EscapePath(const std::string& path) {
   return Join(parts, "/");
 }
 
-std::string Setting(std::initializer_list<const char*> names) {
+std::string GetEnv(std::initializer_list<const char*> names) {
   for (const char* name : names) {
     const char* value = std::getenv(name);
     if (value != nullptr && *value != '\0') return value;

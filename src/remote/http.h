@@ -59,6 +59,6 @@ std::string TrustedAuthorities();
 std::string EscapePath(const std::string& path);
 
 // The first of these environment variables that is set, or nothing.
-std::string Setting(std::initializer_list<const char*> names);
+std::string GetEnv(std::initializer_list<const char*> names);
 
 }  // namespace zipchain

@@ -126,7 +126,7 @@ class Metastore final : public iceberg::Catalog {
     std::optional<MetastoreLock> lock;
     Thrift next;
     bool exists = false;
-    BeforeAttempt([&] {
+    SafeToRetry([&] {
       if (!SameName(base.Property("engine.hive.lock-enabled"), "false"))
         lock.emplace(service_, database_, table_);
       const Thrift table = Get();
@@ -154,7 +154,7 @@ class Metastore final : public iceberg::Catalog {
     }
     // The exception for a lost race is of the same kind as those for much else.
     const auto pointer = Guard([&] { return PointerOf(Get()); });
-    if (pointer.ok() && *pointer == base.file) BeforeAttempt([&] { Complain(reply); });
+    if (pointer.ok() && *pointer == base.file) SafeToRetry([&] { Complain(reply); });
     staged.Keep();
     return Unwrap(pointer) == folder_.Uri(name);
   }
@@ -213,7 +213,7 @@ class Metastore final : public iceberg::Catalog {
     return Thrift::Struct(
         {{kTableName, table_},
          {kTableDatabase, database_},
-         {kTableOwner, Thrift::String(Setting({"HADOOP_USER_NAME", "USER"}))},
+         {kTableOwner, Thrift::String(GetEnv({"HADOOP_USER_NAME", "USER"}))},
          {kTableStorage, Thrift::Struct({})},
          {kTablePartitionKeys, Thrift::Structs({})},
          {kTableParameters, Thrift::Map({{"EXTERNAL", "TRUE"}, {"table_type", "ICEBERG"}})},

@@ -24,9 +24,9 @@ bool IsNotReady(const HttpReply& reply) {
 }  // namespace
 
 NameNodes::NameNodes(std::vector<std::string> addresses)
-    : addresses_(std::move(addresses)), user_(Setting({"HADOOP_USER_NAME", "USER", "LOGNAME"})) {}
+    : addresses_(std::move(addresses)), user_(GetEnv({"HADOOP_USER_NAME", "USER", "LOGNAME"})) {}
 
-RetryRules NameNodes::Patience() const {
+RetryRules NameNodes::RetryPolicy() const {
   // Half a minute of tries outlasts a failover.
   return {.tries = addresses_.size() > 1 ? 24 : RetryRules().tries,
           .is_passing = IsNotReady,
@@ -43,7 +43,7 @@ HttpReply NameNodes::Call(const std::string& method, const std::string& target,
     return Cat(addresses_[node], "/webhdfs/v1", target,
                names_user ? "&user.name=" + arrow::util::UriEscape(user_) : "");
   };
-  RetryRules rules = Patience();
+  RetryRules rules = RetryPolicy();
   rules.is_passing = [&](const HttpReply& reply) {
     if (reply.wants_kerberos) has_kerberos_ = true;
     return IsNotReady(reply) || (reply.wants_kerberos && names_user && reply.status >= 400);
@@ -71,7 +71,7 @@ HttpReply NameNodes::Upload(const std::string& target, std::FILE* file,
   if (ask_where().empty()) return reply;
   // The DataNode may be down. And a standby redirects too, and refuses only when the DataNode asks
   // it.
-  RetryRules rules = Patience();
+  RetryRules rules = RetryPolicy();
   rules.amend = [&](const HttpReply& failed, HttpRequest& request) {
     if (IsStandby(failed)) active_ = (asked + 1) % addresses_.size();
     if (!ask_where().empty()) request.url = reply.redirect;

@@ -23,7 +23,7 @@ class NameNodes {
   static std::string ReasonOf(const HttpReply& reply);
 
  private:
-  RetryRules Patience() const;
+  RetryRules RetryPolicy() const;
 
   std::vector<std::string> addresses_;
   std::string user_;

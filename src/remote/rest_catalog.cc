@@ -94,21 +94,21 @@ class RestCatalog final : public iceberg::Catalog {
 
   bool Commit(const iceberg::TableMetadata& base, const iceberg::TableChange& change) override {
     std::optional<std::string> uuid = "";
-    if (!base.exists()) BeforeAttempt([&] { uuid = StageTable(change); });
+    if (!base.exists()) SafeToRetry([&] { uuid = StageTable(change); });
     if (!uuid) return false;
     const HttpReply reply = Call(TableUrl(), {{"requirements", RequirementsFor(base)},
                                               {"updates", UpdatesFor(base, change, *uuid)}});
     if (reply.ok()) return true;
     // A refusal or a conflict is final, unless an earlier try may still have its effect.
     if (reply.status == 409 && !reply.repeated) return false;
-    if (reply.status / 100 == 4 && !reply.repeated) BeforeAttempt([&] { Complain(reply); });
+    if (reply.status / 100 == 4 && !reply.repeated) SafeToRetry([&] { Complain(reply); });
     Complain(reply);
   }
 
  private:
   void Connect() {
     SignIn();
-    const std::string warehouse = Setting({"ZIPCHAIN_CATALOG_WAREHOUSE"});
+    const std::string warehouse = GetEnv({"ZIPCHAIN_CATALOG_WAREHOUSE"});
     const Json config = Answer(
         Call(root_ + "/config" + (warehouse.empty() ? "" : "?warehouse=" + UriEscape(warehouse))));
     const std::string prefix = config.value("/overrides/prefix"_json_pointer,
@@ -132,13 +132,13 @@ class RestCatalog final : public iceberg::Catalog {
   }
 
   void SignIn() {
-    token_ = Setting({"ZIPCHAIN_CATALOG_TOKEN"});
-    const std::string credential = Setting({"ZIPCHAIN_CATALOG_CREDENTIAL"});
+    token_ = GetEnv({"ZIPCHAIN_CATALOG_TOKEN"});
+    const std::string credential = GetEnv({"ZIPCHAIN_CATALOG_CREDENTIAL"});
     if (token_.empty() && !credential.empty()) {
       const size_t colon = credential.find(':');
       if (colon == std::string::npos) WrongCall("ZIPCHAIN_CATALOG_CREDENTIAL is CLIENT_ID:SECRET");
-      const std::string server = Setting({"ZIPCHAIN_CATALOG_OAUTH_URI"});
-      const std::string scope = Setting({"ZIPCHAIN_CATALOG_SCOPE"});
+      const std::string server = GetEnv({"ZIPCHAIN_CATALOG_OAUTH_URI"});
+      const std::string scope = GetEnv({"ZIPCHAIN_CATALOG_SCOPE"});
       const HttpRequest request{
           .method = "POST",
           .url = server.empty() ? root_ + "/oauth/tokens" : server,

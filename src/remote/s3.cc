@@ -15,7 +15,7 @@ using arrow::fs::S3FileSystem;
 
 // Aliyun's OSS takes a bucket only as part of the host's name.
 bool IsVirtualHosted(const std::string& endpoint) {
-  const std::string style = Setting({"ZIPCHAIN_S3_ADDRESSING"});
+  const std::string style = GetEnv({"ZIPCHAIN_S3_ADDRESSING"});
   if (style.empty()) return Split(endpoint, ":")[0].ends_with(".aliyuncs.com");
   if (style != "virtual" && style != "path") WrongCall("ZIPCHAIN_S3_ADDRESSING is virtual or path");
   return style == "virtual";
@@ -33,18 +33,18 @@ std::string ErrorCodeOf(const HttpReply& reply) {
 std::shared_ptr<S3FileSystem> Connect(const std::string& bucket) {
   Check(arrow::fs::EnsureS3Initialized());
   arrow::fs::S3Options options = arrow::fs::S3Options::Defaults();
-  options.endpoint_override = Setting({"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"});
+  options.endpoint_override = GetEnv({"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"});
   if (const size_t end = options.endpoint_override.find("://"); end != std::string::npos) {
     options.scheme = options.endpoint_override.substr(0, end);
     options.endpoint_override.erase(0, end + 3);
   }
   while (options.endpoint_override.ends_with('/')) options.endpoint_override.pop_back();
-  options.region = Setting({"AWS_REGION", "AWS_DEFAULT_REGION"});
+  options.region = GetEnv({"AWS_REGION", "AWS_DEFAULT_REGION"});
   // With an endpoint, the SDK takes the profile's region.
   if (options.region.empty() && options.endpoint_override.empty())
     options.region = Unwrap(arrow::fs::ResolveS3BucketRegion(bucket));
   options.force_virtual_addressing = IsVirtualHosted(options.endpoint_override);
-  options.tls_ca_file_path = Setting({"AWS_CA_BUNDLE"});
+  options.tls_ca_file_path = GetEnv({"AWS_CA_BUNDLE"});
   if (options.tls_ca_file_path.empty()) options.tls_ca_file_path = TrustedAuthorities();
   options.allow_delayed_open = true;  // a small file is one request
   options.connect_timeout = 10;
@@ -66,7 +66,7 @@ class S3Storage final : public ArrowStorage {
         uri_(uri) {}
 
   bool CreateIfAbsent(const std::string& name, std::string_view content) override {
-    if (!checked_) BeforeAttempt([&] { CheckCondition(Child(Parent(name), "condition-check")); });
+    if (!checked_) SafeToRetry([&] { CheckCondition(Child(Parent(name), "condition-check")); });
     const HttpReply reply = PutIfAbsent(name, content);
     // After a lost reply, what is there may be ours.
     return reply.ok() || (reply.repeated && Read(name) == content);

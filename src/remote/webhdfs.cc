@@ -118,7 +118,7 @@ class WebHdfs final : public FileTree, public std::enable_shared_from_this<WebHd
   // An exclusive CREATE would show the name before the bytes. RENAME refuses a name that is taken.
   bool CreateIfAbsent(const std::string& name, std::string_view content) override {
     const std::string draft = Cat(name, ".", Hex(RandomBits()), ".draft");
-    BeforeAttempt([&] { Write(draft, content); });
+    SafeToRetry([&] { Write(draft, content); });
     if (IsYes(Call("PUT", draft, "RENAME" + Destination(name)), "rename", draft)) return true;
     Remove(draft);
     return Read(name) == content;  // the reply to an earlier try may have been lost

@@ -7,8 +7,8 @@
 #include "base/text.h"
 #include "report/html.h"
 #include "report/report.h"
-#include "table/rows_by_id.h"
-#include "table/spans.h"
+#include "table/rows/hidden_columns.h"
+#include "table/rows/rows_by_id.h"
 #include "values/render.h"
 
 namespace zipchain {
@@ -31,21 +31,21 @@ std::span<const Version> Last(const std::vector<Version>& versions, size_t count
 
 std::map<RowId, ShownRow> ReadRows(const TableHandle& table, const TableState& state,
                                    const std::vector<std::vector<Version>>& keys) {
-  std::vector<Span> wanted;
+  std::vector<RowInterval> wanted;
   for (const auto& versions : keys) Append(wanted, Last(versions, kMostRows + 1));
 
   std::map<RowId, ShownRow> rows;
   Pipeline batches(table.context, VersionsById(table, state, state.definition.columns, wanted));
   while (const auto batch = batches.Next()) {
     if (!*batch) continue;
-    const std::vector<Span> spans = SpansOf(**batch);
-    for (int64_t i = 0; i < std::ssize(spans); ++i) {
+    const std::vector<RowInterval> intervals = IntervalsOf(**batch);
+    for (int64_t i = 0; i < std::ssize(intervals); ++i) {
       ShownRow row{.key = state.definition.DescribeKey((*batch)->columns(), i)};
       for (const Array& column : ValuesOf(**batch)) {
         row.values.push_back(column->IsNull(i) ? std::nullopt
                                                : std::optional(ValueText(column, i)));
       }
-      rows[spans[i].row] = std::move(row);
+      rows[intervals[i].row] = std::move(row);
     }
   }
   return rows;
@@ -59,13 +59,14 @@ std::string Cell(const std::optional<std::string>& value) {
   return Html(value->substr(0, cut)) + "…";
 }
 
-std::string EndOf(const Version& version, const Timeline& timeline) {
-  return version.end == kForever
+std::string EndOf(const Version& version, const TimeModel& time_model) {
+  return version.end == kOpenEnd
              ? "open"
-             : timeline.Format(timeline.ShownEnd(version.end).value_or(version.end));
+             : time_model.Format(time_model.ShownEnd(version.end).value_or(version.end));
 }
 
-std::string Bands(const std::vector<Version>& versions, const Timeline& timeline, Period period) {
+std::string Bands(const std::vector<Version>& versions, const TimeModel& time_model,
+                  Period period) {
   const auto percent = [&](Instant instant) {
     return 100 * static_cast<double>(std::clamp(instant, period.from, period.to) - period.from) /
            static_cast<double>(period.to - period.from);
@@ -75,11 +76,11 @@ std::string Bands(const std::vector<Version>& versions, const Timeline& timeline
   bool dark = false;
   for (const Version& version : Last(versions, kMostBands)) {
     dark = !dark;
-    out +=
-        Cat("<rect class=\"", dark ? "main" : "pale", R"(" height="100%" x=")",
-            percent(version.start), R"(%" width=")",
-            std::max(0.2, percent(version.end) - percent(version.start)), R"(%"><title>)",
-            timeline.Format(version.start), " to ", EndOf(version, timeline), "</title></rect>\n");
+    out += Cat("<rect class=\"", dark ? "main" : "pale", R"(" height="100%" x=")",
+               percent(version.start), R"(%" width=")",
+               std::max(0.2, percent(version.end) - percent(version.start)), R"(%"><title>)",
+               time_model.Format(version.start), " to ", EndOf(version, time_model),
+               "</title></rect>\n");
   }
   return out + "</svg>";
 }
@@ -107,8 +108,8 @@ std::string VersionTable(const TableDefinition& definition, const std::vector<Ve
   for (const size_t column : columns)
     out += Cat("<th>", Cell(definition.columns[column].name), "</th>");
   for (size_t i = versions.size() > kMostRows ? 1 : 0; i < versions.size(); ++i) {
-    out += Cat("</tr>\n<tr><td>", definition.timeline.Format(versions[i].start), "</td><td>",
-               EndOf(versions[i], definition.timeline), "</td>");
+    out += Cat("</tr>\n<tr><td>", definition.time_model.Format(versions[i].start), "</td><td>",
+               EndOf(versions[i], definition.time_model), "</td>");
     for (const size_t column : columns) {
       out += is_new(i, column) ? Cat("<td><mark>", Cell(value(i, column)), "</mark></td>")
                                : Cat("<td>", Cell(value(i, column)), "</td>");
@@ -129,7 +130,7 @@ std::string KeyTimelines(const TableHandle& table, const TableState& state,
         "<h3>", Html(rows.at(versions.back().row).key), " <i>", Grouped(std::ssize(versions)),
         versions.size() == 1 ? " version" : " versions",
         versions.size() > kMostRows ? Cat(", of which the last ", kMostRows, " are listed") : "",
-        "</i></h3>", Bands(versions, state.timeline(), period),
+        "</i></h3>", Bands(versions, state.time_model(), period),
         VersionTable(state.definition, versions, rows));
   }
   return out;

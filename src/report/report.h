@@ -2,7 +2,7 @@
 #pragma once
 
 #include "history/fold.h"
-#include "table/log.h"
+#include "table/log/log.h"
 
 namespace zipchain {
 

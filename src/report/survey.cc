@@ -9,9 +9,9 @@
 
 #include "base/text.h"
 #include "table/churn.h"
-#include "table/index.h"
-#include "table/ledger.h"
-#include "table/rows_by_id.h"
+#include "table/index/index.h"
+#include "table/log/ledger.h"
+#include "table/rows/rows_by_id.h"
 
 namespace zipchain {
 namespace {
@@ -23,7 +23,8 @@ struct ThreadSurvey {
   int64_t keys = 0;
   std::vector<DayCounts> days;
   std::unordered_map<LoadId, DayCounts> loads;
-  std::vector<std::pair<Span, Span>> steps;  // versions that follow one another with no gap
+  std::vector<std::pair<RowInterval, RowInterval>>
+      steps;  // versions that follow one another with no gap
   std::vector<std::vector<Version>> busiest;
   std::vector<Version> versions;
 };
@@ -56,7 +57,7 @@ void CountKey(Instant first_day, bool sampled, ThreadSurvey& part) {
   for (const Version& version : part.versions) {
     ++day_of(version.start).opened;
     ++part.loads[version.opened_by].opened;
-    if (version.end != kForever) {
+    if (version.end != kOpenEnd) {
       ++day_of(version.end).closed;
       ++part.loads[version.closed_by].closed;
     }
@@ -68,9 +69,10 @@ void CountKey(Instant first_day, bool sampled, ThreadSurvey& part) {
 }
 
 std::vector<ColumnChurn> Churn(const TableHandle& table, const TableState& state,
-                               const std::vector<std::pair<Span, Span>>& steps, double share) {
+                               const std::vector<std::pair<RowInterval, RowInterval>>& steps,
+                               double share) {
   std::vector<RowPair> pairs;
-  std::vector<Span> versions;
+  std::vector<RowInterval> versions;
   for (const auto& [before, after] : steps) {
     pairs.emplace_back(before.row, after.row);
     Append(versions, std::array{before, after});
@@ -93,7 +95,7 @@ void EstimateBytes(const TableHandle& table, const TableState& state, const Ledg
   Stats& stats = survey.stats;
   for (const FileRef& file : FilesOf(*table.storage, state)) stats.bytes_stored += file.bytes;
   // The largest file has the smallest share of overhead, as a whole copy would.
-  const auto largest = std::ranges::max_element(ledger.rows, {}, &SpanFile::count);
+  const auto largest = std::ranges::max_element(ledger.rows, {}, &RowsFile::count);
   if (largest == ledger.rows.end()) return;
   const double row_bytes =
       static_cast<double>(largest->bytes) / static_cast<double>(largest->count);
@@ -124,8 +126,8 @@ TableSurvey SurveyTable(const TableHandle& table, const TableState& state) {
                                .closed_versions = state.versions - state.open_versions}};
   Stats& stats = survey.stats;
   if (ledger.loads.empty()) return survey;
-  stats.first_date = state.timeline().Format(ledger.loads.front().date);
-  stats.last_date = state.timeline().Format(ledger.loads.back().date);
+  stats.first_date = state.time_model().Format(ledger.loads.front().date);
+  stats.last_date = state.time_model().Format(ledger.loads.back().date);
   survey.first_day = FirstCharted(ledger.loads);
   survey.days.resize(DayNumber(ledger.loads.back().date - survey.first_day) + 1);
 
@@ -137,12 +139,12 @@ TableSurvey SurveyTable(const TableHandle& table, const TableState& state) {
   std::vector<ThreadSurvey> parts(table.context.threads(), ThreadSurvey{.days = survey.days});
   StatementIndex(table, state)
       .ForEachKey("counting versions", [&](int worker, std::span<const Statement> of_key) {
-        Fold(of_key, state.timeline(), parts[worker].versions);
+        Fold(of_key, state.time_model(), parts[worker].versions);
         const bool sampled = static_cast<double>(of_key[0].hash_high) * 0x1p-64 <= share;
         if (!parts[worker].versions.empty()) CountKey(survey.first_day, sampled, parts[worker]);
       });
 
-  std::vector<std::pair<Span, Span>> steps;
+  std::vector<std::pair<RowInterval, RowInterval>> steps;
   for (const ThreadSurvey& part : parts) {
     stats.keys += part.keys;
     Append(steps, part.steps);
@@ -156,7 +158,7 @@ TableSurvey SurveyTable(const TableHandle& table, const TableState& state) {
     if (load.date >= survey.first_day)
       survey.days[DayNumber(load.date - survey.first_day)].loaded = true;
     LoadStats& counts = stats.loads.emplace_back(
-        LoadStats{state.timeline().Format(load.date), load.snapshot ? "snapshot" : "changes"});
+        LoadStats{state.time_model().Format(load.date), load.snapshot ? "snapshot" : "changes"});
     if (load.role() != LoadRole::kPlain)
       counts.kind = std::array{"part", "batch", "amendment"}[static_cast<size_t>(load.role()) - 1];
     counts.name = load.name;

@@ -35,7 +35,7 @@ FileRef WriteFencedFile(FileTree& storage, const std::string& name, int64_t coun
     Check(out.Write(block.data(), records * width));
     fences.push_back(WordAt(block.data()));
   }
-  Invariant(std::ranges::is_sorted(fences), "records are written in order of place");
+  Invariant(std::ranges::is_sorted(fences), "records are written in order of sort key");
   out.EndBody();
   Check(out.Write(fences.data(), std::ssize(fences) * kWord));
   return out.Finish();

@@ -1,15 +1,15 @@
-// A sealed file of records of one width, in order of place, for the index and for spills.
+// A sealed file of records of one width, in order of sort key, for the index and for spills.
 //
-//   body      block 0 | block 1 | ...      each record begins with its place
-//   trailer   fence 0 | fence 1 | ...      the first place of each block
+//   body      block 0 | block 1 | ...      each record begins with its sort key
+//   trailer   fence 0 | fence 1 | ...      the first sort key of each block
 //
-// So a range or a list of places is found with no read but of the blocks that hold them.
+// So a range or a list of sort keys is found with no read but of the blocks that hold them.
 #pragma once
 
 #include <functional>
 #include <utility>
 
-#include "sort/places.h"
+#include "sort/sort_keys.h"
 #include "storage/sealed.h"
 
 namespace zipchain {
@@ -52,7 +52,7 @@ class FencedFile {
   FencedFile(FileTree& storage, const FileRef& file, Access access, int64_t width);
 
   template <typename Visit>
-  void Scan(PlaceRange range, const Visit& visit) const {
+  void Scan(SortKeyRange range, const Visit& visit) const {
     std::vector<uint8_t> buffer;
     int64_t first = FirstBlock(range.least, 0);
     for (const int64_t end = EndBlock(range.most, first); first < end; first += kLongestRead) {
@@ -63,7 +63,7 @@ class FencedFile {
     }
   }
 
-  // Only the records at these places, which ascend.
+  // Only the records at these sort keys, which ascend.
   template <typename Visit>
   void Probe(std::span<const uint64_t> places, const Visit& visit) const {
     // Reading through a gap this small costs less than another call.

@@ -1,7 +1,7 @@
-// Sorts any number of records of any type by their place, in bounded memory.
+// Sorts any number of records of any type by their sort key, in bounded memory.
 //
-// Workers add records, Seal ends that, and then any thread may take any range of places. There is
-// no final merge: a range is gathered from each segment and each spill, and sorted within the
+// Workers add records, Seal ends that, and then any thread may take any range of sort keys. There
+// is no final merge: a range is gathered from each segment and each spill, and sorted within the
 // cache.
 #pragma once
 
@@ -64,11 +64,11 @@ class RecordSorter {
   int64_t count() const { return count_; }
 
   // Ascending ranges of about `size` records each, which cover all that were added here.
-  std::vector<PlaceRange> Ranges(int64_t size) const { return RangesOf(samples_, size); }
+  std::vector<SortKeyRange> Ranges(int64_t size) const { return RangesOf(samples_, size); }
 
   // Gives the records of a range in no order, as spans of which each is in memory anyway.
   template <typename Visit>
-  void ForEachPiece(PlaceRange range, const Visit& visit) const {
+  void ForEachPiece(SortKeyRange range, const Visit& visit) const {
     Invariant(sealed_, "records are taken after the sorter is sealed");
     ForEachHeld(range, visit);
     if (!reader_) return;
@@ -81,14 +81,14 @@ class RecordSorter {
   }
 
   // The records of a range, sorted. `check` is told of their number as it grows, and may throw.
-  std::vector<T> Slice(PlaceRange range, const std::function<void(int64_t)>& check = {}) const {
+  std::vector<T> Slice(SortKeyRange range, const std::function<void(int64_t)>& check = {}) const {
     std::vector<T> records;
     records.reserve(std::min<int64_t>(ExpectedIn(range, count_) * 11 / 10, segment_size_));
     ForEachPiece(range, [&](std::span<const T> piece) {
       if (check) check(std::ssize(records) + std::ssize(piece));
       records.insert(records.end(), piece.begin(), piece.end());
     });
-    SortByPlace(records);
+    RadixSort(records);
     return records;
   }
 
@@ -96,9 +96,9 @@ class RecordSorter {
   // Each sample stands for this many records.
   int64_t stride() const { return std::max<int64_t>(context_.tuning().slice_statements / 16, 1); }
 
-  std::vector<PlaceRange> RangesOf(std::vector<uint64_t> samples, int64_t size) const {
+  std::vector<SortKeyRange> RangesOf(std::vector<uint64_t> samples, int64_t size) const {
     std::ranges::sort(samples);
-    std::vector<PlaceRange> ranges = {kAllPlaces};
+    std::vector<SortKeyRange> ranges = {kFullRange};
     const size_t step = std::max<int64_t>(size / stride(), 1);
     for (size_t i = step; i < samples.size(); i += step) {
       if (samples[i] == ranges.back().least) continue;
@@ -109,7 +109,7 @@ class RecordSorter {
   }
 
   template <typename Visit>
-  void ForEachHeld(PlaceRange range, const Visit& visit) const {
+  void ForEachHeld(SortKeyRange range, const Visit& visit) const {
     for (const Segment<T>& segment : segments_) segment.ForEachPiece(range, visit);
   }
 
@@ -120,7 +120,7 @@ class RecordSorter {
     // Another offset in each segment keeps the samples of like segments from falling together.
     for (size_t i = (count_ + (613 * segments_.size())) % stride(); i < records.size();
          i += stride())
-      samples_.push_back(PlaceOf(segment.records()[i]));
+      samples_.push_back(SortKeyOf(segment.records()[i]));
     held_ += std::ssize(records);
     count_ += std::ssize(records);
     segments_.push_back(std::move(segment));
@@ -137,7 +137,7 @@ class RecordSorter {
             WriteSpill(context_, scratch_, std::as_bytes(std::span(pending)), sizeof(T)));
       pending.clear();
     };
-    const std::vector<PlaceRange> ranges = RangesOf(
+    const std::vector<SortKeyRange> ranges = RangesOf(
         {samples_.begin() + spilled_samples_, samples_.end()}, context_.tuning().slice_statements);
     // The other workers soon wait for the lock, so their cores sort.
     Pipeline slices(context_, CountedTasks(std::ssize(ranges), [&](int64_t i) {
@@ -145,7 +145,7 @@ class RecordSorter {
                       ForEachHeld(ranges[i], [&](std::span<const T> piece) {
                         records.insert(records.end(), piece.begin(), piece.end());
                       });
-                      SortByPlace(records);
+                      RadixSort(records);
                       return records;
                     }));
     while (const auto records = slices.Next()) {

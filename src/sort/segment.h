@@ -1,11 +1,11 @@
-// Records in buckets of ascending place. That is order enough to find those of a range, and costs a
-// third of sorting them.
+// Records in buckets of ascending sort key. That is order enough to find those of a range, and
+// costs a third of sorting them.
 #pragma once
 
 #include <array>
 
-#include "sort/places.h"
 #include "sort/pooled.h"
+#include "sort/sort_keys.h"
 
 namespace zipchain {
 
@@ -14,11 +14,11 @@ class Segment {
  public:
   // Of one record at least.
   explicit Segment(std::span<const T> records) : records_(records.size()) {
-    for (const T& record : records) places_.Include(PlaceOf(record));
+    for (const T& record : records) places_.Include(SortKeyOf(record));
     shift_ = std::max(0, static_cast<int>(std::bit_width(places_.most - places_.least)) -
                              static_cast<int>(std::bit_width((records.size() / kUsual) | 1)));
     const auto bucket_of = [least = places_.least, shift = shift_](const T& record) {
-      return (PlaceOf(record) - least) >> shift;
+      return (SortKeyOf(record) - least) >> shift;
     };
     starts_.resize(BucketOf(places_.most) + 2);
     for (const T& record : records) ++starts_[bucket_of(record)];
@@ -27,7 +27,8 @@ class Segment {
       records_[--starts_[bucket_of(records[i])]] = records[i];
     for (size_t i = 0; i + 1 < starts_.size(); ++i) {
       if (starts_[i + 1] - starts_[i] > kCrowded)
-        std::ranges::sort(&records_[starts_[i]], records_.data() + starts_[i + 1], {}, PlaceOf<T>);
+        std::ranges::sort(&records_[starts_[i]], records_.data() + starts_[i + 1], {},
+                          SortKeyOf<T>);
     }
   }
 
@@ -35,7 +36,7 @@ class Segment {
 
   // Gives the records of a range in no order, as a few spans.
   template <typename Visit>
-  void ForEachPiece(PlaceRange range, const Visit& visit) const {
+  void ForEachPiece(SortKeyRange range, const Visit& visit) const {
     if (!places_.Meets(range)) return;
     const size_t first = BucketOf(std::max(range.least, places_.least));
     const size_t last = BucketOf(std::min(range.most, places_.most));
@@ -55,10 +56,10 @@ class Segment {
   }
 
   template <typename Visit>
-  static void VisitEdge(std::span<const T> bucket, PlaceRange range, const Visit& visit) {
+  static void VisitEdge(std::span<const T> bucket, SortKeyRange range, const Visit& visit) {
     if (bucket.size() > kCrowded) {
-      bucket = {std::ranges::lower_bound(bucket, range.least, {}, PlaceOf<T>),
-                std::ranges::upper_bound(bucket, range.most, {}, PlaceOf<T>)};
+      bucket = {std::ranges::lower_bound(bucket, range.least, {}, SortKeyOf<T>),
+                std::ranges::upper_bound(bucket, range.most, {}, SortKeyOf<T>)};
       if (!bucket.empty()) visit(bucket);
       return;
     }
@@ -67,13 +68,13 @@ class Segment {
     size_t count = 0;
     for (const T& record : bucket) {
       held[count] = record;
-      count += PlaceOf(record) - range.least <= range.most - range.least ? 1 : 0;
+      count += SortKeyOf(record) - range.least <= range.most - range.least ? 1 : 0;
     }
     if (count > 0) visit(std::span<const T>(held, count));
   }
 
   PooledVector<T> records_;
-  PlaceRange places_;
+  SortKeyRange places_;
   int shift_ = 0;
   std::vector<uint32_t> starts_;  // of each bucket, and then the end
 };

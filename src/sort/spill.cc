@@ -16,7 +16,7 @@ struct WordLayout {
 int64_t SpillsAmong(const std::vector<SpillFile>& files) {
   int64_t spills = 1;
   for (size_t i = 1; i < files.size(); ++i)
-    spills += int{files[i].places.least <= files[i - 1].places.most};
+    spills += int{files[i].sort_keys.least <= files[i - 1].sort_keys.most};
   return spills;
 }
 
@@ -28,7 +28,7 @@ SpillFile WriteSpill(const Context& context, StagedFiles& scratch,
     return WordAt(&records[(record * record_bytes) + (i * sizeof(uint64_t))]);
   };
   SpillFile file{.count = static_cast<int64_t>(records.size() / record_bytes)};
-  file.places = {word(0, 0), word(file.count - 1, 0)};
+  file.sort_keys = {word(0, 0), word(file.count - 1, 0)};
   file.words.resize((record_bytes / sizeof(uint64_t)) - 1);
   for (int64_t record = 0; record < file.count; ++record) {
     for (size_t i = 0; i < file.words.size(); ++i)
@@ -54,7 +54,7 @@ SpillReader::SpillReader(const Context& context, FileTree& storage, std::vector<
       files_(std::move(files)),
       open_((2 * SpillsAmong(files_)) + context.threads()) {}
 
-void SpillReader::Scan(PlaceRange range,
+void SpillReader::Scan(SortKeyRange range,
                        const std::function<void(std::span<const std::byte>)>& visit) const {
   constexpr size_t kWordsAtOnce = 1 << 12;
   std::vector<uint64_t> words;
@@ -63,7 +63,7 @@ void SpillReader::Scan(PlaceRange range,
     words.clear();
   };
   for (const SpillFile& file : files_) {
-    if (!file.places.Meets(range)) continue;
+    if (!file.sort_keys.Meets(range)) continue;
     const WordLayout layout(file);
     open_
         .Get(&file, 1,

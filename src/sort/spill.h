@@ -10,11 +10,11 @@ namespace zipchain {
 
 struct SpillFile : FileRef {
   int64_t count = 0;
-  PlaceRange places;
-  std::vector<Bounds<int64_t>> words;  // of each word after the place
+  SortKeyRange sort_keys;
+  std::vector<Bounds<int64_t>> words;  // of each word after the sort key
 };
 
-// `records` is not empty, and in order of place.
+// `records` is not empty, and in order of sort key.
 SpillFile WriteSpill(const Context& context, StagedFiles& scratch,
                      std::span<const std::byte> records, size_t record_bytes);
 
@@ -24,7 +24,7 @@ class SpillReader {
   SpillReader(const Context& context, FileTree& storage, std::vector<SpillFile> files);
 
   // Gives the records within the range, a few at a time.
-  void Scan(PlaceRange range, const std::function<void(std::span<const std::byte>)>& visit) const;
+  void Scan(SortKeyRange range, const std::function<void(std::span<const std::byte>)>& visit) const;
 
  private:
   FileTree& storage_;

@@ -41,12 +41,12 @@ class Job {
         day_(duckdb_ ? "CAST(getvariable('dt') AS string)" : "'${dt}'"),
         dt_(PartitionColumn(shape, sql)),
         source_(Cat(sql.TableName(options.source), " WHERE ", dt_, " = ", day_)),
-        open_(definition.timeline.open_end
-                  ? "'" + shape.DayName(*definition.timeline.open_end) + "'"
+        open_(definition.time_model.open_end
+                  ? "'" + shape.DayName(*definition.time_model.open_end) + "'"
                   : "CAST(NULL AS string)"),
-        open_partition_("'" + shape.DayName(definition.timeline.PartitionDay(kForever)) + "'"),
+        open_partition_("'" + shape.DayName(definition.time_model.PartitionDay(kOpenEnd)) + "'"),
         closing_(day_) {
-    if (definition.timeline.closed) {
+    if (definition.time_model.closed) {
       const std::string day = Respelled(day_, shape.compact_partitions, false);
       closing_ = Respelled(duckdb_ ? Cat("CAST(CAST(", day, " AS date) - 1 AS string)")
                                    : Cat("CAST(date_sub(", day, ", 1) AS string)"),
@@ -104,7 +104,7 @@ class Job {
     return sql_.is(Engine::kSpark) && sql_.version() >= 4 && shape_.partitioned();
   }
   bool needs_eve() const {
-    return !duckdb_ && !computes_names() && shape_.partitioned() && definition_.timeline.closed;
+    return !duckdb_ && !computes_names() && shape_.partitioned() && definition_.time_model.closed;
   }
 
   std::string Example(int day) const {
@@ -266,7 +266,7 @@ std::string JobSql(const TableDefinition& definition, const FolderShape& shape,
                    const SqlDialect& sql, const SqlOptions& options) {
   if (options.source.empty())
     WrongCall("sql job needs the --source table, which has a partition dt for each day");
-  if (definition.timeline.grain != Grain::kDay) WrongCall("sql job is for tables of day grain");
+  if (definition.time_model.grain != Grain::kDay) WrongCall("sql job is for tables of day grain");
   for (const size_t key : definition.KeyColumns()) {
     if (std::ranges::count(shape.columns, definition.columns[key].name, &PublishedColumn::source) ==
         0)

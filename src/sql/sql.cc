@@ -99,7 +99,7 @@ TableDefinition DefinitionFor(const TableState& state, const SqlOptions& options
   if (!definition.columns.empty() && !options.types.empty())
     WrongCall("--types is for a table with nothing loaded; this one has its columns");
   if (!options.types.empty()) definition.options.types = options.types;
-  definition.Settle();
+  definition.Normalize();
   if (definition.columns.empty() && definition.options.types.empty() &&
       options.kind != "partitions") {
     WrongCall(

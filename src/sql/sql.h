@@ -3,7 +3,7 @@
 
 #include "publish/record.h"
 #include "sql/dialect.h"
-#include "table/log.h"
+#include "table/log/log.h"
 
 namespace zipchain {
 

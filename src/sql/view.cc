@@ -6,8 +6,8 @@
 
 #include "base/error.h"
 #include "sql/sql.h"
-#include "table/ledger.h"
-#include "table/span_reader.h"
+#include "table/log/ledger.h"
+#include "table/rows/rows_file_reader.h"
 
 namespace zipchain {
 namespace {
@@ -20,10 +20,10 @@ class View {
       : definition_(state.definition), sql_(sql), location_(std::move(location)) {}
 
   // Files that hold the columns under the same names and types are read together.
-  std::string Rows(FileTree& storage, const std::vector<SpanFile>& files) const {
+  std::string Rows(FileTree& storage, const std::vector<RowsFile>& files) const {
     std::map<std::string, std::vector<std::string>> groups;
-    for (const SpanFile& file : files)
-      groups[Projection(SpanReader(storage, file).StoredColumns())].push_back(file.name);
+    for (const RowsFile& file : files)
+      groups[Projection(RowsFileReader(storage, file).StoredColumns())].push_back(file.name);
     std::vector<std::string> parts;
     parts.reserve(groups.size());
     for (const auto& [columns, names] : groups)
@@ -31,16 +31,16 @@ class View {
     return parts.empty() ? Cat("SELECT ", Projection({}), Nothing()) : Join(parts, kUnion);
   }
 
-  std::string Ends(const std::vector<SpanFile>& files) const {
+  std::string Ends(const std::vector<RowsFile>& files) const {
     std::vector<std::string> parts = {"SELECT 0 AS age, " + Nothing()};
-    for (const SpanFile& file : files)
+    for (const RowsFile& file : files)
       parts.push_back(
           Cat("SELECT ", parts.size(), ", _zc_row, _zc_start, _zc_end FROM ", Files({file.name})));
     return Join(parts, kUnion);
   }
 
   std::string Shown(const std::string& micros) const {
-    if (definition_.timeline.grain == Grain::kDay) {
+    if (definition_.time_model.grain == Grain::kDay) {
       return Cat("DATE '1970-01-01' + CAST((", micros, ")",
                  sql_.is(Engine::kDuckDb) ? " // " : " DIV ", kDay, " AS int)");
     }
@@ -120,14 +120,15 @@ std::string ViewSql(const TableHandle& table, const TableState& state, const Sql
     WrongCall(
         "Spark 2 cannot read the table's own files; publish it with --reader spark2, and use sql "
         "ddl");
-  const Timeline& timeline = state.timeline();
+  const TimeModel& time_model = state.time_model();
   const View view(state, sql,
                   options.location.empty() ? table.storage->Locate("") : options.location);
   std::string columns;
   for (const std::string& name : state.definition.Names()) columns += sql.Name(name) + ", ";
-  const std::string end = Cat("CASE WHEN _zc_end = ", kForever, " THEN ",
-                              timeline.open_end ? Cat(*timeline.open_end) : "NULL", " ELSE _zc_end",
-                              timeline.closed ? Cat(" - ", timeline.unit()) : "", " END");
+  const std::string end =
+      Cat("CASE WHEN _zc_end = ", kOpenEnd, " THEN ",
+          time_model.open_end ? Cat(*time_model.open_end) : "NULL", " ELSE _zc_end",
+          time_model.closed ? Cat(" - ", time_model.unit()) : "", " END");
   const bool temporary = sql.is(Engine::kSpark) && options.name.find('.') == std::string::npos;
   std::vector<std::string> names = state.definition.Names();
   names.push_back(options.name.substr(options.name.rfind('.') + 1));

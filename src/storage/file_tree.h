@@ -36,7 +36,7 @@ struct NotAttempted : std::runtime_error {
 };
 
 template <typename Step>
-void BeforeAttempt(const Step& step) try {
+void SafeToRetry(const Step& step) try {
   step();
 } catch (const std::exception& error) {
   throw NotAttempted(error.what());

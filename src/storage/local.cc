@@ -179,7 +179,7 @@ class LocalStorage : public FileTree {
     const int error =
         written.ok() && link(Locate(draft).c_str(), Locate(name).c_str()) != 0 ? errno : 0;
     unlink(Locate(draft).c_str());
-    BeforeAttempt([&] { Check(written); });
+    SafeToRetry([&] { Check(written); });
     if (error != 0 && !Stat(name)) Cannot("create", Locate(name), error);
     // Over NFS a link that took effect may still report an error, if its reply was lost.
     const bool is_ours = error == 0 || Read(name) == content;

@@ -4,27 +4,27 @@
 #include <set>
 
 #include "base/text.h"
-#include "table/ends.h"
-#include "table/group_walk.h"
-#include "table/ledger.h"
-#include "table/rows_by_id.h"
+#include "table/log/ledger.h"
+#include "table/rows/ends.h"
+#include "table/rows/group_walk.h"
+#include "table/rows/rows_by_id.h"
 
 namespace zipchain {
 namespace {
 
 // The files of each list that the other lacks.
-std::vector<SpanFile> NotInBoth(const std::vector<SpanFile>& a, const std::vector<SpanFile>& b) {
+std::vector<RowsFile> NotInBoth(const std::vector<RowsFile>& a, const std::vector<RowsFile>& b) {
   std::map<std::string, int> lists;
-  std::vector<SpanFile> files = a;
+  std::vector<RowsFile> files = a;
   Append(files, b);
-  for (const SpanFile& file : files) ++lists[file.name];
-  std::erase_if(files, [&](const SpanFile& file) { return lists[file.name] == 2; });
+  for (const RowsFile& file : files) ++lists[file.name];
+  std::erase_if(files, [&](const RowsFile& file) { return lists[file.name] == 2; });
   return files;
 }
 
 void AddTouchedRows(const TableHandle& table, const TableState& before, const TableState& after,
                     RecordSorter<RowId>& touched) {
-  std::vector<SpanFile> files =
+  std::vector<RowsFile> files =
       NotInBoth(ReadLedger(*table.storage, before).rows, ReadLedger(*table.storage, after).rows);
   Append(files, NotInBoth(before.ends, after.ends));
   GroupWalk walk(table.storage, std::move(files), [](const auto& /*part*/) { return true; });
@@ -32,7 +32,8 @@ void AddTouchedRows(const TableHandle& table, const TableState& before, const Ta
       table.context, [&] { return walk.Next(); },
       [&](int worker, const GroupWalk::Step& step) {
         std::vector<RowId> rows;
-        for (const Span& span : step.reader->ReadSpans(step.group)) rows.push_back(span.row);
+        for (const RowInterval& interval : step.reader->ReadIntervals(step.group))
+          rows.push_back(interval.row);
         touched.Add(worker, rows);
       });
 }
@@ -43,19 +44,19 @@ class VersionFinder {
       : table_(table), files_(ReadLedger(*table.storage, state).rows), ends_(table, state.ends) {}
 
   // Sorted, as `rows` are.
-  std::vector<Span> Of(const std::vector<RowId>& rows) const {
-    std::vector<Span> stored;
+  std::vector<RowInterval> Of(const std::vector<RowId>& rows) const {
+    std::vector<RowInterval> stored;
     Pipeline batches(table_.context, RowsById(table_.storage, files_, {}, rows));
     while (const auto batch = batches.Next()) {
-      if (*batch) Append(stored, SpansOf(**batch));
+      if (*batch) Append(stored, IntervalsOf(**batch));
     }
-    SortByPlace(stored);
-    const std::vector<Span> entries = ends_.Of(stored);
-    std::span<const Span> rest = entries;
-    std::vector<Span> all;
-    std::vector<Span> of_row;
-    for (const Span& span : stored) {
-      VersionsOf(span, rest, of_row);
+    RadixSort(stored);
+    const std::vector<RowInterval> entries = ends_.Of(stored);
+    std::span<const RowInterval> rest = entries;
+    std::vector<RowInterval> all;
+    std::vector<RowInterval> of_row;
+    for (const RowInterval& interval : stored) {
+      VersionsOf(interval, rest, of_row);
       Append(all, of_row);
     }
     return all;
@@ -63,22 +64,23 @@ class VersionFinder {
 
  private:
   const TableHandle& table_;
-  std::vector<SpanFile> files_;
+  std::vector<RowsFile> files_;
   EndsReader ends_;
 };
 
 }  // namespace
 
-std::vector<VersionChange> Differences(std::span<const Span> before, std::span<const Span> after) {
+std::vector<VersionChange> Differences(std::span<const RowInterval> before,
+                                       std::span<const RowInterval> after) {
   std::vector<VersionChange> changes;
   while (!before.empty() || !after.empty()) {
-    const Span first =
+    const RowInterval first =
         before.empty() || (!after.empty() && after[0] < before[0]) ? after[0] : before[0];
-    const auto take = [&](std::span<const Span>& spans) {
+    const auto take = [&](std::span<const RowInterval>& intervals) {
       const bool has_it =
-          !spans.empty() && spans[0].row == first.row && spans[0].start == first.start;
-      return has_it ? std::exchange(spans, spans.subspan(1))[0]
-                    : Span{first.row, first.start, first.start};
+          !intervals.empty() && intervals[0].row == first.row && intervals[0].start == first.start;
+      return has_it ? std::exchange(intervals, intervals.subspan(1))[0]
+                    : RowInterval{first.row, first.start, first.start};
     };
     const VersionChange change{take(before), take(after)};
     if (change.before != change.after) changes.push_back(change);
@@ -111,9 +113,9 @@ bool ForEachChange(const TableHandle& table, int64_t from, const TableState& to,
 
   const VersionFinder before(table, first);
   const VersionFinder after(table, to);
-  const std::vector<PlaceRange> ranges =
+  const std::vector<SortKeyRange> ranges =
       touched.Ranges(context.memory().main_sort() / 4 / int64_t{sizeof(VersionChange)});
-  for (int64_t done = 0; const PlaceRange range : ranges) {
+  for (int64_t done = 0; const SortKeyRange range : ranges) {
     context.Report("finding what changed", done++, std::ssize(ranges));
     std::vector<RowId> rows = touched.Slice(range);
     rows.erase(std::ranges::unique(rows).begin(), rows.end());

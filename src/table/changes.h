@@ -5,8 +5,8 @@
 // Compaction moves every row and changes no version, so its commits are passed over.
 #pragma once
 
-#include "table/log.h"
-#include "table/spans.h"
+#include "table/log/log.h"
+#include "table/rows/hidden_columns.h"
 
 namespace zipchain {
 
@@ -28,12 +28,13 @@ bool Descends(FileTree& storage, const TableState& state, const CommitId& from);
 // The version of one row and start. It is added if `before` is empty, and gone if `after` is;
 // otherwise it has ended, ends at another time, or is open again.
 struct VersionChange {
-  Span before;
-  Span after;
+  RowInterval before;
+  RowInterval after;
 };
 
 // Between two sorted lists of versions.
-std::vector<VersionChange> Differences(std::span<const Span> before, std::span<const Span> after);
+std::vector<VersionChange> Differences(std::span<const RowInterval> before,
+                                       std::span<const RowInterval> after);
 
 // Gives the changes in order of row, some at a time. `to` descends from the commit `from`. Returns
 // false, having given none, if vacuum has taken that commit.

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "hashing/hashing.h"
-#include "table/scan.h"
-#include "table/spans.h"
+#include "table/rows/hidden_columns.h"
+#include "table/rows/scan.h"
 
 namespace zipchain {
 
@@ -25,7 +25,8 @@ std::vector<ColumnChurn> ChurnBetween(const Context& context, const TableDefinit
   };
   ForEachBatch(context, read(compared, rows), [&](int /*worker*/, const Batch& versions) {
     std::vector<uint32_t*> places;
-    for (const Span& span : SpansOf(*versions)) places.push_back(hashes_of(span.row));
+    for (const RowInterval& interval : IntervalsOf(*versions))
+      places.push_back(hashes_of(interval.row));
     for (size_t column = 0; column < width; ++column) {
       for (size_t i = 0;
            const uint64_t hash : HashesOf(*versions->columns()[column], definition.seed))

@@ -9,7 +9,7 @@ CommitResult CreateTable(const TableHandle& table, const TableOptions& options) 
   FileTree& storage = *table.storage;
   TableState state;
   state.summary.commit = -1;
-  state.newest_date = kDawn;
+  state.newest_date = kMinInstant;
   state.definition = TableDefinition::From(options, RandomBits());
   const auto info = storage.Stat("");
   const std::vector<std::string> names = storage.List("");

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "table/log.h"
+#include "table/log/log.h"
 
 namespace zipchain {
 

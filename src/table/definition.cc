@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "hashing/hashing.h"
 #include "values/render.h"
+#include "values/time_options.h"
 #include "values/widening.h"
 
 namespace zipchain {
@@ -77,16 +78,16 @@ TableDefinition TableDefinition::From(const TableOptions& options, uint64_t seed
                   options.version_column, CommentsIn(options.comments), options.table_comment,
                   options.overwrite, std::string(Trim(options.part_by))},
       .seed = seed};
-  definition.Settle();
+  definition.Normalize();
   return definition;
 }
 
-void TableDefinition::Settle() {
-  timeline = Timeline::Parse(options.grain, options.interval, options.open_end);
-  const bool daily = timeline.grain == Grain::kDay;
+void TableDefinition::Normalize() {
+  time_model = ParseTimeModel(options.grain, options.interval, options.open_end);
+  const bool daily = time_model.grain == Grain::kDay;
   options.grain = daily ? "day" : "timestamp";
-  options.interval = timeline.closed ? "closed" : "half-open";
-  options.open_end = timeline.open_end ? timeline.Format(*timeline.open_end) : "null";
+  options.interval = time_model.closed ? "closed" : "half-open";
+  options.open_end = time_model.open_end ? time_model.Format(*time_model.open_end) : "null";
   if (options.start_column.empty()) options.start_column = daily ? "start_date" : "start_time";
   if (options.end_column.empty()) options.end_column = daily ? "end_date" : "end_time";
 
@@ -99,21 +100,21 @@ void TableDefinition::Settle() {
   if (!options.version_column.empty()) added.push_back(options.version_column);
   CheckNames(added, "--start-column, --end-column or --version-column");
   declared = ParseTypedColumns(options.types);
-  declared_places = NameIndex(arrow::Schema(declared).field_names());
+  declared_indices = NameIndex(arrow::Schema(declared).field_names());
   for (const std::string& key : options.key) {
     if (FindName(options.no_compare, key) || FindName(options.drop, key)) {
       WrongCall("the key column ", Quoted(key), " cannot be in --no-compare or --drop");
     }
     if (const auto why = WhyReserved(key)) WrongCall("the key ", Quoted(key), " ", *why);
   }
-  places = NameIndex(Names());
+  indices = NameIndex(Names());
   for (size_t i = 0; i < columns.size(); ++i) {
-    for (const std::string& name : columns[i].former_names) places.Add(name, i);
+    for (const std::string& name : columns[i].former_names) indices.Add(name, i);
   }
 }
 
 std::optional<size_t> TableDefinition::Find(std::string_view name) const {
-  return places.Find(name);
+  return indices.Find(name);
 }
 
 size_t TableDefinition::Require(std::string_view name, std::string_view flag) const {
@@ -193,12 +194,12 @@ std::optional<std::string> TableDefinition::WhyReserved(std::string_view name) c
 }
 
 Type TableDefinition::DeclaredType(std::string_view name) const {
-  const auto place = declared_places.Find(name);
+  const auto place = declared_indices.Find(name);
   return place ? declared[*place]->type() : nullptr;
 }
 
 void TableDefinition::AddColumn(int id, const std::string& name, const Type& type, Instant since) {
-  Invariant(places.Add(name, columns.size()), "no name belongs to two columns");
+  Invariant(indices.Add(name, columns.size()), "no name belongs to two columns");
   Column& column =
       columns.emplace_back(Column{.id = id, .name = name, .type = type, .since = since});
   column.overwritten = FindName(options.overwrite, name).has_value();
@@ -216,7 +217,7 @@ void TableDefinition::Rename(const std::string& from, const std::string& to) {
   if (const size_t owner = Find(to).value_or(index); owner != index) {
     WrongCall(Quoted(to), " is or was the name of the column ", Quoted(columns[owner].name));
   }
-  places.Add(to, index);
+  indices.Add(to, index);
   Column& column = columns[index];
   column.former_names.push_back(std::exchange(column.name, to));
   std::erase_if(column.former_names, [&](const auto& name) { return SameName(name, to); });
@@ -256,7 +257,7 @@ TableDefinition TableDefinition::OrDeclared() const {
   }
   for (const std::string& name : names) {
     const Type type = DeclaredType(name);
-    filled.AddColumn(0, name, type ? type : arrow::utf8(), kDawn);
+    filled.AddColumn(0, name, type ? type : arrow::utf8(), kMinInstant);
   }
   return filled;
 }

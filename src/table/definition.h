@@ -10,9 +10,9 @@
 #include <vector>
 
 #include "base/name_index.h"
+#include "base/unknown_fields.h"
 #include "history/statement.h"
-#include "history/timeline.h"
-#include "table/unknown_fields.h"
+#include "history/time_model.h"
 #include "values/arrays.h"
 #include "zipchain/options.h"
 
@@ -29,9 +29,9 @@ struct Column {
   std::vector<std::string> former_names;
   Type type;
   bool compared = true;
-  Instant since = kDawn;  // loads dated before this need not have it
-  bool guessed = false;   // whether its type was told from JSON's values
-  bool untyped = false;   // and whether those have all been NULL so far
+  Instant since = kMinInstant;  // loads dated before this need not have it
+  bool guessed = false;         // whether its type was told from JSON's values
+  bool untyped = false;         // and whether those have all been NULL so far
   bool overwritten = false;
 
   UnknownFields unknown;
@@ -64,20 +64,20 @@ std::map<std::string, std::string> CommentsIn(const std::vector<std::string>& gi
 
 struct TableDefinition {
   TableSettings options;  // with the defaults filled in
-  Timeline timeline;
+  TimeModel time_model;
   uint64_t seed = 0;            // of the hashes; being random, it is also the table's identity
   std::vector<Column> columns;  // none before the first load with rows; only the methods add to it
   std::vector<std::string>
       parts;  // the values met in the part column, as text; the first is part 1
   UnknownFields unknown;
-  NameIndex places;  // of the columns, by all their names
-  NameIndex declared_places;
+  NameIndex indices;  // of the columns, by all their names
+  NameIndex declared_indices;
   arrow::FieldVector declared;  // by --types
 
   // These two throw a wrong call if the options contradict each other.
   static TableDefinition From(const TableOptions& options, uint64_t seed);
   // Works out all else from the options and the columns.
-  void Settle();
+  void Normalize();
 
   // By its present or a former name.
   std::optional<size_t> Find(std::string_view name) const;

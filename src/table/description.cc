@@ -55,7 +55,7 @@ Description Describe(const TableState& state) {
                                    definition.CommentOn(column.name), column.former_names});
   }
   if (const auto first = state.forgotten.expired_before)
-    description.expired_before = state.timeline().Format(*first);
+    description.expired_before = state.time_model().Format(*first);
   return description;
 }
 

@@ -1,7 +1,7 @@
 // A table's definition as users are told it, and beside what they say of it.
 #pragma once
 
-#include "table/state.h"
+#include "table/log/state.h"
 #include "zipchain/results.h"
 
 namespace zipchain {

@@ -3,8 +3,8 @@
 #include <arrow/type.h>
 
 #include "base/error.h"
-#include "table/erased_keys.h"
-#include "table/index.h"
+#include "table/index/erased_keys.h"
+#include "table/index/index.h"
 #include "table/rewrite.h"
 
 namespace zipchain {
@@ -28,7 +28,7 @@ TableState ReadEarlier(FileTree& storage, const TableState& newest, int64_t comm
     const std::vector<Column> key = newest.definition.OrDeclared().Key();
     for (size_t i = 0; i < key.size(); ++i)
       state.definition.Declare({.name = state.definition.options.key[i]}, key[i].type);
-    state.definition.Settle();
+    state.definition.Normalize();
   } else if (const auto column = KeyThatHashesOtherwise(state.definition, newest.definition)) {
     Fail("at commit ", commit, " the key ", Quoted(column->name), " had the type ",
          TypeName(*column->type),

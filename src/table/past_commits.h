@@ -5,7 +5,7 @@
 // both keys, and commit 5 without the key 8 alone.
 #pragma once
 
-#include "table/log.h"
+#include "table/log/log.h"
 
 namespace zipchain {
 

@@ -5,11 +5,11 @@
 #include <algorithm>
 
 #include "hashing/hashing.h"
-#include "table/ends.h"
-#include "table/ledger.h"
-#include "table/said_columns.h"
-#include "table/scan.h"
-#include "table/span_writer.h"
+#include "table/log/ledger.h"
+#include "table/rows/column_mask.h"
+#include "table/rows/ends.h"
+#include "table/rows/rows_file_writer.h"
+#include "table/rows/scan.h"
 #include "values/convert.h"
 
 namespace zipchain {
@@ -40,10 +40,10 @@ class RowsRewriter {
            TableState& next) {
     RecordSorter<RowId> gone(table_.context, table_.context.memory().side_sort());
     std::vector<ErasedKeys::Entry> entries;
-    for (const KeyHash& key : rules.without) entries.push_back({key, kForever});
+    for (const KeyHash& key : rules.without) entries.push_back({key, kOpenEnd});
     const ErasedKeys keys(std::move(entries));
-    std::vector<SpanFile> files;
-    for (const SpanFile& file : next.recent.rows) {
+    std::vector<RowsFile> files;
+    for (const RowsFile& file : next.recent.rows) {
       if (!seen_.insert(file.name).second) continue;
       const bool is_outdated = IsOutdated(file, rules);
       const bool holds = !rules.without.empty() && FindKeys(base.definition, file, keys, gone);
@@ -57,20 +57,20 @@ class RowsRewriter {
     gone.Seal();
     Write(std::move(files), gone, StoredColumnsOf(next));
     std::erase_if(next.recent.rows,
-                  [&](const SpanFile& file) { return replaced_.contains(file.name); });
+                  [&](const RowsFile& file) { return replaced_.contains(file.name); });
     Append(next.recent.rows, written_);
     staging_.Sync();
   }
 
  private:
-  bool IsOutdated(const SpanFile& file, const RewriteRules& rules) const {
+  bool IsOutdated(const RowsFile& file, const RewriteRules& rules) const {
     return !rules.outdated_columns.empty() &&
            std::ranges::any_of(
-               SpanReader(*table_.storage, file).StoredColumns(),
+               RowsFileReader(*table_.storage, file).StoredColumns(),
                [&](const Column& column) { return rules.outdated_columns.contains(column.id); });
   }
 
-  bool FindKeys(const TableDefinition& definition, const SpanFile& file, const ErasedKeys& keys,
+  bool FindKeys(const TableDefinition& definition, const RowsFile& file, const ErasedKeys& keys,
                 RecordSorter<RowId>& gone) const {
     std::atomic<bool> found = false;
     ForEachRowOf(table_, definition, {file}, keys, [&](int worker, RowId row, KeyHash /*key*/) {
@@ -80,35 +80,35 @@ class RowsRewriter {
     return found;
   }
 
-  bool FindUnneeded(const TableState& state, const SpanFile& file, const NeededRows& needed,
+  bool FindUnneeded(const TableState& state, const RowsFile& file, const NeededRows& needed,
                     RecordSorter<RowId>& gone) const {
     std::atomic<bool> found = false;
     ForEachResult(table_.context,
                   FindVersions(table_, state, {.dormant = true, .files = {{file}}},
                                "looking for rows that go"),
                   [&](int worker, const FoundVersions& versions) {
-                    for (const int32_t i : needed.Among(versions.spans, false)) {
-                      gone.Add(worker, {&versions.spans[i].row, 1});
+                    for (const int32_t i : needed.Among(versions.intervals, false)) {
+                      gone.Add(worker, {&versions.intervals[i].row, 1});
                       found = true;
                     }
                   });
     return found;
   }
 
-  // With the spans that they were stored with, so the ends hold for them as before.
-  void Write(std::vector<SpanFile> files, const RecordSorter<RowId>& gone,
+  // With the intervals that they were stored with, so the ends hold for them as before.
+  void Write(std::vector<RowsFile> files, const RecordSorter<RowId>& gone,
              const std::vector<Column>& columns) {
     std::vector<Column> as_stored;
     for (const Column& column : columns)
       as_stored.push_back(*std::ranges::find(stored_, column.id, &Column::id));
     RowsWriter writer(table_.context, staging_, columns);
     const auto write = [&](int worker, const FoundVersions& found) {
-      if (found.spans.empty()) return;
+      if (found.intervals.empty()) return;
       const std::vector<RowId> ids =
-          gone.Slice(PlacesOf(found.spans.front().row, found.spans.back().row));
+          gone.Slice(SortKeysBetween(found.intervals.front().row, found.intervals.back().row));
       std::vector<int32_t> picks;
-      for (int32_t i = 0; i < std::ssize(found.spans); ++i) {
-        if (!std::ranges::binary_search(ids, found.spans[i].row)) picks.push_back(i);
+      for (int32_t i = 0; i < std::ssize(found.intervals); ++i) {
+        if (!std::ranges::binary_search(ids, found.intervals[i].row)) picks.push_back(i);
       }
       const Batch rows = found.Read(as_stored, picks);
       if (!rows) return;
@@ -117,7 +117,7 @@ class RowsRewriter {
         if (!as_stored[i].type->Equals(columns[i].type))
           values[i] = Convert(values[i], columns[i].type);
       }
-      writer.Add(worker, WithSpans(columns, std::move(values), SpansOf(*rows)));
+      writer.Add(worker, WithIntervals(columns, std::move(values), IntervalsOf(*rows)));
     };
     ForEachResult(
         table_.context,
@@ -133,7 +133,7 @@ class RowsRewriter {
   StagedFiles staging_;
   std::set<std::string> seen_;
   std::set<std::string> replaced_;
-  std::vector<SpanFile> written_;
+  std::vector<RowsFile> written_;
   bool has_shed_ = false;
 };
 
@@ -209,17 +209,17 @@ std::optional<CommitResult> CommitWithout(const TableHandle& table, Transaction&
 }
 
 void ForEachRowOf(const TableHandle& table, const TableDefinition& definition,
-                  std::vector<SpanFile> files, const ErasedKeys& keys,
+                  std::vector<RowsFile> files, const ErasedKeys& keys,
                   const std::function<void(int, RowId, KeyHash)>& visit) {
   if (files.empty()) return;
   const ScanSelection selection{
       .columns = definition.Key(), .dormant = true, .files = std::move(files)};
   ForEachBatch(table.context, Scan(table, {}, selection, "looking for the keys"),
                [&](int worker, const Batch& rows) {
-                 const std::vector<int64_t> ids = ToNumbers(*ColumnOf(*rows, SpanPart::kRow));
+                 const std::vector<int64_t> ids = ToNumbers(*ColumnOf(*rows, HiddenColumn::kRow));
                  const std::vector<KeyHash> hashes = HashKeys(ValuesOf(*rows), definition.seed);
                  for (size_t i = 0; i < ids.size(); ++i) {
-                   if (keys.Blocks(hashes[i], kDawn)) visit(worker, ids[i], hashes[i]);
+                   if (keys.Blocks(hashes[i], kMinInstant)) visit(worker, ids[i], hashes[i]);
                  }
                });
 }

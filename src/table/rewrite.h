@@ -8,8 +8,8 @@
 
 #include <functional>
 
-#include "table/erased_keys.h"
-#include "table/index_rewrite.h"
+#include "table/index/erased_keys.h"
+#include "table/index/index_rewrite.h"
 
 namespace zipchain {
 
@@ -36,7 +36,7 @@ std::optional<CommitResult> CommitWithout(const TableHandle& table, Transaction&
 // Calls visit(worker, row, key) for each stored row in `files` that has one of `keys`. It goes by
 // their values, since a row whose load was dropped is in no statement.
 void ForEachRowOf(const TableHandle& table, const TableDefinition& definition,
-                  std::vector<SpanFile> files, const ErasedKeys& keys,
+                  std::vector<RowsFile> files, const ErasedKeys& keys,
                   const std::function<void(int, RowId, KeyHash)>& visit);
 
 }  // namespace zipchain

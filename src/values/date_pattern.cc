@@ -3,6 +3,7 @@
 #include <ctime>
 
 #include "base/error.h"
+#include "values/time_text.h"
 
 namespace zipchain {
 namespace {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "history/time.h"
+#include "values/time_text.h"
 
 namespace zipchain {
 

@@ -7,19 +7,13 @@
 #include <memory>
 #include <memory_resource>
 #include <span>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
 
-namespace zipchain {
+#include "base/error.h"
 
-// Why a value cannot be used, as the rest of a sentence about it. Whoever knows where the value
-// stands catches this and refuses the input.
-struct BadValue : std::runtime_error {
-  explicit BadValue(const std::string& why, int64_t at = 0) : std::runtime_error(why), index(at) {}
-  int64_t index;
-};
+namespace zipchain {
 
 struct JsonValue {
   enum class Kind : uint8_t { kNull, kBoolean, kNumber, kString, kArray, kObject };

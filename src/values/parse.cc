@@ -15,6 +15,7 @@
 #include "values/floats.h"
 #include "values/json.h"
 #include "values/nested_text.h"
+#include "values/time_text.h"
 
 namespace zipchain {
 namespace {
@@ -154,7 +155,7 @@ std::optional<int64_t> ParseTimestamp(std::string_view text, const arrow::DataTy
         "has digits beyond the microsecond; to keep them, give the column the type "
         "timestamp(9) with init --types");
   }
-  constexpr Instant kReach = (kForever / 1000) - 1;
+  constexpr Instant kReach = (kOpenEnd / 1000) - 1;
   if (std::abs(time.instant) > kReach) return std::nullopt;
   return (time.instant * 1000) + time.nanoseconds;
 }

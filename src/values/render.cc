@@ -52,7 +52,7 @@ Renderer Timestamp(const Array& array, Notation notation) {
                  out);
     } else {
       Instant instant = 0;
-      if (__builtin_mul_overflow(values[i], factor, &instant)) instant = kForever;
+      if (__builtin_mul_overflow(values[i], factor, &instant)) instant = kOpenEnd;
       AppendTime(instant, 0, out);
     }
     if (marked) out += 'Z';

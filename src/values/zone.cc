@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "values/json.h"
+#include "values/time_text.h"
 
 namespace zipchain {
 namespace {

@@ -3,8 +3,8 @@
 
 #include "cpp/helpers.h"
 #include "cpp/iceberg_reader.h"
+#include "import/import.h"
 #include "load/apply.h"
-#include "load/import/import.h"
 #include "maintenance/maintenance.h"
 #include "publish/publish.h"
 #include "storage/local.h"

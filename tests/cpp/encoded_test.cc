@@ -47,7 +47,7 @@ std::set<std::string> ExpectSameAsArrow(const std::string& bytes, Random& random
   std::set<std::string> names;
   if (!file.read) return names;
   const InputPieces decoded = file.read({});
-  const InputPieces encoded = file.read({.sifted_as = [&](const std::string& name) {
+  const InputPieces encoded = file.read({.hash_as = [&](const std::string& name) {
     return StoredType(arrow::Schema(file.columns).GetFieldByName(name)->type());
   }});
   while (const auto piece = decoded()) {

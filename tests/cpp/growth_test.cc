@@ -10,7 +10,7 @@
 #include "load/spread.h"
 #include "maintenance/maintenance.h"
 #include "publish/publish.h"
-#include "table/ledger.h"
+#include "table/log/ledger.h"
 
 namespace zipchain::test {
 namespace {

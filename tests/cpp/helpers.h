@@ -8,7 +8,7 @@
 #include "cpp/memory_storage.h"
 #include "output/row_stream.h"
 #include "table/commands.h"
-#include "table/log.h"
+#include "table/log/log.h"
 #include "table/past_commits.h"
 
 namespace zipchain::test {

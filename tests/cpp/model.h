@@ -32,7 +32,7 @@ struct ModelLoad {
 
   int role = 0;                 // 0 plain, 1 of a part, 2 a batch, 3 an amendment
   std::string name;             // a part's is its value of v
-  Instant earliest = kForever;  // at which it spoke when it was loaded
+  Instant earliest = kOpenEnd;  // at which it spoke when it was loaded
   bool rewritten = false;       // by an erase or an alter
 
   auto rank() const { return std::tie(date, role, name); }
@@ -53,7 +53,7 @@ struct ModelVersion {
   int key = 0;
   int value = 0;
   Instant start = 0;
-  Instant end = kForever;
+  Instant end = kOpenEnd;
 
   bool Holds(Instant instant) const { return start <= instant && instant < end; }
 };
@@ -67,13 +67,13 @@ struct Model {
   RoleOfW w = RoleOfW::kCompared;
   std::vector<ModelLoad> loads;    // by date, and then in the order of that date's loads
   std::map<int, Instant> blocked;  // the erased keys, and until when
-  Instant expired_before = kDawn;
-  Instant newest_ever = kDawn;  // the last instant of the newest date that it has had
+  Instant expired_before = kMinInstant;
+  Instant newest_ever = kMinInstant;  // the last instant of the newest date that it has had
 
   bool IsFrozen(const ModelLoad& load) const { return load.earliest < expired_before + unit; }
 
   // As the table takes it.
-  ModelLoad Screened(ModelLoad load) const {
+  ModelLoad Filtered(ModelLoad load) const {
     const auto is_blocked = [&](const auto& entry) {
       const auto [key, instant] = entry.first;
       return blocked.contains(key) && std::min(instant, load.date) <= blocked.at(key);
@@ -90,7 +90,7 @@ struct Model {
   // Unless it `compares`, a load that is there already is not known again.
   Outcome Apply(ModelLoad load, Rerun rerun, bool compares = true) {
     load.rewritten = false;
-    load.earliest = load.snapshot ? load.date + unit - 1 : kForever;
+    load.earliest = load.snapshot ? load.date + unit - 1 : kOpenEnd;
     for (const auto& [place, value] : load.said)
       load.earliest = std::min(load.earliest, place.second);
     if (rerun == Rerun::kAmend) load.role = 3;
@@ -107,11 +107,11 @@ struct Model {
       if (compares && !own.empty() && !own.back().is_named() && load.Equals(own.back()))
         return Outcome::kNothing;
     } else if (rerun == Rerun::kRefuse) {
-      const auto is_twin = [&](const ModelLoad& other) {
+      const auto is_rerun_candidate = [&](const ModelLoad& other) {
         return load.Repeats(other) &&
                (load.is_named() ? other.rank() == load.rank() : !other.is_named());
       };
-      if ((compares || old != own.end()) && std::ranges::any_of(own, is_twin))
+      if ((compares || old != own.end()) && std::ranges::any_of(own, is_rerun_candidate))
         return Outcome::kNothing;
       if (old != own.end()) return Outcome::kRefused;
     } else if (old != own.end()) {
@@ -149,7 +149,7 @@ struct Model {
   // Takes every load again, after `w` has changed.
   void Rewrite() {
     for (ModelLoad& load : loads) {
-      load = Screened(load);
+      load = Filtered(load);
       load.rewritten = true;
     }
   }
@@ -159,8 +159,8 @@ struct Model {
   }
 
   void Erase(int key, bool forever) {
-    Instant& until = blocked.try_emplace(key, kDawn).first->second;
-    until = std::max(until, forever ? kForever : newest_ever);
+    Instant& until = blocked.try_emplace(key, kMinInstant).first->second;
+    until = std::max(until, forever ? kOpenEnd : newest_ever);
     TakeOut(key);
   }
 

@@ -7,7 +7,7 @@
 #include "publish/publish.h"
 #include "publish/record.h"
 #include "table/changes.h"
-#include "table/scan.h"
+#include "table/rows/scan.h"
 #include "trial.h"
 
 namespace zipchain::test {
@@ -26,7 +26,7 @@ class Questions : public Trial {
     const Lines lines = shows_notes_ ? Noted(versions) : Shown(versions);
     const IcebergView view = ReadIceberg(folder->files(), shows_notes_ ? NotedNames() : Names());
     EXPECT_THAT(view.rows, testing::UnorderedElementsAreArray(
-                               options.current ? Holding(versions, lines, kForever - 1) : lines));
+                               options.current ? Holding(versions, lines, kOpenEnd - 1) : lines));
     EXPECT_THAT(view.unused, testing::IsEmpty());
   }
 
@@ -65,17 +65,18 @@ class Questions : public Trial {
   // The changes since any commit lead from its versions to today's.
   void AskChanges() {
     const auto versions_at = [&](const TableState& state) {
-      std::set<Span> versions;
+      std::set<RowInterval> versions;
       Pipeline batches(table_.context, Scan(table_, state, {}));
       while (const auto batch = batches.Next()) {
-        for (const Span& span : *batch ? SpansOf(**batch) : std::vector<Span>())
-          versions.insert(span);
+        for (const RowInterval& interval :
+             *batch ? IntervalsOf(**batch) : std::vector<RowInterval>())
+          versions.insert(interval);
       }
       return versions;
     };
     const TableState now = ReadNewest(*table_.storage);
     const int64_t from = horizon_ + Below(static_cast<int>(now.commit() - horizon_) + 1);
-    std::set<Span> versions = versions_at(ReadEntry(*table_.storage, from));
+    std::set<RowInterval> versions = versions_at(ReadEntry(*table_.storage, from));
     EXPECT_TRUE(ForEachChange(table_, from, now, [&](std::span<const VersionChange> changes) {
       for (const VersionChange& change : changes) {
         EXPECT_EQ(versions.erase(change.before), change.before.empty() ? 0 : 1);
@@ -95,7 +96,7 @@ class Questions : public Trial {
     const int key = Below(keys_);
     EXPECT_EQ(Stored({.as_of = FormatTime(time)}),
               where([&](const auto& v) { return v.Holds(time); }));
-    EXPECT_EQ(Stored({.current = true}), where([](const auto& v) { return v.end == kForever; }));
+    EXPECT_EQ(Stored({.current = true}), where([](const auto& v) { return v.end == kOpenEnd; }));
     EXPECT_EQ(Stored({.key_values = {Cat(key)}}),
               where([&](const auto& v) { return v.key == key; }));
 
@@ -135,7 +136,7 @@ class Questions : public Trial {
       const bool is_followed = i + 1 < versions.size() && versions[i + 1].key == own.key &&
                                versions[i + 1].start == own.end;
       const char* reason = is_followed ? "changed" : "deleted";
-      lines[i] += Cat(",", number, ",", own.end == kForever ? "" : reason);
+      lines[i] += Cat(",", number, ",", own.end == kOpenEnd ? "" : reason);
     }
     return lines;
   }
@@ -180,7 +181,7 @@ class Questions : public Trial {
               Holding(merged, Noted(merged), time));
 
     const std::vector<ModelVersion> versions = model_.History();
-    if (versions.empty() || model_.expired_before != kDawn) return;
+    if (versions.empty() || model_.expired_before != kMinInstant) return;
     const Lines fact = {"id,when", Cat(versions[0].key, ",1999-01-01")};
     EXPECT_EQ(
         LinesOf(table_.context,

@@ -2,8 +2,8 @@
 #include <gmock/gmock.h>
 
 #include "cpp/helpers.h"
+#include "import/import.h"
 #include "load/apply.h"
-#include "load/import/import.h"
 #include "maintenance/maintenance.h"
 
 namespace zipchain::test {

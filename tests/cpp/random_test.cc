@@ -7,12 +7,12 @@
 #include "cpp/iceberg_reader.h"
 #include "cpp/model.h"
 #include "cpp/seeds.h"
+#include "import/import.h"
 #include "load/apply.h"
-#include "load/import/import.h"
 #include "maintenance/alteration.h"
 #include "maintenance/maintenance.h"
 #include "questions.h"
-#include "table/scan.h"
+#include "table/rows/scan.h"
 #include "values/render.h"
 
 namespace zipchain::test {
@@ -161,7 +161,7 @@ class Sequence : public Questions {
                          : ":int");
     };
     // What expire has forgotten, alter cannot take into account.
-    const bool is_whole = model_.expired_before == kDawn;
+    const bool is_whole = model_.expired_before == kMinInstant;
     const int choice = Below(6);
     AlterOptions options;
     RoleOfW w = model_.w;
@@ -306,7 +306,7 @@ class Sequence : public Questions {
                         .parts_present = load.role == 1 && Below(2) == 0,
                         .batch = load.role == 2 ? load.name : ""};
     for (ModelLoad& each : loads) {
-      each = model_.Screened(each);
+      each = model_.Filtered(each);
       if (each.role == 1 && !options.parts_present) options.parts.push_back(each.name);
     }
     std::erase_if(
@@ -351,7 +351,7 @@ class Sequence : public Questions {
     };
     for (const ModelVersion& version : versions) {
       say(version.key, version.start, version.value);
-      if (!snapshots && version.end != kForever) say(version.key, version.end, std::nullopt);
+      if (!snapshots && version.end != kOpenEnd) say(version.key, version.end, std::nullopt);
       for (Instant day = version.start; snapshots && day <= last && day < version.end; day += kDay)
         say(version.key, day, version.value);
     }

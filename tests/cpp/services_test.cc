@@ -7,16 +7,16 @@
 
 #include "cpp/helpers.h"
 #include "hashing/hashing.h"
+#include "import/import.h"
 #include "load/apply.h"
-#include "load/import/import.h"
 #include "maintenance/maintenance.h"
 #include "table/changes.h"
-#include "table/ledger.h"
+#include "table/log/ledger.h"
 #include "table/rewrite.h"
-#include "table/rows_by_id.h"
-#include "table/scan.h"
-#include "table/span_reader.h"
-#include "table/span_writer.h"
+#include "table/rows/rows_by_id.h"
+#include "table/rows/rows_file_reader.h"
+#include "table/rows/rows_file_writer.h"
+#include "table/rows/scan.h"
 #include "values/convert.h"
 
 namespace zipchain::test {
@@ -55,25 +55,25 @@ TEST(RowsById, PicksFromPagesWhatAWholeReadGives) {
       values.push_back(ColumnToPick(columns.back().type, distinct, random));
     }
   }
-  std::vector<Span> spans;
+  std::vector<RowInterval> intervals;
   for (RowId row = 0; row < values[0]->length(); ++row)
-    spans.push_back({2 * row, row % 3, kForever});
+    intervals.push_back({2 * row, row % 3, kOpenEnd});
   const auto storage = std::make_shared<MemoryStorage>();
   StagedFiles staging(storage, 1);
-  SpanWriter writer(Context({.threads = 1}), staging, columns);
-  writer.Add(WithSpans(columns, values, spans));
-  const std::vector<SpanFile> files = writer.Finish();
+  RowsFileWriter writer(Context({.threads = 1}), staging, columns);
+  writer.Add(WithIntervals(columns, values, intervals));
+  const std::vector<RowsFile> files = writer.Finish();
 
   for (const int gap : {3, 200, 30'000}) {
     std::vector<int32_t> places;
     std::vector<RowId> rows;
-    for (auto place = static_cast<int32_t>(random() % gap); place < std::ssize(spans);
+    for (auto place = static_cast<int32_t>(random() % gap); place < std::ssize(intervals);
          place += 1 + static_cast<int32_t>(random() % gap)) {
       places.push_back(place);
-      Append(rows, std::array{spans[place].row, spans[place].row + 1});
+      Append(rows, std::array{intervals[place].row, intervals[place].row + 1});
     }
     const Batch found = Decode(RowsById(storage, files, columns, rows)()());
-    const Batch expected = Take(WithSpans(columns, values, spans), places);
+    const Batch expected = Take(WithIntervals(columns, values, intervals), places);
     for (int i = 0; i < expected->num_columns(); ++i)
       EXPECT_TRUE(found->column(i)->Equals(expected->column(i)))
           << expected->schema()->field(i)->ToString() << " " << gap;
@@ -113,8 +113,8 @@ TEST_F(Services, ARewriteLeavesOutKeysAlsoOfLoadsThatLandMeanwhile) {
 TEST_F(Services, ARewriteMapsRowsAlsoOfLoadsThatLandMeanwhile) {
   RewriteBeside([&] { Alter(table, {.remove = {"note"}}); }, {"id,v,note", "1,late,x"});
   EXPECT_EQ(History(table).size(), 11);
-  for (const SpanFile& file : ReadLedger(*storage, ReadNewest(*storage)).rows)
-    EXPECT_EQ(SpanReader(*storage, file).StoredColumns().size(), 2);
+  for (const RowsFile& file : ReadLedger(*storage, ReadNewest(*storage)).rows)
+    EXPECT_EQ(RowsFileReader(*storage, file).StoredColumns().size(), 2);
 }
 
 TEST_F(Services, ARewriteKeepsTheFilesThatHaveNothingToLose) {
@@ -152,7 +152,7 @@ TEST(Compaction, PartsTheVersionsOfALargeImportedFile) {
     Append(rows, Lines{Cat(key, ",a,2022-01-01,2022-01-01"), Cat(key, ",b,2022-01-02,9999-12-31")});
   Import(table, InputOf(rows), {});
   Compact(table);
-  for (const SpanFile& file : ReadLedger(*table.storage, ReadNewest(*table.storage)).rows)
+  for (const RowsFile& file : ReadLedger(*table.storage, ReadNewest(*table.storage)).rows)
     EXPECT_EQ(file.ends.least, file.ends.most);
 }
 

@@ -21,15 +21,15 @@ TEST(RecordSorter, GivesEachRecordOnceWhateverItsMemoryAndTheSpreadOfPlaces) {
   std::mt19937_64 random(1);
   for (const int64_t bytes : {1, 2000, 1 << 20}) {
     for (const uint64_t spread : {uint64_t{1}, uint64_t{40}, uint64_t{INT64_MAX}}) {
-      RecordSorter<Span> sorter(context, bytes);
-      std::vector<Span> given(300);
-      for (Span& span : given)
-        span = {static_cast<RowId>(random() % spread), static_cast<Instant>(random()), -1};
+      RecordSorter<RowInterval> sorter(context, bytes);
+      std::vector<RowInterval> given(300);
+      for (RowInterval& interval : given)
+        interval = {static_cast<RowId>(random() % spread), static_cast<Instant>(random()), -1};
       sorter.Add(0, given);
       sorter.Seal();
-      std::vector<Span> taken;
-      for (const PlaceRange range : sorter.Ranges(8)) Append(taken, sorter.Slice(range));
-      EXPECT_TRUE(std::ranges::is_sorted(taken, {}, &Span::row));
+      std::vector<RowInterval> taken;
+      for (const SortKeyRange range : sorter.Ranges(8)) Append(taken, sorter.Slice(range));
+      EXPECT_TRUE(std::ranges::is_sorted(taken, {}, &RowInterval::row));
       std::ranges::sort(taken);
       std::ranges::sort(given);
       EXPECT_EQ(taken, given);
@@ -106,7 +106,7 @@ TEST(Segment, GivesExactlyTheRecordsOfARange) {
     const Segment<uint64_t> segment(records);
     std::ranges::sort(records);
     for (int i = 0; i < 10; ++i) {
-      PlaceRange range;
+      SortKeyRange range;
       range.Include(place());
       range.Include(records[random() % records.size()]);
       std::vector<uint64_t> given;

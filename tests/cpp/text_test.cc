@@ -3,16 +3,16 @@
 
 #include "base/error.h"
 #include "cpp/random_arrays.h"
-#include "input/text/marks.h"
+#include "input/text/delimiter_scanner.h"
 #include "input/text/records.h"
 #include "values/convert.h"
 
 namespace zipchain::test {
 namespace {
 
-TEST(Marks, EveryInstructionSetFindsEachMark) {
+TEST(Marks, EveryInstructionSetFindsEachDelimiter) {
   Random random(1);
-  const MarkSet set = {',', '\0', '\xe4', '\n'};
+  const DelimiterSet set = {',', '\0', '\xe4', '\n'};
   for (size_t size = 0; size < 400; ++size) {
     std::vector<char> text(size);
     std::vector<uint64_t> expected((size + 63) / 64);
@@ -20,7 +20,7 @@ TEST(Marks, EveryInstructionSetFindsEachMark) {
       text[i] = static_cast<char>(set.at(random() % 4) ^ (random() % 2 << (random() % 8)));
       if (std::ranges::count(set, text[i]) > 0) expected[i / 64] |= uint64_t{1} << (i % 64);
     }
-    for (const MarkFinder find : MarkFinders()) {
+    for (const DelimiterFinder find : DelimiterFinders()) {
       std::vector<uint64_t> words(expected.size(), 1);
       find({text.data(), size}, set, words.data());
       ASSERT_EQ(words, expected) << size;
@@ -44,7 +44,7 @@ std::string RecordsOf(std::string_view text, const TextDialect& dialect, size_t 
 }
 
 // Within 64 bytes of a text's end, records are cut byte by byte.
-TEST(Records, AreTheSameWhetherTheyAreCutByMarksOrByBytes) {
+TEST(Records, AreTheSameWhetherTheyAreCutByDelimitersOrByBytes) {
   const std::array<std::string_view, 12> words = {"a",  "bc", ",",  ",",   "\n",    "\r\n",
                                                   "\r", "\"", "\\", "\\N", "\"x\"", "N"};
   for (int seed = 0; seed < 20'000; ++seed) {

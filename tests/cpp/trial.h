@@ -80,7 +80,7 @@ class Trial {
     Lines lines;
     for (const ModelVersion& version : versions) {
       lines.push_back(Cat(version.key, ",", Spell(version.value), ",", Format(version.start), ",",
-                          version.end == kForever ? "" : Format(version.end)));
+                          version.end == kOpenEnd ? "" : Format(version.end)));
     }
     return lines;
   }

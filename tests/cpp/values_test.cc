@@ -4,6 +4,7 @@
 #include "cpp/helpers.h"
 #include "values/convert.h"
 #include "values/sort_key.h"
+#include "values/time_text.h"
 
 namespace zipchain::test {
 namespace {

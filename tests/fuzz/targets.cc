@@ -19,9 +19,10 @@
 #include "encoded/parquet_column.h"
 #include "hashing/hashing.h"
 #include "input/feeds/feed.h"
-#include "table/run.h"
+#include "table/index/run.h"
 #include "values/convert.h"
 #include "values/date_pattern.h"
+#include "values/time_text.h"
 
 namespace zipchain::test {
 namespace {
@@ -46,7 +47,7 @@ void LogEntry(const std::string& rest) {
 
 std::string ExampleEntry() {
   TableState state{.definition = TableDefinition::From({.key = {"id"}}, 1),
-                   .recent = {{Load()}, {SpanFile()}},
+                   .recent = {{Load()}, {RowsFile()}},
                    .runs = {{RunFile()}}};
   state.definition.AddColumn(1, "id", ParseType("array<int>"), 0);
   return EncodeState(state).substr(kEnvelopeBytes);
@@ -55,7 +56,7 @@ std::string ExampleEntry() {
 // The first bytes choose the layout, and the rest is sealed as the records and their fences.
 void IndexRun(const std::string& bytes) {
   const auto byte = [&](size_t i) { return static_cast<uint8_t>(bytes.at(i)); };
-  RunFile file{.hashes = kAllPlaces,
+  RunFile file{.hashes = kFullRange,
                .loads = {0, byte(0)},
                .instants = {0, (int64_t{1} << (byte(1) % 63)) - 1},
                .rows = {1, byte(2)}};
@@ -70,8 +71,8 @@ void IndexRun(const std::string& bytes) {
   static_cast<FileRef&>(file) = out.Finish();
   const RunReader reader(OneThread(), storage, {{file}});
   std::vector<Statement> statements;
-  reader.Scan(kAllPlaces, statements);
-  SortByPlace(statements);
+  reader.Scan(kFullRange, statements);
+  RadixSort(statements);
   std::vector<uint64_t> hashes(statements.size());
   std::ranges::transform(statements, hashes.begin(), &Statement::hash_high);
   reader.Probe(hashes, statements);
@@ -125,8 +126,8 @@ void TextFile(const Input& input, const std::string& bytes) {
                                ? OpenJsonInput(OneThread(), file, input, feed, room)
                                : OpenDelimitedInput(OneThread(), file, input, expected);
   if (opened.columns.empty()) Refuse("no rows");
-  const InputPieces pieces = opened.read(
-      {.sifted_as = bytes.size() % 3 == 0 ? expected.type_of : ColumnChoice().sifted_as});
+  const InputPieces pieces =
+      opened.read({.hash_as = bytes.size() % 3 == 0 ? expected.type_of : ColumnChoice().hash_as});
   while (const auto piece = pieces()) {
     const DecodedRows rows = piece->next();
     Require(std::ssize(rows.lines) <= piece->most_rows);

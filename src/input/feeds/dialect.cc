@@ -1,6 +1,7 @@
 #include "input/feeds/dialect.h"
 
 #include "base/text.h"
+#include "values/time_text.h"
 
 namespace zipchain {
 

@@ -5,6 +5,7 @@
 #include <arrow/util/utf8.h>
 
 #include "base/text.h"
+#include "values/time_text.h"
 
 namespace zipchain {
 

@@ -36,7 +36,7 @@ Projection::Projection(const InputFile& file, std::string_view format, const Col
     const std::string& name = file.columns[field]->name();
     const bool is_the_only = fields_.empty() && field + 1 == std::ssize(file.columns);
     if (!choice.needed(name) && !is_the_only) continue;
-    const Type stored = is_the_only ? nullptr : choice.sifted_as(name);
+    const Type stored = is_the_only ? nullptr : choice.hash_as(name);
     if (const Type own = stored ? encoded.type_of(field) : nullptr;
         own && HashesAlike(*own, *stored)) {
       undecoded_.columns.emplace_back(

@@ -32,7 +32,7 @@ PartitionColumns::PartitionColumns(const Input& input, const TableHints& hints,
 std::vector<PartitionFolder> PartitionColumns::AddTo(InputFile& file) const {
   if (!file.read || file.columns.empty()) return {};
   for (const PartitionFolder& folder : named_) {
-    if (!file.places.Add(folder.name, file.columns.size())) continue;
+    if (!file.indices.Add(folder.name, file.columns.size())) continue;
     file.columns.push_back(arrow::field(folder.name, arrow::utf8()));
     MapRows(file, [folder](const Batch& rows) {
       const std::vector<int32_t> picks(rows->num_rows(),
@@ -43,7 +43,7 @@ std::vector<PartitionFolder> PartitionColumns::AddTo(InputFile& file) const {
   }
   std::vector<PartitionFolder> passed = others_;
   std::erase_if(passed,
-                [&](const PartitionFolder& folder) { return file.places.Has(folder.name); });
+                [&](const PartitionFolder& folder) { return file.indices.Has(folder.name); });
   return passed;
 }
 

@@ -20,7 +20,7 @@ namespace {
 constexpr size_t kHeadBytes = size_t{1} << 20;
 
 // For each field of a row, the type as which it is hashed in place, or null if it is decoded.
-struct Sifting {
+struct HashingPlan {
   std::vector<Type> types;
   TextConventions reading;
 };
@@ -59,30 +59,30 @@ class BlockParser {
     return records.consumed();
   }
 
-  Sifting SiftingOf(const ColumnChoice& choice, const TextConventions& reading) const {
-    Sifting sifting{.reading = reading};
+  HashingPlan HashingPlanOf(const ColumnChoice& choice, const TextConventions& reading) const {
+    HashingPlan hashing{.reading = reading};
     std::optional<size_t> last;
     bool decodes_one = false;
     for (const std::string& name : header_.names) {
-      const Type type = name.empty() ? nullptr : choice.sifted_as(std::string(Trim(name)));
-      if (!name.empty()) last = sifting.types.size();
-      sifting.types.push_back(type && TextCells::CanHashAs(*type) ? type : nullptr);
-      decodes_one = decodes_one || (!name.empty() && !sifting.types.back());
+      const Type type = name.empty() ? nullptr : choice.hash_as(std::string(Trim(name)));
+      if (!name.empty()) last = hashing.types.size();
+      hashing.types.push_back(type && TextCells::CanHashAs(*type) ? type : nullptr);
+      decodes_one = decodes_one || (!name.empty() && !hashing.types.back());
     }
-    if (!decodes_one && last) sifting.types[*last] = nullptr;
-    return sifting;
+    if (!decodes_one && last) hashing.types[*last] = nullptr;
+    return hashing;
   }
 
   // Short rows are filled up, so a block may make several batches.
   DecodedRows Parse(RecordCutter& records, const std::shared_ptr<const TextBlock>& block,
-                    int64_t most_rows, const Sifting& sifting) const {
+                    int64_t most_rows, const HashingPlan& hashing) const {
     if (records.consumed() == block->text.size()) return {};
     const size_t width = header_.names.size();
     std::vector<std::unique_ptr<TextColumn>> texts(width);
     std::vector<std::shared_ptr<TextCells>> cells(width);
     for (size_t i = 0; i < width; ++i) {
-      if (sifting.types[i]) {
-        cells[i] = std::make_shared<TextCells>(block, most_rows, sifting.types[i], sifting.reading);
+      if (hashing.types[i]) {
+        cells[i] = std::make_shared<TextCells>(block, most_rows, hashing.types[i], hashing.reading);
       } else {
         texts[i] = std::make_unique<TextColumn>(block->text, most_rows);
       }
@@ -186,8 +186,8 @@ InputFile OpenDelimitedInput(const Context& context, const FileBytes& file, cons
   const auto parser = std::make_shared<const BlockParser>(file.name, header, input);
   opened.read = [=, skipped = header.bytes, encoding = input.encoding, notation = opened.notation,
                  date_format = input.date_format](const ColumnChoice& choice) -> InputPieces {
-    const auto sifting = std::make_shared<const Sifting>(
-        parser->SiftingOf(choice, {choice.zone, notation, date_format}));
+    const auto hashing = std::make_shared<const HashingPlan>(
+        parser->HashingPlanOf(choice, {choice.zone, notation, date_format}));
     const auto stream = std::make_shared<TextStream>(file, encoding);
     stream->Peek(skipped);
     stream->Skip(skipped);
@@ -198,10 +198,10 @@ InputFile OpenDelimitedInput(const Context& context, const FileBytes& file, cons
       const auto text = std::make_shared<const TextBlock>(std::move(*block));
       return InputPiece{
           text->lines + 1, text->share,
-          [parser, text, sifting,
+          [parser, text, hashing,
            records = RecordCutter(text->text, parser->header().dialect, text->first_line, true),
            most_rows = RowsOfCells(context, std::ssize(parser->header().names))]() mutable {
-            return parser->Parse(records, text, std::min(most_rows, text->lines + 1), *sifting);
+            return parser->Parse(records, text, std::min(most_rows, text->lines + 1), *hashing);
           }};
     };
   };

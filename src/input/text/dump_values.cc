@@ -37,7 +37,7 @@ std::string WithoutLastZeros(std::string_view number) {
 void ApplySourceTypes(InputFile& file, const Input& input, const TableHints& hints) {
   std::map<std::string, std::string (*)(std::string_view)> respelled;
   for (const auto& [name, type] : ParseSourceTypes(input.source_types)) {
-    const auto place = file.places.Find(name);
+    const auto place = file.indices.Find(name);
     if (!place) continue;
     const bool of_mysql = input.format == "mysql";
     file.source_types[name] = type.Stored(!of_mysql);

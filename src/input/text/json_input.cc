@@ -23,14 +23,14 @@ struct JsonColumns {
 
   // Null beyond the limit, of which one more is enough to be refused.
   Seen* Include(std::string_view name, int64_t line) {
-    if (const auto place = places.Find(Trim(name))) return &all[*place];
+    if (const auto place = indices.Find(Trim(name))) return &all[*place];
     if (all.size() > kMaxColumns) return nullptr;
-    places.Add(Trim(name), all.size());
+    indices.Add(Trim(name), all.size());
     return &all.emplace_back(Seen{std::string(Trim(name)), arrow::null(), line});
   }
 
   std::vector<Seen> all;
-  NameIndex places;
+  NameIndex indices;
   std::map<std::string, Type> declared;
 };
 
@@ -171,7 +171,7 @@ class JsonFile {
   std::function<DecodedRows()> Play(const ParsedBlock& parsed) const {
     std::vector<size_t> places;
     for (const JsonColumns::Seen& own : parsed.columns.all) {
-      const auto place = columns_.places.Find(own.name);
+      const auto place = columns_.indices.Find(own.name);
       if (!place) Refuse(file_.name, " changed while it was being read; run the command again");
       places.push_back(*place);
     }

@@ -61,12 +61,12 @@ RecordCutter::RecordCutter(std::string_view text, const TextDialect& dialect, in
     : text_(text),
       dialect_(dialect),
       whole_(whole),
-      marks_(text, {dialect.delimiter[0], '\n', '\r',
-                    dialect.escapes == Escapes::kNone ? '\n' : dialect.escape}),
+      delimiters_(text, {dialect.delimiter[0], '\n', '\r',
+                         dialect.escapes == Escapes::kNone ? '\n' : dialect.escape}),
       next_line_(first_line) {}
 
 // Most records have no escape, and no delimiter or line break within quotes. It cuts those from
-// mark to mark, and leaves any other, and the last of the text, to the general rules.
+// delimiter to delimiter, and leaves any other, and the last of the text, to the general rules.
 bool RecordCutter::NextPlain(std::vector<TextField>& fields) {
   if (dialect_.delimiter.size() > 1 || !dialect_.verbatim.empty()) return false;
   const char* text = text_.data();
@@ -78,15 +78,15 @@ bool RecordCutter::NextPlain(std::vector<TextField>& fields) {
   const size_t known = fields.size();
   size_t count = 0;
   for (size_t word = start / 64; 64 * word + 66 < text_.size() && count <= kMaxColumns; ++word) {
-    uint64_t marks = marks_.Word(word);
-    if (word == consumed_ / 64) marks &= UINT64_MAX << (consumed_ % 64);
+    uint64_t delimiters = delimiters_.Word(word);
+    if (word == consumed_ / 64) delimiters &= UINT64_MAX << (consumed_ % 64);
 
-    for (; marks != 0; marks &= marks - 1) {
-      const size_t end = (64 * word) + std::countr_zero(marks);
-      const char mark = text[end];
+    for (; delimiters != 0; delimiters &= delimiters - 1) {
+      const size_t end = (64 * word) + std::countr_zero(delimiters);
+      const char found = text[end];
       // Hive's and the dumps' NULL is left as it is spelled.
       const bool is_null =
-          has_escape && mark == dialect_.escape && end == start && text[end + 1] == 'N';
+          has_escape && found == dialect_.escape && end == start && text[end + 1] == 'N';
       if (is_null && delimiter != 'N') continue;
       TextField& field = count++ < known ? fields[count - 1] : fields.emplace_back();
       field = {.raw = {text + start, end - start}, .plain = !has_escape};
@@ -95,9 +95,9 @@ bool RecordCutter::NextPlain(std::vector<TextField>& fields) {
         field = {.raw = {text + start + 1, end - start - 2}, .quoted = true, .plain = true};
       }
       start = end + 1;
-      if (mark == delimiter) continue;
-      const bool is_pair = mark == '\r' && text[end + 1] == '\n' && !dialect_.return_is_text;
-      if (mark != '\n' && !is_pair) return false;
+      if (found == delimiter) continue;
+      const bool is_pair = found == '\r' && text[end + 1] == '\n' && !dialect_.return_is_text;
+      if (found != '\n' && !is_pair) return false;
       fields.resize(count);
       consumed_ = start + (is_pair ? 1 : 0);
       line_ = next_line_++;
@@ -108,10 +108,10 @@ bool RecordCutter::NextPlain(std::vector<TextField>& fields) {
 }
 
 size_t RecordCutter::ClosingQuote(size_t opening) const {
-  const std::array<char, 2> marks = {'"', dialect_.escape};
+  const std::array<char, 2> stops = {'"', dialect_.escape};
   const auto find = [&](size_t from) {
     return dialect_.escapes == Escapes::kNone ? text_.find('"', from)
-                                              : text_.find_first_of(marks.data(), from, 2);
+                                              : text_.find_first_of(stops.data(), from, 2);
   };
   size_t at = find(opening + 1);
   while (at != kNone && (text_[at] != '"' || text_.substr(at).starts_with("\"\"")))

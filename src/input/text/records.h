@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "input/text/marks.h"
+#include "input/text/delimiter_scanner.h"
 
 namespace zipchain {
 
@@ -63,7 +63,7 @@ class RecordCutter {
   std::string_view text_;
   TextDialect dialect_;
   bool whole_;
-  MarkScanner marks_;
+  DelimiterScanner delimiters_;
   size_t consumed_ = 0;
   int64_t line_ = 0;
   int64_t next_line_;

@@ -3,10 +3,11 @@
 #include <arrow/array.h>
 
 #include "base/error.h"
+#include "bind/columns.h"
 #include "input/text/records.h"
-#include "load/columns.h"
 #include "query/presenter.h"
 #include "values/render.h"
+#include "values/time_text.h"
 
 namespace zipchain {
 namespace {

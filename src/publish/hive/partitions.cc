@@ -10,9 +10,10 @@
 #include "hashing/hashing.h"
 #include "publish/shape_presenter.h"
 #include "sort/batch_sorter.h"
-#include "table/scan.h"
-#include "table/spans.h"
+#include "table/rows/hidden_columns.h"
+#include "table/rows/scan.h"
 #include "values/sort_key.h"
+#include "values/time_text.h"
 
 namespace zipchain {
 namespace {
@@ -20,23 +21,23 @@ namespace {
 // A flat folder is one partition, which counts as the open one.
 class Partitioner {
  public:
-  Partitioner(const Timeline& timeline, const FolderShape& shape)
-      : timeline_(timeline), shape_(shape), flat_(!shape.partitioned()) {}
+  Partitioner(const TimeModel& time_model, const FolderShape& shape)
+      : time_model_(time_model), shape_(shape), flat_(!shape.partitioned()) {}
 
-  Instant open() const { return timeline_.PartitionDay(kForever); }
-  Instant Of(Instant end) const { return timeline_.PartitionDay(flat_ ? kForever : end); }
+  Instant open() const { return time_model_.PartitionDay(kOpenEnd); }
+  Instant Of(Instant end) const { return time_model_.PartitionDay(flat_ ? kOpenEnd : end); }
   std::string Name(Instant day) const { return flat_ ? "" : shape_.DayName(day); }
 
  private:
-  Timeline timeline_;
+  TimeModel time_model_;
   const FolderShape& shape_;
   bool flat_;
 };
 
 // One thread's files.
-class PartWriter {
+class PartitionFileWriter {
  public:
-  PartWriter(Context context, const FolderShape& shape, HiveFolder& folder)
+  PartitionFileWriter(Context context, const FolderShape& shape, HiveFolder& folder)
       : context_(std::move(context)), shape_(shape), folder_(folder) {}
 
   int64_t rows() const { return rows_; }
@@ -72,19 +73,19 @@ class PartWriter {
 
 }  // namespace
 
-std::string PartitionOf(const Timeline& timeline, const FolderShape& shape, Instant end) {
-  const Partitioner partitioner(timeline, shape);
+std::string PartitionOf(const TimeModel& time_model, const FolderShape& shape, Instant end) {
+  const Partitioner partitioner(time_model, shape);
   return partitioner.Name(partitioner.Of(end));
 }
 
 std::map<std::string, uint64_t> PartitionDigests(const TableHandle& table, const TableState& state,
                                                  const FolderShape& shape,
                                                  const FolderRecord* since) {
-  const Partitioner partitioner(state.timeline(), shape);
+  const Partitioner partitioner(state.time_model(), shape);
   std::vector<std::map<Instant, uint64_t>> gains(table.context.threads());
-  const auto count = [&](int worker, const Span& span, int sign) {
-    if (!span.empty() && shape.Shows(span.end))
-      gains[worker][partitioner.Of(span.end)] += sign * DigestOf(span);
+  const auto count = [&](int worker, const RowInterval& interval, int sign) {
+    if (!interval.empty() && shape.Shows(interval.end))
+      gains[worker][partitioner.Of(interval.end)] += sign * DigestOf(interval);
   };
   const auto follow = [&](std::span<const VersionChange> changes) {
     for (const VersionChange& change : changes) {
@@ -98,7 +99,8 @@ std::map<std::string, uint64_t> PartitionDigests(const TableHandle& table, const
   } else {
     ForEachBatch(table.context, Scan(table, state, {}, "finding what changed"),
                  [&](int worker, const Batch& versions) {
-                   for (const Span& span : SpansOf(*versions)) count(worker, span, 1);
+                   for (const RowInterval& interval : IntervalsOf(*versions))
+                     count(worker, interval, 1);
                  });
   }
   for (const auto& part : gains) {
@@ -114,43 +116,44 @@ int64_t WritePartitions(const TableHandle& table, const TableState& state, const
   const bool is_wide = WriterBytes(*shape.schema(), shape.format) * table.context.threads() >
                        table.context.memory().output_columns();
   const Context context = is_wide ? table.context.OnOneThread() : table.context;
-  const Partitioner partitioner(state.timeline(), shape);
+  const Partitioner partitioner(state.time_model(), shape);
   const ShapePresenter publisher(table, state, shape);
   const auto path = [&](Instant day) { return shape.FolderOf(partitioner.Name(day)); };
   std::set<Instant> wanted;
   for (const std::string& day : days)
     wanted.insert(ParseTime(day).value_or(WrittenTime{partitioner.open()}).instant);
 
-  std::vector<PartWriter> writers;
+  std::vector<PartitionFileWriter> writers;
   writers.reserve(context.threads());
   for (int i = 0; i < context.threads(); ++i) writers.emplace_back(context.Alone(), shape, folder);
   BatchSorter closed(context);
   const ScanSelection selection{.columns = publisher.columns(),
                                 .period = shape.current ? Period::Present() : Period(),
-                                .keep = KeepIf([&](const Span& span) {
-                                  return shape.Shows(span.end) &&
-                                         wanted.contains(partitioner.Of(span.end));
+                                .keep = KeepIf([&](const RowInterval& interval) {
+                                  return shape.Shows(interval.end) &&
+                                         wanted.contains(partitioner.Of(interval.end));
                                 })};
   ForEachBatch(
       context, Scan(table, state, selection, "publishing"), [&](int worker, const Batch& versions) {
-        const std::vector<int64_t> ends = ToNumbers(*ColumnOf(*versions, SpanPart::kEnd));
+        const std::vector<int64_t> ends = ToNumbers(*ColumnOf(*versions, HiddenColumn::kEnd));
         std::vector<int32_t> open;
         std::vector<int32_t> others;
         for (int32_t i = 0; i < std::ssize(ends); ++i)
           (partitioner.Of(ends[i]) == partitioner.open() ? open : others).push_back(i);
         if (!open.empty())
           writers[worker].Add(path(partitioner.open()), publisher.Show(*Take(versions, open)));
-        closed.Add(versions, others, SortKeys({Take(ColumnOf(*versions, SpanPart::kEnd), others)}));
+        closed.Add(versions, others,
+                   SortKeys({Take(ColumnOf(*versions, HiddenColumn::kEnd), others)}));
       });
   // Engines expect a file even where nothing is open.
-  const bool wrote =
-      std::ranges::any_of(writers, [](const PartWriter& writer) { return writer.rows() > 0; });
+  const bool wrote = std::ranges::any_of(
+      writers, [](const PartitionFileWriter& writer) { return writer.rows() > 0; });
   if (!wrote && wanted.contains(partitioner.open()))
     writers[0].Add(path(partitioner.open()), nullptr);
 
   // Each thread meets the days in order, so a partition has a file for each thread at most.
   ForEachBatch(context, Then(closed.Finish(), WithoutKeys), [&](int worker, const Batch& versions) {
-    const std::vector<int64_t> ends = ToNumbers(*ColumnOf(*versions, SpanPart::kEnd));
+    const std::vector<int64_t> ends = ToNumbers(*ColumnOf(*versions, HiddenColumn::kEnd));
     const Batch rows = publisher.Show(*versions);
     for (int64_t first = 0, end = 0; first < std::ssize(ends); first = end) {
       while (end < std::ssize(ends) && partitioner.Of(ends[end]) == partitioner.Of(ends[first]))
@@ -159,7 +162,7 @@ int64_t WritePartitions(const TableHandle& table, const TableState& state, const
     }
   });
   int64_t rows = 0;
-  for (PartWriter& writer : writers) {
+  for (PartitionFileWriter& writer : writers) {
     writer.Close();
     rows += writer.rows();
   }

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "publish/hive/folder.h"
-#include "table/log.h"
+#include "table/log/log.h"
 
 namespace zipchain {
 
 // The name of the one that holds a version with this end.
-std::string PartitionOf(const Timeline& timeline, const FolderShape& shape, Instant end);
+std::string PartitionOf(const TimeModel& time_model, const FolderShape& shape, Instant end);
 
 // Of each partition that the table has, a digest of its versions. It follows from those in `since`
 // and the changes after that, or else from a scan. Reads no values.

@@ -40,7 +40,7 @@ class HivePublication {
     if (!follows_) old_.shape = old_.shape.ByNames();
     next_ = {.table = IdentityOf(state_.definition),
              .commit = CommitId::Of(state_),
-             .forgot = LastForgetting(*table_.storage, state_),
+             .forgot = LastErasure(*table_.storage, state_),
              .shape = ShapeFor(state_.definition, options_,
                                is_known() ? std::optional(old_.shape) : std::nullopt),
              .retired = old_.retired,
@@ -102,9 +102,9 @@ class HivePublication {
   // The partitions in which --with has other values now, or nothing if all must be written again.
   std::optional<std::set<std::string>> Renumbered() const {
     std::set<std::string> days;
-    const auto note = [&](std::span<const Span> versions) {
-      for (const Span& version : versions)
-        days.insert(PartitionOf(state_.timeline(), next_.shape, version.end));
+    const auto note = [&](std::span<const RowInterval> versions) {
+      for (const RowInterval& version : versions)
+        days.insert(PartitionOf(state_.time_model(), next_.shape, version.end));
     };
     const bool keeps_files =
         follows_ && old_.commit.number >= state_.reshaped && Extends(next_.shape, old_.shape) &&
@@ -170,7 +170,7 @@ class HivePublication {
     std::vector<std::string> partitions;
     for (const std::string& day : dirty_) partitions.push_back(FolderOf(day));
     folder_.BeginStaging(partitions,
-                         FolderOf(PartitionOf(state_.timeline(), next_.shape, kForever)));
+                         FolderOf(PartitionOf(state_.time_model(), next_.shape, kOpenEnd)));
     result_.rows = WritePartitions(table_, state_, next_.shape, dirty_, folder_);
     for (const std::string& day : dirty_)
       next_.partitions[day].files = folder_.FinishStaging(FolderOf(day));

@@ -44,7 +44,7 @@ class FolderCatalog final : public Catalog {
     const int64_t version = VersionIn(base.file);
     // The name after a very old version is free again, so its creation alone would prove nothing.
     bool is_newest = false;
-    BeforeAttempt([&] { is_newest = NewestVersion() == version; });
+    SafeToRetry([&] { is_newest = NewestVersion() == version; });
     Json next = Applied(base, change);
     next["properties"][kVersionProperty] = Cat(version + 1);
     return is_newest && files_.CreateIfAbsent(NameOf(version + 1), next.dump());

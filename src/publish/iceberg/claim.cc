@@ -4,6 +4,7 @@
 #include "publish/iceberg/schema.h"
 #include "query/presenter.h"
 #include "storage/lease.h"
+#include "values/time_text.h"
 
 namespace zipchain::iceberg {
 namespace {
@@ -195,7 +196,7 @@ bool FolderClaim::Save(const TableState& state) {
   const FolderShape shape = WithIcebergTypes(
       ShapeFor(state.definition, options_, KnownShape(record_, *table_.storage, state)));
   record_.table = IdentityOf(state.definition);
-  record_.forgot = LastForgetting(*table_.storage, state);
+  record_.forgot = LastErasure(*table_.storage, state);
   record_.shape = shape;
   record_.adopting = false;
   if (EncodeRecord(record_) == stored_ && Descends(*table_.storage, state, record_.commit))

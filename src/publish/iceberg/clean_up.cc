@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "publish/iceberg/ownership.h"
 #include "publish/publish.h"
+#include "values/time_text.h"
 
 namespace zipchain::iceberg {
 namespace {

@@ -9,8 +9,8 @@
 #include "publish/iceberg/metrics.h"
 #include "publish/iceberg/positions.h"
 #include "sort/batch_sorter.h"
-#include "table/span_writer.h"
-#include "table/spans.h"
+#include "table/rows/hidden_columns.h"
+#include "table/rows/rows_file_writer.h"
 #include "values/sort_key.h"
 
 namespace zipchain::iceberg {
@@ -18,7 +18,7 @@ namespace {
 
 struct ShownVersions {
   Batch rows;  // or null
-  std::vector<Span> spans;
+  std::vector<RowInterval> intervals;
 };
 
 class DataWriter {
@@ -51,10 +51,11 @@ class DataWriter {
                                     files_.back().metrics = MetricsOf(footer);
                                   });
     }
-    std::vector<int64_t> positions(versions.spans.size());
+    std::vector<int64_t> positions(versions.intervals.size());
     std::iota(positions.begin(), positions.end(), files_.back().rows);
-    positions_.Add(WithSpans(PositionColumns(), {FromNumbers(std::move(positions), arrow::int64())},
-                             versions.spans));
+    positions_.Add(WithIntervals(PositionColumns(),
+                                 {FromNumbers(std::move(positions), arrow::int64())},
+                                 versions.intervals));
     writer_->Add(versions.rows);
     files_.back().rows += versions.rows->num_rows();
     if (files_.back().rows >= draft_.context.tuning().published_rows ||
@@ -72,7 +73,7 @@ class DataWriter {
 
   Draft& draft_;
   Schema schema_;
-  SpanWriter positions_;
+  RowsFileWriter positions_;
   OutputBytes out_;
   std::unique_ptr<FileWriter> writer_;
   std::vector<DataFile> files_;
@@ -83,17 +84,17 @@ class DataWriter {
 std::vector<DataFile> WriteDataFiles(Draft& draft, const ShapePresenter& presenter,
                                      const Schema& schema, const Tasks<Batch>& versions) {
   const auto show = [&](const Batch& batch) {
-    return ShownVersions{presenter.Show(*batch), SpansOf(*batch)};
+    return ShownVersions{presenter.Show(*batch), IntervalsOf(*batch)};
   };
   BatchSorter closed(draft.context);
   DataWriter writer(draft, schema);
   writer.Write(true, Then(versions, [&](const Batch& batch) {
                  if (!batch) return ShownVersions();
-                 const Array& ends = ColumnOf(*batch, SpanPart::kEnd);
+                 const Array& ends = ColumnOf(*batch, HiddenColumn::kEnd);
                  std::vector<int32_t> open;
                  std::vector<int32_t> others;
                  for (int32_t i = 0; const Instant end : ToNumbers(*ends))
-                   (end == kForever ? open : others).push_back(i++);
+                   (end == kOpenEnd ? open : others).push_back(i++);
                  closed.Add(batch, others, SortKeys({Take(ends, others)}));
                  return open.empty() ? ShownVersions() : show(Take(batch, open));
                }));

@@ -5,8 +5,8 @@
 
 #include <set>
 
+#include "base/fields.h"
 #include "publish/iceberg/snapshot_record.h"
-#include "table/json_fields.h"
 
 namespace zipchain::iceberg {
 

@@ -4,36 +4,37 @@
 
 #include "base/check.h"
 #include "base/parallel.h"
-#include "table/rows_by_id.h"
-#include "table/scan.h"
-#include "table/spans.h"
+#include "table/rows/hidden_columns.h"
+#include "table/rows/rows_by_id.h"
+#include "table/rows/scan.h"
 
 namespace zipchain::iceberg {
 namespace {
 
-// Calls visit(span, position) for each version that the tasks give.
+// Calls visit(interval, position) for each version that the tasks give.
 void ForEachPosition(const Tasks<Batch>& tasks, const auto& visit) {
   while (const auto task = tasks()) {
     const Batch batch = task();
     if (!batch) continue;
     const std::vector<int64_t> positions = ToNumbers(*batch->column(0));
-    for (size_t i = 0; const Span& span : SpansOf(*batch)) visit(span, positions[i++]);
+    for (size_t i = 0; const RowInterval& interval : IntervalsOf(*batch))
+      visit(interval, positions[i++]);
   }
 }
 
-std::vector<RowId> RowsThatMayBeIn(const DataFile& file, std::span<const Span> versions) {
-  SpanFile all;
-  for (const SpanFile& part : file.positions) {
+std::vector<RowId> RowsThatMayBeIn(const DataFile& file, std::span<const RowInterval> versions) {
+  RowsFile all;
+  for (const RowsFile& part : file.positions) {
     all.rows.Include(part.rows);
     all.starts.Include(part.starts);
     all.ends.Include(part.ends);
   }
   std::vector<RowId> rows;
-  for (auto span = std::ranges::lower_bound(versions, all.rows.least, {}, &Span::row);
-       span != versions.end() && span->row <= all.rows.most; ++span) {
-    const bool is_new = rows.empty() || rows.back() != span->row;
-    if (is_new && all.starts.Holds(span->start) && all.ends.Holds(span->end))
-      rows.push_back(span->row);
+  for (auto interval = std::ranges::lower_bound(versions, all.rows.least, {}, &RowInterval::row);
+       interval != versions.end() && interval->row <= all.rows.most; ++interval) {
+    const bool is_new = rows.empty() || rows.back() != interval->row;
+    if (is_new && all.starts.Holds(interval->start) && all.ends.Holds(interval->end))
+      rows.push_back(interval->row);
   }
   return rows;
 }
@@ -45,7 +46,7 @@ std::vector<Column> PositionColumns() {
 }
 
 std::vector<RowAddress> FindVersions(const Draft& draft, const std::vector<DataFile>& files,
-                                     std::span<const Span> versions) {
+                                     std::span<const RowInterval> versions) {
   std::mutex mutex;
   std::vector<RowAddress> newest(versions.size());
   std::vector<bool> is_found(versions.size());
@@ -53,9 +54,9 @@ std::vector<RowAddress> FindVersions(const Draft& draft, const std::vector<DataF
     std::vector<RowId> rows = RowsThatMayBeIn(files[file], versions);
     if (rows.empty()) return;
     ForEachPosition(RowsById(draft.own, files[file].positions, PositionColumns(), std::move(rows)),
-                    [&](const Span& span, int64_t position) {
-                      const auto found = std::ranges::lower_bound(versions, span);
-                      if (found == versions.end() || *found != span) return;
+                    [&](const RowInterval& interval, int64_t position) {
+                      const auto found = std::ranges::lower_bound(versions, interval);
+                      if (found == versions.end() || *found != interval) return;
                       const std::scoped_lock lock(mutex);
                       uint64_t& address = newest[found - versions.begin()].bits;
                       is_found[found - versions.begin()] = true;
@@ -67,13 +68,13 @@ std::vector<RowAddress> FindVersions(const Draft& draft, const std::vector<DataF
   return newest;
 }
 
-std::vector<Span> VersionsIn(const Draft& draft, const DataFile& file,
-                             std::span<const int64_t> dead) {
-  std::vector<Span> versions;
+std::vector<RowInterval> VersionsIn(const Draft& draft, const DataFile& file,
+                                    std::span<const int64_t> dead) {
+  std::vector<RowInterval> versions;
   ForEachPosition(Scan({draft.own, draft.context}, {},
                        {.columns = PositionColumns(), .files = file.positions}, "publishing"),
-                  [&](const Span& span, int64_t position) {
-                    if (!std::ranges::binary_search(dead, position)) versions.push_back(span);
+                  [&](const RowInterval& interval, int64_t position) {
+                    if (!std::ranges::binary_search(dead, position)) versions.push_back(interval);
                   });
   return versions;
 }

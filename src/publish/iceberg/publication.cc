@@ -105,7 +105,7 @@ class Publication {
   }
 
   // Why the head's files cannot stay, if they cannot.
-  std::string Obstacle(const SnapshotRecord& head) const {
+  std::string RewriteReason(const SnapshotRecord& head) const {
     if (!Follows(head)) return "the table is not the one that was published, or is a backup of it";
     if (head.commit.number < state_.reshaped) return "alter has changed the columns";
     if (base_.location != folder_.location) return "the folder has moved";
@@ -143,13 +143,14 @@ class Publication {
 
   // Gives the table after its commit, or nothing if another writer was first.
   std::optional<TableMetadata> Publish(const Inventory& inventory) {
-    std::string obstacle = head_ ? Obstacle(*head_) : "";
+    std::string rewrite_reason = head_ ? RewriteReason(*head_) : "";
     const EvolvedSchema evolved =
-        Evolve(head_ && obstacle.empty() ? &*head_ : nullptr, shape(), base_.last_field);
-    if (obstacle.empty()) obstacle = evolved.obstacle;
-    if (obstacle.empty() && head_ && Narrows()) obstacle = "--columns leaves out more than before";
-    if (!obstacle.empty())
-      result_.warnings.push_back("every row was written anew, since " + obstacle);
+        Evolve(head_ && rewrite_reason.empty() ? &*head_ : nullptr, shape(), base_.last_field);
+    if (rewrite_reason.empty()) rewrite_reason = evolved.rewrite_reason;
+    if (rewrite_reason.empty() && head_ && Narrows())
+      rewrite_reason = "--columns leaves out more than before";
+    if (!rewrite_reason.empty())
+      result_.warnings.push_back("every row was written anew, since " + rewrite_reason);
     const SnapshotRecord before =
         head_ && base_.location == folder_.location ? *head_ : SnapshotRecord();
 
@@ -159,7 +160,7 @@ class Publication {
     Draft draft(
         table_.context, folder_,
         {static_cast<int64_t>(RandomBits() >> 1), std::max(base_.last_sequence + 1, last_written)});
-    Revision revision(draft, table_, state_, obstacle.empty() ? before : SnapshotRecord());
+    Revision revision(draft, table_, state_, rewrite_reason.empty() ? before : SnapshotRecord());
     // What others have changed in the schema, such as comments, stays until ours changes.
     const bool keeps_schema = before.schema == evolved.fields.dump();
     const bool cleans = HasForgotten() || Narrows();

@@ -3,17 +3,17 @@
 #include "publish/iceberg/data_files.h"
 #include "publish/iceberg/delete_files.h"
 #include "publish/iceberg/upkeep.h"
-#include "table/ledger.h"
-#include "table/rows_by_id.h"
-#include "table/scan.h"
-#include "table/spans.h"
+#include "table/log/ledger.h"
+#include "table/rows/hidden_columns.h"
+#include "table/rows/rows_by_id.h"
+#include "table/rows/scan.h"
 
 namespace zipchain::iceberg {
 namespace {
 
 // How many versions to hold at a time.
 int64_t VersionsAtOnce(const Context& context) {
-  return context.memory().side_sort() / int64_t{sizeof(Span)};
+  return context.memory().side_sort() / int64_t{sizeof(RowInterval)};
 }
 
 Period PeriodOf(const FolderShape& shape) { return shape.current ? Period::Present() : Period(); }
@@ -32,21 +32,23 @@ Revision::Revision(Draft& draft, const TableHandle& table, const TableState& sta
   if (record_.commit.number >= 0 && !ForEachChange(table, record_.commit.number, state, note))
     CompareAllVersions();
   if (record_.commit.number >= 0 && record_.shape.shows_notes()) {
-    ForEachRenumbered(table, record_.commit.number, state, [&](std::span<const Span> versions) {
-      std::vector<VersionChange> changes;
-      for (const Span& version : versions) changes.push_back({version, version});
-      Note(changes);
-    });
+    ForEachRenumbered(table, record_.commit.number, state,
+                      [&](std::span<const RowInterval> versions) {
+                        std::vector<VersionChange> changes;
+                        for (const RowInterval& version : versions)
+                          changes.push_back({version, version});
+                        Note(changes);
+                      });
   }
   dead_.Seal();
 }
 
 void Revision::Note(std::span<const VersionChange> changes) {
-  const auto is_shown = [&](const Span& span) {
-    return !span.empty() && record_.shape.Shows(span.end);
+  const auto is_shown = [&](const RowInterval& interval) {
+    return !interval.empty() && record_.shape.Shows(interval.end);
   };
-  std::vector<Span> before;
-  std::vector<Span> after;
+  std::vector<RowInterval> before;
+  std::vector<RowInterval> after;
   for (const VersionChange& change : changes) {
     if (is_shown(change.before)) before.push_back(change.before);
     if (is_shown(change.after)) after.push_back(change.after);
@@ -61,19 +63,19 @@ void Revision::Note(std::span<const VersionChange> changes) {
 // For when vacuum has taken the published commit. It reads no values.
 void Revision::CompareAllVersions() {
   const Context& context = table_.context;
-  RecordSorter<Span> published(context, context.memory().main_sort() / 2);
-  RecordSorter<Span> stored(context, context.memory().main_sort() / 2);
+  RecordSorter<RowInterval> published(context, context.memory().main_sort() / 2);
+  RecordSorter<RowInterval> stored(context, context.memory().main_sort() / 2);
   for (const DataFile& file : record_.data)
     published.Add(0, VersionsIn(draft_, file, ReadDeadPositions(draft_, file.deletes)));
-  ForEachBatch(context,
-               Scan(table_, state_, {.period = PeriodOf(record_.shape)}, "finding what changed"),
-               [&](int worker, const Batch& versions) { stored.Add(worker, SpansOf(*versions)); });
+  ForEachBatch(
+      context, Scan(table_, state_, {.period = PeriodOf(record_.shape)}, "finding what changed"),
+      [&](int worker, const Batch& versions) { stored.Add(worker, IntervalsOf(*versions)); });
   published.Seal();
   stored.Seal();
-  for (const PlaceRange range :
+  for (const SortKeyRange range :
        (stored.count() > published.count() ? stored : published).Ranges(VersionsAtOnce(context))) {
-    std::vector<Span> before = published.Slice(range);
-    std::vector<Span> after = stored.Slice(range);
+    std::vector<RowInterval> before = published.Slice(range);
+    std::vector<RowInterval> after = stored.Slice(range);
     std::ranges::sort(before);
     std::ranges::sort(after);
     Note(Differences(before, after));
@@ -169,9 +171,9 @@ Tasks<Batch> Revision::AppendedVersions(const std::vector<Column>& columns) {
 // A row that is deleted by position is still in its file.
 bool Revision::HoldsForgotten(const DataFile& file) const {
   std::vector<RowId> rows;
-  for (const Span& span : VersionsIn(draft_, file, {})) {
-    if (span.end <= state_.frozen_until()) return true;
-    rows.push_back(span.row);
+  for (const RowInterval& interval : VersionsIn(draft_, file, {})) {
+    if (interval.end <= state_.frozen_until()) return true;
+    rows.push_back(interval.row);
   }
   SortUnique(rows);
   std::atomic<int64_t> missing = std::ssize(rows);

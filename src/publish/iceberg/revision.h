@@ -36,7 +36,7 @@ class Revision {
   const TableHandle& table_;
   const TableState& state_;
   SnapshotRecord record_;
-  RecordSorter<Span> appended_;
+  RecordSorter<RowInterval> appended_;
   RecordSorter<RowAddress> dead_;
   int64_t deleted_ = 0;
   int64_t changed_ = 0;

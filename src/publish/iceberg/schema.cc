@@ -150,13 +150,13 @@ EvolvedSchema Evolve(const SnapshotRecord* before, const FolderShape& shape, int
     } else if (Follows(old.mapped().at("type"), *fields[i]->type())) {
       followed[i] = old.mapped();
     } else {
-      evolved.obstacle = Cat("Iceberg cannot widen the column ", Quoted(fields[i]->name()), " to ",
-                             shape.columns[i].type);
+      evolved.rewrite_reason = Cat("Iceberg cannot widen the column ", Quoted(fields[i]->name()),
+                                   " to ", shape.columns[i].type);
     }
   }
   // The old files lack the values of a column that was left out then.
   if (before != nullptr && before->shape.asked != shape.asked && !evolved.added.empty())
-    evolved.obstacle = "--columns names other columns than before";
+    evolved.rewrite_reason = "--columns names other columns than before";
 
   Numberer numberer(last_id);
   evolved.fields = numberer.Fields(fields, followed);

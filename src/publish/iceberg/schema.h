@@ -4,8 +4,8 @@
 // used twice.
 #pragma once
 
+#include "base/fields.h"
 #include "publish/iceberg/snapshot_record.h"
-#include "table/json_fields.h"
 
 namespace zipchain::iceberg {
 
@@ -16,7 +16,7 @@ struct EvolvedSchema {
   Json fields = Json::array();
   int last_id = 0;
   std::vector<std::string> added;
-  std::string obstacle;  // why the files of `before` cannot stay, if they cannot
+  std::string rewrite_reason;  // why the files of `before` cannot stay, if they cannot
 };
 
 // `before` may be null. New ids follow `last_id`.

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "publish/shape_json.h"
 #include "storage/staged_files.h"
-#include "table/state_json.h"
+#include "table/log/state_json.h"
 
 namespace zipchain::iceberg {
 namespace {
@@ -87,7 +87,7 @@ std::map<std::string, int64_t> SnapshotRecord::Files() const {
   for (const DeleteFile& file : deletes) files[file.name] = file.bytes;
   for (const DataFile& file : data) {
     files[file.name] = file.bytes;
-    for (const SpanFile& part : file.positions) files[Child(kOwnFolder, part.name)] = part.bytes;
+    for (const RowsFile& part : file.positions) files[Child(kOwnFolder, part.name)] = part.bytes;
   }
   return files;
 }

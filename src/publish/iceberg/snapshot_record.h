@@ -43,7 +43,7 @@ struct DeadRows {
 
 struct DataFile : ContentFile {
   bool open = false;                // its versions are all open, or all closed
-  std::vector<SpanFile> positions;  // of each version in it; named relative to kOwnFolder
+  std::vector<RowsFile> positions;  // of each version in it; named relative to kOwnFolder
   std::vector<DeadRows> deletes;
 
   int64_t live() const;

@@ -1,0 +1,288 @@
+#include "bind/columns.h"
+
+#include <arrow/record_batch.h>
+#include <arrow/type.h>
+#include <arrow/type_traits.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "bind/instants.h"
+#include "hashing/hashing.h"
+#include "table/rows/scan.h"
+#include "values/convert.h"
+#include "values/widening.h"
+
+namespace zipchain {
+namespace {
+
+using Id = arrow::Type;
+
+Type StoredTypeIn(const InputFile& file, const std::string& name, const Type& type) {
+  const auto stored = Guard([&] { return StoredType(type); });
+  if (!stored.ok()) Refuse(file.name, ", column ", Quoted(name), ": ", stored.status().message());
+  return *stored;
+}
+
+// What a feed's message or --source-types says of a column of text, or null.
+Type SourceTypeIn(const InputFile& file, const arrow::Field& field) {
+  const auto found = file.source_types.find(Lower(field.name()));
+  return found == file.source_types.end() ? nullptr : found->second;
+}
+
+// Whether any file has the column and passes the test.
+template <typename Test>
+bool AnyField(const std::vector<InputFile>& files, const Column& column, const Test& test) {
+  return std::ranges::any_of(files, [&](const InputFile& file) {
+    const arrow::Field* field = FieldIn(file, column);
+    return field != nullptr && test(file, *field);
+  });
+}
+
+bool TellsType(const InputFile& file, const arrow::Field& field) {
+  return field.type()->id() != Id::NA || SourceTypeIn(file, field);
+}
+
+bool StatesType(const InputFile& file, const arrow::Field& field) {
+  return TellsType(file, field) && (file.typing != Typing::kInferred || SourceTypeIn(file, field));
+}
+
+// What the files together claim for a column that the table does not have.
+Type ClaimedType(const std::vector<InputFile>& files, const Column& column) {
+  Type exact;
+  Type inferred = arrow::null();
+  for (const InputFile& file : files) {
+    const arrow::Field* field = FieldIn(file, column);
+    if (field == nullptr || !TellsType(file, *field)) continue;
+    if (const Type stated = SourceTypeIn(file, *field); stated || file.typing == Typing::kExact) {
+      const Type type = stated ? stated : StoredTypeIn(file, column.name, field->type());
+      const Type wider = exact ? Widen(exact, type) : type;
+      if (wider) exact = wider;
+    } else {
+      inferred = MergeGuesses(inferred, field->type());
+      StoredTypeIn(file, column.name, inferred);
+    }
+  }
+  return exact ? exact : StoredGuess(inferred);
+}
+
+// Gives the column the type that the files claim, and notes how sure that is.
+void TakeType(const std::vector<InputFile>& files, Column& column) {
+  column.type = ClaimedType(files, column);
+  column.guessed = !AnyField(files, column, StatesType);
+  column.untyped = !AnyField(files, column, TellsType);
+}
+
+void Evolve(const InputFile& file, const arrow::Field& field, bool may_change_kind,
+            Column& column) {
+  const Type stated = SourceTypeIn(file, field);
+  if (stated && !arrow::is_integer(stated->id())) {
+    column.type = GrowByGuess(column.type, stated);
+  } else if (file.typing == Typing::kInferred) {
+    column.type = (may_change_kind ? GuessAgain : GrowByGuess)(column.type, field.type());
+  } else if (const Type wider =
+                 Widen(column.type, StoredTypeIn(file, field.name(), field.type()))) {
+    column.type = wider;
+  }
+}
+
+std::string ListOf(const InputFile& file) {
+  return EscapeControls(Join(arrow::Schema(file.columns).field_names()).substr(0, 400));
+}
+
+// Otherwise a slip in init's flags would go unnoticed.
+void CheckDeclared(const TableDefinition& definition, const InputFile& file,
+                   const ColumnAdmission& admission) {
+  const auto require = [&](const std::string& name, std::string_view flag) {
+    if (definition.Find(name) || FindName(definition.options.drop, name) ||
+        FindName(admission.unstored, name))
+      return;
+    Refuse(file.name, " has no column ", Quoted(name), ", which the table's ", flag,
+           " names; it has ", ListOf(file), ". If the column comes only later, add --evolve");
+  };
+  for (const std::string& name : definition.options.no_compare) require(name, "--no-compare");
+  for (const std::string& name : definition.options.overwrite) require(name, "--overwrite");
+  for (const auto& field : definition.declared) require(field->name(), "--types");
+}
+
+}  // namespace
+
+Column ColumnNamed(const TableDefinition& definition, const std::string& name) {
+  const auto found = definition.Find(name);
+  return found ? definition.columns[*found] : Column{.name = name};
+}
+
+TableHints HintsOf(const TableDefinition& definition, const Input& input) {
+  TableHints hints{.zone = ZoneOf(input, definition.time_model)};
+  for (const std::string& key : definition.options.key) {
+    const Column column = ColumnNamed(definition, key);
+    hints.header.push_back({column.name});
+    Append(hints.header.back(), column.former_names);
+  }
+  const auto known = std::make_shared<const TableDefinition>(definition);
+  hints.type_of = [known](const std::string& name) {
+    const Column column = ColumnNamed(*known, name);
+    return column.type && !column.untyped ? column.type : known->DeclaredType(name);
+  };
+  hints.is_named = [known](const std::string& name) {
+    const Column column = ColumnNamed(*known, name);
+    const auto is_it = [&](const std::string& other) { return column.AnswersTo(other); };
+    return std::ranges::any_of(known->options.key, is_it) || known->DeclaredType(name) ||
+           std::ranges::any_of(column.former_names, [&](const auto& former) {
+             return known->DeclaredType(former) != nullptr;
+           });
+  };
+  return hints;
+}
+
+const arrow::Field* FieldIn(const InputFile& file, const Column& column) {
+  std::optional<size_t> place = file.indices.Find(column.name);
+  for (const std::string& name : column.former_names) {
+    const auto other = file.indices.Find(name);
+    if (place && other) {
+      Refuse(file.name, " has both ", Quoted(file.columns[*other]->name()), " and ",
+             Quoted(file.columns[*place]->name()),
+             ", which are names of one column since a rename; leave one out");
+    }
+    if (other) place = other;
+  }
+  return place ? file.columns[*place].get() : nullptr;
+}
+
+std::optional<std::string> NameIn(const InputFile& file, const Column& column) {
+  const arrow::Field* field = FieldIn(file, column);
+  return field != nullptr ? std::optional(field->name()) : std::nullopt;
+}
+
+void RequireExactKey(const std::vector<InputFile>& files, const Column& key) {
+  if (!key.type || key.type->id() != Id::STRING) return;
+  for (const InputFile& file : files) {
+    for (const auto& field : file.columns) {
+      if (file.typing != Typing::kExact || !key.AnswersTo(field->name()) ||
+          !arrow::is_floating(field->type()->id()))
+        continue;
+      Refuse(file.name, " has the key ", Quoted(field->name()),
+             " as floating point, but the table has it as text, where 1.0 is not 1; cast it to "
+             "text or to an integer");
+    }
+  }
+}
+
+void AdmitColumns(const std::vector<InputFile>& files, const ColumnAdmission& admission,
+                  TableState& state) {
+  TableDefinition& definition = state.definition;
+  const size_t old_columns = definition.columns.size();
+  for (const std::string& key : definition.options.key)
+    RequireExactKey(files, ColumnNamed(definition.OrDeclared(), key));
+  for (const InputFile& file : files) {
+    for (const std::string& key : definition.options.key) {
+      if (NameIn(file, ColumnNamed(definition, key))) continue;
+      Refuse(file.name, " lacks the key column ", Quoted(key), "; it has ", ListOf(file),
+             admission.named_by_position ? "" : ". To name its columns by position, use --columns");
+    }
+    // A JSON file may lack what its rows do not have, so no one file of a first load is the rule.
+    const bool may_add =
+        admission.evolve ||
+        (old_columns == 0 && (&file == files.data() || file.typing == Typing::kInferred));
+    for (const auto& field : file.columns) {
+      const std::string& name = field->name();
+      if (const auto known = definition.Find(name)) {
+        Column& column = definition.columns[*known];
+        if (column.untyped && TellsType(file, *field)) TakeType(files, column);
+        const bool may_change_kind = !definition.IsKey(*known) && !definition.DeclaredType(name);
+        if (admission.evolve && *known < old_columns) Evolve(file, *field, may_change_kind, column);
+        continue;
+      }
+      if (FindName(definition.options.drop, name) || FindName(admission.unstored, name)) continue;
+      if (const auto why = definition.WhyReserved(name)) {
+        Refuse(file.name, ": the column ", Quoted(name), " ", *why,
+               "; rename it with --columns, or init the table with "
+               "other names or with --drop. To take over a zipper table, use import");
+      }
+      if (!may_add) {
+        Refuse(file.name, " has the column ", Quoted(name),
+               ", which the table lacks; add it with --evolve, ",
+               "or use rename if it is a new name for another");
+      }
+      if (definition.columns.size() == kMaxColumns)
+        Refuse(file.name, " adds columns beyond the limit of ", kMaxColumns);
+      const Type declared = definition.DeclaredType(name);
+      definition.AddColumn(state.next_column++, name, declared,
+                           old_columns == 0 ? kMinInstant : admission.date);
+      if (!declared) TakeType(files, definition.columns.back());
+    }
+  }
+  if (const std::string& part = definition.options.part_by;
+      !part.empty() && !files.empty() && !definition.PartColumn())
+    Refuse(files[0].name, " has no column ", Quoted(part),
+           ", which the table's --part-by names; it has ", ListOf(files[0]));
+  if (old_columns == 0 && !files.empty() && !admission.evolve)
+    CheckDeclared(definition, files[0], admission);
+}
+
+void RequireSameValues(const TableHandle& table, const TableState& before,
+                       const TableDefinition& after) {
+  for (size_t i = 0; i < before.definition.columns.size(); ++i) {
+    const Column& old = before.definition.columns[i];
+    const Type& type = after.columns[i].type;
+    if (old.untyped || Widen(old.type, type)) continue;
+    ForEachBatch(table.context,
+                 Scan(table, before, {.columns = {old}, .dormant = true}, "checking a wider type"),
+                 [&](int /*worker*/, const Batch& rows) {
+                   const auto widened = Guard([&] { return Convert(rows->column(0), type); });
+                   if (widened.ok() && HashesOf(**widened, 0) == HashesOf(*rows->column(0), 0))
+                     return;
+                   Refuse("the column ", Quoted(old.name),
+                          " gets a fraction, but holds whole numbers that a double would round; "
+                          "build the table with a decimal in --types");
+                 });
+  }
+}
+
+void RequireColumn(const std::vector<InputFile>& files, const Column& column,
+                   std::string_view flag) {
+  const auto has_it = [&](const InputFile& file) { return NameIn(file, column).has_value(); };
+  for (const InputFile& file : files) {
+    if (has_it(file) || (file.typing == Typing::kInferred && std::ranges::any_of(files, has_it)))
+      continue;
+    Refuse(file.name, " has no column ", Quoted(column.name), ", which ", flag, " names; it has ",
+           ListOf(file));
+  }
+}
+
+std::vector<Column> ColumnsOf(const std::vector<InputFile>& files,
+                              const std::function<Type(const Column&)>& keeps) {
+  TableDefinition all;
+  for (const InputFile& file : files) {
+    for (const auto& field : file.columns) {
+      if (all.Find(field->name())) continue;
+      const Column column{.name = field->name()};
+      const Type kept = keeps ? keeps(column) : nullptr;
+      all.AddColumn(0, column.name, kept ? kept : ClaimedType(files, column), kMinInstant);
+    }
+  }
+  return all.columns;
+}
+
+Type TypeInInput(const std::vector<InputFile>& files, const TableDefinition& definition,
+                 const std::string& name, std::string_view flag) {
+  const Column column = ColumnNamed(definition, name);
+  RequireColumn(files, column, flag);
+  if (column.type) return column.type;
+  const Type declared = definition.DeclaredType(name);
+  return declared ? declared : ClaimedType(files, column);
+}
+
+std::vector<Array> ValuesIn(const InputBatch& batch, const std::vector<Column>& columns,
+                            const Zone& zone) {
+  std::vector<Array> values;
+  for (const Column& column : columns) {
+    const auto name = NameIn(*batch.file, column);
+    values.push_back(name ? batch.Convert(batch.Column(*name), *name, column.type, zone)
+                          : Nulls(column.type, batch.rows->num_rows()));
+  }
+  return values;
+}
+
+}  // namespace zipchain

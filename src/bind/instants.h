@@ -1,0 +1,33 @@
+// A column of an input as instants of a table.
+#pragma once
+
+#include "history/time_model.h"
+#include "input/source.h"
+
+namespace zipchain {
+
+inline constexpr Instant kNoInstant = kMinInstant;
+
+// The zone of --time-zone, or the default of the grain.
+Zone ZoneOf(const Input& input, const TimeModel& time_model);
+
+struct TimeReading {
+  TimeModel time_model;
+  Zone zone;
+  std::string date_format;
+  // If it is given, it gets each time in UTC too, where a value says that; otherwise kNoInstant.
+  std::vector<Instant>* utc = nullptr;
+};
+
+// Takes timestamps, dates, their spellings and epoch numbers; NULL and empty text give kNoInstant.
+// `on_bad` is told of each value that is none of these, and may throw.
+std::vector<Instant> ToInstants(
+    const Array& column, const TimeReading& reading,
+    const std::function<void(int64_t row, const std::string& why)>& on_bad);
+
+// The same, refusing such a value.
+std::vector<Instant> InstantsIn(const InputBatch& batch, const std::string& name,
+                                const TimeModel& time_model, const Zone& zone,
+                                std::vector<Instant>* utc = nullptr);
+
+}  // namespace zipchain

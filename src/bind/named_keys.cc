@@ -1,0 +1,75 @@
+#include "bind/named_keys.h"
+
+#include <arrow/array.h>
+
+#include "base/error.h"
+#include "bind/columns.h"
+#include "bind/instants.h"
+#include "hashing/hashing.h"
+#include "input/source.h"
+#include "input/text/records.h"
+#include "values/convert.h"
+
+namespace zipchain {
+namespace {
+
+std::vector<std::string> KeyColumnValues(const std::string& text, size_t count) {
+  if (count == 1) return {text};
+  const TextDialect dialect;
+  std::vector<TextField> fields;
+  if (!Guard([&] { return RecordCutter(text, dialect, 1, true).Next(fields); }).ok() ||
+      fields.size() != count) {
+    WrongCall("--key-value ", Quoted(text), " must have the key's ", count,
+              " parts, with commas between them and ",
+              "double quotes around a part that holds one");
+  }
+  std::vector<std::string> texts;
+  std::string buffer;
+  for (const TextField& field : fields) texts.emplace_back(field.Value(dialect, buffer));
+  return texts;
+}
+
+}  // namespace
+
+KeyHash HashOfKey(const TableDefinition& definition, const std::string& text) {
+  const std::vector<size_t> keys = definition.KeyColumns();
+  const std::vector<std::string> texts = KeyColumnValues(text, keys.size());
+  std::vector<Array> values(definition.columns.size());
+  for (size_t i = 0; i < keys.size(); ++i) {
+    const auto value = Guard([&] {
+      return Convert(FromTexts({texts[i]}), definition.columns[keys[i]].type, {Zone("UTC")});
+    });
+    if (!value.ok()) WrongCall("--key-value ", value.status().message());
+    values[keys[i]] = *value;
+  }
+  return definition.HashKeysOf(values)[0];
+}
+
+std::vector<KeyHash> HashesOfKeysIn(const Context& context, const TableDefinition& definition,
+                                    const Input& input) {
+  const OpenedInput source(context, input, HintsOf(definition, input), true);
+  const std::vector<Column> columns = definition.Key();
+  for (const Column& key : columns) {
+    RequireColumn(source.files(), key, "the table's --key");
+    RequireExactKey(source.files(), key);
+  }
+  const Zone zone = ZoneOf(input, definition.time_model);
+  std::mutex mutex;
+  std::vector<KeyHash> keys;
+  source.ForEachBatch({}, [&](int /*worker*/, const InputBatch& batch) {
+    const std::vector<Array> values = ValuesIn(batch, columns, zone);
+    for (size_t i = 0; i < values.size(); ++i) {
+      for (int64_t row = 0; row < values[i]->length(); ++row) {
+        if (values[i]->IsNull(row))
+          Refuse(batch.Where(row), ": the key column ", Quoted(columns[i].name),
+                 " is NULL; remove the row");
+      }
+    }
+    const std::vector<KeyHash> hashes = HashKeys(values, definition.seed);
+    const std::scoped_lock lock(mutex);
+    Append(keys, hashes);
+  });
+  return keys;
+}
+
+}  // namespace zipchain

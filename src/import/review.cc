@@ -1,0 +1,79 @@
+#include "import/review.h"
+
+#include <algorithm>
+#include <tuple>
+
+namespace zipchain {
+
+void KeyReview::Look(std::span<ImportedVersion> imported_versions) {
+  std::ranges::sort(imported_versions, {}, [](const ImportedVersion& c) {
+    return std::tuple(c.start, c.end, c.fingerprint, c.row);
+  });
+  defects_.clear();
+  mended_.clear();
+  FindDefects(imported_versions);
+  Mend(imported_versions);
+}
+
+void KeyReview::FindDefects(std::span<const ImportedVersion> imported_versions) {
+  const ImportedVersion* previous = nullptr;
+  const ImportedVersion* furthest = nullptr;
+  for (const ImportedVersion& imported : imported_versions) {
+    if (imported.start == kUnknown || imported.end == kUnknown)
+      continue;  // found where it was read
+    const auto flag = [&](Defect defect) { defects_.emplace_back(defect, imported.row); };
+    const bool repeats = previous != nullptr && previous->start == imported.start &&
+                         previous->end == imported.end &&
+                         previous->fingerprint == imported.fingerprint;
+    previous = &imported;
+    if (repeats || imported.end <= imported.start) {
+      flag(repeats ? kDuplicate : kEndBeforeStart);
+      continue;
+    }
+    if (furthest != nullptr) {
+      if (furthest->end > imported.start)
+        flag(furthest->end == kOpenEnd && imported.end == kOpenEnd ? kSeveralOpen : kOverlap);
+      if (furthest->end < imported.start) flag(kGap);
+      if (furthest->end == imported.start && furthest->fingerprint == imported.fingerprint)
+        flag(kSameAsPrevious);
+    }
+    if (furthest == nullptr || imported.end >= furthest->end) furthest = &imported;
+  }
+}
+
+void KeyReview::Mend(std::span<const ImportedVersion> imported_versions) {
+  // Of the rows with one start, the one that lasts longest stays; of those, the last in the input.
+  const auto outranks = [](const ImportedVersion& a, const ImportedVersion& b) {
+    return std::pair(a.end, a.row) > std::pair(b.end, b.row);
+  };
+  const ImportedVersion* undated = nullptr;
+  for (const ImportedVersion& imported : imported_versions) {
+    if (imported.start == kUnknown) {
+      undated = &imported;
+    } else if (mended_.empty() || mended_.back().start != imported.start) {
+      mended_.push_back(imported);
+    } else if (outranks(imported, mended_.back())) {
+      mended_.back() = imported;
+    }
+  }
+  for (size_t i = 0; i < mended_.size(); ++i) {
+    ImportedVersion& imported = mended_[i];
+    const Instant next = i + 1 < mended_.size() ? mended_[i + 1].start : kOpenEnd;
+    if (imported.end == kUnknown) imported.end = next;
+    if (imported.end <= imported.start) imported.end = imported.start + unit_;
+    imported.end = std::min(imported.end, next);
+  }
+  if (undated == nullptr) return;
+  // A row with no start can only follow the others or come before them.
+  ImportedVersion imported = *undated;
+  if (imported.end == kUnknown) imported.end = kOpenEnd;
+  if (!mended_.empty() && mended_.back().end < imported.end) {
+    imported.start = mended_.back().end;
+    mended_.push_back(imported);
+  } else if (mended_.empty() || imported.end <= mended_.front().start) {
+    imported.start = std::min(first_start_, imported.end - unit_);
+    mended_.insert(mended_.begin(), imported);
+  }
+}
+
+}  // namespace zipchain

@@ -1,0 +1,221 @@
+#include "load/refold/deduplicator.h"
+
+#include <algorithm>
+
+#include "base/check.h"
+#include "hashing/hashing.h"
+#include "table/log/state.h"
+
+namespace zipchain {
+namespace {
+
+// The records of one high word in a sorted list, taken in order, and then by row.
+template <typename T>
+class OfKey {
+ public:
+  explicit OfKey(std::span<T> all) : rest_(all) {}
+
+  bool empty() const { return own_.empty(); }
+  void MoveTo(uint64_t hash_high) {
+    own_ = std::ranges::equal_range(rest_, hash_high, {}, &T::hash_high);
+    rest_ = {own_.begin(), rest_.end()};
+    std::ranges::sort(own_, {}, [](const T& record) {
+      if constexpr (requires { record.number; })
+        return std::pair(record.row, record.number);
+      else
+        return record.row;
+    });
+  }
+  std::span<const T> Of(const Candidate& candidate) const {
+    return std::ranges::equal_range(own_, candidate.row, {}, &T::row);
+  }
+
+ private:
+  std::span<T> rest_;
+  std::span<T> own_;
+};
+
+// Deduplicates the candidates of one key after another.
+class Deduplicator {
+ public:
+  Deduplicator(const DeduplicationRules& rules, std::span<OrderPiece> pieces,
+               std::span<RowSequence> sequence, DeduplicatedRows& out)
+      : rules_(rules), pieces_(pieces), sequence_(sequence), out_(out) {}
+
+  void AddKey(std::span<Candidate> of_key) {
+    NoteWritten(of_key);
+    if (of_key.size() > 1) PutInOrder(of_key);
+    while (!of_key.empty()) {
+      size_t count = 1;
+      while (count < of_key.size() && of_key[count].instant == of_key[0].instant &&
+             rules_.LoadOf(of_key[count]) == rules_.LoadOf(of_key[0]))
+        ++count;
+      count == 1 && !of_key[0].partial ? State(of_key[0]) : StateOneOf(of_key.first(count));
+      of_key = of_key.subspan(count);
+    }
+  }
+
+ private:
+  void NoteWritten(std::span<const Candidate> of_key) {
+    const int64_t first = std::ssize(out_.written);
+    for (const Candidate& candidate : of_key) {
+      if (candidate.written)
+        out_.written.push_back(
+            {candidate.row, rules_.time_model.Floor(candidate.instant), kOpenEnd});
+    }
+    const size_t count = out_.written.size() - first;
+    if (count > 1) std::sort(out_.written.begin() + first, out_.written.end());
+    if (count > 0) out_.writers.push_back({of_key[0].key(), count});
+  }
+
+  void PutInOrder(std::span<Candidate> of_key) {
+    pieces_.MoveTo(of_key[0].hash_high);
+    sequence_.MoveTo(of_key[0].hash_high);
+    if (sequence_.empty()) {
+      std::ranges::sort(of_key, {}, [&](const Candidate& c) {
+        return std::tuple(c.instant, rules_.LoadOf(c), c.row);
+      });
+      return;
+    }
+    const auto of = [&](const Candidate& candidate) -> const RowSequence& {
+      return sequence_.Of(candidate)[0];
+    };
+    const auto has_position = [&](const Candidate& c) {
+      return of(c).position != RowSequence().position;
+    };
+    if (!rules_.follows_log) {
+      std::ranges::sort(of_key, {}, [&](const Candidate& c) {
+        return std::tuple(of(c).utc, of(c).position, c.row);
+      });
+    } else if (std::ranges::all_of(of_key, has_position)) {
+      std::ranges::sort(of_key, {},
+                        [&](const Candidate& c) { return std::pair(of(c).position, c.row); });
+    } else {
+      FollowLines(of_key);
+    }
+    for (size_t i = 1; i < of_key.size(); ++i)
+      of_key[i].instant = std::max(of_key[i].instant, of_key[i - 1].instant);
+  }
+
+  // An event bears the time at which its statement began, and that may have waited for a lock.
+  void FollowLines(std::span<Candidate> of_key) const {
+    constexpr Instant kLongestWait = 60 * kSecond;
+    std::ranges::sort(of_key, {}, &Candidate::row);
+    std::vector<std::pair<Instant, Candidate>> timed;
+    Instant latest = kMinInstant + kLongestWait;
+    for (const Candidate& candidate : of_key) {
+      const Instant utc = sequence_.Of(candidate)[0].utc;
+      latest = std::max(latest, utc);
+      timed.emplace_back(utc < latest - kLongestWait ? utc : latest, candidate);
+    }
+    std::ranges::stable_sort(timed, {}, &std::pair<Instant, Candidate>::first);
+    std::ranges::transform(timed, of_key.begin(), &std::pair<Instant, Candidate>::second);
+  }
+
+  // Of two rows at one instant.
+  std::strong_ordering Compare(const Candidate& a, const Candidate& b) const {
+    if (!rules_.follows_log && !sequence_.empty()) {
+      if (const auto by_time = sequence_.Of(a)[0].utc <=> sequence_.Of(b)[0].utc;
+          std::is_neq(by_time))
+        return by_time;
+    }
+    const auto first = pieces_.Of(a);
+    const auto second = pieces_.Of(b);
+    return std::lexicographical_compare_three_way(
+        first.begin(), first.end(), second.begin(), second.end(),
+        [](const OrderPiece& x, const OrderPiece& y) { return x.bytes <=> y.bytes; });
+  }
+
+  void StateOneOf(std::span<Candidate> rivals) {
+    if (!pieces_.empty())
+      std::ranges::stable_sort(rivals, [&](const Candidate& a, const Candidate& b) {
+        return std::is_lt(Compare(a, b));
+      });
+    // From the greatest down, as far as the first rows that leave nothing to those before them.
+    std::vector<std::span<Candidate>> ties;
+    for (bool is_open = true; is_open && !rivals.empty();) {
+      size_t count = 1;
+      while (!rules_.last_wins && count < rivals.size() &&
+             std::is_eq(Compare(rivals[rivals.size() - 1 - count], rivals.back())))
+        ++count;
+      ties.push_back(WithoutRepeats(rivals.last(count)));
+      rivals = rivals.first(rivals.size() - count);
+      is_open = ties.back()[0].partial;
+    }
+    if (ties.size() == 1 && ties[0].size() == 1 && !ties[0][0].partial) return State(ties[0][0]);
+
+    Candidate merged = ties[0].back();
+    for (auto tie = ties.rbegin(); tie != ties.rend(); ++tie) {
+      uint64_t sum = 0;
+      for (const Candidate& fragment : *tie) {
+        const auto kind = fragment.partial   ? RowFragment::Kind::kPartial
+                          : fragment.deletes ? RowFragment::Kind::kDeletion
+                                             : RowFragment::Kind::kWhole;
+        RowFragment& added = out_.fragments.emplace_back(
+            RowFragment{fragment.As(rules_.load), kind, &fragment != tie->data()});
+        added.said.partial = false;
+        sum += added.said.content();
+      }
+      merged.fingerprint = tie == ties.rbegin() ? sum : Combine(merged.fingerprint, sum);
+    }
+    State(merged);
+  }
+
+  // Leaves the last whole row or deletion, if there is one, and then each partial row that says
+  // something of its own. Whether those differ, only their values can tell.
+  std::span<Candidate> WithoutRepeats(std::span<Candidate> tie) {
+    if (tie.size() == 1) return tie;
+    const std::span partial =
+        std::ranges::stable_partition(tie, [](const Candidate& c) { return !c.partial; });
+    const size_t whole = tie.size() - partial.size();
+    for (size_t i = 1; whole > 0 && i < tie.size(); ++i) {
+      if (tie[i].deletes == tie[0].deletes &&
+          (tie[i].partial ||
+           (tie[i].fingerprint == tie[0].fingerprint && tie[i].tags == tie[0].tags)))
+        continue;
+      const std::vector<RowId> conflict = {std::min(tie[0].row, tie[i].row),
+                                           std::max(tie[0].row, tie[i].row)};
+      if (out_.conflict.empty() || conflict < out_.conflict) out_.conflict = conflict;
+    }
+    std::ranges::sort(partial, {},
+                      [](const Candidate& c) { return std::pair(c.fingerprint, -c.row); });
+    const size_t repeats = std::ranges::unique(partial, {}, &Candidate::fingerprint).size();
+    return tie.first(tie.size() - repeats).subspan(whole == 0 ? 0 : whole - 1);
+  }
+
+  void State(const Candidate& winner) {
+    Statement& statement = out_.statements.emplace_back(winner.As(rules_.LoadOf(winner)));
+    if (winner.deletes) statement.row = kNoRow;
+    const uint64_t digest = DigestOf(statement, rules_.snapshot);
+    PartTally& said = out_.said[statement.tags.part];
+    ++said.statements;
+    said.digest += digest;
+    if (winner.uncompared != 0) said.uncompared_digest += Combine(digest, winner.uncompared);
+  }
+
+  const DeduplicationRules& rules_;
+  OfKey<OrderPiece> pieces_;
+  OfKey<RowSequence> sequence_;
+  DeduplicatedRows& out_;
+};
+
+}  // namespace
+
+DeduplicatedRows Deduplicate(std::span<Candidate> candidates, std::span<OrderPiece> pieces,
+                             std::span<RowSequence> sequence, const DeduplicationRules& rules) {
+  Invariant(sequence.empty() || sequence.size() == candidates.size(),
+            "every row of a load has its place in the sequence, or none has");
+  for (Candidate& candidate : rules.part_numbers.empty() ? std::span<Candidate>() : candidates) {
+    candidate.tags.part =
+        std::prev(rules.part_numbers.upper_bound(candidate.row))->second[candidate.tags.part];
+  }
+  DeduplicatedRows deduplicated;
+  deduplicated.statements.reserve(candidates.size());
+  deduplicated.written.reserve(
+      std::ranges::count_if(candidates, [](const Candidate& c) { return c.written; }));
+  Deduplicator deduplicator(rules, pieces, sequence, deduplicated);
+  while (!candidates.empty()) deduplicator.AddKey(TakeKey(candidates, candidates[0].key()));
+  return deduplicated;
+}
+
+}  // namespace zipchain

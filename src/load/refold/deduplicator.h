@@ -1,0 +1,98 @@
+// From the rows that a load has for a key to its statements, one for each instant. No I/O.
+//
+// Rows go by their time; in a feed they go as its log has them, and an instant is raised to its
+// predecessor's. At one instant the greatest in order wins, and the partial rows after it merge
+// into it. Rows that tie must not differ.
+#pragma once
+
+#include <array>
+#include <map>
+#include <vector>
+
+#include "history/fold.h"
+#include "load/part_tally.h"
+
+namespace zipchain {
+
+struct Candidate {
+  uint64_t hash_high = 0;
+  uint32_t hash_low = 0;
+  uint32_t written : 1 = 0;  // whether its row is in rows/ already
+  uint32_t deletes : 1 = 0;
+  uint32_t partial : 1 = 0;
+  uint32_t uncompared : 29 = 0;  // a hash of the columns that the fingerprint leaves out
+  Instant instant = 0;
+  uint64_t fingerprint = 0;
+  RowId row = 0;  // a deletion has one too, by which an error finds it
+  RowTags tags;
+
+  KeyHash key() const { return {hash_high, hash_low}; }
+  Statement As(LoadId load) const {
+    return {hash_high, hash_low, load, instant, fingerprint, row, partial != 0, tags};
+  }
+};
+
+// A stretch of the sort key by which a row wins, filled up with zeros.
+struct OrderPiece {
+  uint64_t hash_high = 0;
+  RowId row = 0;
+  std::array<uint8_t, 20> bytes{};
+  uint32_t number = 0;
+};
+
+// Where a row stands among its key's, if that is not told by its instant.
+struct RowSequence {
+  uint64_t hash_high = 0;
+  RowId row = 0;
+  Instant utc = 0;
+  std::array<uint64_t, 3> position{};
+};
+
+// One of the rows that make a statement which has yet to be completed.
+struct RowFragment {
+  enum class Kind : uint8_t { kPartial, kWhole, kDeletion };
+
+  Statement said;  // with the statement's instant, and its own row and fingerprint
+  Kind kind = Kind::kPartial;
+  bool ties = false;  // with the fragment before it
+
+  KeyHash key() const { return said.key(); }
+};
+
+// The load's statements about a range of keys.
+struct DeduplicatedRows {
+  std::vector<Statement> statements;  // by key, and one for each instant, in order
+  // The rows that are in rows/ already, winners or not, as they were written: by key, then row.
+  std::vector<RowInterval> written;
+  struct Writer {
+    KeyHash key;
+    size_t count = 0;
+  };
+  std::vector<Writer> writers;  // how many of those each key has, if it has any
+  // Of the statements that are partial, in their order. Their own fingerprints are of what was
+  // said.
+  std::vector<RowFragment> fragments;
+  PartTallies said;
+  std::vector<RowId> conflict;  // the first two rows that tie and differ, or none
+};
+
+struct DeduplicationRules {
+  LoadId load = 0;
+  TimeModel time_model;
+  bool snapshot = false;
+  bool last_wins = false;
+  bool follows_log = false;        // and not the time in UTC
+  std::vector<LoadId> part_loads;  // by part, where each has a load of its own in place of `load`
+  // For each scan, by its first row: the table's numbers for those that it gave to parts.
+  std::map<RowId, std::vector<PartId>> part_numbers;
+
+  LoadId LoadOf(const Candidate& candidate) const {
+    return part_loads.empty() ? load : part_loads[candidate.tags.part];
+  }
+};
+
+// Each list is sorted by key hash. The last two are of all the candidates, or are empty.
+DeduplicatedRows Deduplicate(std::span<Candidate> candidates, std::span<OrderPiece> pieces,
+                             std::span<RowSequence> sequence, const DeduplicationRules& rules);
+
+}  // namespace zipchain

@@ -1,0 +1,159 @@
+#include "table/index/index.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/error.h"
+#include "table/log/ledger.h"
+#include "table/log/merge_policy.h"
+
+namespace zipchain {
+namespace {
+
+class Ranks {
+ public:
+  Ranks(std::shared_ptr<FileTree> storage, const TableState& state, const std::vector<Load>& added)
+      : storage_(std::move(storage)), unread_(state.archives) {
+    for (const Load& load : state.recent.loads) recent_[load.id] = load.rank();
+    for (const Load& load : added) recent_[load.id] = load.rank();
+  }
+
+  const LoadRank& Of(LoadId id) {
+    if (const auto found = recent_.find(id); found != recent_.end()) return found->second;
+    const std::scoped_lock lock(mutex_);
+    for (; !old_.contains(id); unread_.pop_back()) {
+      if (unread_.empty()) Fail("the index speaks of a load that the log lacks; run verify");
+      for (const Load& load : ReadLedger(*storage_, {.archives = {unread_.back()}}).loads)
+        old_.emplace(load.id, load.rank());
+    }
+    return old_[id];
+  }
+
+ private:
+  std::shared_ptr<FileTree> storage_;
+  std::map<LoadId, LoadRank> recent_;
+  std::mutex mutex_;
+  std::vector<Archive> unread_;
+  std::map<LoadId, LoadRank> old_;
+};
+
+std::vector<IndexRun> RunsOf(const TableState& state, bool with_cold) {
+  std::vector<IndexRun> runs = state.runs;
+  if (with_cold) runs.push_back(state.cold);
+  return runs;
+}
+
+}  // namespace
+
+PositionOrder OrderOf(const TableHandle& table, const TableState& state,
+                      const std::vector<Load>& added) {
+  return PositionOrder([ranks = std::make_shared<Ranks>(table.storage, state, added)](
+                           LoadId id) -> const LoadRank& { return ranks->Of(id); });
+}
+
+StatementIndex::StatementIndex(const TableHandle& table, const TableState& state, Instant since,
+                               std::optional<int64_t> probes)
+    : context_(table.context),
+
+      dropped_(state.dropped),
+      erased_since_(state.erased_since),
+      order_(OrderOf(table, state)),
+      reader_(table.context, *table.storage, RunsOf(state, ReadsCold(state, since)), probes) {}
+
+std::vector<Statement> StatementIndex::Scan(SortKeyRange range) const {
+  std::vector<Statement> statements;
+  statements.reserve(ExpectedIn(range, count()) * 11 / 10);
+  reader_.Scan(range, statements);
+  Arrange(statements);
+  return statements;
+}
+
+std::vector<Statement> StatementIndex::ScanParts(SortKeyRange range, const PartSet& parts) const {
+  std::vector<Statement> statements;
+  reader_.ScanParts(range, parts, statements);
+  Arrange(statements);
+  return statements;
+}
+
+std::vector<Statement> StatementIndex::Probe(std::span<const uint64_t> hashes) const {
+  std::vector<Statement> statements;
+  reader_.Probe(hashes, statements);
+  Arrange(statements);
+  return statements;
+}
+
+void StatementIndex::Arrange(std::vector<Statement>& statements) const {
+  if (!dropped_.empty()) {
+    std::erase_if(statements, [&](const Statement& statement) {
+      return std::ranges::binary_search(dropped_, statement.load);
+    });
+  }
+  if (erased_since_) {
+    std::erase_if(statements, [&](const Statement& statement) {
+      return std::ranges::binary_search(erased_since_->keys, statement.key());
+    });
+  }
+  RadixSort(statements);
+  for (std::span rest = statements; !rest.empty();) {
+    const auto of_key = TakeKey(rest, rest[0].key());
+    if (of_key.size() < 2) continue;
+    std::ranges::sort(of_key, [&](const Statement& a, const Statement& b) {
+      return a.SharesPosition(b) ? a.row > b.row : order_(a, b);
+    });
+  }
+  // A statement may be both in the cold run and in another. A partial one that was worked out
+  // again is there with its old row too, whose id is lower.
+  statements.erase(std::ranges::unique(statements, &Statement::SharesPosition).begin(),
+                   statements.end());
+}
+
+std::vector<uint64_t> HighWordsOf(std::span<const KeyHash> keys) {
+  std::vector<uint64_t> hashes(keys.size());
+  std::ranges::transform(keys, hashes.begin(), &KeyHash::high);
+  hashes.erase(std::ranges::unique(hashes).begin(), hashes.end());
+  return hashes;
+}
+
+void ForEachKeyAmong(const TableHandle& table, const TableState& state,
+                     std::span<const KeyHash> keys,
+                     const std::function<void(std::span<const Statement>)>& visit) {
+  const std::vector<uint64_t> hashes = HighWordsOf(keys);
+  const StatementIndex index(table, state, kMinInstant, std::ssize(hashes));
+  for (std::span<const uint64_t> left = hashes; !left.empty();) {
+    const auto some =
+        left.first(std::min<size_t>(left.size(), table.context.tuning().slice_statements));
+    left = left.subspan(some.size());
+    const std::vector<Statement> statements = index.Probe(some);
+    for (std::span rest = statements; !rest.empty();) {
+      const auto of_key = TakeKey(rest, rest[0].key());
+      if (std::ranges::binary_search(keys, of_key[0].key())) visit(of_key);
+    }
+  }
+}
+
+void MergeRuns(const TableHandle& table, TableState& state, StagedFiles& staging) {
+  std::vector<int64_t> sizes(state.runs.size());
+  std::ranges::transform(state.runs, sizes.begin(), CountOf);
+  const auto picked = static_cast<int64_t>(PickMerge(sizes));
+  if (picked == 0) return;
+  const RunReader reader(table.context, *table.storage,
+                         {state.runs.end() - picked, state.runs.end()});
+  const int64_t slices = SliceCount(table.context, reader.count());
+  Pipeline merged(table.context, CountedTasks(slices, [&](int64_t slice) {
+                    std::vector<Statement> statements;
+                    reader.Scan(SubRange(kFullRange, slice, slices), statements);
+                    std::erase_if(statements, [&](const Statement& statement) {
+                      return std::ranges::binary_search(state.dropped, statement.load);
+                    });
+                    RadixSort(statements);
+                    return statements;
+                  }));
+  RunWriter writer(table.context, staging);
+  while (const auto statements = merged.Next()) writer.Add(*statements);
+  for (int64_t i = 0; i < picked; ++i, state.runs.pop_back()) {
+    for (const RunFile& file : state.runs.back()) staging.Discard(file.name);
+  }
+  if (IndexRun run = writer.Finish(); !run.empty()) state.runs.push_back(std::move(run));
+}
+
+}  // namespace zipchain

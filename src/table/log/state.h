@@ -1,0 +1,188 @@
+// A table at one commit: the content of a log entry. docs/format.md describes each field.
+//
+// These types are the log's own. Each keeps the fields that it does not know, so that a commit
+// never loses what a later release stored. What cannot be carried along unread is a named feature.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/bounds.h"
+#include "history/statement.h"
+#include "storage/sealed.h"
+#include "table/definition.h"
+
+namespace zipchain {
+
+inline constexpr int kFormat = 3;
+
+// A Parquet file of rows, or one of ends.
+struct RowsFile : FileRef {
+  int64_t count = 0;
+  Bounds<RowId> rows;
+  Bounds<Instant> starts;  // these two leave out empty intervals
+  Bounds<Instant> ends;
+  // Whether its row groups are bounded in decoded bytes. Release 1 counted a dictionary once.
+  bool bounded = false;
+  UnknownFields unknown;
+
+  bool MayOverlap(const Period& period) const {
+    return !starts.empty() && period.Overlaps(starts.least, ends.most);
+  }
+};
+
+// A file of statements, sorted by key hash.
+struct RunFile : FileRef {
+  int64_t count = 0;
+  Bounds<uint64_t> hashes;
+  Bounds<LoadId> loads;
+  Bounds<Instant> instants;
+  Bounds<RowId> rows;        // leaves out deletions
+  bool partial = false;      // whether a statement is; only then has each record a byte for that
+  bool overwritten = false;  // whether a statement has a second fingerprint
+  Bounds<PartId> parts;      // empty if none has a part
+  UnknownFields unknown;
+};
+
+// Files whose ranges of key hash follow one another.
+using IndexRun = std::vector<RunFile>;
+
+struct Load {
+  LoadId id = 0;
+  Instant date = 0;
+  bool snapshot = false;
+  bool amendment = false;
+  bool skipped_unchanged = false;
+  int64_t statements = 0;  // that the input made, stored or not
+  uint64_t digest = 0;     // of those, in any order
+  Bounds<Instant> instants;
+  uint64_t uncompared_digest = 0;  // of their --no-compare columns
+  bool of_part = false;
+  std::string name;  // of the part, or else of the batch
+  uint64_t input_fingerprint =
+      0;  // of the names, sizes and times of its files, if a night loaded it
+  UnknownFields unknown;
+
+  LoadRole role() const {
+    if (amendment) return LoadRole::kAmendment;
+    if (of_part) return LoadRole::kPart;
+    return name.empty() ? LoadRole::kPlain : LoadRole::kBatch;
+  }
+  LoadRank rank() const { return {date, role(), name, id}; }
+};
+
+// The two lists that grow by a line a day.
+struct Ledger {
+  std::vector<Load> loads;  // by rank
+  std::vector<RowsFile> rows;
+  UnknownFields unknown;
+};
+
+// An older part of the ledger, in a file that a new day does not read.
+struct Archive : FileRef {
+  int64_t lines = 0;
+  Bounds<Instant> dates;  // of its loads
+  Instant last_snapshot = kMinInstant;
+  UnknownFields unknown;
+};
+
+struct CommitSummary {
+  int64_t commit = 0;
+  std::string operation;
+  std::string date;
+  std::string detail;
+  std::string time;
+  int64_t loads_dropped = 0;
+  std::map<std::string, int64_t> counts;
+};
+
+// What erase, expire and alter have left behind.
+struct Erasures {
+  int64_t commit = 0;     // the last that forgot values; the files of earlier ones may hold them
+  std::string operation;  // of that commit
+  // The oldest commit that may still be read or restored. An expire or a removal moves it, and an
+  // erase does not, since its keys can be taken out of any earlier commit.
+  int64_t oldest_readable = 0;
+  IndexRun erased;  // see ErasedKeys
+  std::optional<Instant> expired_before;
+  UnknownFields unknown;
+
+  bool empty() const { return commit == 0; }
+};
+
+// What a reader of an earlier commit must not see, since it has been erased by now. Both are
+// sorted.
+struct ErasedSince {
+  std::vector<KeyHash> keys;
+  std::vector<RowId> rows;
+};
+
+struct TableState {
+  CommitSummary summary;
+  // Random, so with the number it tells this commit from any other, even after a backup is put
+  // back.
+  std::string writer;
+  std::set<std::string> reader_features;
+  std::set<std::string> writer_features;
+  TableDefinition definition;
+
+  // A commit hands out none of these twice, even after a restore.
+  int next_column = 1;
+  LoadId next_load = 1;
+  RowId next_row = 0;
+
+  int64_t horizon = 0;     // the oldest commit that vacuum has left whole
+  int64_t generation = 0;  // counts the commits that staged work cannot be rebased over
+  int64_t open_versions = 0;
+  int64_t versions = 0;
+
+  Ledger recent;
+  std::vector<Archive> archives;  // oldest first
+  std::vector<RowsFile> ends;     // oldest first; a later one overrules
+  std::vector<IndexRun> runs;     // oldest first
+  // Holds the statements up to `cold_until` that a later load has no need of.
+  IndexRun cold;
+  Instant cold_until = kMinInstant;
+  std::vector<LoadId> dropped;  // sorted; archives and runs may still hold them
+  Erasures forgotten;
+  // The digests of the loads below this id were worked out again from what is stored of them.
+  LoadId recounted_loads = 0;
+  int64_t reshaped = 0;  // the last commit after which the same row shows other values
+  // Of any load that the table has ever had. Older formats lack it; see NewestDateEver.
+  std::optional<Instant> newest_date;
+  UnknownFields unknown;
+  // Not stored. ReadCommit sets it, and scans and the index leave those keys out.
+  std::shared_ptr<const ErasedSince> erased_since;
+
+  int64_t commit() const { return summary.commit; }
+  const TimeModel& time_model() const { return definition.time_model; }
+  // The last instant at which no statement may come or go.
+  Instant frozen_until() const {
+    return forgotten.expired_before ? time_model().InstantOfDate(*forgotten.expired_before)
+                                    : kMinInstant;
+  }
+};
+
+int64_t CountOf(const IndexRun& run);
+// Of the cold run and of all others.
+std::vector<RunFile> IndexFilesOf(const TableState& state);
+// A statement's share in Load::digest. That of a snapshot leaves out its one instant, so that an
+// import can carry a row's share from day to day.
+uint64_t DigestOf(const Statement& statement, bool of_snapshot = false);
+
+// Adds the features that the state has begun to use.
+void NoteFeatures(TableState& state);
+// Refuses, by its name, a feature that a program must know to commit on this state.
+void RequireWritable(const TableState& state, const std::string& location);
+
+// These throw if the text is damaged or of a newer format; `location` goes into the message.
+std::string EncodeState(const TableState& state);
+TableState DecodeState(std::string_view text, const std::string& location);
+std::string EncodeLedger(const Ledger& ledger);
+Ledger DecodeLedger(std::string_view text);
+
+}  // namespace zipchain

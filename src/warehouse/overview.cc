@@ -1,0 +1,121 @@
+// The report of many tables: a page that lists them, those that need a look first.
+#include <arrow/io/interfaces.h>
+#include <arrow/util/uri.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "output/row_stream.h"
+#include "report/html.h"
+#include "report/report.h"
+#include "table/log/ledger.h"
+#include "warehouse/warehouse.h"
+#include "warehouse/warehouse_file.h"
+
+namespace zipchain {
+namespace {
+
+struct OverviewLine {
+  TableStatus status;
+  std::string link;
+  std::string unusual;
+
+  // The most pressing first.
+  int rank() const {
+    if (!status.error.empty()) return 0;
+    if (status.behind) return 1;
+    return unusual.empty() ? 3 : 2;
+  }
+};
+
+// Of any table there, or nothing. One that cannot be read is told of on the page.
+std::string NewestDay(const std::string& path) {
+  Instant newest = kMinInstant;
+  for (const WarehouseTable& listed : TablesAt(path, 0)) {
+    BestEffort([&] {
+      const auto storage = OpenFileTree(listed.location);
+      for (const Load& load : LoadsDated(*storage, ReadNewest(*storage), {.from = newest}))
+        newest = load.date;
+    });
+  }
+  return newest == kMinInstant ? "" : FormatDate(newest);
+}
+
+std::string RowOf(const OverviewLine& line) {
+  const TableStatus& status = line.status;
+  const std::array<std::string, 4> words = {"unreadable", "behind", "unusual", "up to date"};
+  std::vector<std::string> notes;
+  if (!status.error.empty()) notes.push_back(status.error);
+  if (!status.exists && status.error.empty()) notes.emplace_back("not created yet");
+  if (!line.unusual.empty()) notes.push_back("unusual night: " + line.unusual);
+  if (!status.missing_dates.empty())
+    notes.push_back(Cat("no load on ", status.missing_dates.back(),
+                        status.missing_dates.size() > 1
+                            ? Cat(" and ", status.missing_dates.size() - 1, " earlier")
+                            : ""));
+  if (!status.due.empty()) notes.push_back(Join(status.due, " and ") + " due");
+  const std::string name =
+      line.link.empty() ? Html(status.name)
+                        : Cat("<a href=\"", Html(line.link), "\">", Html(status.name), "</a>");
+  return Cat("<tr><td>", name, "</td><td>",
+             line.rank() < 3 ? "<mark>" + words.at(line.rank()) + "</mark>" : words.back(),
+             "</td><td><time>", status.last_date, "</time></td><td>", Grouped(status.open_versions),
+             "</td><td>", Html(Join(notes, "; ")), "</td></tr>\n");
+}
+
+std::string OverviewPage(const std::string& title, const std::string& expect,
+                         std::vector<OverviewLine> lines) {
+  std::ranges::stable_sort(lines, {}, &OverviewLine::rank);
+  const auto figure = [&](std::string_view words, const auto& test) {
+    return Cat("<div><b>", std::ranges::count_if(lines, test), "</b>", words, "</div>");
+  };
+  std::string body = Cat(
+      "<p>", expect.empty() ? "No table has a load yet." : "Each should have " + expect + ".",
+      R"(</p><div class="figures">)",
+      figure(lines.size() == 1 ? "table" : "tables",
+             [](const OverviewLine& /*line*/) { return true; }),
+      figure("behind", [](const OverviewLine& line) { return line.status.behind; }),
+      figure("with an unusual night",
+             [](const OverviewLine& line) { return !line.unusual.empty(); }),
+      R"(</div><div class="scroll"><table><tr><th>table</th><th>state</th><th>newest</th><th>keys in force</th><th>notes</th></tr>)");
+  for (const OverviewLine& line : lines) body += RowOf(line);
+  return Page(title, body + "</table></div>");
+}
+
+}  // namespace
+
+void WriteReport(const std::string& path, const ReportOptions& options, const Context& context) {
+  const auto tree = OpenFileTree(path);
+  if (IsTable(*tree))
+    return WriteText(options.path, ReportOf({tree, context}, options.key_values).page);
+  if (!options.key_values.empty()) WrongCall("--key-value is for the report of one table");
+
+  const WarehouseStatus all =
+      StatusOfTables({path}, options.expect.empty() ? NewestDay(path) : options.expect, context);
+  const std::string folder =
+      (options.path.ends_with(".html") ? options.path.substr(0, options.path.rfind('.'))
+                                       : options.path) +
+      "-tables";
+  NameIndex taken;
+  std::vector<OverviewLine> lines;
+  for (const TableStatus& status : all.tables) {
+    OverviewLine& line = lines.emplace_back(OverviewLine{status});
+    if (!status.exists || !status.error.empty()) continue;
+    TableReport report;
+    line.status.error =
+        Attempt([&] { report = ReportOf({OpenFileTree(status.location), context}, {}); }).message();
+    if (!line.status.error.empty()) continue;
+    std::string file = status.name;
+    std::ranges::replace_if(
+        file, [](char c) { return c == '/' || c == '\\' || c == '.' || c == '\0'; }, '_');
+    file = taken.AddUnique(file + ".html", "_");
+    WriteText(Child(folder, file), report.page);
+    line.link = Child(arrow::util::UriEscape(folder.substr(folder.rfind('/') + 1)),
+                      arrow::util::UriEscape(file));
+    line.unusual = report.unusual_night;
+  }
+  WriteText(options.path,
+            OverviewPage("Tables of " + tree->FolderName(), all.expect, std::move(lines)));
+}
+
+}  // namespace zipchain

@@ -1,0 +1,168 @@
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/parallel.h"
+#include "hashing/hashing.h"
+#include "input/listing.h"
+#include "load/apply.h"
+#include "load/guards.h"
+#include "maintenance/maintenance.h"
+#include "publish/publish.h"
+#include "table/commands.h"
+#include "table/log/ledger.h"
+#include "values/time_options.h"
+#include "warehouse/warehouse.h"
+#include "warehouse/warehouse_file.h"
+
+namespace zipchain {
+namespace {
+
+constexpr int kInputHasNotCome = 5;
+
+// It changes when a file of the input does.
+uint64_t InputFingerprint(const Context& context, const Input& input) {
+  uint64_t fingerprint = 0;
+  for (const std::string& path : input.paths) {
+    if (OpenFileTree(path)->Stat("").value_or(FileInfo()).is_pipe)
+      WrongCall(Quoted(path), " is a pipe; name files or folders");
+    for (const ListedFile& file : ListInput(context, path))
+      fingerprint = Combine(fingerprint, file.fingerprint);
+  }
+  return fingerprint | 1;
+}
+
+class TableRun {
+ public:
+  TableRun(const WarehouseTable& table, const NightOptions& options, TableNight& result)
+      : table_(table), options_(options), result_(result), storage_(OpenFileTree(table.location)) {}
+
+  void Run() {
+    if (!Create()) return;
+    for (const Arguments& step : table_.steps.at("apply")) LoadOnce(step);
+    if (options_.dry_run) return;
+    for (const Arguments& step : table_.steps.at("publish")) {
+      result_.publishes.push_back(
+          Publish(For(step), PublishedFolder::At(step.folder), step.publish));
+      Append(result_.warnings, result_.publishes.back().warnings);
+    }
+    for (const Arguments& step : table_.steps.at("compact")) {
+      if (IsCompactionDue(For(step), ReadNewest(*storage_)) && Compact(For(step)).committed)
+        result_.upkeep.emplace_back("compact");
+    }
+    for (const Arguments& step : table_.steps.at("vacuum")) {
+      if (Vacuum(For(step), ParseDuration(step.keep), step.load.dry_run).committed)
+        result_.upkeep.emplace_back("vacuum");
+    }
+  }
+
+ private:
+  TableHandle For(const Arguments& step) const { return {storage_, Context(step.runtime)}; }
+
+  // Returns whether there is a table now.
+  bool Create() {
+    for (const Arguments& step : table_.steps.at("init")) {
+      TableOptions options = step.table_options;
+      options.if_not_exists = true;
+      if (options_.dry_run && !IsTable(*storage_)) {
+        TableDefinition::From(options, 0);
+        result_.created = true;
+        for (const Arguments& load : table_.steps.at("apply")) {
+          if (load.load.require_success) RequireSuccess(load.input);
+          InputFingerprint(Context(load.runtime), load.input);
+        }
+        return false;
+      }
+      result_.created = CreateTable(For(step), options).committed;
+    }
+    return true;
+  }
+
+  void LoadOnce(const Arguments& step) {
+    const TableHandle table = For(step);
+    LoadRequest request{step.input, step.date, step.load};
+    request.options.dry_run |= options_.dry_run;
+    if (options_.replace && request.options.rerun == Rerun::kRefuse)
+      request.options.rerun = Rerun::kReplace;
+
+    const TableState state = ReadNewest(*storage_);
+    const Instant date = ParseLoadDate(state.time_model(), step.date, "--date");
+    const std::vector<Load> loaded = LoadsInPlace(
+        state.definition, LoadsDated(*storage_, state, Period::At(date)), request.options);
+    const auto fingerprint = Guard([&] { return InputFingerprint(table.context, step.input); });
+    // A load is not left to do if its input is as it was, or has been cleared away since.
+    const auto is_done = [&](const Load& load) {
+      return fingerprint.ok() ? load.input_fingerprint == *fingerprint
+                              : ReasonOf(fingerprint.status()) == kMissingInput && !load.amendment;
+    };
+    if (!options_.replace && request.options.rerun != Rerun::kAmend && !loaded.empty() &&
+        std::ranges::all_of(loaded, is_done)) {
+      result_.loads.push_back({.commit = state.commit(),
+                               .dry_run = options_.dry_run,
+                               .operation = "apply",
+                               .date = state.time_model().Format(date)});
+      return;
+    }
+    request.input_fingerprint = Unwrap(fingerprint);
+    result_.loads.push_back(Apply(table, request));
+    Append(result_.warnings, result_.loads.back().warnings);
+  }
+
+  const WarehouseTable& table_;
+  const NightOptions& options_;
+  TableNight& result_;
+  std::shared_ptr<FileTree> storage_;
+};
+
+// What each of the tables that run at a time may use. The caller is still told of one thing at a
+// time.
+Runtime ShareOf(const Context& context, const Runtime& whole, int jobs) {
+  return {.threads = std::max(context.threads() / jobs, 1),
+          .memory_limit = Cat(std::max(context.memory().limit() / jobs, MemoryPlan::kLeastLimit)),
+          .temp_dir = whole.temp_dir,
+          .on_progress =
+              [context](const Progress& now) { context.Report(now.stage, now.done, now.total); },
+          .interrupted = [context] { return !Guard([&] { context.CheckInterrupt(); }).ok(); }};
+}
+
+}  // namespace
+
+NightResult Night(const std::string& warehouse, const NightOptions& options,
+                  const Runtime& runtime) {
+  if (options.jobs < 1) WrongCall("--jobs must be 1 or more");
+  const Context context(runtime);
+  const Instant date = ParseLoadDate(TimeModel{.grain = Grain::kTimestamp}, options.date, "--date");
+  const int jobs = MemoryPlan::ThreadsFed(context.memory().limit(), options.jobs);
+  std::vector<WarehouseTable> tables =
+      ReadWarehouse(warehouse, date, ShareOf(context, runtime, jobs));
+  for (const std::string& name : options.only) {
+    if (std::ranges::count(tables, name, &WarehouseTable::name) == 0)
+      WrongCall("--only: ", warehouse, " has no table ", Quoted(name));
+  }
+  std::erase_if(tables, [&](const WarehouseTable& table) {
+    return !options.only.empty() && std::ranges::count(options.only, table.name) == 0;
+  });
+
+  NightResult night{.date = FormatDateOrTime(date),
+                    .dry_run = options.dry_run,
+                    .tables = std::vector<TableNight>(tables.size())};
+  ForEachParallel(
+      Context({.threads = jobs, .memory_limit = runtime.memory_limit}), Counter(std::ssize(tables)),
+      [&](int /*worker*/, int64_t i) {
+        TableNight& result = night.tables[i];
+        result.name = tables[i].name;
+        context.CheckInterrupt();
+        const arrow::Status status = Attempt([&] { TableRun(tables[i], options, result).Run(); });
+        if (status.ok()) return;
+        result.error = status.message();
+        result.reason = ReasonOf(status);
+        result.exit_code =
+            result.reason == kMissingInput ? kInputHasNotCome : static_cast<int>(KindOf(status));
+      });
+  for (const TableNight& table : night.tables) {
+    if (table.exit_code != 0 && (night.exit_code == 0 || table.exit_code < night.exit_code))
+      night.exit_code = table.exit_code;
+  }
+  return night;
+}
+
+}  // namespace zipchain
