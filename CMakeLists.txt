@@ -33,6 +33,7 @@ if(ZIPCHAIN_SANITIZE)
   add_compile_options(-g1 -fsanitize=${ZIPCHAIN_SANITIZE} -fno-sanitize-recover=all
                       $<$<BOOL:${ZIPCHAIN_FUZZ}>:-fsanitize=fuzzer-no-link>)
   add_link_options(-fsanitize=${ZIPCHAIN_SANITIZE})
+  add_compile_definitions(ZIPCHAIN_DEBUG_CHECKS)
 endif()
 
 # All but src/api and src/remote. The tests link it too, since the library exports only its API.
@@ -47,7 +48,7 @@ endforeach()
 target_include_directories(zipchain_core PUBLIC include src)
 target_link_libraries(zipchain_core PUBLIC Arrow::arrow_shared Parquet::parquet_shared
                       nlohmann_json::nlohmann_json xxhash_headers Threads::Threads ${CMAKE_DL_LIBS}
-                      PRIVATE CLI11::CLI11 toml_headers)
+                      PRIVATE toml_headers)
 target_compile_definitions(zipchain_core PUBLIC ZIPCHAIN_VERSION="${PROJECT_VERSION}")
 
 file(GLOB api_sources CONFIGURE_DEPENDS src/api/*.cc)
@@ -66,7 +67,7 @@ endforeach()
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc)
 add_executable(zipchain_cli ${cli_sources})
-target_link_libraries(zipchain_cli PRIVATE zipchain)
+target_link_libraries(zipchain_cli PRIVATE zipchain CLI11::CLI11)
 set_target_properties(zipchain_cli PROPERTIES OUTPUT_NAME zipchain)
 
 if(SKBUILD)

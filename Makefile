@@ -3,7 +3,7 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BUILD := build/wheel
 CODE := $(shell find cli cmake include python src -type f -not -name '*.pyc')
 
-.PHONY: all demo test test-engines test-sanitized test-threads lint fuzz bench dist clean
+.PHONY: all generate demo test test-engines test-sanitized test-threads lint fuzz bench dist clean
 
 all: .venv/installed
 
@@ -26,6 +26,11 @@ all: .venv/installed
 .venv/engines: .venv/tools tests/engines/requirements.txt tests/engines/java/*/pom.xml
 	scripts/install-engines
 	touch $@
+
+# Writes Python's types and the reference page after a change to an option, a result or a command.
+generate: all .venv/tools
+	.venv/bin/python scripts/generate.py
+	$(MAKE) all
 
 demo: all
 	@examples/demo.sh build/demo

@@ -43,11 +43,12 @@ class Query::Reader final : public arrow::RecordBatchReader {
   Rows rows_;
 };
 
-Query::Query(std::shared_ptr<Watch> watch, Rows first, Ask again)
+Query::Query(std::shared_ptr<Watch> watch, const Reply& reply)
     : watch_(std::move(watch)),
-      schema_(first->schema()),
-      again_(std::move(again)),
-      first_(std::move(first)) {}
+      schema_(reply.rows->schema()),
+      again_(reply.again),
+      runtime_(reply.runtime),
+      first_(reply.rows) {}
 
 arrow::Result<Rows> Query::Take() {
   if (const std::scoped_lock lock(mutex_); first_) return std::exchange(first_, nullptr);

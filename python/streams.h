@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "watch.h"
-#include "zipchain/table.h"
+#include "zipchain/commands.h"
 
 namespace zipchain::python {
 
@@ -14,11 +14,10 @@ Rows ImportStream(const nb::capsule& capsule);
 // The result of a query. The first reader takes the rows at hand, and each later one asks again.
 class Query : public std::enable_shared_from_this<Query> {
  public:
-  using Ask = std::function<arrow::Result<Rows>()>;
-
-  Query(std::shared_ptr<Watch> watch, Rows first, Ask again);
+  Query(std::shared_ptr<Watch> watch, const Reply& reply);
 
   Watch& watch() const { return *watch_; }
+  const Runtime& runtime() const { return runtime_; }
   arrow::Result<Rows> Take();
 
   // It takes the rows only when it is first read, since some programs open one just for its schema.
@@ -32,7 +31,8 @@ class Query : public std::enable_shared_from_this<Query> {
 
   std::shared_ptr<Watch> watch_;
   std::shared_ptr<arrow::Schema> schema_;
-  Ask again_;
+  std::function<arrow::Result<Rows>()> again_;
+  Runtime runtime_;
   std::mutex mutex_;
   Rows first_;
   arrow::Status failure_;

@@ -2,7 +2,7 @@
 
 #include <nanobind/stl/string.h>
 
-#include "zipchain/output.h"
+#include "zipchain/commands.h"
 
 namespace zipchain::python {
 
@@ -16,13 +16,8 @@ Watch::~Watch() {
   progress_.reset();
 }
 
-std::shared_ptr<Watch> Watch::From(const nb::tuple& runtime) {
-  return std::make_shared<Watch>(nb::cast<int>(runtime[0]), nb::cast<std::string>(runtime[1]),
-                                 nb::cast<std::string>(runtime[2]), runtime[3]);
-}
-
 Runtime Watch::runtime() {
-  Runtime runtime = limits_;
+  Runtime runtime;
   runtime.interrupted = [self = shared_from_this()] { return self->Poll(); };
   runtime.on_progress = [self = shared_from_this()](const Progress& progress) {
     self->unreported_ = progress;
@@ -62,7 +57,7 @@ void Watch::Raise(const arrow::Status& status) {
   const nb::object type =
       nb::module_::import_("zipchain.errors")
           .attr("for_exit_code")(static_cast<int>(KindOf(status)), ReasonOf(status));
-  PyErr_SetString(type.ptr(), Printable(status.message()).c_str());
+  PyErr_SetString(type.ptr(), Printable(WithKeywords(status.message())).c_str());
   throw nb::python_error();
 }
 

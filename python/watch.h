@@ -20,15 +20,10 @@ namespace nb = nanobind;
 // a worker that waited for the GIL could block whoever holds it.
 class Watch : public std::enable_shared_from_this<Watch> {
  public:
-  Watch(int threads, std::string memory_limit, std::string temp_dir, nb::object progress)
-      : limits_{threads, std::move(memory_limit), std::move(temp_dir)},
-        progress_(std::move(progress)) {}
+  explicit Watch(nb::object progress) : progress_(std::move(progress)) {}
   Watch(const Watch&) = delete;
   Watch& operator=(const Watch&) = delete;
   ~Watch();
-
-  // From (threads, memory_limit, temp_dir, progress).
-  static std::shared_ptr<Watch> From(const nb::tuple& runtime);
 
   Runtime runtime();
 
@@ -54,7 +49,6 @@ class Watch : public std::enable_shared_from_this<Watch> {
   bool Poll();
   void Raise(const arrow::Status& status);
 
-  Runtime limits_;
   nb::object progress_;
   std::thread::id caller_ = std::this_thread::get_id();
   std::chrono::steady_clock::time_point next_poll_;

@@ -20,6 +20,8 @@ enum class ErrorKind : uint8_t {
   kInterrupted = 130,  // Runtime::interrupted said to stop
 };
 
+ZIPCHAIN_API arrow::Status MakeError(ErrorKind kind, const std::string& message);
+
 // The kind of a status that is not OK. One that zipchain did not make counts as kFailed.
 ZIPCHAIN_API ErrorKind KindOf(const arrow::Status& status);
 

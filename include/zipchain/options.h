@@ -36,22 +36,20 @@ struct Input {
   std::vector<std::string> paths;  // files, folders, or "-" for standard input
   std::shared_ptr<arrow::RecordBatchReader> stream;
 
-  std::string
-      format;  // csv, jsonl, orc, parquet, hive, mysql, postgres, maxwell, canal or debezium
+  std::string format;                // a word of --input-format
   std::vector<std::string> columns;  // names by position
   std::string delimiter;
-  std::optional<std::string> null;
+  std::vector<std::string> nulls;  // the spellings of NULL
   std::string encoding;
   bool ragged = false;       // pad or cut rows of the wrong length
   std::string source_table;  // "table", "database.table" or "schema.table" of a feed; * is any text
   std::string time_zone;     // in which values with a zone become wall-clock times
-  std::vector<std::string> nulls;  // more spellings of NULL, beside `null`
-  std::string source_types;        // "c:datetime(6),d:enum('a','b')", in the source's own SQL
-  std::string decimals;            // "base64" or "text": how Debezium was told to send them
-  std::string escape;              // the character before special ones, in CSV and Hive's text
-  std::string date_format;         // as for strftime, such as "%d/%m/%Y"
-  std::string rows_at;             // the member of a JSON document that holds the rows, or "a.b"
-  std::string partition_name;      // of the folders that are days; by default "dt"
+  std::string source_types;  // "c:datetime(6),d:enum('a','b')", in the source's own SQL
+  std::string decimals;      // "base64" or "text": how Debezium was told to send them
+  std::string escape;        // the character before special ones, in CSV and Hive's text
+  std::string date_format;   // as for strftime, such as "%d/%m/%Y"
+  std::string rows_at;       // the member of a JSON document that holds the rows, or "a.b"
+  std::string partition_name;  // of the folders that are days; by default "dt"
 };
 
 enum class LoadKind : uint8_t {
@@ -70,7 +68,7 @@ enum class Rerun : uint8_t {
 struct LoadOptions {
   LoadKind kind = LoadKind::kChanges;
   Rerun rerun = Rerun::kRefuse;
-  std::string delete_when;  // "COLUMN=VALUE"
+  std::vector<std::string> delete_when;  // each "COLUMN=VALUE"
   std::string time_column;
   std::vector<std::string> order_by;
   bool skip_unchanged = false;
@@ -79,8 +77,7 @@ struct LoadOptions {
   bool dry_run = false;
   std::string partial;     // "absent" or "nulls": what in a row stands for an unchanged value
   bool last_wins = false;  // of rows that tie, the later in the input
-  std::vector<std::string> also_delete_when;  // more conditions, beside `delete_when`
-  std::vector<std::string> skip_when;         // "COLUMN=VALUE", in which an empty VALUE is NULL
+  std::vector<std::string> skip_when;  // "COLUMN=VALUE", in which an empty VALUE is NULL
   std::vector<std::string> parts;  // a snapshot is of these values of the part column; \N is NULL
   bool parts_present = false;      // or of those that it holds
   std::string batch;               // the name of these changes among the date's loads
@@ -136,13 +133,16 @@ struct ReadOptions {
   std::vector<std::string> key_values;  // each a line of CSV with a field per key column
   std::vector<std::string> select;
   std::optional<int64_t> commit;
-  bool sort = false;  // by key, then start
-  // For parallel readers of one commit: the parts 0 ... parts - 1 together give each row once.
-  int part = 0;
-  int parts = 1;
+  bool sort = false;              // by key, then start
   std::vector<std::string> with;  // any of "is_current", "version" and "end_reason"
   bool collapse = false;          // merge touching versions that do not differ in `select`
   std::optional<int64_t> limit;
+};
+
+// One share of a ScanPlan, for one of several parallel readers.
+struct ScanSplit {
+  int index = 0;
+  int count = 1;
 };
 
 struct ChangesOptions {

@@ -26,7 +26,5 @@ ZIPCHAIN_API arrow::Result<int64_t> Write(arrow::RecordBatchReader& rows, const 
 
 // `text` with its control characters spelled out, so that it cannot steer a terminal.
 ZIPCHAIN_API std::string Printable(const std::string& text);
-// How many cells of a terminal such a text takes.
-ZIPCHAIN_API size_t PrintedWidth(const std::string& text);
 
 }  // namespace zipchain

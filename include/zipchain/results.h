@@ -24,19 +24,7 @@ struct Counts {
   int64_t overwritten = 0;  // versions that show other values in their overwritten columns
   int64_t blocked = 0;      // rows that were dropped since their key is erased
 
-  Counts& operator+=(const Counts& other) {
-    rows += other.rows;
-    opened += other.opened;
-    closed += other.closed;
-    reopened += other.reopened;
-    removed += other.removed;
-    unchanged += other.unchanged;
-    incomplete += other.incomplete;
-    late += other.late;
-    overwritten += other.overwritten;
-    blocked += other.blocked;
-    return *this;
-  }
+  ZIPCHAIN_API Counts& operator+=(const Counts& other);
 };
 
 struct CommitResult {
@@ -50,7 +38,7 @@ struct CommitResult {
   int64_t loads_dropped = 0;
   Counts counts;
   std::vector<std::string> warnings;  // of what was passed over or assumed; the log keeps none
-  std::string left_to_do;             // before what an erase, an expire or an alter forgot is gone
+  std::string left_to_do;             // the steps that remove forgotten values from the disk
   int64_t never_held = 0;  // of the keys that an erase was given, those that the table never had
 };
 

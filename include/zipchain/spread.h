@@ -14,6 +14,7 @@
 
 #include <optional>
 
+#include "zipchain/commands.h"
 #include "zipchain/export.h"
 #include "zipchain/table.h"
 
@@ -24,6 +25,10 @@ class ZIPCHAIN_API SpreadLoad {
   static arrow::Result<SpreadLoad> Begin(const Table& table, const arrow::Schema& schema,
                                          const std::string& date, const LoadOptions& options,
                                          const std::string& time_zone = "");
+
+  // Begins the load that a request for `apply` describes. Its rows give only their schema, and
+  // `time_zone` counts if its options name none.
+  static arrow::Result<SpreadLoad> Begin(const Request& request, const std::string& time_zone);
 
   std::string Serialize() const;
   static arrow::Result<SpreadLoad> Deserialize(const std::string& text,

@@ -19,17 +19,9 @@
 #include "zipchain/options.h"
 #include "zipchain/results.h"
 #include "zipchain/runtime.h"
+#include "zipchain/snapshot.h"
 
 namespace zipchain {
-
-// Streams its rows, and stays valid after the Table that made it is gone.
-using Rows = std::shared_ptr<arrow::RecordBatchReader>;
-
-struct Joined {
-  Rows rows;
-  int64_t facts = 0;
-  int64_t unmatched = 0;  // facts with no version in force
-};
 
 // Checks anyone's zipper table, which `table` describes, without loading it.
 ZIPCHAIN_API arrow::Result<AuditResult> Audit(const Input& input, const TableOptions& table,
@@ -59,10 +51,7 @@ class ZIPCHAIN_API Table {
   // Drops the loads dated after `to`.
   arrow::Result<CommitResult> Rollback(const std::string& to, bool dry_run = false) const;
 
-  // Drops the loads of `date` alone.
-  arrow::Result<CommitResult> DropLoad(const std::string& date, bool dry_run = false) const;
-
-  // The same, or only the loads of some parts or of a batch.
+  // Drops the loads of one date, or only those of some of its parts or of a batch.
   arrow::Result<CommitResult> DropLoads(const DropOptions& options) const;
 
   // Makes the history what it would be if no load had held these keys. Their values leave the
@@ -81,30 +70,21 @@ class ZIPCHAIN_API Table {
   // Rewrites nothing. Inputs may go on using the old name.
   arrow::Result<CommitResult> Rename(const std::string& from, const std::string& to) const;
 
-  // The chosen columns, then the start and the end of each version.
-  arrow::Result<Rows> Read(const ReadOptions& options = {}) const;
-
-  // A row for each key that differs between the two dates, in key order.
-  arrow::Result<Rows> Diff(const std::string& from, const std::string& to) const;
-
-  // The same, as the table was at a commit.
-  arrow::Result<Rows> DiffAt(int64_t commit, const std::string& from, const std::string& to) const;
+  // Gives the table as it is at the newest commit, or was at an earlier one.
+  arrow::Result<Snapshot> At(std::optional<int64_t> commit = {}) const;
   arrow::Result<int64_t> NewestCommit() const;
 
-  // A row for each start and each deletion in the period, in order of key and time.
+  // Each of these asks one question of a new Snapshot, whose methods describe the answers.
+  arrow::Result<Rows> Read(const ReadOptions& options = {}) const;
+  arrow::Result<Rows> Diff(const std::string& from, const std::string& to) const;
   arrow::Result<Rows> Changes(const ChangesOptions& options) const;
-
-  // A row for each stretch of a version in which none of the other tables changes, in order of key
-  // and time.
   arrow::Result<Rows> Timeline(const TimelineOptions& options) const;
+  arrow::Result<Joined> Join(const Input& facts, const JoinOptions& options) const;
 
   arrow::Result<Description> Describe() const;
 
   // Every commit, oldest first.
   arrow::Result<std::vector<CommitResult>> Log() const;
-
-  // Each fact, in its order, with the version that was in force at its time or with NULLs.
-  arrow::Result<Joined> Join(const Input& facts, const JoinOptions& options) const;
 
   arrow::Result<zipchain::Stats> Stats() const;
 

@@ -8,6 +8,7 @@
 import pathlib
 
 from zipchain._core import version as __version__
+from zipchain.calls import Progress
 from zipchain.errors import (
     CommitUnknownError,
     Error,
@@ -28,7 +29,6 @@ from zipchain.results import (
     ImportResult,
     LoadStats,
     NightResult,
-    Progress,
     PublishResult,
     Stats,
     TableNight,

@@ -21,8 +21,8 @@ class CommitUnknownError(FailedError):
     reason = "commit_unknown"
 
 
-class WrongCallError(Error, ValueError):
-    """The arguments make no sense, whatever the input holds."""
+class WrongCallError(Error, ValueError, TypeError):
+    """The arguments make no sense, whatever the input holds: an unknown keyword is one."""
 
     exit_code = 2
     reason = "wrong_call"

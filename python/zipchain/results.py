@@ -1,11 +1,6 @@
-"""What the methods return. The fields are those of the command line's --json."""
+"""What the methods return. `make generate` writes this from the declarations in src/."""
 
-import json
-import typing
-from dataclasses import dataclass, field, is_dataclass
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
@@ -18,15 +13,15 @@ class Counts:
     reopened: int
     removed: int
     unchanged: int
-    incomplete: int = field(default=0, kw_only=True)
-    late: int = field(default=0, kw_only=True)
-    overwritten: int = field(default=0, kw_only=True)
-    blocked: int = field(default=0, kw_only=True)
+    overwritten: int
+    blocked: int
+    incomplete: int
+    late: int
 
 
 @dataclass(frozen=True)
 class CommitResult(Counts):
-    """`committed` is false after a dry run, and where there was nothing to do."""
+    """What a command that commits has done."""
 
     commit: int
     committed: bool
@@ -36,25 +31,25 @@ class CommitResult(Counts):
     detail: str
     time: str
     loads_dropped: int
-    warnings: list[str] = field(default_factory=list, kw_only=True, hash=False)
-    left_to_do: str = field(default="", kw_only=True)
-    never_held: int = field(default=0, kw_only=True)
+    warnings: list[str]
+    left_to_do: str
+    never_held: int
 
 
 @dataclass(frozen=True)
 class BackfillResult(Counts):
-    """The days that were loaded, that already had a load, and that had no folder."""
+    """What backfill has done. Its counts are the sums over its days."""
 
     commit: int
     days: list[CommitResult]
     skipped: list[str]
     missing: list[str]
-    warnings: list[str] = field(default_factory=list, kw_only=True)
+    warnings: list[str]
 
 
 @dataclass(frozen=True)
 class ImportResult(CommitResult):
-    """`repair_file` lists the rows that were changed or dropped."""
+    """What import has done."""
 
     loads: int
     repaired: int
@@ -63,7 +58,7 @@ class ImportResult(CommitResult):
 
 @dataclass(frozen=True)
 class VerifyResult:
-    """A sound table has no faults."""
+    """What verify has found."""
 
     commit: int
     files: int
@@ -74,7 +69,7 @@ class VerifyResult:
 
 @dataclass(frozen=True)
 class VacuumResult:
-    """The files that were removed. `horizon` is the oldest commit that can still be read."""
+    """What vacuum has removed."""
 
     commit: int
     committed: bool
@@ -85,26 +80,8 @@ class VacuumResult:
 
 
 @dataclass(frozen=True)
-class PublishResult:
-    """With `partitions_due`, the metastore needs the statements of `sql("partitions")`."""
-
-    commit: int
-    rows: int
-    written: list[str]
-    removed: list[str]
-    unchanged: int
-    partitions_due: bool
-    added_columns: list[str]
-    moved_aside: str
-    snapshot: str = field(default="", kw_only=True)
-    deleted: int = field(default=0, kw_only=True)
-    left_out_columns: list[str] = field(default_factory=list, kw_only=True)
-    warnings: list[str] = field(default_factory=list, kw_only=True)
-
-
-@dataclass(frozen=True)
 class Finding:
-    """One kind of fault or notice, with its first rows."""
+    """One kind of fault or notice of an audit."""
 
     kind: str
     count: int
@@ -113,7 +90,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class AuditResult:
-    """A sound table has no faults."""
+    """What audit has found."""
 
     rows: int
     keys: int
@@ -130,12 +107,12 @@ class LoadStats:
     kind: str
     opened: int
     closed: int
-    name: str = field(default="", kw_only=True)
+    name: str
 
 
 @dataclass(frozen=True)
 class ColumnChurn:
-    """In how many versions a column changed, and in how many nothing else did."""
+    """How often one column changes."""
 
     column: str
     versions: int
@@ -163,7 +140,7 @@ class Stats:
 
 @dataclass(frozen=True)
 class ColumnDescription:
-    """`role` is key, compared, overwritten or no-compare."""
+    """One column of a table."""
 
     name: str
     type: str
@@ -197,8 +174,26 @@ class Description:
 
 
 @dataclass(frozen=True)
+class PublishResult:
+    """What publish has done."""
+
+    commit: int
+    rows: int
+    written: list[str]
+    removed: list[str]
+    unchanged: int
+    partitions_due: bool
+    added_columns: list[str]
+    moved_aside: str
+    snapshot: str
+    deleted: int
+    left_out_columns: list[str]
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
 class TableNight:
-    """What a night did to one table. `exit_code` is 0, or that of the step that failed."""
+    """What a night did to one table."""
 
     name: str
     created: bool
@@ -213,7 +208,7 @@ class TableNight:
 
 @dataclass(frozen=True)
 class NightResult:
-    """`exit_code` is the least among the tables that failed; 5 is input that has not come."""
+    """What run has done."""
 
     date: str
     dry_run: bool
@@ -223,7 +218,7 @@ class NightResult:
 
 @dataclass(frozen=True)
 class TableStatus:
-    """How far one table has come, and the upkeep that is due."""
+    """How far one table has come."""
 
     name: str
     location: str
@@ -240,30 +235,8 @@ class TableStatus:
 
 @dataclass(frozen=True)
 class WarehouseStatus:
-    """`ok` says that no table is behind or has an error."""
+    """What status has found."""
 
     expect: str
     ok: bool
     tables: list[TableStatus]
-
-
-@dataclass(frozen=True)
-class Progress:
-    """How far one stage of a call has come. `total` is 0 where it is not known."""
-
-    stage: str
-    done: int
-    total: int
-
-
-def parse(kind: type[T], text: str) -> T:
-    return typing.cast(T, _build(kind, json.loads(text)))
-
-
-def _build(kind: Any, value: Any) -> Any:
-    if isinstance(value, list):
-        return [_build(typing.get_args(kind)[0], item) for item in value]
-    if isinstance(kind, type) and is_dataclass(kind):
-        fields = kind.__dataclass_fields__
-        return kind(**{name: _build(fields[name].type, item) for name, item in value.items()})
-    return value

@@ -5,8 +5,8 @@ from typing import Any
 
 import pyarrow
 
-from zipchain import _core
 from zipchain.arguments import Path, text
+from zipchain.calls import Reply
 
 
 class Rows:
@@ -15,8 +15,9 @@ class Rows:
     The rows of `read`, `diff` and `changes` can be read again and again, always at the same commit.
     """
 
-    def __init__(self, query: _core.Query) -> None:
-        self._query = query
+    def __init__(self, reply: Reply) -> None:
+        assert reply.query is not None
+        self._query = reply.query
 
     def __arrow_c_stream__(self, requested_schema: Any = None) -> object:
         return self._query.export_stream()
@@ -54,7 +55,7 @@ class Rows:
 class Joined(Rows):
     """The rows of `join`, which can be read once. `unmatched` facts had no version in force."""
 
-    def __init__(self, query: _core.Query, facts: int, unmatched: int) -> None:
-        super().__init__(query)
+    def __init__(self, reply: Reply, facts: int, unmatched: int) -> None:
+        super().__init__(reply)
         self.facts = facts
         self.unmatched = unmatched

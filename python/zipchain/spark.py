@@ -6,7 +6,6 @@ changed row is written by the executor that read it, and the driver sees only th
 
 import itertools
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from typing import Unpack
 
 import pyarrow
@@ -15,20 +14,10 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
 import zipchain
-from zipchain import _core, errors
-from zipchain.arguments import (
-    Date,
-    Kind,
-    LoadFlags,
-    Path,
-    ReadFlags,
-    fields,
-    load_fields,
-    split_input,
-    text,
-)
-from zipchain.config import configured
-from zipchain.results import CommitResult, parse
+from zipchain import _core, errors, keywords
+from zipchain.arguments import Kind, Path, kind_keywords, text
+from zipchain.calls import DEFAULT_MEMORY, Reply, Runtime, call
+from zipchain.results import CommitResult
 from zipchain.rows import Rows
 from zipchain.table import Table
 
@@ -38,9 +27,12 @@ Batches = Iterable[pyarrow.RecordBatch]
 Step = Callable[[_core.Spread, int, object], str]
 
 
-@configured("apply")
 def apply(
-    table: Table | Path, dataframe: DataFrame, *, date: Date, kind: Kind, **flags: Unpack[LoadFlags]
+    table: Table | Path,
+    dataframe: DataFrame,
+    *,
+    kind: Kind | None = None,
+    **flags: Unpack[keywords.Apply],
 ) -> CommitResult:
     """As `Table.apply`. The table's memory limit holds for each task.
 
@@ -49,74 +41,70 @@ def apply(
     """
     table = _opened(table)
     session = dataframe.sparkSession
-    of_input, of_load = split_input(flags)
-    zone = of_input.pop("time_zone", None) or session.conf.get("spark.sql.session.timeZone")
-    if of_input:
-        raise errors.WrongCallError(f"{', '.join(of_input)} is for files, not for a DataFrame")
+    options = table.runtime.options(table._keywords(flags, **kind_keywords(kind)))
+    zone = text(session.conf.get("spark.sql.session.timeZone"))
     no_rows = to_arrow_schema(dataframe.schema).empty_table()
     ranges = session.sparkContext.defaultParallelism
+    used = _core.resolve("apply", options, no_rows.__arrow_c_stream__())
+    limits = used.get("memory-limit", [DEFAULT_MEMORY])[0], used.get("temp-dir", [""])[0]
     for _ in range(MOST_TRIES):
         load = _core.Spread.begin(
-            table._call(),
-            no_rows.__arrow_c_stream__(),
-            text(date),
-            load_fields(kind, of_load),
-            text(zone),
+            options, no_rows.__arrow_c_stream__(), zone, table.runtime.reporter()
         )
         try:
-            _run(table, load, dataframe, lambda task, part, rows: task.scan(part, rows))
+            _run(load, limits, dataframe, lambda task, number, rows: task.scan(number, rows))
             _run(
-                table,
                 load,
+                limits,
                 session.range(ranges, numPartitions=ranges),
-                lambda task, part, _: task.refold(part, ranges),
+                lambda task, number, _: task.refold(number, ranges),
             )
             if load.needs_fetch():
-                _run(table, load, dataframe, lambda task, part, rows: task.fetch(part, rows))
+                _run(load, limits, dataframe, lambda task, number, rows: task.fetch(number, rows))
             if answer := load.commit():
-                return parse(CommitResult, answer)
+                return Reply(answer, None).parse(CommitResult)
         finally:
             del load  # removes the staged files, which a traceback would keep alive
     raise errors.LostRaceError(f"other writers committed first in each of {MOST_TRIES} tries")
 
 
-@configured("read")
 def read(
-    table: Table | Path, session: SparkSession | None = None, **flags: Unpack[ReadFlags]
+    table: Table | Path, session: SparkSession | None = None, **flags: Unpack[keywords.Read]
 ) -> DataFrame:
     """As `Table.read`, at the commit that is the newest now."""
     table = _opened(table)
     session = session or SparkSession.active()
-    options = fields({"commit": table._call().newest_commit(), **flags})
-    schema = from_arrow_schema(Rows(table._call().read(options)).schema, prefer_timestamp_ntz=True)
-    parts = session.sparkContext.defaultParallelism
-    remote = _for_tasks(table)
+    # The executors need not have the files that the options come from.
+    options = {
+        "commit": [str(_core.locate(table.location)[1])],
+        **_core.resolve("read", table.runtime.options(table._keywords(flags)), None),
+        "table": [table.location],
+        "threads": ["1"],
+    }
+    rows = Rows(call("read", options, Runtime()))
+    schema = from_arrow_schema(rows.schema, prefer_timestamp_ntz=True)
+    splits = session.sparkContext.defaultParallelism
 
-    def read_part(_: Batches) -> Batches:
-        yield from Rows(remote._call().read({**options, "part": _part(), "parts": parts}))
+    def read_split(_: Batches) -> Batches:
+        yield from Rows(call("read", options, Runtime(), split=(_partition(), splits)))
 
-    frame = session.range(parts, numPartitions=parts).mapInArrow(read_part, schema)
-    return frame.limit(flags["limit"]) if "limit" in flags else frame
+    frame = session.range(splits, numPartitions=splits).mapInArrow(read_split, schema)
+    return frame.limit(int(options["limit"][0])) if "limit" in options else frame
 
 
 def _opened(table: Table | Path) -> Table:
     return table if isinstance(table, Table) else zipchain.open(table)
 
 
-def _for_tasks(table: Table) -> Table:
-    """Spark gives a task one core."""
-    return replace(table, runtime=replace(table.runtime, threads=1, progress=None))
-
-
-def _part() -> int:
+def _partition() -> int:
     context = TaskContext.get()
     assert context is not None
     return context.partitionId()
 
 
-def _run(table: Table, load: _core.Spread, frame: DataFrame, step: Step) -> None:
+def _run(load: _core.Spread, limits: tuple[str, str], frame: DataFrame, step: Step) -> None:
     """Runs a step on each partition. Spark collects one attempt of each, and only those count."""
-    ticket, runtime = load.serialize(), _for_tasks(table).runtime
+    ticket = load.serialize()
 
     def task(batches: Batches) -> Batches:
         rest = iter(batches)
@@ -125,15 +113,15 @@ def _run(table: Table, load: _core.Spread, frame: DataFrame, step: Step) -> None
             return
         rows = pyarrow.RecordBatchReader.from_batches(first.schema, itertools.chain([first], rest))
         try:
-            spread = _core.Spread.deserialize(ticket, runtime._native())
-            code, report = 0, step(spread, _part(), rows.__arrow_c_stream__())
+            spread = _core.Spread.deserialize(ticket, *limits)
+            code, report = 0, step(spread, _partition(), rows.__arrow_c_stream__())
         except (errors.RefusedError, errors.WrongCallError) as error:  # a retry would not help
-            code, report = error.exit_code, f"partition {_part()} of {error}"
+            code, report = error.exit_code, f"partition {_partition()} of {error}"
         for _ in rest:  # Spark expects its input to be read to the end
             pass
-        yield pyarrow.record_batch({"part": [_part()], "code": [code], "report": [report]})
+        yield pyarrow.record_batch({"number": [_partition()], "code": [code], "report": [report]})
 
-    answers = sorted(frame.mapInArrow(task, "part long, code long, report string").collect())
+    answers = sorted(frame.mapInArrow(task, "number long, code long, report string").collect())
     for _, code, report in answers:
         if code == 0:
             load.add(report)

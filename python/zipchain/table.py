@@ -1,52 +1,16 @@
-"""A method for each command."""
+"""A method for each command. Its keywords are the command's flags, with _ for -."""
 
+import json
+import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from datetime import timedelta
+from dataclasses import dataclass, field
 from typing import Literal, Unpack
 
-from zipchain import _core, results
-from zipchain.arguments import (
-    AlterFlags,
-    AuditFlags,
-    Data,
-    Date,
-    InputFlags,
-    Kind,
-    LayoutFlags,
-    LoadFlags,
-    Names,
-    Path,
-    ReadFlags,
-    TableFlags,
-    Types,
-    fields,
-    input_fields,
-    key_texts,
-    load_fields,
-    names,
-    parts,
-    split_input,
-    text,
-)
-from zipchain.config import configured
-from zipchain.results import CommitResult, Progress, parse
+from zipchain import _core, keywords, results
+from zipchain.arguments import Data, Date, Kind, Path, kind_keywords, text
+from zipchain.calls import DEFAULT_MEMORY, Progress, Reply, Runtime, call
+from zipchain.results import CommitResult
 from zipchain.rows import Joined, Rows
-
-
-@dataclass(frozen=True)
-class Runtime:
-    """What each call may use. `progress` is called on the caller's thread, and may raise."""
-
-    threads: int = 0
-    memory_limit: str | int = "2GB"
-    temp_dir: Path | None = None
-    progress: Callable[[Progress], object] | None = None
-
-    def _native(self) -> "_core._Runtime":
-        progress = self.progress
-        tell = None if progress is None else lambda *now: progress(Progress(*now))
-        return self.threads, str(self.memory_limit), text(self.temp_dir), tell
 
 
 @dataclass(frozen=True)
@@ -59,242 +23,172 @@ class Table:
 
     location: str
     runtime: Runtime
+    _listed_as: str = field(default="", repr=False)  # WAREHOUSE.toml:NAME, if it was opened so
 
-    def _call(self) -> _core.Call:
-        return _core.Call(self.location, self.runtime._native())
+    def _keywords(self, flags: Mapping[str, object], **more: object) -> dict[str, object]:
+        return dict(table=self._listed_as or self.location, **flags, **more)
 
-    def _input(self, data: Data, flags: Mapping[str, object]) -> dict[str, object]:
-        return input_fields(data, flags, self.runtime.temp_dir)
+    def _call(
+        self,
+        command: str,
+        flags: Mapping[str, object],
+        data: tuple[str, Data | None] = ("", None),
+        /,
+        **more: object,
+    ) -> Reply:
+        return call(command, self._keywords(flags, **more), self.runtime, data)
 
-    @configured("apply")
     def apply(
-        self, data: Data, *, date: Date, kind: Kind, **flags: Unpack[LoadFlags]
+        self, data: Data | None = None, *, kind: Kind | None = None, **flags: Unpack[keywords.Apply]
     ) -> CommitResult:
         """Loads paths, frames or a cursor as `date`. The same load again commits nothing."""
-        of_input, of_load = split_input(flags)
-        load = load_fields(kind, of_load)
-        return parse(
-            CommitResult, self._call().apply(self._input(data, of_input), text(date), load)
+        return self._call("apply", flags, ("inputs", data), **kind_keywords(kind)).parse(
+            CommitResult
         )
 
-    @configured("backfill")
     def backfill(
         self,
-        folder: Path,
+        folder: Path | None = None,
         *,
-        kind: Kind,
-        from_: Date | None = None,
-        to: Date | None = None,
+        kind: Kind | None = None,
         on_day: Callable[[CommitResult], object] | None = None,
-        **flags: Unpack[LoadFlags],
+        **flags: Unpack[keywords.Backfill],
     ) -> results.BackfillResult:
         """Applies each dt=DAY folder that has no load yet, and calls `on_day` after each."""
-        of_input, of_load = split_input(flags)
-        answer = self._call().backfill(
-            input_fields(folder, of_input),
-            text(from_),
-            text(to),
-            load_fields(kind, of_load),
-            lambda day: on_day(parse(CommitResult, day)) if on_day else None,
-        )
-        return parse(results.BackfillResult, answer)
+        given = self._keywords(flags, dir=folder, **kind_keywords(kind))
+        tell = None if on_day is None else lambda day: on_day(day.parse(CommitResult))
+        return call("backfill", given, self.runtime, on_step=tell).parse(results.BackfillResult)
 
-    def rollback(self, to: Date, *, dry_run: bool = False) -> CommitResult:
+    def rollback(self, to: Date | None = None, **flags: Unpack[keywords.Rollback]) -> CommitResult:
         """Drops the loads dated after `to`."""
-        return parse(CommitResult, self._call().rollback(text(to), dry_run))
+        return self._call("rollback", flags, to=to).parse(CommitResult)
 
     def drop_load(
-        self, date: Date, *, dry_run: bool = False, part: object = None, batch: str | None = None
+        self, date: Date | None = None, **flags: Unpack[keywords.DropLoad]
     ) -> CommitResult:
         """Drops the loads of `date` alone, or only those of some parts or of a batch."""
-        fields({"batch": batch})  # an empty name must not mean every load
-        return parse(
-            CommitResult, self._call().drop_load(text(date), parts(part), text(batch), dry_run)
-        )
+        return self._call("drop-load", flags, date=date).parse(CommitResult)
 
-    @configured("erase")
     def erase(
-        self,
-        key_value: object = None,
-        *,
-        keys: Data | None = None,
-        forever: bool = False,
-        dry_run: bool = False,
-        **flags: Unpack[InputFlags],
+        self, key_value: object = None, *, keys: Data | None = None, **flags: Unpack[keywords.Erase]
     ) -> CommitResult:
         """Removes keys from all history: `key_value` as for `read`, or the rows of `keys`."""
-        rows = fields(flags) if keys is None else self._input(keys, flags)
-        return parse(CommitResult, self._call().erase(key_texts(key_value), rows, forever, dry_run))
+        return self._call("erase", flags, ("keys", keys), key_value=key_value).parse(CommitResult)
 
-    def expire(self, before: Date, *, dry_run: bool = False) -> CommitResult:
+    def expire(self, before: Date | None = None, **flags: Unpack[keywords.Expire]) -> CommitResult:
         """Forgets the versions that were over before that date began."""
-        return parse(CommitResult, self._call().expire(text(before), dry_run))
+        return self._call("expire", flags, before=before).parse(CommitResult)
 
-    @configured("alter")
-    def alter(self, **flags: Unpack[AlterFlags]) -> CommitResult:
+    def alter(self, **flags: Unpack[keywords.Alter]) -> CommitResult:
         """Makes the history what it would be if the table had been created so."""
-        return parse(CommitResult, self._call().alter(fields(flags)))
+        return self._call("alter", flags).parse(CommitResult)
 
-    def restore(self, commit: int) -> CommitResult:
+    def restore(self, commit: int | None = None, **flags: Unpack[keywords.Restore]) -> CommitResult:
         """Commits the content of an earlier commit again, without the keys erased since."""
-        return parse(CommitResult, self._call().restore(commit))
+        return self._call("restore", flags, commit=commit).parse(CommitResult)
 
-    def rename(self, old: str, new: str) -> CommitResult:
+    def rename(self, old: str, new: str, **flags: Unpack[keywords.Rename]) -> CommitResult:
         """Renames a column. Inputs may go on using the old name."""
-        return parse(CommitResult, self._call().rename(old, new))
+        return self._call("rename", flags, old=old, new=new).parse(CommitResult)
 
-    @configured("read")
-    def read(self, *, sort: bool = False, **flags: Unpack[ReadFlags]) -> Rows:
+    def read(self, **flags: Unpack[keywords.Read]) -> Rows:
         """The versions, each with its start and end; with no filter, all of them.
 
-        `key_value` is one key or a list of keys; a key of several parts is a tuple.
+        `key_value` is one key or a list of keys; a key of several columns is a tuple.
         """
-        return Rows(self._call().read(fields({**flags, "sort": sort})))
+        return Rows(self._call("read", flags))
 
-    def diff(self, from_: Date, to: Date) -> Rows:
+    def diff(
+        self, from_: Date | None = None, to: Date | None = None, **flags: Unpack[keywords.Diff]
+    ) -> Rows:
         """A row for each key that was added, removed or changed between the two dates."""
-        return Rows(self._call().diff(text(from_), text(to)))
+        return Rows(self._call("diff", flags, from_=from_, to=to))
 
-    @configured("join")
-    def join(
-        self,
-        facts: Data,
-        *,
-        at: str,
-        on: Names | None = None,
-        unordered: bool = False,
-        earliest: bool = False,
-        **flags: Unpack[InputFlags],
-    ) -> Joined:
+    def join(self, facts: Data | None = None, **flags: Unpack[keywords.Join]) -> Joined:
         """Each fact with the version in force at the time in its column `at`.
 
         The facts keep their order, unless `unordered` lets them come in a faster one.
         """
-        return Joined(
-            *self._call().join(self._input(facts, flags), at, names(on), unordered, earliest)
-        )
+        reply = self._call("join", flags, ("facts", facts))
+        return Joined(reply, **json.loads(reply.text))
 
     def changes(
-        self, from_: Date | None = None, to: Date | None = None, *, column: Names | None = None
+        self, from_: Date | None = None, to: Date | None = None, **flags: Unpack[keywords.Changes]
     ) -> Rows:
         """A row for each start and each deletion in the period, in order of key and time."""
-        return Rows(self._call().changes(text(from_), text(to), names(column)))
+        return Rows(self._call("changes", flags, from_=from_, to=to))
 
-    def timeline(self, *others: "Table | Path", on: Names | None = None) -> Rows:
+    def timeline(self, *others: "Table | Path", **flags: Unpack[keywords.Timeline]) -> Rows:
         """A row for each stretch of a version in which none of the other tables changes."""
-        locations = [text(getattr(other, "location", other)) for other in others]
-        return Rows(self._call().timeline(locations, names(on)))
+        locations = [getattr(other, "location", other) for other in others]
+        return Rows(self._call("timeline", flags, others=locations or None))
 
-    def describe(self) -> results.Description:
+    def describe(self, **flags: Unpack[keywords.Describe]) -> results.Description:
         """The key, the columns and the options."""
-        return parse(results.Description, self._call().describe())
+        return self._call("describe", flags).parse(results.Description)
 
-    def log(self) -> list[CommitResult]:
+    def log(self, **flags: Unpack[keywords.Log]) -> list[CommitResult]:
         """Every commit, oldest first."""
-        return parse(list[CommitResult], self._call().log())
+        return self._call("log", flags).parse(list[CommitResult])
 
-    def stats(self) -> results.Stats:
+    def stats(self, **flags: Unpack[keywords.Stats]) -> results.Stats:
         """Keys, versions, loads, churn by column and bytes."""
-        return parse(results.Stats, self._call().stats())
+        return self._call("stats", flags).parse(results.Stats)
 
-    def report(self, output: Path, *, key_value: object = None) -> None:
+    def report(self, output: Path | None = None, **flags: Unpack[keywords.Report]) -> None:
         """Writes the history as one HTML page."""
-        self._call().report(text(output), key_texts(key_value))
+        self._call("report", flags, output=output)
 
-    @configured("publish")
     def publish(
-        self,
-        folder: Path,
-        *,
-        adopt: bool = False,
-        catalog: str | None = None,
-        name: str | None = None,
-        keep: str | None = None,
-        location: Path | None = None,
-        **flags: Unpack[LayoutFlags],
+        self, folder: Path | None = None, **flags: Unpack[keywords.Publish]
     ) -> results.PublishResult:
         """Brings an Iceberg table, or a folder in Hive's layout, up to date."""
-        iceberg = {"catalog": catalog, "name": name, "keep": keep, "location": location}
-        answer = self._call().publish(text(folder), fields({**flags, **iceberg, "adopt": adopt}))
-        return parse(results.PublishResult, answer)
+        return self._call("publish", flags, dir=folder).parse(results.PublishResult)
 
-    @configured("import")
     def import_(
-        self,
-        data: Data,
-        *,
-        snapshot: bool = False,
-        date: Date | None = None,
-        repair: bool = False,
-        repair_file: Path | None = None,
-        **flags: Unpack[InputFlags],
+        self, data: Data | None = None, **flags: Unpack[keywords.Import]
     ) -> results.ImportResult:
         """Takes over the history of another zipper table. This one must have no loads."""
-        options = {"snapshot": snapshot, "date": date, "repair": repair, "repair_file": repair_file}
-        answer = self._call().import_(self._input(data, flags), fields(options))
-        return parse(results.ImportResult, answer)
+        return self._call("import", flags, ("inputs", data)).parse(results.ImportResult)
 
-    @configured("sql")
     def sql(
-        self,
-        kind: Literal["ddl", "partitions", "view", "job"],
-        *,
-        dialect: Literal["hive", "spark", "duckdb", "trino"],
-        name: str | None = None,
-        source: str | None = None,
-        location: Path | None = None,
-        folder: Path | None = None,
-        types: Types | None = None,
-        snapshot: bool = False,
-        commit: int | None = None,
-        **flags: Unpack[LayoutFlags],
+        self, kind: Literal["ddl", "partitions", "view", "job"], **flags: Unpack[keywords.Sql]
     ) -> str:
         """SQL for an engine. With `snapshot`, the job's source holds snapshots, not changes."""
-        options = {
-            "kind": kind,
-            "dialect": dialect,
-            "name": name,
-            "source": source,
-            "location": location,
-            "folder": folder,
-            "types": types,
-            "snapshot": snapshot,
-            "commit": commit,
-            "shape": fields(flags),
-        }
-        return self._call().sql(fields(options))
+        return self._call("sql", flags, kind=kind).text
 
-    def verify(self) -> results.VerifyResult:
+    def verify(self, **flags: Unpack[keywords.Verify]) -> results.VerifyResult:
         """Checks every file. Faults are in the result, and raise nothing."""
-        return parse(results.VerifyResult, self._call().verify())
+        return self._call("verify", flags).parse(results.VerifyResult)
 
-    def compact(self) -> CommitResult:
+    def compact(self, **flags: Unpack[keywords.Compact]) -> CommitResult:
         """Makes reads of the present skip the past, and changes no answer."""
-        return parse(CommitResult, self._call().compact())
+        return self._call("compact", flags).parse(CommitResult)
 
-    def vacuum(
-        self, *, keep: str | timedelta = "7d", dry_run: bool = False
-    ) -> results.VacuumResult:
+    def vacuum(self, **flags: Unpack[keywords.Vacuum]) -> results.VacuumResult:
         """Removes the files that only commits older than `keep` need."""
-        spelled = f"{keep.total_seconds():.0f}s" if isinstance(keep, timedelta) else str(keep)
-        return parse(results.VacuumResult, self._call().vacuum(spelled, dry_run))
+        return self._call("vacuum", flags).parse(results.VacuumResult)
 
 
-@configured("init")
 def create(
     location: Path,
     *,
-    key: Names,
-    threads: int = 0,
-    memory_limit: str | int = "2GB",
-    temp_dir: Path | None = None,
     progress: Callable[[Progress], object] | None = None,
-    **flags: Unpack[TableFlags],
+    **flags: Unpack[keywords.Init],
 ) -> Table:
-    """Makes a table in an absent or empty folder. `open_end=None` shows open ends as NULL."""
-    runtime = Runtime(threads, memory_limit, temp_dir, progress)
-    return Table(
-        _core.create(text(location), fields({**flags, "key": key}), runtime._native()), runtime
+    """Makes a table in an absent or empty folder. The limits hold for each of its calls.
+
+    `open_end=None` shows open ends as NULL.
+    """
+    given, runtime = dict(table=location, **flags), Runtime(progress=progress)
+    call("init", given, runtime)
+    used = _core.resolve("init", runtime.options(given), None)
+    return open(
+        location,
+        threads=int(used.get("threads", ["0"])[0]),
+        memory_limit=used.get("memory-limit", [DEFAULT_MEMORY])[0],
+        temp_dir=used.get("temp-dir", [""])[0] or None,
+        progress=progress,
     )
 
 
@@ -302,30 +196,23 @@ def open(
     location: Path,
     *,
     threads: int = 0,
-    memory_limit: str | int = "2GB",
+    memory_limit: str | int = DEFAULT_MEMORY,
     temp_dir: Path | None = None,
     progress: Callable[[Progress], object] | None = None,
 ) -> Table:
-    """Opens a table. The limits and `progress` hold for each of its calls."""
-    runtime = Runtime(threads, memory_limit, temp_dir, progress)
-    return Table(_core.Call(text(location), runtime._native()).location(), runtime)
+    """Opens a table, or WAREHOUSE.toml:NAME. The limits and `progress` hold for each call."""
+    given, runtime = text(location), Runtime(threads, memory_limit, temp_dir, progress)
+    [path] = _core.resolve("describe", runtime.options({"table": given}), None)["table"]
+    listed_as = given if "://" in given else os.path.join(os.getcwd(), given)
+    return Table(_core.locate(path)[0], runtime, "" if path == given else listed_as)
 
 
-@configured("audit")
 def audit(
-    data: Data,
+    data: Data | None = None,
     *,
-    key: Names,
-    threads: int = 0,
-    memory_limit: str | int = "2GB",
-    temp_dir: Path | None = None,
     progress: Callable[[Progress], object] | None = None,
-    **flags: Unpack[AuditFlags],
+    **flags: Unpack[keywords.Audit],
 ) -> results.AuditResult:
     """Checks anyone's zipper table. Faults are in the result, and raise nothing."""
-    of_input, of_table = split_input(flags)
-    runtime = Runtime(threads, memory_limit, temp_dir, progress)._native()
-    answer = _core.audit(
-        input_fields(data, of_input, temp_dir), fields({**of_table, "key": key}), runtime
-    )
-    return parse(results.AuditResult, answer)
+    runtime = Runtime(temp_dir=flags.get("temp_dir"), progress=progress)
+    return call("audit", flags, runtime, ("inputs", data)).parse(results.AuditResult)

@@ -1,49 +1,31 @@
 """Many tables at once."""
 
 from collections.abc import Callable, Sequence
+from typing import Unpack
 
-from zipchain import _core, results
-from zipchain.arguments import Date, Names, Path, names, text
-from zipchain.errors import WrongCallError
-from zipchain.results import Progress, parse
-from zipchain.table import Runtime
+from zipchain import keywords, results
+from zipchain.arguments import Path
+from zipchain.calls import Progress, Runtime, call
 
 
 def run(
     warehouse: Path,
     *,
-    date: Date,
-    only: Names | None = None,
-    replace: bool = False,
-    jobs: int = 1,
-    dry_run: bool = False,
-    threads: int = 0,
-    memory_limit: str | int = "2GB",
-    temp_dir: Path | None = None,
     progress: Callable[[Progress], object] | None = None,
+    **flags: Unpack[keywords.Run],
 ) -> results.NightResult:
     """Does what is left of a night. A table's failure is in the result, and raises nothing."""
-    if only is not None and not only:
-        raise WrongCallError("only is empty; leave it out to run every table")
-    runtime = Runtime(threads, memory_limit, temp_dir, progress)._native()
-    answer = _core.run(text(warehouse), text(date), names(only), replace, jobs, dry_run, runtime)
-    return parse(results.NightResult, answer)
+    given = dict(warehouse=warehouse, **flags)
+    return call("run", given, Runtime(progress=progress)).parse(results.NightResult)
 
 
-def status(paths: Path | Sequence[Path], *, expect: Date | None = None) -> results.WarehouseStatus:
+def status(
+    paths: Path | Sequence[Path], **flags: Unpack[keywords.Status]
+) -> results.WarehouseStatus:
     """How far the tables of warehouse files or of folders have come."""
-    listed = paths if isinstance(paths, list | tuple) else [paths]
-    answer = _core.status([*map(text, listed)], text(expect), Runtime()._native())
-    return parse(results.WarehouseStatus, answer)
+    return call("status", dict(paths=paths, **flags), Runtime()).parse(results.WarehouseStatus)
 
 
-def report(
-    path: Path,
-    output: Path,
-    *,
-    expect: Date | None = None,
-    threads: int = 0,
-    memory_limit: str | int = "2GB",
-) -> None:
+def report(path: Path, output: Path | None = None, **flags: Unpack[keywords.Report]) -> None:
     """Writes a page that lists the tables of a warehouse file or a folder, and links to theirs."""
-    _core.report(text(path), text(output), text(expect), Runtime(threads, memory_limit)._native())
+    call("report", dict(table=path, output=output, **flags), Runtime())

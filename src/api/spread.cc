@@ -1,8 +1,11 @@
 #include "zipchain/spread.h"
 
+#include <arrow/record_batch.h>
+
 #include "api/table_impl.h"
 #include "base/error.h"
-#include "load/spread.h"
+#include "commands/resolution.h"
+#include "spread/spread_job.h"
 
 namespace zipchain {
 
@@ -16,6 +19,18 @@ arrow::Result<SpreadLoad> SpreadLoad::Begin(const Table& table, const arrow::Sch
   return Guard([&] {
     return SpreadLoad(std::make_shared<Impl>(
         Impl{SpreadJob::Begin(*table.impl_, schema, {{.time_zone = time_zone}, date, options})}));
+  });
+}
+
+arrow::Result<SpreadLoad> SpreadLoad::Begin(const Request& request, const std::string& time_zone) {
+  return Guard([&] {
+    const Settings settings = Resolve(CommandNamed("apply").info, request);
+    const Invocation call{request, settings,
+                          FromSettings(settings, CommonArguments{request.runtime}).runtime};
+    auto apply = FromSettings<ApplyArguments>(settings);
+    if (apply.input.time_zone.empty()) apply.input.time_zone = time_zone;
+    return SpreadLoad(std::make_shared<Impl>(Impl{SpreadJob::Begin(
+        call.table(), *request.rows->schema(), {apply.input, apply.date, apply.load})}));
   });
 }
 

@@ -11,10 +11,10 @@
 #include "maintenance/maintenance.h"
 #include "output/file_writer.h"
 #include "publish/publish.h"
+#include "publish/sql.h"
 #include "query/query.h"
 #include "report/report.h"
 #include "report/survey.h"
-#include "sql/sql.h"
 #include "table/commands.h"
 #include "table/description.h"
 #include "table/past_commits.h"
@@ -24,8 +24,6 @@ namespace zipchain {
 std::string ReleaseVersion() { return ZIPCHAIN_VERSION; }
 
 std::string Printable(const std::string& text) { return EscapeControls(text); }
-
-size_t PrintedWidth(const std::string& text) { return CellsOf(text); }
 
 arrow::Result<int64_t> Write(arrow::RecordBatchReader& rows, const Output& output,
                              const Runtime& runtime) {
@@ -49,7 +47,7 @@ arrow::Result<Table> Table::Create(const std::string& location, const TableOptio
 arrow::Result<Table> Table::Open(const std::string& location, const Runtime& runtime) {
   return Guard([&] {
     auto impl = std::make_shared<const Impl>(Impl{{OpenFileTree(location), Context(runtime)}});
-    ListCommits(*impl->storage);
+    impl->log().HeadNumber();
     return Table(std::move(impl));
   });
 }
@@ -69,10 +67,6 @@ arrow::Result<BackfillResult> Table::Backfill(
 
 arrow::Result<CommitResult> Table::Rollback(const std::string& to, bool dry_run) const {
   return Guard([&] { return zipchain::Rollback(*impl_, to, dry_run); });
-}
-
-arrow::Result<CommitResult> Table::DropLoad(const std::string& date, bool dry_run) const {
-  return DropLoads({.date = date, .dry_run = dry_run});
 }
 
 arrow::Result<CommitResult> Table::DropLoads(const DropOptions& options) const {
@@ -99,58 +93,44 @@ arrow::Result<CommitResult> Table::Rename(const std::string& from, const std::st
   return Guard([&] { return RenameColumn(*impl_, from, to); });
 }
 
+arrow::Result<Snapshot> Table::At(std::optional<int64_t> commit) const {
+  return Guard([&] { return Snapshot(std::make_shared<TableSnapshot>(*impl_, commit)); });
+}
+
 arrow::Result<Rows> Table::Read(const ReadOptions& options) const {
-  return Guard([&] { return AsReader(impl_->context, zipchain::Read(*impl_, options)); });
+  return Guard([&] { return Unwrap(Unwrap(Unwrap(At(options.commit)).Plan(options)).Open()); });
 }
 
 arrow::Result<Rows> Table::Diff(const std::string& from, const std::string& to) const {
-  return Guard([&] { return AsReader(impl_->context, zipchain::Diff(*impl_, from, to)); });
-}
-
-arrow::Result<Rows> Table::DiffAt(int64_t commit, const std::string& from,
-                                  const std::string& to) const {
-  return Guard([&] { return AsReader(impl_->context, zipchain::Diff(*impl_, from, to, commit)); });
+  return Guard([&] { return Unwrap(Unwrap(At()).Diff(from, to)); });
 }
 
 arrow::Result<Rows> Table::Changes(const ChangesOptions& options) const {
-  return Guard([&] { return AsReader(impl_->context, zipchain::Changes(*impl_, options)); });
+  return Guard([&] { return Unwrap(Unwrap(At(options.commit)).Changes(options)); });
 }
 
 arrow::Result<Rows> Table::Timeline(const TimelineOptions& options) const {
-  return Guard([&] {
-    std::vector<TableHandle> tables = {*impl_};
-    for (const std::string& other : options.others)
-      tables.push_back({OpenFileTree(other), impl_->context});
-    return AsReader(impl_->context, JoinHistories(tables, options.on));
-  });
-}
-
-arrow::Result<Description> Table::Describe() const {
-  return Guard([&] { return zipchain::Describe(ReadNewest(*impl_->storage)); });
+  return Guard([&] { return Unwrap(Unwrap(At()).Timeline(options)); });
 }
 
 arrow::Result<Joined> Table::Join(const Input& facts, const JoinOptions& options) const {
-  return Guard([&] {
-    JoinedStream joined = JoinFacts(*impl_, facts, options);
-    return Joined{AsReader(impl_->context, std::move(joined.rows)), joined.facts, joined.unmatched};
-  });
+  return Guard([&] { return Unwrap(Unwrap(At()).Join(facts, options)); });
+}
+
+arrow::Result<Description> Table::Describe() const {
+  return Guard([&] { return zipchain::Describe(impl_->log().Head()); });
 }
 
 arrow::Result<std::vector<CommitResult>> Table::Log() const {
-  return Guard([&] {
-    std::vector<CommitResult> log;
-    for (const int64_t commit : ListCommits(*impl_->storage))
-      log.push_back(ResultOf(ReadEntry(*impl_->storage, commit).summary));
-    return log;
-  });
+  return Guard([&] { return ResultsOfCommits(*impl_); });
 }
 
 arrow::Result<int64_t> Table::NewestCommit() const {
-  return Guard([&] { return ListCommits(*impl_->storage).back(); });
+  return Guard([&] { return impl_->log().HeadNumber(); });
 }
 
 arrow::Result<Stats> Table::Stats() const {
-  return Guard([&] { return SurveyTable(*impl_, ReadNewest(*impl_->storage)).stats; });
+  return Guard([&] { return StatsOf(*impl_); });
 }
 
 arrow::Status Table::Report(const ReportOptions& options) const {

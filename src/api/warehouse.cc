@@ -1,23 +1,24 @@
 #include "zipchain/warehouse.h"
 
 #include "base/error.h"
+#include "commands/command.h"
 #include "warehouse/warehouse.h"
 
 namespace zipchain {
 
 arrow::Result<NightResult> RunNight(const std::string& warehouse, const NightOptions& options,
                                     const Runtime& runtime) {
-  return Guard([&] { return Night(warehouse, options, runtime); });
+  return Guard([&] { return Night(warehouse, options, runtime, InfosOfCommands()); });
 }
 
 arrow::Result<WarehouseStatus> StatusOf(const std::vector<std::string>& paths,
                                         const std::string& expect, const Runtime& runtime) {
-  return Guard([&] { return StatusOfTables(paths, expect, Context(runtime)); });
+  return Guard([&] { return StatusOfTables(paths, expect, Context(runtime), InfosOfCommands()); });
 }
 
 arrow::Status Report(const std::string& path, const ReportOptions& options,
                      const Runtime& runtime) {
-  return Guard([&] { WriteReport(path, options, Context(runtime)); });
+  return Guard([&] { WriteReport(path, options, Context(runtime), InfosOfCommands()); });
 }
 
 }  // namespace zipchain

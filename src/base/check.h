@@ -2,6 +2,8 @@
 // stops the command before it can commit what is wrong.
 #pragma once
 
+#include <algorithm>
+#include <functional>
 #include <source_location>
 
 namespace zipchain {
@@ -13,6 +15,25 @@ inline void Invariant(bool holds, const char* claim,
                       const std::source_location& where = std::source_location::current()) {
   if (!holds) [[unlikely]]
     InvariantBroken(claim, where);
+}
+
+#ifdef ZIPCHAIN_DEBUG_CHECKS
+inline constexpr bool kDebugChecks = true;
+#else
+inline constexpr bool kDebugChecks = false;
+#endif
+
+// Calls `holds` only in the builds with sanitizers, so it may be slow and may stand in loops.
+template <typename Test>
+void DebugCheck(const Test& holds, const char* claim,
+                const std::source_location& where = std::source_location::current()) {
+  if constexpr (kDebugChecks) Invariant(holds(), claim, where);
+}
+
+template <typename List, typename Key = std::identity>
+void DebugCheckSorted(const List& list, const Key& key = {},
+                      const std::source_location& where = std::source_location::current()) {
+  DebugCheck([&] { return std::ranges::is_sorted(list, {}, key); }, "a list is sorted", where);
 }
 
 }  // namespace zipchain

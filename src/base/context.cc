@@ -34,8 +34,7 @@ int64_t ParseMemory(const std::string& text) {
 Context::Context(const Runtime& runtime, const Tuning& tuning)
     : runtime_(runtime), tuning_(tuning), memory_(ParseMemory(runtime.memory_limit)) {
   if (runtime.threads < 0) WrongCall("--threads must not be negative");
-  const int wanted =
-      runtime.threads > 0 ? runtime.threads : arrow::internal::ThreadPool::DefaultCapacity();
+  const int wanted = runtime.threads > 0 ? runtime.threads : arrow::GetCpuThreadPoolCapacity();
   threads_ = MemoryPlan::ThreadsFed(memory_, wanted);
 }
 

@@ -16,6 +16,7 @@ namespace zipchain {
 // Sizes that change no answer. Tests shrink them, so that a few rows reach every path.
 struct Tuning {
   int64_t row_group_rows = 1 << 16;
+  int64_t page_rows = 1 << 14;  // one key's history decompresses a page of each column
   int64_t file_row_groups = 32;
   int64_t block_statements = 32;
   int64_t file_statements = 1 << 20;

@@ -19,6 +19,10 @@ const char* OwnReason(const arrow::Status& status) {
 
 }  // namespace
 
+arrow::Status MakeError(ErrorKind kind, const std::string& message) {
+  return ToStatus(Error(kind, message));
+}
+
 ErrorKind KindOf(const arrow::Status& status) {
   const auto* detail = dynamic_cast<const KindDetail*>(status.detail().get());
   return detail != nullptr ? detail->kind : ErrorKind::kFailed;
@@ -38,6 +42,13 @@ std::string ReasonOf(const arrow::Status& status) {
     default:
       return "failed";
   }
+}
+
+size_t RequireChoice(const std::vector<std::string>& choices, std::string_view word,
+                     std::string_view flag) {
+  const auto found = std::ranges::find(choices, word);
+  if (found == choices.end()) WrongCall(flag, " is ", OneOf(choices), ", not ", Quoted(word));
+  return found - choices.begin();
 }
 
 Error::Error(const arrow::Status& status)

@@ -59,6 +59,10 @@ template <typename... Parts>
   throw Error(ErrorKind::kRefused, Cat(parts...), kMissingInput);
 }
 
+// Gives the index of `word` among `choices`, or throws a wrong call that names `flag`.
+size_t RequireChoice(const std::vector<std::string>& choices, std::string_view word,
+                     std::string_view flag);
+
 inline void Check(const arrow::Status& status) {
   if (!status.ok()) throw Error(status);
 }

@@ -45,6 +45,11 @@ class FieldWriter {
   void As(const char* name, const auto& value, const auto& encode, const auto& /*decode*/) {
     json_[name] = encode(value);
   }
+  template <typename T>
+  void OptionalAs(const char* name, const std::optional<T>& value, const auto& encode,
+                  const auto& /*decode*/) {
+    if (value) json_[name] = encode(*value);
+  }
   void Rest(const UnknownFields& unknown) {
     if (!unknown.json.empty()) json_.update(Json::parse(unknown.json));
   }
@@ -64,6 +69,9 @@ class FieldReader {
 
   void As(const char* name, auto& value, const auto& /*encode*/, const auto& decode) {
     value = decode(Take(name));
+  }
+  void OptionalAs(const char* name, auto& value, const auto& /*encode*/, const auto& decode) {
+    if (json_.contains(name)) value = decode(Take(name));
   }
   // Comes last.
   void Rest(UnknownFields& unknown) const {

@@ -1,15 +1,35 @@
 #include "base/text.h"
 
-#include <arrow/util/string.h>
 #include <arrow/util/utf8.h>
 
 #include <bit>
 #include <charconv>
 #include <iomanip>
+#include <numeric>
+#include <utility>
 
 namespace zipchain {
+namespace {
 
-std::string Lower(std::string_view text) { return arrow::internal::AsciiToLower(text); }
+size_t EditDistance(std::string_view a, std::string_view b) {
+  std::vector<size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    size_t diagonal = row[0]++;
+    for (size_t i = 0; i < b.size(); ++i)
+      diagonal = std::exchange(
+          row[i + 1], std::min({row[i] + 1, row[i + 1] + 1, diagonal + size_t{letter != b[i]}}));
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string Lower(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c | 0x20) : c;
+  return lower;
+}
 
 std::vector<std::string_view> Split(std::string_view text, std::string_view separator) {
   std::vector<std::string_view> parts;
@@ -22,7 +42,26 @@ std::vector<std::string_view> Split(std::string_view text, std::string_view sepa
 }
 
 std::string Join(const std::vector<std::string>& parts, std::string_view separator) {
-  return arrow::internal::JoinStrings(parts, separator);
+  std::string out;
+  for (const std::string& part : parts)
+    out.append(&part == parts.data() ? "" : separator).append(part);
+  return out;
+}
+
+std::string OneOf(std::vector<std::string> choices) {
+  if (choices.size() < 2) return Join(choices);
+  const std::string last = choices.back();
+  choices.pop_back();
+  return Join(choices) + " or " + last;
+}
+
+std::string Suggestion(std::string_view typed, const std::vector<std::string>& words) {
+  const auto distance = [&](const std::string& word) {
+    return EditDistance(Lower(typed.substr(0, 64)), word);
+  };
+  const auto nearest = std::ranges::min_element(words, {}, distance);
+  return nearest != words.end() && distance(*nearest) <= 2 ? Cat("; did you mean ", *nearest, "?")
+                                                           : "";
 }
 
 std::optional<size_t> FindName(const std::vector<std::string>& names, std::string_view name) {

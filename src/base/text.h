@@ -42,6 +42,11 @@ inline std::string_view Trim(std::string_view text) {
 std::vector<std::string_view> Split(std::string_view text, std::string_view separator);
 std::string Join(const std::vector<std::string>& parts, std::string_view separator = ", ");
 
+// Such as "csv, orc or parquet".
+std::string OneOf(std::vector<std::string> choices);
+// Such as "; did you mean apply?", or nothing if none of the words is near.
+std::string Suggestion(std::string_view typed, const std::vector<std::string>& words);
+
 // Column names match whatever their ASCII case.
 inline bool SameName(std::string_view a, std::string_view b) {
   const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c | 0x20 : c; };

@@ -19,40 +19,40 @@ namespace {
 
 using Id = arrow::Type;
 
-Type StoredTypeIn(const InputFile& file, const std::string& name, const Type& type) {
+Type StoredTypeIn(const InputUnit& file, const std::string& name, const Type& type) {
   const auto stored = Guard([&] { return StoredType(type); });
   if (!stored.ok()) Refuse(file.name, ", column ", Quoted(name), ": ", stored.status().message());
   return *stored;
 }
 
 // What a feed's message or --source-types says of a column of text, or null.
-Type SourceTypeIn(const InputFile& file, const arrow::Field& field) {
+Type SourceTypeIn(const InputUnit& file, const arrow::Field& field) {
   const auto found = file.source_types.find(Lower(field.name()));
   return found == file.source_types.end() ? nullptr : found->second;
 }
 
 // Whether any file has the column and passes the test.
 template <typename Test>
-bool AnyField(const std::vector<InputFile>& files, const Column& column, const Test& test) {
-  return std::ranges::any_of(files, [&](const InputFile& file) {
+bool AnyField(const std::vector<InputUnit>& files, const Column& column, const Test& test) {
+  return std::ranges::any_of(files, [&](const InputUnit& file) {
     const arrow::Field* field = FieldIn(file, column);
     return field != nullptr && test(file, *field);
   });
 }
 
-bool TellsType(const InputFile& file, const arrow::Field& field) {
+bool TellsType(const InputUnit& file, const arrow::Field& field) {
   return field.type()->id() != Id::NA || SourceTypeIn(file, field);
 }
 
-bool StatesType(const InputFile& file, const arrow::Field& field) {
+bool StatesType(const InputUnit& file, const arrow::Field& field) {
   return TellsType(file, field) && (file.typing != Typing::kInferred || SourceTypeIn(file, field));
 }
 
 // What the files together claim for a column that the table does not have.
-Type ClaimedType(const std::vector<InputFile>& files, const Column& column) {
+Type ClaimedType(const std::vector<InputUnit>& files, const Column& column) {
   Type exact;
   Type inferred = arrow::null();
-  for (const InputFile& file : files) {
+  for (const InputUnit& file : files) {
     const arrow::Field* field = FieldIn(file, column);
     if (field == nullptr || !TellsType(file, *field)) continue;
     if (const Type stated = SourceTypeIn(file, *field); stated || file.typing == Typing::kExact) {
@@ -68,13 +68,13 @@ Type ClaimedType(const std::vector<InputFile>& files, const Column& column) {
 }
 
 // Gives the column the type that the files claim, and notes how sure that is.
-void TakeType(const std::vector<InputFile>& files, Column& column) {
+void TakeType(const std::vector<InputUnit>& files, Column& column) {
   column.type = ClaimedType(files, column);
   column.guessed = !AnyField(files, column, StatesType);
   column.untyped = !AnyField(files, column, TellsType);
 }
 
-void Evolve(const InputFile& file, const arrow::Field& field, bool may_change_kind,
+void Evolve(const InputUnit& file, const arrow::Field& field, bool may_change_kind,
             Column& column) {
   const Type stated = SourceTypeIn(file, field);
   if (stated && !arrow::is_integer(stated->id())) {
@@ -87,12 +87,12 @@ void Evolve(const InputFile& file, const arrow::Field& field, bool may_change_ki
   }
 }
 
-std::string ListOf(const InputFile& file) {
+std::string ListOf(const InputUnit& file) {
   return EscapeControls(Join(arrow::Schema(file.columns).field_names()).substr(0, 400));
 }
 
 // Otherwise a slip in init's flags would go unnoticed.
-void CheckDeclared(const TableDefinition& definition, const InputFile& file,
+void CheckDeclared(const TableDefinition& definition, const InputUnit& file,
                    const ColumnAdmission& admission) {
   const auto require = [&](const std::string& name, std::string_view flag) {
     if (definition.Find(name) || FindName(definition.options.drop, name) ||
@@ -136,7 +136,7 @@ TableHints HintsOf(const TableDefinition& definition, const Input& input) {
   return hints;
 }
 
-const arrow::Field* FieldIn(const InputFile& file, const Column& column) {
+const arrow::Field* FieldIn(const InputUnit& file, const Column& column) {
   std::optional<size_t> place = file.indices.Find(column.name);
   for (const std::string& name : column.former_names) {
     const auto other = file.indices.Find(name);
@@ -150,14 +150,14 @@ const arrow::Field* FieldIn(const InputFile& file, const Column& column) {
   return place ? file.columns[*place].get() : nullptr;
 }
 
-std::optional<std::string> NameIn(const InputFile& file, const Column& column) {
+std::optional<std::string> NameIn(const InputUnit& file, const Column& column) {
   const arrow::Field* field = FieldIn(file, column);
   return field != nullptr ? std::optional(field->name()) : std::nullopt;
 }
 
-void RequireExactKey(const std::vector<InputFile>& files, const Column& key) {
+void RequireExactKey(const std::vector<InputUnit>& files, const Column& key) {
   if (!key.type || key.type->id() != Id::STRING) return;
-  for (const InputFile& file : files) {
+  for (const InputUnit& file : files) {
     for (const auto& field : file.columns) {
       if (file.typing != Typing::kExact || !key.AnswersTo(field->name()) ||
           !arrow::is_floating(field->type()->id()))
@@ -169,13 +169,13 @@ void RequireExactKey(const std::vector<InputFile>& files, const Column& key) {
   }
 }
 
-void AdmitColumns(const std::vector<InputFile>& files, const ColumnAdmission& admission,
+void AdmitColumns(const std::vector<InputUnit>& files, const ColumnAdmission& admission,
                   TableState& state) {
   TableDefinition& definition = state.definition;
   const size_t old_columns = definition.columns.size();
   for (const std::string& key : definition.options.key)
     RequireExactKey(files, ColumnNamed(definition.OrDeclared(), key));
-  for (const InputFile& file : files) {
+  for (const InputUnit& file : files) {
     for (const std::string& key : definition.options.key) {
       if (NameIn(file, ColumnNamed(definition, key))) continue;
       Refuse(file.name, " lacks the key column ", Quoted(key), "; it has ", ListOf(file),
@@ -240,10 +240,10 @@ void RequireSameValues(const TableHandle& table, const TableState& before,
   }
 }
 
-void RequireColumn(const std::vector<InputFile>& files, const Column& column,
+void RequireColumn(const std::vector<InputUnit>& files, const Column& column,
                    std::string_view flag) {
-  const auto has_it = [&](const InputFile& file) { return NameIn(file, column).has_value(); };
-  for (const InputFile& file : files) {
+  const auto has_it = [&](const InputUnit& file) { return NameIn(file, column).has_value(); };
+  for (const InputUnit& file : files) {
     if (has_it(file) || (file.typing == Typing::kInferred && std::ranges::any_of(files, has_it)))
       continue;
     Refuse(file.name, " has no column ", Quoted(column.name), ", which ", flag, " names; it has ",
@@ -251,10 +251,10 @@ void RequireColumn(const std::vector<InputFile>& files, const Column& column,
   }
 }
 
-std::vector<Column> ColumnsOf(const std::vector<InputFile>& files,
+std::vector<Column> ColumnsOf(const std::vector<InputUnit>& files,
                               const std::function<Type(const Column&)>& keeps) {
   TableDefinition all;
-  for (const InputFile& file : files) {
+  for (const InputUnit& file : files) {
     for (const auto& field : file.columns) {
       if (all.Find(field->name())) continue;
       const Column column{.name = field->name()};
@@ -265,7 +265,7 @@ std::vector<Column> ColumnsOf(const std::vector<InputFile>& files,
   return all.columns;
 }
 
-Type TypeInInput(const std::vector<InputFile>& files, const TableDefinition& definition,
+Type TypeInInput(const std::vector<InputUnit>& files, const TableDefinition& definition,
                  const std::string& name, std::string_view flag) {
   const Column column = ColumnNamed(definition, name);
   RequireColumn(files, column, flag);

@@ -1,7 +1,7 @@
 // Which columns a table has after a load.
 #pragma once
 
-#include "input/source.h"
+#include "input/opened_input.h"
 #include "table/log/log.h"
 
 namespace zipchain {
@@ -17,7 +17,7 @@ struct ColumnAdmission {
 
 // Adds and widens the columns of the state as the files ask, or refuses them. Missing columns other
 // than the key's are left to whoever meets a row that needs them.
-void AdmitColumns(const std::vector<InputFile>& files, const ColumnAdmission& admission,
+void AdmitColumns(const std::vector<InputUnit>& files, const ColumnAdmission& admission,
                   TableState& state);
 
 // Refuses `after` if a value that is stored under `before` would be another in its column's new
@@ -26,21 +26,21 @@ void RequireSameValues(const TableHandle& table, const TableState& before,
                        const TableDefinition& after);
 
 // The file's field, and its name, for a column of the table, if it has it.
-const arrow::Field* FieldIn(const InputFile& file, const Column& column);
-std::optional<std::string> NameIn(const InputFile& file, const Column& column);
+const arrow::Field* FieldIn(const InputUnit& file, const Column& column);
+std::optional<std::string> NameIn(const InputUnit& file, const Column& column);
 
 // Refuses a file that lacks the column, which `flag` names.
-void RequireColumn(const std::vector<InputFile>& files, const Column& column,
+void RequireColumn(const std::vector<InputUnit>& files, const Column& column,
                    std::string_view flag);
 
 // Every column of the files, in a type that holds the values of all. One for which `keeps` gives a
 // type has that.
-std::vector<Column> ColumnsOf(const std::vector<InputFile>& files,
+std::vector<Column> ColumnsOf(const std::vector<InputUnit>& files,
                               const std::function<Type(const Column&)>& keeps = {});
 
 // The type of a column that may not be stored, such as that of --order-by. Refuses a file without
 // it.
-Type TypeInInput(const std::vector<InputFile>& files, const TableDefinition& definition,
+Type TypeInInput(const std::vector<InputUnit>& files, const TableDefinition& definition,
                  const std::string& name, std::string_view flag);
 
 // A stand-in for a column that the table may lack, for NameIn.
@@ -51,6 +51,6 @@ std::vector<Array> ValuesIn(const InputBatch& batch, const std::vector<Column>& 
                             const Zone& zone);
 
 // pandas makes integers floating point as soon as one is missing, and those would be other keys.
-void RequireExactKey(const std::vector<InputFile>& files, const Column& key);
+void RequireExactKey(const std::vector<InputUnit>& files, const Column& key);
 
 }  // namespace zipchain

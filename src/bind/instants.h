@@ -2,7 +2,7 @@
 #pragma once
 
 #include "history/time_model.h"
-#include "input/source.h"
+#include "input/opened_input.h"
 
 namespace zipchain {
 

@@ -6,7 +6,7 @@
 #include "bind/columns.h"
 #include "bind/instants.h"
 #include "hashing/hashing.h"
-#include "input/source.h"
+#include "input/opened_input.h"
 #include "input/text/records.h"
 #include "values/convert.h"
 

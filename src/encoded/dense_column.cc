@@ -1,12 +1,11 @@
 #include "encoded/dense_column.h"
 
 #include <arrow/array.h>
-#include <arrow/util/bit_run_reader.h>
-#include <arrow/util/bitmap_ops.h>
 
 #include <algorithm>
 #include <bit>
 
+#include "base/bitmaps.h"
 #include "base/error.h"
 #include "hashing/hashing.h"
 
@@ -20,11 +19,10 @@ void ForEachValid(const arrow::Array& array, const Visit& visit) {
     for (int64_t row = 0; row < length; ++row) visit(row);
     return;
   }
-  arrow::internal::VisitSetBitRunsVoid(array.null_bitmap_data(), array.offset(), length,
-                                       [&](int64_t first, int64_t count) {
-                                         for (int64_t row = first; row < first + count; ++row)
-                                           visit(row);
-                                       });
+  ForEachSetRun(array.null_bitmap_data(), array.offset(), length,
+                [&](int64_t first, int64_t count) {
+                  for (int64_t row = first; row < first + count; ++row) visit(row);
+                });
 }
 
 int64_t* Gather(const arrow::Array& array, int64_t* out) {
@@ -145,8 +143,7 @@ Bytes ValidityOfAll(const std::vector<Array>& parts, int64_t rows) {
     if (part->null_count() == 0) {
       arrow::bit_util::SetBitsTo(all->mutable_data(), at, part->length(), true);
     } else {
-      arrow::internal::CopyBitmap(part->null_bitmap_data(), part->offset(), part->length(),
-                                  all->mutable_data(), at);
+      CopyBits(part->null_bitmap_data(), part->offset(), part->length(), all->mutable_data(), at);
     }
     at += part->length();
   }

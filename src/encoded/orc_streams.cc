@@ -2,12 +2,12 @@
 
 #include <arrow/buffer.h>
 #include <arrow/io/interfaces.h>
-#include <arrow/util/bitmap_ops.h>
 #include <arrow/util/compression.h>
 
 #include <algorithm>
 #include <bit>
 
+#include "base/bitmaps.h"
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/vectorized.h"
@@ -161,7 +161,7 @@ int64_t OrcByteRuns::Skip(int64_t count) {
   for (int64_t taken = 0; count > 0; count -= taken, at_ += taken) {
     taken = Available(count);
     const int64_t end = at_ + taken;
-    ones += arrow::internal::CountSetBits(&run_[at_ / 8], 0, 8 * ((end / 8) - (at_ / 8))) +
+    ones += CountSetBits(&run_[at_ / 8], 0, 8 * ((end / 8) - (at_ / 8))) +
             ones_in_byte_before(end) - ones_in_byte_before(at_);
   }
   return ones;

@@ -3,8 +3,6 @@
 #include <arrow/array.h>
 #include <arrow/io/memory.h>
 #include <arrow/table.h>
-#include <arrow/util/bitmap_generate.h>
-#include <arrow/util/bitmap_ops.h>
 #include <parquet/arrow/writer.h>
 #include <parquet/column_page.h>
 #include <parquet/column_writer.h>
@@ -14,6 +12,7 @@
 #include <bit>
 #include <cmath>
 
+#include "base/bitmaps.h"
 #include "base/check.h"
 #include "base/error.h"
 #include "base/vectorized.h"
@@ -25,8 +24,6 @@ namespace {
 using Encoding = parquet::Encoding;
 using Physical = parquet::Type;
 
-// One key's history decompresses a page of each column.
-constexpr int64_t kPageRows = 1 << 14;
 constexpr int64_t kPageBytes = 1 << 20;
 constexpr int64_t kDeltaBlock = 512;
 constexpr int64_t kMiniblocks = 4;
@@ -75,8 +72,7 @@ uint8_t* PutDeltas(std::span<const int64_t> numbers, bool is_narrow, uint8_t* ou
 uint8_t* PutPlain(std::span<const int64_t> numbers, const parquet::ColumnDescriptor& leaf,
                   uint8_t* out) {
   if (leaf.physical_type() == Physical::BOOLEAN) {
-    arrow::internal::GenerateBitsUnrolled(out, 0, std::ssize(numbers),
-                                          [at = numbers.data()]() mutable { return *at++ != 0; });
+    FillBits(out, std::ssize(numbers), [&](int64_t i) { return numbers[i] != 0; });
     return out + ((numbers.size() + 7) / 8);
   }
   const bool is_big_endian = leaf.physical_type() == Physical::FIXED_LEN_BYTE_ARRAY;
@@ -191,7 +187,7 @@ class ChunkEncoder {
       chunk_.dictionary_bytes = Unwrap(sink_->Tell());
     }
     for (int64_t row = 0, value = 0; row < column_.rows;) {
-      int64_t rows = std::min(kPageRows, column_.rows - row);
+      int64_t rows = std::min(style_.page_rows, column_.rows - row);
       while (rows > 1 && !column_.has_dictionary() &&
              PlainBytes(column_.values.subspan(value, CountIn(row, rows))) > kPageBytes)
         rows /= 2;
@@ -213,8 +209,7 @@ class ChunkEncoder {
   }
 
   int64_t CountIn(int64_t row, int64_t rows) const {
-    return column_.validity ? arrow::internal::CountSetBits(column_.validity->data(), row, rows)
-                            : rows;
+    return column_.validity ? CountSetBits(column_.validity->data(), row, rows) : rows;
   }
 
   uint8_t* PutLevels(int64_t row, int64_t rows, int64_t count, uint8_t* start) const {
@@ -226,7 +221,7 @@ class ChunkEncoder {
       const int64_t bytes = (rows + 7) / 8;
       out = PutVarint((bytes << 1) | 1, out);
       out[bytes - 1] = 0;
-      arrow::internal::CopyBitmap(column_.validity->data(), row, rows, out, 0);
+      CopyBits(column_.validity->data(), row, rows, out, 0);
       out += bytes;
     }
     const auto length = static_cast<uint32_t>(out - start - sizeof(uint32_t));

@@ -32,6 +32,7 @@ struct ChunkStyle {
   std::shared_ptr<parquet::ArrowWriterProperties> of_arrow;
   bool deltas = false;  // for integers, times and decimals
   bool statistics = false;
+  int64_t page_rows = 0;
 };
 
 // A chunk for each leaf of the field, of which `first_leaf` describes the first.

@@ -90,10 +90,11 @@ void ParquetFileWriter::WriteGroup(const Context& context, const std::vector<Bat
     std::vector<Array> parts(batches.size());
     std::ranges::transform(batches, parts.begin(),
                            [&](const Batch& batch) { return batch->column(field); });
-    fields[field] = EncodeField(file.schema->field(field),
-                                *file.leaves->Column(file.first_leaves.at(field)), std::move(parts),
-                                {file.properties, file.of_arrow, file.style.deltas,
-                                 field >= file.style.first_with_statistics});
+    fields[field] =
+        EncodeField(file.schema->field(field), *file.leaves->Column(file.first_leaves.at(field)),
+                    std::move(parts),
+                    {file.properties, file.of_arrow, file.style.deltas,
+                     field >= file.style.first_with_statistics, context.tuning().page_rows});
   };
   // One thread writes the last group while the others begin on this one.
   ForEachParallel(context, Counter(std::ssize(fields) + 1), [&](int /*worker*/, int64_t step) {

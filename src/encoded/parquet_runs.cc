@@ -1,8 +1,8 @@
 #include "encoded/parquet_runs.h"
 
-#include <arrow/util/bitmap_ops.h>
-
 #include <algorithm>
+
+#include "base/bitmaps.h"
 
 namespace zipchain {
 
@@ -53,8 +53,7 @@ int64_t HybridRuns::Skip(int64_t count) {
   for (int64_t taken = 0; count > 0; count -= taken, at_ += taken) {
     taken = Available(count);
     if (width_ != 1) continue;
-    ones +=
-        packed_ != nullptr ? arrow::internal::CountSetBits(packed_, at_, taken) : repeated_ * taken;
+    ones += packed_ != nullptr ? CountSetBits(packed_, at_, taken) : repeated_ * taken;
   }
   return ones;
 }

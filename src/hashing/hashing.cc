@@ -1,7 +1,6 @@
 #include "hashing/hashing.h"
 
 #include <arrow/array.h>
-#include <arrow/util/bit_run_reader.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -11,6 +10,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "base/bitmaps.h"
 #include "base/error.h"
 #include "base/vectorized.h"
 
@@ -126,9 +126,8 @@ class ColumnHasher {
 
   template <typename Body>
   void Stretches(const Body& body) const {
-    arrow::internal::VisitSetBitRunsVoid(
-        array_.null_count() == 0 ? nullptr : array_.null_bitmap_data(), array_.offset(),
-        array_.length(), body);
+    ForEachSetRun(array_.null_count() == 0 ? nullptr : array_.null_bitmap_data(), array_.offset(),
+                  array_.length(), body);
   }
 
   template <typename Hash>

@@ -1,3 +1,18 @@
+// A partial row is stored whole: the columns that it left out were copied from the row before it.
+// So it must be worked out again whenever another row comes to precede it, and so must each partial
+// row that follows it directly. A whole row or a deletion ends that chain.
+//
+// FindUnfinished walks the statements as they will be, and beside them those as they were. `is` and
+// `was` are the statements in force just before the one at hand. Say a late whole row arrives for
+// day 2, where P marks a partial row:
+//
+//   before      1:A       3:P  4:P  5:C  6:P
+//   after       1:A  2:B  3:P  4:P  5:C  6:P
+//   unfinished  no   no   yes  yes  no   no
+//
+// Day 3 followed A and now follows B. Day 4 follows a row that is unfinished. Day 6 still follows
+// C.
+
 #include "history/completion.h"
 
 #include <algorithm>

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/check.h"
+
 namespace zipchain {
 namespace {
 
@@ -10,6 +12,7 @@ namespace {
 template <typename Visit>
 void ForEachUnit(std::span<const Statement> statements, const TimeModel& time_model,
                  const Visit& visit) {
+  DebugCheckSorted(statements, &Statement::instant);
   static constexpr Statement kNothing;
   const Statement* last = &kNothing;
   Instant unit = 0;
@@ -52,6 +55,17 @@ void Fold(std::span<const Statement> statements, const TimeModel& time_model,
   });
 }
 
+// Compaction moves a key's old statements out of a new day's way, and this picks those that must
+// stay. A new day needs only the open version: the statement that opened it, which has its start,
+// and the one whose row it shows, which differs if overwritten columns have changed since.
+//
+// Say a letter is the compared columns, and a digit the overwritten ones:
+//
+//   statements  A1  B1   B2  B3   B4   B4
+//   needed      no  yes  no  yes  yes  only with `keeps_last`
+//
+// B1 opened the version and B4 is shown. B3 is what was shown before: a new statement may take
+// B4's place within its day, and is then compared with that. A key that is deleted needs nothing.
 void FindNeeded(std::span<const Statement> statements, const TimeModel& time_model, bool keeps_last,
                 std::vector<bool>& needed) {
   const Statement* opener = nullptr;

@@ -1,6 +1,38 @@
+// A snapshot speaks of every key, but stores a statement only for the keys that it changes. For any
+// other key its statement is implicit: "the same row as just before me", or "still absent". That is
+// true only while whatever precedes the snapshot stays as it is. So when a correction changes what
+// precedes a snapshot, the snapshot's implicit statement must be written out. We call that a pin.
+//
+// Revise walks one key's statements in position order, and keeps two things up to date:
+// `old_last_`, the statement in force as the table was, and `new_last_`, the one in force as it
+// will be. While the two agree, every implicit statement still means what it did. While they
+// differ, the next snapshot that has no statement of the key gets a pin, which says what
+// `old_last_` says. After that pin they agree again.
+//
+// Say days 1 and 3 have snapshots that both hold the row A, so only day 1 stores it. Now a late
+// load of changes says B for day 2:
+//
+//   step                        old_last_  new_last_  out
+//   keep day 1's stored A       A          A          1:A
+//   add day 2's incoming B      A          B          2:B
+//   they differ, so pin day 3   A          A          3:A
+//
+// Without the pin, B would hold for ever, although day 3's snapshot had said A. Dropping a load is
+// the same walk: its statement moves `old_last_` and not `new_last_`. If day 1 is dropped in place
+// of the late load, day 3 gets the pin A, and the history begins there.
+//
+// A new snapshot has implicit statements too. If the key is in force and the snapshot lacks it,
+// that is a deletion, which is stored. If the snapshot repeats the row, nothing is stored.
+//
+// A partial row has no known values yet, so nobody can tell whether the statement after it is a
+// repeat. While `last_is_incomplete_`, the next snapshot is therefore always pinned, and new
+// statements are kept as kUndecided, for the completer to judge.
+
 #include "history/reviser.h"
 
 #include <algorithm>
+
+#include "base/check.h"
 
 namespace zipchain {
 namespace {
@@ -17,6 +49,13 @@ bool LoadListEdit::Removes(LoadId load) const { return std::ranges::binary_searc
 
 void StatementReviser::Revise(KeyHash key, std::span<const Statement> before,
                               std::span<const Statement> incoming) {
+  DebugCheckSorted(edit_.removed);
+  DebugCheck(
+      [&] {
+        return std::ranges::is_sorted(before, std::cref(edit_.order)) &&
+               std::ranges::is_sorted(incoming, std::cref(edit_.order));
+      },
+      "a key's statements are in position order");
   old_last_ = new_last_ = {};
   last_is_incomplete_ = changed_ = false;
   repeated_ = 0;
@@ -28,15 +67,17 @@ void StatementReviser::Revise(KeyHash key, std::span<const Statement> before,
     std::span<const Statement>& source = is_stored ? before : incoming;
     const Statement* next = source.empty() ? nullptr : source.data();
     bool is_new = false;
-    if (const SnapshotPosition* silent = NextImplicitSnapshot(last, next, is_new)) {
-      Statement said = About(key, *silent);
+    if (const SnapshotPosition* implicit = NextImplicitSnapshot(last, next, is_new)) {
+      // A snapshot's position is a deletion. That is right for a new snapshot, which lacks the key,
+      // and for an old one that lacked it. Any other old one held the row that was in force.
+      Statement said = About(key, *implicit);
       if (!is_new && !said.Repeats(old_last_)) {
         said.fingerprint = old_last_.fingerprint;
         said.row = old_last_.row;
         said.tags = old_last_.tags;
       }
       AddIfNeeded(said, !is_new);
-      last = silent;
+      last = implicit;
       continue;
     }
     if (next == nullptr) return;
@@ -50,6 +91,7 @@ const SnapshotPosition* StatementReviser::NextImplicitSnapshot(const Statement* 
                                                                const Statement* before,
                                                                bool& is_new) const {
   const SnapshotPosition* first = nullptr;
+  // Each find becomes the new upper bound, so the earliest of all the lists remains.
   const auto look = [&](std::span<const SnapshotPosition> snapshots, bool are_new) {
     const auto found = after == nullptr
                            ? snapshots.begin()
@@ -58,6 +100,7 @@ const SnapshotPosition* StatementReviser::NextImplicitSnapshot(const Statement* 
     before = first = &*found;
     is_new = are_new;
   };
+  // Only a whole snapshot, or one of the row's own part, says anything of a row.
   const auto look_for = [&](const SnapshotList& list, const Statement& row, bool are_new) {
     if (row.deletes() || list.empty()) return;
     look(list.Of(kNoPart), are_new);
@@ -69,6 +112,7 @@ const SnapshotPosition* StatementReviser::NextImplicitSnapshot(const Statement* 
     return first;
   }
   look_for(edit_.added, new_last_, true);
+  // The snapshots that stay need no pin while the old and the new history agree.
   if (!changed_ || (new_last_.deletes() ? old_last_.deletes() : new_last_.Repeats(old_last_)))
     return first;
   look_for(edit_.surviving, old_last_, false);
@@ -93,6 +137,7 @@ void StatementReviser::AddIfNeeded(const Statement& statement, bool is_pin) {
     met_part_ = static_cast<PartId>(new_last_.tags.part);
   const bool is_undecided = statement.partial || (last_is_incomplete_ && !statement.deletes());
   if (!is_undecided && !last_is_incomplete_ && statement.Repeats(new_last_)) {
+    // A pin that repeats is not needed, and an absent key that stays absent is no row to count.
     if (is_pin || (of_new_snapshot && statement.deletes())) return;
     ++repeated_;
     // Other changes stay although they start nothing: after A, _, A a late B must give A, B, A.
@@ -104,6 +149,7 @@ void StatementReviser::AddIfNeeded(const Statement& statement, bool is_pin) {
 }
 
 void StatementReviser::Advance(const Statement& statement) {
+  // A part's snapshot deletes only a row of that part, and an incomplete row has no part yet.
   if (statement.is_conditional() && (last_is_incomplete_ || !statement.TakesEffectAfter(new_last_)))
     return;
   new_last_ = statement;

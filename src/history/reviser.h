@@ -1,9 +1,5 @@
 // How adding and removing loads changes the stored statements of one key.
-//
-// A snapshot stores a statement only where it changes something. Where it is silent, it repeats the
-// preceding row if that is of its part, and lacks the key otherwise. So the statements are walked
-// as they were and as they will be, side by side: while the two disagree, what a snapshot said
-// silently is pinned down as a statement of that snapshot.
+// reviser.cc explains it with an example.
 #pragma once
 
 #include <optional>
@@ -72,11 +68,15 @@ class StatementReviser {
   std::optional<PartId> met_part() const { return met_part_; }
 
  private:
-  // The first snapshot between the two that may have to say something. Either may be null.
+  // Gives the first snapshot between the two statements whose implicit statement may have to be
+  // stored, or null. Either statement may be null. `is_new` tells whether this edit adds it.
   const SnapshotPosition* NextImplicitSnapshot(const Statement* after, const Statement* before,
                                                bool& is_new) const;
+  // Takes a stored statement, which stays unless its load is removed.
   void Keep(const Statement& statement);
+  // Takes a new statement, which is stored unless it repeats and nothing can come to depend on it.
   void AddIfNeeded(const Statement& statement, bool is_pin);
+  // Makes the statement the one in force in the new history, if it takes effect.
   void Advance(const Statement& statement);
 
   const LoadListEdit& edit_;

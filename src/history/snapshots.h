@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "base/check.h"
 #include "history/statement.h"
 
 namespace zipchain {
@@ -15,6 +16,8 @@ class SnapshotList {
  public:
   // In position order.
   void Add(const SnapshotPosition& snapshot) {
+    DebugCheck([&] { return all_.empty() || all_.back().instant <= snapshot.instant; },
+               "snapshots are added in position order");
     all_.push_back(snapshot);
     if (by_part_.size() <= snapshot.tags.part) by_part_.resize(snapshot.tags.part + 1);
     by_part_[snapshot.tags.part].push_back(snapshot);

@@ -260,7 +260,7 @@ class Importer {
 ImportResult Import(const TableHandle& table, const Input& input, const ImportOptions& options) {
   if (options.snapshot == options.date.empty())
     WrongCall("--snapshot and --date go together: the date is that of the last snapshot");
-  const TableState state = ReadNewest(*table.storage);
+  const TableState state = table.log().Head();
   const TimeModel& time_model = state.time_model();
   if (options.snapshot && time_model.grain != Grain::kDay)
     WrongCall("import --snapshot is for tables of day grain");

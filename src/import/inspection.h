@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "import/review.h"
-#include "input/source.h"
+#include "input/opened_input.h"
 #include "sort/record_sorter.h"
 #include "table/log/log.h"
 #include "table/parts.h"

@@ -41,11 +41,11 @@ class KeyReview {
   // A version with no start may be given `first_start`, the earliest in the table.
   KeyReview(Instant unit, Instant first_start) : unit_(unit), first_start_(first_start) {}
 
-  // Sorts the claims.
+  // Sorts the rows, and finds their defects and their mended form.
   void Look(std::span<ImportedVersion> imported_versions);
 
   const std::vector<std::pair<Defect, RowId>>& defects() const { return defects_; }
-  // In order, and none overlapping another. A claim that is not among them is dropped.
+  // In order, and none overlapping another. A row that is not among them is dropped.
   const std::vector<ImportedVersion>& mended() const { return mended_; }
 
  private:

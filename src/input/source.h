@@ -1,88 +1,37 @@
-// An Input, opened: all its files as one sequence of rows that can be read more than once.
-//
-// Each row has an ordinal, which is the same in every reading and ascends with the order of the
-// files and of their rows. Ordinals may have gaps.
+// Where the rows of an Input come from. sources.cc has the table of the kinds of source.
 #pragma once
 
-#include <functional>
-
-#include "input/input_file.h"
-#include "values/parse.h"
+#include "input/input_unit.h"
 
 namespace zipchain {
 
-struct InputBatch {
-  // Such as "users.csv, line 7".
-  std::string Where(int64_t row) const;
-
-  // The rows `picks`, which ascend, with all their columns decoded. See EncodedColumn.
-  InputBatch Only(std::span<const int32_t> picks) const;
-
-  // The decoded column of that name, whatever its case, or null.
-  Array Column(std::string_view name) const;
-
-  // `column` is one of this batch's, or stands row for row beside them. Refuses a value that does
-  // not fit. Text may stay a dictionary. `evolves` says that the type is as wide as it gets.
-  Array Convert(const Array& column, std::string_view name, const Type& type, const Zone& zone,
-                bool evolves = false) const;
-
-  const InputFile* file = nullptr;
-  Batch rows;
-  int64_t first = 0;   // the ordinal of the first row
-  int64_t number = 0;  // how many rows of its file come before it
-  std::vector<int64_t> lines;
-  NameIndex indices;  // of the columns of `rows`
-  UndecodedColumns undecoded;
-  std::vector<int32_t> picked;  // after Only, where each row stood
+// What a load must know of a source before it reads any of it.
+struct SourceTraits {
+  bool is_feed = false;  // whether its rows are the events of a change feed, with a FeedNote each
 };
 
-struct InputPass {
-  std::string stage = "reading input";
-  ColumnChoice columns;
-  // Whether any of the ordinals [first, end) is needed.
-  std::function<bool(int64_t first, int64_t end)> rows = [](int64_t /*first*/, int64_t /*end*/) {
-    return true;
-  };
-  // Into how many columns the rows will go. Those that a file lacks take memory too, as NULLs.
-  int64_t width = 0;
+struct OpenedUnits {
+  std::string name;  // for messages about the input as a whole
+  std::vector<InputUnit> units;
+  std::vector<std::string> warnings;
+  std::string spans_days;  // the refusal for a load of one day, if the units are of several
 };
 
-class OpenedInput {
+class Source {
  public:
-  // With `once`, a stream is not kept and can be read only once.
-  OpenedInput(const Context& context, const Input& input, const TableHints& hints,
-              bool once = false);
+  virtual ~Source() = default;
 
-  // Those that may have rows.
-  const std::vector<InputFile>& files() const { return files_; }
-  // Those with no rows, which nothing else here looks at.
-  const std::vector<InputFile>& empty_files() const { return empty_files_; }
-  // Of what it passes over or assumes.
-  const std::vector<std::string>& warnings() const { return warnings_; }
-  // For messages about the input as a whole.
-  const std::string& name() const { return name_; }
-
-  // Refuses a folder that spans several dt=DAY folders.
-  void RequireOneDay() const;
-
-  // Calls `visit` on all threads, never with an empty batch. Returns the end of the ordinals.
-  int64_t ForEachBatch(const InputPass& pass,
-                       const std::function<void(int worker, const InputBatch&)>& visit) const;
-
-  // Reads the rows with these ordinals again; they ascend.
-  void Revisit(const std::vector<int64_t>& ordinals,
-               const std::function<void(const InputBatch&, int64_t row)>& visit) const;
-
-  // Each call of the result gives the next batch, and nothing at the end.
-  std::function<std::optional<InputBatch>()> InOrder(const InputPass& pass) const;
-
- private:
-  Context context_;
-  std::vector<InputFile> files_;
-  std::vector<InputFile> empty_files_;
-  std::vector<std::string> warnings_;
-  std::string name_;
-  std::string spans_days_;  // the refusal, if there is a reason for it
+  virtual SourceTraits traits() const = 0;
+  // The units can be read again and again, unless the caller promises to read them only `once`.
+  virtual OpenedUnits Open(const TableHints& hints, bool once) = 0;
+  // Gives a number that changes when the rows may have, without reading them. A source that cannot
+  // tell gives nothing.
+  virtual std::optional<uint64_t> Fingerprint() const { return std::nullopt; }
+  // Refuses the input as one that has not come, unless its writer has marked it as complete.
+  virtual void RequireSuccess() const {}
 };
+
+// Checks the options, and reads nothing yet.
+std::unique_ptr<Source> OpenSource(const Context& context, const Input& input);
 
 }  // namespace zipchain

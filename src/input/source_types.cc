@@ -10,39 +10,39 @@
 namespace zipchain {
 namespace {
 
-using SourceKind = SourceType::Kind;
+using TypeKind = SourceType::Kind;
 
-SourceKind KindNamed(const std::string& word) {
-  static const std::map<std::string, SourceKind> kinds = [] {
-    std::map<std::string, SourceKind> all;
-    for (const auto& [kind, words] : std::map<SourceKind, std::string_view>{
-             {SourceKind::kText,
+TypeKind KindNamed(const std::string& word) {
+  static const std::map<std::string, TypeKind> kinds = [] {
+    std::map<std::string, TypeKind> all;
+    for (const auto& [kind, words] : std::map<TypeKind, std::string_view>{
+             {TypeKind::kText,
               "text tinytext mediumtext longtext char character varchar nchar nvarchar bpchar "
               "string citext name uuid xml inet cidr macaddr year hstore timetz"},
-             {SourceKind::kBoolean, "bool boolean"},
-             {SourceKind::kInteger,
+             {TypeKind::kBoolean, "bool boolean"},
+             {TypeKind::kInteger,
               "tinyint smallint mediumint int integer bigint int2 int4 int8 smallserial serial "
               "bigserial oid"},
-             {SourceKind::kFloat, "float float4 real"},
-             {SourceKind::kDouble, "double float8"},
-             {SourceKind::kDecimal, "decimal dec numeric fixed"},
-             {SourceKind::kMoney, "money"},
-             {SourceKind::kDate, "date"},
-             {SourceKind::kTime, "time"},
-             {SourceKind::kDateTime, "datetime"},
-             {SourceKind::kTimestamp, "timestamp"},
-             {SourceKind::kZoned, "timestamptz"},
-             {SourceKind::kInterval, "interval"},
-             {SourceKind::kBits, "bit"},
-             {SourceKind::kBytes, "binary varbinary blob tinyblob mediumblob longblob bytea"},
-             {SourceKind::kEnum, "enum"},
-             {SourceKind::kSet, "set"},
-             {SourceKind::kJson, "json jsonb"}}) {
+             {TypeKind::kFloat, "float float4 real"},
+             {TypeKind::kDouble, "double float8"},
+             {TypeKind::kDecimal, "decimal dec numeric fixed"},
+             {TypeKind::kMoney, "money"},
+             {TypeKind::kDate, "date"},
+             {TypeKind::kTime, "time"},
+             {TypeKind::kDateTime, "datetime"},
+             {TypeKind::kTimestamp, "timestamp"},
+             {TypeKind::kZoned, "timestamptz"},
+             {TypeKind::kInterval, "interval"},
+             {TypeKind::kBits, "bit"},
+             {TypeKind::kBytes, "binary varbinary blob tinyblob mediumblob longblob bytea"},
+             {TypeKind::kEnum, "enum"},
+             {TypeKind::kSet, "set"},
+             {TypeKind::kJson, "json jsonb"}}) {
       for (const std::string_view name : Split(words, " ")) all[std::string(name)] = kind;
     }
     return all;
   }();
-  return kinds.contains(word) ? kinds.at(word) : SourceKind::kUnknown;
+  return kinds.contains(word) ? kinds.at(word) : TypeKind::kUnknown;
 }
 
 // At the commas that are outside brackets and quotes.

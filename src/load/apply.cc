@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "bind/columns.h"
-#include "input/feeds/feed.h"
+#include "input/input_unit.h"
 #include "load/guards.h"
 #include "table/log/ledger.h"
 #include "table/parts.h"
@@ -65,8 +65,9 @@ CommitResult Drop(const TableHandle& table, const CommitResult& summary, const P
 }  // namespace
 
 CommitResult Apply(const TableHandle& table, const LoadRequest& request) {
-  CheckLoadOptions(request.options, IsFeed(request.input.format));
-  if (request.options.require_success) RequireSuccess(request.input);
+  const std::unique_ptr<Source> origin = OpenSource(table.context, request.input);
+  CheckLoadOptions(request.options, origin->traits());
+  if (request.options.require_success) origin->RequireSuccess();
   std::optional<OpenedInput> source;
   CommitResult result = Transact(table, [&](Transaction& transaction) {
     const TableState& base = transaction.state();
@@ -74,7 +75,7 @@ CommitResult Apply(const TableHandle& table, const LoadRequest& request) {
     if (!source)
       source.emplace(table.context, request.input, HintsOf(base.definition, request.input));
     source->RequireOneDay();
-    const LoadJob job(table, base, request, source->files());
+    const LoadJob job(table, base, request, origin->traits(), source->files());
     StagedFiles scratch(table.context);
     PendingWork pending(table.context);
     StagedLoad staged = Stage(table, job, *source, transaction.staging(), scratch, pending);
@@ -101,7 +102,7 @@ CommitResult Rollback(const TableHandle& table, const std::string& to, bool dry_
 }
 
 CommitResult DropLoads(const TableHandle& table, const DropOptions& options) {
-  const TimeModel time_model = ReadNewest(*table.storage).time_model();
+  const TimeModel time_model = table.log().Head().time_model();
   const Instant instant = ParseLoadDate(time_model, options.date, "--date");
   std::vector<std::string> names;
   for (const std::string& part : options.parts) names.push_back("part " + part);

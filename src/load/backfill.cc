@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "bind/columns.h"
-#include "input/listing.h"
+#include "input/files/listing.h"
 #include "load/apply.h"
 #include "table/log/ledger.h"
 #include "table/parts.h"
@@ -67,7 +67,7 @@ BackfillResult Backfill(const TableHandle& table, LoadRequest request, const Dat
                         const std::function<void(const CommitResult&)>& on_day) {
   if (request.input.paths.size() != 1) WrongCall("backfill takes one folder");
   const std::string path = request.input.paths[0];
-  const TableState state = ReadNewest(*table.storage);
+  const TableState state = table.log().Head();
   const Period period = ParsePeriod(state.time_model(), days.from, days.to);
   const auto folders = DayFolders(path, PartitionNameOf(request.input), state.time_model(), period);
   const std::vector<Load> loads = ReadLedger(*table.storage, state).loads;

@@ -9,7 +9,7 @@
 #include "table/churn.h"
 #include "table/index/index.h"
 #include "table/log/ledger.h"
-#include "table/rows/rows_by_id.h"
+#include "table/rows/row_store.h"
 
 namespace zipchain {
 namespace {
@@ -24,7 +24,7 @@ std::string InPart(const TableState& state, size_t part) {
   return part == kNoPart ? "" : " in the part " + Quoted(state.definition.parts[part - 1]);
 }
 
-// As `held`.
+// Counts the keys in force at the instant into each part's `held`.
 PartTallies CountInForce(const TableHandle& table, const TableState& state, Instant instant) {
   std::vector<PartTallies> counts(table.context.threads());
   std::vector<std::vector<Version>> buffers(table.context.threads());
@@ -54,8 +54,9 @@ std::string BusiestColumns(const TableHandle& table, const TableState& state,
   const std::vector<RowPair>& pairs = staged.tally.changed_rows;
   std::vector<RowsFile> files = ReadLedger(*table.storage, state).rows;
   Append(files, staged.rows);
-  const std::vector<ColumnChurn> churn = ChurnBetween(
-      table.context, state.definition, pairs, std::bind_front(RowsById, table.storage, files));
+  const std::vector<ColumnChurn> churn =
+      ChurnBetween(table.context, state.definition, pairs,
+                   std::bind_front(&RowStore::Rows, RowStore(table.storage, files)));
 
   std::vector<std::string> shown;
   for (const auto& [name, changes, alone] : churn) {
@@ -76,16 +77,6 @@ void CheckGuardOptions(const LoadOptions& options) {
   if (std::min({options.expect_rows.value_or(0), options.min_rows.value_or(0),
                 options.max_gap.value_or(0)}) < 0)
     WrongCall("--expect-rows, --min-rows and --max-gap must not be negative");
-}
-
-void RequireSuccess(const Input& input) {
-  for (const std::string& path : input.paths) {
-    const auto tree = OpenFileTree(path);
-    if (path != "-" && tree->Stat("").value_or(FileInfo()).is_folder && !tree->Stat("_SUCCESS"))
-      InputMissing(
-          EscapeControls(path),
-          " has no _SUCCESS, which --require-success waits for; load it when its job has ended");
-  }
 }
 
 void CheckGap(const TableHandle& table, const TableState& state, Instant date,

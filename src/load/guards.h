@@ -6,9 +6,8 @@
 
 namespace zipchain {
 
-// These three need nothing of the input's rows.
+// These two checks need nothing of the input's rows.
 void CheckGuardOptions(const LoadOptions& options);
-void RequireSuccess(const Input& input);
 void CheckGap(const TableHandle& table, const TableState& state, Instant date,
               const LoadOptions& options);
 

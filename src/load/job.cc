@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 #include "bind/columns.h"
-#include "input/feeds/feed.h"
+#include "input/input_unit.h"
 #include "load/guards.h"
 #include "load/refold/candidates.h"
 #include "load/scan/current_row_filter.h"
@@ -58,11 +58,12 @@ bool FollowsALoad(const TableState& state, const std::vector<Load>& met, const L
 
 }  // namespace
 
-LoadJob::LoadJob(TableHandle table, TableState base, LoadRequest request,
-                 const std::vector<InputFile>& files)
+LoadJob::LoadJob(TableHandle table, TableState base, LoadRequest request, SourceTraits traits,
+                 const std::vector<InputUnit>& files)
     : table_(std::move(table)),
       state_(std::move(base)),
       request_(std::move(request)),
+      traits_(traits),
       date_(ParseLoadDate(state_.time_model(), request_.date, "--date")) {
   const LoadOptions& options = request_.options;
   parts_.by_parts = !options.parts.empty() || options.parts_present;
@@ -87,7 +88,7 @@ LoadJob::LoadJob(TableHandle table, TableState base, LoadRequest request,
 
 LoadPlan LoadJob::PlanOf(std::vector<std::string> parts) const {
   const LoadOptions& options = request_.options;
-  const bool is_feed = IsFeed(request_.input.format);
+  const bool is_feed = traits_.is_feed;
   std::erase_if(parts, [&](const std::string& name) {
     return std::ranges::count(parts_.passed_over, name) > 0;
   });
@@ -99,9 +100,13 @@ LoadPlan LoadJob::PlanOf(std::vector<std::string> parts) const {
 }
 
 RowReader LoadJob::ReaderOf(const OpenedInput& source) const {
-  return {state_.definition, source.files(),
-          request_.input,    {request_.options.partial, date_, follows_a_load_},
-          request_.options,  {state_.definition, date_, ErasedKeys::Read(table_, state_), parts_}};
+  return {
+      state_.definition,
+      source.files(),
+      request_.input,
+      {kPartialWords.ParseIfGiven(request_.options.partial, "--partial"), date_, follows_a_load_},
+      request_.options,
+      {state_.definition, date_, ErasedKeys::Read(table_, state_), parts_}};
 }
 
 TableState LoadJob::StateAfter(const StagedLoad& scanned) const {

@@ -23,8 +23,8 @@ struct LoadRequest {
 class LoadJob {
  public:
   // `files` gives the columns of the whole input.
-  LoadJob(TableHandle table, TableState base, LoadRequest request,
-          const std::vector<InputFile>& files);
+  LoadJob(TableHandle table, TableState base, LoadRequest request, SourceTraits traits,
+          const std::vector<InputUnit>& files);
 
   // With the columns that the load brings.
   const TableState& state() const { return state_; }
@@ -69,6 +69,7 @@ class LoadJob {
   TableHandle table_;
   TableState state_;
   LoadRequest request_;
+  SourceTraits traits_;
   Instant date_;
   std::vector<Load> met_;  // the loads that the plan must see
   PartChoice parts_;

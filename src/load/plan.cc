@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "base/check.h"
 #include "base/error.h"
 #include "load/guards.h"
+#include "load/scan/partial_rows.h"
 #include "table/parts.h"
 
 namespace zipchain {
@@ -21,6 +23,19 @@ bool IsRecounted(const Load& load, const TableState& state) {
   return load.id < state.recounted_loads;
 }
 
+// Decides what a new load does to the loads that its date has already. The input has not been read
+// yet, so this can only name the `rerun_candidates`: if the input turns out to equal one of them,
+// the call commits nothing.
+//
+// Say the date has the plain load L and the amendment M, and a plain load N comes:
+//
+//   flag       removed  candidates  if N equals neither
+//   none       L        L, M        it is refused (`must_repeat`)
+//   --replace  L        L           it takes L's place, and M stays after it
+//   --amend    nothing  M           it follows M
+//
+// With no flag L counts as removed although nothing is ever committed. After an erase its digest
+// may be stale, and then only trying N in its place shows whether N is the same load.
 void PlanRerun(std::span<const Load> of_date, Rerun rerun, AddedLoad& load,
                std::vector<Load>& removed) {
   const auto is_unnamed = [](const Load& other) { return other.name.empty() && !other.of_part; };
@@ -78,10 +93,9 @@ Instant LoadPlan::own_instant(const TimeModel& time_model) const {
   return std::max(last, std::min(own.instants.most, end_of_day));
 }
 
-void CheckLoadOptions(const LoadOptions& options, bool is_feed) {
+void CheckLoadOptions(const LoadOptions& options, const SourceTraits& source) {
   CheckGuardOptions(options);
-  if (!options.partial.empty() && options.partial != "absent" && options.partial != "nulls")
-    WrongCall("--partial is absent or nulls, not ", Quoted(options.partial));
+  kPartialWords.ParseIfGiven(options.partial, "--partial");
   if (!options.batch.empty() && options.rerun == Rerun::kAmend)
     WrongCall("a --batch has its place by its name, so it takes no --amend");
   if (!options.parts.empty() && options.parts_present)
@@ -100,7 +114,7 @@ void CheckLoadOptions(const LoadOptions& options, bool is_feed) {
     WrongCall("--time-column is for --changes; a snapshot is of one instant");
   if (options.skip_unchanged)
     WrongCall("--skip-unchanged is for --changes; a snapshot stores only what changed");
-  if (is_feed) WrongCall("a binlog feed is a load of --changes, not a --snapshot");
+  if (source.is_feed) WrongCall("a binlog feed is a load of --changes, not a --snapshot");
 }
 
 void CheckLoadNames(const TableDefinition& definition, bool by_parts, const std::string& batch) {
@@ -111,6 +125,7 @@ void CheckLoadNames(const TableDefinition& definition, bool by_parts, const std:
 }
 
 const Load* LoadInPlaceOf(std::span<const Load> of_date, const Load& load) {
+  DebugCheckSorted(of_date, &Load::rank);
   for (const Load& other : of_date) {
     if (other.role() == load.role() && other.name == load.name) return &other;
   }
@@ -135,6 +150,8 @@ std::vector<Load> LoadsInPlace(const TableDefinition& definition, std::span<cons
 
 LoadPlan PlanLoad(const TableState& state, const std::vector<Load>& loads, Instant date,
                   const LoadOptions& options, const std::vector<std::string>& parts) {
+  DebugCheckSorted(loads, &Load::rank);
+  DebugCheckSorted(parts);
   const TimeModel& time_model = state.time_model();
   if (time_model.InstantOfDate(date) >= time_model.limit()) {
     Refuse("the date ", time_model.Format(date), " is not before the open end, ",

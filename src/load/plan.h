@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "input/source.h"
 #include "load/part_tally.h"
 #include "table/index/run.h"
 #include "table/log/state.h"
@@ -41,7 +42,7 @@ struct LoadPlan {
 };
 
 // Throws a wrong call if the options contradict each other.
-void CheckLoadOptions(const LoadOptions& options, bool is_feed);
+void CheckLoadOptions(const LoadOptions& options, const SourceTraits& source);
 
 // Throws a wrong call if --part or --batch cannot name loads of this table.
 void CheckLoadNames(const TableDefinition& definition, bool by_parts, const std::string& batch);

@@ -1,5 +1,6 @@
 #include "load/staged_load.h"
 
+#include "base/check.h"
 #include "table/index/index.h"
 
 namespace zipchain {
@@ -20,6 +21,7 @@ void StagedLoad::Add(const StagedLoad& other) {
 
 void ApplyToState(const TableHandle& table, const LoadPlan& plan, const StagedLoad& staged,
                   TableState& state, StagedFiles& staging) {
+  DebugCheckSorted(state.dropped);
   std::vector<Load>& loads = state.recent.loads;
   for (const Load& load : plan.removed) state.dropped.push_back(load.id);
   std::ranges::sort(state.dropped);

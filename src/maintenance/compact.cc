@@ -169,6 +169,26 @@ void Rebase(const TableHandle& table, const TableState& base, const Rewritten& r
 
 }  // namespace
 
+bool IsCompactionDue(const TableHandle& table, const TableState& state) {
+  constexpr int64_t kManySmallFiles = 256;
+  constexpr Instant kMonth = 30 * kDay;
+  const Tuning& tuning = table.context.tuning();
+  const Ledger ledger = ReadLedger(*table.storage, state);
+  if (ledger.loads.empty()) return false;
+  const auto is_small = [&](const RowsFile& file) {
+    return file.count < tuning.row_group_rows && file.bytes < MemoryPlan::kLargestBatch;
+  };
+  int64_t ends = 0;
+  for (const RowsFile& file : state.ends) ends += file.count;
+  // A compaction leaves the statements of this many days before its newest load hot.
+  const Instant last = state.cold_until == kMinInstant
+                           ? ledger.loads.front().date
+                           : state.cold_until + 1 + (tuning.hot_days * kDay);
+  return std::ranges::count_if(ledger.rows, is_small) >= kManySmallFiles ||
+         ends >= std::max(state.versions / 2, tuning.row_group_rows) ||
+         ledger.loads.back().date - last >= kMonth;
+}
+
 CommitResult Compact(const TableHandle& table) {
   const CommitResult summary{.operation = kCompaction};
   std::optional<TableState> base;

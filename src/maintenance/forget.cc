@@ -86,7 +86,7 @@ ErasedKeys WithKeys(const ErasedKeys& erased, const std::vector<KeyHash>& keys, 
 }  // namespace
 
 CommitResult Erase(const TableHandle& table, const EraseOptions& options) {
-  const TableDefinition definition = ReadNewest(*table.storage).definition;
+  const TableDefinition definition = table.log().Head().definition;
   const std::vector<KeyHash> keys = KeysToErase(table.context, definition, options);
   // The log keeps this, so it names no key.
   const CommitResult summary{
@@ -103,7 +103,7 @@ CommitResult Erase(const TableHandle& table, const EraseOptions& options) {
           throw Error(
               ErrorKind::kLostRace,
               "the key got another type meanwhile; nothing was changed, so run the command again");
-        next.newest_date = newest_date = NewestDateEver(*table.storage, base);
+        next.newest_date = newest_date = table.log().NewestDateEver(base);
         const Instant until =
             options.forever ? kOpenEnd : base.time_model().InstantOfDate(newest_date);
         const ErasedKeys erased = ErasedKeys::Read(table, base);
@@ -137,7 +137,7 @@ CommitResult Erase(const TableHandle& table, const EraseOptions& options) {
 }
 
 CommitResult Expire(const TableHandle& table, const std::string& before, bool dry_run) {
-  const TimeModel time_model = ReadNewest(*table.storage).time_model();
+  const TimeModel time_model = table.log().Head().time_model();
   const Instant first = ParseLoadDate(time_model, before, "--before");
   const CommitResult summary{
       .dry_run = dry_run, .operation = "expire", .detail = "before " + time_model.Format(first)};

@@ -20,4 +20,10 @@ VerifyResult Verify(const TableHandle& table);
 // The files in the table's folders, other than log entries, that no commit from `oldest` on needs.
 std::vector<std::string> Unneeded(FileTree& storage, int64_t oldest, const TableState& newest);
 
+// Compaction is due when reads would open many small files, when half of the versions have their
+// end apart from their row, or when a month of statements has gathered in a new day's way.
+bool IsCompactionDue(const TableHandle& table, const TableState& state);
+// Vacuum is due when a file that is older than `keep` is no longer needed.
+bool IsVacuumDue(const TableHandle& table, const TableState& state, int64_t keep);
+
 }  // namespace zipchain

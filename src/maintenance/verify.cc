@@ -115,7 +115,7 @@ void CheckContent(const TableHandle& table, const TableState& state) {
          folded.versions.load(), " that follow from statements/");
   }
   if (folded.versions != state.versions || folded.open != state.open_versions) {
-    Fail(EntryName(state.commit()), " counts other versions than the table has");
+    Fail(CommitLog::EntryName(state.commit()), " counts other versions than the table has");
   }
 }
 
@@ -128,7 +128,7 @@ VerifyResult VerifyOnce(const TableHandle& table, int64_t commit) {
   for (int64_t number = commit; number >= 0; --number) {
     table.context.Report("checking the log", commit - number, commit + 1);
     faults.Try([&] {
-      TableState state = ReadEntry(storage, number);
+      TableState state = CommitLog(storage).Entry(number);
       if (!newest) newest = state;
       if (number < newest->horizon) return;
       std::erase_if(state.archives, [&](const Archive& archive) {
@@ -162,12 +162,12 @@ VerifyResult VerifyOnce(const TableHandle& table, int64_t commit) {
 
 VerifyResult Verify(const TableHandle& table) {
   while (true) {
-    const int64_t commit = ListCommits(*table.storage).back();
-    const auto before = Guard([&] { return ReadEntry(*table.storage, commit); });
+    const int64_t commit = table.log().HeadNumber();
+    const auto before = Guard([&] { return table.log().Entry(commit); });
     VerifyResult result = VerifyOnce(table, commit);
     if (result.faults.empty() || !before.ok()) return result;
     // What vacuum took meanwhile is no fault.
-    if (ReadNewest(*table.storage).horizon == before->horizon) return result;
+    if (table.log().Head().horizon == before->horizon) return result;
   }
 }
 

@@ -153,7 +153,7 @@ class OrcWriter final : public FileWriter {
 
 }  // namespace
 
-int64_t WriterBytes(const arrow::Schema& schema, const std::string& format) {
+int64_t WriterBytes(const arrow::Schema& schema, FileType type) {
   // ORC's library gives each column, at any depth, buffers whose size Arrow does not let us choose.
   constexpr int64_t kOrcColumnBytes = 600 << 10;
   const auto count = [](const auto& self, const arrow::FieldVector& fields) -> int64_t {
@@ -161,26 +161,26 @@ int64_t WriterBytes(const arrow::Schema& schema, const std::string& format) {
     for (const auto& field : fields) columns += self(self, field->type()->fields());
     return columns;
   };
-  return format == "orc" ? kOrcColumnBytes * count(count, schema.fields()) : 0;
+  return type == FileType::kOrc ? kOrcColumnBytes * count(count, schema.fields()) : 0;
 }
 
 std::unique_ptr<FileWriter> OpenWriter(const Context& context, const OutputBytes& out,
                                        const Schema& schema, const FileFormat& format) {
-  if (const int64_t bytes = WriterBytes(*schema, format.name);
+  if (const int64_t bytes = WriterBytes(*schema, format.type);
       bytes > context.memory().output_columns()) {
     Refuse("writing ", schema->num_fields(), " columns as ORC takes ", bytes >> 20,
            " MB; raise --memory-limit to ", (bytes * 4 / 3) >> 20, "MB, or use Parquet");
   }
-  if (format.name == "parquet") {
+  if (format.type == FileType::kParquet) {
     return std::make_unique<ParquetWriter>(context, out, schema,
                                            ParquetStyle{.codec = arrow::Compression::SNAPPY,
                                                         .decimals_as_integers = false,
                                                         .int96_times = format.int96_times},
                                            NotesFor(format));
   }
-  if (format.name == "orc")
+  if (format.type == FileType::kOrc)
     return std::make_unique<OrcWriter>(context, out, schema, format.hybrid_days);
-  if (format.name == "table") return OpenAlignedWriter(out, schema);
+  if (format.type == FileType::kAligned) return OpenAlignedWriter(out, schema);
   return OpenTextWriter(context, out, schema, format);
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/context.h"
+#include "base/words.h"
 #include "storage/file_tree.h"
 #include "values/arrays.h"
 
@@ -14,8 +15,11 @@ class FileMetaData;
 
 namespace zipchain {
 
+enum class FileType : uint8_t { kCsv, kJsonLines, kParquet, kOrc, kAligned, kHiveText };
+inline const Words<FileType> kFileTypeWords = {"csv", "jsonl", "parquet", "orc", "table", "hive"};
+
 struct FileFormat {
-  std::string name;              // csv, jsonl, table, hive, parquet or orc
+  FileType type = FileType::kCsv;
   std::string delimiter = "\1";  // of hive
   bool escape_formulas = false;  // in csv
   bool for_terminal = false;     // spells out control characters
@@ -35,7 +39,7 @@ class FileWriter {
 
 // What a writer takes before its first row. OpenWriter refuses what the memory plan has no room
 // for.
-int64_t WriterBytes(const arrow::Schema& schema, const std::string& format);
+int64_t WriterBytes(const arrow::Schema& schema, FileType type);
 
 std::unique_ptr<FileWriter> OpenWriter(const Context& context, const OutputBytes& out,
                                        const Schema& schema, const FileFormat& format);

@@ -54,17 +54,15 @@ class StreamReader final : public arrow::RecordBatchReader {
   arrow::Status status_;
 };
 
-std::string FormatOf(const Output& output, bool to_file) {
-  const std::vector<std::string> formats = {"csv", "jsonl", "parquet", "orc", "table"};
-  std::string format = output.format;
-  if (format.empty())
-    format = to_file ? Lower(output.path.substr(output.path.rfind('.') + 1)) : "csv";
-  if (format == "json" || format == "ndjson") return "jsonl";
-  if (FindName(formats, format)) return Lower(format);
-  if (!output.format.empty())
-    WrongCall("--format is one of ", Join(formats), ", not ", Quoted(format));
-  WrongCall("the ending of ", Quoted(output.path),
-            " names no format; add --format csv, jsonl, parquet or orc");
+FileType FileTypeOf(const Output& output, bool to_file) {
+  std::string word = Lower(output.format);
+  if (word.empty() && !to_file) return FileType::kCsv;
+  if (word.empty()) word = Lower(output.path.substr(output.path.rfind('.') + 1));
+  if (word == "json" || word == "ndjson") return FileType::kJsonLines;
+  if (output.format.empty() && !FindName(OutputFormatNames(), word))
+    WrongCall("the ending of ", Quoted(output.path),
+              " names no format; add --format csv, jsonl, parquet or orc");
+  return static_cast<FileType>(RequireChoice(OutputFormatNames(), word, "--format"));
 }
 
 // Calls write(out) so that the file at `given` appears whole or not at all.
@@ -106,17 +104,24 @@ RowStream AsStream(arrow::RecordBatchReader& reader) {
           }};
 }
 
+std::vector<std::string> OutputFormatNames() {
+  // Only a publish writes Hive's text.
+  std::vector<std::string> names = kFileTypeWords.all();
+  names.resize(static_cast<size_t>(FileType::kHiveText));
+  return names;
+}
+
 void WriteText(const std::string& path, std::string_view text) {
   WriteWhole(path, [&](const OutputBytes& out) { Check(out->Write(text)); });
 }
 
 int64_t WriteStream(const Context& context, const RowStream& stream, const Output& output) {
   const bool to_file = !output.path.empty() && output.path != "-";
-  const FileFormat format{.name = FormatOf(output, to_file),
+  const FileFormat format{.type = FileTypeOf(output, to_file),
                           .escape_formulas = output.escape_formulas,
                           .for_terminal = !to_file && isatty(STDOUT_FILENO) == 1};
-  if (format.for_terminal && (format.name == "parquet" || format.name == "orc")) {
-    WrongCall(format.name, " is not for a terminal; name a file with -o");
+  if (format.for_terminal && (format.type == FileType::kParquet || format.type == FileType::kOrc)) {
+    WrongCall(kFileTypeWords[format.type], " is not for a terminal; name a file with -o");
   }
   int64_t count = 0;
   const auto write = [&](const OutputBytes& out) {

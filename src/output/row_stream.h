@@ -25,4 +25,7 @@ int64_t WriteStream(const Context& context, const RowStream& stream, const Outpu
 // The file appears whole or not at all.
 void WriteText(const std::string& path, std::string_view text);
 
+// The words that Output::format takes.
+std::vector<std::string> OutputFormatNames();
+
 }  // namespace zipchain

@@ -72,7 +72,7 @@ class TextWriter final : public FileWriter {
         out_(std::move(out)),
         format_(std::move(format)),
         names_(schema->field_names()) {
-    if (format_.name != "csv") return;
+    if (format_.type != FileType::kCsv) return;
     std::string header;
     for (const std::string& name : names_) {
       const size_t from = header.size();
@@ -138,7 +138,7 @@ class TextWriter final : public FileWriter {
   }
 
   std::string Render(const arrow::RecordBatch& rows) const {
-    const bool json = format_.name == "jsonl";
+    const bool json = format_.type == FileType::kJsonLines;
     std::vector<std::pair<std::string, Renderer>> fields;  // each with what comes before it
     for (size_t i = 0; i < names_.size(); ++i) {
       const Array& column = rows.columns()[i];
@@ -146,7 +146,7 @@ class TextWriter final : public FileWriter {
         std::string label = i == 0 ? "{" : ",";
         AppendJsonString(names_[i], label);
         fields.emplace_back(label + ':', MakeRenderer(column, Notation::kJson));
-      } else if (format_.name == "csv") {
+      } else if (format_.type == FileType::kCsv) {
         fields.emplace_back(i == 0 ? "" : ",", CsvField(column));
       } else {
         fields.emplace_back(i == 0 ? "" : format_.delimiter, HiveField(column, names_[i]));

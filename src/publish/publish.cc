@@ -3,10 +3,8 @@
 #include <filesystem>
 
 #include "base/error.h"
-#include "publish/hive/publication.h"
-#include "publish/iceberg/ownership.h"
-#include "publish/iceberg/publication.h"
 #include "publish/record.h"
+#include "publish/target.h"
 
 namespace zipchain {
 namespace {
@@ -26,11 +24,14 @@ void RequireOwnPlace(const TableHandle& table, const PublishedFolder& destinatio
   if (info && !info->is_folder) WrongCall(folder, " is a file; name a folder");
 }
 
-bool IsIceberg(const PublishedFolder& destination, const PublishOptions& options) {
+const Target& TargetFor(const PublishedFolder& destination, const PublishOptions& options) {
   Subtree folder(destination.parent, destination.name);
   const auto record = ReadRecord(folder, "", options.adopt);
-  if (record && !record->is_blank()) return record->shape.is_iceberg();
-  return options.format == "iceberg" || iceberg::LooksLikeTable(folder);
+  if (record && !record->is_blank()) return TargetOf(record->shape);
+  for (const Target* target : Targets()) {
+    if (target->Recognizes(folder)) return *target;
+  }
+  return TargetNamed(options.format.empty() ? FolderShape().format : options.format);
 }
 
 }  // namespace
@@ -53,8 +54,7 @@ PublishResult Publish(const TableHandle& table, const PublishedFolder& destinati
   constexpr int kMostPublishes = 10;
   RequireOwnPlace(table, destination);
   for (int tries = 0; tries < kMostPublishes; ++tries) {
-    auto result = IsIceberg(destination, options) ? TryPublishIceberg(table, destination, options)
-                                                  : TryPublishHive(table, destination, options);
+    auto result = TargetFor(destination, options).TryPublish(table, destination, options);
     if (result) return *std::move(result);
   }
   throw Error(ErrorKind::kLostRace,

@@ -26,63 +26,61 @@ Type MapTimes(const Type& type, const std::function<Type(const arrow::TimestampT
 
 }  // namespace
 
-const std::vector<std::string>& TargetReader::Names() {
-  static const std::vector<std::string> names = {"hive2",  "hive3",  "hive4",  "spark2",
-                                                 "spark3", "spark4", kStandard};
-  return names;
-}
+EngineReader::EngineReader(std::optional<Reader> reader, FileType files, const std::string& zone)
+    : reader_(reader),
+      hive_(VersionOf(reader, Engine::kHive)),
+      spark_(VersionOf(reader, Engine::kSpark)),
+      files_(files),
+      zone_(zone) {}
 
-TargetReader::TargetReader(std::string name, std::string format, const std::string& zone)
-    : name_(std::move(name)), format_(std::move(format)), zone_(zone) {}
-
-FileFormat TargetReader::Format(const std::string& delimiter) const {
-  return {.name = format_,
+FileFormat EngineReader::Format(const std::string& delimiter) const {
+  return {.type = files_,
           .delimiter = delimiter,
           .hybrid_days = has_hybrid_days(),
-          .int96_times = is_old() && name_.starts_with("hive")};
+          .int96_times = is_old() && hive_};
 }
 
-Type TargetReader::Shown(const Type& type) const {
+Type EngineReader::Shown(const Type& type) const {
   if (!is_engine()) return type;
   return MapTimes(type, [](const auto& time) { return arrow::timestamp(time.unit()); });
 }
 
-void TargetReader::RequireZone(const std::string& column, const Type& type) const {
+void EngineReader::RequireZone(const std::string& column, const Type& type) const {
   const Type shown = Shown(type);
   if (zone_.is_named() || (shown->Equals(*type) && Written(shown)->Equals(*type))) return;
-  WrongCall(name_, " can show the times of the column ", Quoted(column),
+  WrongCall(name(), " can show the times of the column ", Quoted(column),
             " rightly only in one zone; name the one in which it runs with --time-zone",
             shown->Equals(*type) ? ", or use --format orc" : "");
 }
 
-Type TargetReader::Written(const Type& shown) const {
+Type EngineReader::Written(const Type& shown) const {
   if (!takes_instants()) return shown;
   return MapTimes(
       shown, [](const auto& /*time*/) { return arrow::timestamp(arrow::TimeUnit::MICRO, "UTC"); });
 }
 
-Array TargetReader::WriteDays(const Array& days) const {
+Array EngineReader::WriteDays(const Array& days) const {
   // Spark reads ORC and text through libraries that have that calendar, whatever its own.
-  if (!has_hybrid_days() && (!name_.starts_with("spark") || format_ == "parquet")) return days;
+  if (!has_hybrid_days() && (!spark_ || files_ == FileType::kParquet)) return days;
   std::vector<int64_t> numbers = ToNumbers(*days, INT64_MAX);
   for (int64_t i = 0; i < std::ssize(numbers); ++i) {
     const std::optional<int64_t> hybrid = HybridDay(numbers[i]);
-    if (!hybrid) throw BadValue(Cat("the calendar of ", name_, " has no ", ValueText(days, i)), i);
+    if (!hybrid) throw BadValue(Cat("the calendar of ", name(), " has no ", ValueText(days, i)), i);
     numbers[i] = *hybrid;
   }
-  return format_ == "hive" || !has_hybrid_days()
+  return files_ == FileType::kHiveText || !has_hybrid_days()
              ? days
              : FromNumbers(std::move(numbers), days->type(), INT64_MAX);
 }
 
-Array TargetReader::WriteTimes(const Array& times) const {
+Array EngineReader::WriteTimes(const Array& times) const {
   const bool is_fine = !times->type()->Equals(*TimestampType());
   const Array micro = takes_instants() ? Convert(times, TimestampType()) : times;
   std::vector<int64_t> numbers = ToNumbers(*micro);
   for (int64_t i = 0; i < std::ssize(numbers); ++i) {
     const int64_t time = is_fine && !takes_instants() ? numbers[i] / 1000 : numbers[i];
-    if (time < kFirstSure && format_ != "hive" && (has_hybrid_days() || name_ == "hive3")) {
-      throw BadValue(Cat(name_, " would shift ", ValueText(times, i),
+    if (time < kFirstSure && files_ != FileType::kHiveText && (has_hybrid_days() || hive_ == 3)) {
+      throw BadValue(Cat(name(), " would shift ", ValueText(times, i),
                          ", as it does times before 1900; use --format hive"),
                      i);
     }
@@ -96,18 +94,19 @@ Array TargetReader::WriteTimes(const Array& times) const {
                           : times;
 }
 
-void TargetReader::RequireSameForAll(const Array& leaf) const {
+void EngineReader::RequireSameForAll(const Array& leaf) const {
   const bool is_date = leaf->type_id() == arrow::Type::DATE32;
-  if (!is_date && (leaf->type_id() != arrow::Type::TIMESTAMP || format_ == "hive")) return;
+  if (!is_date && (leaf->type_id() != arrow::Type::TIMESTAMP || files_ == FileType::kHiveText))
+    return;
   const bool is_nano = !is_date && static_cast<const arrow::TimestampType&>(*leaf->type()).unit() ==
                                        arrow::TimeUnit::NANO;
   const auto who_shifts = [&](int64_t number) -> const char* {
     if (is_date) {
       const std::optional<int64_t> hybrid = HybridDay(number);
-      const bool stays = hybrid && (*hybrid == number || format_ == "hive");
+      const bool stays = hybrid && (*hybrid == number || files_ == FileType::kHiveText);
       return stays ? nullptr : "Hive 2 and Spark 2";
     }
-    if (format_ == "parquet" && !IsZoned(*leaf->type())) return "Spark";
+    if (files_ == FileType::kParquet && !IsZoned(*leaf->type())) return "Spark";
     return (is_nano ? number / 1000 : number) < kFirstSure ? "Hive 2 and 3 and Spark 2" : nullptr;
   };
   const std::vector<int64_t> numbers = ToNumbers(*leaf);
@@ -121,9 +120,9 @@ void TargetReader::RequireSameForAll(const Array& leaf) const {
   }
 }
 
-Array TargetReader::Write(const Array& shown) const {
-  if (name_ == kStandard || format_ == "iceberg") return shown;
-  if (name_.empty()) {
+Array EngineReader::Write(const Array& shown) const {
+  if (reader_ == Reader::kStandard) return shown;
+  if (!reader_) {
     MapLeaves(shown, [&](const Array& leaf) {
       RequireSameForAll(leaf);
       return leaf;

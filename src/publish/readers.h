@@ -2,23 +2,20 @@
 #pragma once
 
 #include "output/file_writer.h"
+#include "sql/dialect.h"
 #include "values/zone.h"
 
 namespace zipchain {
 
-// The reader `standard` takes values as the format's specification has them, as DuckDB does. With
-// no name the files are the same, but a value that one of the engines would shift is refused.
-class TargetReader {
+// With no reader the files are those of Reader::kStandard, but a value that one of the engines
+// would shift is refused.
+class EngineReader {
  public:
-  static constexpr const char* kStandard = "standard";
-  static const std::vector<std::string>& Names();
-
   // `zone` is the one in which the engine runs, and may be empty.
-  TargetReader(std::string name, std::string format, const std::string& zone);
+  EngineReader(std::optional<Reader> reader, FileType files, const std::string& zone);
 
-  bool is_engine() const { return !name_.empty() && name_ != kStandard; }
-  // Whether it is an engine older than version 4.
-  bool is_old() const { return is_engine() && !name_.ends_with('4'); }
+  bool is_engine() const { return hive_ || spark_; }
+  bool is_old() const { return version() < kNewestVersion; }
   FileFormat Format(const std::string& delimiter) const;
 
   // The type in which the engine shows a column's values: an instant is a time of its zone.
@@ -33,16 +30,20 @@ class TargetReader {
   const Zone& zone() const { return zone_; }
 
  private:
+  int version() const { return hive_.value_or(spark_.value_or(kNewestVersion)); }
+  const std::string& name() const { return kReaderWords[reader_.value_or(Reader::kStandard)]; }
   // Spark takes every time in Parquet for an instant.
-  bool takes_instants() const { return name_.starts_with("spark") && format_ == "parquet"; }
+  bool takes_instants() const { return spark_ && files_ == FileType::kParquet; }
   // Before 15 October 1582 they count by the Julian calendar.
-  bool has_hybrid_days() const { return name_.ends_with('2'); }
+  bool has_hybrid_days() const { return version() == 2; }
   Array WriteDays(const Array& days) const;
   Array WriteTimes(const Array& times) const;
   void RequireSameForAll(const Array& leaf) const;
 
-  std::string name_;
-  std::string format_;
+  std::optional<Reader> reader_;
+  std::optional<int> hive_;  // its version, if it is Hive
+  std::optional<int> spark_;
+  FileType files_;
   Zone zone_;
 };
 

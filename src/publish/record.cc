@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "hashing/hashing.h"
 #include "publish/shape_json.h"
+#include "publish/target.h"
 #include "query/presenter.h"
 
 namespace zipchain {
@@ -73,8 +74,9 @@ FolderRecord TakenOver(FolderRecord record, const TableDefinition& definition,
            ", and this table lacks some of them; name those that it may publish with --columns");
   }
   if (!fits) {
-    const FolderShape iceberg{.format = "iceberg", .current = record.shape.current};
-    record.shape = record.shape.is_iceberg() ? iceberg : FolderShape();
+    // Where columns go by id the folder stays one table, so what it is a table of must stay too.
+    const FolderShape kept{.format = record.shape.format, .current = record.shape.current};
+    record.shape = TargetOf(kept).finds_columns_by_id() ? kept : FolderShape();
   }
   record.commit = {};
   record.adopting = true;
@@ -102,7 +104,9 @@ FolderRecord DecodeRecord(const std::string& text, const std::string& location) 
     if (day.find_first_not_of("0123456789-") != std::string::npos)
       throw std::invalid_argument("a partition is not a day");
   }
-  if (!IsPartitionName(record.shape.partition_column()))
+  if (!FindName(PublishFormatNames(), record.shape.format))
+    throw std::invalid_argument("the format is not one");
+  if (!IsPartitionName(record.shape.hive.partition_column()))
     throw std::invalid_argument("the partitions' name is not one");
   if (record.tag.find_first_not_of("0123456789abcdef") != std::string::npos)
     throw std::invalid_argument("the tag is not one");
@@ -110,6 +114,8 @@ FolderRecord DecodeRecord(const std::string& text, const std::string& location) 
 }
 
 }  // namespace
+
+bool FolderRecord::is_blank() const { return TargetOf(shape).IsBlank(*this); }
 
 std::optional<FolderRecord> ReadRecord(FileTree& storage, const std::string& folder, bool adopt,
                                        const char* name) {
@@ -159,7 +165,7 @@ FolderRecord Claimed(FolderRecord record, FileTree& table, const TableState& sta
     Refuse(
         location,
         " was published from another table; check the path, or take it over with --adopt, which ",
-        record.shape.is_iceberg() ? "writes it anew" : "moves its files aside");
+        "replaces what it shows");
   }
   if (record.forgot.number >= 0 && !Descends(table, state, record.forgot)) {
     Refuse(location, record.version == 2 ? " may have" : " has",
@@ -172,7 +178,7 @@ FolderRecord Claimed(FolderRecord record, FileTree& table, const TableState& sta
 
 CommitId LastErasure(FileTree& table, const TableState& state) {
   return state.forgotten.empty() ? CommitId()
-                                 : CommitId::Of(ReadEntry(table, state.forgotten.commit));
+                                 : CommitId::Of(CommitLog(table).Entry(state.forgotten.commit));
 }
 
 std::optional<FolderShape> KnownShape(const std::optional<FolderRecord>& record, FileTree& table,

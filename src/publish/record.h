@@ -58,7 +58,7 @@ struct FolderRecord {
   UnknownFields unknown;
 
   // A first publish that failed leaves such a record, only so that its --columns is not lost.
-  bool is_blank() const { return !shape.is_iceberg() && partitions.empty(); }
+  bool is_blank() const;
 };
 
 // Of the published `folder`. To a publish that may `adopt` it, a damaged record is a lost one.

@@ -5,26 +5,12 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "input/text/records.h"
+#include "publish/target.h"
 #include "query/presenter.h"
 
 namespace zipchain {
 
 namespace {
-
-void Choose(std::string& setting, const std::string& given, bool known, std::string_view flag,
-            const std::vector<std::string>& choices) {
-  if (given.empty()) return;
-  if (!choices.empty() && std::ranges::count(choices, given) == 0) {
-    WrongCall(flag, " is one of ", Join(choices), ", not ", Quoted(given));
-  }
-  if (known && given != setting) {
-    WrongCall("the folder has ", flag, " ", Quoted(setting),
-              ", and a table over it would not read ", Quoted(given),
-              "; publish to another folder");
-  }
-  setting = given;
-}
 
 // What a read shows: the table's columns, and then those that it adds, which have no id.
 class ShownColumns {
@@ -130,7 +116,7 @@ size_t CountPublished(const TableDefinition& definition, const std::vector<std::
 
 void ChooseColumns(const TableDefinition& definition, const ShownColumns& shown,
                    const std::vector<std::string>& asked, FolderShape& shape) {
-  if (shape.is_iceberg())
+  if (TargetOf(shape).finds_columns_by_id())
     std::erase_if(shape.columns, [](const auto& column) { return column.derived.empty(); });
   Tie(shown, shape);
   for (size_t i = CountPublished(definition, asked, shape); i < asked.size(); ++i) {
@@ -167,36 +153,22 @@ void PlaceNewColumns(const TableDefinition& definition, const ShownColumns& show
   }
 }
 
-// How days are spelled, and who must be able to read the files.
-void ChooseSpelling(const PublishOptions& options, bool known, FolderShape& shape) {
-  if (shape.is_iceberg() &&
-      (options.compact_dates ||
-       !(options.reader + options.time_zone + options.partition_name).empty()))
-    WrongCall(
-        "--reader, --time-zone, --compact-dates and --partition-name are for the Hive formats, not "
-        "for Iceberg");
-  Choose(shape.reader, options.reader, false, "--reader", TargetReader::Names());
-  Choose(shape.time_zone, options.time_zone, false, "--time-zone", {});
-  if (!shape.target().is_engine() && !options.time_zone.empty() && !options.adopt)
-    WrongCall("--time-zone is the zone of the engine that --reader names; name one");
-  if (shape.target().is_old() && shape.delimiter.size() > 1)
-    WrongCall(shape.reader, " takes a --delimiter of one byte");
-
-  std::string name = shape.partition_column();
-  Choose(name, options.partition_name, known && shape.partitioned(), "--partition-name", {});
-  if (!IsPartitionName(name))
-    WrongCall("--partition-name has lower-case letters, digits and _, and begins with a letter");
-  shape.partition_name = name == "dt" ? "" : name;
-  if (!options.compact_dates || shape.compact_dates || shape.compact_partitions) return;
-  if (known)
-    WrongCall(
-        "the folder spells its days like 2022-01-02; for --compact-dates, publish to another "
-        "folder");
-  shape.compact_dates = shape.compact_partitions = true;
+// A target that finds columns by id follows the table's names and drops what the table has lost.
+void FollowTable(bool has_new_list, FolderShape& shape) {
+  std::erase_if(shape.columns, [](const PublishedColumn& column) { return column.source.empty(); });
+  if (has_new_list)
+    std::ranges::stable_partition(shape.columns, &std::string::empty, &PublishedColumn::derived);
+  NameIndex names;
+  for (const PublishedColumn& column : shape.columns) {
+    if (!column.derived.empty()) names.Add(column.name);
+  }
+  for (PublishedColumn& column : shape.columns) {
+    if (column.derived.empty()) column.name = names.AddUnique(column.source, "new_");
+  }
 }
 
 void ChooseTypes(const TableDefinition& definition, const ShownColumns& shown, FolderShape& shape) {
-  const TargetReader reader = shape.target();
+  const EngineReader reader = shape.reader();
   for (PublishedColumn& column : shape.columns) {
     const auto place = shown.Named(column.source);
     if (!place) continue;
@@ -211,18 +183,29 @@ void ChooseTypes(const TableDefinition& definition, const ShownColumns& shown, F
 
 }  // namespace
 
+void ChooseSetting(std::string& setting, const std::string& given, bool known,
+                   std::string_view flag) {
+  if (given.empty()) return;
+  if (known && given != setting) {
+    WrongCall("the folder has ", flag, " ", Quoted(setting),
+              ", and a table over it would not read ", Quoted(given),
+              "; publish to another folder");
+  }
+  setting = given;
+}
+
 bool IsPartitionName(std::string_view name) {
   return !name.empty() && name[0] >= 'a' &&
          name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string_view::npos;
 }
 
-std::string FolderShape::DayName(Instant day) const {
+std::string HiveLayout::DayName(Instant day) const {
   std::string name = FormatDate(day);
   if (compact_partitions) std::erase(name, '-');
   return name;
 }
 
-std::vector<std::string> FolderShape::derived() const {
+std::vector<std::string> PublishedColumns::derived() const {
   std::vector<std::string> words;
   for (const PublishedColumn& column : columns) {
     if (!column.derived.empty()) words.push_back(column.derived);
@@ -230,26 +213,28 @@ std::vector<std::string> FolderShape::derived() const {
   return words;
 }
 
-bool FolderShape::shows_notes() const {
+bool PublishedColumns::shows_notes() const {
   return std::ranges::any_of(derived(),
                              [](const std::string& word) { return word != "is_current"; });
 }
 
-std::set<std::string> FolderShape::LeftOutNames() const {
+std::set<std::string> PublishedColumns::LeftOutNames() const {
   std::set<std::string> names;
   for (const LeftOutColumn& column : left_out)
     names.insert(column.names.begin(), column.names.end());
   return names;
 }
 
+EngineReader FolderShape::reader() const { return TargetOf(*this).ReaderOf(*this); }
+
 Schema FolderShape::written_schema() const {
-  const TargetReader written_for = target();
+  const EngineReader written_for = reader();
   arrow::FieldVector fields = schema()->fields();
   for (auto& field : fields) field = field->WithType(written_for.Written(field->type()));
   return arrow::schema(fields);
 }
 
-Schema FolderShape::schema() const {
+Schema PublishedColumns::schema() const {
   arrow::FieldVector fields;
   for (const PublishedColumn& column : columns)
     fields.push_back(arrow::field(column.name, ParseType(column.type)));
@@ -266,12 +251,9 @@ FolderShape FolderShape::ByNames() const {
 FolderShape ShapeFor(const TableDefinition& definition, const PublishOptions& options,
                      const std::optional<FolderShape>& known) {
   FolderShape shape = known.value_or(FolderShape());
-  Choose(shape.layout, options.layout, known.has_value(), "--layout", {"partitioned", "flat"});
-  Choose(shape.format, options.format, known.has_value(), "--format",
-         {"orc", "parquet", "hive", "iceberg"});
-  Choose(shape.delimiter, ParseDelimiter(options.delimiter), known.has_value(), "--delimiter", {});
-  if (!options.delimiter.empty() && shape.format != "hive")
-    WrongCall("--delimiter is for --format hive");
+  if (!options.format.empty()) RequireChoice(PublishFormatNames(), options.format, "--format");
+  ChooseSetting(shape.format, options.format, known.has_value(), "--format");
+  const Target& target = TargetOf(shape);
   if (known && options.typed_dates && !shape.typed_dates) {
     WrongCall(
         "the folder has its start and end as text; for --typed-dates, publish to another folder");
@@ -279,13 +261,8 @@ FolderShape ShapeFor(const TableDefinition& definition, const PublishOptions& op
   if (known && options.current && !shape.current)
     WrongCall("the folder has every version; for --current, publish to another folder");
   shape.current |= options.current;
-  shape.typed_dates |= options.typed_dates || shape.is_iceberg();
-  if (shape.is_iceberg()) {
-    if (!options.layout.empty()) WrongCall("--layout is for the Hive formats, not for Iceberg");
-  } else if (!(options.catalog + options.name + options.keep + options.location).empty()) {
-    WrongCall("--catalog, --name, --keep and --location are for --format iceberg");
-  }
-  ChooseSpelling(options, known.has_value(), shape);
+  shape.typed_dates |= options.typed_dates;
+  target.TakeOptions(options, known.has_value(), shape);
   const ShownColumns shown(definition);
   if (!options.columns.empty() &&
       (options.columns != shape.asked || ShowsUnasked(definition, shown, shape)))
@@ -302,25 +279,8 @@ FolderShape ShapeFor(const TableDefinition& definition, const PublishOptions& op
                              .derived = derived.name});
   }
   ChooseTypes(definition, shown, shape);
-  if (shape.is_iceberg()) {
-    std::erase_if(shape.columns,
-                  [](const PublishedColumn& column) { return column.source.empty(); });
-    // Iceberg finds columns by id, so a new --columns may put the derived ones last again.
-    if (known && shape.asked != known->asked)
-      std::ranges::stable_partition(shape.columns, &std::string::empty, &PublishedColumn::derived);
-    NameIndex names;
-    for (const PublishedColumn& column : shape.columns) {
-      if (!column.derived.empty()) names.Add(column.name);
-    }
-    for (PublishedColumn& column : shape.columns) {
-      if (column.derived.empty()) column.name = names.AddUnique(column.source, "new_");
-    }
-  }
-  if (shape.partitioned() && FindName(shape.schema()->field_names(), shape.partition_column())) {
-    WrongCall("the column ", shape.partition_column(),
-              " has the name of the partitions; rename it, leave it out with --columns, or "
-              "use --layout flat");
-  }
+  if (target.finds_columns_by_id()) FollowTable(known && shape.asked != known->asked, shape);
+  target.FitColumns(shape);
   return shape;
 }
 

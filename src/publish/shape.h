@@ -1,4 +1,4 @@
-// What a published folder looks like: its layout, its format and its columns.
+// What a published folder looks like: its format, its columns and, for Hive, its layout.
 //
 // Each column is tied to one of the table's by id, which no rename or restore changes. A Hive table
 // reads them by place, so there they are only ever added at the end. Iceberg's follow the table's.
@@ -31,45 +31,65 @@ struct LeftOutColumn {
   UnknownFields unknown;
 };
 
-struct FolderShape {
-  std::string layout = "partitioned";
-  std::string format = "orc";
-  std::string delimiter = "\1";
-  bool typed_dates = false;
+struct PublishedColumns {
   std::vector<PublishedColumn> columns;
   std::vector<std::string> asked;  // by --columns; if there are any, no others are published
   std::vector<LeftOutColumn> left_out;
-  bool current = false;
-  std::string reader;
+
+  // Gives the words of --with.
+  std::vector<std::string> derived() const;
+  // Tells whether a derived column depends on a key's other versions.
+  bool shows_notes() const;
+  // Gives every name that a column which is left out has had.
+  std::set<std::string> LeftOutNames() const;
+  // Gives the columns as a table over the folder declares them.
+  Schema schema() const;
+};
+
+enum class Layout : uint8_t { kPartitioned, kFlat };
+inline const Words<Layout> kLayoutWords = {"partitioned", "flat"};
+
+// Other targets leave it as it is.
+struct HiveLayout {
+  Layout layout = Layout::kPartitioned;
+  std::string delimiter = "\1";
+  std::optional<Reader> reader;
   std::string time_zone;
   bool compact_dates = false;  // of the start and the end, where those are days as text
   bool compact_partitions = false;
   std::string partition_name;  // if it is not dt
-  std::string comment;         // not stored
-  UnknownFields unknown;
 
-  bool partitioned() const { return layout == "partitioned" && !is_iceberg(); }
-  bool is_iceberg() const { return format == "iceberg"; }
-  // The words of --with, and whether one of them depends on a key's other versions.
-  std::vector<std::string> derived() const;
-  bool shows_notes() const;
-  // Every name that a column which is left out has had.
-  std::set<std::string> LeftOutNames() const;
-  bool Shows(Instant end) const { return !current || end == kOpenEnd; }
+  bool partitioned() const { return layout == Layout::kPartitioned; }
   std::string partition_column() const { return partition_name.empty() ? "dt" : partition_name; }
-  // As the partitions spell it.
+  // Spells a day as the partitions do.
   std::string DayName(Instant day) const;
-  // Such as "dt=2022-01-02". A flat folder's one day and its folder are empty.
+  // Gives a name such as "dt=2022-01-02". A flat folder's one day and its folder are empty.
   std::string FolderOf(const std::string& day) const {
     return day.empty() ? "" : partition_column() + "=" + day;
   }
-  TargetReader target() const { return {reader, format, time_zone}; }
-  // As a table over the folder declares it, and as the files have it.
-  Schema schema() const;
+};
+
+struct FolderShape : PublishedColumns {
+  std::string format = "orc";  // the word of --format, which names the Target too
+  bool typed_dates = false;
+  bool current = false;
+  HiveLayout hive;
+  std::string comment;  // not stored
+  UnknownFields unknown;
+
+  bool Shows(Instant end) const { return !current || end == kOpenEnd; }
+  // Gives the rules by which values are written.
+  EngineReader reader() const;
+  // Gives the columns as the files have them.
   Schema written_schema() const;
-  // For a table in which the ids may mean other columns.
+  // Gives the shape for a table in which the ids may mean other columns.
   FolderShape ByNames() const;
 };
+
+// Takes a value that was `given` for a setting. Throws a wrong call if the folder is `known`, and
+// has another.
+void ChooseSetting(std::string& setting, const std::string& given, bool known,
+                   std::string_view flag);
 
 // Whether Hive takes this for the name of a partition, and spells its folders with it.
 bool IsPartitionName(std::string_view name);

@@ -36,7 +36,7 @@ Array AsDigits(const arrow::Array& days) {
 ShapePresenter::ShapePresenter(const TableHandle& table, const TableState& state,
                                const FolderShape& shape)
     : schema_(shape.schema()),
-      reader_(shape.target()),
+      reader_(shape.reader()),
       presenter_(state.definition, SourcesOf(shape)) {
   const TableDefinition& definition = state.definition;
   presenter_.NumberBy(table, state);
@@ -44,7 +44,7 @@ ShapePresenter::ShapePresenter(const TableHandle& table, const TableState& state
     places_.push_back(column.source.empty() ? -1 : next++);
     const bool is_time = column.source == definition.options.start_column ||
                          column.source == definition.options.end_column;
-    compact_.push_back(is_time && shape.compact_dates && !shape.typed_dates &&
+    compact_.push_back(is_time && shape.hive.compact_dates && !shape.typed_dates &&
                        definition.time_model.grain == Grain::kDay);
   }
 }

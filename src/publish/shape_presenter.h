@@ -17,7 +17,7 @@ class ShapePresenter {
 
  private:
   Schema schema_;
-  TargetReader reader_;
+  EngineReader reader_;
   VersionPresenter presenter_;
   std::vector<int> places_;    // among the presenter's columns, or -1
   std::vector<bool> compact_;  // whether each is a day that is spelled 20220102

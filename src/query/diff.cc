@@ -147,8 +147,8 @@ RowStream Compared(const TableHandle& table, const TableState& state,
 
 }  // namespace
 
-RowStream Changes(const TableHandle& table, const ChangesOptions& options) {
-  const TableState state = ReadCommit(table, options.commit);
+RowStream Changes(const TableSnapshot& snapshot, const ChangesOptions& options) {
+  const TableState& state = snapshot.state();
   const TableDefinition definition = state.definition.OrDeclared();
   Period period = ParsePeriod(state.time_model(), options.period.from, options.period.to);
   // What preceded a change in the first unit has expired.
@@ -169,7 +169,7 @@ RowStream Changes(const TableHandle& table, const ChangesOptions& options) {
                                   return is_within(interval.start) || is_within(interval.end);
                                 })};
   return Compared(
-      table, state, selection, Comparer(definition, true, options.columns),
+      snapshot.table(), state, selection, Comparer(definition, true, options.columns),
       [is_within](const OrderedVersions& versions, int32_t i, std::vector<VersionPair>& pairs) {
         const RowInterval& interval = versions.intervals[i];
         if (is_within(interval.start))
@@ -179,9 +179,8 @@ RowStream Changes(const TableHandle& table, const ChangesOptions& options) {
       });
 }
 
-RowStream Diff(const TableHandle& table, const std::string& from, const std::string& to,
-               std::optional<int64_t> commit) {
-  const TableState state = ReadCommit(table, commit);
+RowStream Diff(const TableSnapshot& snapshot, const std::string& from, const std::string& to) {
+  const TableState& state = snapshot.state();
   const TableDefinition definition = state.definition.OrDeclared();
   const Instant before = ParseInstant(state.time_model(), from, "--from");
   const Instant after = ParseInstant(state.time_model(), to, "--to");
@@ -195,7 +194,7 @@ RowStream Diff(const TableHandle& table, const std::string& from, const std::str
                                 })};
   // A key has at most two such versions, one on each date.
   return Compared(
-      table, state, selection, Comparer(definition, false),
+      snapshot.table(), state, selection, Comparer(definition, false),
       [before](const OrderedVersions& versions, int32_t i, std::vector<VersionPair>& pairs) {
         if (i > 0 && versions.key(i - 1) == versions.key(i)) return;
         const int32_t other =

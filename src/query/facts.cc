@@ -35,13 +35,13 @@ TableHints HintsOf(const std::vector<Column>& key, const Input& input) {
 
 // Facts pass through as they are, even in a type that no table stores. Arrow reads every time in
 // ORC as nanoseconds, which few readers of the result would take.
-std::vector<Column> FactColumns(const std::vector<InputFile>& files) {
+std::vector<Column> FactColumns(const std::vector<InputUnit>& files) {
   return ColumnsOf(files, [&](const Column& column) -> Type {
     Type type;
-    for (const InputFile& file : files) {
+    for (const InputUnit& file : files) {
       const arrow::Field* field = FieldIn(file, column);
       if (field == nullptr) continue;
-      if (file.typing != Typing::kExact || file.format == "orc" ||
+      if (file.typing != Typing::kExact || !file.has_own_time_units ||
           (type && !type->Equals(*field->type())))
         return nullptr;
       type = field->type();

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/parallel.h"
-#include "input/source.h"
+#include "input/opened_input.h"
 #include "sort/record_sorter.h"
 #include "table/log/state.h"
 

@@ -184,8 +184,9 @@ class Joiner {
 
 }  // namespace
 
-JoinedStream JoinFacts(const TableHandle& table, const Input& facts, const JoinOptions& options) {
-  const auto joiner = std::make_shared<Joiner>(table, ReadNewest(*table.storage), facts, options);
+JoinedStream JoinFacts(const TableSnapshot& snapshot, const Input& facts,
+                       const JoinOptions& options) {
+  const auto joiner = std::make_shared<Joiner>(snapshot.table(), snapshot.state(), facts, options);
   return {{joiner->schema(), [joiner] { return joiner->Next(); }},
           joiner->facts(),
           joiner->unmatched()};

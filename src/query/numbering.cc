@@ -4,7 +4,7 @@
 
 #include "hashing/hashing.h"
 #include "sort/record_sorter.h"
-#include "table/rows/rows_by_id.h"
+#include "table/rows/row_store.h"
 #include "table/rows/scan.h"
 
 namespace zipchain {
@@ -16,11 +16,10 @@ VersionNote NoteOf(std::span<const Version> versions, const Version* version) {
   return {version - versions.data() + 1, !is_last && version[1].start == version->end};
 }
 
-void AddKeysOf(const TableHandle& table, const TableState& state, std::vector<RowInterval> versions,
-               RecordSorter<uint64_t>& hashes) {
+void AddKeysOf(const TableHandle& table, const TableState& state, const RowStore& stored,
+               std::vector<RowInterval> versions, RecordSorter<uint64_t>& hashes) {
   if (versions.empty()) return;
-  ForEachBatch(table.context,
-               VersionsById(table, state, state.definition.Key(), std::move(versions)),
+  ForEachBatch(table.context, stored.Versions(state.definition.Key(), std::move(versions)),
                [&](int worker, const Batch& rows) {
                  for (const KeyHash& hash : HashKeys(ValuesOf(*rows), state.definition.seed))
                    hashes.Add(worker, {&hash.high, 1});
@@ -68,15 +67,17 @@ std::vector<VersionNote> VersionNumbers::Of(std::span<const KeyHash> keys,
 bool ForEachRenumbered(const TableHandle& table, int64_t from, const TableState& to,
                        const std::function<void(std::span<const RowInterval>)>& visit) {
   if (from < to.horizon) return false;
-  const TableState first = ReadEntry(*table.storage, from);
+  const TableState first = table.log().Entry(from);
+  const RowStore old_rows(table, first);
+  const RowStore new_rows(table, to);
   RecordSorter<uint64_t> touched(table.context, table.context.memory().side_sort());
   ForEachChange(table, from, to, [&](std::span<const VersionChange> changes) {
     std::vector<RowInterval> gone;
     std::vector<RowInterval> there;
     for (const VersionChange& change : changes)
       change.after.empty() ? gone.push_back(change.before) : there.push_back(change.after);
-    AddKeysOf(table, first, std::move(gone), touched);
-    AddKeysOf(table, to, std::move(there), touched);
+    AddKeysOf(table, first, old_rows, std::move(gone), touched);
+    AddKeysOf(table, to, new_rows, std::move(there), touched);
   });
   touched.Seal();
 

@@ -3,20 +3,47 @@
 
 #include "history/fold.h"
 #include "output/row_stream.h"
+#include "query/presenter.h"
 #include "table/log/log.h"
+#include "table/snapshot.h"
 
 namespace zipchain {
 
-RowStream Read(const TableHandle& table, const ReadOptions& options);
+// A read that is planned and not yet run. Its splits together give each row once.
+class PlannedScan {
+ public:
+  // The snapshot decides the commit, whatever the options say.
+  PlannedScan(TableSnapshot snapshot, ReadOptions options);
 
-RowStream Diff(const TableHandle& table, const std::string& from, const std::string& to,
-               std::optional<int64_t> commit = {});
+  const Context& context() const { return snapshot_.table().context; }
+  const Schema& schema() const { return schema_; }
+  int64_t EstimateRows() const;
+  // The order of `sort` and the `limit` hold within each split.
+  RowStream Open(ScanSplit split = {}) const;
 
-RowStream Changes(const TableHandle& table, const ChangesOptions& options);
+ private:
+  // A merged version may reach beyond the period that was asked for.
+  Period scanned_period() const { return options_.collapse ? Period() : period_; }
+  Tasks<Batch> Versions(ScanSplit split) const;
+
+  TableSnapshot snapshot_;
+  ReadOptions options_;
+  VersionPresenter presenter_;
+  Period period_;
+  std::optional<std::vector<RowInterval>> probed_;  // the versions of the keys, if any are named
+  Schema schema_;
+};
+
+RowStream Diff(const TableSnapshot& snapshot, const std::string& from, const std::string& to);
+
+RowStream Changes(const TableSnapshot& snapshot, const ChangesOptions& options);
 
 // The first table's columns `on` meet the keys of the others.
-RowStream JoinHistories(const std::vector<TableHandle>& handles,
+RowStream JoinHistories(const std::vector<TableSnapshot>& snapshots,
                         const std::vector<std::string>& on);
+
+// The same with the newest commits of the tables that the options name.
+RowStream JoinHistories(const TableSnapshot& first, const TimelineOptions& options);
 
 struct JoinedStream {
   RowStream rows;
@@ -24,7 +51,8 @@ struct JoinedStream {
   int64_t unmatched = 0;
 };
 
-JoinedStream JoinFacts(const TableHandle& table, const Input& facts, const JoinOptions& options);
+JoinedStream JoinFacts(const TableSnapshot& snapshot, const Input& facts,
+                       const JoinOptions& options);
 
 // Refuses a question about an instant that expire has forgotten.
 void RequireUnexpired(const TableState& state, Instant instant);

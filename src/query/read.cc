@@ -12,7 +12,7 @@
 #include "sort/batch_sorter.h"
 #include "table/index/index.h"
 #include "table/past_commits.h"
-#include "table/rows/rows_by_id.h"
+#include "table/rows/row_store.h"
 #include "table/rows/scan.h"
 #include "values/time_options.h"
 
@@ -54,14 +54,14 @@ Schema AsUsersNameIt(const arrow::Schema& shown) {
   return arrow::schema(fields);
 }
 
-// All of a key's versions are in one share.
-Tasks<Batch> KeysOfShare(Tasks<Batch> versions, const VersionPresenter& presenter, int part,
-                         int parts) {
+// All of a key's versions are in one split.
+Tasks<Batch> KeysOfSplit(Tasks<Batch> versions, const VersionPresenter& presenter,
+                         ScanSplit split) {
   return Then(std::move(versions), [=](const Batch& batch) {
-    if (!batch || parts == 1) return batch;
+    if (!batch || split.count == 1) return batch;
     std::vector<int32_t> own;
     for (int32_t i = 0; const KeyHash& key : HashKeys(presenter.KeyOf(*batch), 0)) {
-      if (std::cmp_equal(key.low % parts, part)) own.push_back(i);
+      if (std::cmp_equal(key.low % split.count, split.index)) own.push_back(i);
       ++i;
     }
     return Take(batch, own);
@@ -80,10 +80,10 @@ Tasks<Batch> FirstRows(const Context& context, Tasks<Batch> rows, int64_t limit)
 }
 
 // Row groups are dealt out in turn.
-Tasks<Batch> ShareOf(Tasks<Batch> tasks, int part, int parts) {
-  return [tasks = std::move(tasks), part, parts, number = int64_t{0}]() mutable {
+Tasks<Batch> GroupsOfSplit(Tasks<Batch> tasks, ScanSplit split) {
+  return [tasks = std::move(tasks), split, number = int64_t{0}]() mutable {
     auto task = tasks();
-    while (task && number++ % parts != part) task = tasks();
+    while (task && number++ % split.count != split.index) task = tasks();
     return task;
   };
 }
@@ -118,48 +118,64 @@ std::vector<std::vector<Version>> VersionsOfKeys(const TableHandle& table, const
   return versions;
 }
 
-RowStream Read(const TableHandle& table, const ReadOptions& options) {
-  const TableState state = ReadCommit(table, options.commit);
-  const TableDefinition definition = state.definition.OrDeclared();
-  if (options.part < 0 || options.part >= options.parts)
-    WrongCall("there is no part ", options.part, " of ", options.parts);
-  if (options.limit.value_or(0) < 0) WrongCall("--limit must not be negative");
-  VersionPresenter presenter(definition, NamesOf(options, definition),
-                             options.sort || options.collapse);
-  presenter.NumberBy(table, state);
-  const Period asked = PeriodOf(options, state.time_model());
-  RequireUnexpired(state, asked.to);
-  // A merged version may reach beyond the period.
-  const Period period = options.collapse ? Period() : asked;
-  Tasks<Batch> versions;
-  if (options.key_values.empty()) {
-    versions = Scan(table, state, {.columns = presenter.columns(), .period = period});
-  } else {
-    std::vector<RowInterval> wanted;
-    for (const auto& of_key : VersionsOfKeys(table, state, options.key_values))
-      Append(wanted, of_key);
-    std::erase_if(wanted, [&](const RowInterval& interval) {
-      return !period.Overlaps(interval.start, interval.end);
-    });
-    versions = VersionsById(table, state, presenter.columns(), std::move(wanted));
-  }
+PlannedScan::PlannedScan(TableSnapshot snapshot, ReadOptions options)
+    : snapshot_(std::move(snapshot)),
+      options_(std::move(options)),
+      presenter_(snapshot_.state().definition.OrDeclared(),
+                 NamesOf(options_, snapshot_.state().definition.OrDeclared()),
+                 options_.sort || options_.collapse),
+      period_(PeriodOf(options_, snapshot_.state().time_model())),
+      schema_(AsUsersNameIt(*presenter_.schema())) {
+  if (options_.limit.value_or(0) < 0) WrongCall("--limit must not be negative");
+  presenter_.NumberBy(snapshot_.table(), snapshot_.state());
+  RequireUnexpired(snapshot_.state(), period_.to);
+  if (options_.key_values.empty()) return;
+  std::vector<RowInterval>& wanted = probed_.emplace();
+  for (const auto& of_key :
+       VersionsOfKeys(snapshot_.table(), snapshot_.state(), options_.key_values))
+    Append(wanted, of_key);
+  std::erase_if(wanted, [&](const RowInterval& interval) {
+    return !scanned_period().Overlaps(interval.start, interval.end);
+  });
+}
+
+int64_t PlannedScan::EstimateRows() const {
+  const TableState& state = snapshot_.state();
+  const int64_t limit = options_.limit.value_or(INT64_MAX);
+  if (probed_) return std::min(limit, std::ssize(*probed_));
+  const int64_t in_files = RowsToScan(snapshot_.table(), state, snapshot_.rows().files(), period_);
+  return std::min({limit, in_files, options_.current ? state.open_versions : state.versions});
+}
+
+Tasks<Batch> PlannedScan::Versions(ScanSplit split) const {
+  if (probed_)
+    return GroupsOfSplit(snapshot_.rows().Versions(presenter_.columns(), *probed_), split);
+  return Scan(snapshot_.table(), snapshot_.state(),
+              {.columns = presenter_.columns(),
+               .period = scanned_period(),
+               .files = snapshot_.rows().files(),
+               .split = split});
+}
+
+RowStream PlannedScan::Open(ScanSplit split) const {
+  if (split.index < 0 || split.index >= split.count)
+    WrongCall("there is no split ", split.index, " of ", split.count);
   Tasks<Batch> rows;
-  if (options.collapse) {
-    rows = Collapsed(table.context, KeysOfShare(versions, presenter, options.part, options.parts),
-                     presenter, asked);
+  if (options_.collapse) {
+    rows = Collapsed(context(), KeysOfSplit(Versions({}), presenter_, split), presenter_, period_);
   } else {
-    versions = ShareOf(std::move(versions), options.part, options.parts);
-    if (options.sort)
+    Tasks<Batch> versions = Versions(split);
+    if (options_.sort)
       versions = Then(
-          InKeyOrder(table.context, versions, std::bind_front(&VersionPresenter::KeyOf, presenter)),
+          InKeyOrder(context(), versions, std::bind_front(&VersionPresenter::KeyOf, presenter_)),
           WithoutKeys);
-    rows = Then(versions,
-                [presenter](const Batch& batch) { return batch ? presenter.Show(*batch) : batch; });
+    rows = Then(versions, [presenter = presenter_](const Batch& batch) {
+      return batch ? presenter.Show(*batch) : batch;
+    });
   }
-  const Schema schema = AsUsersNameIt(*presenter.schema());
-  if (options.limit) rows = FirstRows(table.context, std::move(rows), *options.limit);
-  return {schema, Then(rows, [schema](const Batch& batch) {
-            return batch ? MakeBatch(schema->field_names(), batch->columns()) : batch;
+  if (options_.limit) rows = FirstRows(context(), std::move(rows), *options_.limit);
+  return {schema_, Then(rows, [names = schema_->field_names()](const Batch& batch) {
+            return batch ? MakeBatch(names, batch->columns()) : batch;
           })};
 }
 

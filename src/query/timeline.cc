@@ -38,9 +38,9 @@ std::vector<std::string> NamesToJoin(const TableDefinition& definition, bool is_
 
 // One table of the join. Its batches of versions have the columns of `shown`.
 struct JoinedTable {
-  JoinedTable(const TableHandle& handle, bool is_first)
-      : table(handle),
-        state(ReadNewest(*handle.storage)),
+  JoinedTable(const TableSnapshot& snapshot, bool is_first)
+      : table(snapshot.table()),
+        state(snapshot.state()),
         definition(state.definition.OrDeclared()),
         key_names(KeyNamesOf(definition)),
         presenter(definition, NamesToJoin(definition, is_first)) {
@@ -148,14 +148,14 @@ Schema TimelineSchema(const std::vector<JoinedTable>& tables, const TableDefinit
 
 }  // namespace
 
-RowStream JoinHistories(const std::vector<TableHandle>& handles,
+RowStream JoinHistories(const std::vector<TableSnapshot>& snapshots,
                         const std::vector<std::string>& on) {
-  if (handles.size() < 2) WrongCall("a timeline is of two tables or more");
-  const Context& context = handles[0].context;
+  if (snapshots.size() < 2) WrongCall("a timeline is of two tables or more");
+  const Context& context = snapshots[0].table().context;
   std::vector<JoinedTable> tables;
   Instant from = kMinInstant;  // before which another table cannot tell what it had
-  for (const TableHandle& handle : handles) {
-    const JoinedTable& added = tables.emplace_back(handle, tables.empty());
+  for (const TableSnapshot& snapshot : snapshots) {
+    const JoinedTable& added = tables.emplace_back(snapshot, tables.empty());
     if (tables.size() > 1)
       from = std::max(from, added.state.forgotten.expired_before.value_or(kMinInstant));
   }
@@ -204,6 +204,13 @@ RowStream JoinHistories(const std::vector<TableHandle>& handles,
                                            part == HiddenColumn::kEnd));
             return MakeBatch(schema->field_names(), columns);
           })};
+}
+
+RowStream JoinHistories(const TableSnapshot& first, const TimelineOptions& options) {
+  std::vector<TableSnapshot> snapshots = {first};
+  for (const std::string& other : options.others)
+    snapshots.emplace_back(TableHandle{OpenFileTree(other), first.table().context});
+  return JoinHistories(snapshots, options.on);
 }
 
 }  // namespace zipchain

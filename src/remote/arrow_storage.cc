@@ -1,7 +1,6 @@
 #include "remote/arrow_storage.h"
 
 #include <arrow/filesystem/filesystem.h>
-#include <arrow/util/io_util.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -94,7 +93,8 @@ void ArrowStorage::Remove(const std::string& name) {
   const arrow::Status status =
       info->is_folder ? files_->DeleteDir(PathOf(name)) : files_->DeleteFile(PathOf(name));
   // Another may have removed it, and some stores show a folder for a while after its last file.
-  if (arrow::internal::ErrnoFromStatus(status) != ENOENT) Expect(status, "remove", name);
+  if (!status.ok() && Stat(name).has_value() && !(info->is_folder && List(name).empty()))
+    Expect(status, "remove", name);
 }
 
 std::shared_ptr<FileTree> OpenLibHdfs(const Uri& uri) {

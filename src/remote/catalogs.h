@@ -1,4 +1,5 @@
-// The Iceberg catalogs that are servers. `name` has a table's namespaces, and then its own name.
+// The Iceberg catalogs that are servers. To add one, write a file that defines such a function, and
+// name it in the table in remote.cc.
 #pragma once
 
 #include "publish/iceberg/catalog.h"
@@ -6,11 +7,12 @@
 
 namespace zipchain {
 
-std::shared_ptr<iceberg::Catalog> OpenRestCatalog(const Uri& uri,
-                                                  const std::vector<std::string>& name);
-// `uris` are the servers of one metastore, of which the first that can be reached is used.
-std::shared_ptr<iceberg::Catalog> OpenMetastore(const std::vector<Uri>& uris,
-                                                const std::vector<std::string>& name,
-                                                const iceberg::TableFolder& folder);
+// `uris` are the servers of one catalog, of which the first that can be reached is used. `name` has
+// the table's namespaces, and then its own name.
+using OpenCatalogServer = std::shared_ptr<iceberg::Catalog>(const std::vector<Uri>& uris,
+                                                            const std::vector<std::string>& name,
+                                                            const iceberg::TableFolder& folder);
+
+OpenCatalogServer OpenRestCatalog, OpenMetastore;
 
 }  // namespace zipchain

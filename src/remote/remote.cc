@@ -25,41 +25,65 @@ Uri Parse(const std::string& location) {
   return uri;
 }
 
+struct StoreScheme {
+  std::string_view scheme;
+  std::shared_ptr<FileTree> (*open)(const Uri& uri);
+};
+
+constexpr std::array kStores = {
+    StoreScheme{"s3", OpenS3},         StoreScheme{"s3a", OpenS3},
+    StoreScheme{"hdfs", OpenHdfs},     StoreScheme{"webhdfs", OpenHdfs},
+    StoreScheme{"swebhdfs", OpenHdfs},
+};
+
+struct CatalogScheme {
+  std::string_view scheme;
+  OpenCatalogServer* open;
+  bool takes_list = false;  // of servers, with commas between them
+};
+
+constexpr std::array kCatalogs = {
+    CatalogScheme{"http", OpenRestCatalog},
+    CatalogScheme{"https", OpenRestCatalog},
+    CatalogScheme{"thrift", OpenMetastore, true},
+};
+
+// Gives the row of the table whose scheme the location has. `what` begins the refusal.
+const auto& RowFor(const auto& table, const std::string& location, std::string_view what) {
+  std::vector<std::string> schemes;
+  for (const auto& row : table) {
+    if (Lower(location).starts_with(schemes.emplace_back(Cat(row.scheme, "://")))) return row;
+  }
+  const size_t end = location.find("://");
+  WrongCall(what, " begins with ", OneOf(schemes),
+            end == std::string::npos ? "" : ", not " + Quoted(location.substr(0, end + 3)));
+}
+
 }  // namespace
 
 extern "C" ZIPCHAIN_API void zipchain_open_remote(const std::string& location,
                                                   std::shared_ptr<FileTree>& storage) {
-  const Uri uri = Parse(location);
-  if (uri.scheme == "s3" || uri.scheme == "s3a") {
-    storage = OpenS3(uri);
-  } else if (uri.scheme == "webhdfs" || uri.scheme == "swebhdfs" || uri.scheme == "hdfs") {
-    storage = OpenHdfs(uri);
-  } else {
-    WrongCall("a location is a path or an s3://, webhdfs:// or hdfs:// URI, not ",
-              Quoted(uri.scheme + "://"));
-  }
+  storage = RowFor(kStores, location, "a location is a path, or a URI that").open(Parse(location));
 }
 
 extern "C" ZIPCHAIN_API void zipchain_open_catalog(const iceberg::TableFolder& folder,
                                                    const IcebergSettings& settings,
                                                    std::shared_ptr<iceberg::Catalog>& catalog) {
-  // A list is the usual form of hive.metastore.uris.
-  const bool is_list = Lower(settings.catalog).starts_with("thrift://");
+  const CatalogScheme& kind = RowFor(kCatalogs, settings.catalog, "--catalog");
   std::vector<Uri> uris;
-  for (const std::string_view each : Split(settings.catalog, is_list ? "," : "\n"))
-    uris.push_back(each.find("://") == std::string::npos ? Uri() : Parse(std::string(Trim(each))));
+  for (const std::string_view each : kind.takes_list
+                                         ? Split(settings.catalog, ",")
+                                         : std::vector<std::string_view>{settings.catalog}) {
+    if (!Lower(Trim(each)).starts_with(Cat(kind.scheme, "://")))
+      WrongCall("each URI of --catalog must begin with ", kind.scheme, "://");
+    uris.push_back(Parse(std::string(Trim(each))));
+  }
   const std::vector<std::string_view> parts = Split(settings.name, ".");
   const std::vector<std::string> name(parts.begin(), parts.end());
   if (name.size() < 2 || std::ranges::count(name, "") > 0 ||
       EscapeControls(settings.name) != settings.name)
     WrongCall("--name is DATABASE.TABLE, not ", Quoted(settings.name));
-  if (uris.size() == 1 && (uris[0].scheme == "http" || uris[0].scheme == "https")) {
-    catalog = OpenRestCatalog(uris[0], name);
-  } else if (std::ranges::count(uris, "thrift", &Uri::scheme) == std::ssize(uris)) {
-    catalog = OpenMetastore(uris, name, folder);
-  } else {
-    WrongCall("--catalog is an http:// or https:// URI, or thrift:// URIs with commas between");
-  }
+  catalog = kind.open(uris, name, folder);
 }
 
 }  // namespace zipchain

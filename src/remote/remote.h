@@ -19,7 +19,7 @@ struct Uri {
 
 std::shared_ptr<FileTree> OpenS3(const Uri& uri);
 // Over WebHDFS, but for an hdfs:// that Hadoop's configuration does not know.
-std::shared_ptr<FileTree> OpenHdfs(Uri uri);
+std::shared_ptr<FileTree> OpenHdfs(const Uri& uri);
 std::shared_ptr<FileTree> OpenLibHdfs(const Uri& uri);
 
 // Reads a file that never changes from a local copy, which only Access::kScattered makes. The least

@@ -4,22 +4,12 @@
 #include "base/error.h"
 #include "remote/catalogs.h"
 #include "remote/http.h"
+#include "remote/rest_auth.h"
 
 namespace zipchain {
 namespace {
 
 using arrow::util::UriEscape;
-
-// What the server says is wrong, in the catalog's form or in OAuth2's.
-std::string ComplaintIn(const HttpReply& reply) {
-  const Json body = Json::parse(reply.body, nullptr, false);
-  for (const char* path : {"/error/message", "/error_description", "/error"}) {
-    const Json::json_pointer pointer(path);
-    if (body.contains(pointer) && body[pointer].is_string())
-      return EscapeControls(body[pointer].get<std::string>().substr(0, 400));
-  }
-  return "";
-}
 
 Json UpdatesFor(const iceberg::TableMetadata& base, const iceberg::TableChange& change,
                 const std::string& uuid) {
@@ -101,13 +91,13 @@ class RestCatalog final : public iceberg::Catalog {
     if (reply.ok()) return true;
     // A refusal or a conflict is final, unless an earlier try may still have its effect.
     if (reply.status == 409 && !reply.repeated) return false;
-    if (reply.status / 100 == 4 && !reply.repeated) SafeToRetry([&] { Complain(reply); });
-    Complain(reply);
+    if (reply.status / 100 == 4 && !reply.repeated) SafeToRetry([&] { Complain(reply, what_); });
+    Complain(reply, what_);
   }
 
  private:
   void Connect() {
-    SignIn();
+    auth_ = SignIn(root_, what_);
     const std::string warehouse = GetEnv({"ZIPCHAIN_CATALOG_WAREHOUSE"});
     const Json config = Answer(
         Call(root_ + "/config" + (warehouse.empty() ? "" : "?warehouse=" + UriEscape(warehouse))));
@@ -131,28 +121,6 @@ class RestCatalog final : public iceberg::Catalog {
     return Answer(reply).at("metadata").at("table-uuid");
   }
 
-  void SignIn() {
-    token_ = GetEnv({"ZIPCHAIN_CATALOG_TOKEN"});
-    const std::string credential = GetEnv({"ZIPCHAIN_CATALOG_CREDENTIAL"});
-    if (token_.empty() && !credential.empty()) {
-      const size_t colon = credential.find(':');
-      if (colon == std::string::npos) WrongCall("ZIPCHAIN_CATALOG_CREDENTIAL is CLIENT_ID:SECRET");
-      const std::string server = GetEnv({"ZIPCHAIN_CATALOG_OAUTH_URI"});
-      const std::string scope = GetEnv({"ZIPCHAIN_CATALOG_SCOPE"});
-      const HttpRequest request{
-          .method = "POST",
-          .url = server.empty() ? root_ + "/oauth/tokens" : server,
-          .body = Cat(
-              "grant_type=client_credentials&client_id=", UriEscape(credential.substr(0, colon)),
-              "&client_secret=", UriEscape(credential.substr(colon + 1)),
-              "&scope=", UriEscape(scope.empty() ? "catalog" : scope))};
-      token_ = Answer(Send(request, "a token of " + what_, {.reason = ComplaintIn}))
-                   .value("access_token", "");
-    }
-    if (EscapeControls(token_) != token_)
-      WrongCall("the catalog's token holds a control character");
-  }
-
   // A POST if there is a body.
   HttpReply Call(const std::string& url, const Json& body = {}) {
     const auto send = [&] {
@@ -163,46 +131,35 @@ class RestCatalog final : public iceberg::Catalog {
                           .conflict_is_final = true,
                           // libcurl sends the token to no other host.
                           .follows_redirects = true};
-      if (!token_.empty()) request.headers.push_back("Authorization: Bearer " + token_);
+      auth_(request);
       return Send(request, what_, {.reason = ComplaintIn});
     };
     HttpReply reply = send();
     // A token may expire while the files are written.
     if (reply.status != 401 && reply.status != 419) return reply;
     const bool repeated = reply.repeated;
-    SignIn();
+    auth_ = SignIn(root_, what_);
     reply = send();
     reply.repeated |= repeated;
     return reply;
   }
 
-  [[noreturn]] void Complain(const HttpReply& reply) const {
-    const std::string complaint = ComplaintIn(reply);
-    Fail(
-        what_, " answers HTTP ", reply.status, complaint.empty() ? "" : ", ", complaint,
-        reply.status == 401 ? "; check ZIPCHAIN_CATALOG_TOKEN or ZIPCHAIN_CATALOG_CREDENTIAL" : "");
-  }
-
-  Json Answer(const HttpReply& reply) const {
-    if (!reply.ok()) Complain(reply);
-    Json json = Json::parse(reply.body, nullptr, false);
-    if (!json.is_object()) Fail(what_, " does not answer as an Iceberg REST catalog does");
-    return json;
-  }
+  Json Answer(const HttpReply& reply) const { return AnswerOf(reply, what_); }
 
   std::string root_;
   std::string what_;
   std::string table_;
   std::vector<std::string> namespace_;
   std::string database_url_;
-  std::string token_;
+  RestAuth auth_;
 };
 
 }  // namespace
 
-std::shared_ptr<iceberg::Catalog> OpenRestCatalog(const Uri& uri,
-                                                  const std::vector<std::string>& name) {
-  return std::make_shared<RestCatalog>(uri, name);
+std::shared_ptr<iceberg::Catalog> OpenRestCatalog(const std::vector<Uri>& uris,
+                                                  const std::vector<std::string>& name,
+                                                  const iceberg::TableFolder& /*folder*/) {
+  return std::make_shared<RestCatalog>(uris.at(0), name);
 }
 
 }  // namespace zipchain

@@ -238,7 +238,8 @@ class WebHdfs final : public FileTree, public std::enable_shared_from_this<WebHd
 
 }  // namespace
 
-std::shared_ptr<FileTree> OpenHdfs(Uri uri) {
+std::shared_ptr<FileTree> OpenHdfs(const Uri& given) {
+  Uri uri = given;
   if (uri.authority.empty()) uri.authority = DefaultCluster();
   const bool has_port = uri.authority.find(':') != std::string::npos;
   std::vector<std::string> addresses;

@@ -8,7 +8,7 @@
 #include "report/html.h"
 #include "report/report.h"
 #include "table/rows/hidden_columns.h"
-#include "table/rows/rows_by_id.h"
+#include "table/rows/row_store.h"
 #include "values/render.h"
 
 namespace zipchain {
@@ -35,7 +35,8 @@ std::map<RowId, ShownRow> ReadRows(const TableHandle& table, const TableState& s
   for (const auto& versions : keys) Append(wanted, Last(versions, kMostRows + 1));
 
   std::map<RowId, ShownRow> rows;
-  Pipeline batches(table.context, VersionsById(table, state, state.definition.columns, wanted));
+  Pipeline batches(table.context,
+                   RowStore(table, state).Versions(state.definition.columns, wanted));
   while (const auto batch = batches.Next()) {
     if (!*batch) continue;
     const std::vector<RowInterval> intervals = IntervalsOf(**batch);

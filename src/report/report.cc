@@ -159,7 +159,7 @@ std::string StorageSection(const Stats& stats) {
 }  // namespace
 
 TableReport ReportOf(const TableHandle& table, const std::vector<std::string>& key_values) {
-  const TableState state = ReadNewest(*table.storage);
+  const TableState state = table.log().Head();
   const auto chosen = VersionsOfKeys(table, state, key_values);
   const TableSurvey survey = SurveyTable(table, state);
   const Stats& stats = survey.stats;

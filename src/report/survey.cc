@@ -11,7 +11,7 @@
 #include "table/churn.h"
 #include "table/index/index.h"
 #include "table/log/ledger.h"
-#include "table/rows/rows_by_id.h"
+#include "table/rows/row_store.h"
 
 namespace zipchain {
 namespace {
@@ -80,7 +80,7 @@ std::vector<ColumnChurn> Churn(const TableHandle& table, const TableState& state
   std::vector<ColumnChurn> churn =
       ChurnBetween(table.context, state.definition, pairs,
                    [&](const std::vector<Column>& columns, const std::vector<RowId>& /*rows*/) {
-                     return VersionsById(table, state, columns, std::move(versions));
+                     return RowStore(table, state).Versions(columns, std::move(versions));
                    });
   for (ColumnChurn& column : churn) {
     column.versions = std::llround(static_cast<double>(column.versions) / share);

@@ -26,4 +26,8 @@ std::vector<std::string> MissingDates(std::span<const Load> loads);
 
 TableSurvey SurveyTable(const TableHandle& table, const TableState& state);
 
+inline Stats StatsOf(const TableHandle& table) {
+  return SurveyTable(table, table.log().Head()).stats;
+}
+
 }  // namespace zipchain

@@ -8,17 +8,11 @@
 #include "base/error.h"
 
 namespace zipchain {
-namespace {
 
-Engine EngineOf(const std::string& name) {
-  if (name == "hive") return Engine::kHive;
-  if (name == "spark") return Engine::kSpark;
-  if (name == "trino") return Engine::kTrino;
-  if (name != "duckdb") WrongCall("--dialect is hive, spark, duckdb or trino, not ", Quoted(name));
-  return Engine::kDuckDb;
+std::optional<int> VersionOf(std::optional<Reader> reader, Engine engine) {
+  if (!reader || !kReaderWords[*reader].starts_with(kEngineWords[engine])) return std::nullopt;
+  return kReaderWords[*reader].back() - '0';
 }
-
-}  // namespace
 
 std::string OwnPrefix(const std::vector<std::string>& names) {
   std::string prefix = "zc_";
@@ -27,9 +21,6 @@ std::string OwnPrefix(const std::vector<std::string>& names) {
     prefix.insert(0, "z");
   return prefix;
 }
-
-SqlDialect::SqlDialect(const std::string& name, const std::string& reader)
-    : engine_(EngineOf(name)), version_(reader.starts_with(name) ? reader.back() - '0' : 4) {}
 
 std::string SqlDialect::Name(const std::string& name) const {
   // The shells of Hive and Spark fill in ${...} and cut at a semicolon before they parse.

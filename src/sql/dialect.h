@@ -3,19 +3,32 @@
 
 #include <string>
 
+#include "base/words.h"
 #include "values/types.h"
 
 namespace zipchain {
 
 enum class Engine : uint8_t { kHive, kSpark, kDuckDb, kTrino };
+inline const Words<Engine> kEngineWords = {"hive", "spark", "duckdb", "trino"};
+
+// Who reads a folder in a Hive format. kStandard takes values as the format's specification has
+// them, as DuckDB does.
+enum class Reader : uint8_t { kHive2, kHive3, kHive4, kSpark2, kSpark3, kSpark4, kStandard };
+inline const Words<Reader> kReaderWords = {"hive2",  "hive3",  "hive4",   "spark2",
+                                           "spark3", "spark4", "standard"};
+
+inline constexpr int kNewestVersion = 4;
+// Gives the reader's major version if it is that engine, and otherwise nothing.
+std::optional<int> VersionOf(std::optional<Reader> reader, Engine engine);
 
 // What our own aliases begin with: zc_, made longer until none of the names begins so.
 std::string OwnPrefix(const std::vector<std::string>& names);
 
 class SqlDialect {
  public:
-  // `reader` is a --reader, or empty for the newest.
-  explicit SqlDialect(const std::string& name, const std::string& reader = "");
+  // With no `reader` of that engine, it is the newest version's.
+  SqlDialect(Engine engine, std::optional<Reader> reader)
+      : engine_(engine), version_(VersionOf(reader, engine).value_or(kNewestVersion)) {}
 
   bool is(Engine engine) const { return engine_ == engine; }
 

@@ -1,11 +1,12 @@
 // The history as SQL over the table's own Parquet files: the rows, overruled by the newest ends.
+#include "sql/view.h"
+
 #include <arrow/type.h>
 
 #include <algorithm>
 #include <map>
 
 #include "base/error.h"
-#include "sql/sql.h"
 #include "table/log/ledger.h"
 #include "table/rows/rows_file_reader.h"
 

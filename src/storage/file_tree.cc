@@ -14,13 +14,14 @@ namespace zipchain {
 
 // Loading libcurl and the AWS SDK would cost a local day a third of its time, so they are behind a
 // library of their own, which lies beside this one.
-void* RemoteFunction(const char* name) {
+void* PluginFunction(const std::string& library, const char* name) {
   Dl_info self{};
-  dladdr(reinterpret_cast<void*>(&RemoteFunction), &self);
-  const auto path = std::filesystem::path(self.dli_fname).replace_filename("libzipchain_remote.so");
-  void* library = dlopen(path.c_str(), RTLD_NOW);
-  void* entry = library != nullptr ? dlsym(library, name) : nullptr;
-  if (entry == nullptr) Fail("cannot load the support for S3, HDFS and catalogs: ", dlerror());
+  dladdr(reinterpret_cast<void*>(&PluginFunction), &self);
+  const auto path =
+      std::filesystem::path(self.dli_fname).replace_filename("libzipchain_" + library + ".so");
+  void* loaded = dlopen(path.c_str(), RTLD_NOW);
+  void* entry = loaded != nullptr ? dlsym(loaded, name) : nullptr;
+  if (entry == nullptr) Fail("cannot load the library that this URI needs: ", dlerror());
   return entry;
 }
 
@@ -58,10 +59,24 @@ std::shared_ptr<FileTree> OpenFileTree(const std::string& location) {
   if (location.find("://") == std::string::npos) return OpenLocal(location);
   using OpenRemote = void(const std::string& uri, std::shared_ptr<FileTree>& storage);
   static auto* const open_remote =
-      reinterpret_cast<OpenRemote*>(RemoteFunction("zipchain_open_remote"));
+      reinterpret_cast<OpenRemote*>(PluginFunction("remote", "zipchain_open_remote"));
   std::shared_ptr<FileTree> storage;
   open_remote(location, storage);
   return storage;
+}
+
+std::string CanonicalLocation(std::string location) {
+  if (location.starts_with("file://")) location.erase(0, location.find("://") + 3);
+  if (location.starts_with("s3a://")) location.erase(2, 1);
+  const size_t scheme = location.find("://");
+  if (scheme == std::string::npos) {
+    std::error_code unreachable;
+    const auto whole = std::filesystem::absolute(location);
+    const auto real = std::filesystem::weakly_canonical(whole, unreachable);
+    return ((unreachable ? whole : real) / "").lexically_normal();
+  }
+  return Lower(location.substr(0, scheme + 3)) +
+         (std::filesystem::path(location.substr(scheme + 3)) / "").lexically_normal().string();
 }
 
 std::string Child(const std::string& folder, const std::string& name) {

@@ -107,7 +107,11 @@ inline bool IsHidden(std::string_view name) {
   return name.starts_with('_') || name.starts_with('.');
 }
 
-// A function of libzipchain_remote, which is loaded at the first call.
-void* RemoteFunction(const char* name);
+// Gives the same text for each spelling of one location, and asks no server.
+std::string CanonicalLocation(std::string location);
+
+// Gives a function of one of our other libraries, such as "remote", which is loaded at the first
+// call.
+void* PluginFunction(const std::string& library, const char* name);
 
 }  // namespace zipchain

@@ -1,7 +1,6 @@
 #include "storage/local.h"
 
 #include <arrow/io/file.h>
-#include <arrow/util/io_util.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -20,7 +19,28 @@ namespace zipchain {
 namespace {
 
 namespace fs = std::filesystem;
-using arrow::internal::FileDescriptor;
+
+class FileDescriptor {
+ public:
+  explicit FileDescriptor(int descriptor = -1) : descriptor_(descriptor) {}
+  FileDescriptor(FileDescriptor&& other) noexcept
+      : descriptor_(std::exchange(other.descriptor_, -1)) {}
+  FileDescriptor& operator=(FileDescriptor&& other) noexcept {
+    std::swap(descriptor_, other.descriptor_);
+    return *this;
+  }
+  ~FileDescriptor() { Close(); }
+
+  int fd() const { return descriptor_; }
+  bool closed() const { return descriptor_ < 0; }
+  // Hands the descriptor to the caller, who must close it.
+  int Detach() { return std::exchange(descriptor_, -1); }
+  // Returns false if the system reports an error, which is then in errno.
+  bool Close() { return closed() || close(std::exchange(descriptor_, -1)) == 0; }
+
+ private:
+  int descriptor_;
+};
 
 constexpr std::string_view kScratchPrefix = "zipchain-spill-";
 // Records that zipchain made a scratch folder, which its name alone does not prove.
@@ -61,7 +81,7 @@ class LocalOutput final : public arrow::io::OutputStream {
     return Guard([&] {
       if (synced_ && !closed() && fdatasync(file_.fd()) != 0 && errno != EINVAL)
         Cannot("sync", path_);
-      Check(file_.Close());
+      if (!file_.Close()) Cannot("close", path_);
     });
   }
 
@@ -119,10 +139,11 @@ class LocalStorage : public FileTree {
     const auto info = Stat(folder);
     if (!info || !info->is_folder) return {};
     std::vector<std::string> names;
-    const auto path = Unwrap(arrow::internal::PlatformFilename::FromString(Locate(folder)));
-    for (const auto& entry : Unwrap(arrow::internal::ListDir(path))) {
-      names.push_back(entry.ToString());
-    }
+    std::error_code error;
+    for (fs::directory_iterator entry(Locate(folder), error), end; !error && entry != end;
+         entry.increment(error))
+      names.push_back(entry->path().filename());
+    if (error) Fail("cannot list ", EscapeControls(Locate(folder)), ": ", error.message());
     std::ranges::sort(names);
     return names;
   }

@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <set>
 
+#include "base/check.h"
 #include "base/text.h"
 #include "table/log/ledger.h"
 #include "table/rows/ends.h"
 #include "table/rows/group_walk.h"
-#include "table/rows/rows_by_id.h"
+#include "table/rows/row_store.h"
 
 namespace zipchain {
 namespace {
@@ -27,7 +28,8 @@ void AddTouchedRows(const TableHandle& table, const TableState& before, const Ta
   std::vector<RowsFile> files =
       NotInBoth(ReadLedger(*table.storage, before).rows, ReadLedger(*table.storage, after).rows);
   Append(files, NotInBoth(before.ends, after.ends));
-  GroupWalk walk(table.storage, std::move(files), [](const auto& /*part*/) { return true; });
+  GroupWalk walk(GroupWalk::OpenerOf(table.storage), std::move(files),
+                 [](const auto& /*part*/) { return true; });
   ForEachParallel(
       table.context, [&] { return walk.Next(); },
       [&](int worker, const GroupWalk::Step& step) {
@@ -41,12 +43,14 @@ void AddTouchedRows(const TableHandle& table, const TableState& before, const Ta
 class VersionFinder {
  public:
   VersionFinder(const TableHandle& table, const TableState& state)
-      : table_(table), files_(ReadLedger(*table.storage, state).rows), ends_(table, state.ends) {}
+      : table_(table),
+        rows_(table.storage, ReadLedger(*table.storage, state).rows),
+        ends_(table, state.ends) {}
 
   // Sorted, as `rows` are.
   std::vector<RowInterval> Of(const std::vector<RowId>& rows) const {
     std::vector<RowInterval> stored;
-    Pipeline batches(table_.context, RowsById(table_.storage, files_, {}, rows));
+    Pipeline batches(table_.context, rows_.Rows({}, rows));
     while (const auto batch = batches.Next()) {
       if (*batch) Append(stored, IntervalsOf(**batch));
     }
@@ -64,7 +68,7 @@ class VersionFinder {
 
  private:
   const TableHandle& table_;
-  std::vector<RowsFile> files_;
+  RowStore rows_;
   EndsReader ends_;
 };
 
@@ -72,6 +76,8 @@ class VersionFinder {
 
 std::vector<VersionChange> Differences(std::span<const RowInterval> before,
                                        std::span<const RowInterval> after) {
+  DebugCheckSorted(before);
+  DebugCheckSorted(after);
   std::vector<VersionChange> changes;
   while (!before.empty() || !after.empty()) {
     const RowInterval first =
@@ -90,7 +96,7 @@ std::vector<VersionChange> Differences(std::span<const RowInterval> before,
 
 bool Descends(FileTree& storage, const TableState& state, const CommitId& from) {
   return from.number >= 0 && from.number <= state.commit() &&
-         ReadEntry(storage, from.number).writer == from.writer;
+         CommitLog(storage).Entry(from.number).writer == from.writer;
 }
 
 bool ForEachChange(const TableHandle& table, int64_t from, const TableState& to,
@@ -98,13 +104,13 @@ bool ForEachChange(const TableHandle& table, int64_t from, const TableState& to,
   Invariant(from <= to.commit(), "changes are asked for from an earlier commit");
   if (from < to.horizon) return false;
   const Context& context = table.context;
-  const TableState first = ReadEntry(*table.storage, from);
+  const TableState first = table.log().Entry(from);
   RecordSorter<RowId> touched(context, context.memory().side_sort());
   TableState since = first;
   for (int64_t commit = from + 1; commit <= to.commit(); ++commit) {
-    TableState next = ReadEntry(*table.storage, commit);
+    TableState next = table.log().Entry(commit);
     if (next.summary.operation != kCompaction) continue;
-    AddTouchedRows(table, since, ReadEntry(*table.storage, commit - 1), touched);
+    AddTouchedRows(table, since, table.log().Entry(commit - 1), touched);
     since = std::move(next);
   }
   AddTouchedRows(table, since, to, touched);

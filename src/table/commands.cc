@@ -15,7 +15,7 @@ CommitResult CreateTable(const TableHandle& table, const TableOptions& options) 
   const std::vector<std::string> names = storage.List("");
   // A killed init leaves a log folder with no entry.
   const bool vacant = names.empty() || names == std::vector<std::string>{"log"};
-  if (!IsTable(storage)) {
+  if (!CommitLog(storage).Exists()) {
     if (!vacant || (info && !info->is_folder)) {
       WrongCall(storage.Locate(""), " exists and is not an empty folder; choose another path");
     }
@@ -23,7 +23,7 @@ CommitResult CreateTable(const TableHandle& table, const TableOptions& options) 
     if (result) return *result;
   }
   if (!options.if_not_exists) WrongCall(storage.Locate(""), " is already a zipchain table");
-  const TableState found = ReadNewest(storage);
+  const TableState found = CommitLog(storage).Head();
   if (const auto differences = Disagreements(found.definition, options); !differences.empty())
     WrongCall(storage.Locate(""), " is another table than the flags say: its ",
               Join(differences, "; its "));
@@ -41,6 +41,13 @@ CommitResult RenameColumn(const TableHandle& table, const std::string& from,
     definition.Rename(from, to);
     return transaction.Commit(summary);
   });
+}
+
+std::vector<CommitResult> ResultsOfCommits(const TableHandle& table) {
+  std::vector<CommitResult> results;
+  for (const int64_t commit : table.log().Commits())
+    results.push_back(ResultOf(table.log().Entry(commit).summary));
+  return results;
 }
 
 }  // namespace zipchain

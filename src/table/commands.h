@@ -1,4 +1,4 @@
-// The commands that write nothing but their log entry: init and rename.
+// The commands that need nothing but the log: init, rename and log.
 #pragma once
 
 #include <string>
@@ -9,5 +9,8 @@ namespace zipchain {
 
 CommitResult CreateTable(const TableHandle& table, const TableOptions& options);
 CommitResult RenameColumn(const TableHandle& table, const std::string& from, const std::string& to);
+
+// Gives what each commit did, oldest first.
+std::vector<CommitResult> ResultsOfCommits(const TableHandle& table);
 
 }  // namespace zipchain

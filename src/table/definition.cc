@@ -85,8 +85,9 @@ TableDefinition TableDefinition::From(const TableOptions& options, uint64_t seed
 void TableDefinition::Normalize() {
   time_model = ParseTimeModel(options.grain, options.interval, options.open_end);
   const bool daily = time_model.grain == Grain::kDay;
-  options.grain = daily ? "day" : "timestamp";
-  options.interval = time_model.closed ? "closed" : "half-open";
+  options.grain = kGrainWords[time_model.grain];
+  options.interval =
+      kIntervalWords[time_model.closed ? IntervalStyle::kClosed : IntervalStyle::kHalfOpen];
   options.open_end = time_model.open_end ? time_model.Format(*time_model.open_end) : "null";
   if (options.start_column.empty()) options.start_column = daily ? "start_date" : "start_time";
   if (options.end_column.empty()) options.end_column = daily ? "end_date" : "end_time";

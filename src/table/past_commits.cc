@@ -15,12 +15,13 @@ TableState ReadEarlier(FileTree& storage, const TableState& newest, int64_t comm
   if (commit < 0 || commit > newest.commit())
     WrongCall("there is no commit ", commit, "; the newest is ", newest.commit());
   if (const int64_t oldest = newest.forgotten.oldest_readable; commit < oldest) {
-    Fail("commit ", commit, " is from before the ", ReadEntry(storage, oldest).summary.operation,
-         " of commit ", oldest, ", and would bring back what that forgot");
+    Fail("commit ", commit, " is from before the ",
+         CommitLog(storage).Entry(oldest).summary.operation, " of commit ", oldest,
+         ", and would bring back what that forgot");
   }
   if (commit < newest.horizon)
     Fail("vacuum has removed commit ", commit, "; the oldest that is kept is ", newest.horizon);
-  TableState state = ReadEntry(storage, commit);
+  TableState state = CommitLog(storage).Entry(commit);
   if (newest.forgotten.erased.empty()) return state;
 
   // An erased key is only a hash, which means nothing under a key of another type.
@@ -41,7 +42,7 @@ TableState ReadEarlier(FileTree& storage, const TableState& newest, int64_t comm
 }  // namespace
 
 TableState ReadCommit(const TableHandle& table, std::optional<int64_t> commit) {
-  TableState newest = ReadNewest(*table.storage);
+  TableState newest = table.log().Head();
   if (!commit || commit == newest.commit()) return newest;
   TableState state = ReadEarlier(*table.storage, newest, *commit);
   if (newest.forgotten.commit <= *commit) return state;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/check.h"
 #include "hashing/hashing.h"
 #include "table/log/ledger.h"
 #include "table/rows/column_mask.h"
@@ -197,6 +198,7 @@ CommitResult Rewrite(const TableHandle& table, const CommitResult& summary,
 
 std::optional<CommitResult> CommitWithout(const TableHandle& table, Transaction& transaction,
                                           std::vector<KeyHash> keys, const CommitResult& summary) {
+  DebugCheckSorted(keys);
   TableState& next = transaction.state();
   const TableState base = next;
   const RewriteRules rules{.without = std::move(keys)};

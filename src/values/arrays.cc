@@ -6,13 +6,12 @@
 #include <arrow/compute/api_vector.h>
 #include <arrow/compute/cast.h>
 #include <arrow/record_batch.h>
-#include <arrow/util/bitmap_generate.h>
 #include <arrow/util/byte_size.h>
-#include <arrow/util/int_util.h>
 
 #include <algorithm>
 #include <cstring>
 
+#include "base/bitmaps.h"
 #include "base/error.h"
 
 namespace zipchain {
@@ -22,9 +21,8 @@ template <typename T, typename IsNull>
 std::shared_ptr<arrow::Buffer> Validity(std::span<const T> values, const IsNull& is_null) {
   if (std::ranges::none_of(values, is_null)) return nullptr;
   auto bitmap = Unwrap(arrow::AllocateEmptyBitmap(std::ssize(values)));
-  arrow::internal::GenerateBitsUnrolled(
-      bitmap->mutable_data(), 0, std::ssize(values),
-      [&, i = size_t{0}]() mutable { return !is_null(values[i++]); });
+  FillBits(bitmap->mutable_data(), std::ssize(values),
+           [&](int64_t i) { return !is_null(values[i]); });
   return bitmap;
 }
 
@@ -188,9 +186,11 @@ Array Decode(const Array& array) {
   if (entries->type_id() == arrow::Type::STRING_VIEW) entries = Cast(entries, arrow::utf8());
   if (encoded.null_count() > 0 || encoded.indices()->type_id() != arrow::Type::INT32)
     return Unwrap(arrow::compute::Take(*entries, *encoded.indices()));
-  Check(arrow::internal::CheckIndexBounds(*encoded.indices()->data(), entries->length()));
-  return Take(entries, {encoded.indices()->data()->GetValues<int32_t>(1),
-                        static_cast<size_t>(array->length())});
+  const std::span indices(encoded.indices()->data()->GetValues<int32_t>(1), array->length());
+  uint32_t greatest = 0;
+  for (const int32_t index : indices) greatest = std::max(greatest, static_cast<uint32_t>(index));
+  if (!indices.empty() && greatest >= entries->length()) Fail("an index is beyond its dictionary");
+  return Take(entries, indices);
 }
 
 Array Nulls(const Type& type, int64_t length) {
@@ -199,8 +199,7 @@ Array Nulls(const Type& type, int64_t length) {
 
 std::shared_ptr<arrow::Buffer> BitmapOf(std::span<const uint8_t> flags) {
   auto bitmap = Unwrap(arrow::AllocateEmptyBitmap(std::ssize(flags)));
-  arrow::internal::GenerateBitsUnrolled(bitmap->mutable_data(), 0, std::ssize(flags),
-                                        [flag = flags.data()]() mutable { return *flag++ != 0; });
+  FillBits(bitmap->mutable_data(), std::ssize(flags), [&](int64_t i) { return flags[i] != 0; });
   return bitmap;
 }
 

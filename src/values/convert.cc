@@ -4,11 +4,11 @@
 #include <arrow/builder.h>
 #include <arrow/compute/cast.h>
 #include <arrow/extension_type.h>
-#include <arrow/util/bitmap_ops.h>
 #include <arrow/util/utf8.h>
 
 #include <algorithm>
 
+#include "base/bitmaps.h"
 #include "base/error.h"
 #include "base/limits.h"
 #include "values/json.h"
@@ -39,8 +39,9 @@ Array Print(const Array& array) {
 
 std::shared_ptr<arrow::Buffer> ValidityOf(const arrow::Array& array) {
   if (array.null_count() == 0) return nullptr;
-  return Unwrap(arrow::internal::CopyBitmap(arrow::default_memory_pool(), array.null_bitmap_data(),
-                                            array.offset(), array.length()));
+  auto bitmap = Unwrap(arrow::AllocateEmptyBitmap(array.length()));
+  CopyBits(array.null_bitmap_data(), array.offset(), array.length(), bitmap->mutable_data(), 0);
+  return bitmap;
 }
 
 // Runs `work` on the items of a list, and reports a bad one at the index of its list.

@@ -18,15 +18,9 @@ WrittenTime ParseFlag(const std::string& text, std::string_view flag) {
 
 TimeModel ParseTimeModel(const std::string& grain, const std::string& interval,
                          const std::string& open_end) {
-  if (!grain.empty() && grain != "day" && grain != "timestamp") {
-    WrongCall("--grain is day or timestamp, not ", Quoted(grain));
-  }
-  if (!interval.empty() && interval != "closed" && interval != "half-open") {
-    WrongCall("--interval is closed or half-open, not ", Quoted(interval));
-  }
-  TimeModel time_model;
-  time_model.grain = grain == "timestamp" ? Grain::kTimestamp : Grain::kDay;
-  time_model.closed = interval.empty() ? time_model.grain == Grain::kDay : interval == "closed";
+  TimeModel time_model{.grain = kGrainWords.ParseIfGiven(grain, "--grain").value_or(Grain::kDay)};
+  const std::optional<IntervalStyle> style = kIntervalWords.ParseIfGiven(interval, "--interval");
+  time_model.closed = style ? style == IntervalStyle::kClosed : time_model.grain == Grain::kDay;
   if (!SameName(open_end, "null")) {
     const std::string text = open_end.empty() ? "9999-12-31" : open_end;
     time_model.open_end = time_model.Floor(ParseFlag(text, "--open-end").instant);

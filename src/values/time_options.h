@@ -1,10 +1,15 @@
 // The dates and times that options give, as instants of a table.
 #pragma once
 
+#include "base/words.h"
 #include "history/time_model.h"
 #include "values/time_text.h"
 
 namespace zipchain {
+
+enum class IntervalStyle : uint8_t { kClosed, kHalfOpen };
+inline const Words<IntervalStyle> kIntervalWords = {"closed", "half-open"};
+inline const Words<Grain> kGrainWords = {"day", "timestamp"};
 
 // Takes the words of TableOptions.
 TimeModel ParseTimeModel(const std::string& grain, const std::string& interval,

@@ -29,12 +29,12 @@ struct OverviewLine {
 };
 
 // Of any table there, or nothing. One that cannot be read is told of on the page.
-std::string NewestDay(const std::string& path) {
+std::string NewestDay(const std::string& path, CommandInfos commands) {
   Instant newest = kMinInstant;
-  for (const WarehouseTable& listed : TablesAt(path, 0)) {
+  for (const WarehouseTable& listed : TablesAt(path, commands)) {
     BestEffort([&] {
       const auto storage = OpenFileTree(listed.location);
-      for (const Load& load : LoadsDated(*storage, ReadNewest(*storage), {.from = newest}))
+      for (const Load& load : LoadsDated(*storage, CommitLog(*storage).Head(), {.from = newest}))
         newest = load.date;
     });
   }
@@ -84,14 +84,16 @@ std::string OverviewPage(const std::string& title, const std::string& expect,
 
 }  // namespace
 
-void WriteReport(const std::string& path, const ReportOptions& options, const Context& context) {
+void WriteReport(const std::string& path, const ReportOptions& options, const Context& context,
+                 CommandInfos commands) {
   const auto tree = OpenFileTree(path);
-  if (IsTable(*tree))
+  if (CommitLog(*tree).Exists())
     return WriteText(options.path, ReportOf({tree, context}, options.key_values).page);
   if (!options.key_values.empty()) WrongCall("--key-value is for the report of one table");
 
   const WarehouseStatus all =
-      StatusOfTables({path}, options.expect.empty() ? NewestDay(path) : options.expect, context);
+      StatusOfTables({path}, options.expect.empty() ? NewestDay(path, commands) : options.expect,
+                     context, commands);
   const std::string folder =
       (options.path.ends_with(".html") ? options.path.substr(0, options.path.rfind('.'))
                                        : options.path) +

@@ -2,8 +2,7 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
-#include "hashing/hashing.h"
-#include "input/listing.h"
+#include "input/source.h"
 #include "load/apply.h"
 #include "load/guards.h"
 #include "maintenance/maintenance.h"
@@ -19,55 +18,70 @@ namespace {
 
 constexpr int kInputHasNotCome = 5;
 
-// It changes when a file of the input does.
 uint64_t InputFingerprint(const Context& context, const Input& input) {
-  uint64_t fingerprint = 0;
-  for (const std::string& path : input.paths) {
-    if (OpenFileTree(path)->Stat("").value_or(FileInfo()).is_pipe)
-      WrongCall(Quoted(path), " is a pipe; name files or folders");
-    for (const ListedFile& file : ListInput(context, path))
-      fingerprint = Combine(fingerprint, file.fingerprint);
-  }
-  return fingerprint | 1;
+  const std::optional<uint64_t> fingerprint = OpenSource(context, input)->Fingerprint();
+  if (!fingerprint) WrongCall("an input of run is a pipe; name files or folders");
+  return *fingerprint;
 }
+
+// What a warehouse file says to do for one table.
+struct NightSteps {
+  NightSteps(const WarehouseTable& table, Instant date, const Runtime& runtime)
+      : name(table.name),
+        location(table.location),
+        init(table.Steps<InitArguments>("init", date, runtime)),
+        apply(table.Steps<ApplyArguments>("apply", date, runtime)),
+        publish(table.Steps<PublishArguments>("publish", date, runtime)),
+        compact(table.Steps<NoArguments>("compact", date, runtime)),
+        vacuum(table.Steps<VacuumArguments>("vacuum", date, runtime)) {}
+
+  std::string name;
+  std::string location;
+  std::vector<Step<InitArguments>> init;
+  std::vector<Step<ApplyArguments>> apply;
+  std::vector<Step<PublishArguments>> publish;
+  std::vector<Step<NoArguments>> compact;
+  std::vector<Step<VacuumArguments>> vacuum;
+};
 
 class TableRun {
  public:
-  TableRun(const WarehouseTable& table, const NightOptions& options, TableNight& result)
-      : table_(table), options_(options), result_(result), storage_(OpenFileTree(table.location)) {}
+  TableRun(const NightSteps& steps, const NightOptions& options, TableNight& result)
+      : steps_(steps), options_(options), result_(result), storage_(OpenFileTree(steps.location)) {}
 
   void Run() {
     if (!Create()) return;
-    for (const Arguments& step : table_.steps.at("apply")) LoadOnce(step);
+    for (const auto& step : steps_.apply) LoadOnce(step);
     if (options_.dry_run) return;
-    for (const Arguments& step : table_.steps.at("publish")) {
+    for (const auto& step : steps_.publish) {
       result_.publishes.push_back(
           Publish(For(step), PublishedFolder::At(step.folder), step.publish));
       Append(result_.warnings, result_.publishes.back().warnings);
     }
-    for (const Arguments& step : table_.steps.at("compact")) {
-      if (IsCompactionDue(For(step), ReadNewest(*storage_)) && Compact(For(step)).committed)
+    for (const auto& step : steps_.compact) {
+      if (IsCompactionDue(For(step), CommitLog(*storage_).Head()) && Compact(For(step)).committed)
         result_.upkeep.emplace_back("compact");
     }
-    for (const Arguments& step : table_.steps.at("vacuum")) {
-      if (Vacuum(For(step), ParseDuration(step.keep), step.load.dry_run).committed)
+    for (const auto& step : steps_.vacuum) {
+      if (Vacuum(For(step), ParseDuration(step.keep), step.dry_run).committed)
         result_.upkeep.emplace_back("vacuum");
     }
   }
 
  private:
-  TableHandle For(const Arguments& step) const { return {storage_, Context(step.runtime)}; }
+  TableHandle For(const auto& step) const { return {storage_, Context(step.runtime)}; }
 
   // Returns whether there is a table now.
   bool Create() {
-    for (const Arguments& step : table_.steps.at("init")) {
-      TableOptions options = step.table_options;
+    for (const auto& step : steps_.init) {
+      TableOptions options = step.table;
       options.if_not_exists = true;
-      if (options_.dry_run && !IsTable(*storage_)) {
+      if (options_.dry_run && !CommitLog(*storage_).Exists()) {
         TableDefinition::From(options, 0);
         result_.created = true;
-        for (const Arguments& load : table_.steps.at("apply")) {
-          if (load.load.require_success) RequireSuccess(load.input);
+        for (const auto& load : steps_.apply) {
+          if (load.load.require_success)
+            OpenSource(Context(load.runtime), load.input)->RequireSuccess();
           InputFingerprint(Context(load.runtime), load.input);
         }
         return false;
@@ -77,14 +91,14 @@ class TableRun {
     return true;
   }
 
-  void LoadOnce(const Arguments& step) {
+  void LoadOnce(const Step<ApplyArguments>& step) {
     const TableHandle table = For(step);
     LoadRequest request{step.input, step.date, step.load};
     request.options.dry_run |= options_.dry_run;
     if (options_.replace && request.options.rerun == Rerun::kRefuse)
       request.options.rerun = Rerun::kReplace;
 
-    const TableState state = ReadNewest(*storage_);
+    const TableState state = CommitLog(*storage_).Head();
     const Instant date = ParseLoadDate(state.time_model(), step.date, "--date");
     const std::vector<Load> loaded = LoadsInPlace(
         state.definition, LoadsDated(*storage_, state, Period::At(date)), request.options);
@@ -107,7 +121,7 @@ class TableRun {
     Append(result_.warnings, result_.loads.back().warnings);
   }
 
-  const WarehouseTable& table_;
+  const NightSteps& steps_;
   const NightOptions& options_;
   TableNight& result_;
   std::shared_ptr<FileTree> storage_;
@@ -126,21 +140,22 @@ Runtime ShareOf(const Context& context, const Runtime& whole, int jobs) {
 
 }  // namespace
 
-NightResult Night(const std::string& warehouse, const NightOptions& options,
-                  const Runtime& runtime) {
+NightResult Night(const std::string& warehouse, const NightOptions& options, const Runtime& runtime,
+                  CommandInfos commands) {
   if (options.jobs < 1) WrongCall("--jobs must be 1 or more");
   const Context context(runtime);
   const Instant date = ParseLoadDate(TimeModel{.grain = Grain::kTimestamp}, options.date, "--date");
   const int jobs = MemoryPlan::ThreadsFed(context.memory().limit(), options.jobs);
-  std::vector<WarehouseTable> tables =
-      ReadWarehouse(warehouse, date, ShareOf(context, runtime, jobs));
+  const std::vector<WarehouseTable> listed = ReadWarehouse(warehouse, commands);
   for (const std::string& name : options.only) {
-    if (std::ranges::count(tables, name, &WarehouseTable::name) == 0)
+    if (std::ranges::count(listed, name, &WarehouseTable::name) == 0)
       WrongCall("--only: ", warehouse, " has no table ", Quoted(name));
   }
-  std::erase_if(tables, [&](const WarehouseTable& table) {
-    return !options.only.empty() && std::ranges::count(options.only, table.name) == 0;
-  });
+  std::vector<NightSteps> tables;
+  for (const WarehouseTable& table : listed) {
+    if (options.only.empty() || std::ranges::count(options.only, table.name) > 0)
+      tables.emplace_back(table, date, ShareOf(context, runtime, jobs));
+  }
 
   NightResult night{.date = FormatDateOrTime(date),
                     .dry_run = options.dry_run,

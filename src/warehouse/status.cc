@@ -12,25 +12,36 @@
 namespace zipchain {
 namespace {
 
-// Whether the date lacks a part or a batch that the warehouse file loads.
-bool LacksNamedLoad(const WarehouseTable& listed, const TableDefinition& definition,
-                    std::span<const Load> of_date) {
-  return !listed.steps.empty() &&
-         std::ranges::any_of(listed.steps.at("apply"), [&](const Arguments& step) {
-           const bool is_named = !step.load.parts.empty() || !step.load.batch.empty();
-           return is_named && LoadsInPlace(definition, of_date, step.load).empty();
-         });
-}
+// The steps that a warehouse file has for a table, as far as its status depends on them. So it
+// needs none of the variables that only the inputs have.
+struct StatusSteps {
+  StatusSteps(const WarehouseTable& listed, Instant date)
+      : loads(listed.Steps<ApplyArguments>("apply", date, {}, {"part", "parts-present", "batch"})),
+        compacts(!listed.CallsOf("compact").empty()),
+        vacuums(listed.Steps<VacuumArguments>("vacuum", date, {}, {"keep"})) {}
+
+  // Tells whether the date lacks a part or a batch that the file loads.
+  bool LacksNamedLoad(const TableDefinition& definition, std::span<const Load> of_date) const {
+    return std::ranges::any_of(loads, [&](const ApplyArguments& step) {
+      const bool is_named = !step.load.parts.empty() || !step.load.batch.empty();
+      return is_named && LoadsInPlace(definition, of_date, step.load).empty();
+    });
+  }
+
+  std::vector<Step<ApplyArguments>> loads;
+  bool compacts;
+  std::vector<Step<VacuumArguments>> vacuums;
+};
 
 // `expected` is a day, or an instant of a table that is loaded more often.
-void LookAt(const WarehouseTable& listed, const Context& context, std::optional<Instant> expected,
-            TableStatus& status) {
+void LookAt(const WarehouseTable& listed, const StatusSteps& steps, const Context& context,
+            std::optional<Instant> expected, TableStatus& status) {
   const TableHandle table{OpenFileTree(listed.location), context};
   status.location = table.storage->Locate("");
   status.behind = expected.has_value();
-  status.exists = IsTable(*table.storage);
+  status.exists = table.log().Exists();
   if (!status.exists) return;
-  const TableState state = ReadNewest(*table.storage);
+  const TableState state = table.log().Head();
   const std::vector<Load> loads = ReadLedger(*table.storage, state).loads;
   status.commit = state.commit();
   status.open_versions = state.open_versions;
@@ -42,44 +53,30 @@ void LookAt(const WarehouseTable& listed, const Context& context, std::optional<
       expected &&
       (loads.back().date < state.time_model().Floor(*expected) ||
        std::ranges::binary_search(status.missing_dates, FormatDate(*expected)) ||
-       LacksNamedLoad(
-           listed, state.definition,
+       steps.LacksNamedLoad(
+           state.definition,
            std::ranges::equal_range(loads, state.time_model().Floor(*expected), {}, &Load::date)));
 
-  const bool is_listed = !listed.steps.empty();
-  if ((!is_listed || !listed.steps.at("compact").empty()) && IsCompactionDue(table, state))
-    status.due.emplace_back("compact");
-  const std::vector<Arguments> by_default(1);
-  for (const Arguments& step : is_listed ? listed.steps.at("vacuum") : by_default) {
-    if (!Vacuum(table, ParseDuration(step.keep), true).files.empty())
-      status.due.emplace_back("vacuum");
+  if (steps.compacts && IsCompactionDue(table, state)) status.due.emplace_back("compact");
+  for (const VacuumArguments& step : steps.vacuums) {
+    if (IsVacuumDue(table, state, ParseDuration(step.keep))) status.due.emplace_back("vacuum");
   }
 }
 
 }  // namespace
 
-bool IsCompactionDue(const TableHandle& table, const TableState& state) {
-  constexpr Instant kMonth = 30 * kDay;
-  const std::vector<Load> loads = ReadLedger(*table.storage, state).loads;
-  if (loads.empty()) return false;
-  // A compaction leaves this many days before its newest load hot.
-  const Instant last = state.cold_until == kMinInstant
-                           ? loads.front().date
-                           : state.cold_until + 1 + (table.context.tuning().hot_days * kDay);
-  return loads.back().date - last >= kMonth;
-}
-
 WarehouseStatus StatusOfTables(const std::vector<std::string>& paths, const std::string& expect,
-                               const Context& context) {
+                               const Context& context, CommandInfos commands) {
   if (paths.empty()) WrongCall("status needs a warehouse file, a folder of tables or a table");
   std::optional<Instant> expected;
   if (!expect.empty())
     expected = ParseLoadDate(TimeModel{.grain = Grain::kTimestamp}, expect, "--expect");
   WarehouseStatus all{.expect = expected ? FormatDateOrTime(*expected) : ""};
   for (const std::string& path : paths) {
-    for (const WarehouseTable& listed : TablesAt(path, expected.value_or(0))) {
+    for (const WarehouseTable& listed : TablesAt(path, commands)) {
+      const StatusSteps steps(listed, expected.value_or(0));
       TableStatus& status = all.tables.emplace_back(TableStatus{listed.name, listed.location});
-      status.error = Attempt([&] { LookAt(listed, context, expected, status); }).message();
+      status.error = Attempt([&] { LookAt(listed, steps, context, expected, status); }).message();
       all.ok &= !status.behind && status.error.empty();
     }
   }

@@ -2,16 +2,18 @@
 #pragma once
 
 #include "table/log/log.h"
+#include "zipchain/commands.h"
 
 namespace zipchain {
 
-NightResult Night(const std::string& warehouse, const NightOptions& options,
-                  const Runtime& runtime);
-WarehouseStatus StatusOfTables(const std::vector<std::string>& paths, const std::string& expect,
-                               const Context& context);
-void WriteReport(const std::string& path, const ReportOptions& options, const Context& context);
+// Each is given the table of commands, against which it checks a warehouse file.
+using CommandInfos = std::span<const CommandInfo>;
 
-// Whether its loads have gone on for a month since the last compaction.
-bool IsCompactionDue(const TableHandle& table, const TableState& state);
+NightResult Night(const std::string& warehouse, const NightOptions& options, const Runtime& runtime,
+                  CommandInfos commands);
+WarehouseStatus StatusOfTables(const std::vector<std::string>& paths, const std::string& expect,
+                               const Context& context, CommandInfos commands);
+void WriteReport(const std::string& path, const ReportOptions& options, const Context& context,
+                 CommandInfos commands);
 
 }  // namespace zipchain

@@ -119,11 +119,11 @@ def test_a_tables_own_flags_overrule_the_defaults(z):
 @pytest.mark.parametrize(
     ("more", "cause"),
     [
-        ("apply = { max-chang = 1 }", "did you mean --max-change"),
+        ("apply = { max-chang = 1 }", "did you mean max-change"),
         ("aply = {}", "'aply'"),
         ('apply = { date = "2022-01-01" }', "--date"),
         ('apply = { inputs = ["{day}"] }', "{day}"),
-        ('apply = { min-rows = "many" }', "--min-rows"),
+        ('apply = { min-rows = "many" }', "min-rows takes a whole number"),
         ("apply = 7", "must be a table"),
         ('[tables.c]\npath = "tables/a"', "the path of 'a'"),
         ("[tables.c]", "needs its path"),

@@ -62,7 +62,7 @@ TEST_F(Cost, ACorrectionReadsNoStoredRow) {
 }
 
 TEST_F(Cost, RunsEndsAndTheLogEntryStayFew) {
-  const TableState state = ReadNewest(*storage);
+  const TableState state = CommitLog(*storage).Head();
   EXPECT_EQ(Verify(table).notices, Lines());
   EXPECT_LE(state.runs.size(), 12);
   EXPECT_LE(state.ends.size(), 12);
@@ -80,7 +80,7 @@ TEST_F(Cost, AmendmentsOfOneDateWriteAndReadTheLedgerInProportion) {
   amend(1060, 1160);
   EXPECT_LE(storage->List("ledger").size() - archives, 4);
   EXPECT_LE(Opened("ledger/"), 8);
-  EXPECT_LE(ReadNewest(*storage).recent.loads.size(), 48);
+  EXPECT_LE(CommitLog(*storage).Head().recent.loads.size(), 48);
 }
 
 TEST_F(Cost, APublishFindsWhatChangedWithoutAScan) {
@@ -104,7 +104,7 @@ TEST_F(Cost, AnEarlyDateSkipsLaterFiles) {
 
 TEST_F(Cost, AfterCompactionThePresentSkipsThePast) {
   Compact(table);
-  const TableState state = ReadNewest(*storage);
+  const TableState state = CommitLog(*storage).Head();
   EXPECT_GT(CountOf(state.cold), 100);
   storage->opened.clear();
   EXPECT_EQ(History(table, {.current = true}).size(), 200);

@@ -117,11 +117,11 @@ class Crash : public testing::TestWithParam<Command> {};
 TEST_P(Crash, LeavesTheOldCommitOrTheNew) {
   const Files start = TableOfFourDays(GetParam().on_empty_table);
   const TableHandle clean = TableOn(std::make_shared<MemoryStorage>(start));
-  const int64_t old_commit = ReadNewest(*clean.storage).commit();
+  const int64_t old_commit = clean.log().Head().commit();
   const Lines before = History(clean);
   GetParam().run(clean);
   const Lines after = History(clean);
-  ASSERT_EQ(ReadNewest(*clean.storage).commit(), old_commit + 1);
+  ASSERT_EQ(clean.log().Head().commit(), old_commit + 1);
 
   for (const Fault fault : {Fault::kPowerCut, Fault::kKill, Fault::kFullDisk}) {
     for (int64_t nth = 0;; ++nth) {
@@ -130,7 +130,7 @@ TEST_P(Crash, LeavesTheOldCommitOrTheNew) {
       const bool struck =
           RunWithFault(*storage, nth, fault, [&] { GetParam().run(TableOn(storage)); });
       const TableHandle left = TableOn(std::make_shared<MemoryStorage>(Survivors(*storage, fault)));
-      const bool landed = ReadNewest(*left.storage).commit() > old_commit;
+      const bool landed = left.log().Head().commit() > old_commit;
       ASSERT_EQ(History(left), landed ? after : before);
       ASSERT_EQ(Verify(left).faults, Lines());
       if (!struck) {

@@ -41,7 +41,7 @@ TEST(Damage, ToAnyFileIsNamedAndGivesNoWrongRows) {
   const Files sound = SoundTable();
   const Lines history = History(Holding(sound));
   const Lines of_key = History(Holding(sound), {.key_values = {"1"}});
-  const std::string newest = EntryName(ReadNewest(*Holding(sound).storage).commit());
+  const std::string newest = CommitLog::EntryName(Holding(sound).log().Head().commit());
   std::set<std::string> folders;
   for (const auto& [name, content] : sound) {
     folders.insert(Parent(name));
@@ -69,7 +69,7 @@ TEST(Damage, ToAnyFileIsNamedAndGivesNoWrongRows) {
 
 TEST(Damage, ALostNewestEntryLeavesFilesThatNoCommitNames) {
   Files files = SoundTable();
-  files.erase(EntryName(ReadNewest(*Holding(files).storage).commit()));
+  files.erase(CommitLog::EntryName(Holding(files).log().Head().commit()));
   const VerifyResult result = Verify(Holding(files));
   EXPECT_EQ(result.faults, Lines());
   EXPECT_THAT(result.notices, Contains(HasSubstr("no commit names rows/")));
@@ -79,7 +79,7 @@ TEST(Damage, ALostNewestEntryLeavesFilesThatNoCommitNames) {
 TEST(Damage, ThatHasTheRightChecksumsIsFoundToo) {
   const auto faults_after = [](const std::function<void(TableState&)>& spoil) {
     const TableHandle table = Holding(SoundTable());
-    Transaction transaction(table, ReadNewest(*table.storage));
+    Transaction transaction(table, table.log().Head());
     spoil(transaction.state());
     transaction.Commit({});
     return Verify(table).faults;
@@ -94,7 +94,7 @@ TEST(Damage, ThatHasTheRightChecksumsIsFoundToo) {
 
 TEST(Damage, ANewerFormatIsRefusedByNameAndLeftAlone) {
   Files files = SoundTable();
-  files[EntryName(7)] = R"({"format": 4})";
+  files[CommitLog::EntryName(7)] = R"({"format": 4})";
   const auto storage = std::make_shared<MemoryStorage>(files);
   EXPECT_THAT(Guard([&] { Vacuum(TableOn(storage), 0, false); }).message(), HasSubstr("format 4"));
   EXPECT_THAT(Guard([&] { LoadLines(TableOn(storage), "2022-02-01", {"id,v"}); }).message(),

@@ -15,7 +15,8 @@
 #include "encoded/parquet_file.h"
 #include "encoded/parquet_reader.h"
 #include "hashing/hashing.h"
-#include "input/input_file.h"
+#include "input/formats.h"
+#include "input/input_unit.h"
 #include "storage/local.h"
 #include "values/convert.h"
 
@@ -42,8 +43,9 @@ void ExpectSameColumn(EncodedColumn& ours, int64_t first, const Array& decoded, 
 std::set<std::string> ExpectSameAsArrow(const std::string& bytes, Random& random) {
   const Context context({.threads = 1},
                         {.row_group_rows = static_cast<int64_t>(500 + (random() % 5000))});
-  const auto open = bytes.starts_with("ORC") ? OpenOrcInput : OpenParquetInput;
-  const InputFile file = open(context, {"file", [&] { return BytesAsFile(bytes); }}, {});
+  const FileBytes stored{"file", [&] { return BytesAsFile(bytes); }};
+  int64_t room = 0;
+  const InputUnit file = FormatOf(stored, {}).reader({context, {}, {}, room}).open(stored, {});
   std::set<std::string> names;
   if (!file.read) return names;
   const InputPieces decoded = file.read({});

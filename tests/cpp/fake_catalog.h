@@ -75,9 +75,7 @@ class FakeCatalog {
   bool Apply(const std::string& name, const iceberg::TableMetadata& base,
              const iceberg::TableChange& change) {
     const iceberg::TableMetadata now = StateOf(name, 0);
-    const auto head = [](const auto& table) {
-      return table.head.value_or(iceberg::SnapshotId()).id;
-    };
+    const auto head = [](const auto& table) { return table.head.value_or(SnapshotId()).id; };
     if (head(now) != head(base)) return false;
     const std::string file = Cat(folder_, "/metadata/00000-", iceberg::NewUuid(), ".metadata.json");
     const std::string text = Applied(now, change).dump();

@@ -7,9 +7,9 @@
 #include "cpp/helpers.h"
 #include "hashing/hashing.h"
 #include "load/apply.h"
-#include "load/spread.h"
 #include "maintenance/maintenance.h"
 #include "publish/publish.h"
+#include "spread/spread_job.h"
 #include "table/log/ledger.h"
 
 namespace zipchain::test {
@@ -23,7 +23,7 @@ class Growth : public testing::Test {
     LoadLines(table, "2022-01-02", {"id,v", "1,b"});
   }
 
-  std::string Newest() const { return EntryName(ListCommits(*storage).back()); }
+  std::string Newest() const { return CommitLog::EntryName(CommitLog(*storage).HeadNumber()); }
 
   // As a later release would have written it.
   void Edit(const std::function<void(nlohmann::json&)>& edit) {
@@ -55,7 +55,7 @@ TEST_F(Growth, UnknownFieldsSurviveCommitsAndArchiving) {
   LoadLines(table, "2022-01-03", {"id,v", "3,c"});
   LoadLines(table, "2022-01-04", {"id,v"});
   const std::string stored =
-      storage->Read(Newest()) + storage->Read(ReadNewest(*storage).archives.at(0).name);
+      storage->Read(Newest()) + storage->Read(CommitLog(*storage).Head().archives.at(0).name);
   for (const std::string& place : places)
     EXPECT_THAT(stored, testing::HasSubstr("of " + place + "!"));
 }

@@ -5,8 +5,8 @@
 #include <arrow/record_batch.h>
 
 #include "load/apply.h"
-#include "load/spread.h"
 #include "query/query.h"
+#include "spread/spread_job.h"
 
 namespace zipchain::test {
 
@@ -50,7 +50,7 @@ Lines LinesOf(const Context& context, const RowStream& stream, const Lines& name
 
 Lines History(const TableHandle& table, ReadOptions options) {
   options.sort = true;
-  return LinesOf(table.context, Read(table, options));
+  return LinesOf(table.context, PlannedScan(TableSnapshot(table, options.commit), options).Open());
 }
 
 CommitResult LoadLines(const TableHandle& table, const std::string& date, const Lines& lines,

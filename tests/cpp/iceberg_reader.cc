@@ -10,6 +10,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cpp/random_arrays.h"
+#include "values/render.h"
 
 namespace zipchain::test {
 namespace {

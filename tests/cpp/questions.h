@@ -74,9 +74,9 @@ class Questions : public Trial {
       }
       return versions;
     };
-    const TableState now = ReadNewest(*table_.storage);
+    const TableState now = table_.log().Head();
     const int64_t from = horizon_ + Below(static_cast<int>(now.commit() - horizon_) + 1);
-    std::set<RowInterval> versions = versions_at(ReadEntry(*table_.storage, from));
+    std::set<RowInterval> versions = versions_at(table_.log().Entry(from));
     EXPECT_TRUE(ForEachChange(table_, from, now, [&](std::span<const VersionChange> changes) {
       for (const VersionChange& change : changes) {
         EXPECT_EQ(versions.erase(change.before), change.before.empty() ? 0 : 1);
@@ -111,12 +111,13 @@ class Questions : public Trial {
     }
     Lines names = Names();
     names.insert(names.begin() + 1, "when");
-    EXPECT_EQ(
-        LinesOf(table_.context, JoinFacts(table_, InputOf(facts), {.at = "when"}).rows, names),
-        joined);
-    Lines unordered =
-        LinesOf(table_.context,
-                JoinFacts(table_, InputOf(facts), {.at = "when", .unordered = true}).rows, names);
+    EXPECT_EQ(LinesOf(table_.context,
+                      JoinFacts(TableSnapshot(table_), InputOf(facts), {.at = "when"}).rows, names),
+              joined);
+    Lines unordered = LinesOf(
+        table_.context,
+        JoinFacts(TableSnapshot(table_), InputOf(facts), {.at = "when", .unordered = true}).rows,
+        names);
     std::ranges::sort(unordered);
     std::ranges::sort(joined);
     EXPECT_EQ(unordered, joined);
@@ -161,10 +162,17 @@ class Questions : public Trial {
     const auto read = [&](ReadOptions options) {
       options.sort = true;
       options.with = kNotes;
-      return LinesOf(table_.context, Read(table_, options), NotedNames());
+      return LinesOf(table_.context,
+                     PlannedScan(TableSnapshot(table_, options.commit), options).Open(),
+                     NotedNames());
     };
     Lines all = Noted(model_.History());
     EXPECT_EQ(read({}), all);
+    const PlannedScan plan(TableSnapshot(table_), {.with = kNotes});
+    Lines in_splits;
+    for (int index = 0; index < 3; ++index)
+      Append(in_splits, LinesOf(table_.context, plan.Open({index, 3}), NotedNames()));
+    EXPECT_THAT(in_splits, testing::UnorderedElementsAreArray(all));
     all.resize(std::min<size_t>(all.size(), 4));
     EXPECT_EQ(read({.limit = 4}), all);
 
@@ -184,8 +192,10 @@ class Questions : public Trial {
     if (versions.empty() || model_.expired_before != kMinInstant) return;
     const Lines fact = {"id,when", Cat(versions[0].key, ",1999-01-01")};
     EXPECT_EQ(
-        LinesOf(table_.context,
-                JoinFacts(table_, InputOf(fact), {.at = "when", .earliest = true}).rows, Names()),
+        LinesOf(
+            table_.context,
+            JoinFacts(TableSnapshot(table_), InputOf(fact), {.at = "when", .earliest = true}).rows,
+            Names()),
         Shown({versions[0]}));
   }
 
@@ -205,7 +215,8 @@ class Questions : public Trial {
                              ",", Spell(side.second)));
     }
     const std::string v = Names()[1];
-    EXPECT_EQ(LinesOf(table_.context, Changes(table_, {{FormatTime(from), FormatTime(to)}}),
+    EXPECT_EQ(LinesOf(table_.context,
+                      Changes(TableSnapshot(table_), {{FormatTime(from), FormatTime(to)}}),
                       {"id", "changed_at", "change", "old_" + v, "old_w", "new_" + v, "new_w"}),
               expected);
   }
@@ -234,9 +245,11 @@ class Questions : public Trial {
     }
     Lines names = Names();
     Append(names, Lines{"memory_" + names[1], "memory_w"});
-    EXPECT_EQ(
-        LinesOf(table_.context, JoinHistories({table_, table_}, {on_key ? "id" : "v"}), names),
-        expected);
+    EXPECT_EQ(LinesOf(table_.context,
+                      JoinHistories({TableSnapshot(table_), TableSnapshot(table_)},
+                                    {on_key ? "id" : "v"}),
+                      names),
+              expected);
   }
 
   void AskDiff(Instant from, Instant to) {
@@ -253,7 +266,7 @@ class Questions : public Trial {
                              Spell(side.first), ",", Spell(side.second)));
     }
     const std::string v = Names()[1];
-    EXPECT_EQ(LinesOf(table_.context, Diff(table_, FormatTime(from), FormatTime(to)),
+    EXPECT_EQ(LinesOf(table_.context, Diff(TableSnapshot(table_), FormatTime(from), FormatTime(to)),
                       {"id", "change", "old_" + v, "old_w", "new_" + v, "new_w"}),
               expected);
   }

@@ -86,7 +86,7 @@ TEST(Race, AnImportFromAStreamSurvivesALostRace) {
   CreateTable(TableOn(storage), {.key = {"id"}});
   storage->hook = [&, ran = false](std::string_view operation) mutable {
     if (operation == "commit" && !std::exchange(ran, true))
-      Transaction(TableOn(storage), ReadNewest(*storage)).Commit({});
+      Transaction(TableOn(storage), CommitLog(*storage).Head()).Commit({});
   };
   EXPECT_EQ(
       Import(TableOn(storage), InputOf({"id,start_date,end_date", "1,2022-01-01,9999-12-31"}), {})

@@ -27,7 +27,7 @@ class Sequence : public Questions {
     model_.NoteNewestDate();
     for (int steps = 4 + Below(18); steps > 0 && !testing::Test::HasFailure(); --steps) {
       Step();
-      const TableState state = ReadNewest(*table_.storage);
+      const TableState state = table_.log().Head();
       past_[state.commit()] = model_;
       horizon_ = state.horizon;
       readable_ = std::max(readable_, horizon_);
@@ -43,10 +43,10 @@ class Sequence : public Questions {
   void Step() {
     const int choice = Below(forgets_ ? 30 : 25);
     if (choice > 24) {
-      if (ReadNewest(*table_.storage).definition.columns.empty()) return;
+      if (table_.log().Head().definition.columns.empty()) return;
       choice < 27 ? EraseSome() : choice < 28 ? ExpireSome() : AlterSome();
     } else if (choice == 24) {
-      if (ReadNewest(*table_.storage).definition.columns.empty()) return;
+      if (table_.log().Head().definition.columns.empty()) return;
       story_ += "rename\n";
       RenameColumn(table_, "v", Cat("v", Below(2)));
     } else if (choice >= 20) {
@@ -71,7 +71,7 @@ class Sequence : public Questions {
         readable_ + Below(static_cast<int>(past_.rbegin()->first - readable_) + 1);
     story_ += Cat("restore ", commit, "\n");
     const auto type_of_key = [&](int64_t at) {
-      const TableDefinition definition = ReadEntry(*table_.storage, at).definition;
+      const TableDefinition definition = table_.log().Entry(at).definition;
       return definition.columns.empty() ? "" : TypeName(*definition.Key()[0].type);
     };
     if (!model_.blocked.empty() && !type_of_key(commit).empty() &&
@@ -136,7 +136,7 @@ class Sequence : public Questions {
     Forget([&](bool dry_run) { return Erase(table_, {{Cat(key)}, {}, forever, dry_run}); },
            [&] { model_.Erase(key, forever); });
     for (auto& [commit, earlier] : past_) earlier.TakeOut(key);
-    const TableState state = ReadNewest(*table_.storage);
+    const TableState state = table_.log().Head();
     Pipeline stored(
         table_.context,
         Scan(table_, state, {.columns = {state.definition.columns[0]}, .dormant = true}));
@@ -296,7 +296,7 @@ class Sequence : public Questions {
     const Lines rows = Extract(loads);
     LoadOptions options{.kind = load.snapshot ? LoadKind::kSnapshot : LoadKind::kChanges,
                         .rerun = rerun,
-                        .delete_when = "op=D",
+                        .delete_when = {"op=D"},
                         .time_column = load.snapshot ? "" : "at",
                         .order_by = {"seq"},
                         .evolve = rows[0].ends_with('w') != Definition().Find("w").has_value() ||

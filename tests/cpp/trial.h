@@ -73,7 +73,9 @@ class Trial {
   }
   Lines Stored(ReadOptions options = {}) const {
     options.sort = true;
-    return LinesOf(table_.context, Read(table_, options), Names(options.commit));
+    return LinesOf(table_.context,
+                   PlannedScan(TableSnapshot(table_, options.commit), options).Open(),
+                   Names(options.commit));
   }
 
   Lines Shown(const std::vector<ModelVersion>& versions) const {

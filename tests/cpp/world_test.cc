@@ -104,7 +104,7 @@ class World {
       was_put_back_ = true;
       return;
     }
-    const int64_t commit = 1 + Below(static_cast<int>(ReadNewest(*stored_).commit()));
+    const int64_t commit = 1 + Below(static_cast<int>(CommitLog(*stored_).Head().commit()));
     const std::vector<std::pair<std::string, std::function<void()>>> commands = {
         {"alter --remove more0", [&] { Alter(table_, {.remove = {"more0"}}); }},
         {"alter --overwrite secret", [&] { Alter(table_, {.overwrite = {"secret"}}); }},
@@ -202,7 +202,7 @@ class World {
                                           : catalog_.Open(settings.name);
         }};
     const Words erased = erased_;
-    const int64_t commit = ReadNewest(*stored_).commit();
+    const int64_t commit = CommitLog(*stored_).Head().commit();
     is_settled_ = false;
     const arrow::Status status = Guard([&] { Publish(table_, folder, options); });
     Tell(Cat("publish", options.adopt ? " --adopt " : " ", options.name, ": ", status.ToString()));
@@ -215,7 +215,7 @@ class World {
     has_succeeded_ = is_settled_ = true;
     is_record_lost_ = is_dropped_ = is_renamed_ = was_put_back_ = false;
     // If the table changed while this publish ran, it need not show that.
-    if (ReadNewest(*stored_).commit() == commit) CheckFolderEqualsTable();
+    if (CommitLog(*stored_).Head().commit() == commit) CheckFolderEqualsTable();
     CheckNothingIsLeaked();
     return status;
   }
@@ -250,7 +250,7 @@ class World {
 
   bool NameShownColumns(PublishOptions& options) {
     options.adopt = true;
-    const TableDefinition definition = ReadNewest(*stored_).definition;
+    const TableDefinition definition = CommitLog(*stored_).Head().definition;
     for (const auto& [path, content] : disk_->files("out")) {
       if (!IsVisible(path)) continue;
       Lines names = ParquetNames(content);

@@ -18,10 +18,12 @@
 #include "encoded/orc_column.h"
 #include "encoded/parquet_column.h"
 #include "hashing/hashing.h"
-#include "input/feeds/feed.h"
+#include "input/formats.h"
+#include "input/source_types.h"
 #include "table/index/run.h"
 #include "values/convert.h"
 #include "values/date_pattern.h"
+#include "values/json.h"
 #include "values/time_text.h"
 
 namespace zipchain::test {
@@ -119,12 +121,10 @@ void TextFile(const Input& input, const std::string& bytes) {
                             },
                             nullptr,
                             Zone("+08:00")};
-  const DecoderMaker feed =
-      IsFeed(input.format) ? std::make_shared<Feed>(input, expected)->decoders() : nullptr;
   int64_t room = bytes.size() % 2 == 0 ? INT64_MAX : 0;
-  const InputFile opened = feed || input.format == "jsonl"
-                               ? OpenJsonInput(OneThread(), file, input, feed, room)
-                               : OpenDelimitedInput(OneThread(), file, input, expected);
+  const Context& context = OneThread();
+  const InputUnit opened =
+      InputFormatNamed(input.format)->reader({context, input, expected, room}).open(file, expected);
   if (opened.columns.empty()) Refuse("no rows");
   const InputPieces pieces =
       opened.read({.hash_as = bytes.size() % 3 == 0 ? expected.type_of : ColumnChoice().hash_as});
@@ -138,7 +138,7 @@ void TextFile(const Input& input, const std::string& bytes) {
 }
 
 // The first byte chooses how the rest is read.
-void OneOf(const std::vector<Input>& inputs, const std::string& text) {
+void TextFileAmong(const std::vector<Input>& inputs, const std::string& text) {
   TextFile(inputs[static_cast<uint8_t>(text.at(0)) % inputs.size()], text.substr(1));
 }
 
@@ -146,18 +146,18 @@ void Binlog(const std::string& text) {
   const std::string types =
       "a:timestamp(3),b:bit(9),c:binary(3),d:set('x'),e:json,f:time(6),g:interval,h:numeric(9,2)[],"
       "i:bigint unsigned";
-  OneOf({{.format = "maxwell", .source_types = types},
-         {.format = "canal"},
-         {.format = "debezium", .source_types = types}},
-        text);
+  TextFileAmong({{.format = "maxwell", .source_types = types},
+                 {.format = "canal"},
+                 {.format = "debezium", .source_types = types}},
+                text);
 }
 
 void Dump(const std::string& text) {
-  OneOf({{.format = "mysql", .source_types = "v:bit(8)"},
-         {.format = "postgres", .source_types = "v:money"},
-         {.format = "csv", .escape = "\\"},
-         {.format = "hive", .columns = {"id", "v"}, .escape = "\\"}},
-        text);
+  TextFileAmong({{.format = "mysql", .source_types = "v:bit(8)"},
+                 {.format = "postgres", .source_types = "v:money"},
+                 {.format = "csv", .escape = "\\"},
+                 {.format = "hive", .columns = {"id", "v"}, .escape = "\\"}},
+                text);
 }
 
 // The library that the log uses is the judge of what is JSON.
@@ -169,7 +169,7 @@ void JsonText(const std::string& text) {
   const bool is_ascii = std::ranges::all_of(text, [](uint8_t c) { return c > 0 && c < 0x80; });
   if (is_ascii && text.size() < 27 && text.find_first_of("eE") == std::string::npos)
     Require(ours.ok() != theirs.is_discarded());
-  OneOf({{.format = "jsonl", .rows_at = text.starts_with('{') ? "a.b" : ""}}, " " + text);
+  TextFileAmong({{.format = "jsonl", .rows_at = text.starts_with('{') ? "a.b" : ""}}, " " + text);
 }
 
 void SourceTypes(const std::string& text) {

@@ -50,4 +50,4 @@ def test_a_publish_stages_files_only_through_the_owner():
         if name.startswith(("src/publish/", "src/remote/", "src/output/"))
         for tree in staged.findall(code)
     }
-    assert trees == {"folder.files", "folder_.files", "own"}
+    assert trees == {"files", "folder_.files", "own"}

@@ -1,9 +1,11 @@
 """The pages say what the program does."""
 
 import re
+import subprocess
+import sys
 
 import pytest
-from support import interface
+from support.declared import COMMANDS, flags_of
 from support.pages import BLOCK, play
 from support.program import ROOT
 
@@ -23,11 +25,33 @@ def test_links_lead_somewhere():
             assert (page.parent / link).exists(), f"{page.name}: {link}"
 
 
-def test_the_reference_has_the_flags_that_the_program_has(z):
-    commands = interface.commands(z)
-    flag = re.compile(r"--[a-z][a-z-]+")
-    real = {found for command in commands for found in flag.findall(z(command, "--help"))}
-    assert set(flag.findall((ROOT / "docs/cli.md").read_text())) == real
+def test_what_is_generated_is_up_to_date():
+    ran = subprocess.run(
+        [sys.executable, ROOT / "scripts/generate.py", "--check"], capture_output=True, text=True
+    )
+    assert (ran.returncode, ran.stdout + ran.stderr) == (0, "")
+
+
+def test_each_flag_that_a_page_or_a_message_names_is_declared():
+    declared = {flag for command in COMMANDS for flag in flags_of(command)} | {
+        "--help",
+        "--version",
+        "--hivevar",  # of beeline
+    }
+    manual = [
+        page
+        for page in PAGES
+        if page.stem in ("cli", "concepts", "inputs", "warehouse", "forgetting")
+    ]
+    texts = [page.read_text() for page in manual]
+    texts += [
+        " ".join(re.findall(r'"(?:[^"\\\n]|\\.)*"', path.read_text()))
+        for path in (ROOT / "src").rglob("*.cc")
+        if path.parent.name != "report"
+    ]
+    assert {
+        flag for text in texts for flag in re.findall(r"(?<![\w-])--[a-z][a-z-]*[a-z]", text)
+    } - declared == set()
 
 
 def test_the_chinese_readme_mirrors_the_english():

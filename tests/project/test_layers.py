@@ -39,6 +39,9 @@ def test_each_private_header_opens_with_its_purpose():
 def test_the_library_exports_only_what_its_headers_declare():
     library = zipchain.cmake_dir().parent / "lib/libzipchain.so"
     symbols = subprocess.check_output(["nm", "-DC", "--defined-only", library], text=True)
-    names = {re.search(r"(\w+)(\[abi:\w+\])?\(", line)[1] for line in symbols.splitlines()}
+    assert "libarrow" not in subprocess.check_output(["ldd", library], text=True)
+    names = {
+        re.search(r"(\w+|operator\+=)(\[abi:\w+\])?\(", line)[1] for line in symbols.splitlines()
+    }
     declared = "".join(path.read_text() for path in (ROOT / "include/zipchain").iterdir())
     assert len(names) > 30 and {name for name in names if f" {name}(" not in declared} == set()

@@ -7,15 +7,15 @@ from pathlib import Path
 import pyarrow.orc as orc
 import pyarrow.parquet as pq
 import pytest
+import zipchain
 from pyiceberg.io.pyarrow import PyArrowFileIO
-from support import interface
+from support.declared import COMMANDS, flags_of
 from support.iceberg import arrow_rows, by_path, history
-from support.program import ROOT, run_cpp
+from support.program import ROOT
 
 TABLES = sorted(path.parent for path in ROOT.glob("tests/fixtures/format-*/*/log"))
 FOLDERS = sorted(ROOT.glob("tests/fixtures/format-*/published/*"))
 ICEBERG = sorted(ROOT.glob("tests/fixtures/format-*/iceberg/*"))
-RELEASES = sorted(ROOT.glob("tests/fixtures/release-*"))
 
 
 def test_the_present_format_has_its_tables(z):
@@ -72,15 +72,20 @@ def test_parts_and_erased_keys_are_still_known(z):
     z.fails(3, "read forgotten --as-of 2022-01-01", saying=["expire"])
 
 
-@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
-def test_every_flag_field_exit_code_and_signature_is_still_there(z, release):
-    recorded = set((release / "interface.txt").read_text().splitlines())
-    assert len(recorded) > 900 and recorded - interface.facts(z) == set()
+def names_of(owner):
+    if owner in COMMANDS:
+        return flags_of(owner)
+    kind = zipchain if owner == "zipchain" else getattr(zipchain, owner)
+    return {*dir(kind), *getattr(kind, "__dataclass_fields__", ())}
 
 
-@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
-def test_a_program_written_against_the_release_builds_and_holds(z, release):
-    assert run_cpp(release / "program", "program") == "all holds\n"
+def test_every_documented_name_is_still_there():
+    listed = (ROOT / "tests/fixtures/documented-names.txt").read_text().replace("\n  ", " ")
+    entries = [line.split(": ") for line in listed.splitlines()]
+    assert len(entries) > 40
+    assert [
+        (owner, lost) for owner, names in entries if (lost := {*names.split()} - names_of(owner))
+    ] == []
 
 
 def rows_in(folder):

@@ -5,6 +5,7 @@ from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
 
+import duckdb
 import pyarrow as pa
 import pyarrow.orc
 import pyarrow.parquet as pq
@@ -55,3 +56,10 @@ def holders(text):
     spellings = [text.encode(), base64.b64encode(text.encode()[: len(text) // 3 * 3])]
     files = (path for path in Path().rglob("*") if path.is_file())
     return {path.parts[0] for path in files if any(s in decoded(path) for s in spellings)}
+
+
+DAY = date(2022, 1, 1)
+
+
+def many(rows):
+    return duckdb.sql(f"SELECT range AS id, md5(range::VARCHAR) AS v FROM range({rows})")

@@ -2,6 +2,7 @@
 #include <charconv>
 
 #include "base/text.h"
+#include "input/feeds/feed.h"
 #include "input/feeds/spelling.h"
 
 namespace zipchain {
@@ -62,24 +63,24 @@ class Canal final : public FeedDialect {
   }
 
   bool Respell(JsonValue& value, const FeedColumn& column) override {
-    using Source = SourceType::Kind;
+    using ColumnKind = SourceType::Kind;
     switch (column.source.kind) {
-      case Source::kTimestamp:
-      case Source::kZoned:
+      case ColumnKind::kTimestamp:
+      case ColumnKind::kZoned:
         Set(value, InstantText(value.text, column, settings_.hints.zone, false));
         break;
-      case Source::kBytes:
+      case ColumnKind::kBytes:
         Set(value, BytesText(BytesOfLatin1(value, column), column, false));
         break;
-      case Source::kBits:
-      case Source::kEnum:
-      case Source::kSet:
+      case ColumnKind::kBits:
+      case ColumnKind::kEnum:
+      case ColumnKind::kSet:
         if (const auto number = NumberIn(value.text))
-          Set(value, column.source.kind == Source::kBits ? BitsText(*number, column)
-                                                         : Labels(value, *number, column));
+          Set(value, column.source.kind == ColumnKind::kBits ? BitsText(*number, column)
+                                                             : Labels(value, *number, column));
         break;
-      case Source::kFloat:
-      case Source::kDouble:
+      case ColumnKind::kFloat:
+      case ColumnKind::kDouble:
         DropEmptyFraction(value, column);
         break;
       default:
@@ -130,9 +131,6 @@ class Canal final : public FeedDialect {
 
 }  // namespace
 
-std::unique_ptr<FeedDialect> MakeCanal(const FeedSettings& settings, JsonDocument& document,
-                                       FeedFindings& findings) {
-  return std::make_unique<Canal>(settings, document, findings);
-}
+InputFormat CanalFormat() { return FeedFormat("canal", MakeDialectOf<Canal>); }
 
 }  // namespace zipchain

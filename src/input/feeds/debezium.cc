@@ -1,6 +1,7 @@
 // Debezium's messages, with their schemas or without, and as Flink writes them.
 #include "base/text.h"
 #include "input/feeds/debezium_values.h"
+#include "input/feeds/feed.h"
 
 namespace zipchain {
 namespace {
@@ -65,17 +66,18 @@ class Debezium final : public FeedDialect {
   std::string_view TypesText() const override { return schema_->text; }
 
   void Describe(FeedColumn& column) const override {
-    using Source = SourceType::Kind;
+    using ColumnKind = SourceType::Kind;
     SourceType sent = SourceTypeOf(FieldNamed(FieldNamed(*schema_, "after"), column.name));
     if (column.flagged) column.declared = column.source.Stored(values_.of_postgres());
-    const bool says_little = sent.kind == Source::kUnknown || sent.kind == Source::kInteger ||
-                             sent.kind == Source::kBoolean || sent.kind == Source::kBytes;
+    const bool says_little = sent.kind == ColumnKind::kUnknown ||
+                             sent.kind == ColumnKind::kInteger ||
+                             sent.kind == ColumnKind::kBoolean || sent.kind == ColumnKind::kBytes;
     if (column.flagged && says_little) return;
     // The schema knows how a value is sent, but not how many digits of a time a SELECT shows.
-    if (column.flagged && !sent.digits && sent.kind != Source::kDecimal)
+    if (column.flagged && !sent.digits && sent.kind != ColumnKind::kDecimal)
       sent.digits = column.source.digits;
     column.source = sent;
-    if (!column.flagged && sent.kind != Source::kInteger && sent.kind != Source::kInterval)
+    if (!column.flagged && sent.kind != ColumnKind::kInteger && sent.kind != ColumnKind::kInterval)
       column.declared = sent.Stored(values_.of_postgres());
   }
 
@@ -139,9 +141,6 @@ class Debezium final : public FeedDialect {
 
 }  // namespace
 
-std::unique_ptr<FeedDialect> MakeDebezium(const FeedSettings& settings, JsonDocument& document,
-                                          FeedFindings& findings) {
-  return std::make_unique<Debezium>(settings, document, findings);
-}
+InputFormat DebeziumFormat() { return FeedFormat("debezium", MakeDialectOf<Debezium>); }
 
 }  // namespace zipchain

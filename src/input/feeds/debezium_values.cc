@@ -15,7 +15,7 @@ namespace zipchain {
 namespace {
 
 using Sent = JsonValue::Kind;
-using Source = SourceType::Kind;
+using ColumnKind = SourceType::Kind;
 
 constexpr std::string_view kStandIn = "__debezium_unavailable_value";
 
@@ -58,28 +58,29 @@ SourceType SourceTypeOf(const JsonValue& field) {
   const std::string_view type = field["type"].text;
   const JsonValue& parameters = field["parameters"];
   if (meaning == "Decimal")
-    return {Source::kDecimal, DigitsIn(parameters["scale"], 0),
+    return {ColumnKind::kDecimal, DigitsIn(parameters["scale"], 0),
             DigitsIn(parameters["connect.decimal.precision"], kMostDigits), 0, type == "bytes"};
-  if (meaning == "Bits") return {Source::kBits, DigitsIn(parameters["length"], 64)};
-  static const std::map<std::string_view, Source> by_meaning = {
-      {"VariableScaleDecimal", Source::kDecimal}, {"Date", Source::kDate},
-      {"ZonedTimestamp", Source::kZoned},         {"ZonedTime", Source::kText},
-      {"MicroDuration", Source::kInterval},       {"Json", Source::kJson}};
+  if (meaning == "Bits") return {ColumnKind::kBits, DigitsIn(parameters["length"], 64)};
+  static const std::map<std::string_view, ColumnKind> by_meaning = {
+      {"VariableScaleDecimal", ColumnKind::kDecimal}, {"Date", ColumnKind::kDate},
+      {"ZonedTimestamp", ColumnKind::kZoned},         {"ZonedTime", ColumnKind::kText},
+      {"MicroDuration", ColumnKind::kInterval},       {"Json", ColumnKind::kJson}};
   if (by_meaning.contains(meaning)) return {by_meaning.at(meaning)};
   if (meaning.ends_with("Timestamp") || meaning.ends_with("Time")) {
-    return {.kind = meaning.ends_with("Time") ? Source::kTime : Source::kDateTime,
+    return {.kind = meaning.ends_with("Time") ? ColumnKind::kTime : ColumnKind::kDateTime,
             .nanoseconds = meaning.starts_with("Micro")  ? 1000
                            : meaning.starts_with("Nano") ? 1
                                                          : 1'000'000};
   }
   if (type == "array")
-    return {.kind = Source::kArray,
+    return {.kind = ColumnKind::kArray,
             .item = std::make_shared<SourceType>(SourceTypeOf(field["items"]))};
-  if (type.starts_with("int")) return {Source::kInteger};
-  if (type.starts_with("float") || type == "double") return {Source::kDouble};
-  static const std::map<std::string_view, Source> by_type = {
-      {"bytes", Source::kBytes}, {"boolean", Source::kBoolean}, {"string", Source::kText}};
-  return {by_type.contains(type) ? by_type.at(type) : Source::kUnknown};
+  if (type.starts_with("int")) return {ColumnKind::kInteger};
+  if (type.starts_with("float") || type == "double") return {ColumnKind::kDouble};
+  static const std::map<std::string_view, ColumnKind> by_type = {{"bytes", ColumnKind::kBytes},
+                                                                 {"boolean", ColumnKind::kBoolean},
+                                                                 {"string", ColumnKind::kText}};
+  return {by_type.contains(type) ? by_type.at(type) : ColumnKind::kUnknown};
 }
 
 bool IsStandIn(const JsonValue& value) {
@@ -102,16 +103,17 @@ bool IsStandIn(const JsonValue& value) {
 
 void DebeziumValues::Respell(JsonValue& value, const FeedColumn& column) {
   if (value.kind == Sent::kArray) return RespellItems(value, column);
-  const auto text =
-      column.source.kind == Source::kUnknown ? ByTarget(value, column) : BySource(value, column);
+  const auto text = column.source.kind == ColumnKind::kUnknown ? ByTarget(value, column)
+                                                               : BySource(value, column);
   if (text) {
     value = {Sent::kString, value.name, document_.Keep(*text)};
   } else if (value.kind == Sent::kBoolean && column.target && !column.IsInto(arrow::Type::BOOL)) {
-    const bool as_letter =
-        of_postgres() && column.source.kind != Source::kBits && column.IsInto(arrow::Type::STRING);
+    const bool as_letter = of_postgres() && column.source.kind != ColumnKind::kBits &&
+                           column.IsInto(arrow::Type::STRING);
     if (as_letter || !connector.empty())
       value.text = value.text == "true" ? (as_letter ? "t" : "1") : (as_letter ? "f" : "0");
-  } else if (column.source.kind == Source::kFloat || column.source.kind == Source::kDouble) {
+  } else if (column.source.kind == ColumnKind::kFloat ||
+             column.source.kind == ColumnKind::kDouble) {
     DropEmptyFraction(value, column);
   }
 }
@@ -133,37 +135,37 @@ std::optional<std::string> DebeziumValues::BySource(const JsonValue& value,
                                                     const FeedColumn& column) {
   const bool is_count = value.kind == Sent::kNumber;
   switch (column.source.kind) {
-    case Source::kDecimal:
-    case Source::kMoney:
+    case ColumnKind::kDecimal:
+    case ColumnKind::kMoney:
       return Decimal(value, column, column.source.digits);
-    case Source::kUnsigned64:
+    case ColumnKind::kUnsigned64:
       if (!is_count) return Decimal(value, column, 0);
       if (const auto wrapped = ParseInteger(value.text))
         return std::to_string(static_cast<uint64_t>(*wrapped));
       break;
-    case Source::kDate:
+    case ColumnKind::kDate:
       if (is_count) return DateText(value, column);
       break;
-    case Source::kDateTime:
-    case Source::kTimestamp:
-    case Source::kZoned:
+    case ColumnKind::kDateTime:
+    case ColumnKind::kTimestamp:
+    case ColumnKind::kZoned:
       if (is_count) return DateTimeText(value, column, of_postgres());
       if (column.IsInto(arrow::Type::STRING) && value.text.ends_with('Z'))
         return InstantText(value.text, column, settings_.hints.zone, of_postgres());
       break;
-    case Source::kInterval:
+    case ColumnKind::kInterval:
       if (!column.IsInto(arrow::Type::STRING)) break;
       [[fallthrough]];
-    case Source::kTime:
+    case ColumnKind::kTime:
       if (is_count) return DurationText(value, column, of_postgres());
       break;
-    case Source::kBits:
+    case ColumnKind::kBits:
       return Bits(value, column);
-    case Source::kBytes:
+    case ColumnKind::kBytes:
       if (column.source.digits || column.IsInto(arrow::Type::STRING))
         return BytesText(BytesOfBase64(value, column), column, of_postgres());
       break;
-    case Source::kJson:
+    case ColumnKind::kJson:
       // It leaves out the spaces that MySQL shows. MariaDB and PostgreSQL keep theirs.
       if (connector == "mysql") {
         JsonDocument own;
@@ -208,16 +210,18 @@ std::optional<std::string> DebeziumValues::ByTarget(const JsonValue& value,
 
 std::optional<std::string> DebeziumValues::Decimal(const JsonValue& value, const FeedColumn& column,
                                                    std::optional<int> scale) const {
-  if (value.kind == Sent::kNumber || (value.kind == Sent::kString && settings_.decimals == "text"))
+  if (value.kind == Sent::kNumber ||
+      (value.kind == Sent::kString && settings_.decimals == Decimals::kText))
     return std::nullopt;
   const bool has_own_scale = value.kind == Sent::kObject;
   if (!has_own_scale && !scale) {
-    if (IsNumberText(value.text) && settings_.decimals.empty()) return std::nullopt;
+    if (IsNumberText(value.text) && !settings_.decimals) return std::nullopt;
     Undecodable(value, column, "has no scale; give it in --source-types, as in decimal(12,2)");
   }
   auto text = has_own_scale ? DecimalOfBase64(value["value"].text, DigitsIn(value["scale"], 0))
                             : DecimalOfBase64(value.text, *scale);
-  const bool is_base64 = has_own_scale || settings_.decimals == "base64" || column.source.is_base64;
+  const bool is_base64 =
+      has_own_scale || settings_.decimals == Decimals::kBase64 || column.source.is_base64;
   if (is_base64 && !text)
     Undecodable(value, column, "is not a decimal in base64; check --decimals");
   if (text && !is_base64 && IsNumberText(value.text))

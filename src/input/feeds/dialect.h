@@ -8,7 +8,8 @@
 
 #include <set>
 
-#include "input/input_file.h"
+#include "base/words.h"
+#include "input/input_unit.h"
 #include "input/source_types.h"
 #include "values/json.h"
 
@@ -26,11 +27,15 @@ struct FeedEvent {
   FeedNote note;
 };
 
+// How Debezium was told to send decimals.
+enum class Decimals : uint8_t { kBase64, kText };
+inline const Words<Decimals> kDecimalsWords = {"base64", "text"};
+
 struct FeedSettings {
   TableHints hints;
   std::map<std::string, SourceType> source_types;
   std::vector<std::string> nulls;
-  std::string decimals;
+  std::optional<Decimals> decimals;
 };
 
 // What can be judged only when all messages have been seen.
@@ -85,9 +90,12 @@ class FeedDialect {
 
 using MakeDialect = std::unique_ptr<FeedDialect>(const FeedSettings& settings,
                                                  JsonDocument& document, FeedFindings& findings);
-MakeDialect MakeMaxwell;
-MakeDialect MakeCanal;
-MakeDialect MakeDebezium;
+
+template <typename Dialect>
+std::unique_ptr<FeedDialect> MakeDialectOf(const FeedSettings& settings, JsonDocument& document,
+                                           FeedFindings& findings) {
+  return std::make_unique<Dialect>(settings, document, findings);
+}
 
 bool IsKeyName(const TableHints& hints, std::string_view name);
 

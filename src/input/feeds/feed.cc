@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "base/error.h"
+#include "input/text/json_records.h"
 
 namespace zipchain {
 namespace {
@@ -34,14 +35,11 @@ bool Matches(const std::string& pattern, const TableName& name) {
 
 class Feed::Decoder final : public RecordDecoder {
  public:
-  Decoder(std::shared_ptr<Feed> feed, std::string file)
+  Decoder(std::shared_ptr<Feed> feed, Records records)
       : feed_(std::move(feed)),
-        file_(std::move(file)),
+        records_(std::move(records)),
         document_({"schema", "mysqlType", "sqlType"}) {
-    const std::string& format = feed_->format_;
-    dialect_ = (format == "maxwell" ? MakeMaxwell
-                : format == "canal" ? MakeCanal
-                                    : MakeDebezium)(feed_->settings_, document_, findings_);
+    dialect_ = feed_->make_dialect_(feed_->settings_, document_, findings_);
   }
 
   ~Decoder() override {
@@ -50,7 +48,8 @@ class Feed::Decoder final : public RecordDecoder {
     all.warnings.merge(findings_.warnings);
     all.keys_are_real |= findings_.keys_are_real;
     if (all.doubtful_deletion.empty() && doubtful_line_ > 0)
-      all.doubtful_deletion = Cat(file_, ", line ", doubtful_line_, findings_.doubtful_deletion);
+      all.doubtful_deletion =
+          Cat(records_.name, ", ", records_.label(doubtful_line_), findings_.doubtful_deletion);
   }
 
   void Decode(std::string_view record, int64_t line, const Emit& emit) override {
@@ -178,7 +177,7 @@ class Feed::Decoder final : public RecordDecoder {
   }
 
   std::shared_ptr<Feed> feed_;
-  std::string file_;
+  Records records_;
   JsonDocument document_;
   FeedFindings findings_;
   int64_t doubtful_line_ = 0;
@@ -195,18 +194,27 @@ class Feed::Decoder final : public RecordDecoder {
   std::vector<JsonValue> former_;
 };
 
-bool IsFeed(std::string_view format) {
-  return format == "maxwell" || format == "canal" || format == "debezium";
+InputFormat FeedFormat(std::string name, MakeDialect* make_dialect) {
+  const auto reader = [make_dialect](const FileReading& reading) {
+    const auto feed = std::make_shared<Feed>(reading.input, reading.hints, make_dialect);
+    return FormatReader{[reading, feed](const FileBytes& file, const TableHints& /*hints*/) {
+                          return OpenJsonInput(reading, JsonRecordsOf(file, reading.input),
+                                               feed->decoders());
+                        },
+                        [feed] { return feed->Conclude(); }};
+  };
+  return {.name = std::move(name), .reader = reader, .is_feed = true};
 }
 
-Feed::Feed(const Input& input, const TableHints& hints)
-    : settings_{hints, ParseSourceTypes(input.source_types), NullSpellings(input), input.decimals},
-      format_(input.format),
+Feed::Feed(const Input& input, const TableHints& hints, MakeDialect* make_dialect)
+    : settings_{hints, ParseSourceTypes(input.source_types), input.nulls,
+                kDecimalsWords.ParseIfGiven(input.decimals, "--decimals")},
+      make_dialect_(make_dialect),
       pattern_(input.source_table) {}
 
 DecoderMaker Feed::decoders() {
-  return [self = shared_from_this()](const std::string& file) {
-    return std::make_unique<Decoder>(self, file);
+  return [self = shared_from_this()](const Records& records) {
+    return std::make_unique<Decoder>(self, records);
   };
 }
 

@@ -10,12 +10,12 @@
 
 namespace zipchain {
 
-bool IsFeed(std::string_view format);
+InputFormat FeedFormat(std::string name, MakeDialect* make_dialect);
 
 // One serves all the files of an input. Safe to share between threads.
 class Feed : public std::enable_shared_from_this<Feed> {
  public:
-  Feed(const Input& input, const TableHints& hints);
+  Feed(const Input& input, const TableHints& hints, MakeDialect* make_dialect);
 
   DecoderMaker decoders();
   // After every file has been read once: refuses what only the whole feed shows, and gives
@@ -31,7 +31,7 @@ class Feed : public std::enable_shared_from_this<Feed> {
   void Choose(const std::string& table);
 
   FeedSettings settings_;
-  std::string format_;
+  MakeDialect* make_dialect_;
   std::string pattern_;
   mutable std::mutex mutex_;
   std::set<std::string> others_;  // some of the tables that are not wanted

@@ -1,6 +1,7 @@
 // Maxwell's messages. They have no types, so only --source-types tells a TIMESTAMP, which is in
 // UTC.
 #include "base/text.h"
+#include "input/feeds/feed.h"
 #include "input/feeds/spelling.h"
 
 namespace zipchain {
@@ -39,28 +40,29 @@ class Maxwell final : public FeedDialect {
   }
 
   bool Respell(JsonValue& value, const FeedColumn& column) override {
-    using Source = SourceType::Kind;
+    using ColumnKind = SourceType::Kind;
     switch (column.source.kind) {
-      case Source::kTimestamp:
-      case Source::kZoned:
+      case ColumnKind::kTimestamp:
+      case ColumnKind::kZoned:
         Set(value, InstantText(value.text, column, settings_.hints.zone, false));
         break;
-      case Source::kBytes:
+      case ColumnKind::kBytes:
         Set(value, BytesText(BytesOfBase64(value, column), column, false));
         break;
-      case Source::kBits:
+      case ColumnKind::kBits:
         // It sends a bit(64) as a signed number.
         if (const auto bits = ParseInteger(value.text)) Set(value, BitsText(*bits, column));
         break;
-      case Source::kEnum:
+      case ColumnKind::kEnum:
         Set(value, Label(value.text, column));
         break;
-      case Source::kFloat:
-      case Source::kDouble:
+      case ColumnKind::kFloat:
+      case ColumnKind::kDouble:
         DropEmptyFraction(value, column);
         break;
       default:
-        if (column.source.kind == Source::kJson || value.is_nested()) RespellNested(value, column);
+        if (column.source.kind == ColumnKind::kJson || value.is_nested())
+          RespellNested(value, column);
     }
     return true;
   }
@@ -101,9 +103,6 @@ class Maxwell final : public FeedDialect {
 
 }  // namespace
 
-std::unique_ptr<FeedDialect> MakeMaxwell(const FeedSettings& settings, JsonDocument& document,
-                                         FeedFindings& findings) {
-  return std::make_unique<Maxwell>(settings, document, findings);
-}
+InputFormat MaxwellFormat() { return FeedFormat("maxwell", MakeDialectOf<Maxwell>); }
 
 }  // namespace zipchain

@@ -30,7 +30,7 @@ class ColumnOfFile final : public EncodedColumn {
 
 }  // namespace
 
-Projection::Projection(const InputFile& file, std::string_view format, const ColumnChoice& choice,
+Projection::Projection(const InputUnit& file, std::string_view format, const ColumnChoice& choice,
                        const Encoded& encoded) {
   for (int field = 0; field < std::ssize(file.columns); ++field) {
     const std::string& name = file.columns[field]->name();

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "input/input_file.h"
+#include "input/input_unit.h"
 
 namespace zipchain {
 
@@ -25,7 +25,7 @@ class Projection {
     std::function<std::unique_ptr<EncodedColumn>(int field)> open;
   };
 
-  Projection(const InputFile& file, std::string_view format, const ColumnChoice& choice,
+  Projection(const InputUnit& file, std::string_view format, const ColumnChoice& choice,
              const Encoded& encoded);
 
   const std::vector<int>& fields() const { return fields_; }

@@ -7,6 +7,7 @@
 #include "encoded/orc_column.h"
 #include "encoded/orc_tail.h"
 #include "input/files/columnar.h"
+#include "input/formats.h"
 #include "storage/ranged.h"
 #include "values/calendar.h"
 
@@ -26,7 +27,7 @@ class Stripe {
   Stripe(InputBytes bytes, int64_t index, int64_t batch_rows, bool hybrid)
       : bytes_(std::move(bytes)), index_(index), batch_rows_(batch_rows), hybrid_(hybrid) {}
 
-  DecodedRows Next(const InputFile& file, const ColumnChoice& choice) {
+  DecodedRows Next(const InputUnit& file, const ColumnChoice& choice) {
     const bool is_first = !batches_;
     if (is_first) Open(file, choice);
     const auto next = [&]() -> arrow::Result<Batch> {
@@ -46,7 +47,7 @@ class Stripe {
   }
 
  private:
-  void Open(const InputFile& file, const ColumnChoice& choice) {
+  void Open(const InputUnit& file, const ColumnChoice& choice) {
     reader_ = OpenOrc(bytes_);
     const EncodedStripe streams(bytes_, reader_->GetSerializedFileTail(), index_, hybrid_);
     projection_ = std::make_unique<Projection>(
@@ -101,10 +102,8 @@ class Stripe {
   bool hybrid_;
 };
 
-}  // namespace
-
-InputFile OpenOrcInput(const Context& context, const FileBytes& file, const Input& input) {
-  InputFile opened{.name = file.name};
+InputUnit OpenOrcInput(const Context& context, const FileBytes& file, const Input& input) {
+  InputUnit opened{.name = file.name, .has_own_time_units = false};
   const bool has_rows = Decoding(file.name, kOrc, [&] {
     const auto reader = OpenOrc(file.open());
     opened.columns = Unwrap(reader->ReadSchema())->fields();
@@ -114,7 +113,7 @@ InputFile OpenOrcInput(const Context& context, const FileBytes& file, const Inpu
   });
   if (!has_rows || opened.columns.empty()) return opened;
   NameColumns(opened, input.columns);
-  opened.read = [context, file, described = std::make_shared<const InputFile>(opened)](
+  opened.read = [context, file, described = std::make_shared<const InputUnit>(opened)](
                     const ColumnChoice& choice) -> InputPieces {
     const InputBytes bytes = file.open();
     const std::shared_ptr reader = Decoding(file.name, kOrc, [&] { return OpenOrc(bytes); });
@@ -136,6 +135,33 @@ InputFile OpenOrcInput(const Context& context, const FileBytes& file, const Inpu
     };
   };
   return opened;
+}
+
+// A header may start with ORCID, say, but text does not end in a postscript.
+bool StartsAsOrc(const FileBytes& file, const Input& input) {
+  const InputBytes bytes = file.open();
+  const std::string head = Unwrap(bytes->ReadAt(0, 8, true))->ToString();
+  if (!head.starts_with("ORC")) return false;
+  const int64_t size = Unwrap(bytes->GetSize());
+  const std::string tail =
+      Unwrap(bytes->ReadAt(std::max<int64_t>(size - 32, 0), 32, true))->ToString();
+  // Hive's text has control characters too.
+  if (!input.format.empty()) return tail.find("\3ORC") != std::string::npos;
+  return std::ranges::any_of(head + tail, [](uint8_t c) { return c < '\t'; });
+}
+
+}  // namespace
+
+InputFormat OrcFormat() {
+  return {.name = "orc",
+          .reader =
+              [](const FileReading& reading) {
+                return FormatReader{[reading](const FileBytes& file, const TableHints& /*hints*/) {
+                  return OpenOrcInput(reading.context, file, reading.input);
+                }};
+              },
+          .detect = StartsAsOrc,
+          .overrules_text = true};
 }
 
 }  // namespace zipchain

@@ -6,6 +6,7 @@
 #include "encoded/parquet_column.h"
 #include "encoded/parquet_reader.h"
 #include "input/files/columnar.h"
+#include "input/formats.h"
 
 namespace zipchain {
 namespace {
@@ -15,7 +16,7 @@ constexpr std::string_view kParquet = "Parquet";
 // One reading of a file.
 struct ParquetReading {
   Context context;
-  InputFile file;
+  InputUnit file;
   ColumnChoice choice;
   InputBytes bytes;
   std::shared_ptr<parquet::FileMetaData> metadata;
@@ -80,10 +81,8 @@ class GroupPiece {
   std::vector<std::unique_ptr<RowGroupReader>> readers_;
 };
 
-}  // namespace
-
-InputFile OpenParquetInput(const Context& context, const FileBytes& file, const Input& input) {
-  InputFile opened{.name = file.name};
+InputUnit OpenParquetInput(const Context& context, const FileBytes& file, const Input& input) {
+  InputUnit opened{.name = file.name};
   const bool has_rows = Decoding(file.name, kParquet, [&] {
     const auto reader = OpenParquet(file.open());
     Schema schema;
@@ -112,6 +111,25 @@ InputFile OpenParquetInput(const Context& context, const FileBytes& file, const 
     };
   };
   return opened;
+}
+
+bool StartsAsParquet(const FileBytes& file, const Input& /*input*/) {
+  const std::string head = Unwrap(file.open()->ReadAt(0, 8, true))->ToString();
+  return head.starts_with("PAR1") && head.size() > 4 && head[4] <= '\x15';
+}
+
+}  // namespace
+
+InputFormat ParquetFormat() {
+  return {.name = "parquet",
+          .reader =
+              [](const FileReading& reading) {
+                return FormatReader{[reading](const FileBytes& file, const TableHints& /*hints*/) {
+                  return OpenParquetInput(reading.context, file, reading.input);
+                }};
+              },
+          .detect = StartsAsParquet,
+          .overrules_text = true};
 }
 
 }  // namespace zipchain

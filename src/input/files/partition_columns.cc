@@ -3,7 +3,7 @@
 #include <arrow/record_batch.h>
 
 #include "base/error.h"
-#include "input/feeds/feed.h"
+#include "input/formats.h"
 
 namespace zipchain {
 
@@ -19,7 +19,9 @@ PartitionColumns::PartitionColumns(const Input& input, const TableHints& hints,
       if (i >= of_path && day_.empty()) day_ = folder.value;
     } else if (hints.is_named(folder.name)) {
       named_.push_back(folder);
-      if (!IsFeed(input.format))
+      // A feed needs the names of all key columns, to tell a change of key.
+      const InputFormat* format = InputFormatNamed(input.format);
+      if (format == nullptr || !format->is_feed)
         std::erase_if(hints_.header, [&](const auto& aliases) {
           return FindName(aliases, folder.name).has_value();
         });
@@ -29,7 +31,7 @@ PartitionColumns::PartitionColumns(const Input& input, const TableHints& hints,
   }
 }
 
-std::vector<PartitionFolder> PartitionColumns::AddTo(InputFile& file) const {
+std::vector<PartitionFolder> PartitionColumns::AddTo(InputUnit& file) const {
   if (!file.read || file.columns.empty()) return {};
   for (const PartitionFolder& folder : named_) {
     if (!file.indices.Add(folder.name, file.columns.size())) continue;

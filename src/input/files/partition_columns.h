@@ -2,7 +2,7 @@
 // where the table's key or --types names it and the file lacks it, and else is passed over.
 #pragma once
 
-#include "input/listing.h"
+#include "input/files/listing.h"
 
 namespace zipchain {
 
@@ -17,7 +17,7 @@ class PartitionColumns {
   const TableHints& hints() const { return hints_; }
 
   // Returns the folders that it passed over.
-  std::vector<PartitionFolder> AddTo(InputFile& file) const;
+  std::vector<PartitionFolder> AddTo(InputUnit& file) const;
 
  private:
   TableHints hints_;

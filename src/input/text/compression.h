@@ -1,7 +1,7 @@
 // The bytes of a text file, whatever it is compressed with. Refuses what is no text, by its name.
 #pragma once
 
-#include "input/input_file.h"
+#include "input/input_unit.h"
 
 namespace zipchain {
 

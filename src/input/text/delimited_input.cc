@@ -1,11 +1,11 @@
-// CSV in all its forms, Hive's text, and the dumps of MySQL and PostgreSQL.
+#include "input/text/delimited_input.h"
 
 #include <arrow/record_batch.h>
 
 #include <algorithm>
 
 #include "base/error.h"
-#include "input/input_file.h"
+#include "input/input_unit.h"
 #include "input/text/dump_values.h"
 #include "input/text/header.h"
 #include "input/text/records.h"
@@ -27,18 +27,12 @@ struct HashingPlan {
 
 class BlockParser {
  public:
-  BlockParser(std::string file, Header header, const Input& input)
+  BlockParser(std::string file, Header header, const NullSpellings& nulls, bool ragged)
       : file_(std::move(file)),
         header_(std::move(header)),
-        nulls_(NullSpellings(input)),
-        empty_is_null_(nulls_.empty() && header_.dialect.quoting && input.format != "mysql"),
-        ragged_(input.ragged) {
-    // `mysql -B` writes a header, and NULL as the word. PostgreSQL's CSV means \N as it stands.
-    const bool has_own =
-        input.format == "mysql" || (input.format == "postgres" && !header_.dialect.quoting);
-    if (has_own || (nulls_.empty() && input.format != "postgres"))
-      nulls_.emplace_back(input.format == "mysql" && input.columns.empty() ? "NULL" : "\\N");
-    if (input.format == "postgres") empty_is_null_ = header_.dialect.quoting;
+        nulls_(nulls.texts),
+        empty_is_null_(nulls.empty),
+        ragged_(ragged) {
     for (const std::string& null : nulls_)
       (null.empty() ? empty_is_null_ : starts_null_[static_cast<uint8_t>(null[0])]) = true;
     for (size_t i = 0; i < header_.names.size(); ++i) {
@@ -160,13 +154,10 @@ class BlockParser {
   bool ragged_;
 };
 
-}  // namespace
-
-InputFile OpenDelimitedInput(const Context& context, const FileBytes& file, const Input& input,
+InputUnit OpenDelimitedInput(const Context& context, const FileBytes& file,
+                             const TextFormat& format, const Input& input,
                              const TableHints& hints) {
-  InputFile opened{.name = file.name, .typing = Typing::kText};
-  if (input.format == "hive") opened.notation = Notation::kHive;
-  if (input.format == "mysql") opened.notation = Notation::kMysql;
+  InputUnit opened{.name = file.name, .typing = Typing::kText, .notation = format.notation};
   TextStream text(file, input.encoding);
   const std::string_view head = text.Peek(kHeadBytes);
   const auto is_blank = [&](size_t from) {
@@ -174,8 +165,8 @@ InputFile OpenDelimitedInput(const Context& context, const FileBytes& file, cons
            head.find_first_not_of(" \t\r\n", from) == std::string_view::npos;
   };
   if (is_blank(0)) return opened;
-  const bool headless = input.format == "hive" || !input.columns.empty();
-  const Header header = HeaderOf(file.name, head, input, hints);
+  const bool headless = !format.may_have_header || !input.columns.empty();
+  const Header header = HeaderOf(file.name, head, format, input, hints);
 
   for (const std::string& name : header.names) {
     if (headless || !name.empty()) opened.columns.push_back(arrow::field(name, arrow::utf8()));
@@ -183,7 +174,8 @@ InputFile OpenDelimitedInput(const Context& context, const FileBytes& file, cons
   if (is_blank(header.bytes)) return opened;
   NameColumns(opened, {});
 
-  const auto parser = std::make_shared<const BlockParser>(file.name, header, input);
+  const auto parser = std::make_shared<const BlockParser>(
+      file.name, header, format.nulls(header.dialect, input), input.ragged);
   opened.read = [=, skipped = header.bytes, encoding = input.encoding, notation = opened.notation,
                  date_format = input.date_format](const ColumnChoice& choice) -> InputPieces {
     const auto hashing = std::make_shared<const HashingPlan>(
@@ -205,8 +197,18 @@ InputFile OpenDelimitedInput(const Context& context, const FileBytes& file, cons
           }};
     };
   };
-  ApplySourceTypes(opened, input, hints);
+  ApplySourceTypes(opened, input, hints, format.has_mysql_types);
   return opened;
+}
+
+}  // namespace
+
+InputFormat DelimitedFormat(std::string name, const TextFormat& text) {
+  return {std::move(name), [text](const FileReading& reading) {
+            return FormatReader{[reading, text](const FileBytes& file, const TableHints& hints) {
+              return OpenDelimitedInput(reading.context, file, text, reading.input, hints);
+            }};
+          }};
 }
 
 }  // namespace zipchain

@@ -34,12 +34,11 @@ std::string WithoutLastZeros(std::string_view number) {
 
 }  // namespace
 
-void ApplySourceTypes(InputFile& file, const Input& input, const TableHints& hints) {
+void ApplySourceTypes(InputUnit& file, const Input& input, const TableHints& hints, bool of_mysql) {
   std::map<std::string, std::string (*)(std::string_view)> respelled;
   for (const auto& [name, type] : ParseSourceTypes(input.source_types)) {
     const auto place = file.indices.Find(name);
     if (!place) continue;
-    const bool of_mysql = input.format == "mysql";
     file.source_types[name] = type.Stored(!of_mysql);
     const Type target = hints.type_of(name);
     if (type.kind == SourceType::Kind::kBits && of_mysql &&

@@ -2,12 +2,12 @@
 // ours reads as the feed's.
 #pragma once
 
-#include "input/input_file.h"
+#include "input/input_unit.h"
 
 namespace zipchain {
 
 // MySQL's bit(n), which comes as its bytes, becomes a number, and PostgreSQL's money loses its $.
 // A numeric of any scale loses the zeros at its end.
-void ApplySourceTypes(InputFile& file, const Input& input, const TableHints& hints);
+void ApplySourceTypes(InputUnit& file, const Input& input, const TableHints& hints, bool of_mysql);
 
 }  // namespace zipchain

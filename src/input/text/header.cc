@@ -32,39 +32,15 @@ bool HoldsKeys(const Header& header, const TableHints& hints) {
   });
 }
 
-TextDialect DialectWith(const std::string& delimiter, std::string_view head, const Input& input) {
-  using Escapes = TextDialect::Escapes;
-  TextDialect dialect{delimiter, input.format != "hive"};
-  if (input.format == "mysql") {
-    // Only INTO OUTFILE quotes, and with tabs it does so only on demand.
-    dialect.quoting = delimiter != "\t";
-    dialect.escapes = Escapes::kMysql;
-    for (const auto& [name, type] : ParseSourceTypes(input.source_types)) {
-      const auto place = FindName(input.columns, name);
-      if (place && type.kind == SourceType::Kind::kBits)
-        dialect.verbatim[*place] = (type.digits.value_or(1) + 7) / 8;
-    }
-    dialect.return_is_text = !head.substr(0, head.find('\n')).ends_with('\r');
-  } else if (input.format == "postgres") {
-    dialect.quoting = delimiter == "," || delimiter == ";";
-    if (!dialect.quoting) dialect.escapes = Escapes::kPostgres;
-  } else if (!input.escape.empty() && input.escape != "\"") {
-    dialect.escapes = dialect.quoting ? Escapes::kInQuotes : Escapes::kHive;
-  }
-  if (!input.escape.empty()) dialect.escape = input.escape[0];
-  return dialect;
-}
-
-// Those that the text may be in, the likeliest first.
-std::vector<TextDialect> DialectsOf(std::string_view head, const Input& input) {
-  std::vector<std::string> delimiters = {",", "\t", ";", "|"};
-  if (input.format == "mysql" || input.format == "postgres")
-    std::swap(delimiters[0], delimiters[1]);
-  if (input.format == "hive") delimiters = {"\1"};
-  if (!input.delimiter.empty()) delimiters = {ParseDelimiter(input.delimiter)};
+// Gives the dialects that the text may be in, the likeliest first.
+std::vector<TextDialect> DialectsOf(std::string_view head, const TextFormat& format,
+                                    const Input& input) {
   std::vector<TextDialect> dialects;
-  for (const std::string& delimiter : delimiters)
-    dialects.push_back(DialectWith(delimiter, head, input));
+  for (const std::string& delimiter :
+       input.delimiter.empty() ? format.delimiters : std::vector{ParseDelimiter(input.delimiter)}) {
+    dialects.push_back(format.dialect(delimiter, head, input));
+    if (!input.escape.empty()) dialects.back().escape = input.escape[0];
+  }
   return dialects;
 }
 
@@ -122,12 +98,12 @@ bool IsRow(std::string_view head, size_t offset, const Header& header) {
   return false;
 }
 
-Header FindHeader(const std::string& file, std::string_view head, const Input& input,
-                  const TableHints& hints) {
+Header FindHeader(const std::string& file, std::string_view head, const TextFormat& format,
+                  const Input& input, const TableHints& hints) {
   size_t offset = 0;
   for (int line = 0; line < kMostTitleLines && offset < head.size(); ++line) {
     std::optional<Header> widest;
-    for (const TextDialect& dialect : DialectsOf(head, input)) {
+    for (const TextDialect& dialect : DialectsOf(head, format, input)) {
       auto header = HeaderAt(head, offset, dialect);
       if (!header || !HoldsKeys(*header, hints)) continue;
       if (!widest || header->names.size() > widest->names.size()) widest = std::move(header);
@@ -139,17 +115,17 @@ Header FindHeader(const std::string& file, std::string_view head, const Input& i
   NoHeader(file, head, input, hints);
 }
 
-Header GivenHeader(std::string_view head, const Input& input) {
+Header GivenHeader(std::string_view head, const TextFormat& format, const Input& input) {
   if (input.columns.empty())
     WrongCall("Hive's text has no header; name its columns with --columns");
   if (input.format.empty())
     WrongCall("--columns on text needs --input-format csv, hive, mysql or postgres");
-  const std::vector<TextDialect> dialects = DialectsOf(head, input);
+  const std::vector<TextDialect> dialects = DialectsOf(head, format, input);
   for (const TextDialect& dialect : dialects) {
     const auto first = HeaderAt(head, 0, dialect);
     if (!first || first->names.size() != input.columns.size()) continue;
     const bool is_header =
-        input.format != "hive" && std::ranges::equal(first->names, input.columns, SameName);
+        format.may_have_header && std::ranges::equal(first->names, input.columns, SameName);
     return {dialect, input.columns, is_header ? first->bytes : 0};
   }
   return {dialects[0], input.columns};
@@ -157,10 +133,11 @@ Header GivenHeader(std::string_view head, const Input& input) {
 
 }  // namespace
 
-Header HeaderOf(const std::string& file, std::string_view head, const Input& input,
-                const TableHints& hints) {
-  return input.format == "hive" || !input.columns.empty() ? GivenHeader(head, input)
-                                                          : FindHeader(file, head, input, hints);
+Header HeaderOf(const std::string& file, std::string_view head, const TextFormat& format,
+                const Input& input, const TableHints& hints) {
+  return !format.may_have_header || !input.columns.empty()
+             ? GivenHeader(head, format, input)
+             : FindHeader(file, head, format, input, hints);
 }
 
 }  // namespace zipchain

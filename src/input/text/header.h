@@ -1,7 +1,8 @@
 // How a file of delimited text is written, and where its rows begin: told from its first lines.
 #pragma once
 
-#include "input/input_file.h"
+#include "input/input_unit.h"
+#include "input/text/delimited_input.h"
 #include "input/text/records.h"
 
 namespace zipchain {
@@ -13,7 +14,7 @@ struct Header {
 };
 
 // From --columns, or else from the first line that holds the key. Refuses a text with neither.
-Header HeaderOf(const std::string& file, std::string_view head, const Input& input,
-                const TableHints& hints);
+Header HeaderOf(const std::string& file, std::string_view head, const TextFormat& format,
+                const Input& input, const TableHints& hints);
 
 }  // namespace zipchain

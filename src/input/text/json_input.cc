@@ -92,14 +92,11 @@ using Parsed = std::shared_ptr<const ParsedBlock>;
 class JsonFile {
  public:
   // Keeps the first blocks, as far as `room` reaches, and takes them from it.
-  JsonFile(Context context, FileBytes file, Input input, DecoderMaker feed, int64_t& room)
-      : context_(std::move(context)),
-        file_(std::move(file)),
-        input_(std::move(input)),
-        feed_(std::move(feed)) {
-    JsonRecords records(file_, input_);
+  JsonFile(Context context, Records records, DecoderMaker feed, int64_t& room)
+      : context_(std::move(context)), records_(std::move(records)), feed_(std::move(feed)) {
+    const std::unique_ptr<RecordStream> stream = records_.open();
     Pipeline<Parsed> blocks(context_, [&]() -> std::function<Parsed()> {
-      auto block = records.Next(BlockBytes(context_));
+      auto block = stream->Next(BlockBytes(context_));
       if (!block) return {};
       return [this, block = std::move(*block)] { return Parse(block); };
     });
@@ -120,7 +117,7 @@ class JsonFile {
   const JsonColumns& columns() const { return columns_; }
 
   // `records` is null at first, and is opened when the kept blocks have been given.
-  std::optional<InputPiece> Piece(size_t index, std::shared_ptr<JsonRecords>& records) const {
+  std::optional<InputPiece> Piece(size_t index, std::shared_ptr<RecordStream>& records) const {
     if (index < kept_.size()) {
       InputPiece piece = kept_[index]->piece;
       piece.next = Play(*kept_[index]);
@@ -128,7 +125,7 @@ class JsonFile {
     }
     if (is_all_kept_) return std::nullopt;
     if (!records) {
-      records = std::make_shared<JsonRecords>(file_, input_);
+      records = records_.open();
       for (size_t i = 0; i < kept_.size(); ++i) records->Next(BlockBytes(context_));
     }
     auto block = records->Next(BlockBytes(context_));
@@ -143,12 +140,12 @@ class JsonFile {
   }
 
  private:
-  InputPiece PieceOf(const JsonBlock& block) const {
+  InputPiece PieceOf(const RecordBlock& block) const {
     // A message may hold any number of rows, but none shorter than {}.
     return {feed_ ? std::ssize(block.text) : block.most_records(), block.share};
   }
 
-  Parsed Parse(const JsonBlock& block) const {
+  Parsed Parse(const RecordBlock& block) const {
     const auto parsed = std::make_shared<ParsedBlock>();
     parsed->piece = PieceOf(block);
     int64_t line = 0;
@@ -156,12 +153,12 @@ class JsonFile {
       parsed->Add(cells, note, line);
     };
     const std::unique_ptr<RecordDecoder> decoder =
-        feed_ ? feed_(file_.name) : std::make_unique<PlainRows>();
+        feed_ ? feed_(records_) : std::make_unique<PlainRows>();
     try {
       block.ForEachRecord(
           [&](std::string_view record, int64_t at) { decoder->Decode(record, line = at, emit); });
     } catch (const BadValue& bad) {
-      Refuse(file_.name, ", line ", line, " ", bad.what());
+      Refuse(records_.name, ", ", records_.label(line), " ", bad.what());
     }
     parsed->columns.declared = decoder->DeclaredTypes();
     parsed->tape.Close();
@@ -172,7 +169,7 @@ class JsonFile {
     std::vector<size_t> places;
     for (const JsonColumns::Seen& own : parsed.columns.all) {
       const auto place = columns_.indices.Find(own.name);
-      if (!place) Refuse(file_.name, " changed while it was being read; run the command again");
+      if (!place) Refuse(records_.name, " changed while it was being read; run the command again");
       places.push_back(*place);
     }
     // Each row is filled up to all the columns, however few it names.
@@ -180,8 +177,7 @@ class JsonFile {
   }
 
   Context context_;
-  FileBytes file_;
-  Input input_;
+  Records records_;
   DecoderMaker feed_;
   JsonColumns columns_;
   std::shared_ptr<std::vector<std::string>> names_ = std::make_shared<std::vector<std::string>>();
@@ -191,13 +187,13 @@ class JsonFile {
 
 }  // namespace
 
-InputFile OpenJsonInput(const Context& context, const FileBytes& file, const Input& input,
-                        const DecoderMaker& feed, int64_t& room) {
-  if (!input.columns.empty())
+InputUnit OpenJsonInput(const FileReading& reading, const Records& records,
+                        const DecoderMaker& feed) {
+  if (!reading.input.columns.empty())
     WrongCall("--columns does not apply to JSON, which names its columns");
-  const auto json = std::make_shared<const JsonFile>(context, file, input, feed, room);
+  const auto json = std::make_shared<const JsonFile>(reading.context, records, feed, reading.room);
 
-  InputFile opened{.name = file.name, .typing = Typing::kInferred};
+  InputUnit opened{.name = records.name, .typing = Typing::kInferred, .label = records.label};
   for (const JsonColumns::Seen& seen : json->columns().all) {
     opened.columns.push_back(arrow::field(seen.name, seen.guess));
     opened.first_lines.push_back(seen.first_line);
@@ -205,11 +201,26 @@ InputFile OpenJsonInput(const Context& context, const FileBytes& file, const Inp
   NameColumns(opened, {});
   for (const auto& [name, type] : json->columns().declared) opened.source_types[Lower(name)] = type;
   opened.read = [json](const ColumnChoice& /*choice*/) -> InputPieces {
-    return [json, index = size_t{0}, records = std::shared_ptr<JsonRecords>()]() mutable {
-      return json->Piece(index++, records);
+    return [json, index = size_t{0}, stream = std::shared_ptr<RecordStream>()]() mutable {
+      return json->Piece(index++, stream);
     };
   };
   return opened;
+}
+
+InputFormat JsonLinesFormat() {
+  return {.name = "jsonl",
+          .reader =
+              [](const FileReading& reading) {
+                return FormatReader{[reading](const FileBytes& file, const TableHints& /*hints*/) {
+                  return OpenJsonInput(reading, JsonRecordsOf(file, reading.input), nullptr);
+                }};
+              },
+          .detect =
+              [](const FileBytes& file, const Input& input) {
+                constexpr size_t kEnough = 4096;
+                return StartsAsJson(TextStream(file, input.encoding).Peek(kEnough));
+              }};
 }
 
 }  // namespace zipchain

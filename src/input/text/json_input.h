@@ -2,7 +2,9 @@
 // are kept from then on, and only those that do not fit in memory are parsed again.
 #pragma once
 
-#include "input/input_file.h"
+#include "input/formats.h"
+#include "input/input_unit.h"
+#include "input/text/record_stream.h"
 #include "values/json.h"
 
 namespace zipchain {
@@ -20,11 +22,11 @@ class RecordDecoder {
   virtual std::map<std::string, Type> DeclaredTypes() const { return {}; }
 };
 
-// Is called from several threads, with the name of the file.
-using DecoderMaker = std::function<std::unique_ptr<RecordDecoder>(const std::string& file)>;
+// It is called from several threads.
+using DecoderMaker = std::function<std::unique_ptr<RecordDecoder>(const Records& records)>;
 
-// With no `feed`, each record is a row. The bytes that it keeps are taken from `room`.
-InputFile OpenJsonInput(const Context& context, const FileBytes& file, const Input& input,
-                        const DecoderMaker& feed, int64_t& room);
+// With no `feed`, each record is a row.
+InputUnit OpenJsonInput(const FileReading& reading, const Records& records,
+                        const DecoderMaker& feed);
 
 }  // namespace zipchain

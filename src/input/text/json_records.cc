@@ -28,33 +28,30 @@ size_t EndOfItem(std::string_view text, size_t at) {
   return kNoEnd;
 }
 
-}  // namespace
+class JsonRecords final : public RecordStream {
+ public:
+  JsonRecords(const FileBytes& file, const Input& input);
 
-void JsonBlock::ForEachRecord(const std::function<void(std::string_view, int64_t)>& visit) const {
-  const std::string_view all = text;
-  int64_t line = first_line;
-  size_t at = 0;
-  if (items) {
-    for (const auto& [begin, end] : *items) {
-      line += CountLineBreaks(all.substr(at, begin - at));
-      visit(all.substr(at = begin, end - begin), line);
-    }
-    return;
-  }
-  for (const bool has_returns = all.find('\r') != kNoEnd; at < all.size(); ++line) {
-    const size_t end =
-        std::min(has_returns ? all.find_first_of("\r\n", at) : all.find('\n', at), all.size());
-    if (const std::string_view record = all.substr(at, end - at); !Trim(record).empty())
-      visit(record, line);
-    at = end + (all.substr(end).starts_with("\r\n") ? 2 : 1);
-  }
-}
+  std::optional<RecordBlock> Next(size_t bytes) override;
 
-bool StartsAsJson(std::string_view head) {
-  head = Trim(head);
-  return head.starts_with('{') ||
-         (head.starts_with('[') && Trim(head.substr(1)).find_first_of("{]") == 0);
-}
+ private:
+  // How far the documents have been walked. It stands only between items.
+  struct Walk {
+    std::string open;    // the brackets that are not yet closed
+    size_t matched = 0;  // how many of those lie on the way to the rows
+    bool named = false;  // whether the last name is the next on that way
+    bool found = false;
+  };
+
+  size_t Cut(std::string_view text, bool is_last, RecordBlock& block);
+  void Step(char mark);
+
+  std::string name_;
+  TextStream text_;
+  std::vector<std::string> path_;
+  bool is_array_;
+  Walk walk_;
+};
 
 JsonRecords::JsonRecords(const FileBytes& file, const Input& input)
     : name_(file.name), text_(file, input.encoding) {
@@ -63,8 +60,8 @@ JsonRecords::JsonRecords(const FileBytes& file, const Input& input)
   is_array_ = !path_.empty() || Trim(text_.Peek(kEnough)).starts_with('[');
 }
 
-std::optional<JsonBlock> JsonRecords::Next(size_t bytes) {
-  JsonBlock block;
+std::optional<RecordBlock> JsonRecords::Next(size_t bytes) {
+  RecordBlock block;
   const auto cut = [&](std::string_view text, int64_t /*line*/) { return Cut(text, false, block); };
   auto text = is_array_ ? text_.Next(bytes, cut) : text_.Next(bytes, WholeLines);
   if (!text) {
@@ -99,7 +96,7 @@ void JsonRecords::Step(char mark) {
   if (mark != ':') walk.named = false;
 }
 
-size_t JsonRecords::Cut(std::string_view text, bool is_last, JsonBlock& block) {
+size_t JsonRecords::Cut(std::string_view text, bool is_last, RecordBlock& block) {
   std::vector<std::pair<size_t, size_t>> items;
   size_t at = 0;
   while (at < text.size()) {
@@ -120,6 +117,19 @@ size_t JsonRecords::Cut(std::string_view text, bool is_last, JsonBlock& block) {
   }
   if (at > 0 || is_last) block.items = std::move(items);
   return at;
+}
+
+}  // namespace
+
+bool StartsAsJson(std::string_view head) {
+  head = Trim(head);
+  return head.starts_with('{') ||
+         (head.starts_with('[') && Trim(head.substr(1)).find_first_of("{]") == 0);
+}
+
+Records JsonRecordsOf(const FileBytes& file, const Input& input) {
+  return {file.name, [file, input] { return std::make_unique<JsonRecords>(file, input); },
+          LineLabel};
 }
 
 }  // namespace zipchain

@@ -10,7 +10,7 @@
 #include <optional>
 
 #include "base/error.h"
-#include "input/input_file.h"
+#include "input/input_unit.h"
 
 namespace zipchain {
 

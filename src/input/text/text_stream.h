@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "input/input_file.h"
+#include "input/input_unit.h"
 #include "input/text/compression.h"
 
 namespace zipchain {

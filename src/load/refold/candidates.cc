@@ -51,7 +51,7 @@ void Candidates::Add(int worker, const StatedRows& rows, RowId first,
     candidate.deletes = said.deletes();
     candidate.partial = said.partial;
     candidate.instant = said.instant;
-    candidate.fingerprint = said.fingerprint;
+    candidate.content = said.partial ? rows.said_hashes[candidates.size() - 1] : said.fingerprint;
     candidate.tags = said.tags;
     candidate.row = first++;
   }

@@ -1,3 +1,17 @@
+// The refold has decided which statements a key will have, but a partial row's values, and so its
+// fingerprint, need stored rows. The deferred keys are taken in chunks. The rows that a chunk needs
+// are read once. Then each key's statements are walked in order, while `preceding` says for each
+// column which row gives its value. No value is copied until the chunk's new rows are all known.
+//
+// Say row 7 is in force and a late partial row 20 arrives before the stored partial row 9:
+//
+//   statement          gives       name from  city from  result
+//   day 1, row 7       everything  7          7          stays
+//   day 2, row 20      name        20         7          the new row 21
+//   day 3, row 9       city        20         9          the new row 22, since its name differs now
+//
+// Merge does the second line, and Redo the third. The keys are then folded like any others.
+
 #include "load/refold/completer.h"
 
 #include <arrow/record_batch.h>
@@ -5,7 +19,7 @@
 #include "load/refold/refold.h"
 #include "load/refold/row_mixer.h"
 #include "table/log/ledger.h"
-#include "table/rows/rows_by_id.h"
+#include "table/rows/row_store.h"
 #include "table/rows/rows_file_writer.h"
 #include "values/sizes.h"
 
@@ -163,10 +177,10 @@ class Completer {
   // Nothing if they take more than `bytes`.
   std::optional<std::vector<Batch>> Read(const std::vector<RowId>& ids, int64_t bytes) const {
     std::vector<Batch> rows;
-    std::vector<Tasks<Batch>> sources = {RowsById(table_.storage, files_, columns_, ids)};
+    std::vector<Tasks<Batch>> sources = {RowStore(table_.storage, files_).Rows(columns_, ids)};
     if (!provisional_.empty())
       sources.push_back(
-          RowsById({table_.storage, &scratch_.storage()}, provisional_, columns_, ids));
+          RowStore({table_.storage, &scratch_.storage()}, provisional_).Rows(columns_, ids));
     for (const Tasks<Batch>& tasks : sources) {
       Pipeline batches(table_.context, tasks);
       while (const auto batch = batches.Next()) {

@@ -1,3 +1,21 @@
+// A load may have many rows of one key, but may make only one statement for each instant. The rows
+// of a key are put in order, and cut into groups of one instant. In each group the greatest row by
+// --order-by wins. If that row is partial it needs those below it, down to the first whole row or
+// deletion, and all of these become the fragments of one statement.
+//
+// Say these are the rows of one key, with --order-by seq:
+//
+//   row  instant  seq  says
+//   0    09:00    1    name=Li, city=Xian
+//   1    10:00    2    name=Li, city=Wuhan
+//   2    10:00    3    name=Wu, city=Wuhan
+//   3    10:00    4    only city=Hefei
+//
+// Row 0 is a statement. At 10:00 row 3 wins but is partial, so the statement has the fragments 2
+// and 3, and will be completed to name=Wu, city=Hefei. Row 1 is dropped. If rows 1 and 2 had one
+// seq and were the greatest, they would tie and differ, and the load would be refused with those
+// two rows.
+
 #include "load/refold/deduplicator.h"
 
 #include <algorithm>
@@ -154,9 +172,9 @@ class Deduplicator {
         RowFragment& added = out_.fragments.emplace_back(
             RowFragment{fragment.As(rules_.load), kind, &fragment != tie->data()});
         added.said.partial = false;
-        sum += added.said.content();
+        sum += fragment.partial ? fragment.content : added.said.content();
       }
-      merged.fingerprint = tie == ties.rbegin() ? sum : Combine(merged.fingerprint, sum);
+      merged.content = tie == ties.rbegin() ? sum : Combine(merged.content, sum);
     }
     State(merged);
   }
@@ -170,23 +188,22 @@ class Deduplicator {
     const size_t whole = tie.size() - partial.size();
     for (size_t i = 1; whole > 0 && i < tie.size(); ++i) {
       if (tie[i].deletes == tie[0].deletes &&
-          (tie[i].partial ||
-           (tie[i].fingerprint == tie[0].fingerprint && tie[i].tags == tie[0].tags)))
+          (tie[i].partial || (tie[i].content == tie[0].content && tie[i].tags == tie[0].tags)))
         continue;
       const std::vector<RowId> conflict = {std::min(tie[0].row, tie[i].row),
                                            std::max(tie[0].row, tie[i].row)};
       if (out_.conflict.empty() || conflict < out_.conflict) out_.conflict = conflict;
     }
-    std::ranges::sort(partial, {},
-                      [](const Candidate& c) { return std::pair(c.fingerprint, -c.row); });
-    const size_t repeats = std::ranges::unique(partial, {}, &Candidate::fingerprint).size();
+    std::ranges::sort(partial, {}, [](const Candidate& c) { return std::pair(c.content, -c.row); });
+    const size_t repeats = std::ranges::unique(partial, {}, &Candidate::content).size();
     return tie.first(tie.size() - repeats).subspan(whole == 0 ? 0 : whole - 1);
   }
 
   void State(const Candidate& winner) {
     Statement& statement = out_.statements.emplace_back(winner.As(rules_.LoadOf(winner)));
     if (winner.deletes) statement.row = kNoRow;
-    const uint64_t digest = DigestOf(statement, rules_.snapshot);
+    const uint64_t digest = DigestOf(statement, rules_.snapshot,
+                                     winner.partial ? std::optional(winner.content) : std::nullopt);
     PartTally& said = out_.said[statement.tags.part];
     ++said.statements;
     said.digest += digest;
@@ -203,6 +220,9 @@ class Deduplicator {
 
 DeduplicatedRows Deduplicate(std::span<Candidate> candidates, std::span<OrderPiece> pieces,
                              std::span<RowSequence> sequence, const DeduplicationRules& rules) {
+  DebugCheckSorted(candidates, &Candidate::key);
+  DebugCheckSorted(pieces, &OrderPiece::hash_high);
+  DebugCheckSorted(sequence, &RowSequence::hash_high);
   Invariant(sequence.empty() || sequence.size() == candidates.size(),
             "every row of a load has its place in the sequence, or none has");
   for (Candidate& candidate : rules.part_numbers.empty() ? std::span<Candidate>() : candidates) {

@@ -22,13 +22,13 @@ struct Candidate {
   uint32_t partial : 1 = 0;
   uint32_t uncompared : 29 = 0;  // a hash of the columns that the fingerprint leaves out
   Instant instant = 0;
-  uint64_t fingerprint = 0;
-  RowId row = 0;  // a deletion has one too, by which an error finds it
+  uint64_t content = 0;  // the fingerprint, or of a partial row a hash of what it said
+  RowId row = 0;         // a deletion has one too, by which an error finds it
   RowTags tags;
 
   KeyHash key() const { return {hash_high, hash_low}; }
   Statement As(LoadId load) const {
-    return {hash_high, hash_low, load, instant, fingerprint, row, partial != 0, tags};
+    return {hash_high, hash_low, load, instant, partial ? 0 : content, row, partial != 0, tags};
   }
 };
 
@@ -52,7 +52,7 @@ struct RowSequence {
 struct RowFragment {
   enum class Kind : uint8_t { kPartial, kWhole, kDeletion };
 
-  Statement said;  // with the statement's instant, and its own row and fingerprint
+  Statement said;  // with the statement's instant, and its own row
   Kind kind = Kind::kPartial;
   bool ties = false;  // with the fragment before it
 
@@ -69,8 +69,7 @@ struct DeduplicatedRows {
     size_t count = 0;
   };
   std::vector<Writer> writers;  // how many of those each key has, if it has any
-  // Of the statements that are partial, in their order. Their own fingerprints are of what was
-  // said.
+  // These make up the statements that are partial, and are in their order.
   std::vector<RowFragment> fragments;
   PartTallies said;
   std::vector<RowId> conflict;  // the first two rows that tie and differ, or none

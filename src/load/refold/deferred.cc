@@ -16,23 +16,15 @@ void DeferredKey::AppendNeededRows(std::vector<RowId>& rows) const {
 }
 
 void AppendRecords(KeyHash hash, const DeferredKey& key, std::vector<DeferredRecord>& records) {
-  using Role = DeferredRecord::Role;
   uint32_t number = 0;
-  for (const Statement& statement : key.before)
-    records.push_back({statement, number++, Role::kBefore});
+  const auto add = [&](const auto& item) {
+    records.push_back({hash.high, hash.low, number++, item});
+  };
+  std::ranges::for_each(key.before, add);
   for (size_t i = 0; i < key.after.all.size(); ++i)
-    records.push_back({key.after.all[i], number++, Role::kAfter,
-                       static_cast<uint8_t>(key.after.age[i]), key.unfinished[i]});
-  for (const RowFragment& fragment : key.fragments)
-    records.push_back({fragment.said, number++, Role::kFragment,
-                       static_cast<uint8_t>(fragment.kind), fragment.ties});
-  for (const RowInterval& interval : key.written)
-    records.push_back({{.hash_high = hash.high,
-                        .hash_low = hash.low,
-                        .instant = interval.start,
-                        .row = interval.row},
-                       number++,
-                       Role::kWritten});
+    add(DeferredRecord::Revised{key.after.all[i], key.after.age[i], key.unfinished[i]});
+  std::ranges::for_each(key.fragments, add);
+  std::ranges::for_each(key.written, add);
 }
 
 DeferredKey TakeDeferredKey(std::span<DeferredRecord>& records) {
@@ -40,20 +32,14 @@ DeferredKey TakeDeferredKey(std::span<DeferredRecord>& records) {
   std::ranges::sort(own, {}, &DeferredRecord::number);
   DeferredKey key;
   for (const DeferredRecord& record : own) {
-    switch (record.role) {
-      case DeferredRecord::Role::kBefore:
-        key.before.push_back(record.statement);
-        break;
-      case DeferredRecord::Role::kAfter:
-        key.after.Add(record.statement, static_cast<StatementAge>(record.kind));
-        key.unfinished.push_back(record.flag != 0);
-        break;
-      case DeferredRecord::Role::kFragment:
-        key.fragments.push_back(
-            {record.statement, static_cast<RowFragment::Kind>(record.kind), record.flag != 0});
-        break;
-      case DeferredRecord::Role::kWritten:
-        key.written.push_back({record.statement.row, record.statement.instant, kOpenEnd});
+    if (const auto* before = std::get_if<Statement>(&record.item)) key.before.push_back(*before);
+    if (const auto* fragment = std::get_if<RowFragment>(&record.item))
+      key.fragments.push_back(*fragment);
+    if (const auto* written = std::get_if<RowInterval>(&record.item))
+      key.written.push_back(*written);
+    if (const auto* after = std::get_if<DeferredRecord::Revised>(&record.item)) {
+      key.after.Add(after->statement, after->age);
+      key.unfinished.push_back(after->unfinished);
     }
   }
   return key;

@@ -2,6 +2,8 @@
 // completed. All that the refold knew of them is put by, as records, until those rows are written.
 #pragma once
 
+#include <variant>
+
 #include "load/refold/deduplicator.h"
 #include "load/refold/key_changes.h"
 
@@ -18,16 +20,20 @@ struct DeferredKey {
   void AppendNeededRows(std::vector<RowId>& rows) const;
 };
 
+// One item of a DeferredKey, in a form that can be sorted and spilled.
 struct DeferredRecord {
-  enum class Role : uint8_t { kBefore, kAfter, kFragment, kWritten };
+  struct Revised {
+    Statement statement;
+    StatementAge age = StatementAge::kOld;
+    bool unfinished = false;
+  };
 
-  Statement statement;
+  uint64_t hash_high = 0;
+  uint32_t hash_low = 0;
   uint32_t number = 0;  // among its key's
-  Role role = Role::kBefore;
-  uint8_t kind = 0;   // the StatementAge, or the fragment's kind
-  uint16_t flag = 0;  // whether it is unfinished, or ties
+  std::variant<Statement, Revised, RowFragment, RowInterval> item;
 
-  KeyHash key() const { return statement.key(); }
+  KeyHash key() const { return {hash_high, hash_low}; }
 };
 
 void AppendRecords(KeyHash hash, const DeferredKey& key, std::vector<DeferredRecord>& records);

@@ -14,14 +14,15 @@ namespace zipchain {
 struct RefoldTally {
   Counts counts;
   PartTallies parts;
-  int64_t versions = 0;  // these two are gains
+  // These two say how many more versions, and open ones, the table has afterwards.
+  int64_t versions = 0;
   int64_t open_versions = 0;
 
   int64_t unwritten = 0;  // rows that statements need and that must be read again
   int64_t deferred = 0;   // keys that these sums leave out until they are completed
   std::vector<RowId> conflict;
-  // Of the keys in force at the plan's own instant, and of some that change the row before and
-  // after.
+  // These count the keys in force at the plan's own instant that change or go. `changed_rows` has
+  // the old and the new row of some of them.
   int64_t changed_keys = 0;
   int64_t deleted_keys = 0;
   std::vector<std::pair<RowId, RowId>> changed_rows;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/check.h"
 #include "base/text.h"
 #include "history/completion.h"
 #include "history/fold.h"
@@ -228,6 +229,8 @@ class Refolder {
 
   void Revise(std::span<const Statement> before, const DeduplicatedRows& deduplicated,
               SliceReviser& reviser) const {
+    DebugCheckSorted(before, &Statement::key);
+    DebugCheckSorted(deduplicated.statements, &Statement::key);
     std::span incoming = deduplicated.statements;
     std::span writers = deduplicated.writers;
     std::span written = deduplicated.written;

@@ -24,18 +24,12 @@ std::pair<std::string, std::string> SplitCondition(const std::string& condition,
 
 }  // namespace
 
-std::vector<std::string> DeletionConditions(const LoadOptions& options) {
-  std::vector<std::string> conditions = options.also_delete_when;
-  if (!options.delete_when.empty()) conditions.push_back(options.delete_when);
-  return conditions;
-}
-
 std::vector<std::string> WarningsOfLists(const LoadOptions& options,
                                          const std::set<std::string>& matched) {
   std::vector<std::string> warnings;
   for (const auto use : {RowConditions::Use::kDelete, RowConditions::Use::kSkip}) {
     for (const std::string& condition :
-         use == RowConditions::Use::kSkip ? options.skip_when : DeletionConditions(options)) {
+         use == RowConditions::Use::kSkip ? options.skip_when : options.delete_when) {
       const auto [name, text] = SplitCondition(condition, use);
       const size_t cut = text.find_first_of(",|;");
       if (cut == std::string::npos || matched.contains(condition)) continue;
@@ -57,16 +51,16 @@ std::vector<std::string> RowConditions::ColumnsIn(const std::vector<std::string>
 }
 
 RowConditions::RowConditions(const std::vector<std::string>& conditions, Use use,
-                             const TableDefinition& definition, const std::vector<InputFile>& files,
+                             const TableDefinition& definition, const std::vector<InputUnit>& files,
                              Zone zone)
     : zone_(std::move(zone)) {
   for (const std::string& condition : conditions) {
     const auto [name, text] = SplitCondition(condition, use);
     Column column = ColumnNamed(definition, name);
     // A full load may lie beside the changes, and have no such column.
-    std::vector<InputFile> having;
+    std::vector<InputUnit> having;
     std::ranges::copy_if(files, std::back_inserter(having),
-                         [&](const InputFile& file) { return FieldIn(file, column) != nullptr; });
+                         [&](const InputUnit& file) { return FieldIn(file, column) != nullptr; });
     column.type = TypeInInput(having.empty() ? files : having, definition, name, FlagOf(use));
     const auto value =
         Guard([&, &text = text] { return Convert(FromTexts({text}), column.type, {zone_}); });

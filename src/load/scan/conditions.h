@@ -3,13 +3,10 @@
 
 #include <set>
 
-#include "input/source.h"
+#include "input/opened_input.h"
 #include "table/definition.h"
 
 namespace zipchain {
-
-// Those of --delete-when.
-std::vector<std::string> DeletionConditions(const LoadOptions& options);
 
 // Of the conditions that matched nothing and look like a list of values.
 std::vector<std::string> WarningsOfLists(const LoadOptions& options,
@@ -23,7 +20,7 @@ class RowConditions {
   static std::vector<std::string> ColumnsIn(const std::vector<std::string>& conditions, Use use);
 
   RowConditions(const std::vector<std::string>& conditions, Use use,
-                const TableDefinition& definition, const std::vector<InputFile>& files, Zone zone);
+                const TableDefinition& definition, const std::vector<InputUnit>& files, Zone zone);
 
   // Marks the rows for which any of them holds, and adds those that do to `matched`.
   void Mark(const InputBatch& batch, std::vector<bool>& marks,

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "bind/columns.h"
 #include "hashing/hashing.h"
-#include "input/feeds/feed.h"
+#include "input/input_unit.h"
 #include "table/rows/column_mask.h"
 
 namespace zipchain {
@@ -15,10 +15,10 @@ namespace {
 
 // A row from before an ALTER TABLE lacks the new column too, and is whole.
 int64_t KnownFrom(const Column& column, const PartialRules& rules,
-                  const std::vector<InputFile>& files, const InputFile& file) {
+                  const std::vector<InputUnit>& files, const InputUnit& file) {
   const bool is_old = column.since < rules.date;
   if (is_old && rules.follows_a_load) return 0;
-  for (const InputFile& other : files) {
+  for (const InputUnit& other : files) {
     const auto name = NameIn(other, column);
     if (!name) continue;
     if (&other != &file) return &other < &file ? 0 : INT64_MAX;
@@ -31,56 +31,57 @@ int64_t KnownFrom(const Column& column, const PartialRules& rules,
 }  // namespace
 
 PartialRows::PartialRows(const TableDefinition& definition, const PartialRules& rules,
-                         const std::vector<InputFile>& files, const InputFile& file)
+                         const std::vector<InputUnit>& files, const InputUnit& file)
     : mode_(rules.mode) {
-  if (mode_.empty() && !IsFeed(file.format)) return;
+  if (!mode_ && !file.is_feed) return;
   for (const Column& column : definition.columns)
-    places_.push_back({column, NameIn(file, column),
-                       IsFeed(file.format) ? KnownFrom(column, rules, files, file) : 0});
+    columns_.push_back(
+        {column, NameIn(file, column), file.is_feed ? KnownFrom(column, rules, files, file) : 0});
 }
 
 Array PartialRows::Mark(const InputBatch& batch, std::span<const FeedNote> notes,
-                        const std::vector<Array>& values,
-                        std::vector<Statement>& statements) const {
-  if (places_.empty()) return nullptr;
+                        const std::vector<Array>& values, std::vector<Statement>& statements,
+                        std::vector<uint64_t>& said_hashes) const {
+  if (columns_.empty()) return nullptr;
   const auto named = std::static_pointer_cast<arrow::FixedSizeBinaryArray>(
       batch.file->typing == Typing::kInferred ? batch.Column(kNamedColumn) : nullptr);
   const size_t nameable = named ? batch.indices.Find(kNamedColumn).value_or(0) : 0;
   std::vector<std::optional<size_t>> in_batch;
-  for (const Place& place : places_)
-    in_batch.push_back(place.name ? batch.indices.Find(*place.name) : std::nullopt);
+  for (const BoundColumn& bound : columns_)
+    in_batch.push_back(bound.name ? batch.indices.Find(*bound.name) : std::nullopt);
 
   arrow::BinaryBuilder masks;
   std::string mask;
   for (int64_t row = 0; row < std::ssize(statements); ++row) {
     const FeedNote note = notes.empty() ? FeedNote() : notes[row];
     Statement& statement = statements[row];
-    if (statement.deletes() || (mode_.empty() && note.image == FeedNote::Image::kWhole)) continue;
+    if (statement.deletes() || (!mode_ && note.image == FeedNote::Image::kWhole)) continue;
     const uint8_t* bits = named ? named->GetValue(row) : nullptr;
-    const auto gives = [&, skips_nulls = mode_ == "nulls"](size_t i) {
+    const auto gives = [&, skips_nulls = mode_ == Partial::kNulls](size_t i) {
       return in_batch[i] &&
              (*in_batch[i] >= nameable || arrow::bit_util::GetBit(bits, *in_batch[i])) &&
              !(skips_nulls && values[i]->IsNull(row));
     };
     bool lacks = note.image == FeedNote::Image::kPartial;
-    for (size_t i = 0; !notes.empty() && !lacks && i < places_.size(); ++i)
-      lacks = !gives(i) && places_[i].known_from <= batch.lines[row];
+    for (size_t i = 0; !notes.empty() && !lacks && i < columns_.size(); ++i)
+      lacks = !gives(i) && columns_[i].known_from <= batch.lines[row];
     if (note.changes_key && lacks) {
       Refuse(batch.Where(row),
              " changes the key and leaves columns out, which the new key has nowhere to take from; "
              "set binlog_row_image=FULL or REPLICA IDENTITY FULL");
     }
-    if (!lacks && (mode_.empty() || note.changes_key)) continue;
+    if (!lacks && (!mode_ || note.changes_key)) continue;
     mask.clear();
-    for (size_t i = 0; i < places_.size(); ++i) {
-      if (gives(i)) SetPresent(mask, places_[i].column);
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      if (gives(i)) SetPresent(mask, columns_[i].column);
     }
     statement.partial = true;
-    statement.fingerprint = statement.content();
-    statement.tags = {};  // until it is completed
+    said_hashes.resize(statements.size());
+    said_hashes[row] = statement.content();
+    statement.fingerprint = 0;
+    statement.tags = {};
     // Where only the table's columns show that it is partial, those must not make it another load.
-    if (!mode_.empty() || note.image == FeedNote::Image::kPartial)
-      statement.fingerprint += HashBytes(mask);
+    if (mode_ || note.image == FeedNote::Image::kPartial) said_hashes[row] += HashBytes(mask);
     Check(masks.AppendNulls(row - masks.length()));
     Check(masks.Append(mask));
   }

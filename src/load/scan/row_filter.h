@@ -2,7 +2,7 @@
 // their values is written.
 #pragma once
 
-#include "input/source.h"
+#include "input/opened_input.h"
 #include "table/index/erased_keys.h"
 #include "table/index/run.h"
 #include "table/parts.h"

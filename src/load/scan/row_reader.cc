@@ -11,7 +11,7 @@
 #include "bind/columns.h"
 #include "bind/instants.h"
 #include "hashing/hashing.h"
-#include "input/feeds/feed.h"
+#include "input/input_unit.h"
 #include "table/rows/column_mask.h"
 #include "values/convert.h"
 #include "values/sort_key.h"
@@ -20,7 +20,7 @@ namespace zipchain {
 namespace {
 
 std::vector<FeedNote> NotesIn(const InputBatch& batch) {
-  if (!IsFeed(batch.file->format)) return {};
+  if (!batch.file->is_feed) return {};
   std::vector<FeedNote> notes(batch.rows->num_rows());
   std::memcpy(
       static_cast<void*>(notes.data()),
@@ -59,13 +59,13 @@ void RequireSameSpelling(const InputBatch& batch, const std::string& name, const
 std::vector<std::string> UnstoredColumns(const LoadOptions& options,
                                          const TableDefinition& definition) {
   std::vector<std::string> names =
-      RowConditions::ColumnsIn(DeletionConditions(options), RowConditions::Use::kDelete);
+      RowConditions::ColumnsIn(options.delete_when, RowConditions::Use::kDelete);
   if (!definition.columns.empty() && !options.evolve)
     Append(names, RowConditions::ColumnsIn(options.skip_when, RowConditions::Use::kSkip));
   return names;
 }
 
-RowReader::RowReader(TableDefinition definition, const std::vector<InputFile>& files,
+RowReader::RowReader(TableDefinition definition, const std::vector<InputUnit>& files,
                      const Input& input, const PartialRules& partial, LoadOptions options,
                      RowFilter filter)
     : definition_(std::move(definition)),
@@ -73,8 +73,7 @@ RowReader::RowReader(TableDefinition definition, const std::vector<InputFile>& f
       options_(std::move(options)),
       filter_(std::move(filter)),
       zone_(ZoneOf(input, definition_.time_model)),
-      deletions_(DeletionConditions(options_), RowConditions::Use::kDelete, definition_, files,
-                 zone_),
+      deletions_(options_.delete_when, RowConditions::Use::kDelete, definition_, files, zone_),
       skips_(options_.skip_when, RowConditions::Use::kSkip, definition_, files, zone_) {
   named_ = UnstoredColumns(options_, definition_);
   Append(named_, RowConditions::ColumnsIn(options_.skip_when, RowConditions::Use::kSkip));
@@ -85,7 +84,7 @@ RowReader::RowReader(TableDefinition definition, const std::vector<InputFile>& f
   }
   named_.push_back(options_.time_column);
   named_.push_back(definition_.options.part_by);
-  for (const InputFile& file : files) bindings_.emplace(&file, Bind(file, files, partial));
+  for (const InputUnit& file : files) bindings_.emplace(&file, Bind(file, files, partial));
 
   if (!options_.time_column.empty())
     TypeInInput(files, definition_, options_.time_column, "--time-column");
@@ -111,13 +110,13 @@ ColumnChoice RowReader::Choice(bool hash_only) const {
   return choice;
 }
 
-RowReader::Binding RowReader::Bind(const InputFile& file, const std::vector<InputFile>& files,
+RowReader::Binding RowReader::Bind(const InputUnit& file, const std::vector<InputUnit>& files,
                                    const PartialRules& partial) const {
   Binding binding{.partial = PartialRows(definition_, partial, files, file)};
   for (const Column& column : definition_.columns) {
     binding.names.push_back(NameIn(file, column));
     if (binding.names.back() || options_.evolve || date_ < column.since) continue;
-    const auto has_it = [&](const InputFile& other) { return FieldIn(other, column) != nullptr; };
+    const auto has_it = [&](const InputUnit& other) { return FieldIn(other, column) != nullptr; };
     if (file.typing == Typing::kInferred && std::ranges::any_of(files, has_it)) continue;
     binding.refusal = Cat(
         file.name, " lacks the column ", Quoted(column.name), "; to load it as NULL, add --evolve",
@@ -191,7 +190,7 @@ std::vector<Array> RowReader::Values(const InputBatch& batch, const std::vector<
                             : batch.Column(*name);
     values.push_back(batch.Convert(given, *name, column.type, zone_, options_.evolve));
     const bool is_guessed = column.guessed || (is_key && !definition_.DeclaredType(column.name) &&
-                                               !IsFeed(batch.file->format));
+                                               !batch.file->is_feed);
     if (is_guessed && arrow::is_numeric(column.type->id()) &&
         batch.file->typing == Typing::kInferred &&
         FieldIn(*batch.file, column)->type()->id() == arrow::Type::STRING) {
@@ -275,8 +274,8 @@ StatedRows RowReader::Read(const InputBatch& batch) const {
   filter_.Pass(batch, rows);
   const Binding& binding = bindings_.at(batch.file);
   rows.masks = binding.partial.Mark(
-      batch, IsFeed(batch.file->format) ? std::span(rows.sequence) : std::span<FeedNote>(),
-      rows.values, rows.statements);
+      batch, batch.file->is_feed ? std::span(rows.sequence) : std::span<FeedNote>(), rows.values,
+      rows.statements, rows.said_hashes);
   const auto is_whole = [](const Statement& statement) {
     return !statement.deletes() && !statement.partial;
   };

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "input/source.h"
+#include "input/opened_input.h"
 #include "load/scan/conditions.h"
 #include "load/scan/partial_rows.h"
 #include "load/scan/row_filter.h"
@@ -18,6 +18,7 @@ struct StatedRows {
   Array order;                        // the sort keys that break ties, or null
   std::vector<bool> skipped;          // such a row has no values and says nothing
   Array masks;                        // of the partial rows, or null
+  std::vector<uint64_t> said_hashes;  // of what the partial rows said, if there are any
   std::vector<FeedNote>
       sequence;                   // each row's time in UTC and its position, where those order them
   int64_t blocked = 0;            // of the skipped rows, those of erased keys
@@ -32,7 +33,7 @@ std::vector<std::string> UnstoredColumns(const LoadOptions& options,
 class RowReader {
  public:
   // `definition` has admitted the columns of the files.
-  RowReader(TableDefinition definition, const std::vector<InputFile>& files, const Input& input,
+  RowReader(TableDefinition definition, const std::vector<InputUnit>& files, const Input& input,
             const PartialRules& partial, LoadOptions options, RowFilter filter);
 
   const RowFilter& filter() const { return filter_; }
@@ -55,7 +56,7 @@ class RowReader {
     PartialRows partial;
   };
 
-  Binding Bind(const InputFile& file, const std::vector<InputFile>& files,
+  Binding Bind(const InputUnit& file, const std::vector<InputUnit>& files,
                const PartialRules& partial) const;
   std::vector<Instant> Instants(const InputBatch& batch, StatedRows& rows) const;
   std::vector<Array> Values(const InputBatch& batch, const std::vector<bool>& deleted,
@@ -71,7 +72,7 @@ class RowReader {
 
   RowFilter filter_;
   Zone zone_;
-  std::map<const InputFile*, Binding> bindings_;
+  std::map<const InputUnit*, Binding> bindings_;
   RowConditions deletions_;
   RowConditions skips_;
   std::vector<Column> order_;

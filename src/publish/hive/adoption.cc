@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "bind/columns.h"
 #include "input/text/records.h"
+#include "publish/hive/publication.h"
+#include "publish/target.h"
 #include "query/presenter.h"
 #include "values/render.h"
 #include "values/time_text.h"
@@ -25,8 +27,8 @@ void FindPartitions(const std::vector<std::string>& entries, const PublishOption
     if (!options.partition_name.empty() && name != options.partition_name)
       WrongCall("the folder has the partition ", Quoted(entry),
                 ", which is not of --partition-name");
-    shape.partition_name = name == "dt" ? "" : name;
-    shape.compact_partitions = IsCompactDay(entry.substr(name.size() + 1));
+    shape.hive.partition_name = name == "dt" ? "" : name;
+    shape.hive.compact_partitions = IsCompactDay(entry.substr(name.size() + 1));
     return;
   }
 }
@@ -69,7 +71,7 @@ std::vector<std::string> NamesByPosition(const std::optional<std::string>& own_f
 
 // Without the column's source, which ShapeFor finds. zipchain's own files may also have derived
 // columns, and those that alter has removed.
-PublishedColumn ColumnFound(const Column& column, const InputFile& file, bool is_own,
+PublishedColumn ColumnFound(const Column& column, const InputUnit& file, bool is_own,
                             const TableDefinition& definition, const PublishOptions& options) {
   const bool is_known =
       definition.Find(column.name) || FindName(ShownNames(definition), column.name);
@@ -100,8 +102,8 @@ FolderShape ShapeFound(const Context& context, HiveFolder& folder,
               .columns = NamesByPosition(own_file, definition, options),
               .delimiter = options.delimiter,
               .time_zone = "UTC",
-              .partition_name = shape.partition_column()};
-  if (options.format == "hive") input.format = "hive";
+              .partition_name = shape.hive.partition_column()};
+  if (options.format == kFileTypeWords[FileType::kHiveText]) input.format = options.format;
   const auto source = Guard([&] { return OpenedInput(context, input, HintsOf(definition)); });
   if (!source.ok()) {
     const bool may_be_text = !own_file || own_file->ends_with(".txt");
@@ -118,19 +120,19 @@ FolderShape ShapeFound(const Context& context, HiveFolder& folder,
   }
   if (source->files().empty()) return shape;
   shape.current = own_file && options.current;
-  const InputFile& first = source->files()[0];
-  shape.layout = first.day.empty() ? "flat" : "partitioned";
+  const InputUnit& first = source->files()[0];
+  shape.hive.layout = first.day.empty() ? Layout::kFlat : Layout::kPartitioned;
   shape.format = first.format;
   shape.asked = options.columns;
-  shape.reader = first.reader;
+  shape.hive.reader = kReaderWords.ParseIfGiven(first.reader, "--reader");
   // Unless --time-zone says more, times are written as they are.
-  if (!shape.reader.empty()) shape.time_zone = "UTC";
+  if (shape.hive.reader) shape.hive.time_zone = "UTC";
   // A writer with no habits of its own follows the specification, so the table's readers do too.
-  if (shape.reader.empty() && !own_file && first.typing == Typing::kExact)
-    shape.reader = TargetReader::kStandard;
-  if (shape.format == "csv" || shape.format == "jsonl")
+  if (!shape.hive.reader && !own_file && first.typing == Typing::kExact)
+    shape.hive.reader = Reader::kStandard;
+  if (!FindName(HiveTarget()->formats(), shape.format))
     Refuse(first.name, " is not ORC, Parquet or Hive's text, so its folder cannot be adopted");
-  if (!options.delimiter.empty()) shape.delimiter = ParseDelimiter(options.delimiter);
+  if (!options.delimiter.empty()) shape.hive.delimiter = ParseDelimiter(options.delimiter);
   for (const Column& column : ColumnsOf(source->files())) {
     shape.columns.push_back(ColumnFound(column, first, own_file.has_value(), definition, options));
     if (own_file && options.columns.empty() && shape.columns.back().derived.empty())
@@ -138,19 +140,19 @@ FolderShape ShapeFound(const Context& context, HiveFolder& folder,
     if (SameName(column.name, definition.options.start_column))
       shape.typed_dates = arrow::is_temporal(column.type->id());
   }
-  shape.compact_dates = HasCompactStarts(*source, definition.options.start_column);
+  shape.hive.compact_dates = HasCompactStarts(*source, definition.options.start_column);
   return shape;
 }
 
 std::vector<std::string> DaysAmong(const std::vector<std::string>& entries,
                                    const FolderShape& shape) {
-  const std::string prefix = shape.partition_column() + "=";
+  const std::string prefix = shape.hive.partition_column() + "=";
   std::vector<std::string> days;
   for (const std::string& entry : entries) {
     const auto day =
         entry.starts_with(prefix) ? ParseTime(entry.substr(prefix.size())) : std::nullopt;
     if (!day) continue;
-    days.push_back(shape.DayName(day->instant));
+    days.push_back(shape.hive.DayName(day->instant));
     if (prefix + days.back() != entry) {
       Refuse("the partition ", Quoted(entry),
              " spells its day otherwise than zipchain would, so queries would break; publish to "

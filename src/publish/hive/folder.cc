@@ -41,8 +41,9 @@ bool HiveFolder::SeemsFlat(const PublishedFolder& destination, const PublishOpti
   FileTree& parent = *destination.parent;
   if (!parent.SwapsFolders()) return false;
   const auto record = ReadRecord(parent, destination.name, options.adopt);
-  if (record && !record->is_blank()) return !record->shape.partitioned();
-  return options.layout == "flat" || !parent.List(Beside(destination.name)).empty();
+  if (record && !record->is_blank()) return !record->shape.hive.partitioned();
+  return options.layout == kLayoutWords[Layout::kFlat] ||
+         !parent.List(Beside(destination.name)).empty();
 }
 
 HiveFolder::HiveFolder(const Context& context, const PublishedFolder& destination, bool is_flat,
@@ -73,7 +74,7 @@ HiveFolder::~HiveFolder() {
 }
 
 bool HiveFolder::HasLeaseFor(const FolderShape& shape) const {
-  return (work_ == Beside(folder_)) == (!shape.partitioned() && files_.SwapsFolders());
+  return (work_ == Beside(folder_)) == (!shape.hive.partitioned() && files_.SwapsFolders());
 }
 
 bool HiveFolder::LostLease() const { return !lease_->IsHeld(); }
@@ -99,7 +100,7 @@ void HiveFolder::ReadOwnRecord(bool adopt) {
   if (!record_) return;
   recorded_ = record_->swapping;
   for (const auto& [day, listed] : record_->partitions) {
-    const std::string partition = record_->shape.FolderOf(day);
+    const std::string partition = record_->shape.hive.FolderOf(day);
     for (const auto& [name, bytes] : listed.files) recorded_.insert(Child(partition, name));
     // Release 1 listed no files, and release 2 none of a partition that it was swapping.
     if (record_->version > 2 || !listed.files.empty() || record_->adopting) continue;
@@ -176,7 +177,7 @@ std::vector<std::string> HiveFolder::Strays(const FolderShape& shape) {
   };
   std::vector<std::string> strays;
   for (const std::string& entry : Entries()) {
-    if (!shape.partitioned() || !IsPartition(entry) || IsLink(entry)) {
+    if (!shape.hive.partitioned() || !IsPartition(entry) || IsLink(entry)) {
       if (!is_own(entry)) strays.push_back(entry);
       continue;
     }

@@ -22,11 +22,11 @@ namespace {
 class Partitioner {
  public:
   Partitioner(const TimeModel& time_model, const FolderShape& shape)
-      : time_model_(time_model), shape_(shape), flat_(!shape.partitioned()) {}
+      : time_model_(time_model), shape_(shape), flat_(!shape.hive.partitioned()) {}
 
   Instant open() const { return time_model_.PartitionDay(kOpenEnd); }
   Instant Of(Instant end) const { return time_model_.PartitionDay(flat_ ? kOpenEnd : end); }
-  std::string Name(Instant day) const { return flat_ ? "" : shape_.DayName(day); }
+  std::string Name(Instant day) const { return flat_ ? "" : shape_.hive.DayName(day); }
 
  private:
   TimeModel time_model_;
@@ -47,9 +47,10 @@ class PartitionFileWriter {
     if (partition != partition_ || (out_ && Unwrap(out_->Tell()) > kFileBytes)) Close();
     if (!writer_) {
       partition_ = partition;
-      out_ = folder_.StageFile(partition, shape_.format == "hive" ? "txt" : shape_.format);
+      out_ = folder_.StageFile(partition,
+                               FileTypeOf(shape_) == FileType::kHiveText ? "txt" : shape_.format);
       writer_ = OpenWriter(context_, out_, shape_.written_schema(),
-                           shape_.target().Format(shape_.delimiter));
+                           shape_.reader().Format(shape_.hive.delimiter));
     }
     if (rows) writer_->Add(rows);
     rows_ += rows ? rows->num_rows() : 0;
@@ -113,12 +114,12 @@ std::map<std::string, uint64_t> PartitionDigests(const TableHandle& table, const
 
 int64_t WritePartitions(const TableHandle& table, const TableState& state, const FolderShape& shape,
                         const std::set<std::string>& days, HiveFolder& folder) {
-  const bool is_wide = WriterBytes(*shape.schema(), shape.format) * table.context.threads() >
+  const bool is_wide = WriterBytes(*shape.schema(), FileTypeOf(shape)) * table.context.threads() >
                        table.context.memory().output_columns();
   const Context context = is_wide ? table.context.OnOneThread() : table.context;
   const Partitioner partitioner(state.time_model(), shape);
   const ShapePresenter publisher(table, state, shape);
-  const auto path = [&](Instant day) { return shape.FolderOf(partitioner.Name(day)); };
+  const auto path = [&](Instant day) { return shape.hive.FolderOf(partitioner.Name(day)); };
   std::set<Instant> wanted;
   for (const std::string& day : days)
     wanted.insert(ParseTime(day).value_or(WrittenTime{partitioner.open()}).instant);

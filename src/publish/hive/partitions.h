@@ -6,6 +6,10 @@
 
 namespace zipchain {
 
+inline FileType FileTypeOf(const FolderShape& shape) {
+  return kFileTypeWords.Parse(shape.format, "--format");
+}
+
 // The name of the one that holds a version with this end.
 std::string PartitionOf(const TimeModel& time_model, const FolderShape& shape, Instant end);
 

@@ -6,6 +6,7 @@
 #include "publish/hive/adoption.h"
 #include "publish/hive/folder.h"
 #include "publish/hive/partitions.h"
+#include "publish/target.h"
 #include "query/numbering.h"
 
 namespace zipchain {
@@ -17,7 +18,8 @@ bool Extends(const FolderShape& now, const FolderShape& old) {
     return a.name == b.name && a.type == b.type;
   };
   const auto engine = [](const FolderShape& shape) {
-    return shape.target().is_engine() ? shape.reader + " " + shape.time_zone : "";
+    return shape.reader().is_engine() ? std::pair(shape.hive.reader, shape.hive.time_zone)
+                                      : std::pair(std::optional<Reader>(), std::string());
   };
   // The old files lack the values of a column that was left out then.
   return now.derived() == old.derived() && engine(now) == engine(old) &&
@@ -29,10 +31,7 @@ class HivePublication {
  public:
   // The table is read under the folder's lease, so that it is never older than what that shows.
   HivePublication(const TableHandle& table, HiveFolder& folder, PublishOptions options)
-      : table_(table),
-        folder_(folder),
-        options_(std::move(options)),
-        state_(ReadNewest(*table_.storage)) {
+      : table_(table), folder_(folder), options_(std::move(options)), state_(table_.log().Head()) {
     state_.definition = state_.definition.OrDeclared();
     FindOld();
     // After a backup was put back, the same ids may be of other rows and columns.
@@ -65,7 +64,7 @@ class HivePublication {
 
  private:
   bool is_known() const { return !old_.shape.columns.empty(); }
-  std::string FolderOf(const std::string& day) const { return next_.shape.FolderOf(day); }
+  std::string FolderOf(const std::string& day) const { return next_.shape.hive.FolderOf(day); }
 
   void FindOld() {
     std::optional<FolderRecord> found = folder_.record();
@@ -134,11 +133,11 @@ class HivePublication {
          PartitionDigests(table_, state_, next_.shape, follows_ ? &old_ : nullptr)) {
       next_.partitions[day] = {digest};
       const auto before = old_.partitions.find(day);
-      result_.partitions_due |= before == old_.partitions.end() && next_.shape.partitioned();
+      result_.partitions_due |= before == old_.partitions.end() && next_.shape.hive.partitioned();
       next_.retired.erase(day);
       const bool stays = renumbered && !renumbered->contains(day) &&
                          before != old_.partitions.end() && before->second.digest == digest &&
-                         (next_.shape.partitioned() || result_.added_columns.empty());
+                         (next_.shape.hive.partitioned() || result_.added_columns.empty());
       if (stays && IsIntact(day, before->second)) {
         next_.partitions[day] = before->second;
         ++result_.unchanged;
@@ -150,7 +149,7 @@ class HivePublication {
     for (const auto& [day, partition] : old_.partitions) {
       if (next_.partitions.contains(day) || day.empty()) continue;
       next_.retired.insert(day);
-      result_.removed.push_back(old_.shape.FolderOf(day));
+      result_.removed.push_back(old_.shape.hive.FolderOf(day));
       result_.partitions_due = true;
     }
   }
@@ -166,7 +165,7 @@ class HivePublication {
   void Stage() {
     // If the first publish fails, a later one without --columns must not publish the rest.
     if (old_.partitions.empty() && !old_.adopting && !next_.shape.asked.empty())
-      folder_.Save({.table = next_.table, .shape = {.asked = next_.shape.asked}});
+      folder_.Save({.table = next_.table, .shape = {{.asked = next_.shape.asked}}});
     std::vector<std::string> partitions;
     for (const std::string& day : dirty_) partitions.push_back(FolderOf(day));
     folder_.BeginStaging(partitions,
@@ -208,7 +207,7 @@ std::optional<PublishResult> TryPublishHive(const TableHandle& table,
   const bool seems_flat = HiveFolder::SeemsFlat(destination, options);
   for (const bool is_flat : {seems_flat, !seems_flat}) {
     HiveFolder folder(table.context, destination, is_flat, options.adopt);
-    if (folder.record() && folder.record()->shape.is_iceberg()) break;
+    if (folder.record() && &TargetOf(folder.record()->shape) != HiveTarget()) break;
     try {
       HivePublication publication(table, folder, options);
       if (folder.HasLeaseFor(publication.shape())) return publication.Run();

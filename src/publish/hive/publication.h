@@ -6,6 +6,9 @@
 
 namespace zipchain {
 
+class Target;
+const Target* HiveTarget();
+
 // Gives nothing if another publish has overtaken this one.
 std::optional<PublishResult> TryPublishHive(const TableHandle& table,
                                             const PublishedFolder& destination,

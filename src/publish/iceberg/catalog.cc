@@ -109,7 +109,8 @@ std::shared_ptr<Catalog> OpenCatalog(const TableFolder& folder, const IcebergSet
   if (settings.catalog.empty()) return std::make_shared<FolderCatalog>(folder);
   using OpenRemote = void(const TableFolder&, const IcebergSettings&, std::shared_ptr<Catalog>&);
   std::shared_ptr<Catalog> catalog;
-  reinterpret_cast<OpenRemote*>(RemoteFunction("zipchain_open_catalog"))(folder, settings, catalog);
+  reinterpret_cast<OpenRemote*>(PluginFunction("remote", "zipchain_open_catalog"))(folder, settings,
+                                                                                   catalog);
   return catalog;
 }
 

@@ -43,10 +43,10 @@ FolderClaim::FolderClaim(const TableHandle& table, std::shared_ptr<FileTree> tre
   std::optional<FolderRecord> found = ReadStored();
   stored_ = Encoded(found);
   PassOverBlank(found, options_);
-  if ((!options_.format.empty() && options_.format != "iceberg") ||
-      (found && !found->shape.is_iceberg()))
+  if ((!options_.format.empty() && options_.format != kFormatName) ||
+      (found && found->shape.format != kFormatName))
     WrongCall("the folder has another format; for this --format, publish to another folder");
-  options_.format = "iceberg";
+  options_.format = kFormatName;
 
   has_record_ = found.has_value();
   if (found) record_ = *found;
@@ -193,8 +193,8 @@ void FolderClaim::CheckForeignFiles(const TableMetadata& base, const Inventory& 
 
 bool FolderClaim::Save(const TableState& state) {
   options_.current |= record_.shape.current;
-  const FolderShape shape = WithIcebergTypes(
-      ShapeFor(state.definition, options_, KnownShape(record_, *table_.storage, state)));
+  const FolderShape shape =
+      ShapeFor(state.definition, options_, KnownShape(record_, *table_.storage, state));
   record_.table = IdentityOf(state.definition);
   record_.forgot = LastErasure(*table_.storage, state);
   record_.shape = shape;

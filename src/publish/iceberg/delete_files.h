@@ -4,15 +4,12 @@
 // within it. Some readers give wrong rows for any other order.
 #pragma once
 
-#include "publish/iceberg/draft.h"
+#include "publish/mirror/draft.h"
 
 namespace zipchain::iceberg {
 
-// The positions that these stretches of delete files list, ascending.
+// Both serve as the functions of a MirrorFormat.
 std::vector<int64_t> ReadDeadPositions(const Draft& draft, std::span<const DeadRows> stretches);
-
-// Notes in each of `files` the positions that `dead` gives for it, of which there must be some.
-DeleteFile WriteDeleteFile(Draft& draft, std::vector<DataFile*> files,
-                           const std::function<std::vector<int64_t>(const DataFile&)>& dead);
+void WriteDeletes(Draft& draft, const Removals& removals, MirroredFiles& files);
 
 }  // namespace zipchain::iceberg

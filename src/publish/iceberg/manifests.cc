@@ -96,7 +96,7 @@ Manifest ManifestOf(const Draft& draft, Content content, const std::vector<File>
         .Long(kNotNull)
         .Long(status == Status::kExisting ? file.added.id : draft.snapshot.id);
     out.Long(kNotNull).Long(file.added.sequence).Long(kNotNull).Long(file.added.sequence);
-    out.Long(static_cast<int>(content)).Bytes(draft.folder.Uri(file.name)).Bytes("PARQUET");
+    out.Long(static_cast<int>(content)).Bytes(draft.Uri(file.name)).Bytes("PARQUET");
     EncodeMetrics(file, out.Long(file.rows).Long(file.bytes));
     ++manifest.count;
     ++manifest.files[status];
@@ -154,7 +154,7 @@ Json WriteManifests(Draft& draft, const TableMetadata& base, const Json& schema,
     header["format-version"] = "2";
     const std::string content = AvroFile(std::move(header), count, records);
     std::string name = draft.staged.NewName("metadata", ".avro");
-    draft.folder.files->Write(name, content);
+    draft.files->Write(name, content);
     after.manifests[name] = std::ssize(content);
     return name;
   };
@@ -171,7 +171,7 @@ Json WriteManifests(Draft& draft, const TableMetadata& base, const Json& schema,
                                     {"partition-spec-id", Cat(base.spec)},
                                     {"content", manifest == &data ? "data" : "deletes"}},
                                    manifest->count, manifest->entries);
-    list.Bytes(draft.folder.Uri(name)).Long(after.manifests[name]).Long(base.spec);
+    list.Bytes(draft.Uri(name)).Long(after.manifests[name]).Long(base.spec);
     list.Long(static_cast<int>(manifest->content)).Long(draft.snapshot.sequence);
     list.Long(manifest->least_sequence).Long(draft.snapshot.id);
     for (auto* counts : {&manifest->files, &manifest->rows}) {
@@ -189,7 +189,7 @@ Json WriteManifests(Draft& draft, const TableMetadata& base, const Json& schema,
       {"snapshot-id", draft.snapshot.id},
       {"sequence-number", draft.snapshot.sequence},
       {"timestamp-ms", std::max(Now() / 1000, base.last_update)},
-      {"manifest-list", draft.folder.Uri(name)},
+      {"manifest-list", draft.Uri(name)},
       {"schema-id", schema.at("schema-id")},
       {"summary", SummaryOf(data, deletes, after, base.head && before.manifests.empty())}};
   if (base.head) snapshot["parent-snapshot-id"] = base.head->id;

@@ -5,7 +5,8 @@
 // the deletes that apply to it.
 #pragma once
 
-#include "publish/iceberg/draft.h"
+#include "publish/iceberg/metadata.h"
+#include "publish/mirror/draft.h"
 
 namespace zipchain::iceberg {
 

@@ -6,16 +6,27 @@
 #include "base/parallel.h"
 #include "publish/iceberg/claim.h"
 #include "publish/iceberg/clean_up.h"
+#include "publish/iceberg/delete_files.h"
 #include "publish/iceberg/manifests.h"
-#include "publish/iceberg/revision.h"
+#include "publish/iceberg/metrics.h"
 #include "publish/iceberg/schema.h"
+#include "publish/mirror/revision.h"
 
 namespace zipchain {
 namespace iceberg {
 namespace {
 
+std::unique_ptr<FileWriter> OpenDataWriter(const Draft& draft, const OutputBytes& out,
+                                           const Schema& schema, DataFile& file) {
+  return OpenIcebergWriter(
+      draft.context, out, schema,
+      [&file](const parquet::FileMetaData& footer) { file.metrics = MetricsOf(footer); });
+}
+
+constexpr MirrorFormat kIcebergFiles = {OpenDataWriter, ReadDeadPositions, WriteDeletes};
+
 TableState NewestState(const TableHandle& table) {
-  TableState state = ReadNewest(*table.storage);
+  TableState state = table.log().Head();
   state.definition = state.definition.OrDeclared();
   return state;
 }
@@ -158,9 +169,10 @@ class Publication {
     // A snapshot of that number settles both, so it is made even with nothing new.
     const int64_t last_written = inventory.LastSequence(claim_.record());
     Draft draft(
-        table_.context, folder_,
+        table_.context, folder_.files, folder_.location, folder_.tag,
         {static_cast<int64_t>(RandomBits() >> 1), std::max(base_.last_sequence + 1, last_written)});
-    Revision revision(draft, table_, state_, rewrite_reason.empty() ? before : SnapshotRecord());
+    SnapshotRecord after = rewrite_reason.empty() ? before : SnapshotRecord();
+    Revision revision(draft, kIcebergFiles, table_, state_, after);
     // What others have changed in the schema, such as comments, stays until ours changes.
     const bool keeps_schema = before.schema == evolved.fields.dump();
     const bool cleans = HasForgotten() || Narrows();
@@ -177,7 +189,7 @@ class Publication {
     result_.snapshot = Cat(draft.snapshot.id);
     result_.deleted = revision.deleted();
     result_.added_columns = evolved.added;
-    SnapshotRecord after =
+    static_cast<MirroredFiles&>(after) =
         std::move(revision).Write(shape(), SchemaWithIds(shape(), evolved.fields));
     after.schema = evolved.fields.dump();
     after.settings = settings();

@@ -129,10 +129,9 @@ std::string KeyOf(const PublishedColumn& column) {
 
 }  // namespace
 
-FolderShape WithIcebergTypes(FolderShape shape) {
+void UseIcebergTypes(FolderShape& shape) {
   for (PublishedColumn& column : shape.columns)
     column.type = TypeName(*IcebergType(ParseType(column.type)));
-  return shape;
 }
 
 EvolvedSchema Evolve(const SnapshotRecord* before, const FolderShape& shape, int last_id) {

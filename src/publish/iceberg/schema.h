@@ -9,8 +9,10 @@
 
 namespace zipchain::iceberg {
 
-// With the types in which Iceberg can hold the columns.
-FolderShape WithIcebergTypes(FolderShape shape);
+inline constexpr const char* kFormatName = "iceberg";
+
+// Gives the columns the types in which Iceberg can hold them.
+void UseIcebergTypes(FolderShape& shape);
 
 struct EvolvedSchema {
   Json fields = Json::array();

@@ -6,6 +6,23 @@
 #include "table/index/run.h"
 
 namespace zipchain {
+namespace {
+
+// The format stores an erased key in a record of the index's files. These two functions alone know
+// which of that record's fields holds what.
+Statement AsStoredRecord(const ErasedKeys::Entry& entry) {
+  return {.hash_high = entry.key.high,
+          .hash_low = entry.key.low,
+          .instant = entry.until,
+          .row = entry.commit,
+          .partial = entry.never_held};
+}
+
+ErasedKeys::Entry FromStoredRecord(const Statement& record) {
+  return {record.key(), record.instant, record.row, record.partial};
+}
+
+}  // namespace
 
 ErasedKeys::ErasedKeys(std::vector<Entry> entries)
     : entries_(std::move(entries)), filter_(std::bit_ceil((8 * entries_.size()) + 1)) {
@@ -18,8 +35,7 @@ ErasedKeys ErasedKeys::Read(const TableHandle& table, const TableState& state) {
   for (const RunFile& file : state.forgotten.erased) {
     std::vector<Statement> records;
     RunReader(table.context, *table.storage, {{file}}).Scan(kFullRange, records);
-    for (const Statement& record : records)
-      entries.push_back({record.key(), record.instant, record.row, record.partial});
+    std::ranges::transform(records, std::back_inserter(entries), FromStoredRecord);
   }
   return ErasedKeys(std::move(entries));
 }
@@ -27,11 +43,7 @@ ErasedKeys ErasedKeys::Read(const TableHandle& table, const TableState& state) {
 IndexRun ErasedKeys::Write(const Context& context, StagedFiles& staging) const {
   RunWriter writer(context, staging);
   for (const Entry& entry : entries_) {
-    const Statement record{.hash_high = entry.key.high,
-                           .hash_low = entry.key.low,
-                           .instant = entry.until,
-                           .row = entry.commit,
-                           .partial = entry.never_held};
+    const Statement record = AsStoredRecord(entry);
     writer.Add({&record, 1});
   }
   return writer.Finish();

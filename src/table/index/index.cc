@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/check.h"
 #include "base/error.h"
 #include "table/log/ledger.h"
 #include "table/log/merge_policy.h"
@@ -117,6 +118,7 @@ std::vector<uint64_t> HighWordsOf(std::span<const KeyHash> keys) {
 void ForEachKeyAmong(const TableHandle& table, const TableState& state,
                      std::span<const KeyHash> keys,
                      const std::function<void(std::span<const Statement>)>& visit) {
+  DebugCheckSorted(keys);
   const std::vector<uint64_t> hashes = HighWordsOf(keys);
   const StatementIndex index(table, state, kMinInstant, std::ssize(hashes));
   for (std::span<const uint64_t> left = hashes; !left.empty();) {

@@ -23,7 +23,7 @@ inline bool ReadsCold(const TableState& state, Instant since) {
 // Safe to share between threads. Its lists are sorted by key and then by position.
 class StatementIndex {
  public:
-  // It tells rightly of the time from `since` on; a later `since` may spare it the cold run.
+  // The index gives the right versions only from `since` on, so a later one may spare the cold run.
   // `probes` is as for RunReader.
   StatementIndex(const TableHandle& table, const TableState& state, Instant since = kMinInstant,
                  std::optional<int64_t> probes = {});

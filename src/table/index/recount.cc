@@ -1,6 +1,23 @@
+// A load keeps the count and the digest of the statements that its input made, by which a rerun is
+// known. Both are sums over keys. So a rewrite takes away each changed key's old share, and adds
+// its new one.
+//
+// A load of changes stores all its statements, so its share is plain. A snapshot also holds rows
+// that it did not store, and one row may be in thousands of snapshots. So a row is credited to the
+// first snapshot that holds it and debited to the first that does not, and Apply takes the running
+// sum.
+//
+// Say S1 to S4 are snapshots, and an erased key had the row A from S1 on and B from S3 on:
+//
+//   snapshot      S1  S2  S3     S4
+//   gain          -A      +A -B
+//   running sum   -A  -A  -B     -B
+
 #include "table/index/recount.h"
 
 #include <algorithm>
+
+#include "base/check.h"
 
 namespace zipchain {
 namespace {
@@ -14,6 +31,7 @@ void Credit(LoadRecount::Gain& gain, int64_t statements, uint64_t digest) {
 
 LoadRecount::LoadRecount(const TableState& state, const std::vector<Load>& loads)
     : places_(state.next_load), snapshots_(kMostParts + 1) {
+  DebugCheckSorted(loads, &Load::rank);
   for (uint32_t rank = 0; const Load& load : loads) {
     places_[load.id] = {++rank, load.snapshot};
     if (!load.snapshot) continue;

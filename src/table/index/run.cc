@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 
+#include "base/check.h"
 #include "base/error.h"
 
 namespace zipchain {
@@ -83,6 +84,7 @@ RunWriter::RunWriter(const Context& context, StagedFiles& staging)
                               context.tuning().file_statements)) {}
 
 void RunWriter::Add(std::span<const Statement> statements) {
+  DebugCheckSorted(statements, &Statement::key);
   while (!statements.empty()) {
     const auto taken =
         statements.first(std::min(statements.size(), file_statements_ - pending_.size()));
@@ -159,6 +161,7 @@ void RunReader::ScanParts(SortKeyRange range, const PartSet& parts,
 }
 
 void RunReader::Probe(std::span<const uint64_t> hashes, std::vector<Statement>& out) const {
+  DebugCheckSorted(hashes);
   for (const RunFile& file : files_) {
     const auto first = std::ranges::lower_bound(hashes, file.hashes.least);
     const auto end = std::upper_bound(first, hashes.end(), file.hashes.most);

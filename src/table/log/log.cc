@@ -4,6 +4,7 @@
 #include <chrono>
 #include <thread>
 
+#include "base/counts.h"
 #include "base/error.h"
 #include "table/log/ledger.h"
 
@@ -14,7 +15,7 @@ std::vector<int64_t> CommitsIn(FileTree& storage) {
   std::vector<int64_t> commits;
   for (const std::string& name : storage.List("log")) {
     const auto commit = CommitInName(name);
-    if (commit && Child("log", name) == EntryName(*commit)) commits.push_back(*commit);
+    if (commit && Child("log", name) == CommitLog::EntryName(*commit)) commits.push_back(*commit);
   }
   return commits;
 }
@@ -28,22 +29,10 @@ struct UnknownOutcome : Error {
               kCommitUnknown) {}
 };
 
-// Under the names that the log has for them.
-const std::map<std::string, int64_t Counts::*> kCounts = {{"rows", &Counts::rows},
-                                                          {"opened", &Counts::opened},
-                                                          {"closed", &Counts::closed},
-                                                          {"reopened", &Counts::reopened},
-                                                          {"removed", &Counts::removed},
-                                                          {"unchanged", &Counts::unchanged},
-                                                          {"incomplete", &Counts::incomplete},
-                                                          {"late", &Counts::late},
-                                                          {"overwritten", &Counts::overwritten},
-                                                          {"blocked", &Counts::blocked}};
-
 CommitSummary SummaryOf(const CommitResult& result) {
   CommitSummary summary{result.commit, result.operation, result.date,
                         result.detail, result.time,      result.loads_dropped};
-  for (const auto& [name, count] : kCounts) {
+  for (const auto& [name, count, help] : kCountFields) {
     if (result.counts.*count != 0) summary.counts[name] = result.counts.*count;
   }
   return summary;
@@ -55,42 +44,60 @@ Instant NewestRecentDate(const TableState& state) {
 }
 
 bool VacuumedSince(FileTree& storage, int64_t generation) {
-  const auto newest = Guard([&] { return ReadNewest(storage); });
+  const auto newest = Guard([&] { return CommitLog(storage).Head(); });
   return newest.ok() && newest->generation != generation;
 }
 
 }  // namespace
 
-std::string EntryName(int64_t commit) { return Cat("log/", CommitAsName(commit), ".json"); }
+std::string CommitLog::EntryName(int64_t commit) {
+  return Cat("log/", CommitAsName(commit), ".json");
+}
 
-std::vector<int64_t> ListCommits(FileTree& storage) {
-  std::vector<int64_t> commits = CommitsIn(storage);
+bool CommitLog::Exists() const {
+  const auto info = storage_.Stat("log");
+  return info && info->is_folder && !CommitsIn(storage_).empty();
+}
+
+std::vector<int64_t> CommitLog::Commits() const {
+  std::vector<int64_t> commits = CommitsIn(storage_);
   if (commits.empty()) {
-    Fail("there is no zipchain table at ", storage.Locate(""), ", or its ", EntryName(0),
+    Fail("there is no zipchain table at ", storage_.Locate(""), ", or its ", EntryName(0),
          " is missing; create a table with init");
   }
   return commits;
 }
 
-bool IsTable(FileTree& storage) {
-  const auto info = storage.Stat("log");
-  return info && info->is_folder && !CommitsIn(storage).empty();
+// A listing costs as much as the log is long, so the names after the last one seen are tried first.
+// That one must still be there, since a backup may have been put back.
+int64_t CommitLog::HeadNumber() const {
+  constexpr int64_t kMostProbes = 4;
+  if (last_seen_ == nullptr) return Commits().back();
+  const int64_t seen = *last_seen_;
+  if (seen >= 0 && storage_.Stat(EntryName(seen))) {
+    for (int64_t commit = seen; commit < seen + kMostProbes; ++commit) {
+      if (!storage_.Stat(EntryName(commit + 1))) return *last_seen_ = commit;
+    }
+  }
+  return *last_seen_ = Commits().back();
 }
 
-TableState ReadEntry(FileTree& storage, int64_t commit) {
+TableState CommitLog::Entry(int64_t commit) const {
   const std::string name = EntryName(commit);
-  TableState state = DecodeState(storage.Read(name), storage.Locate(name));
-  if (state.commit() != commit) Fail(storage.Locate(name), " is damaged: it is of another commit");
+  TableState state = DecodeState(storage_.Read(name), storage_.Locate(name));
+  if (state.commit() != commit) Fail(storage_.Locate(name), " is damaged: it is of another commit");
   return state;
 }
 
-TableState ReadNewest(FileTree& storage) { return ReadEntry(storage, ListCommits(storage).back()); }
+bool CommitLog::Append(int64_t commit, const std::string& entry) const {
+  return storage_.CreateIfAbsent(EntryName(commit), entry);
+}
 
-Instant NewestDateEver(FileTree& storage, const TableState& state) {
+Instant CommitLog::NewestDateEver(const TableState& state) const {
   if (state.newest_date) return *state.newest_date;
   Instant newest = kMinInstant;
   for (int64_t commit = 0; commit <= state.commit(); ++commit)
-    newest = std::max(newest, NewestRecentDate(ReadEntry(storage, commit)));
+    newest = std::max(newest, NewestRecentDate(Entry(commit)));
   return newest;
 }
 
@@ -102,9 +109,8 @@ CommitResult ResultOf(const CommitSummary& summary) {
                       .detail = summary.detail,
                       .time = summary.time,
                       .loads_dropped = summary.loads_dropped};
-  for (const auto& [name, value] : summary.counts) {
-    if (const auto count = kCounts.find(name); count != kCounts.end())
-      result.counts.*count->second = value;
+  for (const auto& [name, count, help] : kCountFields) {
+    if (summary.counts.contains(name)) result.counts.*count = summary.counts.at(name);
   }
   return result;
 }
@@ -138,7 +144,7 @@ std::optional<CommitResult> Transaction::Commit(CommitResult summary, StagedFile
     if (earlier != nullptr) earlier->Keep();
   };
   try {
-    if (!table_.storage->CreateIfAbsent(EntryName(summary.commit), entry)) return std::nullopt;
+    if (!table_.log().Append(summary.commit, entry)) return std::nullopt;
   } catch (const NotAttempted&) {
     throw;
   } catch (const std::exception& error) {
@@ -158,7 +164,7 @@ CommitResult Transact(const TableHandle& table,
                       const std::function<std::optional<CommitResult>(Transaction&)>& attempt) {
   for (int tries = 1; tries <= kMostTries; ++tries) {
     const int64_t began = Now();
-    TableState base = ReadNewest(*table.storage);
+    TableState base = table.log().Head();
     const int64_t generation = base.generation;
     try {
       Transaction transaction(table, std::move(base));

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <functional>
 
 #include "base/context.h"
@@ -19,21 +20,40 @@ inline constexpr int kMostTries = 100;
 inline constexpr std::array kTableFolders = {"ends", "ledger",  "log",
                                              "rows", "staging", "statements"};
 
-// Where a table is, and what a call may use on it. Cheap to copy.
+class CommitLog {
+ public:
+  // `last_seen` keeps the number of the newest commit from one call to the next.
+  explicit CommitLog(FileTree& storage, std::atomic<int64_t>* last_seen = nullptr)
+      : storage_(storage), last_seen_(last_seen) {}
+
+  static std::string EntryName(int64_t commit);
+
+  bool Exists() const;
+  // Gives the numbers of all commits, ascending. It throws if there is no table, as Head does.
+  std::vector<int64_t> Commits() const;
+  int64_t HeadNumber() const;
+  TableState Head() const { return Entry(HeadNumber()); }
+  TableState Entry(int64_t commit) const;
+  // Creates the entry of a commit, and returns false if another writer was first.
+  bool Append(int64_t commit, const std::string& entry) const;
+
+  // Gives the newest date of any load, even one that was dropped since. For a table that began in
+  // an older format it reads the whole log, until an erase has stored the answer.
+  Instant NewestDateEver(const TableState& state) const;
+
+ private:
+  FileTree& storage_;
+  std::atomic<int64_t>* last_seen_;
+};
+
+// Where a table is, and what a call may use on it. It is cheap to copy.
 struct TableHandle {
   std::shared_ptr<FileTree> storage;
   Context context;
-};
+  std::shared_ptr<std::atomic<int64_t>> last_seen = std::make_shared<std::atomic<int64_t>>(-1);
 
-std::string EntryName(int64_t commit);
-// Ascending. Throws if there is no table.
-std::vector<int64_t> ListCommits(FileTree& storage);
-bool IsTable(FileTree& storage);
-TableState ReadEntry(FileTree& storage, int64_t commit);
-TableState ReadNewest(FileTree& storage);
-// The newest date of any load, even one that was dropped since. For a table that began in an older
-// format it reads the whole log, until an erase has stored the answer.
-Instant NewestDateEver(FileTree& storage, const TableState& state);
+  CommitLog log() const { return CommitLog(*storage, last_seen.get()); }
+};
 
 // What the commit did.
 CommitResult ResultOf(const CommitSummary& summary);

@@ -90,10 +90,10 @@ std::vector<RunFile> IndexFilesOf(const TableState& state) {
   return files;
 }
 
-uint64_t DigestOf(const Statement& statement, bool of_snapshot) {
+uint64_t DigestOf(const Statement& statement, bool of_snapshot, std::optional<uint64_t> said) {
   const uint64_t key = Combine(statement.hash_high, statement.hash_low);
   return Combine(Combine(key, of_snapshot ? 0 : statement.instant),
-                 statement.deletes() ? 0 : Mix(statement.content()) | 1);
+                 statement.deletes() ? 0 : Mix(said.value_or(statement.content())) | 1);
 }
 
 std::string EncodeState(const TableState& state) {

@@ -172,7 +172,9 @@ int64_t CountOf(const IndexRun& run);
 std::vector<RunFile> IndexFilesOf(const TableState& state);
 // A statement's share in Load::digest. That of a snapshot leaves out its one instant, so that an
 // import can carry a row's share from day to day.
-uint64_t DigestOf(const Statement& statement, bool of_snapshot = false);
+// A partial row counts by the hash of what it `said`, which no completion changes.
+uint64_t DigestOf(const Statement& statement, bool of_snapshot = false,
+                  std::optional<uint64_t> said = {});
 
 // Adds the features that the state has begun to use.
 void NoteFeatures(TableState& state);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/check.h"
 #include "base/text.h"
 #include "table/log/merge_policy.h"
 #include "table/rows/rows_file_writer.h"
@@ -68,6 +69,7 @@ std::shared_ptr<const std::vector<RowInterval>> EndsReader::Entries(size_t file,
 }
 
 std::vector<RowInterval> EndsReader::Of(std::span<const RowInterval> stored) const {
+  DebugCheckSorted(stored, &RowInterval::row);
   std::vector<RowInterval> entries;
   for (size_t file = files_.size(); file-- > 0;) {
     if (stored.empty() || !files_[file].rows.Meets({stored.front().row, stored.back().row}))

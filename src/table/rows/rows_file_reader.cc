@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/check.h"
 #include "base/error.h"
 #include "base/memory_plan.h"
 #include "encoded/parquet_column.h"
@@ -66,6 +67,7 @@ std::vector<RowInterval> RowsFileReader::ReadIntervals(int group) const {
 
 std::vector<RowInterval> RowsFileReader::FindRows(int group, std::span<const RowId> rows,
                                                   std::vector<int32_t>& places) const {
+  DebugCheckSorted(rows);
   const Group& info = groups_[group];
   rows = {std::ranges::lower_bound(rows, info.rows.least),
           std::ranges::upper_bound(rows, info.rows.most)};
@@ -97,6 +99,7 @@ int64_t RowsFileReader::Stretches(int group, const std::vector<Column>& columns)
 
 std::vector<Array> RowsFileReader::ReadColumns(int group, const std::vector<Column>& columns,
                                                std::span<const int32_t> places) const {
+  DebugCheckSorted(places);
   // Arrow decodes a value several times faster than it can be picked.
   constexpr int64_t kSparse = 16;
   const bool picks = !columns.empty() && std::ssize(places) * kSparse <= places.back() + 1;

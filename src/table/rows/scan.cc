@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/check.h"
 #include "table/log/ledger.h"
 #include "table/rows/ends.h"
 #include "table/rows/group_walk.h"
@@ -19,12 +20,14 @@ class Scanner {
         stage_(std::move(stage)),
         erased_since_(state.erased_since),
         ends_(table_, state.ends),
-        walk_(table_.storage,
-              selection_.files ? *selection_.files : ReadLedger(*table_.storage, state).rows,
-              [this](const auto& part) {
-                return selection_.dormant || part.MayOverlap(selection_.period) ||
-                       ends_.MayOverlap(part.rows, selection_.period);
-              }) {}
+        walk_(
+            GroupWalk::OpenerOf(table_.storage),
+            selection_.files ? *selection_.files : ReadLedger(*table_.storage, state).rows,
+            [this](const auto& stored) {
+              return selection_.dormant || stored.MayOverlap(selection_.period) ||
+                     ends_.MayOverlap(stored.rows, selection_.period);
+            },
+            selection_.split) {}
 
   std::function<FoundVersions()> Next(const std::shared_ptr<Scanner>& self) {
     if (stretch_ == stretches_) {
@@ -102,6 +105,7 @@ Batch FoundVersions::Read(const std::vector<Column>& columns) const {
 
 Batch FoundVersions::Read(const std::vector<Column>& columns,
                           std::span<const int32_t> picks) const {
+  DebugCheckSorted(picks);
   FoundVersions some{reader, group};
   for (const int32_t i : picks) {
     some.intervals.push_back(intervals[i]);
@@ -114,6 +118,16 @@ Tasks<FoundVersions> FindVersions(const TableHandle& table, const TableState& st
                                   ScanSelection selection, std::string stage) {
   auto scanner = std::make_shared<Scanner>(table, state, std::move(selection), std::move(stage));
   return [scanner] { return scanner->Next(scanner); };
+}
+
+int64_t RowsToScan(const TableHandle& table, const TableState& state,
+                   const std::vector<RowsFile>& files, const Period& period) {
+  const EndsReader ends(table, state.ends);
+  int64_t rows = 0;
+  for (const RowsFile& file : files) {
+    if (file.MayOverlap(period) || ends.MayOverlap(file.rows, period)) rows += file.count;
+  }
+  return rows;
 }
 
 Tasks<Batch> Scan(const TableHandle& table, const TableState& state, ScanSelection selection,

@@ -17,11 +17,16 @@ struct ScanSelection {
   bool dormant = false;
   // Only these files.
   std::optional<std::vector<RowsFile>> files;
+  ScanSplit split;
 };
 
 // Gives batches of versions, in which text may be a dictionary. A task that finds none gives null.
 Tasks<Batch> Scan(const TableHandle& table, const TableState& state, ScanSelection selection,
                   std::string stage = "reading");
+
+// Gives an upper bound of the rows that a scan of this period reads, and opens no rows file.
+int64_t RowsToScan(const TableHandle& table, const TableState& state,
+                   const std::vector<RowsFile>& files, const Period& period);
 
 // The versions of one task of a scan, before any of their values is read.
 struct FoundVersions {

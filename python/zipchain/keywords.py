@@ -1,0 +1,418 @@
+"""The keywords of each command. `make generate` writes this from the declarations in src/."""
+
+from collections.abc import Mapping
+from typing import Literal, TypedDict
+
+from zipchain.arguments import Date, Duration, Names, Path, Texts, Types
+
+
+class Everywhere(TypedDict, total=False):
+    threads: int
+    memory_limit: str | int
+    temp_dir: Path
+    config: Path
+
+
+class Init(Everywhere, total=False):
+    if_not_exists: bool
+    key: Names
+    types: Types
+    no_compare: Names
+    overwrite: Names
+    part_by: str
+    drop: Names
+    grain: Literal["day", "timestamp"]
+    interval: Literal["closed", "half-open"]
+    open_end: Date | None
+    start_column: str
+    end_column: str
+    version_column: str
+    comment: Mapping[str, str] | Texts
+    table_comment: str
+
+
+class Apply(Everywhere, total=False):
+    date: Date
+    dry_run: bool
+    changes: bool
+    snapshot: bool
+    part: object
+    parts_present: bool
+    batch: str
+    replace: bool
+    amend: bool
+    discard_later: bool
+    delete_when: Texts
+    skip_when: Texts
+    partial: Literal["absent", "nulls"]
+    time_column: str
+    order_by: Names
+    last_wins: bool
+    skip_unchanged: bool
+    evolve: bool
+    require_success: bool
+    expect_rows: int
+    min_rows: int
+    max_delete: float
+    max_change: float
+    not_null: Names
+    max_gap: int
+    input_format: Literal[
+        "parquet",
+        "orc",
+        "jsonl",
+        "csv",
+        "hive",
+        "mysql",
+        "postgres",
+        "maxwell",
+        "canal",
+        "debezium",
+    ]
+    columns: Names
+    delimiter: str
+    null: Texts
+    escape: str
+    date_format: str
+    rows_at: str
+    partition_name: str
+    encoding: str
+    ragged: bool
+    source_table: str
+    source_types: Types
+    decimals: Literal["base64", "text"]
+    time_zone: str
+
+
+class Backfill(Everywhere, total=False):
+    from_: Date
+    to: Date
+    dry_run: bool
+    changes: bool
+    snapshot: bool
+    part: object
+    parts_present: bool
+    batch: str
+    replace: bool
+    amend: bool
+    discard_later: bool
+    delete_when: Texts
+    skip_when: Texts
+    partial: Literal["absent", "nulls"]
+    time_column: str
+    order_by: Names
+    last_wins: bool
+    skip_unchanged: bool
+    evolve: bool
+    require_success: bool
+    expect_rows: int
+    min_rows: int
+    max_delete: float
+    max_change: float
+    not_null: Names
+    max_gap: int
+    input_format: Literal[
+        "parquet",
+        "orc",
+        "jsonl",
+        "csv",
+        "hive",
+        "mysql",
+        "postgres",
+        "maxwell",
+        "canal",
+        "debezium",
+    ]
+    columns: Names
+    delimiter: str
+    null: Texts
+    escape: str
+    date_format: str
+    rows_at: str
+    partition_name: str
+    encoding: str
+    ragged: bool
+    source_table: str
+    source_types: Types
+    decimals: Literal["base64", "text"]
+    time_zone: str
+
+
+class Run(Everywhere, total=False):
+    date: Date
+    only: Names
+    replace: bool
+    jobs: int
+    dry_run: bool
+
+
+class Status(Everywhere, total=False):
+    expect: Date
+
+
+class Read(Everywhere, total=False):
+    current: bool
+    as_of: Date
+    from_: Date
+    to: Date
+    key_value: object
+    commit: int
+    limit: int
+    select: Names
+    collapse: bool
+    with_: Names
+    sort: bool
+
+
+class Diff(Everywhere, total=False):
+    pass
+
+
+class Changes(Everywhere, total=False):
+    column: Names
+
+
+class Timeline(Everywhere, total=False):
+    on: Names
+
+
+class Join(Everywhere, total=False):
+    at: str
+    on: Names
+    earliest: bool
+    unordered: bool
+    input_format: Literal[
+        "parquet",
+        "orc",
+        "jsonl",
+        "csv",
+        "hive",
+        "mysql",
+        "postgres",
+        "maxwell",
+        "canal",
+        "debezium",
+    ]
+    columns: Names
+    delimiter: str
+    null: Texts
+    escape: str
+    date_format: str
+    rows_at: str
+    partition_name: str
+    encoding: str
+    ragged: bool
+    source_table: str
+    source_types: Types
+    decimals: Literal["base64", "text"]
+    time_zone: str
+
+
+class Describe(Everywhere, total=False):
+    pass
+
+
+class Log(Everywhere, total=False):
+    pass
+
+
+class Stats(Everywhere, total=False):
+    pass
+
+
+class Report(Everywhere, total=False):
+    key_value: object
+    expect: Date
+
+
+class Publish(Everywhere, total=False):
+    adopt: bool
+    format: Literal["orc", "parquet", "hive", "iceberg"]
+    columns: Names
+    with_: Names
+    current: bool
+    layout: Literal["partitioned", "flat"]
+    delimiter: str
+    typed_dates: bool
+    compact_dates: bool
+    partition_name: str
+    reader: Literal["hive2", "hive3", "hive4", "spark2", "spark3", "spark4", "standard"]
+    time_zone: str
+    catalog: str
+    name: str
+    keep: Duration
+    location: Path
+
+
+class Audit(Everywhere, total=False):
+    key: Names
+    types: Types
+    no_compare: Names
+    overwrite: Names
+    part_by: str
+    drop: Names
+    grain: Literal["day", "timestamp"]
+    interval: Literal["closed", "half-open"]
+    open_end: Date | None
+    start_column: str
+    end_column: str
+    version_column: str
+    comment: Mapping[str, str] | Texts
+    table_comment: str
+    input_format: Literal[
+        "parquet",
+        "orc",
+        "jsonl",
+        "csv",
+        "hive",
+        "mysql",
+        "postgres",
+        "maxwell",
+        "canal",
+        "debezium",
+    ]
+    columns: Names
+    delimiter: str
+    null: Texts
+    escape: str
+    date_format: str
+    rows_at: str
+    partition_name: str
+    encoding: str
+    ragged: bool
+    source_table: str
+    source_types: Types
+    decimals: Literal["base64", "text"]
+    time_zone: str
+
+
+class Import(Everywhere, total=False):
+    snapshot: bool
+    date: Date
+    repair: bool
+    repair_file: Path
+    input_format: Literal[
+        "parquet",
+        "orc",
+        "jsonl",
+        "csv",
+        "hive",
+        "mysql",
+        "postgres",
+        "maxwell",
+        "canal",
+        "debezium",
+    ]
+    columns: Names
+    delimiter: str
+    null: Texts
+    escape: str
+    date_format: str
+    rows_at: str
+    partition_name: str
+    encoding: str
+    ragged: bool
+    source_table: str
+    source_types: Types
+    decimals: Literal["base64", "text"]
+    time_zone: str
+
+
+class Sql(Everywhere, total=False):
+    dialect: Literal["hive", "spark", "duckdb", "trino"]
+    name: str
+    location: Path
+    folder: Path
+    source: str
+    changes: bool
+    snapshot: bool
+    commit: int
+    types: Types
+    format: Literal["orc", "parquet", "hive", "iceberg"]
+    columns: Names
+    with_: Names
+    current: bool
+    layout: Literal["partitioned", "flat"]
+    delimiter: str
+    typed_dates: bool
+    compact_dates: bool
+    partition_name: str
+    reader: Literal["hive2", "hive3", "hive4", "spark2", "spark3", "spark4", "standard"]
+    time_zone: str
+
+
+class Rollback(Everywhere, total=False):
+    dry_run: bool
+
+
+class DropLoad(Everywhere, total=False):
+    part: object
+    batch: str
+    dry_run: bool
+
+
+class Restore(Everywhere, total=False):
+    pass
+
+
+class Rename(Everywhere, total=False):
+    pass
+
+
+class Erase(Everywhere, total=False):
+    forever: bool
+    dry_run: bool
+    input_format: Literal[
+        "parquet",
+        "orc",
+        "jsonl",
+        "csv",
+        "hive",
+        "mysql",
+        "postgres",
+        "maxwell",
+        "canal",
+        "debezium",
+    ]
+    columns: Names
+    delimiter: str
+    null: Texts
+    escape: str
+    date_format: str
+    rows_at: str
+    partition_name: str
+    encoding: str
+    ragged: bool
+    source_table: str
+    source_types: Types
+    decimals: Literal["base64", "text"]
+    time_zone: str
+
+
+class Expire(Everywhere, total=False):
+    dry_run: bool
+
+
+class Alter(Everywhere, total=False):
+    remove: Names
+    compare: Names
+    no_compare: Names
+    overwrite: Names
+    type: Types
+    part_by: str
+    version_column: str
+    comment: Mapping[str, str] | Texts
+    dry_run: bool
+
+
+class Verify(Everywhere, total=False):
+    pass
+
+
+class Compact(Everywhere, total=False):
+    pass
+
+
+class Vacuum(Everywhere, total=False):
+    keep: Duration
+    dry_run: bool

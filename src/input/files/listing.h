@@ -1,0 +1,36 @@
+// Finds the data files under a path, as Hive would.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "history/time.h"
+#include "input/input_unit.h"
+
+namespace zipchain {
+
+// A folder named NAME=VALUE, with Hive's %-escapes undone.
+struct PartitionFolder {
+  std::string name;
+  std::string value;
+
+  static std::optional<PartitionFolder> Named(std::string_view folder);
+};
+
+// Those among the parts of a path.
+std::vector<PartitionFolder> PartitionFoldersIn(std::string_view path);
+
+// The name of the folders that are days.
+std::string PartitionNameOf(const Input& input);
+
+struct ListedFile {
+  FileBytes bytes;
+  std::vector<PartitionFolder> folders;  // that it is in below the path, the outermost first
+  uint64_t fingerprint = 0;  // of its name below the path, its size and its time; 0 for a pipe
+};
+
+// In order of name, without the empty ones. Standard input and pipes are copied to a temporary
+// file. Refuses a missing path, and the folders of table formats.
+std::vector<ListedFile> ListInput(const Context& context, const std::string& path);
+
+}  // namespace zipchain

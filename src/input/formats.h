@@ -1,0 +1,46 @@
+// The formats of input files. To add one, write a file that defines a function like CsvFormat, and
+// name that function in the table in formats.cc.
+#pragma once
+
+#include "input/input_unit.h"
+
+namespace zipchain {
+
+// What the readers of all the files of one input share.
+struct FileReading {
+  const Context& context;
+  const Input& input;
+  const TableHints& hints;
+  int64_t& room;  // the bytes of parsed rows that may still be kept in memory
+};
+
+// Reads the files of one input that have one format.
+struct FormatReader {
+  // `hints` are those of the FileReading, without the key columns that the file's folders give.
+  std::function<InputUnit(const FileBytes& file, const TableHints& hints)> open;
+  // If there is one, it is called after the last file is open. It refuses what only all the files
+  // together show, and gives warnings.
+  std::function<std::vector<std::string>()> conclude;
+};
+
+struct InputFormat {
+  std::string name;  // the word of --input-format
+  std::function<FormatReader(const FileReading&)> reader;
+  // Tells whether a file is in this format. A format without it must be named.
+  std::function<bool(const FileBytes&, const Input&)> detect;
+  // Whether a file of this format is read as such even where text was named, as in a Hive table
+  // whose partitions differ.
+  bool overrules_text = false;
+  bool yields_to_binary = false;  // whether such a format may overrule this one
+  bool is_feed = false;           // whether its rows carry a FeedNote
+};
+
+std::vector<std::string> InputFormatNames();
+// Gives null for no name, and throws a wrong call for an unknown one.
+const InputFormat* InputFormatNamed(const std::string& name);
+const InputFormat& FormatOf(const FileBytes& file, const Input& input);
+
+// Throws a wrong call if an option of the input makes no sense, or none for its format.
+void CheckFormatOptions(const Input& input);
+
+}  // namespace zipchain

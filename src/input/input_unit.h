@@ -1,0 +1,133 @@
+// One unit of an input, such as a file or a stream, as pieces that threads can decode apart.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/context.h"
+#include "base/name_index.h"
+#include "base/text.h"
+#include "encoded/column.h"
+#include "storage/file_tree.h"
+#include "values/arrays.h"
+#include "values/render.h"
+#include "values/types.h"
+#include "values/zone.h"
+#include "zipchain/options.h"
+
+namespace zipchain {
+
+// How far the types that a file claims for its columns can be trusted.
+enum class Typing : uint8_t {
+  kExact,     // the file declares them
+  kText,      // it has none
+  kInferred,  // they are the narrowest that hold its values, which come as text
+};
+
+// What a reader must know of the table to make sense of a file.
+struct TableHints {
+  std::vector<std::vector<std::string>> header;      // for each key column, the names it answers to
+  std::function<Type(const std::string&)> type_of;   // null for a column of no known type
+  std::function<bool(const std::string&)> is_named;  // whether the key or --types has it
+  Zone zone;                                         // of its wall-clock times
+};
+
+// What a feed says of a row beside its values.
+struct FeedNote {
+  enum class Time : uint8_t { kKnown, kStartOfLoad, kOfLoad };
+  enum class Image : uint8_t {
+    kWhole,
+    kDeletion,
+    kPartial,  // the message shows that it leaves unchanged columns out
+    kMayLack,  // it is partial if it lacks a column that the source had by then
+  };
+
+  Instant utc = 0;
+  std::array<uint64_t, 3> position{};  // in the source's log; all zero if it has none
+  Time time = Time::kOfLoad;
+  Image image = Image::kWhole;
+  bool changes_key = false;
+};
+
+// Rows may have these columns beyond those of their file. Both are of fixed width.
+inline constexpr const char* kNoteColumn = "_zc_note";  // a FeedNote
+inline constexpr const char* kNamedColumn =
+    "_zc_named";  // of JSON: a bit for each column before it, set if the row has it
+
+// Columns that were left as their file has them, by their names.
+struct UndecodedColumns {
+  std::vector<std::pair<std::string, std::shared_ptr<EncodedColumn>>> columns;
+  int64_t first = 0;  // their row that is the batch's first
+};
+
+struct DecodedRows {
+  Batch rows;                  // null at the end
+  std::vector<int64_t> lines;  // in a text file, the line of each row
+  UndecodedColumns undecoded;
+};
+
+struct InputPiece {
+  int64_t most_rows = 0;
+  double share = 0;  // of its file, for progress
+  std::function<DecodedRows()> next;
+};
+
+// Gives each piece in turn, and then nothing.
+using InputPieces = std::function<std::optional<InputPiece>()>;
+
+// What a reading wants of each column, by its name.
+struct ColumnChoice {
+  // A reader may give others too.
+  std::function<bool(const std::string&)> needed = [](const std::string& /*name*/) { return true; };
+  // If its hashes and a few of its values will do, the stored type that it is hashed as. A reader
+  // may then leave it undecoded, unless it is the only one.
+  std::function<Type(const std::string&)> hash_as = [](const std::string& /*name*/) {
+    return Type();
+  };
+  Zone zone;                    // in which the times of such a column are parsed
+  bool is_whole_input = false;  // so a reader of one piece may use every thread
+};
+
+struct FileBytes {
+  std::string name;  // as messages give it
+  std::function<InputBytes()> open;
+};
+
+inline std::string LineLabel(int64_t line) { return Cat("line ", line); }
+
+struct InputUnit {
+  std::string name;
+  arrow::FieldVector columns;
+  Typing typing = Typing::kExact;
+  Notation notation = Notation::kText;
+  std::function<InputPieces(const ColumnChoice&)> read;  // can be called again; null with no rows
+  bool is_feed = false;                                  // whether its rows carry a FeedNote
+  bool has_own_time_units = true;  // false if its reader gives every time in nanoseconds
+  std::string format;              // the name of its InputFormat; a stream has none
+  // Says where the record with this number is, for a message.
+  std::function<std::string(int64_t)> label = LineLabel;
+  std::string day;  // of the dt=DAY folder that it is in
+  std::string date_format;
+  std::map<std::string, Type> source_types;  // for columns of text, by lower-case name
+  std::vector<int64_t> first_lines;          // of JSON: where each column is first named
+  NameIndex indices;                         // of the columns
+  std::string reader;  // the --reader that is like its writer, if that is an old one
+};
+
+// Lets each batch of a file with rows pass through `map`, which needs the columns `decoded`.
+void MapRows(InputUnit& file, std::function<Batch(const Batch&)> map,
+             std::vector<std::string> decoded = {});
+
+// How many rows of so many columns make a batch, if each value is as small as can be.
+int64_t RowsOfCells(const Context& context, int64_t columns);
+
+// Gives the columns the names of --columns, if there are any, and trims them. Refuses too many
+// columns and repeated names.
+void NameColumns(InputUnit& file, const std::vector<std::string>& names);
+
+}  // namespace zipchain

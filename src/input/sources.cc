@@ -1,0 +1,31 @@
+// The table of the kinds of source.
+#include "base/error.h"
+#include "input/files/file_source.h"
+#include "input/formats.h"
+#include "input/stream_source.h"
+
+namespace zipchain {
+namespace {
+
+struct SourceKind {
+  bool (*serves)(const Input& input);
+  std::unique_ptr<Source> (*open)(const Context& context, const Input& input);
+};
+
+// The first kind that serves an input reads it.
+constexpr std::array kSourceKinds = {
+    SourceKind{[](const Input& input) { return input.stream != nullptr; }, OpenStreamSource},
+    SourceKind{[](const Input& /*input*/) { return true; }, OpenFileSource},
+};
+
+}  // namespace
+
+std::unique_ptr<Source> OpenSource(const Context& context, const Input& input) {
+  CheckFormatOptions(input);
+  if (input.paths.empty() == !input.stream)
+    WrongCall("give the input either as paths or as a stream");
+  const auto serves = [&](const SourceKind& kind) { return kind.serves(input); };
+  return std::ranges::find_if(kSourceKinds, serves)->open(context, input);
+}
+
+}  // namespace zipchain

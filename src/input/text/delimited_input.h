@@ -1,0 +1,26 @@
+// Reads delimited text. What differs between CSV, Hive's text and the dumps is a TextFormat.
+#pragma once
+
+#include "input/formats.h"
+#include "input/text/records.h"
+
+namespace zipchain {
+
+struct NullSpellings {
+  std::vector<std::string> texts;  // of fields that are not quoted
+  bool empty = false;              // whether an empty field is NULL too
+};
+
+struct TextFormat {
+  std::vector<std::string> delimiters;  // that it may have, the likeliest first
+  // `head` is the start of the file.
+  TextDialect (*dialect)(const std::string& delimiter, std::string_view head, const Input& input);
+  NullSpellings (*nulls)(const TextDialect& dialect, const Input& input);
+  Notation notation = Notation::kText;
+  bool may_have_header = true;
+  bool has_mysql_types = false;  // whether --source-types are MySQL's, and not PostgreSQL's
+};
+
+InputFormat DelimitedFormat(std::string name, const TextFormat& text);
+
+}  // namespace zipchain

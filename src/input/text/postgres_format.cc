@@ -1,0 +1,26 @@
+// What PostgreSQL's COPY writes, as text or as CSV.
+#include "input/text/delimited_input.h"
+
+namespace zipchain {
+namespace {
+
+TextDialect PostgresDialect(const std::string& delimiter, std::string_view /*head*/,
+                            const Input& /*input*/) {
+  if (delimiter == "," || delimiter == ";") return {delimiter, true};
+  return {delimiter, false, TextDialect::Escapes::kPostgres};
+}
+
+NullSpellings PostgresNulls(const TextDialect& dialect, const Input& input) {
+  NullSpellings nulls{input.nulls, dialect.quoting};
+  // PostgreSQL's CSV means \N as it stands.
+  if (!dialect.quoting) nulls.texts.emplace_back("\\N");
+  return nulls;
+}
+
+}  // namespace
+
+InputFormat PostgresFormat() {
+  return DelimitedFormat("postgres", {{"\t", ",", ";", "|"}, PostgresDialect, PostgresNulls});
+}
+
+}  // namespace zipchain

@@ -1,0 +1,206 @@
+// The options of a table, of an input and of a load, and of the commands that are made of those.
+#include "input/feeds/dialect.h"
+#include "input/formats.h"
+#include "load/scan/partial_rows.h"
+#include "options/arguments.h"
+#include "values/time_options.h"
+
+namespace zipchain {
+
+void DryRunField(OptionList& io, bool& dry_run) {
+  io("dry-run", dry_run,
+     {.help = "Show what would happen, and change nothing", .scope = OptionScope::kEverywhere});
+}
+
+void PathsOperand(OptionList& io, const char* name, const char* shown, Input& input) {
+  io(name, input.paths,
+     {.value = shown,
+      .help = "Files, folders, or - for standard input",
+      .type = OptionType::kPaths,
+      .required = true,
+      .operand = true,
+      .takes_rows = true});
+}
+
+void Fields(OptionList& io, TableOptions& table) {
+  io.Group("Columns", OptionScope::kLoad);
+  io("key", table.key, {.help = "The columns that identify a row", .required = true});
+  io("types", table.types,
+     {.value = "A:TYPE,...",
+      .help = "Hive types; other columns take theirs from the first load",
+      .type = OptionType::kTypes});
+  io("no-compare", table.no_compare, {.help = "Columns that are stored but start no version"});
+  io("overwrite", table.overwrite,
+     {.help = "Columns that start no version, and show their last value in it"});
+  io("part-by", table.part_by,
+     {.value = "COLUMN", .help = "The column that tells a row's shard or region"});
+  io("drop", table.drop, {.help = "Columns of the input that are not stored"});
+
+  io.Group("Time", OptionScope::kLoad);
+  io("grain", table.grain,
+     {.help = "The unit of starts and ends (day)", .choices = kGrainWords.all()});
+  io("interval", table.interval,
+     {.help = "Whether an end is the last unit or the one after (closed at day grain)",
+      .choices = kIntervalWords.all()});
+  io("open-end", table.open_end,
+     {.value = "DATE|null",
+      .help = "The end of an open version (9999-12-31)",
+      .type = OptionType::kDate});
+  io("start-column", table.start_column,
+     {.value = "NAME", .help = "The name of a version's start (start_date, or start_time)"});
+  io("end-column", table.end_column,
+     {.value = "NAME", .help = "The name of its end (end_date, or end_time)"});
+
+  io.Group("For readers", OptionScope::kLoad);
+  io("version-column", table.version_column,
+     {.value = "NAME", .help = "A surrogate key for each version"});
+  io("comment", table.comments,
+     {.value = "COLUMN=TEXT",
+      .help = "A column's comment, for Hive's DDL and Iceberg's schema",
+      .type = OptionType::kComments});
+  io("table-comment", table.table_comment, {.value = "TEXT", .help = "The table's comment"});
+}
+
+void Fields(OptionList& io, Input& input) {
+  io.Group("Input", OptionScope::kLoad);
+  io("input-format", input.format,
+     {.value = "FORMAT",
+      .help = "The format, where the files do not show it",
+      .choices = InputFormatNames()});
+  io("columns", input.columns, {.help = "Name the columns by position"});
+  io("delimiter", input.delimiter, {.value = "TEXT", .help = "Such as , or \\t or \\001"});
+  io("null", input.nulls,
+     {.value = "TEXT",
+      .help = "The text that means NULL (\\N, and in CSV an empty field)",
+      .type = OptionType::kTexts,
+      .may_be_empty = true});
+  io("escape", input.escape,
+     {.value = "CHAR", .help = "What stands before a special character, such as \\"});
+  io("date-format", input.date_format,
+     {.value = "PATTERN", .help = "As for strftime, such as %d/%m/%Y"});
+  io("rows-at", input.rows_at,
+     {.value = "NAME", .help = "The member of a JSON document that holds the rows"});
+  io("partition-name", input.partition_name,
+     {.value = "NAME", .help = "The name of the folders that are days (dt)"});
+  io("encoding", input.encoding, {.value = "NAME", .help = "Such as gbk or utf-16 (utf-8)"});
+  io("ragged", input.ragged, {.help = "Pad or cut rows of the wrong length, as Hive does"});
+  io("source-table", input.source_table,
+     {.value = "[DB.]TABLE", .help = "The table to take from a feed; * stands for any text"});
+  io("source-types", input.source_types,
+     {.value = "A:TYPE,...",
+      .help = "The source's own SQL types, for a feed or a dump",
+      .type = OptionType::kTypes});
+  io("decimals", input.decimals,
+     {.help = "How Debezium sends decimals", .choices = kDecimalsWords.all()});
+  io("time-zone", input.time_zone,
+     {.value = "ZONE",
+      .help = "The zone in which zoned and epoch times are read, such as Asia/Shanghai"});
+}
+
+void Fields(OptionList& io, LoadOptions& load) {
+  DryRunField(io, load.dry_run);
+  io.Group("What the input is", OptionScope::kLoad);
+  io.Switch("changes", load.kind, LoadKind::kChanges,
+            {.help = "The input has new and changed rows", .required = true});
+  io.Switch(
+      "snapshot", load.kind, LoadKind::kSnapshot,
+      {.help = "The input is the whole table; other keys are deleted", .excludes = {"changes"}});
+  io("part", load.parts,
+     {.value = "VALUE",
+      .help = "The snapshot is of this part alone",
+      .type = OptionType::kParts,
+      .may_be_empty = true});
+  io("parts-present", load.parts_present,
+     {.help = "The snapshot is of the parts that it holds", .excludes = {"part"}});
+  io("batch", load.batch,
+     {.value = "NAME", .help = "The name of these changes among the date's loads"});
+
+  io.Group("If the date has a load", OptionScope::kLoad);
+  io.Switch("replace", load.rerun, Rerun::kReplace,
+            {.help = "Replace the date's load, and keep later days"});
+  io.Switch("amend", load.rerun, Rerun::kAmend,
+            {.help = "Add changes after the date's loads", .excludes = {"replace"}});
+  io.Switch(
+      "discard-later", load.rerun, Rerun::kDiscardLater,
+      {.help = "Drop the loads of this date and later first", .excludes = {"replace", "amend"}});
+
+  io.Group("What a row says", OptionScope::kLoad);
+  io("delete-when", load.delete_when,
+     {.value = "COLUMN=VALUE", .help = "Such a row deletes its key", .type = OptionType::kTexts});
+  io("skip-when", load.skip_when,
+     {.value = "COLUMN=VALUE",
+      .help = "Such a row is left out, and an empty VALUE is NULL",
+      .type = OptionType::kTexts});
+  io("partial", load.partial,
+     {.help = "What in a row stands for an unchanged value", .choices = kPartialWords.all()});
+  io("time-column", load.time_column,
+     {.value = "COLUMN", .help = "When each row changed, if not on the load's date"});
+  io("order-by", load.order_by, {.help = "Of two rows of a key at one instant, the greater wins"});
+  io("last-wins", load.last_wins, {.help = "Of rows that still tie, the later in the input wins"});
+  io("skip-unchanged", load.skip_unchanged, {.help = "Drop the rows that equal those in force"});
+  io("evolve", load.evolve, {.help = "Let the input add, omit and widen columns"});
+
+  io.Group("Guards", OptionScope::kLoad);
+  io("require-success", load.require_success, {.help = "Wait for a folder's _SUCCESS"});
+  io("expect-rows", load.expect_rows, {.value = "N", .help = "Refuse another count of rows"});
+  io("min-rows", load.min_rows, {.value = "N", .help = "Refuse fewer rows"});
+  io("max-delete", load.max_delete,
+     {.value = "PERCENT", .help = "Of the keys, the most that may vanish (10)"});
+  io("max-change", load.max_change,
+     {.value = "PERCENT", .help = "Of the keys, the most that may change or vanish"});
+  io("not-null", load.not_null, {.help = "Refuse a NULL in these columns"});
+  io("max-gap", load.max_gap, {.value = "DAYS", .help = "Refuse a date further past the newest"});
+}
+
+void Fields(OptionList& io, InitArguments& init) {
+  io("if-not-exists", init.table.if_not_exists,
+     {.help = "Do nothing if the table is there and has these flags"});
+  Fields(io, init.table);
+}
+
+void Fields(OptionList& io, ApplyArguments& apply) {
+  PathsOperand(io, "inputs", "INPUT", apply.input);
+  io("date", apply.date,
+     {.value = "DATE",
+      .help = "The date of the load",
+      .type = OptionType::kDate,
+      .required = true});
+  Fields(io, apply.load);
+  Fields(io, apply.input);
+}
+
+void Fields(OptionList& io, BackfillArguments& backfill) {
+  io("dir", backfill.folder,
+     {.value = "DIR",
+      .help = "A folder of dt=DAY folders",
+      .type = OptionType::kPath,
+      .required = true,
+      .operand = true});
+  io("from", backfill.days.from,
+     {.value = "DATE", .help = "The first day", .type = OptionType::kDate});
+  io("to", backfill.days.to, {.value = "DATE", .help = "The last day", .type = OptionType::kDate});
+  Fields(io, backfill.load);
+  Fields(io, backfill.input);
+}
+
+void Fields(OptionList& io, AuditArguments& audit) {
+  PathsOperand(io, "inputs", "INPUT", audit.input);
+  Fields(io, audit.table);
+  Fields(io, audit.input);
+}
+
+void Fields(OptionList& io, ImportArguments& arguments) {
+  ImportOptions& import = arguments.import;
+  PathsOperand(io, "inputs", "INPUT", arguments.input);
+  io("snapshot", import.snapshot, {.help = "It was built from a snapshot of each day"});
+  io("date", import.date,
+     {.value = "DATE", .help = "The day of the last snapshot", .type = OptionType::kDate});
+  io("repair", import.repair, {.help = "Mend its faults"});
+  io("repair-file", import.repair_file,
+     {.value = "FILE",
+      .help = "Where to list the rows that were changed or dropped (TABLE/repairs.csv)",
+      .type = OptionType::kPath});
+  Fields(io, arguments.input);
+}
+
+}  // namespace zipchain

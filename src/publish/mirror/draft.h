@@ -1,0 +1,52 @@
+// The files of a snapshot that is being made. They go with the draft unless it is kept.
+#pragma once
+
+#include "output/file_writer.h"
+#include "publish/mirror/files.h"
+#include "storage/owned_files.h"
+#include "storage/staged_files.h"
+#include "storage/subtree.h"
+
+namespace zipchain {
+
+struct Draft {
+  // `tag` goes into the name of each file; see FolderRecord.
+  Draft(Context resources, std::shared_ptr<OwnedFiles> folder, std::string folder_uri,
+        const std::string& tag, SnapshotId id)
+      : context(std::move(resources)),
+        files(std::move(folder)),
+        location(std::move(folder_uri)),
+        own(std::make_shared<Subtree>(files, kOwnFolder)),
+        snapshot(id),
+        staged(files, id.sequence, tag),
+        staged_positions(own, id.sequence) {}
+
+  std::string Uri(const std::string& name) const { return Child(location, name); }
+
+  Context context;
+  std::shared_ptr<OwnedFiles> files;
+  std::string location;           // of the folder, as the engines name it
+  std::shared_ptr<FileTree> own;  // the folder's kOwnFolder
+  SnapshotId snapshot;
+  StagedFiles staged;
+  StagedFiles staged_positions;  // in `own`
+};
+
+// What one revision does to the data files that were there before, by their indices.
+struct Removals {
+  std::set<size_t> leaving;
+  std::function<std::vector<int64_t>(size_t file)> newly_dead;  // gives ascending positions
+};
+
+// How one lake format writes its data files and its deletes.
+struct MirrorFormat {
+  // Its Finish notes the file's metrics in `file`.
+  std::unique_ptr<FileWriter> (*open_writer)(const Draft& draft, const OutputBytes& out,
+                                             const Schema& schema, DataFile& file);
+  // Gives the positions that these stretches of delete files list, ascending.
+  std::vector<int64_t> (*read_deletes)(const Draft& draft, std::span<const DeadRows> stretches);
+  // Writes the deletes of the files that stay, and notes them in `files`.
+  void (*write_deletes)(Draft& draft, const Removals& removals, MirroredFiles& files);
+};
+
+}  // namespace zipchain
