@@ -3,12 +3,7 @@ find_package(Threads REQUIRED)
 find_package(CURL 7.75 REQUIRED)
 find_package(EXPAT REQUIRED)
 
-# Arrow comes from the pyarrow wheel, which has headers and libraries but no CMake files.
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
-execute_process(COMMAND "${Python_EXECUTABLE}" -c "import pyarrow; print(pyarrow.__path__[0])"
-                OUTPUT_VARIABLE PYARROW_DIR OUTPUT_STRIP_TRAILING_WHITESPACE
-                COMMAND_ERROR_IS_FATAL ANY)
-include(${CMAKE_CURRENT_LIST_DIR}/PyArrow.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/Arrow.cmake)
 
 find_package(CLI11 2.1 QUIET)
 if(NOT CLI11_FOUND)

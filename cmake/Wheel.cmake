@@ -1,4 +1,5 @@
-# The wheel holds the Python package, the libraries with their headers, and the native program.
+# The wheel holds the Python package, our libraries with their headers, Arrow's libraries,
+# and the native program.
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 file(GLOB binding_sources CONFIGURE_DEPENDS python/*.cc)
@@ -10,14 +11,19 @@ set(program_paths "")
 foreach(packages IN ITEMS lib/python@/site-packages lib64/python@/site-packages
                           lib/python@/dist-packages)
   string(REPLACE @ ${Python_VERSION_MAJOR}.${Python_VERSION_MINOR} packages ${packages})
-  list(APPEND program_paths $ORIGIN/../${packages}/zipchain/lib $ORIGIN/../${packages}/pyarrow)
+  list(APPEND program_paths $ORIGIN/../${packages}/zipchain/lib)
 endforeach()
 set_target_properties(zipchain_cli PROPERTIES INSTALL_RPATH "${program_paths}")
-set_target_properties(zipchain zipchain_remote PROPERTIES INSTALL_RPATH "$ORIGIN;$ORIGIN/../../pyarrow")
-set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib;$ORIGIN/../pyarrow")
+set_target_properties(zipchain zipchain_remote PROPERTIES INSTALL_RPATH "$ORIGIN")
+set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
 
 install(TARGETS zipchain_cli DESTINATION ${SKBUILD_SCRIPTS_DIR})
 install(TARGETS _core DESTINATION zipchain)
 install(TARGETS zipchain zipchain_remote DESTINATION zipchain/lib)
 install(DIRECTORY include DESTINATION zipchain)
-install(FILES cmake/zipchainConfig.cmake cmake/PyArrow.cmake DESTINATION zipchain/cmake)
+install(DIRECTORY ${ARROW_COPIES_DIR}/ DESTINATION zipchain/lib FILES_MATCHING PATTERN "*.so")
+install(DIRECTORY ${PYARROW_DIR}-${PYARROW_VERSION}.dist-info/licenses/
+        DESTINATION zipchain/lib/licenses-of-arrow)
+string(REGEX MATCH "^[0-9]+" ARROW_MAJOR ${PYARROW_VERSION})
+configure_file(cmake/zipchainConfig.cmake.in zipchainConfig.cmake @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/zipchainConfig.cmake DESTINATION zipchain/cmake)

@@ -1,3 +1,4 @@
+# pip install "zipchain[cpp]"
 # cmake -S . -B build -Dzipchain_DIR="$(python -c 'import zipchain; print(zipchain.cmake_dir())')"
 cmake_minimum_required(VERSION 3.25)
 project(load_day LANGUAGES CXX)

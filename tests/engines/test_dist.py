@@ -6,7 +6,6 @@ import sys
 import tarfile
 from pathlib import Path
 
-import pyarrow
 import pytest
 from support import servers
 from support.program import ROOT, write
@@ -16,6 +15,14 @@ init {0}/t --key id
 apply {0}/t day.csv --date 2022-01-01 --snapshot
 publish {0}/t {0}/out
 read {0}/t
+"""
+BESIDE_PYARROW = """
+import numpy, pyarrow, pyarrow.parquet, zipchain
+table = zipchain.open("t")
+table.apply(pyarrow.table({"id": numpy.array(["1"]), "v": ["b"]}), date="2022-01-02", kind="changes")
+rows = table.read(sort=True)
+rows.write("rows.parquet")
+print(rows.to_arrow()["v"].to_pylist(), pyarrow.parquet.read_table("rows.parquet")["v"].to_pylist())
 """
 HISTORY = "id,v,start_date,end_date\n1,a,2022-01-01,9999-12-31\n"
 
@@ -58,13 +65,14 @@ def test_the_archive_needs_only_an_old_system(z, dist, tmp_path):
         assert max(map(int, re.findall(r"GLIBCXX_3\.4\.(\d+)", needs)), default=0) <= 25, binary
 
 
-def test_the_wheel_is_for_glibc_2_28_and_needs_only_pyarrow(z, dist):
+@pytest.mark.parametrize("beside", [["pyarrow==17.*", "numpy==1.26.*"], ["pyarrow", "numpy"]])
+def test_the_wheel_is_for_glibc_2_28_and_works_beside_any_pyarrow(z, dist, beside):
     [wheel] = dist.glob("*manylinux_2_28_x86_64.whl")
     subprocess.run([sys.executable, "-m", "venv", "venv"], check=True)
-    install = ["venv/bin/pip", "install", "--quiet", wheel, f"pyarrow=={pyarrow.__version__}"]
-    subprocess.run(install, check=True)
+    subprocess.run(["venv/bin/pip", "install", "--quiet", wheel, *beside], check=True)
+    assert list(Path("venv").glob("lib/*/site-packages/zipchain/lib/licenses-of-arrow/NOTICE*"))
     expect_a_night("venv/bin/zipchain", ".")
-    code = "import zipchain; print(zipchain.open('t').read().to_arrow()['v'][0])"
-    assert run("venv/bin/python", "-c", code).stdout == "a\n"
+    ran = run("venv/bin/python", "-c", BESIDE_PYARROW)
+    assert ran.stdout == "['a', 'b'] ['a', 'b']\n", ran.stderr
     code = "import zipchain; zipchain.open('webhdfs://127.0.0.1:%d/t').log()"
     assert "no answer" in run("venv/bin/python", "-c", code % servers.free_ports(1)[0]).stderr
