@@ -26,7 +26,10 @@
 //
 // A partial row has no known values yet, so nobody can tell whether the statement after it is a
 // repeat. While `last_is_incomplete_`, the next snapshot is therefore always pinned, and new
-// statements are kept as kUndecided, for the completer to judge.
+// rows are kept as kUndecided, for the completer to judge.
+//
+// A snapshot of one part speaks only of the rows of that part. Its deletion is called conditional:
+// it takes effect only if the row before it belongs to that part.
 
 #include "history/reviser.h"
 
@@ -47,12 +50,12 @@ Statement About(KeyHash key, Statement statement) {
 
 bool LoadListEdit::Removes(LoadId load) const { return std::ranges::binary_search(removed, load); }
 
-void StatementReviser::Revise(KeyHash key, std::span<const Statement> before,
+void StatementReviser::Revise(KeyHash key, std::span<const Statement> stored,
                               std::span<const Statement> incoming) {
   DebugCheckSorted(edit_.removed);
   DebugCheck(
       [&] {
-        return std::ranges::is_sorted(before, std::cref(edit_.order)) &&
+        return std::ranges::is_sorted(stored, std::cref(edit_.order)) &&
                std::ranges::is_sorted(incoming, std::cref(edit_.order));
       },
       "a key's statements are in position order");
@@ -63,13 +66,13 @@ void StatementReviser::Revise(KeyHash key, std::span<const Statement> before,
 
   for (const Statement* last = nullptr;;) {
     const bool is_stored =
-        !before.empty() && (incoming.empty() || edit_.order(before[0], incoming[0]));
-    std::span<const Statement>& source = is_stored ? before : incoming;
+        !stored.empty() && (incoming.empty() || edit_.order(stored[0], incoming[0]));
+    std::span<const Statement>& source = is_stored ? stored : incoming;
     const Statement* next = source.empty() ? nullptr : source.data();
     bool is_new = false;
     if (const SnapshotPosition* implicit = NextImplicitSnapshot(last, next, is_new)) {
-      // A snapshot's position is a deletion. That is right for a new snapshot, which lacks the key,
-      // and for an old one that lacked it. Any other old one held the row that was in force.
+      // A SnapshotPosition is a statement that deletes. That is what a new snapshot says of a key
+      // that it lacks. An old one said whatever was in force before it, so a pin copies that row.
       Statement said = About(key, *implicit);
       if (!is_new && !said.Repeats(old_last_)) {
         said.fingerprint = old_last_.fingerprint;
@@ -106,6 +109,7 @@ const SnapshotPosition* StatementReviser::NextImplicitSnapshot(const Statement* 
     look(list.Of(kNoPart), are_new);
     if (row.tags.part != kNoPart) look(list.Of(row.tags.part), are_new);
   };
+  // An incomplete row may turn out to be of any part, so every snapshot may speak of it.
   if (last_is_incomplete_) {
     look(edit_.added.all(), true);
     look(edit_.surviving.all(), false);
@@ -115,6 +119,8 @@ const SnapshotPosition* StatementReviser::NextImplicitSnapshot(const Statement* 
   // The snapshots that stay need no pin while the old and the new history agree.
   if (!changed_ || (new_last_.deletes() ? old_last_.deletes() : new_last_.Repeats(old_last_)))
     return first;
+  // The two rows may be of different parts. A snapshot of the old row's part had held that row, and
+  // one of the new row's part would now seem to hold the new one.
   look_for(edit_.surviving, old_last_, false);
   look_for(edit_.surviving, new_last_, false);
   return first;
@@ -132,6 +138,7 @@ void StatementReviser::Keep(const Statement& statement) {
 
 void StatementReviser::AddIfNeeded(const Statement& statement, bool is_pin) {
   const bool of_new_snapshot = !is_pin && !edit_.added.empty();
+  // Of two new snapshots, the second meets what the first left, which must not count again.
   if (of_new_snapshot && !met_part_ && !new_last_.deletes() &&
       edit_.added.Covers(new_last_.tags.part))
     met_part_ = static_cast<PartId>(new_last_.tags.part);
@@ -140,8 +147,9 @@ void StatementReviser::AddIfNeeded(const Statement& statement, bool is_pin) {
     // A pin that repeats is not needed, and an absent key that stays absent is no row to count.
     if (is_pin || (of_new_snapshot && statement.deletes())) return;
     ++repeated_;
-    // Other changes stay although they start nothing: after A, _, A a late B must give A, B, A.
-    if (of_new_snapshot || (edit_.skip_unchanged && !statement.deletes())) return;
+    // A repeat in a load of changes is stored although it starts no version, since no snapshot
+    // stands for it: if days 1 and 3 say A, a late B for day 2 must give A, B, A.
+    if (of_new_snapshot || (edit_.drops_repeats && !statement.deletes())) return;
   }
   out_.Add(statement, is_undecided && !is_pin ? StatementAge::kUndecided : StatementAge::kNew);
   changed_ = true;
@@ -153,6 +161,7 @@ void StatementReviser::Advance(const Statement& statement) {
   if (statement.is_conditional() && (last_is_incomplete_ || !statement.TakesEffectAfter(new_last_)))
     return;
   new_last_ = statement;
+  // A stored partial row was completed from what preceded it, which holds until something changes.
   last_is_incomplete_ = changed_ && statement.partial;
 }
 

@@ -14,9 +14,10 @@ namespace zipchain {
 struct LoadListEdit {
   PositionOrder order;
   std::vector<LoadId> removed;  // sorted
-  SnapshotList surviving;
-  SnapshotList added;
-  bool skip_unchanged = false;
+  SnapshotList surviving;       // the snapshots that stay
+  SnapshotList added;           // empty unless the new load is a snapshot
+  // Whether a row of a load of changes is dropped if it repeats the row in force.
+  bool drops_repeats = false;
 
   bool Removes(LoadId load) const;
 };
@@ -50,21 +51,22 @@ class StatementReviser {
 
   // Appends all statements of the key afterwards. Both lists are in position order. `incoming` is
   // what the new load says of `key`.
-  void Revise(KeyHash key, std::span<const Statement> before, std::span<const Statement> incoming);
+  void Revise(KeyHash key, std::span<const Statement> stored, std::span<const Statement> incoming);
 
   // Whether a new snapshot only repeats the key's row, as it does for nearly every key. Revise
   // would change nothing, and find one repeat of a row in force.
-  bool OnlyRepeats(std::span<const Statement> before, std::span<const Statement> incoming) const {
+  bool OnlyRepeats(std::span<const Statement> stored, std::span<const Statement> incoming) const {
     return !edit_.added.empty() && edit_.removed.empty() && incoming.size() == 1 &&
-           !before.empty() && before.back().instant < incoming[0].instant && !incoming[0].partial &&
-           !incoming[0].deletes() && incoming[0].Repeats(before.back());
+           !stored.empty() && stored.back().instant < incoming[0].instant && !incoming[0].partial &&
+           !incoming[0].deletes() && incoming[0].Repeats(stored.back());
   }
 
   // Whether a statement came or went.
   bool changed() const { return changed_; }
   // How many incoming statements only repeat their predecessor.
   int64_t repeated() const { return repeated_; }
-  // The part of the row that a new snapshot met and could delete, if there was one.
+  // The part of the row that was in force when a new snapshot came, if the snapshot covers it. The
+  // guard on deletions counts these rows by part.
   std::optional<PartId> met_part() const { return met_part_; }
 
  private:
@@ -74,7 +76,7 @@ class StatementReviser {
                                                bool& is_new) const;
   // Takes a stored statement, which stays unless its load is removed.
   void Keep(const Statement& statement);
-  // Takes a new statement, which is stored unless it repeats and nothing can come to depend on it.
+  // Takes a new statement, and stores it unless it is a repeat that can be left implicit.
   void AddIfNeeded(const Statement& statement, bool is_pin);
   // Makes the statement the one in force in the new history, if it takes effect.
   void Advance(const Statement& statement);

@@ -1,5 +1,5 @@
 // The formats of input files. To add one, write a file that defines a function like CsvFormat, and
-// name that function in the table in formats.cc.
+// declare that function in formats.cc and put it in the table there.
 #pragma once
 
 #include "input/input_unit.h"

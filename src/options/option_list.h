@@ -3,8 +3,7 @@
 // A struct declares them once, in a function Fields(io, value):
 //
 //   io.Group("Guards", OptionScope::kLoad);
-//   io("max-gap", load.max_gap, {.value = "DAYS", .help = "Refuse a date further past the
-//   newest"});
+//   io("max-gap", load.max_gap, {.value = "DAYS", .help = "Refuse a longer gap"});
 //
 // The command line, both kinds of file, Python's types, Spark's ticket and the reference page all
 // follow from that line.

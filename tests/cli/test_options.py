@@ -311,7 +311,7 @@ def test_a_message_spells_an_option_as_its_caller_does(z):
     with pytest.raises(zipchain.WrongCallError, match='amend=True is for kind="changes"'):
         table.apply("a.csv", date=day(1), kind="snapshot", amend=True)
     with pytest.raises(
-        zipchain.WrongCallError, match="^column: the table has no column 'a --key b'"
+        zipchain.WrongCallError, match=r"^column: the table has no column 'a --key b'"
     ):
         table.changes(column="a --key b")
     z.fails(2, "read t --config", write("c.toml", 'limit = "x"'), saying=["c.toml: limit takes"])

@@ -1,5 +1,6 @@
 #include "cpp/iceberg_reader.h"
 
+#include <arrow/array.h>
 #include <arrow/io/memory.h>
 #include <arrow/table.h>
 #include <arrow/util/key_value_metadata.h>

@@ -19,7 +19,8 @@ read {0}/t
 BESIDE_PYARROW = """
 import numpy, pyarrow, pyarrow.parquet, zipchain
 table = zipchain.open("t")
-table.apply(pyarrow.table({"id": numpy.array(["1"]), "v": ["b"]}), date="2022-01-02", kind="changes")
+changes = pyarrow.table({"id": numpy.array(["1"]), "v": ["b"]})
+table.apply(changes, date="2022-01-02", kind="changes")
 rows = table.read(sort=True)
 rows.write("rows.parquet")
 print(rows.to_arrow()["v"].to_pylist(), pyarrow.parquet.read_table("rows.parquet")["v"].to_pylist())

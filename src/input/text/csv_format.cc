@@ -33,7 +33,7 @@ InputFormat HiveTextFormat() {
                                                 .dialect = PlainDialect<false>,
                                                 .nulls = PlainNulls,
                                                 .notation = Notation::kHive,
-                                                .may_have_header = false});
+                                                .has_header = false});
   format.yields_to_binary = true;
   return format;
 }

@@ -165,7 +165,7 @@ InputUnit OpenDelimitedInput(const Context& context, const FileBytes& file,
            head.find_first_not_of(" \t\r\n", from) == std::string_view::npos;
   };
   if (is_blank(0)) return opened;
-  const bool headless = !format.may_have_header || !input.columns.empty();
+  const bool headless = !format.has_header || !input.columns.empty();
   const Header header = HeaderOf(file.name, head, format, input, hints);
 
   for (const std::string& name : header.names) {

@@ -15,9 +15,10 @@ struct TextFormat {
   std::vector<std::string> delimiters;  // that it may have, the likeliest first
   // `head` is the start of the file.
   TextDialect (*dialect)(const std::string& delimiter, std::string_view head, const Input& input);
+  // --null replaces a spelling that is only customary, and adds to one that the format fixes.
   NullSpellings (*nulls)(const TextDialect& dialect, const Input& input);
   Notation notation = Notation::kText;
-  bool may_have_header = true;
+  bool has_header = true;        // unless --columns names the columns
   bool has_mysql_types = false;  // whether --source-types are MySQL's, and not PostgreSQL's
 };
 

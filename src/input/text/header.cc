@@ -117,15 +117,15 @@ Header FindHeader(const std::string& file, std::string_view head, const TextForm
 
 Header GivenHeader(std::string_view head, const TextFormat& format, const Input& input) {
   if (input.columns.empty())
-    WrongCall("Hive's text has no header; name its columns with --columns");
+    WrongCall("--input-format ", input.format, " has no header; name its columns with --columns");
   if (input.format.empty())
-    WrongCall("--columns on text needs --input-format csv, hive, mysql or postgres");
+    WrongCall("--columns on text needs --input-format, such as csv or hive");
   const std::vector<TextDialect> dialects = DialectsOf(head, format, input);
   for (const TextDialect& dialect : dialects) {
     const auto first = HeaderAt(head, 0, dialect);
     if (!first || first->names.size() != input.columns.size()) continue;
     const bool is_header =
-        format.may_have_header && std::ranges::equal(first->names, input.columns, SameName);
+        format.has_header && std::ranges::equal(first->names, input.columns, SameName);
     return {dialect, input.columns, is_header ? first->bytes : 0};
   }
   return {dialects[0], input.columns};
@@ -135,7 +135,7 @@ Header GivenHeader(std::string_view head, const TextFormat& format, const Input&
 
 Header HeaderOf(const std::string& file, std::string_view head, const TextFormat& format,
                 const Input& input, const TableHints& hints) {
-  return !format.may_have_header || !input.columns.empty()
+  return !format.has_header || !input.columns.empty()
              ? GivenHeader(head, format, input)
              : FindHeader(file, head, format, input, hints);
 }

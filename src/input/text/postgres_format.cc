@@ -6,7 +6,7 @@ namespace {
 
 TextDialect PostgresDialect(const std::string& delimiter, std::string_view /*head*/,
                             const Input& /*input*/) {
-  if (delimiter == "," || delimiter == ";") return {delimiter, true};
+  if (delimiter == "," || delimiter == ";") return {.delimiter = delimiter, .quoting = true};
   return {delimiter, false, TextDialect::Escapes::kPostgres};
 }
 

@@ -32,7 +32,7 @@ LoadListEdit EditOf(const TableHandle& table, const TableState& base, const Load
   for (const Load& load : plan.added) {
     if (load.snapshot) edit.added.Add(position_of(load));
   }
-  edit.skip_unchanged = plan.skips_unchanged();
+  edit.drops_repeats = plan.skips_unchanged();
   return edit;
 }
 
