@@ -25,6 +25,19 @@ size_t EditDistance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
+std::string WithoutSecrets(std::string_view text) {
+  const size_t scheme = text.find("://");
+  if (scheme == std::string_view::npos) return std::string(text);
+  std::string rest(text.substr(scheme + 3));
+  // A password may hold a slash, so an @ in the path counts too if a colon comes before it.
+  if (const size_t at = rest.rfind('@');
+      at != std::string::npos && rest.find_first_of(":@") < rest.find('/'))
+    rest.replace(0, at, "***");
+  if (const size_t query = rest.find('?'); query != std::string::npos)
+    rest.replace(query + 1, std::string::npos, "***");
+  return Cat(text.substr(0, scheme + 3), rest);
+}
+
 std::string Lower(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c | 0x20) : c;

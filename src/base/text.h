@@ -78,6 +78,9 @@ std::string ShownBytes(int64_t bytes);
 // Spells out control characters, and bytes that are not UTF-8.
 std::string EscapeControls(std::string_view text);
 
+// Gives a URI with *** for its user, its password and its query, and any other text as it is.
+std::string WithoutSecrets(std::string_view text);
+
 // A user's text as it goes into a message: quoted, harmless and not too long.
 std::string Quoted(std::string_view text);
 

@@ -80,7 +80,8 @@ std::string DescribeSettings(const CommandInfo& command, const Settings& setting
   OrderedJson json = OrderedJson::object();
   for (const OptionInfo& option : command.options) {
     if (!settings.contains(option.name) || option.name == "show-options") continue;
-    const std::vector<std::string>& texts = settings.at(option.name);
+    std::vector<std::string> texts = settings.at(option.name);
+    std::ranges::transform(texts, texts.begin(), WithoutSecrets);
     OrderedJson& value = json[option.name] =
         option.is_list() ? OrderedJson(texts) : OrderedJson(texts[0]);
     if (option.type <= OptionType::kNumber && OrderedJson::accept(texts[0]))

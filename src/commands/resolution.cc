@@ -29,6 +29,9 @@ void CheckConfigKeys(const TomlNode& table, std::span<const CommandInfo> command
     if (commands.size() > 1 && IsSection(item)) {
       CheckConfigKeys(item, {&CommandNamed(name).info, 1}, where);
     } else if (std::ranges::count(names, name) == 0) {
+      if (commands.size() > 1 && item.is_table() && name != "tables") {
+        for (const CommandInfo& command : commands) names.push_back(command.name);
+      }
       WrongCall(where, ": ",
                 commands.size() == 1 ? commands[0].name + " has no" : "no command has the",
                 " option ", Quoted(item.key),

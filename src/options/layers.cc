@@ -45,6 +45,9 @@ std::vector<std::string> Flattened(const OptionInfo& option, const OptionValue& 
   // An unset shell variable must not pass for an option that was left out.
   if (!option.may_be_empty && std::ranges::count(texts, "") > 0)
     WrongCall(name, " is empty; give it a value, or leave it out");
+  // An empty list of these would be taken for all of them.
+  if (texts.empty() && FindName({"columns", "only", "select", "key-value"}, option.name))
+    WrongCall(name, " is an empty list; name at least one, or leave it out");
   if (option.type == OptionType::kTypes) return {Join(texts, ",")};
   if (option.type == OptionType::kNames && value.form == OptionValue::Form::kOne) {
     const std::vector<std::string_view> names = Split(value.texts.at(0), ",");

@@ -34,6 +34,7 @@ TomlNode NodeOf(std::string_view key, const toml::node& node) {
   } else if (node.is_integer()) {
     own.text = Cat(node.ref<int64_t>());
   } else if (node.is_floating_point()) {
+    own.is_float = true;
     std::array<char, 32> digits{};
     own.text = {digits.data(), std::to_chars(digits.begin(), digits.end(), node.ref<double>()).ptr};
   } else {
@@ -145,10 +146,14 @@ OptionValue Placeholders::ValueOf(const TomlNode& node, const OptionInfo* option
                        (option->type == OptionType::kPath || option->type == OptionType::kPaths);
   OptionValue value{node.form};
   if (option == nullptr) return value;
+  if (option->name == "show-options") WrongCall(name, " is only for the command line");
   for (const TomlNode& item :
        node.form == OptionValue::Form::kOne ? std::vector{node} : node.items) {
     if (item.form != OptionValue::Form::kOne)
       WrongCall(name, " must be a value or a list of values");
+    if (item.is_float && option->type > OptionType::kNumber)
+      WrongCall(name,
+                " takes text, and TOML drops the last zeros of a number; put quotes around it");
     value.texts.push_back(Fill(item.text, is_path, name));
     if (node.is_table()) value.keys.push_back(item.key);
   }

@@ -13,6 +13,7 @@ struct TomlNode {
   std::string key;              // in its table
   std::string text;             // of a single value
   std::vector<TomlNode> items;  // in the order of the file
+  bool is_float = false;        // then `text` may not be what was written, as 1.1 for 1.10
 
   bool is_table() const { return form == OptionValue::Form::kTable; }
   bool is_list() const { return form == OptionValue::Form::kList; }

@@ -75,7 +75,8 @@ WarehouseStatus StatusOfTables(const std::vector<std::string>& paths, const std:
   for (const std::string& path : paths) {
     for (const WarehouseTable& listed : TablesAt(path, commands)) {
       const StatusSteps steps(listed, expected.value_or(0));
-      TableStatus& status = all.tables.emplace_back(TableStatus{listed.name, listed.location});
+      TableStatus& status =
+          all.tables.emplace_back(TableStatus{listed.name, WithoutSecrets(listed.location)});
       status.error = Attempt([&] { LookAt(listed, steps, context, expected, status); }).message();
       all.ok &= !status.behind && status.error.empty();
     }

@@ -120,6 +120,8 @@ std::vector<Settings> WarehouseTable::SettingsOfSteps(const std::string& command
       };
       layers.Add(ValuesOf(section, options, date, command, is_decided), Where(command));
     }
+    if (layers.Text("dry-run") == "true")
+      WrongCall(Where(command), ": with dry-run a night would seem done; give it to run itself");
     if (only.empty()) layers.CheckRequired(false, Where(command));
     steps.push_back(layers.settings());
   }

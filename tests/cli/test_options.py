@@ -322,3 +322,37 @@ def test_words_need_not_be_utf_8(z):
     z("init t --key id")
     name = write(b"\xd6\xd0.csv".decode(errors="surrogateescape"), keys(1))
     assert z.json(f"apply t --date {day(1)} --changes", name)["opened"] == 1
+
+
+@pytest.mark.parametrize("uri", ["http://bob:SECRET@h/", "http://b:SE/CRET@h", "http://h?p=SECRET"])
+def test_a_password_in_a_file_is_not_shown(z, uri):
+    z("init t --key id")
+    write("c.toml", f'[publish]\ncatalog = "{uri}"\n')
+    assert "CRET" not in z("publish t out --config c.toml --show-options")
+    write("w.toml", f'[tables.u]\npath = "{uri.replace("http", "s3")}"\n')
+    ran = z.run("status w.toml --json")
+    assert ran.returncode == 1 and "CRET" not in ran.stdout + ran.stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "text", "saying"),
+    [
+        ("erase t", "[erase]\nkey-value = [1.10]", "quotes"),
+        ("publish t out", "[publish]\ncolumns = []", "empty list"),
+        ("compact t", "show-options = true", "command line"),
+        ("compact t", "[aply]\nsnapshot = true", "did you mean apply"),
+        ("sql t ddl --dialect hive", '[sql]\nlocation = "s3://a:b@c/d"', "password"),
+    ],
+)
+def test_a_value_of_a_file_that_would_mislead_is_refused(z, command, text, saying):
+    z("init t --key id")
+    z.load(1, "id,v\n1.1,a\n1.10,b\n")
+    write("c.toml", text)
+    z.fails(2, f"{command} --config c.toml", saying=[saying])
+
+
+def test_a_night_is_not_made_dry_by_its_file(z):
+    write("in.csv", keys(1))
+    apply = 'apply = { inputs = ["in.csv"], snapshot = true, dry-run = true }'
+    write("w.toml", f'[tables.t]\ninit = {{ key = ["id"] }}\n{apply}\n')
+    z.fails(2, "run w.toml --date 2022-01-01", saying=["dry-run"])
