@@ -14,11 +14,11 @@ namespace zipchain {
 
 // Given when the table is created. Alter can change some.
 struct TableOptions {
-  std::vector<std::string> key;
+  std::vector<std::string> key;         // a name may be followed by ":nocase" and ":nullable"
   std::string types;                    // "a:int,b:decimal(12,2)"; others come from the first load
   std::vector<std::string> no_compare;  // stored, but start no version
   std::vector<std::string> drop;        // never stored
-  std::string grain;                    // "day" or "timestamp"
+  std::string grain;                    // "day", "timestamp" or "instant"
   std::string interval;                 // "closed" or "half-open"
   std::string open_end;                 // a date or "null"
   std::string start_column;
@@ -29,6 +29,7 @@ struct TableOptions {
   std::vector<std::string> overwrite;  // start no version; a version shows their last values
   std::string part_by;                 // the column that tells a row's shard or region
   bool if_not_exists = false;          // take a table that is there, if it has these options
+  std::string time_zone;               // by default that of the first load which converts a time
 };
 
 // Rows to read: paths, or a stream, which is read once.
@@ -43,13 +44,17 @@ struct Input {
   std::string encoding;
   bool ragged = false;       // pad or cut rows of the wrong length
   std::string source_table;  // "table", "database.table" or "schema.table" of a feed; * is any text
-  std::string time_zone;     // in which values with a zone become wall-clock times
+  std::string time_zone;     // the table's, which only its first load needs to name
   std::string source_types;  // "c:datetime(6),d:enum('a','b')", in the source's own SQL
   std::string decimals;      // "base64" or "text": how Debezium was told to send them
   std::string escape;        // the character before special ones, in CSV and Hive's text
   std::string date_format;   // as for strftime, such as "%d/%m/%Y"
   std::string rows_at;       // the member of a JSON document that holds the rows, or "a.b"
-  std::string partition_name;  // of the folders that are days; by default "dt"
+  std::string partition_name;       // of the folders that are days; by default "dt"
+  std::string connector_config;     // a file of Debezium's settings
+  std::string source_table_column;  // keeps the table of each row of a feed
+  // The options that come from settings which other inputs share, and that this one may ignore.
+  std::vector<std::string> shared_options;
 };
 
 enum class LoadKind : uint8_t {
@@ -68,7 +73,7 @@ enum class Rerun : uint8_t {
 struct LoadOptions {
   LoadKind kind = LoadKind::kChanges;
   Rerun rerun = Rerun::kRefuse;
-  std::vector<std::string> delete_when;  // each "COLUMN=VALUE"
+  std::vector<std::string> delete_when;  // conditions, such as "op IN ('D', 'X')"
   std::string time_column;
   std::vector<std::string> order_by;
   bool skip_unchanged = false;
@@ -77,7 +82,7 @@ struct LoadOptions {
   bool dry_run = false;
   std::string partial;     // "absent" or "nulls": what in a row stands for an unchanged value
   bool last_wins = false;  // of rows that tie, the later in the input
-  std::vector<std::string> skip_when;  // "COLUMN=VALUE", in which an empty VALUE is NULL
+  std::vector<std::string> skip_when;  // conditions too
   std::vector<std::string> parts;  // a snapshot is of these values of the part column; \N is NULL
   bool parts_present = false;      // or of those that it holds
   std::string batch;               // the name of these changes among the date's loads
@@ -89,6 +94,7 @@ struct LoadOptions {
       max_change;  // the percentage of the keys in force that it changes or deletes
   std::vector<std::string> not_null;
   std::optional<int64_t> max_gap;  // the days by which its date is past the newest
+  std::string taken_at;            // when in its date a snapshot was taken
 };
 
 // With no parts and no batch, every load of the date.
@@ -117,6 +123,8 @@ struct AlterOptions {
   std::string version_column;
   std::vector<std::string> comments;  // each "COLUMN=TEXT"
   bool dry_run = false;
+  std::vector<std::string> drop;  // more columns or folders of inputs that are not stored
+  std::string time_zone;          // of a table that has none yet, or no load
 };
 
 // Both ends are included, and either may be left open.

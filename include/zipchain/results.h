@@ -40,6 +40,10 @@ struct CommitResult {
   std::vector<std::string> warnings;  // of what was passed over or assumed; the log keeps none
   std::string left_to_do;             // the steps that remove forgotten values from the disk
   int64_t never_held = 0;  // of the keys that an erase was given, those that the table never had
+  std::vector<std::string> added_columns;  // these three tell what --evolve did
+  std::vector<std::string> omitted_columns;
+  std::vector<std::string> widened_columns;
+  std::string time_zone_set;  // the table's zone, if this load gave it one
 };
 
 struct BackfillResult {

@@ -42,11 +42,13 @@ class ZIPCHAIN_API Table {
   arrow::Result<CommitResult> Apply(const Input& input, const std::string& date,
                                     const LoadOptions& options) const;
 
-  // Applies each dt=DAY folder of the one folder in `input.paths`, a commit per day. After an
-  // error the days before it stay, and the same call goes on from there.
+  // Applies each dt=DAY folder of the one folder in `input.paths`, or with `date_column` each day
+  // of any input, a commit per day. After an error the days before it stay, and the same call goes
+  // on from there.
   arrow::Result<BackfillResult> Backfill(
       const Input& input, const DateRange& days, const LoadOptions& options,
-      const std::function<void(const CommitResult&)>& on_day = {}) const;
+      const std::function<void(const CommitResult&)>& on_day = {},
+      const std::string& date_column = "") const;
 
   // Drops the loads dated after `to`.
   arrow::Result<CommitResult> Rollback(const std::string& to, bool dry_run = false) const;

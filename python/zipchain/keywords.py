@@ -21,7 +21,7 @@ class Init(Everywhere, total=False):
     overwrite: Names
     part_by: str
     drop: Names
-    grain: Literal["day", "timestamp"]
+    grain: Literal["day", "timestamp", "instant"]
     interval: Literal["closed", "half-open"]
     open_end: Date | None
     start_column: str
@@ -29,6 +29,7 @@ class Init(Everywhere, total=False):
     version_column: str
     comment: Mapping[str, str] | Texts
     table_comment: str
+    time_zone: str
 
 
 class Apply(Everywhere, total=False):
@@ -38,6 +39,7 @@ class Apply(Everywhere, total=False):
     snapshot: bool
     part: object
     parts_present: bool
+    taken_at: Date
     batch: str
     replace: bool
     amend: bool
@@ -68,6 +70,8 @@ class Apply(Everywhere, total=False):
         "maxwell",
         "canal",
         "debezium",
+        "debezium-flat",
+        "delta-changes",
     ]
     columns: Names
     delimiter: str
@@ -79,12 +83,15 @@ class Apply(Everywhere, total=False):
     encoding: str
     ragged: bool
     source_table: str
+    source_table_column: str
     source_types: Types
     decimals: Literal["base64", "text"]
+    connector_config: Path
     time_zone: str
 
 
 class Backfill(Everywhere, total=False):
+    date_column: str
     from_: Date
     to: Date
     dry_run: bool
@@ -92,6 +99,7 @@ class Backfill(Everywhere, total=False):
     snapshot: bool
     part: object
     parts_present: bool
+    taken_at: Date
     batch: str
     replace: bool
     amend: bool
@@ -122,6 +130,8 @@ class Backfill(Everywhere, total=False):
         "maxwell",
         "canal",
         "debezium",
+        "debezium-flat",
+        "delta-changes",
     ]
     columns: Names
     delimiter: str
@@ -133,8 +143,10 @@ class Backfill(Everywhere, total=False):
     encoding: str
     ragged: bool
     source_table: str
+    source_table_column: str
     source_types: Types
     decimals: Literal["base64", "text"]
+    connector_config: Path
     time_zone: str
 
 
@@ -192,6 +204,8 @@ class Join(Everywhere, total=False):
         "maxwell",
         "canal",
         "debezium",
+        "debezium-flat",
+        "delta-changes",
     ]
     columns: Names
     delimiter: str
@@ -203,8 +217,10 @@ class Join(Everywhere, total=False):
     encoding: str
     ragged: bool
     source_table: str
+    source_table_column: str
     source_types: Types
     decimals: Literal["base64", "text"]
+    connector_config: Path
     time_zone: str
 
 
@@ -251,7 +267,7 @@ class Audit(Everywhere, total=False):
     overwrite: Names
     part_by: str
     drop: Names
-    grain: Literal["day", "timestamp"]
+    grain: Literal["day", "timestamp", "instant"]
     interval: Literal["closed", "half-open"]
     open_end: Date | None
     start_column: str
@@ -270,6 +286,8 @@ class Audit(Everywhere, total=False):
         "maxwell",
         "canal",
         "debezium",
+        "debezium-flat",
+        "delta-changes",
     ]
     columns: Names
     delimiter: str
@@ -281,8 +299,10 @@ class Audit(Everywhere, total=False):
     encoding: str
     ragged: bool
     source_table: str
+    source_table_column: str
     source_types: Types
     decimals: Literal["base64", "text"]
+    connector_config: Path
     time_zone: str
 
 
@@ -302,6 +322,8 @@ class Import(Everywhere, total=False):
         "maxwell",
         "canal",
         "debezium",
+        "debezium-flat",
+        "delta-changes",
     ]
     columns: Names
     delimiter: str
@@ -313,8 +335,10 @@ class Import(Everywhere, total=False):
     encoding: str
     ragged: bool
     source_table: str
+    source_table_column: str
     source_types: Types
     decimals: Literal["base64", "text"]
+    connector_config: Path
     time_zone: str
 
 
@@ -373,6 +397,8 @@ class Erase(Everywhere, total=False):
         "maxwell",
         "canal",
         "debezium",
+        "debezium-flat",
+        "delta-changes",
     ]
     columns: Names
     delimiter: str
@@ -384,8 +410,10 @@ class Erase(Everywhere, total=False):
     encoding: str
     ragged: bool
     source_table: str
+    source_table_column: str
     source_types: Types
     decimals: Literal["base64", "text"]
+    connector_config: Path
     time_zone: str
 
 
@@ -402,6 +430,8 @@ class Alter(Everywhere, total=False):
     part_by: str
     version_column: str
     comment: Mapping[str, str] | Texts
+    drop: Names
+    time_zone: str
     dry_run: bool
 
 

@@ -34,6 +34,10 @@ class CommitResult(Counts):
     warnings: list[str]
     left_to_do: str
     never_held: int
+    added_columns: list[str]
+    omitted_columns: list[str]
+    widened_columns: list[str]
+    time_zone_set: str
 
 
 @dataclass(frozen=True)
@@ -162,6 +166,7 @@ class Description:
     drop: list[str]
     part_by: str
     grain: str
+    time_zone: str
     interval: str
     open_end: str
     start_column: str

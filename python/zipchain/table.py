@@ -48,16 +48,17 @@ class Table:
 
     def backfill(
         self,
-        folder: Path | None = None,
+        folder: Data | None = None,
         *,
         kind: Kind | None = None,
         on_day: Callable[[CommitResult], object] | None = None,
         **flags: Unpack[keywords.Backfill],
     ) -> results.BackfillResult:
-        """Applies each dt=DAY folder that has no load yet, and calls `on_day` after each."""
-        given = self._keywords(flags, dir=folder, **kind_keywords(kind))
+        """Applies each day that has no load yet, and calls `on_day` after each."""
+        given = self._keywords(flags, **kind_keywords(kind))
         tell = None if on_day is None else lambda day: on_day(day.parse(CommitResult))
-        return call("backfill", given, self.runtime, on_step=tell).parse(results.BackfillResult)
+        reply = call("backfill", given, self.runtime, ("dir", folder), on_step=tell)
+        return reply.parse(results.BackfillResult)
 
     def rollback(self, to: Date | None = None, **flags: Unpack[keywords.Rollback]) -> CommitResult:
         """Drops the loads dated after `to`."""

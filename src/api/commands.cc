@@ -20,6 +20,7 @@ arrow::Result<OptionValues> ResolveOptions(const Request& request) {
   return Guard([&] {
     OptionValues values;
     for (auto& [name, texts] : Resolve(CommandNamed(request.command).info, request)) {
+      if (name == kSharedOptions) continue;
       // A table of types that is empty has been joined into an empty text.
       if (texts != std::vector<std::string>{""} ||
           FindOption(CommandNamed(request.command).info.options, name)->is_list())

@@ -28,7 +28,10 @@ arrow::Result<SpreadLoad> SpreadLoad::Begin(const Request& request, const std::s
     const Invocation call{request, settings,
                           FromSettings(settings, CommonArguments{request.runtime}).runtime};
     auto apply = FromSettings<ApplyArguments>(settings);
-    if (apply.input.time_zone.empty()) apply.input.time_zone = time_zone;
+    // Spark's times are instants, so its session's zone is only for a table that has none.
+    if (apply.input.time_zone.empty() &&
+        call.table().log().Head().definition.options.time_zone.empty())
+      apply.input.time_zone = time_zone;
     return SpreadLoad(std::make_shared<Impl>(Impl{SpreadJob::Begin(
         call.table(), *request.rows->schema(), {apply.input, apply.date, apply.load})}));
   });

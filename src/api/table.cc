@@ -5,6 +5,7 @@
 
 #include "api/table_impl.h"
 #include "base/error.h"
+#include "history/time_text.h"
 #include "import/audit.h"
 #include "import/import.h"
 #include "load/apply.h"
@@ -18,7 +19,6 @@
 #include "table/commands.h"
 #include "table/description.h"
 #include "table/past_commits.h"
-#include "values/time_text.h"
 
 namespace zipchain {
 std::string ReleaseVersion() { return ZIPCHAIN_VERSION; }
@@ -61,8 +61,9 @@ arrow::Result<CommitResult> Table::Apply(const Input& input, const std::string& 
 
 arrow::Result<BackfillResult> Table::Backfill(
     const Input& input, const DateRange& days, const LoadOptions& options,
-    const std::function<void(const CommitResult&)>& on_day) const {
-  return Guard([&] { return zipchain::Backfill(*impl_, {input, "", options}, days, on_day); });
+    const std::function<void(const CommitResult&)>& on_day, const std::string& date_column) const {
+  return Guard(
+      [&] { return zipchain::Backfill(*impl_, {input, "", options}, days, date_column, on_day); });
 }
 
 arrow::Result<CommitResult> Table::Rollback(const std::string& to, bool dry_run) const {

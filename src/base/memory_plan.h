@@ -63,7 +63,7 @@ class MemoryPlan {
   int64_t output_columns() const { return (limit_ / 4 * 3) + (int64_t{96} << 20); }
   int64_t churn_sample() const { return limit_ / 4; }
   // A key's statements are folded together, when the sorters are done with their shares.
-  int64_t one_key() const { return (limit_ / 16 * 9) + (int64_t{144} << 20); }
+  int64_t one_key() const { return (limit_ / 16 * 10) + (int64_t{160} << 20); }
 
  private:
   int64_t limit_;

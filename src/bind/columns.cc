@@ -5,13 +5,17 @@
 #include <arrow/type_traits.h>
 
 #include <algorithm>
+#include <mutex>
 
 #include "base/error.h"
 #include "base/limits.h"
 #include "bind/instants.h"
 #include "hashing/hashing.h"
+#include "input/source_types.h"
+#include "table/log/log.h"
 #include "table/rows/scan.h"
 #include "values/convert.h"
+#include "values/render.h"
 #include "values/widening.h"
 
 namespace zipchain {
@@ -91,6 +95,34 @@ std::string ListOf(const InputUnit& file) {
   return EscapeControls(Join(arrow::Schema(file.columns).field_names()).substr(0, 400));
 }
 
+// Looks only at the first few row groups.
+std::string FirstText(const TableHandle& table, const TableState& state, const Column& column) {
+  constexpr int kMostGroups = 16;
+  const Tasks<Batch> tasks = column.type ? Scan(table, state, {.columns = {column}}) : nullptr;
+  for (int group = 0; tasks && group < kMostGroups; ++group) {
+    const auto task = tasks();
+    if (!task) break;
+    const Batch rows = task();
+    const Array values = rows ? Decode(rows->column(0)) : nullptr;
+    for (int64_t row = 0; values && row < values->length(); ++row) {
+      if (values->IsValid(row) && !ValueText(values, row).empty()) return ValueText(values, row);
+    }
+  }
+  return "";
+}
+
+// A writer that does not mark its text, as Impala by default, makes a column binary.
+void RequireNoTextForBytes(const InputUnit& file, const arrow::Field& field, const Column& column) {
+  if (file.typing != Typing::kExact || column.type->id() != Id::BINARY ||
+      field.type()->id() == Id::NA || IsUuid(*field.type()) ||
+      StoredTypeIn(file, field.name(), field.type())->id() != Id::STRING)
+    return;
+  Refuse(file.name, " has the column ", Quoted(field.name()),
+         " as text, which may be the table's bytes themselves or their base64; ",
+         "if the column is text, alter the table with --type ", EscapeControls(column.name),
+         ":string, and for base64 with --type ", EscapeControls(column.name), ":binary");
+}
+
 // Otherwise a slip in init's flags would go unnoticed.
 void CheckDeclared(const TableDefinition& definition, const InputUnit& file,
                    const ColumnAdmission& admission) {
@@ -114,7 +146,8 @@ Column ColumnNamed(const TableDefinition& definition, const std::string& name) {
 }
 
 TableHints HintsOf(const TableDefinition& definition, const Input& input) {
-  TableHints hints{.zone = ZoneOf(input, definition.time_model)};
+  TableHints hints{
+      .zone = ZoneOf(input, definition), .date = Now(), .has_columns = !definition.columns.empty()};
   for (const std::string& key : definition.options.key) {
     const Column column = ColumnNamed(definition, key);
     hints.header.push_back({column.name});
@@ -128,12 +161,63 @@ TableHints HintsOf(const TableDefinition& definition, const Input& input) {
   hints.is_named = [known](const std::string& name) {
     const Column column = ColumnNamed(*known, name);
     const auto is_it = [&](const std::string& other) { return column.AnswersTo(other); };
-    return std::ranges::any_of(known->options.key, is_it) || known->DeclaredType(name) ||
-           std::ranges::any_of(column.former_names, [&](const auto& former) {
-             return known->DeclaredType(former) != nullptr;
-           });
+    return column.type || std::ranges::any_of(known->options.key, is_it) ||
+           known->DeclaredType(name) || FindName(known->options.drop, name) ||
+           is_it(known->options.part_by);
+  };
+  hints.is_nullable = [known](const std::string& name) {
+    return ColumnNamed(*known, name).nullable || FindName(known->options.nullable, name);
   };
   return hints;
+}
+
+std::function<std::string(const std::string&)> StoredTexts(const TableHandle& table,
+                                                           const TableState& state) {
+  struct Found {
+    std::mutex mutex;
+    std::map<std::string, std::string> texts;
+  };
+  return [table, state = std::make_shared<const TableState>(state),
+          found = std::make_shared<Found>()](const std::string& name) {
+    const std::scoped_lock lock(found->mutex);
+    if (!found->texts.contains(name))
+      found->texts[name] = FirstText(table, *state, ColumnNamed(state->definition, name));
+    return found->texts[name];
+  };
+}
+
+const Column* NullInKey(const std::vector<Column>& key, const std::vector<Array>& parts,
+                        int64_t row) {
+  for (size_t i = 0; i < key.size(); ++i) {
+    if (!key[i].nullable && parts[i]->IsNull(row)) return &key[i];
+  }
+  return nullptr;
+}
+
+void RequireKeyCollation(const TableDefinition& definition, const Input& input) {
+  for (const auto& [name, type] : ParseSourceTypes(input.source_types)) {
+    const auto place = definition.Find(name);
+    if (!type.ignores_case || !place || !definition.IsKey(*place) ||
+        definition.columns[*place].nocase)
+      continue;
+    Refuse("--source-types says that the key ", Quoted(name),
+           " ignores case, but the table's does not, so one row could be current twice; ",
+           "build the table with --key ", EscapeControls(name),
+           ":nocase, or if its spelling never changes, give the type as text");
+  }
+}
+
+void ReportColumns(const TableDefinition& before, const TableDefinition& after,
+                   CommitResult& result) {
+  if (before.columns.empty()) return;
+  for (size_t i = 0; i < after.columns.size(); ++i) {
+    const Column& column = after.columns[i];
+    if (i >= before.columns.size()) {
+      result.added_columns.push_back(column.name);
+    } else if (!before.columns[i].untyped && !column.type->Equals(before.columns[i].type)) {
+      result.widened_columns.push_back(column.name);
+    }
+  }
 }
 
 const arrow::Field* FieldIn(const InputUnit& file, const Column& column) {
@@ -192,9 +276,13 @@ void AdmitColumns(const std::vector<InputUnit>& files, const ColumnAdmission& ad
         if (column.untyped && TellsType(file, *field)) TakeType(files, column);
         const bool may_change_kind = !definition.IsKey(*known) && !definition.DeclaredType(name);
         if (admission.evolve && *known < old_columns) Evolve(file, *field, may_change_kind, column);
+        if (!definition.DeclaredType(column.name)) RequireNoTextForBytes(file, *field, column);
         continue;
       }
-      if (FindName(definition.options.drop, name) || FindName(admission.unstored, name)) continue;
+      const bool is_used_up = FindName(admission.unstored, name) || FindName(file.used_up, name);
+      if (FindName(definition.options.drop, name) ||
+          (is_used_up && !FindName(definition.options.key, name)))
+        continue;
       if (const auto why = definition.WhyReserved(name)) {
         Refuse(file.name, ": the column ", Quoted(name), " ", *why,
                "; rename it with --columns, or init the table with "
@@ -203,7 +291,7 @@ void AdmitColumns(const std::vector<InputUnit>& files, const ColumnAdmission& ad
       if (!may_add) {
         Refuse(file.name, " has the column ", Quoted(name),
                ", which the table lacks; add it with --evolve, ",
-               "or use rename if it is a new name for another");
+               "pass it over with alter --drop, or use rename if it is a new name for another");
       }
       if (definition.columns.size() == kMaxColumns)
         Refuse(file.name, " adds columns beyond the limit of ", kMaxColumns);

@@ -8,6 +8,17 @@ namespace zipchain {
 
 TableHints HintsOf(const TableDefinition& definition, const Input& input = {});
 
+// For TableHints::stored_text.
+std::function<std::string(const std::string&)> StoredTexts(const TableHandle& table,
+                                                           const TableState& state);
+
+// Refuses a key whose letter case counts in the table and not in the source.
+void RequireKeyCollation(const TableDefinition& definition, const Input& input);
+
+// Names the columns that a load has added and widened. A table's first load adds none.
+void ReportColumns(const TableDefinition& before, const TableDefinition& after,
+                   CommitResult& result);
+
 struct ColumnAdmission {
   Instant date = kMinInstant;
   bool evolve = false;
@@ -49,6 +60,10 @@ Column ColumnNamed(const TableDefinition& definition, const std::string& name);
 // The batch's values for each of the columns, NULL where its file lacks one.
 std::vector<Array> ValuesIn(const InputBatch& batch, const std::vector<Column>& columns,
                             const Zone& zone);
+
+// Gives the first column of the key that is NULL in that row and may not be, or null.
+const Column* NullInKey(const std::vector<Column>& key, const std::vector<Array>& parts,
+                        int64_t row);
 
 // pandas makes integers floating point as soon as one is missing, and those would be other keys.
 void RequireExactKey(const std::vector<InputUnit>& files, const Column& key);

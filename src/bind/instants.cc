@@ -18,36 +18,49 @@ namespace {
 
 // An instant of the table, and the same in UTC if the text says that.
 std::pair<Instant, Instant> FromText(std::string_view text, const TimeReading& reading) {
-  if (const auto time = ParseTimeAs(text, reading.date_format)) {
-    if (time->zoned) return {reading.zone.WallClock(time->instant), time->instant};
-    return {InstantOf(reading.time_model, *time), kNoInstant};
-  }
-  // Fewer digits would be a date that is mistyped, or a time before March 1973.
-  constexpr size_t kFewestDigits = 9;
-  const size_t point = std::min(text.find('.'), text.size());
-  const auto whole = ParseInteger(text.substr(0, point));
-  const bool plain = text.find_first_not_of("0123456789", point + 1) == std::string_view::npos;
-  if (!whole || !plain || (point < kFewestDigits && *whole != 0))
-    throw BadValue(WhyNoValueOfTime(text, reading.date_format));
-  Instant utc = FromEpochNumber(*whole);
-  if (point < text.size() && utc / kSecond == *whole) {
-    utc += ParseInteger((std::string(text.substr(point + 1)) + "000000").substr(0, 6)).value_or(0);
-  }
-  return {reading.zone.WallClock(utc), utc};
+  auto time = ParseTimeAs(text, reading.date_format);
+  if (!time) time = ParseDigits(text, reading.date, false);
+  if (!time) throw BadValue(WhyNoValueOfTime(text, reading.date_format));
+  if (time->zoned) return {reading.time_model.OfUtc(time->instant, reading.zone), time->instant};
+  return {InstantOf(reading.time_model, *time), kNoInstant};
+}
+
+void RequireOwnZone(const std::string& given, const TableDefinition& definition) {
+  const std::string& own = definition.options.time_zone;
+  if (own.empty() || given.empty() || SameZone(own, given)) return;
+  Refuse("the table's zone is ", Quoted(own), ", not ", Quoted(given),
+         "; leave --time-zone out, since the table keeps its own and times that have a zone are "
+         "converted to it");
 }
 
 }  // namespace
 
-Zone ZoneOf(const Input& input, const TimeModel& time_model) {
-  return Zone(input.time_zone.empty() && time_model.grain == Grain::kTimestamp ? "UTC"
-                                                                               : input.time_zone);
+Zone ZoneOf(const Input& input, const TableDefinition& definition) {
+  RequireOwnZone(input.time_zone, definition);
+  const std::string& name =
+      definition.options.time_zone.empty() ? input.time_zone : definition.options.time_zone;
+  return Zone(name.empty() && definition.time_model.grain != Grain::kDay ? "UTC" : name);
+}
+
+void AdoptZone(const std::string& used, TableDefinition& definition) {
+  RequireOwnZone(used, definition);
+  if (used.empty() || !definition.options.time_zone.empty()) return;
+  definition.options.time_zone = used;
+  definition.Normalize();
+}
+
+void SettleZone(const Input& input, TableDefinition& definition) {
+  if (definition.time_model.grain == Grain::kInstant && definition.options.time_zone.empty())
+    AdoptZone(input.time_zone.empty() ? "UTC" : input.time_zone, definition);
 }
 
 std::vector<Instant> ToInstants(const Array& column, const TimeReading& reading,
                                 const std::function<void(int64_t, const std::string&)>& on_bad) {
   if (reading.utc != nullptr) reading.utc->assign(column->length(), kNoInstant);
-  if (column->type()->Equals(*TimestampType())) return ToNumbers(*column, kNoInstant);
-  const bool is_date = column->type_id() == arrow::Type::DATE32;
+  const bool is_utc = reading.time_model.grain == Grain::kInstant;
+  if (column->type()->Equals(*(is_utc ? InstantType() : TimestampType())))
+    return ToNumbers(*column, kNoInstant);
+  const bool is_date = !is_utc && column->type_id() == arrow::Type::DATE32;
   std::vector<Instant> instants =
       is_date ? ToNumbers(*column, kNoInstant) : std::vector(column->length(), kNoInstant);
   if (is_date) {
@@ -80,7 +93,8 @@ std::vector<Instant> ToInstants(const Array& column, const TimeReading& reading,
 std::vector<Instant> InstantsIn(const InputBatch& batch, const std::string& name,
                                 const TimeModel& time_model, const Zone& zone,
                                 std::vector<Instant>* utc) {
-  return ToInstants(batch.Column(name), {time_model, zone, batch.file->date_format, utc},
+  return ToInstants(batch.Column(name),
+                    {time_model, zone, batch.file->date_format, batch.file->date, utc},
                     [&](int64_t row, const std::string& why) {
                       Refuse(batch.Where(row), ", column ", Quoted(name), ": ", why);
                     });

@@ -13,7 +13,8 @@
 namespace zipchain {
 namespace {
 
-std::vector<std::string> KeyColumnValues(const std::string& text, size_t count) {
+std::vector<std::string> KeyColumnValues(const std::string& text, const std::vector<Column>& key) {
+  const size_t count = key.size();
   if (count == 1) return {text};
   const TextDialect dialect;
   std::vector<TextField> fields;
@@ -25,7 +26,10 @@ std::vector<std::string> KeyColumnValues(const std::string& text, size_t count) 
   }
   std::vector<std::string> texts;
   std::string buffer;
-  for (const TextField& field : fields) texts.emplace_back(field.Value(dialect, buffer));
+  for (const TextField& field : fields) {
+    const bool is_null = key[texts.size()].nullable && !field.quoted && field.raw.empty();
+    texts.emplace_back(is_null ? "\\N" : field.Value(dialect, buffer));
+  }
   return texts;
 }
 
@@ -33,11 +37,13 @@ std::vector<std::string> KeyColumnValues(const std::string& text, size_t count) 
 
 KeyHash HashOfKey(const TableDefinition& definition, const std::string& text) {
   const std::vector<size_t> keys = definition.KeyColumns();
-  const std::vector<std::string> texts = KeyColumnValues(text, keys.size());
+  const std::vector<std::string> texts = KeyColumnValues(text, definition.Key());
   std::vector<Array> values(definition.columns.size());
   for (size_t i = 0; i < keys.size(); ++i) {
     const auto value = Guard([&] {
-      return Convert(FromTexts({texts[i]}), definition.columns[keys[i]].type, {Zone("UTC")});
+      const Column& column = definition.columns[keys[i]];
+      if (column.nullable && texts[i] == "\\N") return Nulls(column.type, 1);
+      return Convert(FromTexts({texts[i]}), column.type, {Zone("UTC")});
     });
     if (!value.ok()) WrongCall("--key-value ", value.status().message());
     values[keys[i]] = *value;
@@ -53,19 +59,16 @@ std::vector<KeyHash> HashesOfKeysIn(const Context& context, const TableDefinitio
     RequireColumn(source.files(), key, "the table's --key");
     RequireExactKey(source.files(), key);
   }
-  const Zone zone = ZoneOf(input, definition.time_model);
   std::mutex mutex;
   std::vector<KeyHash> keys;
   source.ForEachBatch({}, [&](int /*worker*/, const InputBatch& batch) {
-    const std::vector<Array> values = ValuesIn(batch, columns, zone);
-    for (size_t i = 0; i < values.size(); ++i) {
-      for (int64_t row = 0; row < values[i]->length(); ++row) {
-        if (values[i]->IsNull(row))
-          Refuse(batch.Where(row), ": the key column ", Quoted(columns[i].name),
-                 " is NULL; remove the row");
-      }
+    const std::vector<Array> values = ValuesIn(batch, columns, source.zone());
+    for (int64_t row = 0; row < batch.rows->num_rows(); ++row) {
+      if (const Column* null = NullInKey(columns, values, row))
+        Refuse(batch.Where(row), ": the key column ", Quoted(null->name),
+               " is NULL; remove the row");
     }
-    const std::vector<KeyHash> hashes = HashKeys(values, definition.seed);
+    const std::vector<KeyHash> hashes = HashKeys(FoldedKey(columns, values), definition.seed);
     const std::scoped_lock lock(mutex);
     Append(keys, hashes);
   });

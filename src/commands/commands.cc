@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "commands/command.h"
 #include "commands/replies.h"
+#include "history/time_text.h"
 #include "import/audit.h"
 #include "import/import.h"
 #include "load/apply.h"
@@ -13,7 +14,6 @@
 #include "publish/sql.h"
 #include "report/survey.h"
 #include "table/description.h"
-#include "values/time_text.h"
 #include "warehouse/warehouse.h"
 #include "warehouse/warehouse_file.h"
 
@@ -67,8 +67,8 @@ Command Define(CommandInfo info, Run run, Takes takes = Takes::kTable) {
 
 BackfillResult RunBackfill(const Invocation& call, BackfillArguments given) {
   given.input.paths = {given.folder};
-  return Backfill(call.table(), {given.input, "", given.load}, given.days,
-                  [&](const CommitResult& day) {
+  return Backfill(call.table(), {call.WithRows(given.input), "", given.load}, given.days,
+                  given.date_column, [&](const CommitResult& day) {
                     Reply reply = ReplyOf(call, day);
                     if (call.wants_json()) reply.text.clear();
                     if (call.request.on_step) call.request.on_step(reply);
@@ -115,7 +115,7 @@ std::vector<Command> AllCommands() {
                                             {call.WithRows(given.input), given.date, given.load});
                              }),
       Define<BackfillArguments>(
-          {"backfill", "Load", "Load each dt=DAY folder that is not loaded yet",
+          {"backfill", "Load", "Load each day of an input that is not loaded yet",
            "users ods/user_full --snapshot"},
           RunBackfill),
 

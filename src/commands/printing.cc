@@ -29,6 +29,18 @@ std::string ToText(const Counts& counts) {
   return Join(shown);
 }
 
+// Such as "; added city; time zone set to UTC".
+std::string ChangesToTable(const CommitResult& result) {
+  std::string out;
+  for (const auto& [deed, names] : {std::pair{"; added ", Join(result.added_columns)},
+                                    {"; omitted ", Join(result.omitted_columns)},
+                                    {"; widened ", Join(result.widened_columns)},
+                                    {"; time zone set to ", result.time_zone_set}}) {
+    if (!names.empty()) out += deed + EscapeControls(names);
+  }
+  return out;
+}
+
 std::string Deed(const CommitResult& result) {
   std::string out = result.operation;
   if (!result.date.empty()) out += " " + result.date;
@@ -41,7 +53,7 @@ std::string Deed(const CommitResult& result) {
     if (result.counts.opened > 0) out += ", " + std::to_string(result.counts.opened) + " opened";
   }
   if (result.loads_dropped > 0) out += "; " + Counted(result.loads_dropped, "load") + " dropped";
-  return out;
+  return out + ChangesToTable(result);
 }
 
 void PrintFindings(std::ostream& out, const char* label, const std::vector<Finding>& findings) {
@@ -73,7 +85,8 @@ std::vector<std::string> LineOf(const TableNight& table, bool dry_run) {
   const auto add = [&](const std::string& deed) { deeds += (deeds.empty() ? "" : "; ") + deed; };
   if (table.created) add(dry_run ? "to be created" : "created");
   for (const CommitResult& load : table.loads) {
-    if (load.committed || (load.dry_run && load.counts.rows > 0)) add(ToText(load.counts));
+    if (load.committed || (load.dry_run && load.counts.rows > 0))
+      add(ToText(load.counts) + ChangesToTable(load));
   }
   for (const PublishResult& folder : table.publishes) {
     if (!folder.written.empty() || !folder.removed.empty() || folder.deleted > 0)
@@ -187,6 +200,7 @@ std::string ToText(const Description& description) {
       {"time", Listed({options.grain, options.interval,
                        "from " + options.start_column + " to " + options.end_column,
                        "open end " + options.open_end})},
+      {"time zone", EscapeControls(options.time_zone)},
       {"version column", EscapeControls(options.version_column)},
       {"not stored", Listed(options.drop)},
       {"parts by", EscapeControls(options.part_by)},

@@ -107,7 +107,7 @@ class Resolver {
         if (!(&table == &root && IsSection(item)) && !IsDecided(name) && takes(*option))
           values[item.key] = placeholders.ValueOf(item, option, where);
       }
-      layers_.Add(values, where);
+      layers_.Add(values, where, true);
     };
     const auto section = [&](const std::string& name) {
       const TomlNode* found = root.Find(name);
@@ -140,7 +140,7 @@ class Resolver {
     for (const std::string& command : commands) {
       for (const TomlNode* section : {SectionFor(listed, command), listed.defaults.Find(command)})
         layers_.Add(listed.ValuesOf(section, options_, Date(), command, is_decided),
-                    listed.Where(command));
+                    listed.Where(command), true);
     }
     for (const TomlNode* init : {listed.own.Find("init"), listed.defaults.Find("init")}) {
       if (init != nullptr && init->Find("key") != nullptr)
@@ -199,7 +199,7 @@ class Resolver {
     const std::optional<TableDefinition> definition = Definition();
     const std::vector<std::string> names = NamesIn(*key, placeholders, where);
     const auto is_named = [&](const Column& column, const std::string& name) {
-      return column.AnswersTo(Trim(name));
+      return column.AnswersTo(Trim(name)) || column.AnswersTo(KeyPart::Parse(name).name);
     };
     if (!definition || std::ranges::equal(definition->Key(), names, is_named)) return;
     WrongCall(where, " has the key ", Quoted(Join(names, ",")), ", but the table's is ",

@@ -29,6 +29,11 @@ void Fields(auto& io, Is<CommitResult> auto& result) {
      "What must still be done before forgotten values are gone from the disk");
   io("never_held", result.never_held,
      "Keys that an erase was given, and of which the table has no trace");
+  io("added_columns", result.added_columns, "The columns that evolve added");
+  io("omitted_columns", result.omitted_columns,
+     "The columns that the input lacked, and that evolve made NULL");
+  io("widened_columns", result.widened_columns, "The columns whose type evolve widened");
+  io("time_zone_set", result.time_zone_set, "The table's zone, if this load gave it one");
 }
 
 void Fields(auto& io, Is<BackfillResult> auto& result) {
@@ -159,6 +164,7 @@ void Fields(auto& io, Is<Description> auto& table) {
   io("drop", table.options.drop, "As for init");
   io("part_by", table.options.part_by, "As for init");
   io("grain", table.options.grain, "As for init");
+  io("time_zone", table.options.time_zone, "As for init, or as a load has set it");
   io("interval", table.options.interval, "As for init");
   io("open_end", table.options.open_end, "As for init");
   io("start_column", table.options.start_column, "As for init");

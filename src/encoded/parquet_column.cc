@@ -166,6 +166,10 @@ class ColumnChunk {
   void ReadInt96(const uint8_t* from, const PlainValues& out) const {
     for (int64_t i = 0; i < out.count; ++i, from += width_) {
       const auto time = LoadAs<parquet::Int96>(from);
+      if (LoadAs<uint64_t>(from) % 1000 != 0)
+        Refuse("the Parquet column ", Quoted(column_.name()),
+               " has digits beyond the microsecond; to keep them, give it the type timestamp(9) "
+               "with alter --type");
       // As Arrow has it.
       out.numbers[i] = time.value[2] == 0 ? 0 : parquet::Int96GetMicroSeconds(time);
     }
@@ -313,7 +317,8 @@ EncodedRowGroup::EncodedRowGroup(std::shared_ptr<arrow::io::RandomAccessFile> fi
 Type EncodedRowGroup::TypeOf(int leaf) const {
   const parquet::SchemaDescriptor& schema = *group_->metadata()->schema();
   const parquet::ColumnDescriptor& column = *schema.Column(leaf);
-  if (!schema.GetColumnRoot(leaf)->is_primitive() || column.max_repetition_level() > 0)
+  if (!schema.GetColumnRoot(leaf)->is_primitive() || column.max_repetition_level() > 0 ||
+      (!times_.leaves.empty() && times_.leaves[leaf] > WrittenTimes::Leaf::kInt96))
     return nullptr;
   const std::vector encodings = group_->metadata()->ColumnChunk(leaf)->encodings();
   const auto has = [&](Encoding::type encoding) {

@@ -22,6 +22,7 @@ parquet::ArrowReaderProperties ReaderProperties() {
   properties.set_pre_buffer(false);
   // As nanoseconds, 9999-12-31 would wrap into 1816.
   properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
+  properties.set_arrow_extensions_enabled(true);  // which tell a UUID from any 16 bytes
   return properties;
 }
 
@@ -65,8 +66,9 @@ std::unique_ptr<parquet::ParquetFileReader> OpenPages(
 RowGroupReader::RowGroupReader(std::shared_ptr<arrow::io::RandomAccessFile> file,
                                std::shared_ptr<parquet::FileMetaData> metadata, int group,
                                const std::vector<int>& fields, int64_t batch_rows,
-                               bool dictionaries) {
+                               bool dictionaries, arrow::TimeUnit::type int96_unit) {
   parquet::ArrowReaderProperties properties = ReaderProperties();
+  properties.set_coerce_int96_timestamp_unit(int96_unit);
   properties.set_batch_size(batch_rows);
   const parquet::SchemaDescriptor& schema = *metadata->schema();
   const auto chunks = metadata->RowGroup(group);

@@ -14,7 +14,8 @@ class RowGroupReader {
   // With `dictionaries`, text of few distinct values comes as dictionary arrays.
   RowGroupReader(std::shared_ptr<arrow::io::RandomAccessFile> file,
                  std::shared_ptr<parquet::FileMetaData> metadata, int group,
-                 const std::vector<int>& fields, int64_t batch_rows, bool dictionaries);
+                 const std::vector<int>& fields, int64_t batch_rows, bool dictionaries,
+                 arrow::TimeUnit::type int96_unit = arrow::TimeUnit::MICRO);
 
   // Null at the end.
   Batch Next();

@@ -32,7 +32,7 @@ bool FindUnfinished(std::span<const Statement> before, std::span<const Statement
     if (after[i].partial && (age[i] != StatementAge::kOld || follows_unfinished)) {
       unfinished[i] = true;
     } else if (after[i].partial) {
-      for (; !before[old].SharesPosition(after[i]); ++old) {
+      for (; !before[old].IsSameAs(after[i]); ++old) {
         if (before[old].TakesEffectAfter(was)) was = before[old];
       }
       const bool is_alike = only_compared && !is.deletes() && is.Repeats(was);

@@ -18,7 +18,7 @@ void ForEachUnit(std::span<const Statement> statements, const TimeModel& time_mo
   Instant unit = 0;
   for (const Statement& statement : statements) {
     if (!statement.TakesEffectAfter(*last)) continue;
-    const Instant own = time_model.Floor(statement.instant);
+    const Instant own = time_model.Floor(statement.acts_at());
     if (last != &kNothing && own != unit) visit(*last, unit);
     last = &statement;
     unit = own;
@@ -85,6 +85,8 @@ void FindNeeded(std::span<const Statement> statements, const TimeModel& time_mod
   });
   needed.assign(statements.size(), false);
   if (opener == nullptr) return;
+  // A timed snapshot's row is a repeat only if it has the time of the last one too.
+  keeps_last = keeps_last || last->timing.has_row_time() || shown->timing.has_row_time();
   for (const Statement* statement : {opener, shown_before, shown, keeps_last ? last : shown})
     needed[statement - statements.data()] = true;
 }

@@ -28,6 +28,9 @@
 // repeat. While `last_is_incomplete_`, the next snapshot is therefore always pinned, and new
 // rows are kept as kUndecided, for the completer to judge.
 //
+// An implicit statement also has the row's own time of the one before it, for a timed snapshot. So
+// the two histories agree only if those times do.
+//
 // A snapshot of one part speaks only of the rows of that part. Its deletion is called conditional:
 // it takes effect only if the row before it belongs to that part.
 
@@ -51,7 +54,9 @@ Statement About(KeyHash key, Statement statement) {
 bool LoadListEdit::Removes(LoadId load) const { return std::ranges::binary_search(removed, load); }
 
 void StatementReviser::Revise(KeyHash key, std::span<const Statement> stored,
-                              std::span<const Statement> incoming) {
+                              std::span<const Statement> incoming,
+                              std::span<const Statement> moved) {
+  moved_ = moved;
   DebugCheckSorted(edit_.removed);
   DebugCheck(
       [&] {
@@ -78,6 +83,8 @@ void StatementReviser::Revise(KeyHash key, std::span<const Statement> stored,
         said.fingerprint = old_last_.fingerprint;
         said.row = old_last_.row;
         said.tags = old_last_.tags;
+        if (old_last_.timing.has_row_time())
+          said.timing = {old_last_.timing.value, Timing::kRowTime};
       }
       AddIfNeeded(said, !is_new);
       last = implicit;
@@ -117,8 +124,10 @@ const SnapshotPosition* StatementReviser::NextImplicitSnapshot(const Statement* 
   }
   look_for(edit_.added, new_last_, true);
   // The snapshots that stay need no pin while the old and the new history agree.
-  if (!changed_ || (new_last_.deletes() ? old_last_.deletes() : new_last_.Repeats(old_last_)))
-    return first;
+  const bool agree = new_last_.deletes()
+                         ? old_last_.deletes()
+                         : new_last_.Repeats(old_last_) && new_last_.HasRowTimeOf(old_last_);
+  if (!changed_ || agree) return first;
   // The two rows may be of different parts. A snapshot of the old row's part had held that row, and
   // one of the new row's part would now seem to hold the new one.
   look_for(edit_.surviving, old_last_, false);
@@ -128,7 +137,7 @@ const SnapshotPosition* StatementReviser::NextImplicitSnapshot(const Statement* 
 
 void StatementReviser::Keep(const Statement& statement) {
   if (statement.TakesEffectAfter(old_last_)) old_last_ = statement;
-  if (edit_.Removes(statement.load)) {
+  if (edit_.Removes(statement.load) || HasMoved(statement)) {
     changed_ = true;
     return;
   }
@@ -136,7 +145,17 @@ void StatementReviser::Keep(const Statement& statement) {
   Advance(statement);
 }
 
-void StatementReviser::AddIfNeeded(const Statement& statement, bool is_pin) {
+bool StatementReviser::HasMoved(const Statement& statement) const {
+  return std::ranges::any_of(moved_,
+                             [&](const Statement& other) { return other.IsSameAs(statement); });
+}
+
+void StatementReviser::AddIfNeeded(Statement statement, bool is_pin) {
+  if (!is_pin && HasMoved(statement)) {
+    out_.Add(statement, StatementAge::kRevised);
+    changed_ = true;
+    return Advance(statement);
+  }
   const bool of_new_snapshot = !is_pin && !edit_.added.empty();
   // Of two new snapshots, the second meets what the first left, which must not count again.
   if (of_new_snapshot && !met_part_ && !new_last_.deletes() &&
@@ -144,12 +163,18 @@ void StatementReviser::AddIfNeeded(const Statement& statement, bool is_pin) {
     met_part_ = static_cast<PartId>(new_last_.tags.part);
   const bool is_undecided = statement.partial || (last_is_incomplete_ && !statement.deletes());
   if (!is_undecided && !last_is_incomplete_ && statement.Repeats(new_last_)) {
+    const bool has_other_time = !statement.deletes() && !statement.HasRowTimeOf(new_last_) &&
+                                (is_pin || edit_.adds_timed());
     // A pin that repeats is not needed, and an absent key that stays absent is no row to count.
-    if (is_pin || (of_new_snapshot && statement.deletes())) return;
-    ++repeated_;
+    if (is_pin ? !has_other_time : of_new_snapshot && statement.deletes()) return;
+    repeated_ += int{!is_pin};
     // A repeat in a load of changes is stored although it starts no version, since no snapshot
     // stands for it: if days 1 and 3 say A, a late B for day 2 must give A, B, A.
-    if (of_new_snapshot || (edit_.drops_repeats && !statement.deletes())) return;
+    if (has_other_time) {
+      statement.row = new_last_.row;  // only the time is worth storing
+    } else if (of_new_snapshot || (edit_.drops_repeats && !statement.deletes())) {
+      return;
+    }
   }
   out_.Add(statement, is_undecided && !is_pin ? StatementAge::kUndecided : StatementAge::kNew);
   changed_ = true;

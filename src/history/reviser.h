@@ -2,6 +2,7 @@
 // reviser.cc explains it with an example.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <vector>
@@ -18,6 +19,13 @@ struct LoadListEdit {
   SnapshotList added;           // empty unless the new load is a snapshot
   // Whether a row of a load of changes is dropped if it repeats the row in force.
   bool drops_repeats = false;
+  std::vector<LoadId> timed;    // sorted; those of both lists that are timed snapshots
+  Instant since = kMinInstant;  // the first instant at which a statement comes or goes
+  Instant frozen_until = kMinInstant;
+
+  bool adds_timed() const {
+    return !added.empty() && std::ranges::binary_search(timed, added.all()[0].load);
+  }
 
   bool Removes(LoadId load) const;
 };
@@ -27,6 +35,7 @@ enum class StatementAge : uint8_t {
   kNew,
   // New, and kept since a row has yet to be completed before anyone can tell if it is a repeat.
   kUndecided,
+  kRevised,  // old, but to be stored again with another timing
 };
 
 // The statements of some keys after an edit, key after key and each key's in position order.
@@ -50,15 +59,17 @@ class StatementReviser {
   StatementReviser(const LoadListEdit& edit, RevisedStatements& out) : edit_(edit), out_(out) {}
 
   // Appends all statements of the key afterwards. Both lists are in position order. `incoming` is
-  // what the new load says of `key`.
-  void Revise(KeyHash key, std::span<const Statement> stored, std::span<const Statement> incoming);
+  // what the new load says of `key`. Among it are the stored statements that have `moved`.
+  void Revise(KeyHash key, std::span<const Statement> stored, std::span<const Statement> incoming,
+              std::span<const Statement> moved = {});
 
   // Whether a new snapshot only repeats the key's row, as it does for nearly every key. Revise
   // would change nothing, and find one repeat of a row in force.
   bool OnlyRepeats(std::span<const Statement> stored, std::span<const Statement> incoming) const {
     return !edit_.added.empty() && edit_.removed.empty() && incoming.size() == 1 &&
            !stored.empty() && stored.back().instant < incoming[0].instant && !incoming[0].partial &&
-           !incoming[0].deletes() && incoming[0].Repeats(stored.back());
+           !incoming[0].deletes() && incoming[0].Repeats(stored.back()) &&
+           (incoming[0].HasRowTimeOf(stored.back()) || !edit_.adds_timed());
   }
 
   // Whether a statement came or went.
@@ -77,12 +88,14 @@ class StatementReviser {
   // Takes a stored statement, which stays unless its load is removed.
   void Keep(const Statement& statement);
   // Takes a new statement, and stores it unless it is a repeat that can be left implicit.
-  void AddIfNeeded(const Statement& statement, bool is_pin);
+  void AddIfNeeded(Statement statement, bool is_pin);
+  bool HasMoved(const Statement& statement) const;
   // Makes the statement the one in force in the new history, if it takes effect.
   void Advance(const Statement& statement);
 
   const LoadListEdit& edit_;
   RevisedStatements& out_;
+  std::span<const Statement> moved_;
   // The last statement that took effect, as it was and as it will be.
   Statement old_last_;
   Statement new_last_;

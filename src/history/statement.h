@@ -38,6 +38,27 @@ struct RowTags {
   bool operator==(const RowTags&) const = default;
 };
 
+// What a statement keeps so that its time can be worked out again when other loads come or go. Only
+// those of feeds and of timed snapshots have any. See log_order.h and backdating.h.
+struct Timing {
+  // The values of `source`. Any greater one stands for a log.
+  static constexpr uint64_t kRowTime = 1;
+  static constexpr uint64_t kBackdated = 2;  // and the row holds from that time on
+
+  int64_t value = 0;  // the row's own time, or the event's position in its log
+  uint64_t source : 16 = 0;
+  uint64_t turn : 6 = 0;       // orders the statements of one instant, before their loads do
+  uint64_t revision : 10 = 0;  // counts how often the statement was stored anew, and wraps
+  uint64_t delay : 32 = 0;     // by which the instant is after the event's own
+
+  bool has_row_time() const { return source == kRowTime || source == kBackdated; }
+  bool has_position() const { return source > kBackdated; }
+  bool IsNewerThan(const Timing& other) const {
+    return revision != other.revision && (revision - other.revision + 1024) % 1024 < 512;
+  }
+  bool operator==(const Timing&) const = default;
+};
+
 struct Statement {
   uint64_t hash_high = 0;  // not a KeyHash, whose padding would add a fifth to the size
   uint32_t hash_low = 0;
@@ -48,6 +69,7 @@ struct Statement {
   // Whether its row, which is whole, took some of its values from the preceding statement's.
   bool partial : 1 = false;
   RowTags tags;  // a deletion has only a part, and only if that part's snapshot lacks the key
+  Timing timing;
 
   KeyHash key() const { return {hash_high, hash_low}; }
   bool deletes() const { return row == kNoRow; }
@@ -56,9 +78,19 @@ struct Statement {
   uint64_t content() const { return fingerprint + (tags.overwritten << 11); }
   bool operator==(const Statement&) const = default;
 
-  bool SharesPosition(const Statement& other) const {
-    return hash_high == other.hash_high && hash_low == other.hash_low && instant == other.instant &&
-           load == other.load;
+  // The instant that its load gave it.
+  Instant own_instant() const { return instant - static_cast<Instant>(timing.delay); }
+  // The instant from which it holds. No other statement that takes effect lies in between.
+  Instant acts_at() const { return timing.source == Timing::kBackdated ? timing.value : instant; }
+
+  // Whether the two are one statement, perhaps in different revisions.
+  bool IsSameAs(const Statement& other) const {
+    return hash_high == other.hash_high && hash_low == other.hash_low && load == other.load &&
+           own_instant() == other.own_instant();
+  }
+  bool HasRowTimeOf(const Statement& other) const {
+    return timing.has_row_time() ? other.timing.has_row_time() && timing.value == other.timing.value
+                                 : !other.timing.has_row_time();
   }
 
   // `preceding` is the key's last statement that took effect; before its first, a deletion.
@@ -96,7 +128,8 @@ class PositionOrder {
 
   bool operator()(const Statement& a, const Statement& b) const {
     if (a.instant != b.instant) return a.instant < b.instant;
-    return a.load != b.load && rank_(a.load) < rank_(b.load);
+    if (a.timing.turn != b.timing.turn) return a.timing.turn < b.timing.turn;
+    return a.load == b.load ? a.own_instant() < b.own_instant() : rank_(a.load) < rank_(b.load);
   }
 
  private:

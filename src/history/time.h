@@ -1,4 +1,5 @@
-// Instants are wall-clock times: microseconds since 1970-01-01 00:00:00, in no zone.
+// Instants are microseconds since 1970-01-01 00:00:00 on a table's clock: its zone's wall clock, or
+// at the grain `instant`, UTC.
 #pragma once
 
 #include <chrono>
@@ -12,6 +13,7 @@ namespace zipchain {
 using Instant = int64_t;
 
 inline constexpr Instant kSecond = 1'000'000;
+inline constexpr Instant kHour = 3600 * kSecond;
 inline constexpr Instant kDay = 86'400 * kSecond;
 inline constexpr Instant kMinInstant = std::numeric_limits<Instant>::min();
 inline constexpr Instant kOpenEnd = std::numeric_limits<Instant>::max();

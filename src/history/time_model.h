@@ -5,10 +5,11 @@
 #include <string>
 
 #include "history/time.h"
+#include "history/zone.h"
 
 namespace zipchain {
 
-enum class Grain : uint8_t { kDay, kTimestamp };
+enum class Grain : uint8_t { kDay, kTimestamp, kInstant };
 
 // Both ends are included.
 struct Period {
@@ -25,6 +26,7 @@ struct TimeModel {
   Grain grain = Grain::kDay;
   bool closed = true;               // whether a shown end is the last unit, not the one after it
   std::optional<Instant> open_end;  // what an open end is shown as; none means NULL
+  Zone zone;                        // only at the grain `instant`, whose clock is UTC and not this
 
   Instant unit() const { return grain == Grain::kDay ? kDay : 1; }
   Instant Floor(Instant instant) const {
@@ -33,6 +35,18 @@ struct TimeModel {
 
   // At day grain a bare date is that day's last instant, so that it overrules the day's events.
   Instant InstantOfDate(Instant date) const { return date + unit() - 1; }
+
+  // These two convert between the table's clock and the wall clock of its zone.
+  Instant OfWallClock(Instant wall_clock) const;
+  Instant WallClockOf(Instant instant) const;
+  // `own` is the table's zone, or that which a load gives it.
+  Instant OfUtc(Instant utc, const Zone& own) const {
+    return grain == Grain::kInstant ? utc : own.WallClock(utc);
+  }
+  // The last instant of the wall-clock day in which this one lies.
+  Instant EndOfDay(Instant instant) const {
+    return OfWallClock(Midnight(WallClockOf(instant)) + kDay) - 1;
+  }
 
   // The first instant at which nothing may be stated.
   Instant limit() const;

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "bind/columns.h"
+#include "bind/instants.h"
 #include "import/repairs.h"
 #include "load/job.h"
 #include "table/log/ledger.h"
@@ -48,17 +49,17 @@ RowInterval AsWritten(const ImportedVersion& imported, RowId first_row) {
 
 class Importer {
  public:
-  Importer(const TableHandle& table, Transaction& transaction, const Input& input,
-           const OpenedInput& source, const ImportOptions& options)
+  Importer(const TableHandle& table, Transaction& transaction, const OpenedInput& source,
+           const ImportOptions& options)
       : table_(table),
         transaction_(transaction),
         state_(transaction.state()),
         options_(options),
         old_loads_(ReadLedger(*table.storage, state_).loads),
-        inspection_(table.context, input, source, state_),
+        inspection_(table.context, source, state_),
         repairs_(table.context) {}
 
-  std::optional<CommitResult> Run(ImportResult& result) {
+  std::optional<CommitResult> Run(bool had_zone, ImportResult& result) {
     if (!state_.forgotten.empty())
       Refuse("an import could bring back what the table's ", state_.forgotten.operation,
              " forgot; init a new table");
@@ -93,6 +94,9 @@ class Importer {
           options_.repair_file.empty() ? table_.storage->Locate(kRepairFile) : options_.repair_file;
       result.repaired = repairs_.Write(inspection_, state_.time_model(), result.repair_file);
     }
+    inspection_.source().RequireUnchanged();
+    AdoptZone(inspection_.source().zone().used(), state_.definition);
+    if (!had_zone) summary.time_zone_set = state_.definition.options.time_zone;
     summary.counts.opened = staged.tally.versions;
     summary.counts.closed = staged.tally.versions - staged.tally.open_versions;
     Unarchive(*table_.storage, state_);
@@ -266,10 +270,14 @@ ImportResult Import(const TableHandle& table, const Input& input, const ImportOp
     WrongCall("import --snapshot is for tables of day grain");
   if (options.snapshot) ParseLoadDate(time_model, options.date, "--date");
   // A stream can be read only once, however many tries there are.
-  const OpenedInput source(table.context, input, HintsOf(state.definition, input));
+  TableHints hints = HintsOf(state.definition, input);
+  hints.other_folders = TableHints::OtherFolders::kRefuse;
+  const OpenedInput source(table.context, input, hints);
   ImportResult result;
   static_cast<CommitResult&>(result) = Transact(table, [&](Transaction& transaction) {
-    return Importer(table, transaction, input, source, options).Run(result);
+    const bool had_zone = !transaction.state().definition.options.time_zone.empty();
+    SettleZone(input, transaction.state().definition);
+    return Importer(table, transaction, source, options).Run(had_zone, result);
   });
   Append(result.warnings, source.warnings());
   return result;

@@ -10,9 +10,9 @@
 #include "base/parallel.h"
 #include "bind/columns.h"
 #include "bind/instants.h"
+#include "history/time_text.h"
 #include "load/refold/candidates.h"
 #include "values/convert.h"
-#include "values/time_text.h"
 
 namespace zipchain {
 namespace {
@@ -29,6 +29,20 @@ TableDefinition Admitted(const OpenedInput& source, TableState& state) {
       {kMinInstant, true, {options.start_column, options.end_column, options.version_column}},
       state);
   return state.definition;
+}
+
+// With hard_deletes: new_record, dbt keeps a row for the time in which a key is deleted.
+void RequireNoRecordOfDeletion(const InputBatch& batch) {
+  const Array column = batch.Column("dbt_is_deleted");
+  if (!column) return;
+  const Array converted = batch.Convert(column, "dbt_is_deleted", arrow::boolean(), {});
+  const auto& marks = static_cast<const arrow::BooleanArray&>(*converted);
+  for (int64_t row = 0; row < marks.length(); ++row) {
+    if (marks.IsValid(row) && marks.Value(row))
+      Refuse(batch.Where(row),
+             ": dbt_is_deleted says that this row is a deletion and no version; leave such rows "
+             "out of the export, since a gap is a deletion here");
+  }
 }
 
 // `end` is as it was written.
@@ -58,13 +72,13 @@ void Defects::Add(const Defects& other) {
   }
 }
 
-HistoryInspection::HistoryInspection(const Context& context, const Input& input,
-                                     const OpenedInput& source, TableState& state)
+HistoryInspection::HistoryInspection(const Context& context, const OpenedInput& source,
+                                     TableState& state)
     : context_(context),
       source_(source),
       definition_(Admitted(source_, state)),
       parts_(definition_.PartColumn() ? std::make_unique<PartNumbers>(definition_) : nullptr),
-      zone_(ZoneOf(input, state.time_model())),
+      zone_(source.zone()),
       imported_versions_(context, context.memory().main_sort()) {}
 
 std::vector<Instant> HistoryInspection::Times(const InputBatch& batch, const std::string& name,
@@ -73,11 +87,11 @@ std::vector<Instant> HistoryInspection::Times(const InputBatch& batch, const std
       batch.Column(name) ? batch.Column(name) : Nulls(arrow::utf8(), batch.rows->num_rows());
   std::vector<std::pair<int64_t, Instant>> unread;
   std::vector<Instant> times =
-      ToInstants(column, {definition_.time_model, zone_, batch.file->date_format},
+      ToInstants(column, {definition_.time_model, zone_, batch.file->date_format, batch.file->date},
                  [&](int64_t row, const std::string& why) {
                    const std::string text = ValueText(column, row);
-                   // What lacks only a zone is no fault of the table.
-                   if (ParseTime(Trim(text)))
+                   // What lacks only a zone or a pattern is no fault of the table.
+                   if (ParseTime(Trim(text)) || why.find("an epoch number") != std::string::npos)
                      Refuse(batch.Where(row), ", column ", Quoted(name), ": ", why);
                    // 9999-99-99 is no date, but a common open end.
                    const bool is_open = are_ends && text.starts_with("9999") &&
@@ -97,6 +111,7 @@ std::vector<Instant> HistoryInspection::Times(const InputBatch& batch, const std
 }
 
 ClaimedRows HistoryInspection::Read(const InputBatch& batch) const {
+  RequireNoRecordOfDeletion(batch);
   ClaimedRows rows{.values = ValuesIn(batch, definition_.columns, zone_)};
   const std::vector<Instant> starts = Times(batch, definition_.options.start_column, false);
   const std::vector<Instant> ends = Times(batch, definition_.options.end_column, true);
@@ -106,6 +121,7 @@ ClaimedRows HistoryInspection::Read(const InputBatch& batch) const {
   const std::vector<PartId> parts =
       part_column ? parts_->Of(rows.values[*part_column]) : std::vector<PartId>(starts.size());
   const std::vector<Array> key = definition_.KeyOf(rows.values);
+  const std::vector<Column> key_columns = definition_.Key();
   const auto day = ParseTime(batch.file->day);
   const Instant partition =
       day ? Midnight(day->instant) : definition_.time_model.PartitionDay(kOpenEnd);
@@ -115,7 +131,7 @@ ClaimedRows HistoryInspection::Read(const InputBatch& batch) const {
         {{row, starts[i], ends[i]},
          fingerprints[i],
          {overwritten.empty() ? 0 : overwritten[i] & RowTags::kOverwrittenBits, parts[i]}});
-    if (std::ranges::any_of(key, [i](const Array& part) { return part->IsNull(i); })) {
+    if (NullInKey(key_columns, key, i) != nullptr) {
       rows.defects.emplace_back(kNullKey, row);
       continue;
     }
@@ -161,7 +177,8 @@ void HistoryInspection::ReviewSlice(
   const std::vector<KeyedImportedVersion> all =
       imported_versions_.Slice(SubRange(kFullRange, slice, slices()),
                                [&](int64_t count) { RequireRoomForKey(context_, 2 * count); });
-  KeyReview review(definition_.time_model.unit(), instants_.empty() ? 0 : instants_.least);
+  KeyReview review(definition_.time_model.unit(), instants_.empty() ? 0 : instants_.least,
+                   definition_.time_model.closed);
   Defects defects;
   AuditResult counts;
   std::vector<ImportedVersion> imported_versions;

@@ -38,9 +38,8 @@ struct KeyedImportedVersion {
 
 class HistoryInspection {
  public:
-  // Adds the columns of `source`, which is `input` opened and outlives this, to `state`.
-  HistoryInspection(const Context& context, const Input& input, const OpenedInput& source,
-                    TableState& state);
+  // Adds the columns of `source`, which outlives this, to `state`.
+  HistoryInspection(const Context& context, const OpenedInput& source, TableState& state);
 
   const OpenedInput& source() const { return source_; }
   ClaimedRows Read(const InputBatch& batch) const;

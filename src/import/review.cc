@@ -15,6 +15,15 @@ void KeyReview::Look(std::span<ImportedVersion> imported_versions) {
   Mend(imported_versions);
 }
 
+// Many tools end a version a millisecond or a second before the next, and that is no deletion. In a
+// half-open table a second may be a real gap, unless it is a day's last.
+bool KeyReview::EndsShort(Instant end, Instant next_start) const {
+  if (unit_ != 1 || end == kOpenEnd || next_start == kOpenEnd) return false;
+  const Instant step = next_start - end + int{closed_};
+  return step == kSecond / 1000 ||
+         (step == kSecond && (closed_ || next_start == Midnight(next_start)));
+}
+
 void KeyReview::FindDefects(std::span<const ImportedVersion> imported_versions) {
   const ImportedVersion* previous = nullptr;
   const ImportedVersion* furthest = nullptr;
@@ -33,7 +42,8 @@ void KeyReview::FindDefects(std::span<const ImportedVersion> imported_versions) 
     if (furthest != nullptr) {
       if (furthest->end > imported.start)
         flag(furthest->end == kOpenEnd && imported.end == kOpenEnd ? kSeveralOpen : kOverlap);
-      if (furthest->end < imported.start) flag(kGap);
+      if (furthest->end < imported.start)
+        flag(EndsShort(furthest->end, imported.start) ? kEndsShort : kGap);
       if (furthest->end == imported.start && furthest->fingerprint == imported.fingerprint)
         flag(kSameAsPrevious);
     }
@@ -59,7 +69,7 @@ void KeyReview::Mend(std::span<const ImportedVersion> imported_versions) {
   for (size_t i = 0; i < mended_.size(); ++i) {
     ImportedVersion& imported = mended_[i];
     const Instant next = i + 1 < mended_.size() ? mended_[i + 1].start : kOpenEnd;
-    if (imported.end == kUnknown) imported.end = next;
+    if (imported.end == kUnknown || EndsShort(imported.end, next)) imported.end = next;
     if (imported.end <= imported.start) imported.end = imported.start + unit_;
     imported.end = std::min(imported.end, next);
   }

@@ -17,15 +17,15 @@ enum Defect : uint8_t {
   kNullKey,
   kUnreadableDate,
   kWrongPartition,
+  kEndsShort,
   kGap,  // from here on they are only notices
   kSameAsPrevious,
   kDefectCount,
 };
 
 inline constexpr std::array<const char*, kDefectCount> kDefectNames = {
-    "overlap",         "several_open", "end_before_start",
-    "duplicate",       "null_key",     "unreadable_date",
-    "wrong_partition", "gap",          "same_as_previous"};
+    "overlap",         "several_open",    "end_before_start", "duplicate", "null_key",
+    "unreadable_date", "wrong_partition", "ends_short",       "gap",       "same_as_previous"};
 
 // A start or an end that could not be read.
 inline constexpr Instant kUnknown = kMinInstant;
@@ -39,7 +39,8 @@ struct ImportedVersion : RowInterval {
 class KeyReview {
  public:
   // A version with no start may be given `first_start`, the earliest in the table.
-  KeyReview(Instant unit, Instant first_start) : unit_(unit), first_start_(first_start) {}
+  KeyReview(Instant unit, Instant first_start, bool closed = false)
+      : unit_(unit), first_start_(first_start), closed_(closed) {}
 
   // Sorts the rows, and finds their defects and their mended form.
   void Look(std::span<ImportedVersion> imported_versions);
@@ -49,11 +50,13 @@ class KeyReview {
   const std::vector<ImportedVersion>& mended() const { return mended_; }
 
  private:
+  bool EndsShort(Instant end, Instant next_start) const;
   void FindDefects(std::span<const ImportedVersion> imported_versions);
   void Mend(std::span<const ImportedVersion> imported_versions);
 
   Instant unit_;
   Instant first_start_;
+  bool closed_;
   std::vector<std::pair<Defect, RowId>> defects_;
   std::vector<ImportedVersion> mended_;
 };

@@ -8,15 +8,17 @@
 namespace zipchain {
 
 InputFormat ParquetFormat(), OrcFormat(), JsonLinesFormat(), CsvFormat(), HiveTextFormat(),
-    MysqlFormat(), PostgresFormat(), MaxwellFormat(), CanalFormat(), DebeziumFormat();
+    MysqlFormat(), PostgresFormat(), MaxwellFormat(), CanalFormat(), DebeziumFormat(),
+    FlatDebeziumFormat(), DeltaChangesFormat();
 
 namespace {
 
 // A file whose format is not named has the first that detects it. CSV takes any file.
 const std::vector<InputFormat>& InputFormats() {
   static const std::vector<InputFormat> formats = {
-      ParquetFormat(), OrcFormat(),      JsonLinesFormat(), CsvFormat(),   HiveTextFormat(),
-      MysqlFormat(),   PostgresFormat(), MaxwellFormat(),   CanalFormat(), DebeziumFormat(),
+      ParquetFormat(),  OrcFormat(),      JsonLinesFormat(),    CsvFormat(),
+      HiveTextFormat(), MysqlFormat(),    PostgresFormat(),     MaxwellFormat(),
+      CanalFormat(),    DebeziumFormat(), FlatDebeziumFormat(), DeltaChangesFormat(),
   };
   return formats;
 }
@@ -35,7 +37,7 @@ const InputFormat* InputFormatNamed(const std::string& name) {
 }
 
 const InputFormat& FormatOf(const FileBytes& file, const Input& input) {
-  const InputFormat* named = InputFormatNamed(input.format);
+  const InputFormat* named = LayerOf(input) ? nullptr : InputFormatNamed(input.format);
   const auto found = std::ranges::find_if(InputFormats(), [&](const InputFormat& format) {
     const bool may_be = named == nullptr || (named->yields_to_binary && format.overrules_text);
     return &format == named || (may_be && format.detect && format.detect(file, input));
@@ -43,13 +45,33 @@ const InputFormat& FormatOf(const FileBytes& file, const Input& input) {
   return *found;
 }
 
-void CheckFormatOptions(const Input& input) {
+std::function<void(InputUnit&)> LayerOf(const Input& input) {
   const InputFormat* format = InputFormatNamed(input.format);
-  if (!input.source_table.empty() && (format == nullptr || !format->is_feed)) {
-    std::vector<std::string> feeds = InputFormatNames();
-    std::erase_if(feeds, [](const std::string& name) { return !InputFormatNamed(name)->is_feed; });
-    WrongCall("--source-table needs --input-format ", OneOf(feeds));
+  return format != nullptr ? format->layer : nullptr;
+}
+
+void RequireOptionsTaken(const Input& input, const std::vector<std::string>& formats) {
+  for (const auto& [option, is_given] :
+       {std::pair{"source-table", !input.source_table.empty()},
+        {"source-table-column", !input.source_table_column.empty()},
+        {"source-types", !input.source_types.empty()},
+        {"decimals", !input.decimals.empty()},
+        {"connector-config", !input.connector_config.empty()},
+        {"null", !input.nulls.empty()}}) {
+    const auto heeds = [name = option](const std::string& format) {
+      return FindName(InputFormatNamed(format)->takes, name).has_value();
+    };
+    if (!is_given || FindName(input.shared_options, option) || std::ranges::any_of(formats, heeds))
+      continue;
+    std::vector<std::string> others = InputFormatNames();
+    std::erase_if(others, std::not_fn(heeds));
+    WrongCall("--", option, " needs --input-format ", OneOf(others), ", and would do nothing to ",
+              formats.empty() ? "a stream" : formats[0], "; name the format, or leave it out");
   }
+}
+
+void CheckFormatOptions(const Input& input) {
+  InputFormatNamed(input.format);
   kDecimalsWords.ParseIfGiven(input.decimals, "--decimals");
   if (input.escape.size() > 1)
     WrongCall("--escape takes one character, such as \\, not ", Quoted(input.escape));

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "input/input_unit.h"
+#include "input/source.h"
 
 namespace zipchain {
 
@@ -19,8 +20,8 @@ struct FormatReader {
   // `hints` are those of the FileReading, without the key columns that the file's folders give.
   std::function<InputUnit(const FileBytes& file, const TableHints& hints)> open;
   // If there is one, it is called after the last file is open. It refuses what only all the files
-  // together show, and gives warnings.
-  std::function<std::vector<std::string>()> conclude;
+  // together show, and adds what they tell.
+  std::function<void(OpenedUnits& opened)> conclude;
 };
 
 struct InputFormat {
@@ -33,6 +34,11 @@ struct InputFormat {
   bool overrules_text = false;
   bool yields_to_binary = false;  // whether such a format may overrule this one
   bool is_feed = false;           // whether its rows carry a FeedNote
+  // Those that it heeds of the options which would change values and which some formats ignore.
+  std::vector<std::string> takes;
+  // A format that is only a convention about columns has this in place of a reader. It is given
+  // each unit after that was opened in a format of its own, or as a stream.
+  std::function<void(InputUnit& unit)> layer;
 };
 
 std::vector<std::string> InputFormatNames();
@@ -40,7 +46,12 @@ std::vector<std::string> InputFormatNames();
 const InputFormat* InputFormatNamed(const std::string& name);
 const InputFormat& FormatOf(const FileBytes& file, const Input& input);
 
-// Throws a wrong call if an option of the input makes no sense, or none for its format.
+// Gives the layer of the format that is named, or an empty function.
+std::function<void(InputUnit&)> LayerOf(const Input& input);
+
+// Throws a wrong call if an option of the input makes no sense.
 void CheckFormatOptions(const Input& input);
+// The same if it has an option that would change values, and that none of these formats heeds.
+void RequireOptionsTaken(const Input& input, const std::vector<std::string>& formats);
 
 }  // namespace zipchain

@@ -12,6 +12,9 @@ void MapRows(InputUnit& file, std::function<Batch(const Batch&)> map,
   file.read = [read = std::move(file.read), map = std::move(map),
                names = std::move(decoded)](const ColumnChoice& wanted) -> InputPieces {
     ColumnChoice choice = wanted;
+    choice.needed = [names, others = wanted.needed](const std::string& name) {
+      return FindName(names, name) || others(name);
+    };
     choice.hash_as = [names, others = wanted.hash_as](const std::string& name) {
       return FindName(names, name) ? nullptr : others(name);
     };

@@ -13,11 +13,12 @@
 #include "base/name_index.h"
 #include "base/text.h"
 #include "encoded/column.h"
+#include "history/zone.h"
+#include "input/feed_note.h"
 #include "storage/file_tree.h"
 #include "values/arrays.h"
 #include "values/render.h"
 #include "values/types.h"
-#include "values/zone.h"
 #include "zipchain/options.h"
 
 namespace zipchain {
@@ -31,27 +32,22 @@ enum class Typing : uint8_t {
 
 // What a reader must know of the table to make sense of a file.
 struct TableHints {
+  // What becomes of a NAME=VALUE folder that the table does not name.
+  enum class OtherFolders : uint8_t { kPassOver, kRefuse, kAdd };
+
   std::vector<std::vector<std::string>> header;      // for each key column, the names it answers to
   std::function<Type(const std::string&)> type_of;   // null for a column of no known type
-  std::function<bool(const std::string&)> is_named;  // whether the key or --types has it
-  Zone zone;                                         // of its wall-clock times
-};
-
-// What a feed says of a row beside its values.
-struct FeedNote {
-  enum class Time : uint8_t { kKnown, kStartOfLoad, kOfLoad };
-  enum class Image : uint8_t {
-    kWhole,
-    kDeletion,
-    kPartial,  // the message shows that it leaves unchanged columns out
-    kMayLack,  // it is partial if it lacks a column that the source had by then
+  std::function<bool(const std::string&)> is_named;  // whether the table or its options have it
+  std::function<bool(const std::string&)> is_nullable;  // whether it is a key that may be NULL
+  // Gives some value that the table holds in a column, as text, or nothing. It reads stored rows.
+  std::function<std::string(const std::string&)> stored_text = [](const std::string& /*name*/) {
+    return std::string();
   };
-
-  Instant utc = 0;
-  std::array<uint64_t, 3> position{};  // in the source's log; all zero if it has none
-  Time time = Time::kOfLoad;
-  Image image = Image::kWhole;
-  bool changes_key = false;
+  Zone zone;         // of its wall-clock times
+  Instant date = 0;  // of the load, or else today
+  bool has_columns = false;
+  bool is_changes = false;  // whether an input with no rows changes nothing
+  OtherFolders other_folders = OtherFolders::kPassOver;
 };
 
 // Rows may have these columns beyond those of their file. Both are of fixed width.
@@ -113,6 +109,8 @@ struct InputUnit {
   std::function<std::string(int64_t)> label = LineLabel;
   std::string day;  // of the dt=DAY folder that it is in
   std::string date_format;
+  Instant date = 0;                          // as in TableHints
+  std::vector<std::string> used_up;          // columns that are stored only if the table has them
   std::map<std::string, Type> source_types;  // for columns of text, by lower-case name
   std::vector<int64_t> first_lines;          // of JSON: where each column is first named
   NameIndex indices;                         // of the columns

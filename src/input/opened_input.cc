@@ -9,6 +9,7 @@
 #include "base/check.h"
 #include "base/error.h"
 #include "base/parallel.h"
+#include "input/formats.h"
 #include "input/source.h"
 #include "values/convert.h"
 #include "values/sizes.h"
@@ -134,7 +135,8 @@ Array InputBatch::Convert(const Array& column, std::string_view name, const Type
   try {
     CheckLength(column);
     if (file->notation != Notation::kMysql || type->id() != arrow::Type::BINARY) CheckText(column);
-    Array converted = ConvertLazily(column, type, {zone, file->notation, file->date_format});
+    Array converted =
+        ConvertLazily(column, type, {zone, file->notation, file->date_format, file->date});
     if (converted != column && file->typing == Typing::kExact) CheckText(converted);
     return converted;
   } catch (const BadValue& bad) {
@@ -148,18 +150,31 @@ Array InputBatch::Convert(const Array& column, std::string_view name, const Type
 
 OpenedInput::OpenedInput(const Context& context, const Input& input, const TableHints& hints,
                          bool once)
-    : context_(context) {
+    : context_(context), zone_(hints.zone) {
   OpenedUnits opened = OpenSource(context, input)->Open(hints, once);
   files_ = std::move(opened.units);
   name_ = std::move(opened.name);
   warnings_ = std::move(opened.warnings);
   spans_days_ = std::move(opened.spans_days);
-  for (InputUnit& file : files_) file.date_format = input.date_format;
+  source_tables_ = std::move(opened.source_tables);
+  require_unchanged_ = std::move(opened.require_unchanged);
+  for (InputUnit& file : files_) {
+    file.date_format = input.date_format;
+    file.date = hints.date;
+  }
   const auto is_empty = [](const InputUnit& file) { return !file.read || file.columns.empty(); };
   std::ranges::copy_if(files_, std::back_inserter(empty_files_), is_empty);
   std::erase_if(files_, is_empty);
   for (InputUnit& file : empty_files_)
     file.indices = NameIndex(arrow::Schema(file.columns).field_names());
+  if (const auto layer = LayerOf(input)) std::ranges::for_each(files_, layer);
+}
+
+OpenedInput OpenedInput::With(std::vector<InputUnit> files) const {
+  OpenedInput other = *this;
+  other.files_ = std::move(files);
+  other.spans_days_.clear();
+  return other;
 }
 
 void OpenedInput::RequireOneDay() const {

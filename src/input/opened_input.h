@@ -62,6 +62,16 @@ class OpenedInput {
   // For messages about the input as a whole.
   const std::string& name() const { return name_; }
 
+  // That of the hints. It tells whether a time of this input has been converted.
+  const Zone& zone() const { return zone_; }
+  // Of a feed, by RowTrace::table.
+  const std::string& source_table(uint32_t hash) const { return source_tables_.at(hash); }
+
+  // The same input with other units, such as some of its rows.
+  OpenedInput With(std::vector<InputUnit> files) const;
+
+  // Refuses an input that was written to after it was opened.
+  void RequireUnchanged() const { require_unchanged_(); }
   // Refuses a folder that spans several dt=DAY folders.
   void RequireOneDay() const;
 
@@ -83,6 +93,9 @@ class OpenedInput {
   std::vector<std::string> warnings_;
   std::string name_;
   std::string spans_days_;  // the refusal, if there is a reason for it
+  Zone zone_;
+  std::map<uint32_t, std::string> source_tables_;
+  std::function<void()> require_unchanged_;
 };
 
 }  // namespace zipchain

@@ -15,6 +15,9 @@ struct OpenedUnits {
   std::vector<InputUnit> units;
   std::vector<std::string> warnings;
   std::string spans_days;  // the refusal for a load of one day, if the units are of several
+  std::map<uint32_t, std::string> source_tables;  // of a feed, by RowTrace::table
+  // Refuses the input if it is no longer what was opened.
+  std::function<void()> require_unchanged = [] {};
 };
 
 class Source {
@@ -30,6 +33,8 @@ class Source {
   // Refuses the input as one that has not come, unless its writer has marked it as complete.
   virtual void RequireSuccess() const {}
 };
+
+SourceTraits TraitsOfFormat(const Input& input);
 
 // Checks the options, and reads nothing yet.
 std::unique_ptr<Source> OpenSource(const Context& context, const Input& input);

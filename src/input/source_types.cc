@@ -101,6 +101,7 @@ SourceType SourceType::Parse(std::string_view sql) {
 
   SourceType type{KindNamed(word)};
   if (has("with time zone")) type.kind = type.kind == Kind::kTime ? Kind::kText : Kind::kZoned;
+  type.ignores_case = word == "citext" || (has("collate") && has("_ci"));
   if (word == "bigint" && has("unsigned")) type.kind = Kind::kUnsigned64;
   if (type.kind == Kind::kDecimal && !arguments.empty()) {
     type.precision = number(0, 2 * kMostDigits).value_or(kMostDigits);
@@ -141,7 +142,7 @@ Type SourceType::Stored(bool of_postgres) const {
     case Kind::kTimestamp:
       return TimestampType();
     case Kind::kZoned:
-      return arrow::timestamp(arrow::TimeUnit::MICRO, "UTC");
+      return InstantType();
     case Kind::kBits:
       if (of_postgres) return arrow::utf8();
       return digits < 64 ? arrow::int64() : arrow::decimal128(20, 0);

@@ -41,9 +41,10 @@ struct SourceType {
   std::optional<int> digits;  // after the point; of bits, how many; of bytes, the fixed length
   int precision = kMostDigits;
   int64_t nanoseconds = 0;  // of the unit that Debezium counts, where its schema says
-  bool is_base64 = false;   // likewise, of a decimal
+  bool is_base64 = false;   // likewise, of a decimal or of bytes
   std::vector<std::string> labels;
   std::shared_ptr<const SourceType> item;
+  bool ignores_case = false;  // by its collation
 
   // Such as "decimal(12,2)", "bigint unsigned", "enum('a','b')" or "int[]". One that it does not
   // know is kUnknown.

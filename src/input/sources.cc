@@ -20,6 +20,11 @@ constexpr std::array kSourceKinds = {
 
 }  // namespace
 
+SourceTraits TraitsOfFormat(const Input& input) {
+  const InputFormat* format = InputFormatNamed(input.format);
+  return {.is_feed = format != nullptr && format->is_feed};
+}
+
 std::unique_ptr<Source> OpenSource(const Context& context, const Input& input) {
   CheckFormatOptions(input);
   if (input.paths.empty() == !input.stream)

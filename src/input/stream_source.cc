@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "input/formats.h"
 #include "input/input_unit.h"
 #include "sort/spool.h"
 #include "values/sizes.h"
@@ -82,8 +83,11 @@ class StreamSource final : public Source {
   StreamSource(Context context, Input input)
       : context_(std::move(context)), input_(std::move(input)) {}
 
-  SourceTraits traits() const override { return {}; }
+  SourceTraits traits() const override {
+    return LayerOf(input_) ? TraitsOfFormat(input_) : SourceTraits();
+  }
   OpenedUnits Open(const TableHints& /*hints*/, bool once) override {
+    RequireOptionsTaken(input_, {});
     InputUnit unit = OpenStream(context_, input_, once);
     return {unit.name, {unit}};
   }

@@ -53,6 +53,7 @@ CommitResult Drop(const TableHandle& table, const CommitResult& summary, const P
     pending.deferred.Seal();
     CompleteDeferred(table, state, plan, pending.deferred, scratch, staging, staged);
 
+    CheckRefolded(staged.tally, state, "this");
     CommitResult done = summary;
     done.loads_dropped = std::ssize(plan.removed);
     done.counts = staged.tally.counts;
@@ -64,16 +65,15 @@ CommitResult Drop(const TableHandle& table, const CommitResult& summary, const P
 
 }  // namespace
 
-CommitResult Apply(const TableHandle& table, const LoadRequest& request) {
+CommitResult Apply(const TableHandle& table, const LoadRequest& request,
+                   std::optional<OpenedInput> source) {
   const std::unique_ptr<Source> origin = OpenSource(table.context, request.input);
   CheckLoadOptions(request.options, origin->traits());
   if (request.options.require_success) origin->RequireSuccess();
-  std::optional<OpenedInput> source;
-  CommitResult result = Transact(table, [&](Transaction& transaction) {
+  const auto attempt = [&](Transaction& transaction) {
     const TableState& base = transaction.state();
     ParseLoadDate(base.time_model(), request.date, "--date");  // before standard input is taken
-    if (!source)
-      source.emplace(table.context, request.input, HintsOf(base.definition, request.input));
+    if (!source) source.emplace(table.context, request.input, HintsOfLoad(table, base, request));
     source->RequireOneDay();
     const LoadJob job(table, base, request, origin->traits(), source->files());
     StagedFiles scratch(table.context);
@@ -83,20 +83,27 @@ CommitResult Apply(const TableHandle& table, const LoadRequest& request) {
       job.BlameConflict(staged, *source, 0);
       return job.Accept(staged, source->name());
     };
-    if (!accept()) return job.Commit(staged, false, transaction);
+    const auto commit = [&](bool accepted) {
+      source->RequireUnchanged();
+      return job.Commit(staged, accepted, transaction);
+    };
+    if (!accept()) return commit(false);
     if (staged.tally.unwritten > 0)
       staged.Add(job.Fetch(staged, *source, 0, pending.unwritten, transaction.staging(), scratch));
     const bool was_unfinished = staged.tally.deferred > 0;
     job.Complete(staged, pending.deferred, transaction.staging(), scratch);
-    return job.Commit(staged, !was_unfinished || accept(), transaction);
-  });
+    return commit(!was_unfinished || accept());
+  };
+  CommitResult result = Transact(table, attempt);
   Append(result.warnings, source.value().warnings());
   return result;
 }
 
 CommitResult Rollback(const TableHandle& table, const std::string& to, bool dry_run) {
-  const Instant last = ParseLastInstant(to, "--to");
-  const std::string shown = last == Midnight(last) + kDay - 1 ? FormatDate(last) : FormatTime(last);
+  const TimeModel time_model = table.log().Head().time_model();
+  const Instant last = ParseLastInstant(time_model, to, "--to");
+  const std::string shown =
+      (last == time_model.EndOfDay(last) ? FormatDate : FormatTime)(time_model.WallClockOf(last));
   return Drop(table, {.dry_run = dry_run, .operation = "rollback", .detail = "to " + shown},
               {.from = last + 1});
 }

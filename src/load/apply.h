@@ -5,9 +5,12 @@
 
 namespace zipchain {
 
-CommitResult Apply(const TableHandle& table, const LoadRequest& request);
+// `source` is the input of the request, if that is open already.
+CommitResult Apply(const TableHandle& table, const LoadRequest& request,
+                   std::optional<OpenedInput> source = {});
 
 BackfillResult Backfill(const TableHandle& table, LoadRequest request, const DateRange& days,
+                        const std::string& date_column,
                         const std::function<void(const CommitResult&)>& on_day);
 
 CommitResult Rollback(const TableHandle& table, const std::string& to, bool dry_run);

@@ -3,8 +3,10 @@
 
 #include "base/error.h"
 #include "bind/columns.h"
+#include "bind/instants.h"
 #include "input/files/listing.h"
 #include "load/apply.h"
+#include "load/input_days.h"
 #include "table/log/ledger.h"
 #include "table/parts.h"
 #include "values/time_options.h"
@@ -36,19 +38,23 @@ std::map<Instant, std::string> DayFolders(const std::string& path, const std::st
   }
   if (!has_days)
     Refuse(EscapeControls(path), " has no folder named like ", partition,
-           "=2022-01-02; name theirs with --partition-name, or to load one day, use apply");
+           "=2022-01-02; name theirs with --partition-name, name a column of days with "
+           "--date-column, or to load one day, use apply");
   return folders;
 }
 
-std::vector<std::string> MissingDays(const std::map<Instant, std::string>& folders,
-                                     const Period& period) {
+std::vector<std::string> MissingDays(const std::map<Instant, std::string>& days,
+                                     const TimeModel& time_model, const Period& period) {
   std::vector<std::string> missing;
-  if (folders.empty() && (period.from == kMinInstant || period.to == kOpenEnd)) return missing;
-  const Instant first = period.from == kMinInstant ? folders.begin()->first : period.from;
-  const Instant last = period.to == kOpenEnd ? folders.rbegin()->first : period.to;
+  if (days.empty() && (period.from == kMinInstant || period.to == kOpenEnd)) return missing;
+  const Instant first =
+      time_model.WallClockOf(period.from == kMinInstant ? days.begin()->first : period.from);
+  const Instant last =
+      time_model.WallClockOf(period.to == kOpenEnd ? days.rbegin()->first : period.to);
   for (Instant day = Midnight(first); day <= last; day += kDay) {
-    const auto found = folders.lower_bound(day);
-    if (found == folders.end() || found->first >= day + kDay) missing.push_back(FormatDate(day));
+    const auto found = days.lower_bound(time_model.OfWallClock(day));
+    if (found == days.end() || time_model.WallClockOf(found->first) >= day + kDay)
+      missing.push_back(FormatDate(day));
   }
   return missing;
 }
@@ -64,26 +70,44 @@ bool HasRows(const TableHandle& table, const TableDefinition& definition, const 
 }  // namespace
 
 BackfillResult Backfill(const TableHandle& table, LoadRequest request, const DateRange& days,
+                        const std::string& date_column,
                         const std::function<void(const CommitResult&)>& on_day) {
-  if (request.input.paths.size() != 1) WrongCall("backfill takes one folder");
-  const std::string path = request.input.paths[0];
-  const TableState state = table.log().Head();
+  TableState state = table.log().Head();
+  SettleZone(request.input, state.definition);
   const Period period = ParsePeriod(state.time_model(), days.from, days.to);
-  const auto folders = DayFolders(path, PartitionNameOf(request.input), state.time_model(), period);
+  std::map<Instant, std::string> folders;  // with no names, where a column gives the days
+  std::optional<InputDays> of_column;
+  if (!date_column.empty()) {
+    CheckLoadOptions(request.options, OpenSource(table.context, request.input)->traits());
+    of_column.emplace(OpenedInput(table.context, request.input, HintsOfLoad(table, state, request)),
+                      state.time_model(), date_column);
+    for (const Instant date : of_column->dates()) {
+      if (period.Overlaps(date, date + 1)) folders[date];
+    }
+  } else if (request.input.paths.size() == 1 && request.input.paths[0] != "-") {
+    folders = DayFolders(request.input.paths[0], PartitionNameOf(request.input), state.time_model(),
+                         period);
+  } else {
+    WrongCall("backfill takes one folder of days, or any input with --date-column");
+  }
+  if (!request.options.taken_at.empty())
+    WrongCall("--taken-at is of one snapshot; give it to apply");
+  const std::string path = of_column ? "" : request.input.paths[0];
   const std::vector<Load> loads = ReadLedger(*table.storage, state).loads;
   const Rerun rerun = request.options.rerun;
   request.skips_loaded_parts =
       rerun == Rerun::kRefuse && (request.options.parts_present || !request.options.parts.empty());
 
-  BackfillResult result{.commit = state.commit(), .missing = MissingDays(folders, period)};
+  BackfillResult result{.commit = state.commit(),
+                        .missing = MissingDays(folders, state.time_model(), period)};
   for (const auto& [date, folder] : folders) {
     request.date = state.time_model().Format(date);
-    request.input.paths = {Child(path, folder)};
+    if (!of_column) request.input.paths = {Child(path, folder)};
     const std::vector<Load> there = LoadsInPlace(
         state.definition, std::ranges::equal_range(loads, date, {}, &Load::date), request.options);
     if (rerun == Rerun::kRefuse && !there.empty()) {
       if (std::ranges::all_of(there, [](const Load& load) { return load.statements == 0; }) &&
-          HasRows(table, state.definition, request.input)) {
+          (of_column || HasRows(table, state.definition, request.input))) {
         result.warnings.push_back(Cat(request.date,
                                       " was loaded with no rows and is skipped, but its folder now "
                                       "has some; load it with apply --replace"));
@@ -92,7 +116,8 @@ BackfillResult Backfill(const TableHandle& table, LoadRequest request, const Dat
       continue;
     }
 
-    CommitResult day = Apply(table, request);
+    CommitResult day =
+        Apply(table, request, of_column ? std::optional(of_column->Of(date)) : std::nullopt);
     if (request.skips_loaded_parts && !day.committed && !day.dry_run) {
       result.skipped.push_back(request.date);
       continue;

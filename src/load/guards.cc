@@ -14,10 +14,17 @@
 namespace zipchain {
 namespace {
 
+// In days. A date or a time that is further ahead is taken for a slip in its year.
+constexpr int64_t kFarthestAhead = 366;
+
+// A small table may lose more than --max-delete of its keys, but not most of them.
+double PercentAllowed(int64_t lost, const LoadOptions& options) {
+  return lost > 100 ? options.max_delete : lost > 10 ? std::max(options.max_delete, 50.0) : 100;
+}
+
 bool LosesTooMany(int64_t lost, int64_t of, const LoadOptions& options) {
-  constexpr int64_t kAlwaysAllowed = 100;
-  return lost > kAlwaysAllowed &&
-         100 * static_cast<double>(lost) > options.max_delete * static_cast<double>(of);
+  return lost > 10 &&
+         100 * static_cast<double>(lost) > PercentAllowed(lost, options) * static_cast<double>(of);
 }
 
 std::string InPart(const TableState& state, size_t part) {
@@ -81,15 +88,27 @@ void CheckGuardOptions(const LoadOptions& options) {
 
 void CheckGap(const TableHandle& table, const TableState& state, Instant date,
               const LoadOptions& options) {
-  if (!options.max_gap) return;
+  const int64_t farthest = std::max(kFarthestAhead, options.max_gap.value_or(0));
+  const int64_t past_today = DayNumber(date) - DayNumber(Now());
+  if (!options.max_gap && past_today <= farthest) return;
   const std::vector<Load> loads = ReadLedger(*table.storage, state).loads;
-  if (loads.empty()) return;
-  const int64_t gap = DayNumber(date) - DayNumber(loads.back().date);
-  if (gap <= *options.max_gap) return;
+  const int64_t gap = loads.empty() ? past_today : DayNumber(date) - DayNumber(loads.back().date);
+  if (past_today > farthest && gap > farthest && date < state.time_model().limit()) {
+    Refuse("the date ", state.time_model().Format(date), " is ", Counted(past_today, "day"),
+           " past today; check its year, or if it is right, allow it with --max-gap ",
+           std::min(gap, past_today));
+  }
+  if (loads.empty() || gap <= options.max_gap.value_or(gap)) return;
   Refuse("the date ", state.time_model().Format(date), " is ", Counted(gap, "day"),
          " past the newest, ", state.time_model().Format(loads.back().date),
          ", more than --max-gap ", *options.max_gap,
          "; check the date, or load the days between first");
+}
+
+Instant LatestRowTime(const TimeModel& time_model, Instant date, const LoadOptions& options) {
+  constexpr int64_t kBeyondAnyOpenEnd = 4'000'000;
+  return time_model.EndOfDay(date) +
+         (std::min(options.max_gap.value_or(kFarthestAhead), kBeyondAnyOpenEnd) * kDay);
 }
 
 void CheckRowCount(int64_t rows, const LoadOptions& options, const std::string& input) {
@@ -134,7 +153,7 @@ void CheckLosses(const TableHandle& table, const TableState& state, const LoadPl
     }
     if (LosesTooMany(tally.deleted, tally.held, options)) {
       Refuse(input, " would delete ", tally.deleted, " of the ", tally.held, " keys in force",
-             InPart(state, part), ", more than ", options.max_delete,
+             InPart(state, part), ", more than ", PercentAllowed(tally.deleted, options),
              "%; if the snapshot is complete, raise --max-delete, and if it is a day's changes, "
              "use --changes");
     }

@@ -11,6 +11,9 @@ void CheckGuardOptions(const LoadOptions& options);
 void CheckGap(const TableHandle& table, const TableState& state, Instant date,
               const LoadOptions& options);
 
+// A row whose time is later would stay in force whatever the next loads say.
+Instant LatestRowTime(const TimeModel& time_model, Instant date, const LoadOptions& options);
+
 void CheckRowCount(int64_t rows, const LoadOptions& options, const std::string& input);
 
 // Refuses a load that deletes or loses more of a part's keys than --max-delete allows.

@@ -11,6 +11,7 @@
 #include "input/input_unit.h"
 #include "load/guards.h"
 #include "load/refold/candidates.h"
+#include "load/refold/list_edit.h"
 #include "load/scan/current_row_filter.h"
 #include "table/log/ledger.h"
 #include "table/rows/column_mask.h"
@@ -56,16 +57,73 @@ bool FollowsALoad(const TableState& state, const std::vector<Load>& met, const L
          });
 }
 
+TableState WithZoneSettled(TableState state, const Input& input) {
+  SettleZone(input, state.definition);
+  return state;
+}
+
+std::vector<std::string> OmittedColumns(const TableDefinition& definition,
+                                        const std::vector<InputUnit>& files, Instant date) {
+  std::vector<std::string> omitted;
+  for (const Column& column : definition.columns) {
+    const auto has_it = [&](const InputUnit& file) { return FieldIn(file, column) != nullptr; };
+    if (!files.empty() && column.since <= date && std::ranges::none_of(files, has_it))
+      omitted.push_back(column.name);
+  }
+  return omitted;
+}
+
+// The rest of a sentence about the key of the two rows.
+std::string WhyInConflict(RowConflict::Kind kind, const LoadOptions& options,
+                          const std::vector<std::string>& tables) {
+  switch (kind) {
+    case RowConflict::Kind::kTwoLogs:
+      return " has two events that differ, at one instant and from two servers, so nothing tells "
+             "the later; add --last-wins to let the later line win";
+    case RowConflict::Kind::kShards:
+      return Cat(" is in both ", Join(tables, " and "),
+                 "; if those are two rows, build the table with a column for the shard in its "
+                 "--key, and fill that with --source-table-column");
+    case RowConflict::Kind::kDeletion:
+      return " is inserted and deleted in one transaction, with other values, so the deletion may "
+             "be of an older row that had the key; let "
+             "Debezium send its schemas, or if the source has no deferred constraint, add "
+             "--last-wins";
+    default:
+      return Cat(" has two rows that differ at one instant; remove one, or name ",
+                 options.order_by.empty() ? "" : "more of ",
+                 "the columns that tell the later with --order-by, or add --last-wins");
+  }
+}
+
 }  // namespace
+
+TableHints HintsOfLoad(const TableHandle& table, const TableState& state,
+                       const LoadRequest& request) {
+  TableHints hints = HintsOf(state.definition, request.input);
+  if (!request.date.empty()) hints.date = ParseLoadDate(state.time_model(), request.date, "--date");
+  hints.stored_text = StoredTexts(table, state);
+  hints.is_changes = request.options.kind == LoadKind::kChanges;
+  hints.other_folders =
+      request.options.evolve ? TableHints::OtherFolders::kAdd : TableHints::OtherFolders::kRefuse;
+  return hints;
+}
 
 LoadJob::LoadJob(TableHandle table, TableState base, LoadRequest request, SourceTraits traits,
                  const std::vector<InputUnit>& files)
     : table_(std::move(table)),
-      state_(std::move(base)),
+      had_zone_(!base.definition.options.time_zone.empty()),
+      state_(WithZoneSettled(std::move(base), request.input)),
       request_(std::move(request)),
       traits_(traits),
-      date_(ParseLoadDate(state_.time_model(), request_.date, "--date")) {
+      date_(ParseLoadDate(state_.time_model(), request_.date, "--date")),
+      zone_(ZoneOf(request_.input, state_.definition)) {
   const LoadOptions& options = request_.options;
+  if (!options.taken_at.empty())
+    taken_at_ = ParseTakenAt(state_.time_model(), zone_, date_, options.taken_at);
+  if (options.kind == LoadKind::kSnapshot && !options.time_column.empty())
+    timed_ = {instant(),
+              std::max(SnapshotBefore(*table_.storage, state_, date_), state_.frozen_until())};
   parts_.by_parts = !options.parts.empty() || options.parts_present;
   CheckLoadNames(state_.definition, parts_.by_parts, options.batch);
   CheckGap(table_, state_, date_, options);
@@ -75,6 +133,10 @@ LoadJob::LoadJob(TableHandle table, TableState base, LoadRequest request, Source
                 !request_.input.columns.empty()},
                state_);
   RequireSameValues(table_, before, state_.definition);
+  RequireKeyCollation(state_.definition, request_.input);
+  ReportColumns(before.definition, state_.definition, columns_);
+  if (options.evolve && options.partial.empty())
+    columns_.omitted_columns = OmittedColumns(before.definition, files, date_);
 
   met_ = LoadsMet(*table_.storage, state_, date_, options.rerun);
   parts_.named = PartsNamed(state_.definition, options.parts);
@@ -92,18 +154,30 @@ LoadPlan LoadJob::PlanOf(std::vector<std::string> parts) const {
   std::erase_if(parts, [&](const std::string& name) {
     return std::ranges::count(parts_.passed_over, name) > 0;
   });
-  LoadPlan plan = PlanLoad(state_, met_, date_, options, parts);
+  LoadPlan plan = PlanLoad(state_, met_, date_, options, parts, taken_at_);
+  plan.is_feed = is_feed;
+  plan.lines_decide = options.last_wins;
+  plan.timed = timed_;
   plan.last_wins = is_feed || options.last_wins;
   plan.follows_log = is_feed && options.time_column.empty();
-  plan.is_timed = is_feed || !options.time_column.empty();
+  plan.is_timed = is_feed || (!options.time_column.empty() && !timed_);
   return plan;
 }
 
 RowReader LoadJob::ReaderOf(const OpenedInput& source) const {
+  const LoadOptions& options = request_.options;
+  RowTimes times{.time_model = state_.time_model(),
+                 .zone = source.zone(),
+                 .date = date_,
+                 .instant = instant(),
+                 .latest = LatestRowTime(state_.time_model(), date_, options),
+                 .is_snapshot = options.kind == LoadKind::kSnapshot};
+  if (!options.time_column.empty())
+    times.column = ColumnNamed(state_.definition, options.time_column);
   return {
       state_.definition,
       source.files(),
-      request_.input,
+      times,
       {kPartialWords.ParseIfGiven(request_.options.partial, "--partial"), date_, follows_a_load_},
       request_.options,
       {state_.definition, date_, ErasedKeys::Read(table_, state_), parts_}};
@@ -111,6 +185,8 @@ RowReader LoadJob::ReaderOf(const OpenedInput& source) const {
 
 TableState LoadJob::StateAfter(const StagedLoad& scanned) const {
   TableState state = state_;
+  AdoptZone(scanned.time_zone, state.definition);
+  AdoptZone(zone_.used(), state.definition);
   for (const auto& [first_row, parts] : scanned.parts) {
     for (const auto& [number, name] : parts) state.definition.AddPart(name);
   }
@@ -140,9 +216,11 @@ Batch LoadJob::AsVersions(const StatedRows& rows, std::vector<Array> values, Row
                           std::span<const int32_t> picks) const {
   std::vector<RowInterval> intervals;
   intervals.reserve(picks.size());
-  for (const int32_t i : picks)
+  for (const int32_t i : picks) {
+    const Instant own = rows.statements[i].instant;
     intervals.push_back(
-        {first + i, state_.time_model().Floor(rows.statements[i].instant), kOpenEnd});
+        {first + i, state_.time_model().Floor(timed_ ? timed_->LikelyStart(own) : own), kOpenEnd});
+  }
   if (!rows.statements[picks[0]].partial)
     return WithIntervals(state_.definition.columns, std::move(values), intervals);
   values.push_back(Take(rows.masks, picks));
@@ -156,12 +234,11 @@ StagedLoad LoadJob::Scan(const OpenedInput& source, int64_t offset, Candidates& 
   const bool is_whole =
       request_.options.kind == LoadKind::kSnapshot || request_.options.skip_unchanged;
   const bool hash_only = writes() && is_whole && state_.versions > 0;
-  const Instant instant = state_.time_model().InstantOfDate(date_);
   // What a load replaces will not be in force.
   const bool may_replace = !plan_.removed.empty() || request_.options.parts_present;
   const std::optional<PartSet> few = plan_.FewParts(state_.definition);
   const auto known = hash_only
-                         ? CurrentRowFilter::At(table_, state_, may_replace ? date_ - 1 : instant,
+                         ? CurrentRowFilter::At(table_, state_, may_replace ? date_ - 1 : instant(),
                                                 few ? &*few : nullptr)
                          : std::nullopt;
 
@@ -185,15 +262,16 @@ StagedLoad LoadJob::Scan(const OpenedInput& source, int64_t offset, Candidates& 
         if (!picks.empty()) rows.Add(worker, versions_of(picks));
         candidates.Add(worker, stated, first_row + batch.first, picks);
         Bounds<Instant> instants;
-        for (size_t i = 0; i < stated.statements.size(); ++i) {
+        for (size_t i = 0; !timed_ && i < stated.statements.size(); ++i) {
           if (!stated.skipped[i]) instants.Include(stated.statements[i].instant);
         }
         by_worker[worker].instants.Include(instants);
         by_worker[worker].tally.counts.rows += batch.rows->num_rows();
         by_worker[worker].tally.counts.blocked += stated.blocked;
-        by_worker[worker].matched.insert(stated.matched.begin(), stated.matched.end());
       });
-  StagedLoad staged{.end = first_row + ordinals, .provisional = provisional.Finish()};
+  StagedLoad staged{.end = first_row + ordinals,
+                    .time_zone = source.zone().used(),
+                    .provisional = provisional.Finish()};
   for (const StagedLoad& share : by_worker) staged.Add(share);
   if (auto met = reader.filter().met(); !met.empty()) staged.parts[first_row] = std::move(met);
   return staged;
@@ -231,6 +309,7 @@ bool LoadJob::Accept(const StagedLoad& staged, const std::string& input) const {
   if (is_unfinished && plan.is_rerun()) return true;
   if (IsRepeat(plan, state_, staged.tally.counts, input)) return false;
   CheckNotFrozen(plan, state_);
+  CheckRefolded(staged.tally, state_, input);
   const TableState after = StateAfter(staged);
   CheckNotEmpty(plan, after.definition, options, staged.tally.parts, staged.tally.counts.blocked,
                 input);
@@ -242,19 +321,21 @@ void LoadJob::BlameConflict(const StagedLoad& staged, const OpenedInput& source,
                             int64_t offset) const {
   if (staged.tally.conflict.empty()) return;
   const RowReader reader = ReaderOf(source);
+  const RowConflict::Kind kind = staged.tally.conflict.kind;
   std::vector<std::string> places;
+  std::vector<std::string> tables;
   std::string key;
-  std::vector<int64_t> ordinals = staged.tally.conflict;
+  std::vector<int64_t> ordinals = staged.tally.conflict.rows;
   for (int64_t& ordinal : ordinals) ordinal -= state_.next_row + offset;
   source.Revisit(ordinals, [&](const InputBatch& batch, int64_t row) {
     places.push_back(batch.Where(row));
-    key = state_.definition.DescribeKey(reader.Read(batch).values, row);
+    const StatedRows stated = reader.Read(batch);
+    key = state_.definition.DescribeKey(stated.values, row);
+    if (kind == RowConflict::Kind::kShards)
+      tables.push_back(Quoted(source.source_table(stated.sequence[row].trace.table)));
   });
   if (places.empty()) return;
-  Refuse(Join(places, " and "), ": the key ", key,
-         " has two rows that differ at one instant; remove one, or name ",
-         request_.options.order_by.empty() ? "" : "more of ",
-         "the columns that tell the later with --order-by, or add --last-wins");
+  Refuse(Join(places, " and "), ": the key ", key, WhyInConflict(kind, request_.options, tables));
 }
 
 StagedLoad LoadJob::Fetch(const StagedLoad& staged, const OpenedInput& source, int64_t offset,
@@ -316,8 +397,14 @@ std::optional<CommitResult> LoadJob::Commit(const StagedLoad& staged, bool accep
       .loads_dropped = accepted ? std::ssize(plan.removed) -
                                       std::ranges::count_if(plan.added, &AddedLoad::IsRepeat)
                                 : 0,
-      .counts = staged.tally.counts,
-      .warnings = WarningsOfLists(request_.options, staged.matched)};
+      .counts = staged.tally.counts};
+  TableState after = StateAfter(staged);
+  if (accepted) {
+    summary.added_columns = columns_.added_columns;
+    summary.omitted_columns = columns_.omitted_columns;
+    summary.widened_columns = columns_.widened_columns;
+    if (!had_zone_) summary.time_zone_set = after.definition.options.time_zone;
+  }
   if (accepted) CheckChanges(table_, state_, plan, request_.options, staged);
   const Counts& read = staged.tally.counts;
   if (!accepted)
@@ -326,7 +413,7 @@ std::optional<CommitResult> LoadJob::Commit(const StagedLoad& staged, bool accep
   if (!accepted || summary.dry_run) return transaction.Skip(summary);
   Invariant(staged.fetched == staged.tally.unwritten && staged.tally.deferred == 0,
             "every row is written before the commit");
-  transaction.state() = StateAfter(staged);
+  transaction.state() = std::move(after);
   ApplyToState(table_, plan, staged, transaction.state(), transaction.staging());
   return transaction.Commit(summary);
 }

@@ -20,6 +20,10 @@ struct LoadRequest {
   uint64_t input_fingerprint = 0;   // for Load
 };
 
+// What the readers of a load's input must know. Refuses a bad date or zone, before any is read.
+TableHints HintsOfLoad(const TableHandle& table, const TableState& state,
+                       const LoadRequest& request);
+
 class LoadJob {
  public:
   // `files` gives the columns of the whole input.
@@ -61,16 +65,22 @@ class LoadJob {
   // These two are with the parts that the scan met.
   TableState StateAfter(const StagedLoad& scanned) const;
   LoadPlan PlanFor(const StagedLoad& staged) const;
+  Instant instant() const { return taken_at_.value_or(state_.time_model().InstantOfDate(date_)); }
   LoadPlan PlanOf(std::vector<std::string> parts) const;
   RowReader ReaderOf(const OpenedInput& source) const;
   Batch AsVersions(const StatedRows& rows, std::vector<Array> values, RowId first,
                    std::span<const int32_t> picks) const;
 
   TableHandle table_;
+  bool had_zone_;
   TableState state_;
   LoadRequest request_;
   SourceTraits traits_;
   Instant date_;
+  Zone zone_;  // for the options; each source has its own copy
+  std::optional<Instant> taken_at_;
+  std::optional<TimedSnapshot> timed_;
+  CommitResult columns_;   // what it does to them
   std::vector<Load> met_;  // the loads that the plan must see
   PartChoice parts_;
   LoadPlan plan_;  // as far as it is known before the scan

@@ -60,7 +60,7 @@ bool AddedLoad::IsRepeat() const {
   return std::ranges::any_of(rerun_candidates, [&](const Load& other) {
     const bool mends = corrects && other.uncompared_digest != uncompared_digest;
     return !mends && other.snapshot == snapshot && other.statements == statements &&
-           other.digest == digest;
+           other.digest == digest && other.taken_at == taken_at;
   });
 }
 
@@ -85,7 +85,7 @@ Instant LoadPlan::since() const {
 Instant LoadPlan::own_instant(const TimeModel& time_model) const {
   if (added.empty()) return kOpenEnd - 1;
   const Load& own = added[0];
-  const Instant end_of_day = Midnight(own.date) + kDay - 1;
+  const Instant end_of_day = time_model.EndOfDay(own.date);
   Instant last = time_model.InstantOfDate(own.date);
   for (const Load& load : removed) {
     if (load.date == own.date) last = std::max(last, std::min(load.instants.most, end_of_day));
@@ -104,17 +104,17 @@ void CheckLoadOptions(const LoadOptions& options, const SourceTraits& source) {
     if (!options.parts.empty() || options.parts_present)
       WrongCall(
           "--part and --parts-present are for a --snapshot; name a shard's changes with --batch");
+    if (!options.taken_at.empty())
+      WrongCall("--taken-at is for a --snapshot; give the times of changes with --time-column");
     return;
   }
   if (!options.batch.empty()) WrongCall("--batch is for --changes; a shard's snapshot is a --part");
   if (!options.partial.empty()) WrongCall("--partial is for --changes; a snapshot has whole rows");
   if (options.rerun == Rerun::kAmend)
     WrongCall("--amend is for --changes; to correct a snapshot, use --replace");
-  if (!options.time_column.empty())
-    WrongCall("--time-column is for --changes; a snapshot is of one instant");
   if (options.skip_unchanged)
     WrongCall("--skip-unchanged is for --changes; a snapshot stores only what changed");
-  if (source.is_feed) WrongCall("a binlog feed is a load of --changes, not a --snapshot");
+  if (source.is_feed) WrongCall("a feed is a load of --changes, not a --snapshot");
 }
 
 void CheckLoadNames(const TableDefinition& definition, bool by_parts, const std::string& batch) {
@@ -149,7 +149,8 @@ std::vector<Load> LoadsInPlace(const TableDefinition& definition, std::span<cons
 }
 
 LoadPlan PlanLoad(const TableState& state, const std::vector<Load>& loads, Instant date,
-                  const LoadOptions& options, const std::vector<std::string>& parts) {
+                  const LoadOptions& options, const std::vector<std::string>& parts,
+                  std::optional<Instant> taken_at) {
   DebugCheckSorted(loads, &Load::rank);
   DebugCheckSorted(parts);
   const TimeModel& time_model = state.time_model();
@@ -162,8 +163,10 @@ LoadPlan PlanLoad(const TableState& state, const std::vector<Load>& loads, Insta
             .snapshot = options.kind == LoadKind::kSnapshot,
             .amendment = options.rerun == Rerun::kAmend,
             .skipped_unchanged = options.skip_unchanged,
-            .of_part = !options.parts.empty() || options.parts_present};
-  if (load.snapshot) load.instants.Include(time_model.InstantOfDate(date));
+            .of_part = !options.parts.empty() || options.parts_present,
+            .taken_at = taken_at};
+  load.timed = load.snapshot && !options.time_column.empty();
+  if (load.snapshot) load.instants.Include(load.instant(time_model));
 
   const auto own = std::ranges::equal_range(loads, date, {}, &Load::date);
   LoadPlan plan;
@@ -183,8 +186,11 @@ LoadPlan PlanLoad(const TableState& state, const std::vector<Load>& loads, Insta
 bool IsRepeat(const LoadPlan& plan, const TableState& state, const Counts& changes,
               const std::string& input) {
   // What is stored of a load does not always tell its digest. Then the versions decide.
+  const auto has_its_time = [](const AddedLoad& load) {
+    return load.taken_at == load.rerun_candidates.back().taken_at;
+  };
   const bool changes_nothing =
-      plan.is_rerun() && !plan.only_compares &&
+      plan.is_rerun() && !plan.only_compares && std::ranges::all_of(plan.added, has_its_time) &&
       changes.opened + changes.closed + changes.reopened + changes.removed + changes.overwritten ==
           0;
   if (changes_nothing || std::ranges::all_of(plan.added, &AddedLoad::IsRepeat)) return true;
@@ -209,6 +215,25 @@ void CheckNotFrozen(const LoadPlan& plan, const TableState& state) {
          state.time_model().Format(state.frozen_until()), "; state the correction on a later date");
 }
 
+void CheckRefolded(const RefoldTally& tally, const TableState& state, const std::string& input) {
+  if (tally.thawed > 0) {
+    Refuse("this would change the history of ", Counted(tally.thawed, "key"),
+           " where expire has frozen it, through ", state.time_model().Format(state.frozen_until()),
+           "; state the correction on a later date");
+  }
+  if (tally.in_doubt > 0) {
+    Refuse(input, " and another load have events of ", Counted(tally.in_doubt, "key"),
+           " that differ, at one instant and from two servers, so nothing tells the later; add "
+           "--last-wins to let the later load win");
+  }
+  if (tally.contradicted > 0) {
+    Refuse(input, " ends with other rows for ", Counted(tally.contradicted, "key"),
+           " than that date's snapshot has, and nothing tells which is later; load the snapshot "
+           "again with "
+           "--replace --taken-at and the time at which it was taken, and then this feed");
+  }
+}
+
 void CheckNotEmpty(const LoadPlan& plan, const TableDefinition& definition,
                    const LoadOptions& options, const PartTallies& tallies, int64_t blocked,
                    const std::string& input) {
@@ -217,12 +242,16 @@ void CheckNotEmpty(const LoadPlan& plan, const TableDefinition& definition,
   for (const AddedLoad& added : plan.added) {
     if (added.statements > 0 || added.IsRepeat()) continue;
     if (added.snapshot) {
-      // Where all the keys are erased, a whole extract is empty too.
       const PartTally own =
           added.of_part ? tallies.Of(definition.PartNamed(added.name)) : tallies.Sum();
-      if (blocked > 0 && own.held == 0 && own.lost <= 0) continue;
-      Refuse(input, lacks, added.of_part ? " of the part " + Quoted(added.name) : "",
-             ", and an empty snapshot deletes every key; if that is meant, add --max-delete 100");
+      if (own.held > 0 || own.lost > 0) {
+        Refuse(input, lacks, added.of_part ? " of the part " + Quoted(added.name) : "",
+               ", and an empty snapshot deletes every key; load the extract when it has come, or "
+               "only if the "
+               "source itself is empty, add --max-delete 100");
+      }
+      // Where all the keys are erased, a whole extract is empty too.
+      if (blocked > 0) continue;
     }
     for (const Load& load : plan.removed) {
       if (load.date != added.date || load.statements == 0) continue;

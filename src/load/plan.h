@@ -6,6 +6,7 @@
 
 #include "input/source.h"
 #include "load/part_tally.h"
+#include "load/refold/key_changes.h"
 #include "table/index/run.h"
 #include "table/log/state.h"
 #include "zipchain/results.h"
@@ -29,6 +30,9 @@ struct LoadPlan {
   bool last_wins = false;      // among rows that tie
   bool follows_log = false;    // whether rows go as a feed has them
   bool is_timed = false;       // whether they have times of their own
+  bool is_feed = false;
+  bool lines_decide = false;  // where a feed leaves the order in doubt
+  std::optional<TimedSnapshot> timed;
 
   bool skips_unchanged() const { return !added.empty() && added[0].skipped_unchanged; }
   // Whether it can only be found a repeat, or be refused.
@@ -58,7 +62,8 @@ std::vector<Load> LoadsInPlace(const TableDefinition& definition, std::span<cons
 // `loads` are by rank: those of `date`, and the later ones if they are to be discarded. `parts` are
 // the sorted names of those that a snapshot of parts is of.
 LoadPlan PlanLoad(const TableState& state, const std::vector<Load>& loads, Instant date,
-                  const LoadOptions& options, const std::vector<std::string>& parts);
+                  const LoadOptions& options, const std::vector<std::string>& parts,
+                  std::optional<Instant> taken_at = {});
 
 // Whether the new loads only repeat those that the table has. Refuses them if they have to.
 // `changes` is what putting them in the others' place would do.
@@ -67,6 +72,9 @@ bool IsRepeat(const LoadPlan& plan, const TableState& state, const Counts& chang
 
 // Refuses a plan that adds or removes a statement which expire has frozen.
 void CheckNotFrozen(const LoadPlan& plan, const TableState& state);
+
+// Refuses what only the refold can show: a change to frozen history, or an order in doubt.
+void CheckRefolded(const RefoldTally& tally, const TableState& state, const std::string& input);
 
 // Refuses what looks like an extract that went wrong. `blocked` rows were of erased keys.
 void CheckNotEmpty(const LoadPlan& plan, const TableDefinition& definition,

@@ -9,7 +9,7 @@ void StagedLoad::Add(const StagedLoad& other) {
   end = std::max(end, other.end);
   instants.Include(other.instants);
   parts.insert(other.parts.begin(), other.parts.end());
-  matched.insert(other.matched.begin(), other.matched.end());
+  if (time_zone.empty()) time_zone = other.time_zone;
   tally.Add(other.tally);
   fetched += other.fetched;
   Append(rows, other.rows);

@@ -15,7 +15,7 @@ struct StagedLoad {
   Bounds<Instant> instants;
   // For each scan, by its first row: the parts that it met, by the numbers that it gave them.
   std::map<RowId, std::map<PartId, std::string>> parts;
-  std::set<std::string> matched;  // the conditions that have picked out a row
+  std::string time_zone;  // in which the scan has converted a time, if it has
   RefoldTally tally;
   int64_t fetched = 0;
   std::vector<RowsFile> rows;

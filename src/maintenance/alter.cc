@@ -46,8 +46,7 @@ CommitResult Alter(const TableHandle& table, const AlterOptions& options) {
           StagedFiles& /*staging*/) -> std::optional<RewriteRules> {
         const std::vector<Load> loads = ReadLedger(*table.storage, base).loads;
         const TableDefinition& before = base.definition;
-        const TableDefinition& after = next.definition =
-            Altered(before, options, std::ranges::any_of(loads, &Load::of_part));
+        const TableDefinition& after = next.definition = Altered(before, options, loads);
         if (EncodeState(next) == EncodeState(base)) return std::nullopt;
         if (!base.forgotten.erased.empty()) RequireSameKeyHashes(before, after);
 

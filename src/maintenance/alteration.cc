@@ -25,6 +25,25 @@ class Alteration {
     std::erase_if(after_.columns, [&](const Column& other) { return other.id == column.id; });
   }
 
+  void Drop(const std::string& name) {
+    if (FindName(after_.options.drop, Trim(name))) return;
+    if (before_.Find(Trim(name)))
+      WrongCall("--drop: ", Quoted(name),
+                " is a column of the table; to forget its values, use --remove");
+    after_.options.drop.emplace_back(Trim(name));
+    after_.options.removed.emplace_back(Trim(name));
+  }
+
+  void NameZone(const std::string& name, bool has_loads) {
+    const Zone checked(name);
+    std::string& own = after_.options.time_zone;
+    if (!own.empty() && SameZone(own, name)) return;
+    if (!own.empty() && has_loads)
+      Refuse("the table's times have been read in the zone ", Quoted(own),
+             "; restore a commit from before its first load in that zone, or build a new table");
+    own = name;
+  }
+
   // `list` is the setting that names such columns, or null for the compared ones.
   void GiveRole(const std::string& name, std::string_view flag,
                 std::vector<std::string> TableSettings::* list) {
@@ -115,8 +134,10 @@ class Alteration {
 }  // namespace
 
 TableDefinition Altered(const TableDefinition& before, const AlterOptions& options,
-                        bool has_part_loads) {
+                        const std::vector<Load>& loads) {
   Alteration alteration(before);
+  for (const std::string& name : options.drop) alteration.Drop(name);
+  if (!options.time_zone.empty()) alteration.NameZone(options.time_zone, !loads.empty());
   for (const std::string& name : options.compare) alteration.GiveRole(name, "--compare", nullptr);
   for (const std::string& name : options.no_compare)
     alteration.GiveRole(name, "--no-compare", &TableSettings::no_compare);
@@ -127,7 +148,7 @@ TableDefinition Altered(const TableDefinition& before, const AlterOptions& optio
   for (const std::string& name : options.remove) alteration.Remove(name);
   if (!options.part_by.empty()) alteration.PartBy(options.part_by);
   if (!options.version_column.empty()) alteration.NameVersionColumn(options.version_column);
-  return std::move(alteration).Finish(has_part_loads);
+  return std::move(alteration).Finish(std::ranges::any_of(loads, &Load::of_part));
 }
 
 std::string DescribeAlteration(const AlterOptions& options) {
@@ -142,6 +163,8 @@ std::string DescribeAlteration(const AlterOptions& options) {
                                                         {"type ", options.types},
                                                         {"part-by ", options.part_by},
                                                         {"version-column ", options.version_column},
+                                                        {"drop ", Join(options.drop)},
+                                                        {"time-zone ", options.time_zone},
                                                         {"comment ", Join(commented)}}) {
     if (!names.empty()) deeds.push_back(deed + names);
   }

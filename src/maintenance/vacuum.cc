@@ -1,10 +1,10 @@
 #include <set>
 
 #include "base/error.h"
+#include "history/time_text.h"
 #include "import/import.h"
 #include "maintenance/maintenance.h"
 #include "table/log/ledger.h"
-#include "values/time_text.h"
 
 namespace zipchain {
 namespace {

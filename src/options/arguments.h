@@ -30,6 +30,7 @@ struct ApplyArguments {
 struct BackfillArguments {
   std::string folder;
   DateRange days;
+  std::string date_column;
   LoadOptions load;
   Input input;
 };

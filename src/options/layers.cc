@@ -83,7 +83,7 @@ std::string OptionName(std::string key) {
   return key;
 }
 
-void Layers::Add(const OptionValues& values, const std::string& file) {
+void Layers::Add(const OptionValues& values, const std::string& file, bool is_shared) {
   Settings layer;
   for (const auto& [key, value] : values) {
     const OptionInfo* option = FindOption(options_, OptionName(key));
@@ -105,8 +105,9 @@ void Layers::Add(const OptionValues& values, const std::string& file) {
         other != nullptr && IsOn(option, layer))
       WrongCall(Prefix(file), Spelled(option, file), " excludes ", Spelled(*other, file),
                 "; give only one of them");
-    if (Excluder(option, options_, above) == nullptr)
-      settings_.emplace(option.name, layer[option.name]);
+    if (Excluder(option, options_, above) != nullptr) continue;
+    if (settings_.emplace(option.name, layer[option.name]).second && is_shared)
+      settings_[kSharedOptions].push_back(option.name);
   }
 }
 

@@ -18,8 +18,9 @@ class Layers {
       : command_(std::move(command)), options_(std::move(options)) {}
 
   // What has been added before counts first. `file` begins the messages about a file's keys, and is
-  // empty for the caller's own. Throws a wrong call.
-  void Add(const OptionValues& values, const std::string& file = "");
+  // empty for the caller's own. A layer `is_shared` if other calls take it too. Throws a wrong
+  // call.
+  void Add(const OptionValues& values, const std::string& file = "", bool is_shared = false);
   // Throws a wrong call if a required option is missing.
   void CheckRequired(bool has_rows, const std::string& file = "") const;
 

@@ -24,7 +24,9 @@ void PathsOperand(OptionList& io, const char* name, const char* shown, Input& in
 
 void Fields(OptionList& io, TableOptions& table) {
   io.Group("Columns", OptionScope::kLoad);
-  io("key", table.key, {.help = "The columns that identify a row", .required = true});
+  io("key", table.key,
+     {.help = "The columns that identify a row; each may end in :nocase or :nullable",
+      .required = true});
   io("types", table.types,
      {.value = "A:TYPE,...",
       .help = "Hive types; other columns take theirs from the first load",
@@ -77,7 +79,8 @@ void Fields(OptionList& io, Input& input) {
   io("escape", input.escape,
      {.value = "CHAR", .help = "What stands before a special character, such as \\"});
   io("date-format", input.date_format,
-     {.value = "PATTERN", .help = "As for strftime, such as %d/%m/%Y"});
+     {.value = "PATTERN",
+      .help = "As for strftime, such as %d/%m/%Y, or %s%3N for epoch milliseconds"});
   io("rows-at", input.rows_at,
      {.value = "NAME", .help = "The member of a JSON document that holds the rows"});
   io("partition-name", input.partition_name,
@@ -86,15 +89,21 @@ void Fields(OptionList& io, Input& input) {
   io("ragged", input.ragged, {.help = "Pad or cut rows of the wrong length, as Hive does"});
   io("source-table", input.source_table,
      {.value = "[DB.]TABLE", .help = "The table to take from a feed; * stands for any text"});
+  io("source-table-column", input.source_table_column,
+     {.value = "NAME", .help = "Keep the table of each row of a feed in this column"});
   io("source-types", input.source_types,
      {.value = "A:TYPE,...",
       .help = "The source's own SQL types, for a feed or a dump",
       .type = OptionType::kTypes});
   io("decimals", input.decimals,
      {.help = "How Debezium sends decimals", .choices = kDecimalsWords.all()});
+  io("connector-config", input.connector_config,
+     {.value = "FILE",
+      .help = "Debezium's own settings, as properties or JSON",
+      .type = OptionType::kPath});
   io("time-zone", input.time_zone,
-     {.value = "ZONE",
-      .help = "The zone in which zoned and epoch times are read, such as Asia/Shanghai"});
+     {.value = "ZONE", .help = "The table's zone, such as Asia/Shanghai, if it has none yet"});
+  io.SharedOptions(input.shared_options);
 }
 
 void Fields(OptionList& io, LoadOptions& load) {
@@ -112,6 +121,10 @@ void Fields(OptionList& io, LoadOptions& load) {
       .may_be_empty = true});
   io("parts-present", load.parts_present,
      {.help = "The snapshot is of the parts that it holds", .excludes = {"part"}});
+  io("taken-at", load.taken_at,
+     {.value = "TIME",
+      .help = "When in its date the snapshot was taken",
+      .type = OptionType::kDate});
   io("batch", load.batch,
      {.value = "NAME", .help = "The name of these changes among the date's loads"});
 
@@ -126,11 +139,11 @@ void Fields(OptionList& io, LoadOptions& load) {
 
   io.Group("What a row says", OptionScope::kLoad);
   io("delete-when", load.delete_when,
-     {.value = "COLUMN=VALUE", .help = "Such a row deletes its key", .type = OptionType::kTexts});
-  io("skip-when", load.skip_when,
-     {.value = "COLUMN=VALUE",
-      .help = "Such a row is left out, and an empty VALUE is NULL",
+     {.value = "CONDITION",
+      .help = "Such a row deletes its key, as in op=D",
       .type = OptionType::kTexts});
+  io("skip-when", load.skip_when,
+     {.value = "CONDITION", .help = "Such a row is left out", .type = OptionType::kTexts});
   io("partial", load.partial,
      {.help = "What in a row stands for an unchanged value", .choices = kPartialWords.all()});
   io("time-column", load.time_column,
@@ -149,13 +162,18 @@ void Fields(OptionList& io, LoadOptions& load) {
   io("max-change", load.max_change,
      {.value = "PERCENT", .help = "Of the keys, the most that may change or vanish"});
   io("not-null", load.not_null, {.help = "Refuse a NULL in these columns"});
-  io("max-gap", load.max_gap, {.value = "DAYS", .help = "Refuse a date further past the newest"});
+  io("max-gap", load.max_gap,
+     {.value = "DAYS",
+      .help = "Refuse a date further past the newest, or a row further past its date"});
 }
 
 void Fields(OptionList& io, InitArguments& init) {
   io("if-not-exists", init.table.if_not_exists,
      {.help = "Do nothing if the table is there and has these flags"});
   Fields(io, init.table);
+  io.Group("Time", OptionScope::kLoad);
+  io("time-zone", init.table.time_zone,
+     {.value = "ZONE", .help = "The zone of its days and times, such as Asia/Shanghai"});
 }
 
 void Fields(OptionList& io, ApplyArguments& apply) {
@@ -172,10 +190,13 @@ void Fields(OptionList& io, ApplyArguments& apply) {
 void Fields(OptionList& io, BackfillArguments& backfill) {
   io("dir", backfill.folder,
      {.value = "DIR",
-      .help = "A folder of dt=DAY folders",
+      .help = "A folder of dt=DAY folders, or any input that has the date column",
       .type = OptionType::kPath,
       .required = true,
-      .operand = true});
+      .operand = true,
+      .takes_rows = true});
+  io("date-column", backfill.date_column,
+     {.value = "COLUMN", .help = "The column that gives each row's day"});
   io("from", backfill.days.from,
      {.value = "DATE", .help = "The first day", .type = OptionType::kDate});
   io("to", backfill.days.to, {.value = "DATE", .help = "The last day", .type = OptionType::kDate});

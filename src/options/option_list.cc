@@ -88,6 +88,8 @@ void OptionList::operator()(const char* name, std::vector<std::string>& member, 
 }
 
 void OptionList::Set(const Settings& settings) const {
+  if (shared_ != nullptr && settings.contains(kSharedOptions))
+    *shared_ = settings.at(kSharedOptions);
   for (size_t i = 0; i < infos_.size(); ++i) {
     if (const auto found = settings.find(infos_[i].name); found != settings.end())
       members_[i].set(found->second);
@@ -96,6 +98,7 @@ void OptionList::Set(const Settings& settings) const {
 
 Settings OptionList::Beyond(const OptionList& defaults) const {
   Settings settings;
+  if (shared_ != nullptr && !shared_->empty()) settings[kSharedOptions] = *shared_;
   for (size_t i = 0; i < infos_.size(); ++i) {
     if (Texts texts = members_[i].get(); texts != defaults.members_[i].get())
       settings[infos_[i].name] = std::move(texts);

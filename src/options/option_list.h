@@ -18,6 +18,9 @@ namespace zipchain {
 // Options whose names and values have been checked. Only a list has other than one text.
 using Settings = std::map<std::string, std::vector<std::string>>;
 
+// Under this name, settings list those of their options that a file gives to many calls at once.
+inline constexpr const char* kSharedOptions = " shared";
+
 class OptionList {
  public:
   // The list must not outlive `value`.
@@ -50,6 +53,9 @@ class OptionList {
          [&member, value] { return Texts{member == value ? "true" : "false"}; }});
   }
 
+  // Ties a member to the list of kSharedOptions, which is no option itself.
+  void SharedOptions(std::vector<std::string>& member) { shared_ = &member; }
+
   const std::vector<OptionInfo>& infos() const { return infos_; }
   // Passes over the settings of options that it does not have.
   void Set(const Settings& settings) const;
@@ -67,6 +73,7 @@ class OptionList {
 
   std::vector<OptionInfo> infos_;
   std::vector<Member> members_;
+  Texts* shared_ = nullptr;
   std::string heading_ = "Options";
   OptionScope scope_ = OptionScope::kCommand;
 };

@@ -6,12 +6,12 @@
 
 #include <cstdlib>
 #include <ctime>
-#include <fstream>
 #include <iomanip>
 
 #include "base/error.h"
 #include "options/layers.h"
 #include "storage/file_tree.h"
+#include "storage/small_file.h"
 
 namespace zipchain {
 namespace {
@@ -41,21 +41,6 @@ TomlNode NodeOf(std::string_view key, const toml::node& node) {
     own.text = node.visit([](const auto& value) { return Cat(value); });
   }
   return own;
-}
-
-std::string ContentOf(const std::string& path) {
-  constexpr int64_t kMostBytes = 16 << 20;
-  const auto file = OpenFileTree(path);
-  std::optional<FileInfo> info = file->Stat("");
-  if (!info || info->is_folder) WrongCall("there is no file ", EscapeControls(path));
-  std::string piped;
-  if (info->is_pipe) {
-    piped.resize(kMostBytes + 1);
-    info->bytes = std::ifstream(path).read(piped.data(), kMostBytes + 1).gcount();
-  }
-  if (info->bytes > kMostBytes)
-    WrongCall(EscapeControls(path), " has more than the 16 MB that a file of options may have");
-  return info->is_pipe ? piped.substr(0, info->bytes) : file->Read("");
 }
 
 bool IsWord(std::string_view text) {
@@ -90,7 +75,7 @@ const TomlNode* TomlNode::Find(std::string_view name) const {
 
 TomlNode ReadSettingsFile(const std::string& path) {
   try {
-    return NodeOf("", toml::parse(ContentOf(path)));
+    return NodeOf("", toml::parse(ReadSmallFile(path)));
   } catch (const toml::parse_error& error) {
     WrongCall(EscapeControls(path), ", line ", error.source().begin.line, ": ",
               EscapeControls(error.description()),

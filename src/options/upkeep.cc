@@ -135,6 +135,10 @@ void Fields(OptionList& io, AlterOptions& alter) {
      {.value = "COLUMN=TEXT",
       .help = "A column's comment, for Hive's DDL and Iceberg's schema",
       .type = OptionType::kComments});
+  io("drop", alter.drop,
+     {.help = "Pass over these columns or folders of inputs", .own_section = true});
+  io("time-zone", alter.time_zone,
+     {.value = "ZONE", .help = "The zone of a table that has none yet", .own_section = true});
   DryRunField(io, alter.dry_run);
 }
 

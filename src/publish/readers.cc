@@ -55,8 +55,7 @@ void EngineReader::RequireZone(const std::string& column, const Type& type) cons
 
 Type EngineReader::Written(const Type& shown) const {
   if (!takes_instants()) return shown;
-  return MapTimes(
-      shown, [](const auto& /*time*/) { return arrow::timestamp(arrow::TimeUnit::MICRO, "UTC"); });
+  return MapTimes(shown, [](const auto& /*time*/) { return InstantType(); });
 }
 
 Array EngineReader::WriteDays(const Array& days) const {

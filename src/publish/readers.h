@@ -1,9 +1,9 @@
 // What the Hive formats must look like for each --reader, where no one output serves them all.
 #pragma once
 
+#include "history/zone.h"
 #include "output/file_writer.h"
 #include "sql/dialect.h"
-#include "values/zone.h"
 
 namespace zipchain {
 

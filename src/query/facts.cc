@@ -22,15 +22,20 @@ std::vector<Column> FactKey(const TableDefinition& definition, const JoinOptions
     WrongCall("--on must name ", key.size(), " columns, one for each part of the key");
   }
   for (size_t i = 0; i < options.on.size(); ++i)
-    key[i] = {.name = std::string(Trim(options.on[i])), .type = key[i].type};
+    key[i] = {.name = std::string(Trim(options.on[i])),
+              .type = key[i].type,
+              .nocase = key[i].nocase,
+              .nullable = key[i].nullable};
   return key;
 }
 
-TableHints HintsOf(const std::vector<Column>& key, const Input& input) {
+TableHints HintsOf(const std::vector<Column>& key, const Zone& zone) {
   TableDefinition definition{.columns = key};
   definition.indices = NameIndex(definition.Names());
   definition.options.key = definition.Names();
-  return HintsOf(definition, input);
+  TableHints hints = HintsOf(definition);
+  hints.zone = zone;
+  return hints;
 }
 
 // Facts pass through as they are, even in a type that no table stores. Arrow reads every time in
@@ -61,8 +66,8 @@ FactSource::FactSource(const Context& context, const TableState& state, const In
       seed_(state.definition.seed),
       key_(FactKey(state.definition.OrDeclared(), options)),
       at_{.name = options.at},
-      zone_(ZoneOf(input, time_model_)),
-      source_(context, input, HintsOf(key_, input)),
+      zone_(ZoneOf(input, state.definition)),
+      source_(context, input, HintsOf(key_, zone_)),
       columns_(FactColumns(source_.files())) {
   for (const Column& part : key_) RequireColumn(source_.files(), part, "--on");
   RequireColumn(source_.files(), at_, "--at");
@@ -124,13 +129,11 @@ std::vector<Fact> FactSource::FactsIn(const InputBatch& batch, int64_t first) co
   if (!at) return {};
   const std::vector<Instant> instants = InstantsIn(batch, *at, time_model_, zone_);
   const std::vector<Array> parts = ValuesIn(batch, key_, zone_);
-  const std::vector<KeyHash> keys = HashKeys(parts, seed_);
+  const std::vector<KeyHash> keys = HashKeys(FoldedKey(key_, parts), seed_);
   std::vector<Fact> facts;
   facts.reserve(keys.size());
   for (int64_t i = 0; i < std::ssize(keys); ++i) {
-    if (instants[i] == kNoInstant ||
-        std::ranges::any_of(parts, [i](const Array& part) { return part->IsNull(i); }))
-      continue;
+    if (instants[i] == kNoInstant || NullInKey(key_, parts, i) != nullptr) continue;
     facts.push_back({keys[i].high, keys[i].low, instants[i], first + i});
   }
   return facts;

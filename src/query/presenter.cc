@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "hashing/hashing.h"
 #include "table/rows/hidden_columns.h"
+#include "values/case_folding.h"
 
 namespace zipchain {
 
@@ -21,6 +22,7 @@ std::vector<std::string> ShownNames(const TableDefinition& definition) {
 }
 
 Type TimeType(const TimeModel& time_model) {
+  if (time_model.grain == Grain::kInstant) return InstantType();
   return time_model.grain == Grain::kDay ? arrow::date32() : TimestampType();
 }
 
@@ -112,7 +114,9 @@ Array VersionPresenter::VersionIds(const arrow::RecordBatch& versions) const {
 std::vector<Array> VersionPresenter::KeyOf(const arrow::RecordBatch& versions) const {
   std::vector<Array> parts;
   parts.reserve(key_.size());
-  for (const int place : key_) parts.push_back(versions.column(place));
+  for (const int place : key_)
+    parts.push_back(columns_[place].nocase ? FoldCase(versions.column(place))
+                                           : versions.column(place));
   return parts;
 }
 

@@ -78,7 +78,7 @@ struct JoinKey {
   bool operator==(const JoinKey& other) const {
     return places == other.places &&
            std::ranges::equal(columns, other.columns, [](const Column& a, const Column& b) {
-             return a.type->Equals(b.type);
+             return a.type->Equals(b.type) && a.nocase == b.nocase;
            });
   }
 
@@ -92,7 +92,7 @@ struct JoinKey {
                TypeName(*column.type), ": ", part.status().message());
       parts.push_back(*part);
     }
-    return parts;
+    return FoldedKey(columns, std::move(parts));
   }
 };
 
@@ -121,7 +121,9 @@ std::vector<Link> LinksOf(const std::vector<JoinedTable>& tables,
       const size_t place = tables[0].definition.Require(name, "--on");
       const Column& column = tables[0].shown[place];
       const Type wider = Widen(column.type, other.shown[part].type);
-      const Column met{.name = column.name, .type = wider ? wider : other.shown[part].type};
+      const Column met{.name = column.name,
+                       .type = wider ? wider : other.shown[part].type,
+                       .nocase = other.definition.Key()[part].nocase};
       link.own.places.push_back(place);
       link.own.columns.push_back(met);
       link.theirs.places.push_back(part);
@@ -129,6 +131,18 @@ std::vector<Link> LinksOf(const std::vector<JoinedTable>& tables,
     }
   }
   return links;
+}
+
+void RequireSameClock(const JoinedTable& a, const JoinedTable& b) {
+  const auto clock_of = [](const TableDefinition& definition) {
+    return definition.time_model.grain == Grain::kInstant ? "UTC" : definition.options.time_zone;
+  };
+  const std::string first = clock_of(a.definition);
+  const std::string second = clock_of(b.definition);
+  if (first.empty() || second.empty() || SameZone(first, second)) return;
+  Refuse("the starts and ends of ", a.table.storage->FolderName(), " are in ", Quoted(first),
+         " and those of ", b.table.storage->FolderName(), " in ", Quoted(second),
+         "; join tables that have one zone, or the grain instant");
 }
 
 // `clock` is the table whose start and end it has.
@@ -159,12 +173,13 @@ RowStream JoinHistories(const std::vector<TableSnapshot>& snapshots,
     if (tables.size() > 1)
       from = std::max(from, added.state.forgotten.expired_before.value_or(kMinInstant));
   }
+  for (const JoinedTable& other : tables) RequireSameClock(tables[0], other);
   std::vector<Link> links = LinksOf(tables, on);
   int64_t room = context.memory().held_histories();
   for (Link& link : links) link.held = HeldWhole(context, link.other->Versions(kMinInstant), room);
 
   JoinKey key{tables[0].definition.KeyColumns()};
-  for (const size_t place : key.places) key.columns.push_back(tables[0].shown[place]);
+  for (const size_t place : key.places) key.columns.push_back(tables[0].definition.columns[place]);
   Tasks<Batch> versions = tables[0].Versions(from);
   std::vector<size_t> firsts(links.size());  // where each one's columns come to be
   size_t width = tables[0].shown.size();

@@ -109,7 +109,8 @@ void EstimateBytes(const TableHandle& table, const TableState& state, const Ledg
 
 }  // namespace
 
-std::vector<std::string> MissingDates(std::span<const Load> loads) {
+std::vector<std::string> MissingDates(std::vector<Load> loads, const TimeModel& time_model) {
+  for (Load& load : loads) load.date = time_model.WallClockOf(load.date);
   std::vector<std::string> missing;
   Instant day = FirstCharted(loads);
   for (const Load& load : loads) {
@@ -167,7 +168,7 @@ TableSurvey SurveyTable(const TableHandle& table, const TableState& state) {
       counts.closed += part.loads[load.id].closed;
     }
   }
-  stats.missing_dates = MissingDates(ledger.loads);
+  stats.missing_dates = MissingDates(ledger.loads, state.time_model());
   stats.churn = Churn(table, state, steps, share);
   stats.churn_sampled = share < 1;
   EstimateBytes(table, state, ledger, survey);

@@ -22,7 +22,7 @@ struct TableSurvey {
 
 // The days between the first load and the last that have none. There is a load, and they are by
 // rank.
-std::vector<std::string> MissingDates(std::span<const Load> loads);
+std::vector<std::string> MissingDates(std::vector<Load> loads, const TimeModel& time_model);
 
 TableSurvey SurveyTable(const TableHandle& table, const TableState& state);
 

@@ -40,6 +40,11 @@ void Fields(auto& io, Is<PartTally> auto& tally) {
 
 void Fields(auto& io, Is<PartTallies> auto& tallies) { io("by_part", tallies.by_part); }
 
+void Fields(auto& io, Is<RowConflict> auto& conflict) {
+  io("rows", conflict.rows);
+  io("kind", conflict.kind);
+}
+
 void Fields(auto& io, Is<RefoldTally> auto& tally) {
   io("counts", tally.counts);
   io("parts", tally.parts);
@@ -48,6 +53,9 @@ void Fields(auto& io, Is<RefoldTally> auto& tally) {
   io("unwritten", tally.unwritten);
   io("deferred", tally.deferred);
   io("conflict", tally.conflict);
+  io("thawed", tally.thawed);
+  io("in_doubt", tally.in_doubt);
+  io("contradicted", tally.contradicted);
   io("changed_keys", tally.changed_keys);
   io("deleted_keys", tally.deleted_keys);
   io("changed_rows", tally.changed_rows);
@@ -56,7 +64,7 @@ void Fields(auto& io, Is<RefoldTally> auto& tally) {
 void Fields(auto& io, Is<StagedLoad> auto& staged) {
   io("end", staged.end);
   io("instants", staged.instants);
-  io("matched", staged.matched);
+  io("time_zone", staged.time_zone);
   io("parts", staged.parts);
   io("tally", staged.tally);
   io("fetched", staged.fetched);

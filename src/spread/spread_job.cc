@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "bind/columns.h"
+#include "input/formats.h"
 #include "options/arguments.h"
 #include "spread/report_json.h"
 
@@ -51,7 +52,7 @@ namespace {
 constexpr const char* kInputName = "the input";
 
 // Of tickets, reports and spills. Any change to one of them needs a new number.
-constexpr int kTicketVersion = 3;
+constexpr int kTicketVersion = 4;
 
 std::string Versioned(Json json) {
   json["version"] = kTicketVersion;
@@ -71,15 +72,22 @@ int64_t OffsetOf(int partition) { return int64_t{partition} << 32; }
 
 LoadJob JobOf(const TableHandle& table, const SpreadTicket& ticket) {
   const auto apply = FromSettings<ApplyArguments>(ticket.options);
-  CheckLoadOptions(apply.load, {});
+  const auto layer = LayerOf(apply.input);
+  const SourceTraits traits = layer ? TraitsOfFormat(apply.input) : SourceTraits();
+  CheckLoadOptions(apply.load, traits);
+  RequireOptionsTaken(apply.input, {});
   arrow::io::BufferReader bytes(
       arrow::Buffer::FromString(Unwrap(arrow::util::base64_decode(ticket.schema))));
   arrow::ipc::DictionaryMemo memo;
   InputUnit whole{.name = kInputName,
                   .columns = Unwrap(arrow::ipc::ReadSchema(&bytes, &memo))->fields()};
   NameColumns(whole, apply.input.columns);
-  return {
-      table, table.log().Entry(ticket.commit), {apply.input, apply.date, apply.load}, {}, {whole}};
+  if (layer) layer(whole);
+  return {table,
+          table.log().Entry(ticket.commit),
+          {apply.input, apply.date, apply.load},
+          traits,
+          {whole}};
 }
 
 std::string Deliver(const SpreadReport& report, StagedFiles& staging) {
@@ -118,9 +126,10 @@ std::shared_ptr<SpreadJob> SpreadJob::Resume(const std::string& ticket, const Op
 std::string SpreadJob::Ticket() const { return Versioned(*ticket_); }
 
 OpenedInput SpreadJob::SourceOf(const std::shared_ptr<arrow::RecordBatchReader>& rows) const {
-  Input input = FromSettings<ApplyArguments>(ticket_->options).input;
-  input.stream = rows;
-  return {table_.context, input, HintsOf(job_.state().definition, input), true};
+  auto apply = FromSettings<ApplyArguments>(ticket_->options);
+  apply.input.stream = rows;
+  return {table_.context, apply.input,
+          HintsOfLoad(table_, job_.state(), {apply.input, apply.date, apply.load}), true};
 }
 
 std::string SpreadJob::Scan(int partition,

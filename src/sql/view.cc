@@ -45,6 +45,8 @@ class View {
       return Cat("DATE '1970-01-01' + CAST((", micros, ")",
                  sql_.is(Engine::kDuckDb) ? " // " : " DIV ", kDay, " AS int)");
     }
+    if (definition_.time_model.grain == Grain::kInstant)
+      return Cat(sql_.is(Engine::kDuckDb) ? "make_timestamptz(" : "timestamp_micros(", micros, ")");
     return sql_.is(Engine::kDuckDb)
                ? Cat("make_timestamp(", micros, ")")
                : Cat("TIMESTAMP_NTZ '1970-01-01 00:00:00' + make_dt_interval(CAST((", micros,

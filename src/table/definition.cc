@@ -8,6 +8,7 @@
 #include "base/check.h"
 #include "base/error.h"
 #include "hashing/hashing.h"
+#include "values/case_folding.h"
 #include "values/render.h"
 #include "values/time_options.h"
 #include "values/widening.h"
@@ -29,7 +30,7 @@ std::vector<uint64_t> SumOfHashes(const TableDefinition& definition,
   std::vector<uint64_t> sums;
   for (size_t i = 0; i < definition.columns.size(); ++i) {
     if (!counts(i)) continue;
-    if (sums.empty()) sums.resize(definition.KeyOf(values).at(0)->length());
+    if (sums.empty()) sums.resize(values[definition.KeyColumns().at(0)]->length());
     if (values[i])
       AddHashes(*values[i], ColumnSeed(definition.seed, definition.columns[i].id), sums);
   }
@@ -50,7 +51,36 @@ void CheckRoles(TableSettings& options) {
     WrongCall("the column ", Quoted(part), " of --part-by must be a key column or a compared one");
 }
 
+void NoteKeyOptions(const TableSettings& options, Column& column) {
+  const auto is_it = [&](const std::string& name) { return column.AnswersTo(name); };
+  column.nocase = std::ranges::any_of(options.nocase, is_it);
+  column.nullable = std::ranges::any_of(options.nullable, is_it);
+}
+
 }  // namespace
+
+KeyPart KeyPart::Parse(std::string_view item) {
+  KeyPart part;
+  for (size_t colon = item.rfind(':'); colon != std::string_view::npos; colon = item.rfind(':')) {
+    const std::string_view word = Trim(item.substr(colon + 1));
+    if (!SameName(word, "nocase") && !SameName(word, "nullable")) break;
+    (SameName(word, "nocase") ? part.nocase : part.nullable) = true;
+    item = item.substr(0, colon);
+  }
+  part.name = Trim(item);
+  return part;
+}
+
+std::string KeyPart::Spelled() const {
+  return Cat(name, nocase ? ":nocase" : "", nullable ? ":nullable" : "");
+}
+
+std::vector<Array> FoldedKey(const std::vector<Column>& key, std::vector<Array> parts) {
+  for (size_t i = 0; i < key.size(); ++i) {
+    if (key[i].nocase) parts[i] = FoldCase(parts[i]);
+  }
+  return parts;
+}
 
 std::map<std::string, std::string> CommentsIn(const std::vector<std::string>& given) {
   std::vector<std::string> names;
@@ -78,6 +108,15 @@ TableDefinition TableDefinition::From(const TableOptions& options, uint64_t seed
                   options.version_column, CommentsIn(options.comments), options.table_comment,
                   options.overwrite, std::string(Trim(options.part_by))},
       .seed = seed};
+  TableSettings& own = definition.options;
+  for (std::string& item : own.key) {
+    const KeyPart part = KeyPart::Parse(item);
+    item = part.name;
+    if (part.nocase) own.nocase.push_back(item);
+    if (part.nullable) own.nullable.push_back(item);
+  }
+  own.time_zone = options.time_zone;
+  const Zone checked(own.time_zone);
   definition.Normalize();
   return definition;
 }
@@ -88,7 +127,9 @@ void TableDefinition::Normalize() {
   options.grain = kGrainWords[time_model.grain];
   options.interval =
       kIntervalWords[time_model.closed ? IntervalStyle::kClosed : IntervalStyle::kHalfOpen];
-  options.open_end = time_model.open_end ? time_model.Format(*time_model.open_end) : "null";
+  options.open_end =
+      time_model.open_end ? (daily ? FormatDate : FormatTime)(*time_model.open_end) : "null";
+  if (time_model.grain == Grain::kInstant) time_model.zone = Zone(options.time_zone).OrUtc();
   if (options.start_column.empty()) options.start_column = daily ? "start_date" : "start_time";
   if (options.end_column.empty()) options.end_column = daily ? "end_date" : "end_time";
 
@@ -111,6 +152,7 @@ void TableDefinition::Normalize() {
   indices = NameIndex(Names());
   for (size_t i = 0; i < columns.size(); ++i) {
     for (const std::string& name : columns[i].former_names) indices.Add(name, i);
+    NoteKeyOptions(options, columns[i]);
   }
 }
 
@@ -204,8 +246,10 @@ void TableDefinition::AddColumn(int id, const std::string& name, const Type& typ
   Column& column =
       columns.emplace_back(Column{.id = id, .name = name, .type = type, .since = since});
   column.overwritten = FindName(options.overwrite, name).has_value();
-  column.compared =
-      !column.overwritten && !FindName(options.no_compare, name) && !IsKey(columns.size() - 1);
+  NoteKeyOptions(options, column);
+  // Another spelling of a key is the same key, and so starts a version.
+  column.compared = column.nocase || (!column.overwritten && !FindName(options.no_compare, name) &&
+                                      !IsKey(columns.size() - 1));
 }
 
 void TableDefinition::Rename(const std::string& from, const std::string& to) {
@@ -265,7 +309,8 @@ TableDefinition TableDefinition::OrDeclared() const {
 
 std::vector<Array> TableDefinition::KeyOf(const std::vector<Array>& values) const {
   std::vector<Array> parts;
-  for (const size_t key : KeyColumns()) parts.push_back(values[key]);
+  for (const size_t key : KeyColumns())
+    parts.push_back(columns[key].nocase ? FoldCase(values[key]) : values[key]);
   return parts;
 }
 
@@ -274,7 +319,7 @@ std::vector<KeyHash> TableDefinition::HashKeysOf(const std::vector<Array>& value
 }
 
 std::vector<uint64_t> TableDefinition::Fingerprints(const std::vector<Array>& values) const {
-  std::vector<uint64_t> sums(KeyOf(values).at(0)->length());
+  std::vector<uint64_t> sums(values[KeyColumns().at(0)]->length());
   for (size_t i = 0; i < columns.size(); ++i) {
     if (columns[i].compared && values[i])
       AddHashes(*values[i], ColumnSeed(seed, columns[i].id), sums);

@@ -33,11 +33,26 @@ struct Column {
   bool guessed = false;         // whether its type was told from JSON's values
   bool untyped = false;         // and whether those have all been NULL so far
   bool overwritten = false;
+  bool nocase = false;  // these two are of a key column, and follow from the settings
+  bool nullable = false;
 
   UnknownFields unknown;
 
   bool AnswersTo(std::string_view other) const;
 };
+
+// One item of --key, such as "login:nocase".
+struct KeyPart {
+  static KeyPart Parse(std::string_view item);
+  std::string Spelled() const;
+
+  std::string name;
+  bool nocase = false;
+  bool nullable = false;
+};
+
+// The values by which keys are told apart. `parts` has an array for each column of `key`.
+std::vector<Array> FoldedKey(const std::vector<Column>& key, std::vector<Array> parts);
 
 // As TableOptions, which is public and may grow otherwise than what is stored.
 struct TableSettings {
@@ -56,6 +71,9 @@ struct TableSettings {
   std::vector<std::string> overwrite;
   std::string part_by;
   std::vector<std::string> removed;  // those of `drop` that alter put there
+  std::string time_zone;
+  std::vector<std::string> nocase;  // these two are some of `key`
+  std::vector<std::string> nullable;
   UnknownFields unknown;
 };
 
@@ -110,6 +128,7 @@ struct TableDefinition {
   TableDefinition OrDeclared() const;
 
   // `values` has an array for each column. One that is null, but for the key, adds nothing.
+  // KeyOf gives the key as FoldedKey does.
   std::vector<Array> KeyOf(const std::vector<Array>& values) const;
   std::vector<KeyHash> HashKeysOf(const std::vector<Array>& values) const;
   std::vector<uint64_t> Fingerprints(const std::vector<Array>& values) const;

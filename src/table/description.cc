@@ -19,6 +19,17 @@ std::vector<std::string> NamesNow(const TableDefinition& table,
   return now;
 }
 
+// As --key gives them.
+std::vector<std::string> KeyNow(const TableDefinition& table, const TableSettings& options) {
+  std::vector<std::string> key = NamesNow(table, options.key);
+  for (size_t i = 0; i < key.size(); ++i) {
+    key[i] = KeyPart{key[i], FindName(options.nocase, options.key[i]).has_value(),
+                     FindName(options.nullable, options.key[i]).has_value()}
+                 .Spelled();
+  }
+  return key;
+}
+
 std::string RoleOf(const TableDefinition& definition, size_t place) {
   if (definition.IsKey(place)) return "key";
   if (definition.columns[place].overwritten) return "overwritten";
@@ -31,7 +42,7 @@ Description Describe(const TableState& state) {
   const TableDefinition definition = state.definition.OrDeclared();
   const TableSettings& own = definition.options;
   Description description{.commit = state.commit(),
-                          .options = {NamesNow(definition, own.key),
+                          .options = {KeyNow(definition, own),
                                       own.types,
                                       NamesNow(definition, own.no_compare),
                                       own.drop,
@@ -47,6 +58,7 @@ Description Describe(const TableState& state) {
                                       Join(NamesNow(definition, {own.part_by}))},
                           .parts = definition.parts,
                           .erased_keys = CountOf(state.forgotten.erased)};
+  description.options.time_zone = own.time_zone;
   for (const auto& [name, text] : own.comments)
     description.options.comments.push_back(Cat(Join(NamesNow(definition, {name})), "=", text));
   for (const size_t place : definition.AllColumns()) {
@@ -66,21 +78,24 @@ std::vector<std::string> Disagreements(const TableDefinition& table, const Table
                            const std::string& given) {
     if (has != given) found.push_back(Cat(flag, " is ", Quoted(has), ", not ", Quoted(given)));
   };
-  const auto spelled = [&](const std::vector<std::string>& names, bool is_ordered) {
+  const auto spelled = [&](const std::vector<std::string>& names) {
     std::vector<std::string> now = NamesNow(table, names);
     std::ranges::transform(now, now.begin(), Lower);
-    if (!is_ordered) std::ranges::sort(now);
+    std::ranges::sort(now);
     return Join(now, ",");
   };
+  compare("--key", Lower(Join(KeyNow(table, table.options), ",")),
+          Lower(Join(KeyNow(table, said.options), ",")));
   using S = TableSettings;
-  for (const auto& [flag, list] : {std::pair{"--key", &S::key},
-                                   {"--no-compare", &S::no_compare},
+  for (const auto& [flag, list] : {std::pair{"--no-compare", &S::no_compare},
                                    {"--overwrite", &S::overwrite},
                                    {"--drop", &S::drop}})
-    compare(flag, spelled(table.options.*list, list == &S::key),
-            spelled(said.options.*list, list == &S::key));
-  compare("--part-by", spelled({table.options.part_by}, true),
-          spelled({said.options.part_by}, true));
+    compare(flag, spelled(table.options.*list), spelled(said.options.*list));
+  compare("--part-by", spelled({table.options.part_by}), spelled({said.options.part_by}));
+  // A table that has no zone yet gets it from a load.
+  if (const std::string& zone = table.options.time_zone;
+      !zone.empty() && !options.time_zone.empty() && !SameZone(zone, options.time_zone))
+    compare("--time-zone", zone, options.time_zone);
   for (const auto& [flag, word] : {std::pair{"--grain", &S::grain},
                                    {"--interval", &S::interval},
                                    {"--open-end", &S::open_end},

@@ -219,7 +219,8 @@ void ForEachRowOf(const TableHandle& table, const TableDefinition& definition,
   ForEachBatch(table.context, Scan(table, {}, selection, "looking for the keys"),
                [&](int worker, const Batch& rows) {
                  const std::vector<int64_t> ids = ToNumbers(*ColumnOf(*rows, HiddenColumn::kRow));
-                 const std::vector<KeyHash> hashes = HashKeys(ValuesOf(*rows), definition.seed);
+                 const std::vector<KeyHash> hashes =
+                     HashKeys(FoldedKey(selection.columns, ValuesOf(*rows)), definition.seed);
                  for (size_t i = 0; i < ids.size(); ++i) {
                    if (keys.Blocks(hashes[i], kMinInstant)) visit(worker, ids[i], hashes[i]);
                  }

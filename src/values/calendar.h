@@ -5,8 +5,8 @@
 // in UTC.
 #pragma once
 
+#include "history/zone.h"
 #include "values/arrays.h"
-#include "values/zone.h"
 
 namespace parquet {
 class FileMetaData;
@@ -24,17 +24,28 @@ std::optional<int64_t> HybridDay(int64_t gregorian);
 std::string ReaderLike(const parquet::FileMetaData& file);
 
 struct WrittenTimes {
-  // `zone` is that of --time-zone, for a file that names none.
-  static WrittenTimes Of(const parquet::FileMetaData& file, const std::string& zone);
+  enum class Leaf : uint8_t {
+    kPlain,
+    kInt96,
+    kZonedInt96,     // Arrow wrote it from a column with a zone
+    kHybridInstant,  // a 64-bit time that Spark counted in the old calendar
+  };
+
+  // `zone` is the table's, for a file that names none.
+  static WrittenTimes Of(const parquet::FileMetaData& file, const Zone& zone);
 
   bool hybrid_days = false;
-  // For the top-level fields in `int96`.
-  bool hybrid_times = false;
-  Zone zone;
-  std::vector<int> int96;
+  bool hybrid_times = false;      // of INT96
+  Zone zone;                      // to which INT96 is converted, unless it has no name
+  Zone writer_zone;               // in which a kHybridInstant was counted
+  std::vector<Leaf> leaves;       // none for ORC
+  std::vector<int> first_leaves;  // of each top-level field, and then their end
 
+  bool HasInt96(int field) const;
   // Each date keeps its year, month and day. `fields` says which of the file's the columns are.
-  Batch Mend(const Batch& rows, const std::vector<int>& fields) const;
+  // `nanoseconds` has those of them that hold INT96 once more, read in that unit.
+  Batch Mend(const Batch& rows, const std::vector<int>& fields,
+             const Batch& nanoseconds = nullptr) const;
   // The same for plain numbers.
   void MendDays(std::span<int64_t> days) const;
   void MendInt96(std::span<int64_t> times) const;

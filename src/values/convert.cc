@@ -4,6 +4,7 @@
 #include <arrow/builder.h>
 #include <arrow/compute/cast.h>
 #include <arrow/extension_type.h>
+#include <arrow/util/string.h>
 #include <arrow/util/utf8.h>
 
 #include <algorithm>
@@ -107,12 +108,45 @@ Array UnionAsStruct(const arrow::UnionArray& array) {
   return Unwrap(arrow::StructArray::Make(children, names));
 }
 
+// The unit of a time of day, or the scale of a very wide decimal, must not show in its text.
+Array TextWithoutLastZeros(const Array& array) {
+  const Array texts = Cast(array, arrow::utf8());
+  arrow::StringBuilder shorter;
+  for (std::optional<std::string_view> text : static_cast<const arrow::StringArray&>(*texts)) {
+    if (text && text->find('.') != std::string_view::npos &&
+        text->find('E') == std::string_view::npos) {
+      text = text->substr(0, text->find_last_not_of('0') + 1);
+      if (text->ends_with('.')) text->remove_suffix(1);
+    }
+    Check(text ? shorter.Append(*text) : shorter.AppendNull());
+  }
+  return Unwrap(shorter.Finish());
+}
+
+Array UuidsAsText(const Array& bytes) {
+  arrow::StringBuilder texts;
+  for (const std::optional<std::string_view> uuid :
+       static_cast<const arrow::FixedSizeBinaryArray&>(*bytes)) {
+    std::string text = Lower(arrow::HexEncode(uuid.value_or("")));
+    for (const size_t dash : {20, 16, 12, 8}) text.insert(std::min(dash, text.size()), "-");
+    Check(uuid ? texts.Append(text) : texts.AppendNull());
+  }
+  return Unwrap(texts.Finish());
+}
+
 // Arrow has many layouts for the same values. The rest of this file knows one for each.
-Array Plain(const Array& array) {
+Array Plain(const Array& array, const Type& wanted) {
   const Id::type id = array->type_id();
-  if (id == Id::DICTIONARY) return Plain(Decode(array));
-  if (id == Id::EXTENSION)
-    return Plain(static_cast<const arrow::ExtensionArray&>(*array).storage());
+  if (id == Id::DICTIONARY) return Plain(Decode(array), wanted);
+  if (id == Id::EXTENSION) {
+    const Array& storage = static_cast<const arrow::ExtensionArray&>(*array).storage();
+    return IsUuid(*array->type()) && wanted->id() != Id::BINARY ? UuidsAsText(storage)
+                                                                : Plain(storage, wanted);
+  }
+  const bool is_wide =
+      id == Id::DECIMAL256 &&
+      static_cast<const arrow::DecimalType&>(*array->type()).precision() > kMostDigits;
+  if (is_wide || arrow::is_time(id)) return TextWithoutLastZeros(array);
   if (arrow::is_union(id)) return UnionAsStruct(static_cast<const arrow::UnionArray&>(*array));
   if (id == Id::LARGE_LIST || id == Id::FIXED_SIZE_LIST) {
     return Cast(array, arrow::list(array->type()->field(0)));
@@ -162,7 +196,7 @@ Array Convert(const Array& array, const Type& type, const TextConventions& readi
       type->id() == Id::LIST || type->id() == Id::MAP || type->id() == Id::STRUCT;
   if (array->type()->Equals(*type) && !has_items) return array;
   if (array->null_count() == array->length()) return Nulls(type, array->length());
-  const Array plain = Plain(array);
+  const Array plain = Plain(array, type);
   const Id::type id = plain->type_id();
   if (id == type->id() && (id == Id::LIST || id == Id::MAP)) {
     return ConvertList(static_cast<const arrow::ListArray&>(*plain), type, reading);
@@ -182,7 +216,10 @@ Array Convert(const Array& array, const Type& type, const TextConventions& readi
   // Going through text gives one rule for what fits, and finds the value that does not.
   const Array texts = Print(plain);
   if (type->id() == Id::STRING) return texts;
-  return ParseValues(static_cast<const arrow::StringArray&>(*texts), type, {reading.zone});
+  // Only a number may need the input's pattern to be read as a time.
+  return ParseValues(static_cast<const arrow::StringArray&>(*texts), type,
+                     {reading.zone, Notation::kText,
+                      arrow::is_numeric(id) ? reading.date_format : "", reading.date});
 }
 
 Array ConvertLazily(const Array& array, const Type& type, const TextConventions& reading) {

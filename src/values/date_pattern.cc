@@ -3,7 +3,7 @@
 #include <ctime>
 
 #include "base/error.h"
-#include "values/time_text.h"
+#include "history/time_text.h"
 
 namespace zipchain {
 namespace {
@@ -18,20 +18,63 @@ bool HasDirective(std::string_view pattern, std::string_view letters) {
   return false;
 }
 
+// The nanoseconds in the unit that an epoch pattern counts, or 0 for any other pattern.
+int64_t EpochUnit(std::string_view pattern) {
+  if (pattern == "%s") return 1'000'000'000;
+  if (pattern == "%s%3N") return 1'000'000;
+  if (pattern == "%s%6N") return 1000;
+  return pattern == "%s%N" || pattern == "%s%9N" ? 1 : 0;
+}
+
+// A whole number, and the first six digits of its fraction.
+std::optional<std::pair<int64_t, int64_t>> SplitNumber(std::string_view text) {
+  const size_t point = std::min(text.find('.'), text.size());
+  const std::string fraction(text.substr(std::min(point + 1, text.size())));
+  const auto whole = ParseInteger(text.substr(0, point));
+  if (!whole || fraction.find_first_not_of("0123456789") != std::string::npos) return std::nullopt;
+  const int64_t millionths = ParseInteger((fraction + "000000").substr(0, 6)).value_or(0);
+  return std::pair(*whole, text[0] == '-' ? -millionths : millionths);
+}
+
+std::optional<WrittenTime> ParseEpoch(std::string_view text, int64_t unit) {
+  const auto number = SplitNumber(Trim(text));
+  if (!number) return ParseTime(text);
+  const auto [whole, millionths] = *number;
+  if (unit == 1)
+    return WrittenTime{FloorDivide(whole, 1000), static_cast<int>(((whole % 1000) + 1000) % 1000),
+                       true, true};
+  const int64_t reach = StartOfYear(10000) / (unit / 1000);
+  if (whole >= reach || whole <= -reach) return std::nullopt;
+  return WrittenTime{(whole * (unit / 1000)) + (millionths * (unit / 1000) / kSecond), 0, true,
+                     true};
+}
+
+// To the hour, the minute or the millisecond. ParseTime knows those to the day and to the second.
+std::optional<WrittenTime> ParseCompact(std::string_view digits) {
+  const bool has_shape = digits.size() == 10 || digits.size() == 12 || digits.size() == 17;
+  if (!has_shape || digits < "19" || digits >= "22") return std::nullopt;
+  const std::string whole = std::string(digits).append(17 - digits.size(), '0');
+  return ParseTime(whole.substr(0, 14) + "." + whole.substr(14));
+}
+
 }  // namespace
 
 void CheckDatePattern(const std::string& pattern) {
-  if (pattern.empty() || (HasDirective(pattern, "YyDF") && HasDirective(pattern, "mbBhDFj") &&
-                          HasDirective(pattern, "deDFj")))
+  if (pattern.empty() || EpochUnit(pattern) != 0 ||
+      (HasDirective(pattern, "YyDF") && HasDirective(pattern, "mbBhDFj") &&
+       HasDirective(pattern, "deDFj")))
     return;
-  WrongCall("--date-format ", Quoted(pattern), " needs a year, a month and a day, as in %d/%m/%Y");
+  WrongCall("--date-format ", Quoted(pattern),
+            " needs a year, a month and a day, as in %d/%m/%Y, or is %s, %s%3N or %s%6N for epoch "
+            "seconds, milliseconds or microseconds");
 }
 
 std::optional<WrittenTime> ParseTimeAs(std::string_view text, const std::string& pattern) {
   if (pattern.empty()) return ParseTime(text);
+  if (const int64_t unit = EpochUnit(pattern); unit != 0) return ParseEpoch(text, unit);
   // strptime drops a zone and knows no fraction, so ParseTime is given those two.
-  const std::string start =
-      pattern.substr(0, std::min({pattern.find(".%f"), pattern.find("%z"), pattern.find("%Z")}));
+  const std::string start = pattern.substr(0, std::min({pattern.find(".%f"), pattern.find("%f"),
+                                                        pattern.find("%z"), pattern.find("%Z")}));
   const std::string whole(text);
   std::tm parts{};
   const char* rest = strptime(whole.c_str(), start.c_str(), &parts);
@@ -46,8 +89,32 @@ std::optional<WrittenTime> ParseTimeAs(std::string_view text, const std::string&
   if (HasDirective(start, "HIklTRr"))
     spelled +=
         Cat(" ", parts.tm_hour, ":", two_digits(parts.tm_min), ":", two_digits(parts.tm_sec));
-  return std::isdigit(static_cast<uint8_t>(*rest)) != 0 ? ParseTime(text)
-                                                        : ParseTime(spelled + rest);
+  if (pattern.substr(start.size()).starts_with("%f")) spelled += '.';
+  return !spelled.ends_with('.') && std::isdigit(static_cast<uint8_t>(*rest)) != 0
+             ? ParseTime(text)
+             : ParseTime(spelled + rest);
+}
+
+std::optional<WrittenTime> ParseDigits(std::string_view text, Instant near, bool must_be_near) {
+  // Fewer digits would be a date that is mistyped, or a time before March 1973.
+  constexpr size_t kFewestDigits = 9;
+  const auto number = SplitNumber(text);
+  if (!number || (std::min(text.find('.'), text.size()) < kFewestDigits && number->first != 0))
+    return std::nullopt;
+  WrittenTime epoch{FromEpochNumber(number->first), 0, true, true};
+  if (epoch.instant / kSecond == number->first) epoch.instant += number->second;
+  const std::optional<WrittenTime> compact = ParseCompact(text);
+  if (!compact && !must_be_near) return epoch;
+
+  const auto is_near = [&](const WrittenTime& time) {
+    return std::abs(time.instant - near) <= 367 * kDay;
+  };
+  if (is_near(epoch) != (compact && is_near(*compact))) return is_near(epoch) ? epoch : compact;
+  throw BadValue(Cat("may be ", compact ? FormatTime(compact->instant) + " or " : "",
+                     "an epoch number", compact ? "" : " of any unit",
+                     ", and the load's date does not tell; give --date-format ",
+                     compact ? "as in %Y%m%d%H%M, or " : "",
+                     "%s for seconds, %s%3N for milliseconds or %s%6N for microseconds"));
 }
 
 std::string WhyNoValueOfTime(std::string_view text, const std::string& pattern) {

@@ -31,6 +31,19 @@ bool IsShort(std::string_view text) {
   return text.size() <= std::numeric_limits<T>::digits10;
 }
 
+// SQLite prints 20 digits, of which the last two may be wrong. Java before 19 may end a very large
+// or small number in any digit that still names the value.
+template <typename T>
+bool IsPrintedLoosely(std::string_view text, const std::string& digits, T value) {
+  constexpr size_t kRight = 18;
+  if (digits.size() > kRight && digits.size() <= kRight + 2 &&
+      text.find('.') != std::string_view::npos)
+    return DigitsOfValue(value, 40).append(kRight, '0').starts_with(digits.substr(0, kRight));
+  return text.find('E') != std::string_view::npos &&
+         digits.size() <= std::numeric_limits<T>::max_digits10 &&
+         (std::abs(value) >= 1e19 || std::abs(value) < 1e-3);
+}
+
 }  // namespace
 
 template <typename T>
@@ -42,7 +55,8 @@ std::optional<T> ParseFloating(std::string_view text) {
   if (IsShort<T>(text) || !std::isfinite(value)) return value;
   const std::string digits = SignificantDigits(text);
   const bool is_printed = IsShort<T>(digits) || digits == DigitsOfValue(value) ||
-                          digits == DigitsOfValue(value, static_cast<int>(digits.size()) - 1);
+                          digits == DigitsOfValue(value, static_cast<int>(digits.size()) - 1) ||
+                          IsPrintedLoosely(text, digits, value);
   return is_printed ? std::optional(value) : std::nullopt;
 }
 

@@ -11,11 +11,11 @@
 #include <regex>
 
 #include "base/error.h"
+#include "history/time_text.h"
 #include "values/date_pattern.h"
 #include "values/floats.h"
 #include "values/json.h"
 #include "values/nested_text.h"
-#include "values/time_text.h"
 
 namespace zipchain {
 namespace {
@@ -139,6 +139,7 @@ WrittenTime ParseIn(std::string_view text, const arrow::DataType& type,
     const char* last = type.id() == Id::DATE32 ? "9999-12-31" : "9999-12-31 23:59:59.999999";
     return ParseTime(text[0] == '-' ? "0001-01-01" : last).value_or(WrittenTime());
   }
+  if (!time && reading.date) time = ParseDigits(text, *reading.date, true);
   if (!time) throw BadValue(WhyNoValueOfTime(text, reading.date_format));
   if (const bool zoned = IsZoned(type); time->zoned != zoned) {
     time->instant = zoned ? reading.zone.Utc(time->instant) : reading.zone.WallClock(time->instant);

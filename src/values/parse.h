@@ -1,10 +1,10 @@
 // Text as values. Nothing is rounded, wrapped or guessed.
 #pragma once
 
+#include "history/zone.h"
 #include "values/arrays.h"
 #include "values/plain_values.h"
 #include "values/render.h"
-#include "values/zone.h"
 
 namespace zipchain {
 
@@ -12,6 +12,7 @@ struct TextConventions {
   Zone zone;
   Notation notation = Notation::kText;  // how nested and binary values are written
   std::string date_format;              // see values/date_pattern.h
+  std::optional<Instant> date;  // of the load, within a year of which epoch numbers are taken
 };
 
 // How the message of a value that does not fit may end.

@@ -38,7 +38,8 @@ Type StoredAt(const Type& type, int depth) {
   const auto child = [&](size_t i) { return StoredAt(ChildTypes(*type)[i], depth + 1); };
   if (arrow::is_signed_integer(id) || id == Id::BOOL || id == Id::DOUBLE) return type;
   if (arrow::is_floating(id)) return arrow::float32();
-  if (arrow::is_string(id) || arrow::is_time(id) || id == Id::STRING_VIEW || id == Id::NA) {
+  if (arrow::is_string(id) || arrow::is_time(id) || id == Id::STRING_VIEW || id == Id::NA ||
+      IsUuid(*type)) {
     return arrow::utf8();
   }
   if (arrow::is_binary(id) || id == Id::BINARY_VIEW || id == Id::FIXED_SIZE_BINARY) {
@@ -46,8 +47,10 @@ Type StoredAt(const Type& type, int depth) {
   }
   if (arrow::is_decimal(id)) {
     const auto& decimal = static_cast<const arrow::DecimalType&>(*type);
-    const int scale = std::clamp(decimal.scale(), 0, kMostDigits);
     const int whole = std::max(0, decimal.precision() - decimal.scale());
+    // One that has too many digits keeps room for any 64-bit number before its point.
+    const int room = decimal.precision() > kMostDigits ? std::min(whole, 20) : 0;
+    const int scale = std::clamp(decimal.scale(), 0, kMostDigits - room);
     return arrow::decimal128(std::min(whole + scale, kMostDigits), scale);
   }
   switch (id) {
@@ -90,9 +93,16 @@ Type StoredType(const Type& type) { return StoredAt(type, 0); }
 
 Type TimestampType() { return arrow::timestamp(arrow::TimeUnit::MICRO); }
 
+Type InstantType() { return arrow::timestamp(arrow::TimeUnit::MICRO, "UTC"); }
+
 bool IsZoned(const arrow::DataType& type) {
   return type.id() == Id::TIMESTAMP &&
          !static_cast<const arrow::TimestampType&>(type).timezone().empty();
+}
+
+bool IsUuid(const arrow::DataType& type) {
+  return type.id() == Id::EXTENSION &&
+         static_cast<const arrow::ExtensionType&>(type).extension_name() == "arrow.uuid";
 }
 
 int FindChild(const arrow::DataType& type, std::string_view name, int likely) {

@@ -22,7 +22,10 @@ std::string TypeName(const arrow::DataType& type);
 Type StoredType(const Type& type);
 
 Type TimestampType();
+// A timestamp with a zone.
+Type InstantType();
 bool IsZoned(const arrow::DataType& type);
+bool IsUuid(const arrow::DataType& type);
 // The child of a struct, whatever the case of its name, or -1. `likely` is tried first.
 int FindChild(const arrow::DataType& type, std::string_view name, int likely = 0);
 // The same list, map or struct around other children.

@@ -48,15 +48,14 @@ void LookAt(const WarehouseTable& listed, const StatusSteps& steps, const Contex
   status.closed_versions = state.versions - state.open_versions;
   if (loads.empty()) return;
   status.last_date = state.time_model().Format(loads.back().date);
-  status.missing_dates = MissingDates(loads);
-  status.behind =
-      expected &&
-      (loads.back().date < state.time_model().Floor(*expected) ||
-       std::ranges::binary_search(status.missing_dates, FormatDate(*expected)) ||
-       steps.LacksNamedLoad(
-           state.definition,
-           std::ranges::equal_range(loads, state.time_model().Floor(*expected), {}, &Load::date)));
-
+  status.missing_dates = MissingDates(loads, state.time_model());
+  if (expected) {
+    const Instant date = state.time_model().Floor(state.time_model().OfWallClock(*expected));
+    status.behind = loads.back().date < date ||
+                    std::ranges::binary_search(status.missing_dates, FormatDate(*expected)) ||
+                    steps.LacksNamedLoad(state.definition,
+                                         std::ranges::equal_range(loads, date, {}, &Load::date));
+  }
   if (steps.compacts && IsCompactionDue(table, state)) status.due.emplace_back("compact");
   for (const VacuumArguments& step : steps.vacuums) {
     if (IsVacuumDue(table, state, ParseDuration(step.keep))) status.due.emplace_back("vacuum");

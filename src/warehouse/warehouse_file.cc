@@ -118,7 +118,8 @@ std::vector<Settings> WarehouseTable::SettingsOfSteps(const std::string& command
       const auto is_decided = [&](const std::string& key) {
         return skips(key) || layers.settings().contains(key);
       };
-      layers.Add(ValuesOf(section, options, date, command, is_decided), Where(command));
+      layers.Add(ValuesOf(section, options, date, command, is_decided), Where(command),
+                 section != call);
     }
     if (layers.Text("dry-run") == "true")
       WrongCall(Where(command), ": with dry-run a night would seem done; give it to run itself");

@@ -66,7 +66,7 @@ Files TableOfFourDays(bool empty = false) {
 void BackfillOneDay(const TableHandle& table) {
   const auto folder = OpenScratch("");
   folder->Write("dt=2022-01-05/0.csv", "id,v\n1,z\n");
-  Backfill(table, {{.paths = {folder->Locate("")}}}, {}, nullptr);
+  Backfill(table, {{.paths = {folder->Locate("")}}}, {}, "", nullptr);
 }
 
 std::vector<Command> Commands() {

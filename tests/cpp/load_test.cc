@@ -33,7 +33,7 @@ std::string Deduplicated(const std::vector<GivenRow>& rows, bool last_wins) {
   text += "/";
   for (const RowFragment& fragment : out.fragments) text += Cat(fragment.said.row);
   text += "/";
-  for (const RowId row : out.conflict) text += Cat(row);
+  for (const RowId row : out.conflict.rows) text += Cat(row);
   return text;
 }
 

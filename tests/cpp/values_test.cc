@@ -2,9 +2,9 @@
 #include <gmock/gmock.h>
 
 #include "cpp/helpers.h"
+#include "history/time_text.h"
 #include "values/convert.h"
 #include "values/sort_key.h"
-#include "values/time_text.h"
 
 namespace zipchain::test {
 namespace {

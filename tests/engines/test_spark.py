@@ -130,8 +130,8 @@ def test_refusals_hold_and_a_failed_job_commits_nothing(session, table):
     before = files_in("t")
     refused = {
         "is NULL": frame.selectExpr("nullif(id, 1999) AS id", "v"),
-        "id='0'.*--order-by": frame.union(users(session, 1, 2)),
-        "--evolve": frame.withColumn("more", functions.lit(1)),
+        "id='0'.*order_by": frame.union(users(session, 1, 2)),
+        "evolve=True": frame.withColumn("more", functions.lit(1)),
         "would delete 1000": users(session, 1000),
         "empty snapshot": frame.where("false"),
     }

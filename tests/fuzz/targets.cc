@@ -18,13 +18,13 @@
 #include "encoded/orc_column.h"
 #include "encoded/parquet_column.h"
 #include "hashing/hashing.h"
+#include "history/time_text.h"
 #include "input/formats.h"
 #include "input/source_types.h"
 #include "table/index/run.h"
 #include "values/convert.h"
 #include "values/date_pattern.h"
 #include "values/json.h"
-#include "values/time_text.h"
 
 namespace zipchain::test {
 namespace {

@@ -2,6 +2,7 @@
 #include <charconv>
 
 #include "base/text.h"
+#include "history/time_text.h"
 #include "input/feeds/feed.h"
 #include "input/feeds/spelling.h"
 
@@ -15,12 +16,18 @@ class Canal final : public FeedDialect {
   void Read(const JsonValue& message, std::vector<FeedEvent>& events) override {
     const std::string type = Lower(Required(message, "type", JsonValue::Kind::kString).text);
     if (type == "truncate") Truncates();
-    if (message["isDdl"].text == "true" || type == "query") return;
+    if (type == "tidb_watermark" || (type == "query" && !RemovesRows(message["sql"].text))) return;
+    FeedNote note = NoteWithTime(message, "es", kSecond / 1000,
+                                 message["table"].is_null() || message["ts"].is_null());
+    if (message["isDdl"].text == "true" || type == "query") {
+      if (RemovesRows(message["sql"].text)) events.push_back({.note = note});
+      return;
+    }
     if (type != "insert" && type != "update" && type != "delete")
       Malformed(Cat("its type ", Quoted(type), " is unknown"));
 
     types_ = &message["mysqlType"];
-    FeedNote note = NoteWithTime(message, "es", kSecond / 1000);
+    if (type == "insert") note.trace.move = RowTrace::Move::kArrives;
     if (type != "insert")
       note.image = type == "delete" ? FeedNote::Image::kDeletion : FeedNote::Image::kMayLack;
     const std::span<const JsonValue> old = message["old"].items;
@@ -52,14 +59,6 @@ class Canal final : public FeedDialect {
     column.source = sent;
     if (sent.kind != SourceType::Kind::kUnknown)
       column.declared = sent.kind == SourceType::Kind::kBytes ? arrow::binary() : arrow::utf8();
-    if (sent.kind == SourceType::Kind::kTimestamp && settings_.hints.zone.is_named() &&
-        settings_.hints.zone.WallClock(kAnyRecentTime) != kAnyRecentTime) {
-      findings_.warnings.insert(Cat("the timestamp ", Quoted(column.name),
-                                    " is taken to be in UTC, but Canal writes it in its JVM's "
-                                    "zone; settle it with --source-types ",
-                                    column.name, ":timestamp, or with ", column.name,
-                                    ":datetime if that zone is the table's"));
-    }
   }
 
   bool Respell(JsonValue& value, const FeedColumn& column) override {
@@ -67,6 +66,7 @@ class Canal final : public FeedDialect {
     switch (column.source.kind) {
       case ColumnKind::kTimestamp:
       case ColumnKind::kZoned:
+        if (!column.flagged) RequireZoneOfJvm(value, column);
         Set(value, InstantText(value.text, column, settings_.hints.zone, false));
         break;
       case ColumnKind::kBytes:
@@ -90,7 +90,16 @@ class Canal final : public FeedDialect {
   }
 
  private:
-  static constexpr Instant kAnyRecentTime = 20'000 * kDay;
+  // Canal writes a timestamp in its JVM's zone, which is UTC or the table's.
+  void RequireZoneOfJvm(const JsonValue& value, const FeedColumn& column) const {
+    const Zone& zone = settings_.hints.zone;
+    const auto time = ParseTime(value.text);
+    if (!time || !zone.is_named() || zone.WallClock(time->instant) == time->instant) return;
+    Undecodable(
+        value, column,
+        Cat("is in the zone of Canal's JVM; if that is UTC, give --source-types ", column.name,
+            ":timestamp, and if it is the table's, ", column.name, ":datetime"));
+  }
 
   static std::optional<uint64_t> NumberIn(std::string_view text) {
     uint64_t number = 0;

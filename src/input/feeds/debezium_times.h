@@ -6,9 +6,23 @@
 namespace zipchain {
 
 std::string DateText(const JsonValue& days, const FeedColumn& column);
-// With no schema and no --source-types the unit is told from the size, where that is safe.
-std::string DateTimeText(const JsonValue& count, const FeedColumn& column, bool of_postgres);
-// A time of day, which in MySQL may be negative or beyond a day; or an interval.
-std::string DurationText(const JsonValue& count, const FeedColumn& column, bool of_postgres);
+
+// A unit is given in nanoseconds. These two give that of a mode, or 0 if it goes by the type; and
+// that of a type in the mode `adaptive`. `kind` is kTime or kDateTime.
+int64_t UnitOfMode(std::optional<ConnectorSettings::Times> mode, SourceType::Kind kind);
+int64_t UnitOfType(const SourceType& type, bool of_postgres);
+// Takes a count that its type says is of microseconds. In the mode `connect` it would be of
+// milliseconds, so its size raises that doubt or settles it.
+void WeighUnit(const JsonValue& count, const FeedColumn& column, SourceType::Kind kind,
+               FeedFindings& findings);
+
+// With no unit it is told from the size, where that is safe.
+std::string DateTimeText(const JsonValue& count, const FeedColumn& column, int64_t unit,
+                         bool of_postgres);
+// In MySQL it may be negative or beyond a day.
+std::string TimeOfDayText(const JsonValue& count, const FeedColumn& column, int64_t unit,
+                          bool of_postgres);
+// Of an interval, in microseconds.
+std::string DurationText(const JsonValue& count, const FeedColumn& column);
 
 }  // namespace zipchain

@@ -2,10 +2,12 @@
 
 #include <arrow/util/base64.h>
 #include <arrow/util/decimal.h>
+#include <arrow/util/string.h>
 
 #include <charconv>
 
 #include "base/error.h"
+#include "history/time_text.h"
 #include "input/feeds/debezium_times.h"
 #include "input/feeds/spelling.h"
 #include "values/nested_text.h"
@@ -17,7 +19,7 @@ namespace {
 using Sent = JsonValue::Kind;
 using ColumnKind = SourceType::Kind;
 
-constexpr std::string_view kStandIn = "__debezium_unavailable_value";
+using TimeMode = ConnectorSettings::Times;
 
 int DigitsIn(const JsonValue& value, int otherwise) {
   const int64_t digits = ParseInteger(value.text).value_or(otherwise);
@@ -50,6 +52,36 @@ bool LooksEncoded(std::string_view text) {
          arrow::util::base64_decode(text).ok();
 }
 
+bool IsHexText(std::string_view text) {
+  return !text.empty() && std::ranges::all_of(text, [](char c) {
+    return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'f');
+  });
+}
+
+// Such as 2022-01-02 or 10:00:00, and whatever follows.
+bool StartsAsTime(std::string_view text) {
+  const size_t digits = text.find_first_not_of("0123456789");
+  return text.size() >= 8 && (digits == 4 ? text[4] == '-' && text[7] == '-'
+                                          : digits == 2 && text[2] == ':' && text[5] == ':');
+}
+
+// In the mode isostring, a date or a wall-clock time has a Z that means nothing.
+std::optional<std::string> WithoutZ(const JsonValue& value) {
+  if (!value.text.ends_with('Z')) return std::nullopt;
+  std::string text(value.text.substr(0, value.text.size() - 1));
+  std::ranges::replace(text, 'T', ' ');
+  return text;
+}
+
+std::string BytesOfHex(const JsonValue& value, const FeedColumn& column) {
+  std::string bytes(value.text.size() / 2, '\0');
+  if (value.text.size() % 2 != 0 ||
+      !arrow::ParseHexValues(value.text, reinterpret_cast<uint8_t*>(bytes.data())).ok())
+    Undecodable(value, column,
+                "is not hexadecimal; check the binary.handling.mode of --connector-config");
+  return bytes;
+}
+
 }  // namespace
 
 SourceType SourceTypeOf(const JsonValue& field) {
@@ -62,9 +94,13 @@ SourceType SourceTypeOf(const JsonValue& field) {
             DigitsIn(parameters["connect.decimal.precision"], kMostDigits), 0, type == "bytes"};
   if (meaning == "Bits") return {ColumnKind::kBits, DigitsIn(parameters["length"], 64)};
   static const std::map<std::string_view, ColumnKind> by_meaning = {
-      {"VariableScaleDecimal", ColumnKind::kDecimal}, {"Date", ColumnKind::kDate},
-      {"ZonedTimestamp", ColumnKind::kZoned},         {"ZonedTime", ColumnKind::kText},
-      {"MicroDuration", ColumnKind::kInterval},       {"Json", ColumnKind::kJson}};
+      {"VariableScaleDecimal", ColumnKind::kDecimal},
+      {"Date", ColumnKind::kDate},
+      {"IsoDate", ColumnKind::kDate},
+      {"ZonedTimestamp", ColumnKind::kZoned},
+      {"ZonedTime", ColumnKind::kText},
+      {"MicroDuration", ColumnKind::kInterval},
+      {"Json", ColumnKind::kJson}};
   if (by_meaning.contains(meaning)) return {by_meaning.at(meaning)};
   if (meaning.ends_with("Timestamp") || meaning.ends_with("Time")) {
     return {.kind = meaning.ends_with("Time") ? ColumnKind::kTime : ColumnKind::kDateTime,
@@ -75,30 +111,12 @@ SourceType SourceTypeOf(const JsonValue& field) {
   if (type == "array")
     return {.kind = ColumnKind::kArray,
             .item = std::make_shared<SourceType>(SourceTypeOf(field["items"]))};
+  if (type == "bytes") return {.kind = ColumnKind::kBytes, .is_base64 = true};
   if (type.starts_with("int")) return {ColumnKind::kInteger};
   if (type.starts_with("float") || type == "double") return {ColumnKind::kDouble};
-  static const std::map<std::string_view, ColumnKind> by_type = {{"bytes", ColumnKind::kBytes},
-                                                                 {"boolean", ColumnKind::kBoolean},
+  static const std::map<std::string_view, ColumnKind> by_type = {{"boolean", ColumnKind::kBoolean},
                                                                  {"string", ColumnKind::kText}};
   return {by_type.contains(type) ? by_type.at(type) : ColumnKind::kUnknown};
-}
-
-bool IsStandIn(const JsonValue& value) {
-  if (value.kind == Sent::kString) {
-    // As text, as bytes, and as an hstore.
-    return value.text.size() >= kStandIn.size() &&
-           (value.text == kStandIn || value.text == "X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ==" ||
-            value.text == R"({"__debezium_unavailable_value":"__debezium_unavailable_value"})");
-  }
-  if (value.items.size() == 1)
-    return IsStandIn(value.items[0]) ||
-           value.items[0].text ==
-               "b68a35a7-17ad-35b3-af2a-ae46edb4545a";  // the UUID that is made of it
-  // An array of numbers has one for each of its letters.
-  return value.kind == Sent::kArray &&
-         std::ranges::equal(value.items, kStandIn, [](const JsonValue& item, char letter) {
-           return ParseInteger(item.text) == letter;
-         });
 }
 
 void DebeziumValues::Respell(JsonValue& value, const FeedColumn& column) {
@@ -144,26 +162,34 @@ std::optional<std::string> DebeziumValues::BySource(const JsonValue& value,
         return std::to_string(static_cast<uint64_t>(*wrapped));
       break;
     case ColumnKind::kDate:
-      if (is_count) return DateText(value, column);
-      break;
+      return is_count ? DateText(value, column) : WithoutZ(value);
     case ColumnKind::kDateTime:
     case ColumnKind::kTimestamp:
     case ColumnKind::kZoned:
-      if (is_count) return DateTimeText(value, column, of_postgres());
+      if (is_count) return Count(value, column, ColumnKind::kDateTime);
+      if (column.source.kind == ColumnKind::kDateTime ||
+          (column.source.kind == ColumnKind::kTimestamp && of_postgres())) {
+        const auto text = WithoutZ(value);
+        return text && !of_postgres() ? WithFraction(*text, column.source.digits) : text;
+      }
       if (column.IsInto(arrow::Type::STRING) && value.text.ends_with('Z'))
         return InstantText(value.text, column, settings_.hints.zone, of_postgres());
       break;
     case ColumnKind::kInterval:
-      if (!column.IsInto(arrow::Type::STRING)) break;
-      [[fallthrough]];
+      if (is_count && column.IsInto(arrow::Type::STRING)) return DurationText(value, column);
+      break;
     case ColumnKind::kTime:
-      if (is_count) return DurationText(value, column, of_postgres());
+      if (is_count) return Count(value, column, ColumnKind::kTime);
+      if (const auto text = WithoutZ(value))
+        return of_postgres() ? text : WithFraction(*text, column.source.digits);
       break;
     case ColumnKind::kBits:
       return Bits(value, column);
     case ColumnKind::kBytes:
-      if (column.source.digits || column.IsInto(arrow::Type::STRING))
-        return BytesText(BytesOfBase64(value, column), column, of_postgres());
+      return Bytes(value, column);
+    case ColumnKind::kText:
+      if (column.IsInto(arrow::Type::BINARY) && !column.flagged) return Bytes(value, column);
+      if (!column.flagged) RequireSpelledAsStored(value, column);
       break;
     case ColumnKind::kJson:
       // It leaves out the spaces that MySQL shows. MariaDB and PostgreSQL keep theirs.
@@ -190,38 +216,117 @@ std::optional<std::string> DebeziumValues::ByTarget(const JsonValue& value,
   if (value.kind == Sent::kNumber && column.IsInto(arrow::Type::DATE32))
     return DateText(value, column);
   if (value.kind == Sent::kNumber && column.IsInto(arrow::Type::TIMESTAMP))
-    return DateTimeText(value, column, of_postgres());
+    return Count(value, column, ColumnKind::kDateTime);
   // Flink writes this format too, with no source and with every value spelled out.
-  if (value.kind == Sent::kString && !connector.empty() && !column.IsInto(arrow::Type::BINARY) &&
-      LooksEncoded(value.text)) {
+  if (connector.empty()) return std::nullopt;
+  if (value.kind == Sent::kString && column.IsInto(arrow::Type::BINARY))
+    return Bytes(value, column);
+  if (value.kind == Sent::kString && value.text.ends_with('Z')) RequireZoneIsMeant(value, column);
+  if (value.kind == Sent::kString && LooksEncoded(value.text)) {
     Undecodable(value, column,
                 Cat("may be text, or base64 for a decimal or bytes; give the source's type, as in "
                     "--source-types ",
                     column.name, ":decimal(12,2) or ", column.name, ":text"));
   }
-  if (value.kind == Sent::kNumber && !connector.empty() && !column.is_key &&
-      column.IsInto(arrow::Type::STRING)) {
-    findings_.warnings.insert(Cat("the text column ", Quoted(column.name),
-                                  " takes numbers as they are, though Debezium sends dates and "
-                                  "times so; settle it with --source-types"));
-  }
+  RequireSpelledAsStored(value, column);
   return std::nullopt;
+}
+
+// A table that began with an untyped dump has text, and what it holds shows what a column is.
+void DebeziumValues::RequireSpelledAsStored(const JsonValue& value,
+                                            const FeedColumn& column) const {
+  const std::string_view text = value.text;
+  const bool is_count =
+      value.kind == Sent::kNumber && text.find_first_of(".eE") == std::string_view::npos;
+  if (!column.IsInto(arrow::Type::STRING) ||
+      (!is_count && !(text.ends_with('Z') && StartsAsTime(text)) &&
+       !(text.size() % 2 == 0 && IsHexText(text))))
+    return;
+  if (!column.stored_text) column.stored_text = settings_.hints.stored_text(column.name);
+  const std::string& stored = *column.stored_text;
+  const bool is_alike = is_count ? IsNumberText(stored) || (column.is_key && stored.empty())
+                        : text.ends_with('Z') ? stored.ends_with('Z') || !StartsAsTime(stored)
+                                              : !stored.starts_with("\\x");
+  if (is_alike) return;
+  Undecodable(value, column,
+              Cat("may stand for a date, a time or bytes, since Debezium sends those so and the "
+                  "table has text; give the source's type, as in --source-types ",
+                  column.name, ":date or ", column.name, is_count ? ":int" : ":text"));
+}
+
+// A Z marks an instant, but in the mode isostring it follows a wall-clock time too. PostgreSQL's
+// instants come with six digits.
+void DebeziumValues::RequireZoneIsMeant(const JsonValue& value, const FeedColumn& column) const {
+  const std::optional<TimeMode> mode = settings_.connector.times;
+  const bool has_six_digits = value.text.size() > 8 && value.text.end()[-8] == '.';
+  const bool is_in_doubt = mode ? mode == TimeMode::kIsoStrings : of_postgres() && !has_six_digits;
+  const auto time = ParseTime(value.text);
+  const Zone& zone = settings_.hints.zone;
+  if (column.IsInto(arrow::Type::DATE32) ||
+      (is_in_doubt && time && column.IsInto(arrow::Type::TIMESTAMP) && !IsZoned(*column.target) &&
+       zone.is_named() && zone.WallClock(time->instant) != time->instant)) {
+    Undecodable(
+        value, column,
+        Cat("may be in UTC, or a wall-clock time of the mode isostring; give the source's type, as "
+            "in --source-types ",
+            column.name, ":datetime, ", column.name, ":date or ", column.name, ":timestamptz"));
+  }
+}
+
+std::string DebeziumValues::Count(const JsonValue& value, const FeedColumn& column,
+                                  ColumnKind kind) {
+  const std::optional<TimeMode> mode = settings_.connector.times;
+  int64_t unit = column.source.nanoseconds;
+  if (unit == 0) unit = UnitOfMode(mode, kind);
+  if (unit == 0 && column.source.kind != ColumnKind::kUnknown) {
+    unit = UnitOfType(column.source, of_postgres());
+    if (!mode && unit == 1000) WeighUnit(value, column, kind, findings_);
+  }
+  return kind == ColumnKind::kTime ? TimeOfDayText(value, column, unit, of_postgres())
+                                   : DateTimeText(value, column, unit, of_postgres());
+}
+
+std::optional<std::string> DebeziumValues::Bytes(const JsonValue& value, const FeedColumn& column) {
+  using Mode = ConnectorSettings::Bytes;
+  std::optional<Mode> mode =
+      column.source.is_base64 || connector.empty() ? Mode::kBase64 : settings_.connector.bytes;
+  if (!mode && !value.text.empty()) {
+    mode = IsHexText(value.text) && value.text.size() % 4 != 0 ? Mode::kHex : Mode::kBase64;
+    if (!IsHexText(value.text)) {
+      findings_.Settle(Doubt::kBytes);
+    } else if (mode == Mode::kBase64) {
+      findings_.Raise(Doubt::kBytes, [&] {
+        return OfValue(value, column,
+                       "may be base64 or hexadecimal; give the connector's binary.handling.mode "
+                       "with --connector-config");
+      });
+    }
+  }
+  if (mode == Mode::kHex) return BytesText(BytesOfHex(value, column), column, of_postgres());
+  if (mode != Mode::kUrlSafe && !column.source.digits && !column.IsInto(arrow::Type::STRING))
+    return std::nullopt;
+  std::string text(value.text);
+  if (mode == Mode::kUrlSafe) {
+    std::ranges::replace(text, '-', '+');
+    std::ranges::replace(text, '_', '/');
+  }
+  return BytesText(BytesOfBase64({value.kind, value.name, text}, column), column, of_postgres());
 }
 
 std::optional<std::string> DebeziumValues::Decimal(const JsonValue& value, const FeedColumn& column,
                                                    std::optional<int> scale) const {
   if (value.kind == Sent::kNumber ||
-      (value.kind == Sent::kString && settings_.decimals == Decimals::kText))
+      (value.kind == Sent::kString && settings_.connector.decimals == Decimals::kText))
     return std::nullopt;
   const bool has_own_scale = value.kind == Sent::kObject;
   if (!has_own_scale && !scale) {
-    if (IsNumberText(value.text) && !settings_.decimals) return std::nullopt;
+    if (IsNumberText(value.text) && !settings_.connector.decimals) return std::nullopt;
     Undecodable(value, column, "has no scale; give it in --source-types, as in decimal(12,2)");
   }
   auto text = has_own_scale ? DecimalOfBase64(value["value"].text, DigitsIn(value["scale"], 0))
                             : DecimalOfBase64(value.text, *scale);
   const bool is_base64 =
-      has_own_scale || settings_.decimals == Decimals::kBase64 || column.source.is_base64;
+      has_own_scale || settings_.connector.decimals == Decimals::kBase64 || column.source.is_base64;
   if (is_base64 && !text)
     Undecodable(value, column, "is not a decimal in base64; check --decimals");
   if (text && !is_base64 && IsNumberText(value.text))

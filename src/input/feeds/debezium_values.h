@@ -9,9 +9,6 @@ namespace zipchain {
 // `field` is a column's entry in a message's schema.
 SourceType SourceTypeOf(const JsonValue& field);
 
-// Whether Debezium sent this in the place of a large value that did not change.
-bool IsStandIn(const JsonValue& value);
-
 class DebeziumValues {
  public:
   DebeziumValues(const FeedSettings& settings, JsonDocument& document, FeedFindings& findings)
@@ -28,6 +25,12 @@ class DebeziumValues {
   std::optional<std::string> ByTarget(const JsonValue& value, const FeedColumn& column);
   std::optional<std::string> Decimal(const JsonValue& value, const FeedColumn& column,
                                      std::optional<int> scale) const;
+  std::optional<std::string> Bytes(const JsonValue& value, const FeedColumn& column);
+  // `kind` is what the column's type, or the table's, says of it.
+  std::string Count(const JsonValue& value, const FeedColumn& column, SourceType::Kind kind);
+  // Refuses a value that the table's text would hold in another spelling.
+  void RequireSpelledAsStored(const JsonValue& value, const FeedColumn& column) const;
+  void RequireZoneIsMeant(const JsonValue& value, const FeedColumn& column) const;
   std::string Bits(const JsonValue& value, const FeedColumn& column) const;
   void RespellItems(JsonValue& array, const FeedColumn& column);
 

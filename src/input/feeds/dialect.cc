@@ -1,7 +1,10 @@
 #include "input/feeds/dialect.h"
 
+#include <regex>
+
 #include "base/text.h"
-#include "values/time_text.h"
+#include "hashing/hashing.h"
+#include "history/time_text.h"
 
 namespace zipchain {
 
@@ -21,9 +24,32 @@ void Truncates() {
       "--snapshot, and the feed without this message");
 }
 
+bool RemovesRows(std::string_view sql) {
+  // Without its comments and quoted texts, so that only its own words count.
+  std::string words;
+  for (size_t at = 0; at < sql.size(); ++at) {
+    const char c = sql[at];
+    if (sql.substr(at).starts_with("/*")) {
+      at = std::min(sql.find("*/", at + 2), sql.size()) + 1;
+    } else if (c == '\'' || c == '"' || c == '`') {
+      at = std::min(sql.find(c, at + 1), sql.size());
+    }
+    const bool is_letter = std::isalnum(static_cast<uint8_t>(c)) != 0 || c == '_';
+    if (is_letter || !words.ends_with(' ')) words += is_letter ? c : ' ';
+  }
+  static const std::regex removal(
+      "^ ?(drop (table|database|schema)|truncate|create or replace table)\\b|"
+      "\\b((drop|truncate|exchange) (sub)?partition|discard tablespace)\\b");
+  return std::regex_search(Lower(words), removal);
+}
+
+std::string OfValue(const JsonValue& value, const FeedColumn& column, std::string_view why) {
+  return Cat("has ", Quoted(value.ToText()), " in the column ", Quoted(column.name), ", which ",
+             why);
+}
+
 void Undecodable(const JsonValue& value, const FeedColumn& column, std::string_view why) {
-  throw BadValue(
-      Cat("has ", Quoted(value.ToText()), " in the column ", Quoted(column.name), ", which ", why));
+  throw BadValue(OfValue(value, column, why));
 }
 
 const JsonValue& Required(const JsonValue& message, const char* name, JsonValue::Kind kind) {
@@ -32,10 +58,9 @@ const JsonValue& Required(const JsonValue& message, const char* name, JsonValue:
   return member;
 }
 
-FeedNote NoteWithTime(const JsonValue& message, const char* name, Instant unit) {
+FeedNote NoteWithTime(const JsonValue& message, const char* name, Instant unit, bool may_lack) {
   const JsonValue& time = message[name];
-  // Flink writes these formats with neither.
-  if (time.is_null() && message["table"].is_null()) return {};
+  if (time.is_null() && may_lack) return {};
   const auto number = ParseInteger(time.text);
   if (!number || *number < 0) Malformed(Cat("its \"", name, "\" is not a time since 1970"));
   // Some producers count in a finer unit than the format says.
@@ -43,6 +68,24 @@ FeedNote NoteWithTime(const JsonValue& message, const char* name, Instant unit) 
   return {.utc = *number < kYear5000 / unit ? *number * unit : FromEpochNumber(*number),
           .time = FeedNote::Time::kKnown};
 }
+
+LogPosition BinlogPosition(const JsonValue& source, const std::array<uint64_t, 3>& offset) {
+  LogPosition position{.offset = offset,
+                       .server = static_cast<uint32_t>(NumberAtEnd(source["server_id"].text)),
+                       .kind = LogPosition::Kind::kBinlog};
+  const JsonValue& gtid = source["gtid"];
+  if (gtid.is_null() || gtid.text.find(',') != std::string_view::npos) return position;
+  position.gtid_number = NumberAtEnd(gtid.text);
+  // MariaDB's DOMAIN-SERVER-NUMBER counts on across servers. The members of a MySQL group share the
+  // UUID of UUID:NUMBER, but each takes its numbers from a block of its own.
+  const size_t colon = gtid.text.rfind(':');
+  position.gtid_source = colon == std::string_view::npos
+                             ? ShortHash(gtid.text.substr(0, gtid.text.find('-')))
+                             : ShortHash(gtid.text.substr(0, colon)) + position.server;
+  return position;
+}
+
+uint32_t ShortHash(std::string_view text) { return static_cast<uint32_t>(HashBytes(text)) | 1; }
 
 uint64_t NumberAtEnd(std::string_view text) {
   size_t start = text.size();

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "base/words.h"
+#include "input/feeds/connector_settings.h"
 #include "input/input_unit.h"
 #include "input/source_types.h"
 #include "values/json.h"
@@ -22,27 +23,39 @@ struct TableName {
 };
 
 struct FeedEvent {
-  const JsonValue* row = nullptr;
+  const JsonValue* row = nullptr;     // null for DDL that removes rows
   const JsonValue* before = nullptr;  // of an update: the former values of some columns, or null
   FeedNote note;
 };
-
-// How Debezium was told to send decimals.
-enum class Decimals : uint8_t { kBase64, kText };
-inline const Words<Decimals> kDecimalsWords = {"base64", "text"};
 
 struct FeedSettings {
   TableHints hints;
   std::map<std::string, SourceType> source_types;
   std::vector<std::string> nulls;
-  std::optional<Decimals> decimals;
+  ConnectorSettings connector;
+};
+
+// Something that one message leaves open, and that another of the feed may settle.
+enum class Doubt : uint8_t {
+  kKeys,      // whether a deletion's key is real, or only fills its place
+  kUnits,     // whether times are counted in the units of their types
+  kBytes,     // whether bytes are in base64
+  kDefaults,  // whether NULL is sent as NULL
 };
 
 // What can be judged only when all messages have been seen.
-struct FeedFindings {
-  std::set<std::string> warnings;
-  std::string doubtful_deletion;  // the refusal, unless the keys are shown to be real
-  bool keys_are_real = false;
+class FeedFindings {
+ public:
+  // `why` gives the refusal, as the rest of a sentence about the message at `line`.
+  void Raise(Doubt doubt, const std::function<std::string()>& why) {
+    if (!is_settled(doubt) && !raised.contains(doubt)) raised[doubt] = {line, why()};
+  }
+  void Settle(Doubt doubt) { settled |= 1U << static_cast<int>(doubt); }
+  bool is_settled(Doubt doubt) const { return (settled >> static_cast<int>(doubt) & 1) != 0; }
+
+  int64_t line = 0;
+  std::map<Doubt, std::pair<int64_t, std::string>> raised;
+  unsigned settled = 0;
 };
 
 struct FeedColumn {
@@ -52,6 +65,9 @@ struct FeedColumn {
   Type declared;         // for a new column, or null if its values must tell
   Type target;           // what the value is read as: the table's type, or else `declared`
   bool is_key = false;
+  bool is_nullable_key = false;
+  std::optional<std::string> default_for_null;     // what may be sent in the place of NULL
+  mutable std::optional<std::string> stored_text;  // see TableHints; it is asked for only in doubt
 
   bool IsInto(arrow::Type::type id) const { return target && target->id() == id; }
 };
@@ -77,6 +93,8 @@ class FeedDialect {
   virtual void Describe(FeedColumn& /*column*/) const {}
   // Is given no NULL. Returns false if the value only stands in for one that did not change.
   virtual bool Respell(JsonValue& value, const FeedColumn& column) = 0;
+  // Describes a row that arrives at its key or leaves it, if two rows can have one key for a while.
+  virtual void Trace(const JsonValue& /*row*/, RowTrace& /*trace*/) const {}
 
  protected:
   void Set(JsonValue& value, std::string_view text) {
@@ -101,12 +119,19 @@ bool IsKeyName(const TableHints& hints, std::string_view name);
 
 [[noreturn]] void Malformed(const std::string& why);
 [[noreturn]] void Truncates();
+// Whether DDL drops or empties a table, or some of its partitions.
+bool RemovesRows(std::string_view sql);
 // `why` goes on from "which".
+std::string OfValue(const JsonValue& value, const FeedColumn& column, std::string_view why);
 [[noreturn]] void Undecodable(const JsonValue& value, const FeedColumn& column,
                               std::string_view why);
 const JsonValue& Required(const JsonValue& message, const char* name, JsonValue::Kind kind);
-// With the time that the member counts since 1970, which only a message of no table may lack.
-FeedNote NoteWithTime(const JsonValue& message, const char* name, Instant unit);
+// With the time that the member counts since 1970. Flink writes these formats with no time.
+FeedNote NoteWithTime(const JsonValue& message, const char* name, Instant unit, bool may_lack);
+// Of a MySQL or MariaDB event, from the members that Debezium and Maxwell name alike.
+LogPosition BinlogPosition(const JsonValue& source, const std::array<uint64_t, 3>& offset);
+// Never 0.
+uint32_t ShortHash(std::string_view text);
 // The digits at the end of a text such as "mysql-bin.000123", or 0.
 uint64_t NumberAtEnd(std::string_view text);
 

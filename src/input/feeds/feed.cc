@@ -2,7 +2,10 @@
 
 #include <fnmatch.h>
 
+#include <ranges>
+
 #include "base/error.h"
+#include "input/feeds/spelling.h"
 #include "input/text/json_records.h"
 
 namespace zipchain {
@@ -44,12 +47,14 @@ class Feed::Decoder final : public RecordDecoder {
 
   ~Decoder() override {
     const std::scoped_lock lock(feed_->mutex_);
-    FeedFindings& all = feed_->findings_;
-    all.warnings.merge(findings_.warnings);
-    all.keys_are_real |= findings_.keys_are_real;
-    if (all.doubtful_deletion.empty() && doubtful_line_ > 0)
-      all.doubtful_deletion =
-          Cat(records_.name, ", ", records_.label(doubtful_line_), findings_.doubtful_deletion);
+    feed_->settled_.settled |= findings_.settled;
+    feed_->first_event_ = std::min(feed_->first_event_, first_event_);
+    for (const auto& [doubt, raised] : findings_.raised) {
+      const std::tuple own(records_.name, raised.first,
+                           Cat(WhereIs(raised.first), " ", raised.second));
+      auto& first = feed_->refusals_.try_emplace(doubt, own).first->second;
+      first = std::min(first, own);
+    }
   }
 
   void Decode(std::string_view record, int64_t line, const Emit& emit) override {
@@ -62,16 +67,26 @@ class Feed::Decoder final : public RecordDecoder {
     if (!verdict.wanted) return;
 
     events_.clear();
+    findings_.line = line;
     dialect_->Read(message, events_);
     if (events_.empty()) return;
-    if (verdict.full_name != chosen_) feed_->Choose(chosen_ = verdict.full_name);
-    if (doubtful_line_ == 0 && !findings_.doubtful_deletion.empty()) doubtful_line_ = line;
+    if (events_[0].row == nullptr) {
+      const std::scoped_lock lock(feed_->mutex_);
+      feed_->removals_.push_back(
+          {WhereIs(line), verdict.full_name, table.table.empty(), events_[0].note.utc});
+      return;
+    }
+    first_event_ = std::min(first_event_, events_[0].note.utc);
+    if (verdict.full_name != chosen_) feed_->Choose(chosen_.emplace(verdict.full_name));
     if (dialect_->TypesText() != types_text_) {
       types_text_ = dialect_->TypesText();
       columns_.clear();
       places_.clear();
     }
-    for (const FeedEvent& event : events_) EmitRows(event, emit);
+    for (FeedEvent& event : events_) {
+      event.note.trace.table = verdict.hash;
+      EmitRows(event, emit);
+    }
   }
 
   std::map<std::string, Type> DeclaredTypes() const override { return declared_; }
@@ -81,7 +96,10 @@ class Feed::Decoder final : public RecordDecoder {
     std::array<std::string, 3> parts;
     std::string full_name;
     bool wanted = true;
+    uint32_t hash = ShortHash(full_name);
   };
+
+  std::string WhereIs(int64_t line) const { return Cat(records_.name, ", ", records_.label(line)); }
 
   const Verdict& VerdictOn(const TableName& table) {
     if (table.database != last_.parts[0] || table.schema != last_.parts[1] ||
@@ -105,6 +123,7 @@ class Feed::Decoder final : public RecordDecoder {
       return columns_[known->second];
     const FeedSettings& settings = feed_->settings_;
     FeedColumn column{.name = std::string(name), .is_key = IsKeyName(settings.hints, name)};
+    column.is_nullable_key = column.is_key && settings.hints.is_nullable(column.name);
     if (const auto given = settings.source_types.find(Lower(name));
         given != settings.source_types.end()) {
       column.source = given->second;
@@ -119,9 +138,33 @@ class Feed::Decoder final : public RecordDecoder {
     return columns_.emplace_back(std::move(column));
   }
 
+  // Flink drops the zeros at the end of a decimal, and text would keep it as another value.
+  void RespellNumber(JsonValue& number, const FeedColumn& column) {
+    if (const auto digits = WithoutExponent(number.text, column))
+      number.text = document_.Keep(*digits);
+    if (column.source.kind == SourceType::Kind::kDecimal &&
+        number.text.find_first_of("eE") == std::string_view::npos)
+      number.text = document_.Keep(WithFraction(std::string(number.text), column.source.digits));
+  }
+
+  void WeighDefault(const JsonValue& value, const FeedColumn& column) {
+    if (value.is_null()) findings_.Settle(Doubt::kDefaults);
+    if (value.is_null() || value.text != column.default_for_null) return;
+    findings_.Raise(Doubt::kDefaults, [&] {
+      return OfValue(value, column,
+                     "is its default, and Debezium sends that in place of NULL too; set "
+                     "value.converter.replace.null.with.default=false "
+                     "and give that with --connector-config, or give it there as true to take the "
+                     "values as they were sent");
+    });
+  }
+
   // False if it is a stand-in.
   bool Respell(JsonValue& value, const FeedColumn& column) {
     if (value.is_null()) return true;
+    if (value.kind == JsonValue::Kind::kNumber &&
+        (!column.target || column.IsInto(arrow::Type::STRING)))
+      RespellNumber(value, column);
     if (!dialect_->Respell(value, column)) return false;
     if (!value.is_nested() && std::ranges::count(feed_->settings_.nulls, value.text) > 0)
       value = {.name = value.name};
@@ -135,13 +178,23 @@ class Feed::Decoder final : public RecordDecoder {
       const FeedColumn& column = ColumnNamed(cell.name, place++);
       // The rest of a deleted row is not stored, and may be made up.
       if (note.image == FeedNote::Image::kDeletion && !column.is_key) cell = {.name = cell.name};
+      if (note.image != FeedNote::Image::kDeletion && column.default_for_null)
+        WeighDefault(cell, column);
       if (Respell(cell, column)) {
         cells_.push_back(cell);
       } else if (note.image != FeedNote::Image::kDeletion) {
         note.image = FeedNote::Image::kPartial;
       }
     }
+    if (!feed_->table_column_.empty()) {
+      if (last_.full_name.empty())
+        throw BadValue("names no table, so --source-table-column has nothing to keep");
+      cells_.push_back({JsonValue::Kind::kString, feed_->table_column_, last_.full_name});
+    }
     if (event.before != nullptr) note.changes_key = EmitFormerKey(event, emit);
+    if (note.changes_key) note.trace.move = RowTrace::Move::kArrives;
+    if (note.image == FeedNote::Image::kDeletion) note.trace.move = RowTrace::Move::kLeaves;
+    if (note.trace.move != RowTrace::Move::kStays) dialect_->Trace(*event.row, note.trace);
     emit(cells_, &note);
   }
 
@@ -157,10 +210,11 @@ class Feed::Decoder final : public RecordDecoder {
       const FeedColumn& column = ColumnNamed(old.name, place++);
       if (!column.is_key) {
         if (!is_there) cells_.push_back({.name = old.name});
-      } else if (!old.is_null() && Respell(old, column)) {
+      } else if ((!old.is_null() || column.is_nullable_key) && Respell(old, column)) {
         if (!is_there) cells_.push_back(old);
         const auto cell = std::ranges::find(cells_, old.name, &JsonValue::name);
-        differs = differs || (cell != cells_.end() && cell->text != old.text);
+        differs = differs || (cell != cells_.end() && (cell->is_null() != old.is_null() ||
+                                                       (!old.is_null() && cell->text != old.text)));
         former_.push_back(old);
       }
     }
@@ -172,6 +226,11 @@ class Feed::Decoder final : public RecordDecoder {
     }
     FeedNote note = event.note;
     note.image = FeedNote::Image::kDeletion;
+    note.trace.move = RowTrace::Move::kLeaves;
+    dialect_->Trace(*event.before, note.trace);
+    // An update has its row before only if that is whole.
+    note.trace.is_sure = true;
+    note.trace.fillers = 0;
     emit(row, &note);
     return true;
   }
@@ -180,11 +239,11 @@ class Feed::Decoder final : public RecordDecoder {
   Records records_;
   JsonDocument document_;
   FeedFindings findings_;
-  int64_t doubtful_line_ = 0;
+  Instant first_event_ = kOpenEnd;
   std::unique_ptr<FeedDialect> dialect_;
 
   Verdict last_;
-  std::string chosen_;
+  std::optional<std::string> chosen_;
   std::string types_text_;
   std::vector<FeedColumn> columns_;
   std::map<std::string, size_t, std::less<>> places_;
@@ -201,16 +260,20 @@ InputFormat FeedFormat(std::string name, MakeDialect* make_dialect) {
                           return OpenJsonInput(reading, JsonRecordsOf(file, reading.input),
                                                feed->decoders());
                         },
-                        [feed] { return feed->Conclude(); }};
+                        [feed](OpenedUnits& opened) { feed->Conclude(opened); }};
   };
-  return {.name = std::move(name), .reader = reader, .is_feed = true};
+  return {.name = std::move(name),
+          .reader = reader,
+          .is_feed = true,
+          .takes = {"source-table", "source-table-column", "source-types", "null"}};
 }
 
 Feed::Feed(const Input& input, const TableHints& hints, MakeDialect* make_dialect)
     : settings_{hints, ParseSourceTypes(input.source_types), input.nulls,
-                kDecimalsWords.ParseIfGiven(input.decimals, "--decimals")},
+                ConnectorSettings::Of(input)},
       make_dialect_(make_dialect),
-      pattern_(input.source_table) {}
+      pattern_(input.source_table),
+      table_column_(input.source_table_column) {}
 
 DecoderMaker Feed::decoders() {
   return [self = shared_from_this()](const Records& records) {
@@ -229,24 +292,49 @@ bool Feed::Wants(const TableName& table) {
 
 void Feed::Choose(const std::string& table) {
   const std::scoped_lock lock(mutex_);
+  tables_[ShortHash(table)] = table;
   if (chosen_.empty()) chosen_ = table;
-  if (SameName(chosen_, table) || pattern_.find('*') != std::string::npos) return;
+  if (table.empty() || SameName(chosen_, table) || pattern_.find('*') != std::string::npos) return;
   throw BadValue(
       Cat("is of the table ", Quoted(table), ", but the feed also has ", Quoted(chosen_),
           "; choose one with --source-table, or several with a pattern such as shop_*.orders"));
 }
 
-std::vector<std::string> Feed::Conclude() const {
+bool Feed::RemovesOwnRows(const Removal& removal) const {
+  // A script that sets a table up drops it first.
+  if (!settings_.hints.has_columns && removal.utc <= first_event_) return false;
+  if (!removal.is_of_database)
+    return !pattern_.empty() || chosen_.empty() || SameName(chosen_, removal.name);
+  const auto is_in_it = [&](const std::string& table) {
+    return Lower(table).starts_with(Lower(removal.name) + ".");
+  };
+  return (pattern_.empty() && chosen_.empty()) || is_in_it(pattern_) ||
+         std::ranges::any_of(tables_ | std::views::values, is_in_it);
+}
+
+void Feed::Conclude(OpenedUnits& opened) const {
   const std::scoped_lock lock(mutex_);
-  if (!findings_.keys_are_real && !findings_.doubtful_deletion.empty())
-    Refuse(findings_.doubtful_deletion);
-  std::vector<std::string> warnings(findings_.warnings.begin(), findings_.warnings.end());
-  if (chosen_.empty() && !others_.empty()) {
-    warnings.push_back(Cat("--source-table ", Quoted(pattern_),
-                           " matches no row of the feed, whose tables are ",
-                           EscapeControls(Join({others_.begin(), others_.end()}))));
+  for (const Removal& removal : removals_) {
+    if (!RemovesOwnRows(removal)) continue;
+    Refuse(removal.where, " is DDL that removes rows of ", Quoted(removal.name),
+           " and names no keys; load the table as it is afterwards with --snapshot, and the feed "
+           "without this message",
+           pattern_.empty() && chosen_.empty()
+               ? ". If that is another table, name this one with --source-table"
+               : "");
   }
-  return warnings;
+  for (const auto& [doubt, refusal] : refusals_) {
+    if (!settled_.is_settled(doubt)) Refuse(std::get<2>(refusal));
+  }
+  opened.source_tables = tables_;
+  if (!tables_.empty() || others_.empty()) return;
+  const std::string no_match =
+      Cat("--source-table ", Quoted(pattern_), " matches no row of the feed, whose tables are ",
+          EscapeControls(Join({others_.begin(), others_.end()})));
+  // A table that has had rows may have a quiet day.
+  if (!settings_.hints.has_columns)
+    Refuse(no_match, "; correct it, or if the table had no changes, give an empty folder");
+  opened.warnings.push_back(no_match);
 }
 
 }  // namespace zipchain

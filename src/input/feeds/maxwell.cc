@@ -12,16 +12,22 @@ class Maxwell final : public FeedDialect {
   using FeedDialect::FeedDialect;
 
   void Read(const JsonValue& message, std::vector<FeedEvent>& events) override {
-    const std::string_view type = Required(message, "type", JsonValue::Kind::kString).text;
+    const std::string type = Lower(Required(message, "type", JsonValue::Kind::kString).text);
     if (type.ends_with("truncate")) Truncates();
-    if (type == "bootstrap-start" || type == "bootstrap-complete" || type.starts_with("table-") ||
-        type.starts_with("database-"))
+    const auto note = [&] {
+      return NoteWithTime(message, "ts", kSecond, message["table"].is_null());
+    };
+    if (type.starts_with("table-") || type.starts_with("database-")) {
+      if (type.ends_with("-drop") || RemovesRows(message["sql"].text))
+        events.push_back({.note = note()});
       return;
+    }
+    if (type == "bootstrap-start" || type == "bootstrap-complete") return;
     if (type != "insert" && type != "update" && type != "delete" && type != "bootstrap-insert")
       Malformed(Cat("its type ", Quoted(type), " is unknown"));
 
-    FeedEvent event{&Required(message, "data", JsonValue::Kind::kObject), nullptr,
-                    NoteWithTime(message, "ts", kSecond)};
+    FeedEvent event{&Required(message, "data", JsonValue::Kind::kObject), nullptr, note()};
+    if (type.ends_with("insert")) event.note.trace.move = RowTrace::Move::kArrives;
     if (type == "delete") event.note.image = FeedNote::Image::kDeletion;
     if (type == "update") {
       event.before = &message["old"];
@@ -33,8 +39,9 @@ class Maxwell final : public FeedDialect {
     if (const size_t colon = position.rfind(':'); colon != std::string_view::npos) {
       // The last row of a transaction has "commit" in the place of its offset.
       const bool is_last = message["xoffset"].is_null() && message["commit"].text == "true";
-      event.note.position = {NumberAtEnd(position.substr(0, colon)), NumberAtEnd(position),
-                             is_last ? UINT64_MAX : NumberAtEnd(message["xoffset"].text)};
+      event.note.position =
+          BinlogPosition(message, {NumberAtEnd(position.substr(0, colon)), NumberAtEnd(position),
+                                   is_last ? UINT64_MAX : NumberAtEnd(message["xoffset"].text)});
     }
     events.push_back(event);
   }

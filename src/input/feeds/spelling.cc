@@ -5,7 +5,7 @@
 #include <arrow/util/utf8.h>
 
 #include "base/text.h"
-#include "values/time_text.h"
+#include "history/time_text.h"
 
 namespace zipchain {
 
@@ -61,6 +61,22 @@ std::string BitsText(uint64_t bits, const FeedColumn& column) {
        shift -= 8)
     bytes += static_cast<char>(bits >> shift);
   return arrow::util::base64_encode(bytes);
+}
+
+std::optional<std::string> WithoutExponent(std::string_view number, const FeedColumn& column) {
+  const size_t exponent_at = number.find("E+");
+  const SourceType::Kind kind = column.source.kind;
+  if (exponent_at == std::string_view::npos || kind == SourceType::Kind::kFloat ||
+      kind == SourceType::Kind::kDouble)
+    return std::nullopt;
+  std::string digits(number.substr(0, exponent_at));
+  const size_t point = std::min(digits.find('.'), digits.size());
+  const int64_t exponent = ParseInteger(number.substr(exponent_at + 2)).value_or(-1);
+  digits.erase(point, 1);
+  if (exponent < std::ssize(digits) - static_cast<int64_t>(point) || exponent > 2 * kMostDigits)
+    return std::nullopt;
+  digits.resize(point + exponent, '0');
+  return digits;
 }
 
 void DropEmptyFraction(JsonValue& number, const FeedColumn& column) {

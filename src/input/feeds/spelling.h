@@ -19,6 +19,9 @@ std::string BytesOfBase64(const JsonValue& value, const FeedColumn& column);
 // A bit(n) of MySQL as its number, or for a binary column as its bytes.
 std::string BitsText(uint64_t bits, const FeedColumn& column);
 
+// Java writes a decimal that ends in zeros as 1E+1. Gives nothing for any other number.
+std::optional<std::string> WithoutExponent(std::string_view number, const FeedColumn& column);
+
 // Java writes 5.0 where a database writes 5.
 void DropEmptyFraction(JsonValue& number, const FeedColumn& column);
 

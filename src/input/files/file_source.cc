@@ -6,6 +6,7 @@
 #include "hashing/hashing.h"
 #include "input/files/partition_columns.h"
 #include "input/formats.h"
+#include "values/natural_order.h"
 
 namespace zipchain {
 namespace {
@@ -20,7 +21,8 @@ class FileOpener {
     if (opened_.name.empty()) opened_.name = path == "-" ? "standard input" : EscapeControls(path);
     const std::string prefix = PartitionNameOf(reading_.input) + "=";
     std::optional<std::string> first_day;
-    for (const ListedFile& listed : ListInput(reading_.context, path)) {
+    for (const ListedFile& listed : ListInput(reading_.context, path, reading_.hints.is_changes)) {
+      listed_.emplace_back(listed.bytes.name, listed.has_changed);
       if (Unwrap(listed.bytes.open()->GetSize()) == 0) continue;
       const std::string day = AddFile(path, listed).day;
       if (!first_day) first_day = day;
@@ -32,9 +34,19 @@ class FileOpener {
   }
 
   OpenedUnits Finish() {
+    std::vector<std::string> formats;
+    for (const auto& [name, reader] : readers_) formats.push_back(name);
+    if (!reading_.input.format.empty()) formats.push_back(reading_.input.format);
+    if (!formats.empty()) RequireOptionsTaken(reading_.input, formats);
     for (const auto& [name, reader] : readers_) {
-      if (reader.conclude) Append(opened_.warnings, reader.conclude());
+      if (reader.conclude) reader.conclude(opened_);
     }
+    opened_.require_unchanged = [listed = std::move(listed_)] {
+      for (const auto& [name, has_changed] : listed) {
+        if (has_changed())
+          Refuse(name, " changed while it was being read; load it when its writer has ended");
+      }
+    };
     return std::move(opened_);
   }
 
@@ -48,20 +60,14 @@ class FileOpener {
     file.format = format.name;
     file.is_feed = format.is_feed;
     file.day = folders.day();
-    for (const PartitionFolder& folder : folders.AddTo(file)) {
-      if (!warned_.Add(folder.name)) continue;
-      opened_.warnings.push_back(
-          Cat("folders such as ", Quoted(folder.name + "=" + folder.value),
-              " are no column; name it in the table's --key or --types, or if "
-              "they are days, in --partition-name"));
-    }
+    folders.AddTo(file);
     return file;
   }
 
   int64_t room_;
   FileReading reading_;
   std::map<std::string, FormatReader> readers_;
-  NameIndex warned_;
+  std::vector<std::pair<std::string, std::function<bool()>>> listed_;
   OpenedUnits opened_;
 };
 
@@ -70,14 +76,14 @@ class FileSource final : public Source {
   FileSource(Context context, Input input)
       : context_(std::move(context)), input_(std::move(input)) {}
 
-  SourceTraits traits() const override {
-    const InputFormat* format = InputFormatNamed(input_.format);
-    return {.is_feed = format != nullptr && format->is_feed};
-  }
+  SourceTraits traits() const override { return TraitsOfFormat(input_); }
 
   OpenedUnits Open(const TableHints& hints, bool /*once*/) override {
     FileOpener opener(context_, input_, hints);
-    for (const std::string& path : input_.paths) opener.AddPath(path);
+    // A shell gives the matches of a pattern in the order of text, in which -10 is before -9.
+    std::vector<std::string> paths = input_.paths;
+    if (std::ranges::is_sorted(paths)) std::ranges::sort(paths, IsNaturallyLess);
+    for (const std::string& path : paths) opener.AddPath(path);
     return opener.Finish();
   }
 

@@ -13,6 +13,7 @@
 #include "base/error.h"
 #include "hashing/hashing.h"
 #include "storage/staged_files.h"
+#include "values/natural_order.h"
 
 namespace zipchain {
 namespace {
@@ -63,8 +64,11 @@ std::optional<std::string> TableFormatOf(FileTree& storage, const std::string& f
 
 class Walk {
  public:
-  Walk(const Context& context, std::string path)
-      : context_(context), path_(std::move(path)), storage_(OpenFileTree(path_)) {}
+  Walk(const Context& context, std::string path, bool is_changes)
+      : context_(context),
+        path_(std::move(path)),
+        is_changes_(is_changes),
+        storage_(OpenFileTree(path_)) {}
 
   void Visit(const std::string& name, int depth) {
     context_.CheckInterrupt();
@@ -74,7 +78,10 @@ class Walk {
     const auto info = storage_->Stat(name);
     if (!info)
       InputMissing("there is no file or folder ", shown,
-                   "; for a day with no changes, give an empty folder");
+                   is_changes_ ? "; for a day with no changes, give an empty folder"
+                               : "; load it when it has come");
+    if (full.ends_with("._COPYING_"))
+      InputMissing(shown, " is still being copied; load it when that has ended");
     if (info->is_pipe) {
       const std::unique_ptr<FILE, int (*)(FILE*)> pipe(fopen(full.c_str(), "re"), fclose);
       if (!pipe) Fail("cannot open ", shown, ": ", std::strerror(errno));
@@ -87,6 +94,10 @@ class Walk {
                     [storage = storage_, name] { return storage->Open(name, Access::kBulk); }};
       file.folders = PartitionFoldersIn(Parent(name));
       file.fingerprint = Combine(Combine(HashBytes(name), info->bytes), info->modified);
+      file.has_changed = [storage = storage_, name, listed = *info] {
+        const auto now = storage->Stat(name);
+        return !now || now->bytes != listed.bytes || now->modified != listed.modified;
+      };
     }
   }
 
@@ -96,8 +107,13 @@ class Walk {
   void VisitFolder(const std::string& name, const std::string& shown, int depth) {
     if (depth > kDeepestFolder)
       Refuse(shown, " lies deeper than ", kDeepestFolder, " folders; look for a loop of links");
-    const std::vector<std::string> entries = storage_->List(name);
+    std::vector<std::string> entries = storage_->List(name);
+    std::ranges::sort(entries, IsNaturallyLess);
     for (const std::string& entry : entries) {
+      if (entry == "_temporary")
+        InputMissing(shown,
+                     " holds _temporary, so its job has not ended; load it when that has, or "
+                     "remove what a failed job left");
       if (const auto format = TableFormatOf(*storage_, name, entry)) {
         Refuse(shown, " is a ", *format,
                " table, whose files are not plain data; export its rows to ORC or Parquet first");
@@ -110,14 +126,16 @@ class Walk {
 
   const Context& context_;
   std::string path_;
+  bool is_changes_;
   std::shared_ptr<FileTree> storage_;
 };
 
 }  // namespace
 
-std::vector<ListedFile> ListInput(const Context& context, const std::string& path) {
+std::vector<ListedFile> ListInput(const Context& context, const std::string& path,
+                                  bool is_changes) {
   if (path == "-") return {{CopyOfPipe(context, STDIN_FILENO, "standard input")}};
-  Walk walk(context, path);
+  Walk walk(context, path, is_changes);
   walk.Visit("", 0);
   return std::move(walk.files);
 }

@@ -27,10 +27,13 @@ struct ListedFile {
   FileBytes bytes;
   std::vector<PartitionFolder> folders;  // that it is in below the path, the outermost first
   uint64_t fingerprint = 0;  // of its name below the path, its size and its time; 0 for a pipe
+  std::function<bool()> has_changed = [] { return false; };  // since it was listed
 };
 
-// In order of name, without the empty ones. Standard input and pipes are copied to a temporary
-// file. Refuses a missing path, and the folders of table formats.
-std::vector<ListedFile> ListInput(const Context& context, const std::string& path);
+// In the natural order of their names, without the empty ones. Standard input and pipes are copied
+// to a temporary file. Refuses a missing path, one that is still being written, and the folders of
+// table formats. `is_changes` is as in TableHints.
+std::vector<ListedFile> ListInput(const Context& context, const std::string& path,
+                                  bool is_changes = false);
 
 }  // namespace zipchain

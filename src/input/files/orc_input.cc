@@ -1,6 +1,7 @@
 #include <arrow/adapters/orc/adapter.h>
 #include <arrow/buffer.h>
 #include <arrow/record_batch.h>
+#include <arrow/util/key_value_metadata.h>
 
 #include <algorithm>
 
@@ -102,7 +103,40 @@ class Stripe {
   bool hybrid_;
 };
 
-InputUnit OpenOrcInput(const Context& context, const FileBytes& file, const Input& input) {
+// Spark writes a TIMESTAMP_NTZ as a bigint of microseconds, and says so in an attribute.
+Type TypeMeant(const arrow::Field& field) {
+  const auto& notes = field.metadata();
+  if (field.type()->id() == arrow::Type::INT64 && notes &&
+      notes->Get("spark.sql.catalyst.type").ValueOr("") == "timestamp_ntz")
+    return TimestampType();
+  const arrow::Type::type id = field.type()->id();
+  if (id != arrow::Type::LIST && id != arrow::Type::MAP && id != arrow::Type::STRUCT)
+    return field.type();
+  arrow::DataTypeVector children;
+  for (const auto& child :
+       (id == arrow::Type::MAP ? field.type()->field(0)->type() : field.type())->fields())
+    children.push_back(TypeMeant(*child));
+  return WithChildren(field.type(), children);
+}
+
+void RetypeSparksTimes(InputUnit& file, const TableHints& hints) {
+  for (auto& field : file.columns) {
+    const Type meant = TypeMeant(*field);
+    const Type stored = hints.type_of(field->name());
+    // A table that has the column as numbers goes on with those.
+    if (meant->Equals(field->type()) || (stored && stored->Equals(field->type()))) continue;
+    field = field->WithType(meant);
+    const auto retype = [field](const Batch& rows) {
+      const int place = rows->schema()->GetFieldIndex(field->name());
+      return Unwrap(
+          rows->SetColumn(place, field, Unwrap(rows->column(place)->View(field->type()))));
+    };
+    MapRows(file, retype, {field->name()});
+  }
+}
+
+InputUnit OpenOrcInput(const Context& context, const FileBytes& file, const Input& input,
+                       const TableHints& hints) {
   InputUnit opened{.name = file.name, .has_own_time_units = false};
   const bool has_rows = Decoding(file.name, kOrc, [&] {
     const auto reader = OpenOrc(file.open());
@@ -134,6 +168,7 @@ InputUnit OpenOrcInput(const Context& context, const FileBytes& file, const Inpu
                         }};
     };
   };
+  RetypeSparksTimes(opened, hints);
   return opened;
 }
 
@@ -156,8 +191,8 @@ InputFormat OrcFormat() {
   return {.name = "orc",
           .reader =
               [](const FileReading& reading) {
-                return FormatReader{[reading](const FileBytes& file, const TableHints& /*hints*/) {
-                  return OpenOrcInput(reading.context, file, reading.input);
+                return FormatReader{[reading](const FileBytes& file, const TableHints& hints) {
+                  return OpenOrcInput(reading.context, file, reading.input, hints);
                 }};
               },
           .detect = StartsAsOrc,

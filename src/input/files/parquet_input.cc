@@ -32,7 +32,8 @@ class GroupPiece {
   DecodedRows Next() {
     return Decoding(reading_->file.name, kParquet, [&] {
       if (readers_.empty()) Open(*reading_);
-      return projection_->Complete(reading_->times.Mend(Decode(), projection_->fields()));
+      return projection_->Complete(reading_->times.Mend(
+          Decode(), projection_->fields(), nanoseconds_ ? nanoseconds_->Next() : nullptr));
     });
   }
 
@@ -42,7 +43,12 @@ class GroupPiece {
     const std::vector<int> leaves = FirstLeaves(*of.metadata->schema());
     projection_ = std::make_unique<Projection>(
         of.file, kParquet, of.choice,
-        Projection::Encoded{[&](int field) { return pages.TypeOf(leaves.at(field)); },
+        Projection::Encoded{[&](int field) {
+                              const Type stored = of.choice.hash_as(of.file.columns[field]->name());
+                              const bool loses_digits =
+                                  of.times.HasInt96(field) && !stored->Equals(*TimestampType());
+                              return loses_digits ? nullptr : pages.TypeOf(leaves.at(field));
+                            },
                             [&](int field) { return pages.Open(leaves.at(field)); }});
     const int64_t rows =
         projection_->RowsAtOnce(BatchRows(of.context, of.metadata->RowGroup(group_)->num_rows(),
@@ -58,6 +64,12 @@ class GroupPiece {
       readers_.push_back(
           std::make_unique<RowGroupReader>(of.bytes, of.metadata, group_, own, rows, true));
     }
+    // No one unit holds both the range of INT96 and its precision, so it is read in two.
+    std::vector<int> fine = fields;
+    std::erase_if(fine, [&](int field) { return !of.times.HasInt96(field); });
+    if (!fine.empty())
+      nanoseconds_ = std::make_unique<RowGroupReader>(of.bytes, of.metadata, group_, fine, rows,
+                                                      false, arrow::TimeUnit::NANO);
   }
 
   Batch Decode() {
@@ -79,17 +91,31 @@ class GroupPiece {
   int group_;
   std::unique_ptr<Projection> projection_;
   std::vector<std::unique_ptr<RowGroupReader>> readers_;
+  std::unique_ptr<RowGroupReader> nanoseconds_;
 };
 
-InputUnit OpenParquetInput(const Context& context, const FileBytes& file, const Input& input) {
+InputUnit OpenParquetInput(const Context& context, const FileBytes& file, const Input& input,
+                           const Zone& zone) {
   InputUnit opened{.name = file.name};
   const bool has_rows = Decoding(file.name, kParquet, [&] {
     const auto reader = OpenParquet(file.open());
     Schema schema;
     Check(reader->GetSchema(&schema));
+    const parquet::FileMetaData& metadata = *reader->parquet_reader()->metadata();
     opened.columns = schema->fields();
-    opened.reader = ReaderLike(*reader->parquet_reader()->metadata());
-    return reader->parquet_reader()->metadata()->num_rows() > 0;
+    const WrittenTimes times = WrittenTimes::Of(metadata, zone);
+    for (int field = 0; auto& column : opened.columns) {
+      const Batch none =
+          times.HasInt96(field) ? MakeBatch({""}, {Nulls(column->type(), 0)}) : nullptr;
+      if (none) column = column->WithType(times.Mend(none, {field})->column(0)->type());
+      ++field;
+    }
+    opened.reader = ReaderLike(metadata);
+    // Some writers leave the file's own count of rows at 0.
+    for (int group = 0; group < metadata.num_row_groups(); ++group) {
+      if (metadata.RowGroup(group)->num_rows() > 0) return true;
+    }
+    return false;
   });
   // pandas saves an index that has no name as last columns.
   while (!opened.columns.empty() && opened.columns.back()->name().starts_with("__index_level_"))
@@ -97,7 +123,7 @@ InputUnit OpenParquetInput(const Context& context, const FileBytes& file, const 
   if (!has_rows || opened.columns.empty()) return opened;
   NameColumns(opened, input.columns);
   opened.read = [context, file, described = opened,
-                 zone = input.time_zone](const ColumnChoice& choice) -> InputPieces {
+                 zone](const ColumnChoice& choice) -> InputPieces {
     const InputBytes bytes = file.open();
     const auto metadata =
         Decoding(file.name, kParquet, [&] { return parquet::ReadMetaData(bytes); });
@@ -125,7 +151,7 @@ InputFormat ParquetFormat() {
           .reader =
               [](const FileReading& reading) {
                 return FormatReader{[reading](const FileBytes& file, const TableHints& /*hints*/) {
-                  return OpenParquetInput(reading.context, file, reading.input);
+                  return OpenParquetInput(reading.context, file, reading.input, reading.hints.zone);
                 }};
               },
           .detect = StartsAsParquet,

@@ -26,13 +26,13 @@ PartitionColumns::PartitionColumns(const Input& input, const TableHints& hints,
           return FindName(aliases, folder.name).has_value();
         });
     } else if (i >= of_path) {
-      others_.push_back(folder);
+      (hints.other_folders == TableHints::OtherFolders::kAdd ? named_ : others_).push_back(folder);
     }
   }
 }
 
-std::vector<PartitionFolder> PartitionColumns::AddTo(InputUnit& file) const {
-  if (!file.read || file.columns.empty()) return {};
+void PartitionColumns::AddTo(InputUnit& file) const {
+  if (!file.read || file.columns.empty()) return;
   for (const PartitionFolder& folder : named_) {
     if (!file.indices.Add(folder.name, file.columns.size())) continue;
     file.columns.push_back(arrow::field(folder.name, arrow::utf8()));
@@ -43,10 +43,18 @@ std::vector<PartitionFolder> PartitionColumns::AddTo(InputUnit& file) const {
                                     Take(FromTexts({folder.value}), picks)));
     });
   }
-  std::vector<PartitionFolder> passed = others_;
-  std::erase_if(passed,
-                [&](const PartitionFolder& folder) { return file.indices.Has(folder.name); });
-  return passed;
+  for (const PartitionFolder& folder : others_) {
+    if (hints_.other_folders != TableHints::OtherFolders::kRefuse || file.indices.Has(folder.name))
+      continue;
+    const std::string name = EscapeControls(folder.name);
+    Refuse(file.name, " lies in the folder ", Quoted(folder.name + "=" + folder.value),
+           ", whose value would be lost; ",
+           hints_.has_columns
+               ? "make it a column with --evolve"
+               : "make it a column by altering the table with --type " + name + ":string",
+           ", pass it over with alter --drop ", name,
+           ", or if such folders are days, give --partition-name ", name);
+  }
 }
 
 }  // namespace zipchain

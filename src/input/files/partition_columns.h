@@ -1,5 +1,5 @@
 // What the NAME=VALUE folders above a file mean. The date's gives its day. Another is a column
-// where the table's key or --types names it and the file lacks it, and else is passed over.
+// where the table names it and the file lacks it. For the rest, see TableHints::OtherFolders.
 #pragma once
 
 #include "input/files/listing.h"
@@ -16,8 +16,7 @@ class PartitionColumns {
   // Without the parts of the key that a header need not have.
   const TableHints& hints() const { return hints_; }
 
-  // Returns the folders that it passed over.
-  std::vector<PartitionFolder> AddTo(InputUnit& file) const;
+  void AddTo(InputUnit& file) const;
 
  private:
   TableHints hints_;

@@ -154,6 +154,18 @@ class BlockParser {
   bool ragged_;
 };
 
+// `text` reaches to the end of a dump.
+void RequireLastLineBreak(const std::string& file, std::string_view text,
+                          const TextDialect& dialect) {
+  const std::string_view row = text.substr(0, text.size() - 1);
+  const size_t escapes = row.size() - (row.find_last_not_of(dialect.escape) + 1);
+  if (text.ends_with('\n') && (dialect.escapes != TextDialect::Escapes::kMysql || escapes % 2 == 0))
+    return;
+  Refuse(file,
+         " does not end with a line break, as every row of a dump does, so it was cut short; "
+         "extract it again");
+}
+
 InputUnit OpenDelimitedInput(const Context& context, const FileBytes& file,
                              const TextFormat& format, const Input& input,
                              const TableHints& hints) {
@@ -171,15 +183,19 @@ InputUnit OpenDelimitedInput(const Context& context, const FileBytes& file,
   for (const std::string& name : header.names) {
     if (headless || !name.empty()) opened.columns.push_back(arrow::field(name, arrow::utf8()));
   }
-  if (is_blank(header.bytes)) return opened;
+  if (is_blank(header.bytes)) {
+    if (format.ends_every_row) RequireLastLineBreak(file.name, head, header.dialect);
+    return opened;
+  }
   NameColumns(opened, {});
 
   const auto parser = std::make_shared<const BlockParser>(
       file.name, header, format.nulls(header.dialect, input), input.ragged);
   opened.read = [=, skipped = header.bytes, encoding = input.encoding, notation = opened.notation,
-                 date_format = input.date_format](const ColumnChoice& choice) -> InputPieces {
+                 date_format = input.date_format, date = hints.date,
+                 is_dump = format.ends_every_row](const ColumnChoice& choice) -> InputPieces {
     const auto hashing = std::make_shared<const HashingPlan>(
-        parser->HashingPlanOf(choice, {choice.zone, notation, date_format}));
+        parser->HashingPlanOf(choice, {choice.zone, notation, date_format, date}));
     const auto stream = std::make_shared<TextStream>(file, encoding);
     stream->Peek(skipped);
     stream->Skip(skipped);
@@ -187,6 +203,8 @@ InputUnit OpenDelimitedInput(const Context& context, const FileBytes& file,
       auto block =
           stream->Next(BlockBytes(context), std::bind_front(&BlockParser::WholeRecords, parser));
       if (!block) return std::nullopt;
+      if (is_dump && stream->Peek(1).empty())
+        RequireLastLineBreak(file.name, block->text, parser->header().dialect);
       const auto text = std::make_shared<const TextBlock>(std::move(*block));
       return InputPiece{
           text->lines + 1, text->share,
@@ -204,11 +222,12 @@ InputUnit OpenDelimitedInput(const Context& context, const FileBytes& file,
 }  // namespace
 
 InputFormat DelimitedFormat(std::string name, const TextFormat& text) {
-  return {std::move(name), [text](const FileReading& reading) {
-            return FormatReader{[reading, text](const FileBytes& file, const TableHints& hints) {
-              return OpenDelimitedInput(reading.context, file, text, reading.input, hints);
-            }};
-          }};
+  const auto reader = [text](const FileReading& reading) {
+    return FormatReader{[reading, text](const FileBytes& file, const TableHints& hints) {
+      return OpenDelimitedInput(reading.context, file, text, reading.input, hints);
+    }};
+  };
+  return {.name = std::move(name), .reader = reader, .takes = {"source-types", "null"}};
 }
 
 }  // namespace zipchain

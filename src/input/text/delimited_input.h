@@ -20,6 +20,7 @@ struct TextFormat {
   Notation notation = Notation::kText;
   bool has_header = true;        // unless --columns names the columns
   bool has_mysql_types = false;  // whether --source-types are MySQL's, and not PostgreSQL's
+  bool ends_every_row = false;   // with a line break, so that a file without its last one is cut
 };
 
 InputFormat DelimitedFormat(std::string name, const TextFormat& text);

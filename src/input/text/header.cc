@@ -131,10 +131,28 @@ Header GivenHeader(std::string_view head, const TextFormat& format, const Input&
   return {dialects[0], input.columns};
 }
 
+void RequireNoBackup(const std::string& file, std::string_view head) {
+  constexpr size_t kFirstLines = 200;
+  const std::string_view start = head.substr(0, kFirstLines);
+  const auto has = [&](std::string_view words) {
+    return (start.starts_with("--") || start.starts_with("/*")) &&
+           start.find(words) != std::string_view::npos;
+  };
+  if (start.starts_with("PGDMP") || has("-- PostgreSQL database dump"))
+    Refuse(file,
+           " is a backup by pg_dump, and not a table's rows; export those with COPY ... TO STDOUT "
+           "CSV HEADER, and load them with --input-format postgres");
+  if (has("-- MySQL dump") || has("-- MariaDB dump") || has("/*!40101 ") || has("/*M!999999"))
+    Refuse(file,
+           " is the SQL of mysqldump, and not a table's rows; export those with mysql -B -e "
+           "'SELECT ...', and load them with --input-format mysql");
+}
+
 }  // namespace
 
 Header HeaderOf(const std::string& file, std::string_view head, const TextFormat& format,
                 const Input& input, const TableHints& hints) {
+  RequireNoBackup(file, head);
   return !format.has_header || !input.columns.empty()
              ? GivenHeader(head, format, input)
              : FindHeader(file, head, format, input, hints);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/parallel.h"
+#include "input/feeds/connector_settings.h"
 #include "input/text/json_records.h"
 #include "input/text/json_types.h"
 #include "input/text/row_tape.h"
@@ -43,11 +44,18 @@ class PlainRows final : public RecordDecoder {
     const JsonValue row = document_.Parse(record);
     if (row.kind != JsonValue::Kind::kObject)
       throw BadValue("is not a JSON object; each line, or each item of an array, must be one");
+    for (const JsonValue& cell : row.items) {
+      if (IsStandIn(cell, usual_.stand_in))
+        throw BadValue(Cat("has Debezium's stand-in for an unchanged value in the column ",
+                           Quoted(cell.name),
+                           "; load such rows with --input-format debezium-flat"));
+    }
     emit(row.items, nullptr);
   }
 
  private:
   JsonDocument document_;
+  ConnectorSettings usual_;
 };
 
 // Every value goes in as text, which the table's type then reads.

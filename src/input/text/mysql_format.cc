@@ -31,7 +31,8 @@ InputFormat MysqlFormat() {
                                    .dialect = MysqlDialect,
                                    .nulls = MysqlNulls,
                                    .notation = Notation::kMysql,
-                                   .has_mysql_types = true});
+                                   .has_mysql_types = true,
+                                   .ends_every_row = true});
 }
 
 }  // namespace zipchain

@@ -20,7 +20,10 @@ NullSpellings PostgresNulls(const TextDialect& dialect, const Input& input) {
 }  // namespace
 
 InputFormat PostgresFormat() {
-  return DelimitedFormat("postgres", {{"\t", ",", ";", "|"}, PostgresDialect, PostgresNulls});
+  return DelimitedFormat("postgres", {.delimiters = {"\t", ",", ";", "|"},
+                                      .dialect = PostgresDialect,
+                                      .nulls = PostgresNulls,
+                                      .ends_every_row = true});
 }
 
 }  // namespace zipchain

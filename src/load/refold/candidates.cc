@@ -75,7 +75,7 @@ void Candidates::Add(int worker, const StatedRows& rows, RowId first,
   for (size_t row = 0; row < rows.sequence.size(); ++row) {
     if (!rows.skipped[row])
       sequence.push_back({candidates[row].hash_high, candidates[row].row, rows.sequence[row].utc,
-                          rows.sequence[row].position});
+                          rows.sequence[row].position, rows.sequence[row].trace});
   }
   sequence_.Add(worker, sequence);
   const RowId first_row = first - std::ssize(candidates);

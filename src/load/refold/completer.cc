@@ -16,6 +16,7 @@
 
 #include <arrow/record_batch.h>
 
+#include "load/refold/list_edit.h"
 #include "load/refold/refold.h"
 #include "load/refold/row_mixer.h"
 #include "table/log/ledger.h"
@@ -33,7 +34,6 @@ class KeyCompleter {
       : mixer_(mixer), plan_(plan), time_model_(time_model), next_row_(next_row) {}
 
   void Add(DeferredKey& key) {
-    std::span<const RowFragment> fragments = key.fragments;
     Statement last;               // that took effect
     RowMixer::Sources preceding;  // of that one, if it was just worked out
     for (size_t i = 0; i < key.after.all.size(); ++i) {
@@ -43,10 +43,10 @@ class KeyCompleter {
       std::string mask;
       if (key.unfinished[i]) {
         if (preceding.empty()) preceding = mixer_.Whole(mixer_.IndexOf(last.row));
-        if (age == StatementAge::kOld) {
+        if (age == StatementAge::kOld || age == StatementAge::kRevised) {
           if (Redo(statement, preceding, mask)) age = StatementAge::kNew;
         } else {
-          Merge(statement, fragments, last.deletes(), preceding, mask);
+          Merge(statement, key.fragments, last.deletes(), preceding, mask);
         }
         mixer_.Describe(preceding, statement);
       }
@@ -59,7 +59,7 @@ class KeyCompleter {
         ++tally.counts.unchanged;
         if (plan_.skips_unchanged()) continue;
       }
-      if (key.unfinished[i] && age != StatementAge::kOld) {
+      if (key.unfinished[i] && age != StatementAge::kOld && age != StatementAge::kRevised) {
         statement.row = next_row_++;
         mixer_.Add(preceding, mask,
                    key.written.emplace_back(
@@ -81,19 +81,19 @@ class KeyCompleter {
     return !mixer_.Same(sources, mixer_.Whole(index));
   }
 
-  // Takes the statement's fragments from the front of `fragments`.
-  void Merge(Statement& statement, std::span<const RowFragment>& fragments, bool follows_nothing,
+  // `fragments` are all those of the key.
+  void Merge(Statement& statement, std::span<const RowFragment> fragments, bool follows_nothing,
              RowMixer::Sources& sources, std::string& mask) {
     std::vector<RowId> tied;
-    for (; !fragments.empty() && fragments[0].said.instant == statement.instant;
-         fragments = fragments.subspan(1)) {
-      const RowFragment& fragment = fragments[0];
+    const auto instant_of = [](const RowFragment& fragment) { return fragment.said.instant; };
+    for (const RowFragment& fragment :
+         std::ranges::equal_range(fragments, statement.own_instant(), {}, instant_of)) {
       const RowId row = fragment.kind == RowFragment::Kind::kDeletion ? kNoRow : fragment.said.row;
       const int32_t index = mixer_.IndexOf(row);
       if (!fragment.ties) tied.clear();
       for (const RowId other : tied) {
         if (tally.conflict.empty() && mixer_.Conflict(mixer_.IndexOf(other), index))
-          tally.conflict = {std::min(other, row), std::max(other, row)};
+          tally.conflict.Include(other, row, RowConflict::Kind::kTie);
       }
       tied.push_back(row);
       if (fragment.kind == RowFragment::Kind::kPartial) {
@@ -122,6 +122,7 @@ class Completer {
       : table_(table),
         base_(base),
         plan_(plan),
+        rules_(FoldRulesOf(table, base, plan)),
         scratch_(scratch),
         columns_(WithMasks(base.definition.columns)),
         files_(ReadLedger(*table.storage, base).rows),
@@ -156,7 +157,7 @@ class Completer {
     if (rows_)
       mixer.ForEachBatch(table_.context.memory().batch(),
                          [&](const Batch& batch) { rows_->Add(batch); });
-    FoldedChanges folded = FoldChanges(std::move(completer.changes), FoldRulesOf(base_, plan_));
+    FoldedChanges folded = FoldChanges(std::move(completer.changes), rules_);
     folded.tally.Add(completer.tally);
     refolded_.Add(folded);
   }
@@ -195,6 +196,7 @@ class Completer {
   const TableHandle& table_;
   const TableState& base_;
   const LoadPlan& plan_;
+  FoldRules rules_;
   StagedFiles& scratch_;
   std::vector<Column> columns_;
   std::vector<RowsFile> files_;

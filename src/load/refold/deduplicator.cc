@@ -62,13 +62,18 @@ class Deduplicator {
 
   void AddKey(std::span<Candidate> of_key) {
     NoteWritten(of_key);
-    if (of_key.size() > 1) PutInOrder(of_key);
+    if (of_key.size() > 1 || rules_.follows_log) sequence_.MoveTo(of_key[0].hash_high);
+    if (of_key.size() > 1) of_key = PutInOrder(of_key);
     while (!of_key.empty()) {
       size_t count = 1;
       while (count < of_key.size() && of_key[count].instant == of_key[0].instant &&
              rules_.LoadOf(of_key[count]) == rules_.LoadOf(of_key[0]))
         ++count;
-      count == 1 && !of_key[0].partial ? State(of_key[0]) : StateOneOf(of_key.first(count));
+      // A snapshot says one thing of a key, so of its rows the latest counts.
+      const bool is_outdated = rules_.timed && count < of_key.size() &&
+                               rules_.LoadOf(of_key[count]) == rules_.LoadOf(of_key[0]);
+      if (!is_outdated)
+        count == 1 && !of_key[0].partial ? State(of_key[0]) : StateOneOf(of_key.first(count));
       of_key = of_key.subspan(count);
     }
   }
@@ -77,57 +82,89 @@ class Deduplicator {
   void NoteWritten(std::span<const Candidate> of_key) {
     const int64_t first = std::ssize(out_.written);
     for (const Candidate& candidate : of_key) {
-      if (candidate.written)
-        out_.written.push_back(
-            {candidate.row, rules_.time_model.Floor(candidate.instant), kOpenEnd});
+      if (!candidate.written) continue;
+      const Instant start =
+          rules_.timed ? rules_.timed->LikelyStart(candidate.instant) : candidate.instant;
+      out_.written.push_back({candidate.row, rules_.time_model.Floor(start), kOpenEnd});
     }
     const size_t count = out_.written.size() - first;
     if (count > 1) std::sort(out_.written.begin() + first, out_.written.end());
     if (count > 0) out_.writers.push_back({of_key[0].key(), count});
   }
 
-  void PutInOrder(std::span<Candidate> of_key) {
-    pieces_.MoveTo(of_key[0].hash_high);
-    sequence_.MoveTo(of_key[0].hash_high);
-    if (sequence_.empty()) {
-      std::ranges::sort(of_key, {}, [&](const Candidate& c) {
-        return std::tuple(c.instant, rules_.LoadOf(c), c.row);
-      });
-      return;
-    }
-    const auto of = [&](const Candidate& candidate) -> const RowSequence& {
-      return sequence_.Of(candidate)[0];
-    };
-    const auto has_position = [&](const Candidate& c) {
-      return of(c).position != RowSequence().position;
-    };
-    if (!rules_.follows_log) {
-      std::ranges::sort(of_key, {}, [&](const Candidate& c) {
-        return std::tuple(of(c).utc, of(c).position, c.row);
-      });
-    } else if (std::ranges::all_of(of_key, has_position)) {
-      std::ranges::sort(of_key, {},
-                        [&](const Candidate& c) { return std::pair(of(c).position, c.row); });
-    } else {
-      FollowLines(of_key);
-    }
-    for (size_t i = 1; i < of_key.size(); ++i)
-      of_key[i].instant = std::max(of_key[i].instant, of_key[i - 1].instant);
+  const RowSequence& SequenceOf(const Candidate& candidate) const {
+    return sequence_.Of(candidate)[0];
   }
 
-  // An event bears the time at which its statement began, and that may have waited for a lock.
-  void FollowLines(std::span<Candidate> of_key) const {
-    constexpr Instant kLongestWait = 60 * kSecond;
-    std::ranges::sort(of_key, {}, &Candidate::row);
-    std::vector<std::pair<Instant, Candidate>> timed;
-    Instant latest = kMinInstant + kLongestWait;
-    for (const Candidate& candidate : of_key) {
-      const Instant utc = sequence_.Of(candidate)[0].utc;
-      latest = std::max(latest, utc);
-      timed.emplace_back(utc < latest - kLongestWait ? utc : latest, candidate);
+  // Gives the rows that count.
+  std::span<Candidate> PutInOrder(std::span<Candidate> of_key) {
+    pieces_.MoveTo(of_key[0].hash_high);
+    if (sequence_.empty()) {
+      std::ranges::sort(of_key, {}, [&](const Candidate& c) {
+        return std::tuple(rules_.timed ? 0 : c.instant, rules_.LoadOf(c), c.instant, c.row);
+      });
+      return of_key;
     }
-    std::ranges::stable_sort(timed, {}, &std::pair<Instant, Candidate>::first);
-    std::ranges::transform(timed, of_key.begin(), &std::pair<Instant, Candidate>::second);
+    if (rules_.follows_log) {
+      FollowLog(of_key);
+    } else {
+      std::ranges::sort(of_key, {}, [&](const Candidate& c) {
+        return std::tuple(SequenceOf(c).utc, SequenceOf(c).position.offset, c.row);
+      });
+    }
+    of_key = WithoutOthersDeletions(of_key);
+    for (size_t i = 1; i < of_key.size(); ++i)
+      of_key[i].instant = std::max(of_key[i].instant, of_key[i - 1].instant);
+    return of_key;
+  }
+
+  void FollowLog(std::span<Candidate> of_key) {
+    by_line_.assign(of_key.begin(), of_key.end());
+    std::ranges::sort(by_line_, {}, &Candidate::row);
+    events_.clear();
+    for (const Candidate& candidate : by_line_) {
+      const RowSequence& sequence = SequenceOf(candidate);
+      events_.push_back({sequence.position, sequence.utc, std::ssize(events_)});
+    }
+    OrderEvents(events_);
+    for (size_t i = 0; i < of_key.size(); ++i) of_key[i] = by_line_[events_[i].line];
+
+    // What a log says last at some time must agree with what the others say last.
+    for (size_t i = of_key.size() - 1, last = i; !rules_.lines_decide && i-- > 0;) {
+      if (events_[i].time != events_[last].time) last = i;
+      if (i == last || !Differ(of_key[i], of_key[last])) continue;
+      const LogPosition& position = events_[i].position;
+      if (events_[i].log != events_[i + 1].log) {
+        out_.conflict.Include(of_key[i].row, of_key[last].row, RowConflict::Kind::kTwoLogs);
+      } else if (position.kind == LogPosition::Kind::kVersion &&
+                 position.offset == events_[last].position.offset) {
+        out_.conflict.Include(of_key[i].row, of_key[last].row, RowConflict::Kind::kTie);
+      }
+    }
+  }
+
+  // A deferred constraint lets two rows have one key for a while. So a deletion may be of the row
+  // that had the key before, and not of the one that its transaction has just put there.
+  std::span<Candidate> WithoutOthersDeletions(std::span<Candidate> of_key) {
+    size_t kept = 1;
+    for (const Candidate& candidate : of_key.subspan(1)) {
+      const Candidate& before = of_key[kept - 1];
+      const RowTrace& there = SequenceOf(before).trace;
+      const RowTrace& own = SequenceOf(candidate).trace;
+      if (own.move == RowTrace::Move::kArrives && !before.deletes && own.table != there.table)
+        out_.conflict.Include(before.row, candidate.row, RowConflict::Kind::kShards);
+      if (own.MayDeleteAnotherThan(there)) {
+        if (own.is_sure) continue;
+        if (!rules_.lines_decide)
+          out_.conflict.Include(before.row, candidate.row, RowConflict::Kind::kDeletion);
+      }
+      of_key[kept++] = candidate;
+    }
+    return of_key.first(kept);
+  }
+
+  static bool Differ(const Candidate& a, const Candidate& b) {
+    return a.deletes != b.deletes || a.content != b.content || a.tags != b.tags;
   }
 
   // Of two rows at one instant.
@@ -190,9 +227,7 @@ class Deduplicator {
       if (tie[i].deletes == tie[0].deletes &&
           (tie[i].partial || (tie[i].content == tie[0].content && tie[i].tags == tie[0].tags)))
         continue;
-      const std::vector<RowId> conflict = {std::min(tie[0].row, tie[i].row),
-                                           std::max(tie[0].row, tie[i].row)};
-      if (out_.conflict.empty() || conflict < out_.conflict) out_.conflict = conflict;
+      out_.conflict.Include(tie[0].row, tie[i].row, RowConflict::Kind::kTie);
     }
     std::ranges::sort(partial, {}, [](const Candidate& c) { return std::pair(c.content, -c.row); });
     const size_t repeats = std::ranges::unique(partial, {}, &Candidate::content).size();
@@ -202,8 +237,17 @@ class Deduplicator {
   void State(const Candidate& winner) {
     Statement& statement = out_.statements.emplace_back(winner.As(rules_.LoadOf(winner)));
     if (winner.deletes) statement.row = kNoRow;
-    const uint64_t digest = DigestOf(statement, rules_.snapshot,
-                                     winner.partial ? std::optional(winner.content) : std::nullopt);
+    if (rules_.follows_log && !sequence_.empty())
+      statement.timing = SequenceOf(winner).position.Stored();
+    uint64_t digest = DigestOf(statement, rules_.snapshot,
+                               winner.partial ? std::optional(winner.content) : std::nullopt);
+    if (rules_.timed) {
+      statement.instant = rules_.timed->instant;
+      if (!winner.deletes && winner.instant < statement.instant) {
+        statement.timing = {winner.instant, Timing::kRowTime};
+        digest += Combine(statement.hash_high, winner.instant);
+      }
+    }
     PartTally& said = out_.said[statement.tags.part];
     ++said.statements;
     said.digest += digest;
@@ -214,6 +258,8 @@ class Deduplicator {
   OfKey<OrderPiece> pieces_;
   OfKey<RowSequence> sequence_;
   DeduplicatedRows& out_;
+  std::vector<Candidate> by_line_;  // these two keep their buffers from key to key
+  std::vector<LoggedEvent> events_;
 };
 
 }  // namespace

@@ -7,9 +7,12 @@
 
 #include <array>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "history/fold.h"
+#include "history/log_order.h"
+#include "input/feed_note.h"
 #include "load/part_tally.h"
 
 namespace zipchain {
@@ -45,7 +48,8 @@ struct RowSequence {
   uint64_t hash_high = 0;
   RowId row = 0;
   Instant utc = 0;
-  std::array<uint64_t, 3> position{};
+  LogPosition position;
+  RowTrace trace;
 };
 
 // One of the rows that make a statement which has yet to be completed.
@@ -57,6 +61,35 @@ struct RowFragment {
   bool ties = false;  // with the fragment before it
 
   KeyHash key() const { return said.key(); }
+};
+
+// Two rows of a key that refuse the load.
+struct RowConflict {
+  enum class Kind : uint8_t {
+    kTie,       // they differ, and nothing tells the later
+    kTwoLogs,   // the same, since they are of two logs
+    kShards,    // two tables of the source each have the key
+    kDeletion,  // a deletion may be of the row just inserted, or of one that had the key before
+  };
+
+  std::vector<RowId> rows;  // in order, or none
+  Kind kind = Kind::kTie;
+
+  bool empty() const { return rows.empty(); }
+  // The first in the input is kept, so that the threads do not decide which is shown.
+  void Include(const RowConflict& other) {
+    if (!other.empty() && (empty() || other.rows < rows)) *this = other;
+  }
+  void Include(RowId a, RowId b, Kind why) { Include({{std::min(a, b), std::max(a, b)}, why}); }
+};
+
+// How a timed snapshot is stated. Its candidates have their rows' own times.
+struct TimedSnapshot {
+  Instant instant = 0;
+  Instant previous = kMinInstant;  // of the snapshot before it
+
+  // A guess at the start of the row's version, with which it is written. Ends mend a wrong one.
+  Instant LikelyStart(Instant row_time) const { return row_time > previous ? row_time : instant; }
 };
 
 // The load's statements about a range of keys.
@@ -72,7 +105,7 @@ struct DeduplicatedRows {
   // These make up the statements that are partial, and are in their order.
   std::vector<RowFragment> fragments;
   PartTallies said;
-  std::vector<RowId> conflict;  // the first two rows that tie and differ, or none
+  RowConflict conflict;
 };
 
 struct DeduplicationRules {
@@ -84,6 +117,8 @@ struct DeduplicationRules {
   std::vector<LoadId> part_loads;  // by part, where each has a load of its own in place of `load`
   // For each scan, by its first row: the table's numbers for those that it gave to parts.
   std::map<RowId, std::vector<PartId>> part_numbers;
+  bool lines_decide = false;  // where a feed leaves the order in doubt
+  std::optional<TimedSnapshot> timed;
 
   LoadId LoadOf(const Candidate& candidate) const {
     return part_loads.empty() ? load : part_loads[candidate.tags.part];

@@ -36,6 +36,21 @@ void CountChanges(std::span<const Version> before, std::span<const Version> afte
     tally.changed_rows.emplace_back(was->row, is->row);
 }
 
+// Whether the amendment's last statement of a key is overruled, on its own day, by another row.
+bool IsOverruled(std::span<const Statement> statements, const FoldRules& rules) {
+  const auto last =
+      std::ranges::find(statements.rbegin(), statements.rend(), rules.amendment, &Statement::load);
+  if (last == statements.rend()) return false;
+  const Statement* in_force = &*last;
+  for (auto next = last.base();
+       next != statements.end() && Midnight(next->instant) == Midnight(last->instant); ++next) {
+    if (!next->TakesEffectAfter(*in_force)) continue;
+    if (std::ranges::count(rules.amended, next->load) == 0) break;
+    in_force = &*next;
+  }
+  return !in_force->Repeats(*last);
+}
+
 }  // namespace
 
 void RefoldTally::Add(const RefoldTally& other) {
@@ -49,8 +64,10 @@ void RefoldTally::Add(const RefoldTally& other) {
   changed_keys += other.changed_keys;
   deleted_keys += other.deleted_keys;
   if (changed_rows.size() < kSampledChanges) Append(changed_rows, other.changed_rows);
-  if (!other.conflict.empty() && (conflict.empty() || other.conflict < conflict))
-    conflict = other.conflict;
+  conflict.Include(other.conflict);
+  thawed += other.thawed;
+  in_doubt += other.in_doubt;
+  contradicted += other.contradicted;
 }
 
 uint64_t UnwrittenRow::DigestOf(const Statement& statement) {
@@ -67,7 +84,9 @@ FoldedChanges FoldChanges(KeyChanges changes, const FoldRules& rules) {
   size_t kept = 0;
   for (const KeyChanges::Key& key : changes.keys) {
     Fold(key.before, rules.time_model, before);
-    Fold(std::span(statements).subspan(next, key.after_end - next), rules.time_model, after);
+    const std::span own = std::span(statements).subspan(next, key.after_end - next);
+    Fold(own, rules.time_model, after);
+    if (!rules.amended.empty() && IsOverruled(own, rules)) ++out.tally.contradicted;
     CountChanges(before, after, rules.own_instant, out.tally);
 
     // A new row is written as if its version were open. Entries mend that, and the old versions.

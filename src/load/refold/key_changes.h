@@ -4,6 +4,7 @@
 
 #include "history/reviser.h"
 #include "load/part_tally.h"
+#include "load/refold/deduplicator.h"
 #include "table/index/run.h"
 #include "table/rows/ends.h"
 #include "zipchain/results.h"
@@ -20,7 +21,11 @@ struct RefoldTally {
 
   int64_t unwritten = 0;  // rows that statements need and that must be read again
   int64_t deferred = 0;   // keys that these sums leave out until they are completed
-  std::vector<RowId> conflict;
+  RowConflict conflict;
+  // These three count the keys that refuse the edit.
+  int64_t thawed = 0;        // their history would change where expire has frozen it
+  int64_t in_doubt = 0;      // their event and another load's are of one instant and of two logs
+  int64_t contradicted = 0;  // a snapshot with no time overrules the feed that is to follow it
   // These count the keys in force at the plan's own instant that change or go. `changed_rows` has
   // the old and the new row of some of them.
   int64_t changed_keys = 0;
@@ -69,6 +74,9 @@ struct FoldRules {
   TimeModel time_model;
   Instant own_instant = kOpenEnd - 1;  // at which lost keys are counted
   bool stores_whole_keys = false;      // and not only their new statements
+  // Of a feed that amends a day: its load, and that day's snapshots which have no --taken-at.
+  LoadId amendment = 0;
+  std::vector<LoadId> amended;
 };
 
 FoldedChanges FoldChanges(KeyChanges changes, const FoldRules& rules);

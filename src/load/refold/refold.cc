@@ -4,37 +4,19 @@
 
 #include "base/check.h"
 #include "base/text.h"
+#include "history/backdating.h"
 #include "history/completion.h"
 #include "history/fold.h"
+#include "history/log_order.h"
 #include "history/reviser.h"
 #include "load/refold/candidates.h"
+#include "load/refold/list_edit.h"
 #include "table/index/index.h"
 #include "table/log/ledger.h"
 #include "table/rows/ends.h"
 
 namespace zipchain {
 namespace {
-
-LoadListEdit EditOf(const TableHandle& table, const TableState& base, const LoadPlan& plan) {
-  const TimeModel& time_model = base.time_model();
-  LoadListEdit edit{.order = OrderOf(table, base, {plan.added.begin(), plan.added.end()})};
-  for (const Load& load : plan.removed) edit.removed.push_back(load.id);
-  std::ranges::sort(edit.removed);
-  const auto position_of = [&](const Load& load) {
-    return SnapshotPosition{
-        .load = load.id,
-        .instant = time_model.InstantOfDate(load.date),
-        .tags = {.part = load.of_part ? base.definition.PartNamed(load.name) : kNoPart}};
-  };
-  for (const Load& load : SnapshotsSince(*table.storage, base, plan.since())) {
-    if (!edit.Removes(load.id)) edit.surviving.Add(position_of(load));
-  }
-  for (const Load& load : plan.added) {
-    if (load.snapshot) edit.added.Add(position_of(load));
-  }
-  edit.drops_repeats = plan.skips_unchanged();
-  return edit;
-}
 
 // The files that may hold statements of the removed loads.
 IndexRun FilesOfRemoved(const TableState& state, const LoadPlan& plan) {
@@ -60,7 +42,9 @@ class SliceReviser {
       : base_(base),
         edit_(edit),
         is_timed_(plan.is_timed),
+        lines_decide_(plan.lines_decide),
         fragments_(fragments),
+        placer_(edit.order, edit.removed, edit.since),
         reviser_(edit, changes.after) {}
 
   void Add(KeyHash key, std::span<const Statement> before, std::span<const Statement> incoming,
@@ -72,17 +56,22 @@ class SliceReviser {
     }
     RevisedStatements& after = changes.after;
     const size_t first = after.all.size();
-    reviser_.Revise(key, before, incoming);
+    const std::span<const Statement> placed = placer_.Place(before, incoming);
+    reviser_.Revise(key, before, placed, placer_.moved());
+    const std::span<Statement> own = std::span(after.all).subspan(first);
+    const std::span<StatementAge> age = std::span(after.age).subspan(first);
+    const Instant backdated_from = edit_.timed.empty() ? kOpenEnd : Backdate(edit_, own, age);
+    tally.in_doubt += int{placer_.is_in_doubt() && !lines_decide_};
+    tally.thawed += int{Thaws(before, backdated_from)};
     tally.counts.unchanged += reviser_.repeated();
-    if (is_timed_ && !incoming.empty()) CountLate(before, incoming);
+    if (is_timed_ && !incoming.empty() && placer_.moved().empty()) CountLate(before, placed);
     if (const auto part = reviser_.met_part()) {
       ++tally.parts[*part].held;
       if (std::ranges::all_of(incoming, &Statement::deletes)) ++tally.parts[*part].deleted;
     }
-    if (!reviser_.changed() && written.empty()) return after.Truncate(first);
+    if (!reviser_.changed() && backdated_from == kOpenEnd && written.empty())
+      return after.Truncate(first);
 
-    const std::span<const Statement> own = std::span(after.all).subspan(first);
-    const std::span<const StatementAge> age = std::span(after.age).subspan(first);
     const bool defers = FindUnfinished(before, own, age,
                                        base_.definition.options.no_compare.empty(), unfinished_) ||
                         std::ranges::count(age, StatementAge::kUndecided) > 0;
@@ -106,15 +95,27 @@ class SliceReviser {
   std::vector<UnwrittenRow> unwritten_of_deferred;
 
  private:
+  // The plan has checked the instants of the loads, but a statement may hold from an earlier one.
+  bool Thaws(std::span<const Statement> before, Instant backdated_from) const {
+    const Instant frozen = edit_.frozen_until;
+    if (frozen == kMinInstant) return false;
+    const auto goes = [&](const Statement& old) {
+      return old.acts_at() <= frozen && edit_.Removes(old.load);
+    };
+    const auto moves = [&](const Statement& moved) { return moved.own_instant() <= frozen; };
+    return backdated_from <= frozen || std::ranges::any_of(before, goes) ||
+           std::ranges::any_of(placer_.moved(), moves);
+  }
+
   // A partial row of the input is no row of the table's, and is put by when it is read.
   void NeedRow(const Statement& statement, std::span<const RowInterval> written,
                std::vector<UnwrittenRow>& out) const {
     const RowId row = statement.row;
-    if (row < base_.next_row || statement.partial ||
+    if (row < base_.next_row || statement.partial || (!out.empty() && out.back().row == row) ||
         std::ranges::binary_search(written, row, {}, &RowInterval::row))
       return;
     out.push_back(
-        {row, base_.time_model().Floor(statement.instant), UnwrittenRow::DigestOf(statement)});
+        {row, base_.time_model().Floor(statement.acts_at()), UnwrittenRow::DigestOf(statement)});
   }
 
   void Defer(KeyHash hash, DeferredKey key) {
@@ -148,7 +149,9 @@ class SliceReviser {
   const TableState& base_;
   const LoadListEdit& edit_;
   bool is_timed_;
+  bool lines_decide_;
   std::span<const RowFragment> fragments_;
+  LogPlacer placer_;
   StatementReviser reviser_;
   std::vector<bool> unfinished_;
 };
@@ -163,12 +166,14 @@ class Refolder {
         candidates_(input.candidates),
         edit_(EditOf(table, base, plan)),
         few_parts_(plan.FewParts(base.definition)),
-        rules_{base.next_load,    base.time_model(), !edit_.added.empty(),
-               plan.last_wins,    plan.follows_log,  {},
-               input.part_numbers},
+        rules_{base.next_load,     base.time_model(), !edit_.added.empty(),
+               plan.last_wins,     plan.follows_log,  {},
+               input.part_numbers, plan.lines_decide, plan.timed},
+        fold_rules_(FoldRulesOf(table, base, plan)),
+        reads_all_(ReadsAllKeys(plan)),
         removed_(table.context, *table.storage, {FilesOfRemoved(base, plan)}),
-        index_(table, base, plan.since(),
-               edit_.added.empty() ? std::optional(own_count()) : std::nullopt) {
+        index_(table, base, ReachOf(*table.storage, base, plan),
+               edit_.added.empty() && !reads_all_ ? std::optional(own_count()) : std::nullopt) {
     for (const SnapshotPosition& snapshot : edit_.added.all()) {
       if (!snapshot.is_conditional()) continue;
       rules_.part_loads.resize(base.definition.parts.size() + 1);
@@ -178,8 +183,9 @@ class Refolder {
 
   // About how many statements the whole range of hashes holds for it.
   int64_t work() const {
-    return own_count() +
-           (edit_.added.empty() ? std::min(index_.count(), 4 * own_count()) : index_.count());
+    return own_count() + (edit_.added.empty() && !reads_all_
+                              ? std::min(index_.count(), 4 * own_count())
+                              : index_.count());
   }
 
   // Only the rows that deferred keys need are left unwritten, unless it `writes`.
@@ -194,7 +200,7 @@ class Refolder {
     Revise(stored, deduplicated, reviser);
     deduplicated.statements =
         std::vector<Statement>();  // makes room for the versions of a crowded key
-    FoldedChanges folded = FoldChanges(std::move(reviser.changes), FoldRulesOf(base_, plan_));
+    FoldedChanges folded = FoldChanges(std::move(reviser.changes), fold_rules_);
     if (!writes) folded.unwritten.clear();
     Append(folded.unwritten, reviser.unwritten_of_deferred);
     folded.tally.unwritten = std::ssize(folded.unwritten);
@@ -204,12 +210,24 @@ class Refolder {
   }
 
  private:
+  // A snapshot that comes or goes decides how far the rows of a later, timed one reach back, even
+  // for the keys of which it stores nothing.
+  bool ReadsAllKeys(const LoadPlan& plan) const {
+    const bool adds = !edit_.added.empty();
+    if (adds && !few_parts_) return true;
+    return (adds || std::ranges::any_of(plan.removed, &Load::snapshot)) &&
+           std::ranges::any_of(edit_.surviving.all(), [&](const SnapshotPosition& snapshot) {
+             return snapshot.instant >= edit_.since &&
+                    std::ranges::binary_search(edit_.timed, snapshot.load);
+           });
+  }
+
   int64_t own_count() const {
     return (candidates_ != nullptr ? candidates_->count() : 0) + removed_.count();
   }
 
   std::vector<Statement> Stored(SortKeyRange range, std::span<const Statement> incoming) const {
-    if (!edit_.added.empty() && !few_parts_) return index_.Scan(range);
+    if (reads_all_) return index_.Scan(range);
     std::vector<Statement> of_removed;
     removed_.Scan(range, of_removed);
     std::vector<uint64_t> hashes;
@@ -258,16 +276,13 @@ class Refolder {
   LoadListEdit edit_;
   std::optional<PartSet> few_parts_;
   DeduplicationRules rules_;
+  FoldRules fold_rules_;
+  bool reads_all_;
   RunReader removed_;
   StatementIndex index_;
 };
 
 }  // namespace
-
-FoldRules FoldRulesOf(const TableState& base, const LoadPlan& plan) {
-  // A change in the cold time may make any of the key's statements one that a new day needs.
-  return {base.time_model(), plan.own_instant(base.time_model()), ReadsCold(base, plan.since())};
-}
 
 Refolded Refold(const TableHandle& table, const TableState& base, const LoadPlan& plan,
                 const ScannedInput& input, SortKeyRange range, PendingWork& pending,

@@ -29,8 +29,6 @@ struct ScannedInput {
   std::map<RowId, std::vector<PartId>> part_numbers;  // as in DeduplicationRules
 };
 
-FoldRules FoldRulesOf(const TableState& base, const LoadPlan& plan);
-
 // With no staging it only counts.
 Refolded Refold(const TableHandle& table, const TableState& base, const LoadPlan& plan,
                 const ScannedInput& input, SortKeyRange range, PendingWork& pending,

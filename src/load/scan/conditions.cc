@@ -1,10 +1,8 @@
 #include "load/scan/conditions.h"
 
-#include <arrow/array.h>
+#include <algorithm>
 
 #include "base/error.h"
-#include "bind/columns.h"
-#include "values/convert.h"
 
 namespace zipchain {
 namespace {
@@ -13,75 +11,89 @@ std::string_view FlagOf(RowConditions::Use use) {
   return use == RowConditions::Use::kDelete ? "--delete-when" : "--skip-when";
 }
 
-std::pair<std::string, std::string> SplitCondition(const std::string& condition,
-                                                   RowConditions::Use use) {
-  const size_t equals = condition.find('=');
-  if (equals == std::string::npos || equals == 0)
-    WrongCall(FlagOf(use), " takes COLUMN=VALUE, such as op=D, not ", Quoted(condition));
-  return {std::string(Trim(condition.substr(0, equals))),
-          std::string(Trim(condition.substr(equals + 1)))};
+bool HasBareValue(const Comparison& comparison) {
+  return comparison.op == Comparison::Operator::kEqual && comparison.values.size() == 1 &&
+         !comparison.values[0].is_quoted;
+}
+
+std::optional<TypedComparison> PiecesOf(Comparison comparison, const Type& type) {
+  if (!HasBareValue(comparison)) return std::nullopt;
+  std::string text = comparison.values[0].text;
+  std::ranges::replace(text, ';', '|');
+  if (text.find('|') == std::string::npos) return std::nullopt;
+  comparison.values.clear();
+  for (const std::string_view piece : Split(text, "|"))
+    comparison.values.push_back({std::string(piece), true});
+  return TypedComparison(comparison, type, {});
 }
 
 }  // namespace
 
-std::vector<std::string> WarningsOfLists(const LoadOptions& options,
-                                         const std::set<std::string>& matched) {
-  std::vector<std::string> warnings;
-  for (const auto use : {RowConditions::Use::kDelete, RowConditions::Use::kSkip}) {
-    for (const std::string& condition :
-         use == RowConditions::Use::kSkip ? options.skip_when : options.delete_when) {
-      const auto [name, text] = SplitCondition(condition, use);
-      const size_t cut = text.find_first_of(",|;");
-      if (cut == std::string::npos || matched.contains(condition)) continue;
-      warnings.push_back(
-          Cat(FlagOf(use), " ", Quoted(condition),
-              " matches no row; it takes one value, so repeat the flag for each, as in ",
-              FlagOf(use), " ", Quoted(name + "=" + text.substr(0, cut))));
-    }
-  }
-  return warnings;
-}
-
 std::vector<std::string> RowConditions::ColumnsIn(const std::vector<std::string>& conditions,
                                                   Use use) {
   std::vector<std::string> names;
-  for (const std::string& condition : conditions)
-    names.push_back(SplitCondition(condition, use).first);
+  for (const std::string& condition : conditions) {
+    for (const Comparison& comparison : ParseCondition(condition, FlagOf(use)))
+      names.push_back(comparison.column);
+  }
   return names;
 }
 
 RowConditions::RowConditions(const std::vector<std::string>& conditions, Use use,
                              const TableDefinition& definition, const std::vector<InputUnit>& files,
                              Zone zone)
-    : zone_(std::move(zone)) {
-  for (const std::string& condition : conditions) {
-    const auto [name, text] = SplitCondition(condition, use);
-    Column column = ColumnNamed(definition, name);
-    // A full load may lie beside the changes, and have no such column.
-    std::vector<InputUnit> having;
-    std::ranges::copy_if(files, std::back_inserter(having),
-                         [&](const InputUnit& file) { return FieldIn(file, column) != nullptr; });
-    column.type = TypeInInput(having.empty() ? files : having, definition, name, FlagOf(use));
-    const auto value =
-        Guard([&, &text = text] { return Convert(FromTexts({text}), column.type, {zone_}); });
-    if (!value.ok()) WrongCall(FlagOf(use), ": ", value.status().message());
-    conditions_.push_back(
-        {column, ValueText(*value, 0), use == Use::kSkip && text.empty(), condition});
+    : use_(use), zone_(std::move(zone)) {
+  for (const std::string& text : conditions) {
+    std::vector<BoundComparison>& bound = conditions_.emplace_back();
+    for (Comparison comparison : ParseCondition(text, FlagOf(use))) {
+      Column column = ColumnNamed(definition, comparison.column);
+      // A full load may lie beside the changes, and have no such column.
+      std::vector<InputUnit> having;
+      std::ranges::copy_if(files, std::back_inserter(having),
+                           [&](const InputUnit& file) { return FieldIn(file, column) != nullptr; });
+      column.type =
+          TypeInInput(having.empty() ? files : having, definition, comparison.column, FlagOf(use));
+      if (use == Use::kSkip && HasBareValue(comparison) && comparison.values[0].text.empty())
+        comparison = {comparison.column, Comparison::Operator::kIsNull};
+      try {
+        bound.push_back(
+            {column, {comparison, column.type, {zone_}}, PiecesOf(comparison, column.type)});
+      } catch (const BadValue& bad) {
+        WrongCall(FlagOf(use), ": ", bad.what());
+      }
+    }
   }
 }
 
-void RowConditions::Mark(const InputBatch& batch, std::vector<bool>& marks,
-                         std::set<std::string>& matched) const {
-  for (const Condition& condition : conditions_) {
-    const Array converted = Convert(ValuesIn(batch, {condition.column}, zone_)[0], arrow::utf8());
-    const auto& texts = static_cast<const arrow::StringArray&>(*converted);
-    bool is_met = false;
-    for (int64_t i = 0; i < texts.length(); ++i) {
-      if (texts.IsNull(i) ? condition.takes_null
-                          : !condition.takes_null && Trim(texts.GetView(i)) == condition.text)
-        marks[i] = is_met = true;
+void RowConditions::Mark(const InputBatch& batch, std::vector<bool>& marks) const {
+  for (const std::vector<BoundComparison>& condition : conditions_) {
+    std::vector<bool> holds = marks;
+    holds.flip();
+    for (const BoundComparison& comparison : condition) Narrow(comparison, batch, holds);
+    for (size_t row = 0; row < marks.size(); ++row) marks[row] = marks[row] || holds[row];
+  }
+}
+
+void RowConditions::Narrow(const BoundComparison& comparison, const InputBatch& batch,
+                           std::vector<bool>& holds) const {
+  // A file that lacks the column deletes nothing by it, even if the condition asks for NULL.
+  if (use_ == Use::kDelete && FieldIn(*batch.file, comparison.column) == nullptr)
+    return holds.assign(holds.size(), false);
+  const Array values = ValuesIn(batch, {comparison.column}, zone_)[0];
+  try {
+    if (comparison.pieces) {
+      std::vector<bool> listed = holds;
+      comparison.pieces->Narrow(values, listed);
+      if (const auto row = std::find(listed.begin(), listed.end(), true); row != listed.end()) {
+        throw BadValue(
+            Cat("it has a piece of the value of ", FlagOf(use_),
+                "; write a list as in op IN ('D', 'X'), or put the one value in single quotes"),
+            row - listed.begin());
+      }
     }
-    if (is_met) matched.insert(condition.spelled);
+    comparison.test.Narrow(values, holds);
+  } catch (const BadValue& bad) {
+    Refuse(batch.Where(bad.index), ", column ", Quoted(comparison.column.name), ": ", bad.what());
   }
 }
 

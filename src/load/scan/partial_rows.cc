@@ -64,7 +64,7 @@ Array PartialRows::Mark(const InputBatch& batch, std::span<const FeedNote> notes
     };
     bool lacks = note.image == FeedNote::Image::kPartial;
     for (size_t i = 0; !notes.empty() && !lacks && i < columns_.size(); ++i)
-      lacks = !gives(i) && columns_[i].known_from <= batch.lines[row];
+      lacks = !gives(i) && (batch.lines.empty() || columns_[i].known_from <= batch.lines[row]);
     if (note.changes_key && lacks) {
       Refuse(batch.Where(row),
              " changes the key and leaves columns out, which the new key has nowhere to take from; "

@@ -5,6 +5,7 @@
 
 #include <cstring>
 #include <numeric>
+#include <regex>
 
 #include "base/check.h"
 #include "base/error.h"
@@ -14,7 +15,7 @@
 #include "input/input_unit.h"
 #include "table/rows/column_mask.h"
 #include "values/convert.h"
-#include "values/sort_key.h"
+#include "values/natural_order.h"
 
 namespace zipchain {
 namespace {
@@ -54,6 +55,22 @@ void RequireSameSpelling(const InputBatch& batch, const std::string& name, const
   }
 }
 
+// A spreadsheet saves an id of twelve digits or more as 1.10101E+17, which many ids share.
+void RequireUnspoiledKey(const InputBatch& batch, const std::string& name, const Array& given,
+                         const std::vector<bool>& skipped) {
+  if (given->type_id() != arrow::Type::STRING) return;
+  const auto& texts = static_cast<const arrow::StringArray&>(*given);
+  for (int64_t row = 0; row < texts.length(); ++row) {
+    const std::string_view text = texts.GetView(row);
+    if (text.size() < 5 || text[text.size() - 3] != '+' || skipped[row]) continue;
+    static const std::regex spoiled(R"(\d([.,]\d{1,14})?E\+(1[1-9]|[2-9]\d))");
+    if (text.size() < 32 && std::regex_match(text.begin(), text.end(), spoiled))
+      Refuse(batch.Where(row), ": the key ", Quoted(name), " is ", Quoted(text),
+             ", as a spreadsheet rounds a long number; export it again without one, or with that "
+             "column as text");
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> UnstoredColumns(const LoadOptions& options,
@@ -66,13 +83,14 @@ std::vector<std::string> UnstoredColumns(const LoadOptions& options,
 }
 
 RowReader::RowReader(TableDefinition definition, const std::vector<InputUnit>& files,
-                     const Input& input, const PartialRules& partial, LoadOptions options,
+                     RowTimes times, const PartialRules& partial, LoadOptions options,
                      RowFilter filter)
     : definition_(std::move(definition)),
       date_(partial.date),
       options_(std::move(options)),
       filter_(std::move(filter)),
-      zone_(ZoneOf(input, definition_.time_model)),
+      times_(std::move(times)),
+      zone_(times_.zone),
       deletions_(options_.delete_when, RowConditions::Use::kDelete, definition_, files, zone_),
       skips_(options_.skip_when, RowConditions::Use::kSkip, definition_, files, zone_) {
   named_ = UnstoredColumns(options_, definition_);
@@ -126,50 +144,6 @@ RowReader::Binding RowReader::Bind(const InputUnit& file, const std::vector<Inpu
   return binding;
 }
 
-std::vector<Instant> RowReader::Instants(const InputBatch& batch, StatedRows& rows) const {
-  const TimeModel& time_model = definition_.time_model;
-  std::vector<Instant> instants(batch.rows->num_rows(), time_model.InstantOfDate(date_));
-  const auto set = [&](int64_t row, Instant instant) {
-    constexpr Instant kYear0 = StartOfYear(0);
-    if (rows.skipped[row] || (instant < time_model.limit() && instant >= kYear0))
-      return instants[row] = instant;
-    Refuse(batch.Where(row), ": its time ", Quoted(FormatTime(instant)),
-           " is not between the year 0 and the open end, ", time_model.Format(time_model.limit()),
-           "; correct it, or make it NULL to take the load's date");
-  };
-  if (options_.time_column.empty()) {
-    for (int64_t row = 0; row < std::ssize(rows.sequence); ++row) {
-      FeedNote& note = rows.sequence[row];
-      if (note.time != FeedNote::Time::kKnown) {
-        note.utc = set(row, note.time == FeedNote::Time::kStartOfLoad ? date_ : instants[row]);
-      } else if (zone_.is_named()) {
-        set(row, zone_.WallClock(note.utc));
-      } else {
-        Refuse(batch.Where(row),
-               ": its time is in UTC; name the zone in which days are counted with --time-zone, "
-               "such as Asia/Shanghai or UTC");
-      }
-    }
-    return instants;
-  }
-
-  const auto name = NameIn(*batch.file, ColumnNamed(definition_, options_.time_column));
-  std::vector<Instant> utc(instants.size(), kNoInstant);
-  const std::vector<Instant> given = name ? InstantsIn(batch, *name, time_model, zone_, &utc) : utc;
-  for (int64_t row = 0; row < std::ssize(given); ++row) {
-    if (given[row] != kNoInstant) set(row, given[row]);
-  }
-  // Only where the clocks change can the order in UTC be another.
-  if (zone_.is_fixed() && rows.sequence.empty()) return instants;
-  rows.sequence.resize(instants.size());
-  for (size_t row = 0; row < instants.size(); ++row) {
-    rows.sequence[row].utc = utc[row] != kNoInstant ? utc[row]
-                             : zone_.is_named()     ? zone_.Utc(instants[row])
-                                                    : instants[row];
-  }
-  return instants;
-}
-
 std::vector<Array> RowReader::Values(const InputBatch& batch, const std::vector<bool>& deleted,
                                      const std::vector<bool>& skipped) const {
   const Binding& binding = bindings_.at(batch.file);
@@ -196,11 +170,15 @@ std::vector<Array> RowReader::Values(const InputBatch& batch, const std::vector<
         FieldIn(*batch.file, column)->type()->id() == arrow::Type::STRING) {
       RequireSameSpelling(batch, *name, given, values.back());
     }
-    for (int64_t row = 0; is_key && values.back()->null_count() > 0 && row < std::ssize(skipped);
+    if (is_key && batch.file->typing == Typing::kText && !arrow::is_floating(column.type->id()))
+      RequireUnspoiledKey(batch, *name, given, skipped);
+    for (int64_t row = 0;
+         is_key && !column.nullable && values.back()->null_count() > 0 && row < std::ssize(skipped);
          ++row) {
       if (values.back()->IsValid(row) || skipped[row]) continue;
       Refuse(batch.Where(row), ": the key column ", Quoted(*name),
-             " is NULL; give the row a key, or leave such rows out with --skip-when ", *name, "=");
+             " is NULL; give the row a key, or leave such rows out with --skip-when ", *name,
+             "=; a table whose key may be NULL has --key ", *name, ":nullable");
     }
   }
   return values;
@@ -245,14 +223,14 @@ void RowReader::RequireValues(const InputBatch& batch, const StatedRows& rows) c
 
 StatedRows RowReader::Read(const InputBatch& batch) const {
   StatedRows rows{.skipped = std::vector<bool>(batch.rows->num_rows()), .sequence = NotesIn(batch)};
-  skips_.Mark(batch, rows.skipped, rows.matched);
+  skips_.Mark(batch, rows.skipped);
   std::vector<bool> deleted = rows.skipped;
-  deletions_.Mark(batch, deleted, rows.matched);
+  deletions_.Mark(batch, deleted);
   for (size_t i = 0; i < rows.sequence.size(); ++i)
     deleted[i] = deleted[i] || rows.sequence[i].image == FeedNote::Image::kDeletion;
 
   rows.values = Values(batch, deleted, rows.skipped);
-  const std::vector<Instant> instants = Instants(batch, rows);
+  const std::vector<Instant> instants = times_.Of(batch, rows.skipped, rows.sequence);
   const std::vector<KeyHash> keys = definition_.HashKeysOf(rows.values);
   std::vector<uint64_t> fingerprints = definition_.Fingerprints(rows.values);
   rows.uncompared = definition_.UncomparedHashes(rows.values);
@@ -282,7 +260,7 @@ StatedRows RowReader::Read(const InputBatch& batch) const {
   if (!binding.refusal.empty() && std::ranges::any_of(rows.statements, is_whole))
     Refuse(binding.refusal);
   RequireValues(batch, rows);
-  if (!order_.empty()) rows.order = SortKeys(ValuesIn(batch, order_, zone_));
+  if (!order_.empty()) rows.order = SequenceKeys(ValuesIn(batch, order_, zone_));
   return rows;
 }
 

@@ -7,6 +7,7 @@
 #include "load/scan/conditions.h"
 #include "load/scan/partial_rows.h"
 #include "load/scan/row_filter.h"
+#include "load/scan/row_times.h"
 #include "table/definition.h"
 
 namespace zipchain {
@@ -20,9 +21,8 @@ struct StatedRows {
   Array masks;                        // of the partial rows, or null
   std::vector<uint64_t> said_hashes;  // of what the partial rows said, if there are any
   std::vector<FeedNote>
-      sequence;                   // each row's time in UTC and its position, where those order them
-  int64_t blocked = 0;            // of the skipped rows, those of erased keys
-  std::set<std::string> matched;  // the conditions that hold for a row
+      sequence;         // each row's time in UTC and its position, where those order them
+  int64_t blocked = 0;  // of the skipped rows, those of erased keys
 };
 
 // The columns that the options use up, so that a table does not store them.
@@ -33,7 +33,7 @@ std::vector<std::string> UnstoredColumns(const LoadOptions& options,
 class RowReader {
  public:
   // `definition` has admitted the columns of the files.
-  RowReader(TableDefinition definition, const std::vector<InputUnit>& files, const Input& input,
+  RowReader(TableDefinition definition, const std::vector<InputUnit>& files, RowTimes times,
             const PartialRules& partial, LoadOptions options, RowFilter filter);
 
   const RowFilter& filter() const { return filter_; }
@@ -58,7 +58,6 @@ class RowReader {
 
   Binding Bind(const InputUnit& file, const std::vector<InputUnit>& files,
                const PartialRules& partial) const;
-  std::vector<Instant> Instants(const InputBatch& batch, StatedRows& rows) const;
   std::vector<Array> Values(const InputBatch& batch, const std::vector<bool>& deleted,
                             const std::vector<bool>& skipped) const;
 
@@ -71,6 +70,7 @@ class RowReader {
   LoadOptions options_;
 
   RowFilter filter_;
+  RowTimes times_;
   Zone zone_;
   std::map<const InputUnit*, Binding> bindings_;
   RowConditions deletions_;

@@ -4,12 +4,12 @@
 
 #include "base/error.h"
 #include "bind/columns.h"
+#include "history/time_text.h"
 #include "input/text/records.h"
 #include "publish/hive/publication.h"
 #include "publish/target.h"
 #include "query/presenter.h"
 #include "values/render.h"
-#include "values/time_text.h"
 
 namespace zipchain {
 namespace {

@@ -270,6 +270,8 @@ std::string JobSql(const TableDefinition& definition, const FolderShape& shape,
   if (options.source.empty())
     WrongCall("sql job needs the --source table, which has a partition dt for each day");
   if (definition.time_model.grain != Grain::kDay) WrongCall("sql job is for tables of day grain");
+  if (!definition.options.nocase.empty() || !definition.options.nullable.empty())
+    WrongCall("sql job is for keys without :nocase and :nullable");
   for (const size_t key : definition.KeyColumns()) {
     if (std::ranges::count(shape.columns, definition.columns[key].name, &PublishedColumn::source) ==
         0)

@@ -8,12 +8,12 @@
 
 #include "base/error.h"
 #include "hashing/hashing.h"
+#include "history/time_text.h"
 #include "publish/shape_presenter.h"
 #include "sort/batch_sorter.h"
 #include "table/rows/hidden_columns.h"
 #include "table/rows/scan.h"
 #include "values/sort_key.h"
-#include "values/time_text.h"
 
 namespace zipchain {
 namespace {

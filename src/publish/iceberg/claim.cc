@@ -1,10 +1,10 @@
 #include "publish/iceberg/claim.h"
 
 #include "base/error.h"
+#include "history/time_text.h"
 #include "publish/iceberg/schema.h"
 #include "query/presenter.h"
 #include "storage/lease.h"
-#include "values/time_text.h"
 
 namespace zipchain::iceberg {
 namespace {

@@ -3,9 +3,9 @@
 #include <thread>
 
 #include "base/error.h"
+#include "history/time_text.h"
 #include "publish/iceberg/ownership.h"
 #include "publish/publish.h"
-#include "values/time_text.h"
 
 namespace zipchain::iceberg {
 namespace {

@@ -95,17 +95,28 @@ void StatementIndex::Arrange(std::vector<Statement>& statements) const {
     });
   }
   RadixSort(statements);
+  // A statement may be both in the cold run and in another. One that was worked out again is there
+  // with its old timing too, or with its old row, whose id is lower.
+  const auto is_newer = [](const Statement& a, const Statement& b) {
+    return a.timing.revision != b.timing.revision ? a.timing.IsNewerThan(b.timing) : a.row > b.row;
+  };
+  size_t kept = 0;
   for (std::span rest = statements; !rest.empty();) {
-    const auto of_key = TakeKey(rest, rest[0].key());
-    if (of_key.size() < 2) continue;
-    std::ranges::sort(of_key, [&](const Statement& a, const Statement& b) {
-      return a.SharesPosition(b) ? a.row > b.row : order_(a, b);
-    });
+    std::span of_key = TakeKey(rest, rest[0].key());
+    if (of_key.size() > 1) {
+      std::ranges::sort(of_key, [&](const Statement& a, const Statement& b) {
+        if (a.IsSameAs(b)) return is_newer(a, b);
+        return std::pair(a.own_instant(), a.load) < std::pair(b.own_instant(), b.load);
+      });
+      of_key =
+          of_key.first(of_key.size() - std::ranges::unique(of_key, &Statement::IsSameAs).size());
+      if (!std::ranges::is_sorted(of_key, std::cref(order_)))
+        std::ranges::sort(of_key, std::cref(order_));
+    }
+    if (of_key.data() != &statements[kept]) std::ranges::copy(of_key, &statements[kept]);
+    kept += of_key.size();
   }
-  // A statement may be both in the cold run and in another. A partial one that was worked out
-  // again is there with its old row too, whose id is lower.
-  statements.erase(std::ranges::unique(statements, &Statement::SharesPosition).begin(),
-                   statements.end());
+  statements.resize(kept);
 }
 
 std::vector<uint64_t> HighWordsOf(std::span<const KeyHash> keys) {

@@ -58,7 +58,10 @@ class SliceRewriter {
 
  private:
   void FindNeededAfter(Instant instant) {
-    const auto later = std::ranges::upper_bound(own_, instant, {}, &Statement::instant);
+    const auto is_up_to = [&](const Statement& statement) {
+      return statement.acts_at() <= instant;
+    };
+    const auto later = std::find_if(own_.rbegin(), own_.rend(), is_up_to).base();
     // A partial row takes the columns that start no version from the very last statement.
     FindNeeded({own_.begin(), later}, after_.time_model, !after_.options.no_compare.empty(),
                needed_);

@@ -36,8 +36,10 @@ LoadRecount::LoadRecount(const TableState& state, const std::vector<Load>& loads
     places_[load.id] = {++rank, load.snapshot};
     if (!load.snapshot) continue;
     snapshots_[load.of_part ? state.definition.PartNamed(load.name) : kNoPart].push_back(
-        {{state.time_model().InstantOfDate(load.date), rank}, load.id});
+        {{load.instant(state.time_model()), rank}, load.id});
   }
+  for (std::vector<Snapshot>& of_part : snapshots_)
+    std::ranges::sort(of_part, {}, &Snapshot::position);
 }
 
 void LoadRecount::Turn(const Statement& row, const Statement& at, int sign, Gains& gains) const {

@@ -12,6 +12,16 @@ namespace {
 
 constexpr size_t kWord = sizeof(uint64_t);
 
+uint64_t FlagsOf(const Timing& timing) {
+  return timing.source | (uint64_t{timing.turn} << 16) | (uint64_t{timing.revision} << 22) |
+         (uint64_t{timing.delay} << 32);
+}
+
+Timing TimingOf(uint64_t value, uint64_t flags) {
+  return {static_cast<int64_t>(value), flags & 0xffff, (flags >> 16) & 0x3f, (flags >> 22) & 0x3ff,
+          flags >> 32};
+}
+
 class Layout {
  public:
   explicit Layout(const RunFile& file)
@@ -20,11 +30,14 @@ class Layout {
         row_(file.rows, 1),
         partial_(Bounds<int>{0, int{file.partial}}),
         overwritten_(Bounds<uint64_t>{0, file.overwritten ? RowTags::kOverwrittenBits : 0}),
+        timing_(file.timings),
+        timing_flags_(file.timing_flags),
         part_(file.parts) {}
 
   int64_t width() const {
     return static_cast<int64_t>(kFixed + load_.width() + instant_.width() + row_.width() +
-                                partial_.width() + overwritten_.width() + part_.width());
+                                partial_.width() + overwritten_.width() + timing_.width() +
+                                timing_flags_.width() + part_.width());
   }
 
   void Put(const Statement& statement, uint8_t* at) const {
@@ -37,6 +50,8 @@ class Layout {
     row_.Put(statement.deletes() ? 0 : statement.row - row_.base(), at);
     partial_.Put(uint64_t{statement.partial}, at);
     overwritten_.Put(statement.tags.overwritten, at);
+    timing_.Put(statement.timing.source == 0 ? 0 : statement.timing.value - timing_.base(), at);
+    timing_flags_.Put(FlagsOf(statement.timing) - timing_flags_.base(), at);
     part_.Put(statement.tags.part - part_.base(), at);
   }
 
@@ -53,6 +68,9 @@ class Layout {
     statement.partial = partial_.Get(at) != 0;
     if (!has_marks_) return;
     const uint64_t overwritten = overwritten_.Get(at);
+    const uint64_t timing = timing_.Get(at) + timing_.base();
+    const uint64_t flags = timing_flags_.Get(at) + timing_flags_.base();
+    statement.timing = flags == 0 ? Timing() : TimingOf(timing, flags);
     statement.tags = {overwritten, part_.Get(at) + part_.base()};
   }
 
@@ -69,8 +87,11 @@ class Layout {
   PackedNumber row_;  // 0 is a deletion
   PackedNumber partial_;
   PackedNumber overwritten_;
+  PackedNumber timing_;
+  PackedNumber timing_flags_;
   PackedNumber part_;
-  bool has_marks_ = overwritten_.width() + part_.width() + part_.base() > 0;
+  bool has_marks_ = overwritten_.width() + timing_flags_.width() + part_.width() > 0 ||
+                    timing_flags_.base() > 0 || part_.base() > 0;
 };
 
 }  // namespace
@@ -105,12 +126,16 @@ void RunWriter::WriteFile() {
   for (const Statement& statement : pending_) {
     file.loads.Include(statement.load);
     file.instants.Include(statement.instant);
+    file.instants.Include(statement.own_instant());
+    file.timing_flags.Include(FlagsOf(statement.timing));
+    if (statement.timing.source != 0) file.timings.Include(statement.timing.value);
     file.partial |= statement.partial;
     file.overwritten |= statement.tags.overwritten != 0;
     file.parts.Include(statement.tags.part);
     if (!statement.deletes()) file.rows.Include(statement.row);
   }
   if (file.parts.most == kNoPart) file.parts = {};
+  if (file.timings.empty()) file.timing_flags = {};
   const Layout layout(file);
   const auto put = [&](int64_t first, int64_t count, uint8_t* at) {
     for (int64_t i = 0; i < count; ++i) layout.Put(pending_[first + i], at + (i * layout.width()));

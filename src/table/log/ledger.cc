@@ -61,13 +61,16 @@ std::vector<Load> LoadsDated(FileTree& storage, const TableState& state, const P
 }
 
 std::vector<Load> SnapshotsSince(FileTree& storage, const TableState& state, Instant instant) {
-  const auto is_since = [&](Instant date) {
-    return date != kMinInstant && state.time_model().InstantOfDate(date) >= instant;
+  // A snapshot may have been taken at any time of its day.
+  const auto may_be_since = [&](Instant date) {
+    return date != kMinInstant && state.time_model().EndOfDay(date) >= instant;
   };
   std::vector<Load> loads = Gather(storage, state, [&](const Archive& archive) {
-                              return is_since(archive.last_snapshot);
+                              return may_be_since(archive.last_snapshot);
                             }).loads;
-  std::erase_if(loads, [&](const Load& load) { return !load.snapshot || !is_since(load.date); });
+  std::erase_if(loads, [&](const Load& load) {
+    return !load.snapshot || load.instant(state.time_model()) < instant;
+  });
   return loads;
 }
 

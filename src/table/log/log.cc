@@ -30,8 +30,17 @@ struct UnknownOutcome : Error {
 };
 
 CommitSummary SummaryOf(const CommitResult& result) {
-  CommitSummary summary{result.commit, result.operation, result.date,
-                        result.detail, result.time,      result.loads_dropped};
+  CommitSummary summary{result.commit,
+                        result.operation,
+                        result.date,
+                        result.detail,
+                        result.time,
+                        result.loads_dropped,
+                        {},
+                        result.added_columns,
+                        result.omitted_columns,
+                        result.widened_columns,
+                        result.time_zone_set};
   for (const auto& [name, count, help] : kCountFields) {
     if (result.counts.*count != 0) summary.counts[name] = result.counts.*count;
   }
@@ -108,7 +117,11 @@ CommitResult ResultOf(const CommitSummary& summary) {
                       .date = summary.date,
                       .detail = summary.detail,
                       .time = summary.time,
-                      .loads_dropped = summary.loads_dropped};
+                      .loads_dropped = summary.loads_dropped,
+                      .added_columns = summary.added_columns,
+                      .omitted_columns = summary.omitted_columns,
+                      .widened_columns = summary.widened_columns,
+                      .time_zone_set = summary.time_zone_set};
   for (const auto& [name, count, help] : kCountFields) {
     if (summary.counts.contains(name)) result.counts.*count = summary.counts.at(name);
   }

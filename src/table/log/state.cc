@@ -92,7 +92,7 @@ std::vector<RunFile> IndexFilesOf(const TableState& state) {
 
 uint64_t DigestOf(const Statement& statement, bool of_snapshot, std::optional<uint64_t> said) {
   const uint64_t key = Combine(statement.hash_high, statement.hash_low);
-  return Combine(Combine(key, of_snapshot ? 0 : statement.instant),
+  return Combine(Combine(key, of_snapshot ? 0 : statement.own_instant()),
                  statement.deletes() ? 0 : Mix(said.value_or(statement.content())) | 1);
 }
 

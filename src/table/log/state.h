@@ -45,6 +45,8 @@ struct RunFile : FileRef {
   bool partial = false;      // whether a statement is; only then has each record a byte for that
   bool overwritten = false;  // whether a statement has a second fingerprint
   Bounds<PartId> parts;      // empty if none has a part
+  Bounds<int64_t> timings;   // these two are the words of a Timing, and empty if none has one
+  Bounds<uint64_t> timing_flags;
   UnknownFields unknown;
 };
 
@@ -65,7 +67,14 @@ struct Load {
   std::string name;  // of the part, or else of the batch
   uint64_t input_fingerprint =
       0;  // of the names, sizes and times of its files, if a night loaded it
+  std::optional<Instant> taken_at;  // of a snapshot
+  bool timed = false;               // whether it is a snapshot whose rows have their own times
   UnknownFields unknown;
+
+  // The instant of its rows that have no time of their own.
+  Instant instant(const TimeModel& time_model) const {
+    return taken_at.value_or(time_model.InstantOfDate(date));
+  }
 
   LoadRole role() const {
     if (amendment) return LoadRole::kAmendment;
@@ -98,6 +107,10 @@ struct CommitSummary {
   std::string time;
   int64_t loads_dropped = 0;
   std::map<std::string, int64_t> counts;
+  std::vector<std::string> added_columns;
+  std::vector<std::string> omitted_columns;
+  std::vector<std::string> widened_columns;
+  std::string time_zone_set;
 };
 
 // What erase, expire and alter have left behind.

@@ -35,6 +35,8 @@ void Fields(auto& io, Is<RunFile> auto& file) {
   io.Optional("partial", file.partial);
   io.Optional("overwritten", file.overwritten);
   io.Optional("parts", file.parts);
+  io.Optional("timings", file.timings);
+  io.Optional("timing_flags", file.timing_flags);
   io.Rest(file.unknown);
 }
 
@@ -59,6 +61,8 @@ void Fields(auto& io, Is<Load> auto& load) {
   io.Optional("of_part", load.of_part);
   io.Optional("name", load.name);
   io.Optional("input_mark", load.input_fingerprint);
+  io.Optional("taken_at", load.taken_at);
+  io.Optional("timed", load.timed);
   io.Rest(load.unknown);
 }
 
@@ -76,6 +80,10 @@ void Fields(auto& io, Is<CommitSummary> auto& summary) {
   io("time", summary.time);
   io("loads_dropped", summary.loads_dropped);
   io("counts", summary.counts);
+  io.Optional("added_columns", summary.added_columns);
+  io.Optional("omitted_columns", summary.omitted_columns);
+  io.Optional("widened_columns", summary.widened_columns);
+  io.Optional("time_zone_set", summary.time_zone_set);
 }
 
 void Fields(auto& io, Is<TableSettings> auto& settings) {
@@ -94,6 +102,9 @@ void Fields(auto& io, Is<TableSettings> auto& settings) {
   io.Optional("overwrite", settings.overwrite);
   io.Optional("part_by", settings.part_by);
   io.Optional("removed", settings.removed);
+  io.Optional("time_zone", settings.time_zone);
+  io.Optional("nocase", settings.nocase);
+  io.Optional("nullable", settings.nullable);
   io.Rest(settings.unknown);
 }
 

@@ -1,4 +1,4 @@
-#include "values/zone.h"
+#include "history/zone.h"
 
 #include <arrow/vendored/datetime.h>
 
@@ -6,8 +6,8 @@
 #include <chrono>
 
 #include "base/error.h"
+#include "history/time_text.h"
 #include "values/json.h"
-#include "values/time_text.h"
 
 namespace zipchain {
 namespace {
@@ -34,7 +34,8 @@ Instant WithinListedYears(Instant utc) {
 
 }  // namespace
 
-Zone::Zone(const std::string& name) {
+Zone::Zone(const std::string& name) : use_(std::make_shared<Use>()) {
+  use_->name = name.empty() ? "UTC" : name;
   if (name.empty()) return;
   if (const auto epoch = ParseTime("1970-01-01 00:00:00 " + name); epoch && epoch->zoned) {
     offset_ = [offset = -epoch->instant](Instant /*utc*/) { return offset; };
@@ -57,7 +58,35 @@ Instant Zone::Offset(Instant utc) const {
         "must be converted between a zone and wall-clock time; name the zone in which "
         "days are counted with --time-zone, such as Asia/Shanghai or UTC");
   }
+  // Writing it each time would make the threads fight for its line of the cache.
+  if (use_ && !use_->happened.load(std::memory_order_relaxed)) use_->happened = true;
   return offset_(utc);
+}
+
+bool Zone::IsInDoubt(Instant wall_clock) const {
+  if (is_fixed_) return false;
+  const Instant before = Offset(wall_clock - kDay);
+  const Instant after = Offset(wall_clock + kDay);
+  return before != after &&
+         (Offset(wall_clock - before) == before) == (Offset(wall_clock - after) == after);
+}
+
+Zone Zone::OrUtc() const {
+  Zone zone = *this;
+  if (!is_named()) zone.offset_ = [](Instant /*utc*/) { return Instant{0}; };
+  return zone;
+}
+
+std::string Zone::used() const { return use_ && use_->happened ? use_->name : ""; }
+
+bool SameZone(const std::string& a, const std::string& b) {
+  if (a == b) return true;
+  const Zone first(a);
+  const Zone second(b);
+  for (Instant utc = 0; utc < StartOfYear(2038); utc += 7 * kDay) {
+    if (first.WallClock(utc) != second.WallClock(utc)) return false;
+  }
+  return true;
 }
 
 }  // namespace zipchain

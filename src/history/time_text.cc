@@ -1,4 +1,4 @@
-#include "values/time_text.h"
+#include "history/time_text.h"
 
 #include <array>
 #include <cctype>
@@ -96,8 +96,10 @@ class TimeParser {
     if (!west && !Take("+")) return;
     const int64_t hours = Number(1, 2);
     const int64_t minutes = Take(":") || DigitsAhead() > 0 ? Number(2, 2) : 0;
-    ok_ = ok_ && hours < 24 && minutes < 60;
-    time.instant += (west ? 1 : -1) * ((hours * 3600) + (minutes * 60)) * kSecond;
+    // PostgreSQL shows the local mean time of old dates to the second.
+    const int64_t seconds = Take(":") ? Number(2, 2) : 0;
+    ok_ = ok_ && hours < 24 && minutes < 60 && seconds < 60;
+    time.instant += (west ? 1 : -1) * ((hours * 3600) + (minutes * 60) + seconds) * kSecond;
     time.zoned = true;
   }
 
