@@ -7,7 +7,6 @@
 
 #include "base/error.h"
 #include "history/time_text.h"
-#include "values/json.h"
 
 namespace zipchain {
 namespace {

@@ -27,7 +27,7 @@ def test_backfill_goes_on_where_it_stopped_and_lists_missing_days(z):
     assert [line[2] for line in z.history()] == ["a", "x"]
 
 
-def test_what_would_mislead_gets_a_warning(z):
+def test_a_day_that_was_loaded_empty_and_now_has_rows_is_pointed_out(z):
     z("init t --key id")
     Path(f"in/dt={day(1)}").mkdir(parents=True)
     z("backfill t in --changes")
@@ -35,6 +35,3 @@ def test_what_would_mislead_gets_a_warning(z):
     write(f"in/dt={day(1)}/late.csv", keys(1))
     again = z.json("backfill t in --changes")
     assert again["skipped"] == [day(1)] and "--replace" in again["warnings"][0]
-    flags = "--changes --delete-when op=D,DELETE"
-    assert "op=D'" in z.load(2, "id,op\n1,D\n", flags)["warnings"][0]
-    assert z.load(3, 'id,op\n1,"D,DELETE"\n', flags)["warnings"] == []

@@ -121,8 +121,10 @@ def test_a_start_that_stands_for_always_makes_one_load_and_not_one_a_day(z):
     assert not z.load(1, "id\n1\n2\n", "--snapshot", "u")["committed"]
 
 
-def test_an_import_warns_of_folders_that_are_no_column(z):
+def test_an_import_refuses_folders_that_are_no_column(z):
     write("old/region=north/0.csv", f"{HEADER}1,a,2022-01-01,{OPEN}\n")
     z("init t --key id")
-    (warning,) = z.json("import t old")["warnings"]
-    assert "'region=north' are no column" in warning
+    z.fails(3, "import t old", saying=["'region=north'", "--type region:string"])
+    z("alter t --type region:string")
+    z("import t old")
+    assert z.current("region") == ["north"]

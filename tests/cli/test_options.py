@@ -354,5 +354,5 @@ def test_a_value_of_a_file_that_would_mislead_is_refused(z, command, text, sayin
 def test_a_night_is_not_made_dry_by_its_file(z):
     write("in.csv", keys(1))
     apply = 'apply = { inputs = ["in.csv"], snapshot = true, dry-run = true }'
-    write("w.toml", f'[tables.t]\ninit = {{ key = ["id"] }}\n{apply}\n')
+    write("w.toml", f'[tables.t]\npath = "t"\ninit.key = "id"\n{apply}\n')
     z.fails(2, "run w.toml --date 2022-01-01", saying=["dry-run"])

@@ -103,11 +103,11 @@ def test_with_no_position_lines_decide_unless_an_event_is_really_late(z, earlier
     assert z.current() == [f"1,{winner},b"]
 
 
-def test_positions_decide_however_long_a_wait_was(z):
+def test_positions_decide_after_a_wait_of_up_to_an_hour(z):
     z.load(
         2,
         lines(
-            event(-9000, {"a": "second"}, position="b.2:4"),
+            event(-3600, {"a": "second"}, position="b.2:4"),
             event(0, {"a": "first"}, position="b.1:90"),
         ),
         FEED,

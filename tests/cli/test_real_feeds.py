@@ -51,7 +51,9 @@ def test_a_mysql_feed_gives_what_a_select_does(z, name, with_types, ids, typed):
     z(f"init t --key id --types {types * typed}bl:binary")
     load_mysql_dump(z)
     dumped = rows_by_id(z)
-    z(loading(name), *["--source-types", MYSQL] * with_types)
+    # Canal has the types, but not the zone in which it wrote a timestamp.
+    needed = ["--source-types", "ts:timestamp"] * name.startswith("canal")
+    z(loading(name), *(["--source-types", MYSQL] if with_types else needed))
     fed = rows_by_id(z)
     assert [fed[key] for key in ids] == [dumped[key] for key in ids]
 
@@ -161,12 +163,13 @@ def test_what_cannot_be_known_is_refused(z, name, init, words):
     z.fails(3, loading(name), saying=words)
 
 
-def test_what_is_assumed_or_passed_over_is_warned_of(z):
+def test_what_would_have_to_be_assumed_is_refused(z):
     z("init t --key id")
-    ran = z.run(loading("dbz-pg-bare.twin", "--source-table twins --dry-run"))
-    assert ran.returncode == 0 and "shop.other.twin, shop.public.twin" in ran.stderr
-    [warning] = z.json(loading("canal.users"))["warnings"]
-    assert "'ts'" in warning and "ts:datetime" in warning
+    no_match = loading("dbz-pg-bare.twin", "--source-table twins --dry-run")
+    z.fails(3, no_match, saying=["shop.other.twin, shop.public.twin"])
+    z.fails(3, loading("canal.users"), saying=["'ts'", "ts:datetime"])
+    z.load(1, "id\n1\n")
+    assert "matches no row" in z.json(no_match)["warnings"][0]
 
 
 @pytest.mark.parametrize("name", ["maxwell.trunc", "dbz-maria-bare.trunc"])

@@ -79,7 +79,7 @@ def test_an_ordinary_file_gives_the_same_table_as_a_clean_one(z, name):
     content, flags = ORDINARY[name]
     z("init t --key id --types born:date")
     write("in/HIVE_UNION_SUBDIR_1/000000_0", content)
-    for beside in ("_SUCCESS", ".000000_0.crc", "_temporary/0"):
+    for beside in ("_SUCCESS", ".000000_0.crc", "_logs/0"):
         write(f"in/{beside}", "junk")
     write("in/000001_0", "")
     z(f"{APPLY} {flags}")
@@ -202,8 +202,9 @@ def test_folders_are_columns_where_the_table_names_them(z):
     z("init t --key region,id --types tier:int")
     write("in/region=a%2Fb/tier=__HIVE_DEFAULT_PARTITION__/hour=1/0.csv", "id,v\n1,x\n")
     write("in/region=c/tier=2/hour=2/0.json", '{"id":"1","v":"y"}')
-    [warning] = z.json(f"apply t in {FIRST}")["warnings"]
-    assert "'hour=1'" in warning and "--partition-name" in warning
+    z.fails(3, f"apply t in {FIRST}", saying=["'hour=1'", "--partition-name", "alter --drop hour"])
+    z("alter t --drop hour")
+    z(f"apply t in {FIRST}")
     rows = z.history("--select region,tier,v")
     assert [row.rsplit(",", 2)[0] for row in rows] == ["a/b,,x", "c,2,y"]
     z.fails(3, f"apply t in {FIRST} --partition-name hour", saying=["spans several days"])

@@ -128,7 +128,7 @@ def test_types_that_orc_lacks_are_stored_as_ones_that_it_has(z):
         "a",
         "b",
         None,
-        "09:05:00.000000",
+        "09:05:00",
     ]
     assert orc.read_table("none.orc").num_rows == 0
 

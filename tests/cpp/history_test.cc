@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "history/completion.h"
 #include "history/fold.h"
+#include "history/log_order.h"
 
 namespace zipchain {
 namespace {
@@ -109,6 +110,37 @@ TEST(StatementReviser, PinsWhatASnapshotSaidImplicitly) {
     StatementReviser(edit, after)
         .Revise({}, StatementsIn(example.stored), StatementsIn(example.incoming));
     EXPECT_EQ(TextOf(after.all), example.expected) << example.stored << " + " << example.incoming;
+  }
+}
+
+TEST(OrderEvents, FollowsEachLogAndThenTheTimes) {
+  struct Event {
+    uint32_t server;
+    uint64_t offset;  // 0 for no position
+    int64_t second;
+  };
+  // Each event of the result is its line and its raised time.
+  const std::vector<std::pair<std::vector<Event>, std::string>> examples = {
+      {{{1, 20, 7}, {1, 10, 9}}, "1@9 0@9 "},
+      {{{1, 900, 5}, {1, 950, 2}, {2, 4, 60}}, "0@5 1@5 2@60 "},
+      {{{0, 900, 0}, {0, 4, 3600}}, "1@3600 0@3600 "},
+      {{{0, 900, 0}, {0, 4, 3601}}, "0@0 1@3601 "},
+      {{{0, 900, 0}, {0, 4, 1800}, {0, 5, 4000}}, "0@0 1@1800 2@4000 "},
+      {{{0, 150, 0}, {0, 100, 9002}, {0, 200, 9000}}, "0@0 1@9002 2@9002 "},
+      {{{0, 0, 100}, {0, 0, 41}, {0, 0, 39}}, "2@39 0@100 1@100 "},
+  };
+  for (const auto& [given, expected] : examples) {
+    std::vector<LoggedEvent> events;
+    for (const auto& [server, offset, second] : given) {
+      const auto kind = offset == 0 ? LogPosition::Kind::kNone : LogPosition::Kind::kBinlog;
+      events.push_back({{.offset = {offset}, .server = server, .kind = kind},
+                        second * kSecond,
+                        std::ssize(events)});
+    }
+    OrderEvents(events);
+    std::string text;
+    for (const LoggedEvent& event : events) text += Cat(event.line, "@", event.time / kSecond, " ");
+    EXPECT_EQ(text, expected);
   }
 }
 

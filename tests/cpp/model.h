@@ -34,13 +34,16 @@ struct ModelLoad {
   std::string name;             // a part's is its value of v
   Instant earliest = kOpenEnd;  // at which it spoke when it was loaded
   bool rewritten = false;       // by an erase or an alter
+  std::optional<Instant> taken_at;
+  std::map<int, Instant> row_times;  // of a snapshot's keys, where they are before its own
 
+  Instant At(Instant unit) const { return taken_at.value_or(date + unit - 1); }
   auto rank() const { return std::tie(date, role, name); }
   bool is_named() const { return role == 1 || role == 2; }
 
   bool Repeats(const ModelLoad& other) const {
     return date == other.date && snapshot == other.snapshot && said == other.said &&
-           lacks == other.lacks;
+           lacks == other.lacks && taken_at == other.taken_at && row_times == other.row_times;
   }
   bool Equals(const ModelLoad& other) const {
     const bool has_rows =
@@ -75,11 +78,16 @@ struct Model {
   // As the table takes it.
   ModelLoad Filtered(ModelLoad load) const {
     const auto is_blocked = [&](const auto& entry) {
-      const auto [key, instant] = entry.first;
+      const int key = entry.first.first;
+      const Instant instant =
+          load.row_times.contains(key) ? load.row_times.at(key) : entry.first.second;
       return blocked.contains(key) && std::min(instant, load.date) <= blocked.at(key);
     };
     std::erase_if(load.said, is_blocked);
     std::erase_if(load.lacks, is_blocked);
+    std::erase_if(load.row_times, [&](const auto& entry) {
+      return !load.said.contains({entry.first, load.At(unit)});
+    });
     for (auto& [place, value] : load.said) {
       if (w == RoleOfW::kRemoved && value) *value %= 3;
     }
@@ -90,7 +98,7 @@ struct Model {
   // Unless it `compares`, a load that is there already is not known again.
   Outcome Apply(ModelLoad load, Rerun rerun, bool compares = true) {
     load.rewritten = false;
-    load.earliest = load.snapshot ? load.date + unit - 1 : kOpenEnd;
+    load.earliest = load.snapshot ? load.At(unit) : kOpenEnd;
     for (const auto& [place, value] : load.said)
       load.earliest = std::min(load.earliest, place.second);
     if (rerun == Rerun::kAmend) load.role = 3;
@@ -170,6 +178,7 @@ struct Model {
     for (ModelLoad& load : loads) {
       std::erase_if(load.said, is_of_key);
       std::erase_if(load.lacks, is_of_key);
+      load.row_times.erase(key);
       load.rewritten = true;
     }
   }
@@ -220,7 +229,7 @@ struct Model {
   std::map<Instant, Value> LastOfEachUnit(int key) const {
     std::map<std::pair<Instant, size_t>, std::pair<Value, int>> by_position;
     for (size_t i = 0; i < loads.size(); ++i) {
-      if (loads[i].snapshot) by_position[{loads[i].date + unit - 1, i}] = {};
+      if (loads[i].snapshot) by_position[{loads[i].At(unit), i}] = {};
       for (const auto& [place, value] : loads[i].said) {
         if (place.first == key)
           by_position[{place.second, i}] = {
@@ -229,13 +238,24 @@ struct Model {
     }
     std::map<Instant, Value> last;
     Value preceding;
+    Instant spoken = kMinInstant;                // when anything last spoke of the key
+    std::map<std::string, Instant> part_loaded;  // and when each part last lacked it
     for (auto [position, said] : by_position) {
       auto& [value, lacks] = said;
       const ModelLoad& load = loads[position.second];
-      if (load.role == 1 && !value && !(preceding && PartName(*preceding) == load.name)) continue;
+      if (load.role == 1 && !value && !(preceding && PartName(*preceding) == load.name)) {
+        part_loaded[load.name] = position.first;
+        continue;
+      }
+      Instant start = position.first;
+      if (value && load.row_times.contains(key)) {
+        const Instant own = load.row_times.at(key);
+        if (own > spoken && own > part_loaded[PartName(*value)]) start = own;
+      }
+      spoken = position.first;
       if ((lacks & 1) != 0) *value += preceding.value_or(0) % 3;
       if ((lacks & 2) != 0) *value += preceding.value_or(0) / 3 * 3;
-      preceding = last[position.first / unit * unit] = value;
+      preceding = last[start / unit * unit] = value;
     }
     return last;
   }

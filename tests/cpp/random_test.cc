@@ -44,7 +44,7 @@ class Sequence : public Questions {
     const int choice = Below(forgets_ ? 30 : 25);
     if (choice > 24) {
       if (table_.log().Head().definition.columns.empty()) return;
-      choice < 27 ? EraseSome() : choice < 28 ? ExpireSome() : AlterSome();
+      choice < 27 ? EraseSome() : choice < 28 && !times_snapshots_ ? ExpireSome() : AlterSome();
     } else if (choice == 24) {
       if (table_.log().Head().definition.columns.empty()) return;
       story_ += "rename\n";
@@ -203,10 +203,14 @@ class Sequence : public Questions {
     ModelLoad load{AnyDate(), Below(5) < 2};
     const int values = Below(4) == 0 ? 6 : 3;
     const bool timed = !load.snapshot && Below(3) == 0;
+    if (load.snapshot && Below(4) == 0)
+      load.taken_at = load.date + (Below(load.date % kDay == 0 ? 3 : 2) * kDay / 4);
+    const bool has_row_times = load.snapshot && times_snapshots_ && Below(4) > 0;
     for (int rows = Below((2 * keys_) + 1); rows > 0; --rows) {
-      const Instant instant = timed && Below(4) > 0 ? AnyTime() : load.date + model_.unit - 1;
-      load.said[{Below(keys_), instant}] =
-          !load.snapshot && Below(4) == 0 ? Value() : Below(values);
+      const Instant instant = timed && Below(4) > 0 ? AnyTime() : load.At(model_.unit);
+      const int key = Below(keys_);
+      if (const Instant own = AnyTime(); has_row_times && own < instant) load.row_times[key] = own;
+      load.said[{key, instant}] = !load.snapshot && Below(4) == 0 ? Value() : Below(values);
     }
     if (!load.snapshot && Below(4) == 0) {
       load.role = 2;
@@ -229,8 +233,12 @@ class Sequence : public Questions {
     std::vector<ModelLoad> loads;
     for (int part = 0; part < 3; ++part) {
       if (Below(2) == 0 && (part < 2 || !loads.empty())) continue;
-      ModelLoad& load = loads.emplace_back(
-          ModelLoad{.date = drawn.date, .snapshot = true, .role = 1, .name = PartName(part)});
+      ModelLoad& load = loads.emplace_back(ModelLoad{.date = drawn.date,
+                                                     .snapshot = true,
+                                                     .role = 1,
+                                                     .name = PartName(part),
+                                                     .taken_at = drawn.taken_at,
+                                                     .row_times = drawn.row_times});
       for (const auto& [place, value] : drawn.said) {
         if (*value % 3 == part || Below(4) == 0) load.said[place] = (*value / 3 * 3) + part;
       }
@@ -241,8 +249,9 @@ class Sequence : public Questions {
   // With repeated rows, and with rows that lose to others, in any order.
   void Extract(const ModelLoad& load, Lines& rows) {
     for (const auto& [place, value] : load.said) {
-      const std::string at =
-          place.second == load.date + model_.unit - 1 ? "" : FormatTime(place.second);
+      const Instant own =
+          load.row_times.contains(place.first) ? load.row_times.at(place.first) : place.second;
+      const std::string at = own == load.At(model_.unit) ? "" : FormatTime(own);
       rows.insert(rows.end(), Below(6) == 0 ? 2 : 1,
                   Cat(place.first, ",", at, ",10,", value ? "U," : "D,", Digit(load.note), ",",
                       Spell(value)));
@@ -277,7 +286,7 @@ class Sequence : public Questions {
       return Shown(replaced.History()) == Shown(before.History()) ? seen : outcome;
     }
     if (!any_old([&](const ModelLoad& old) {
-          return notes_ || has_partial_rows_ || before.IsFrozen(old);
+          return notes_ || has_partial_rows_ || times_snapshots_ || before.IsFrozen(old);
         }))
       return outcome;
     if (seen == Outcome::kRefused && any_old(std::bind_front(&Model::IsFrozen, &before)))
@@ -294,17 +303,19 @@ class Sequence : public Questions {
     if (rerun == Rerun::kAmend && (load.snapshot || load.is_named())) rerun = Rerun::kReplace;
     if (Below(12) == 0) rerun = Rerun::kDiscardLater;
     const Lines rows = Extract(loads);
-    LoadOptions options{.kind = load.snapshot ? LoadKind::kSnapshot : LoadKind::kChanges,
-                        .rerun = rerun,
-                        .delete_when = {"op=D"},
-                        .time_column = load.snapshot ? "" : "at",
-                        .order_by = {"seq"},
-                        .evolve = rows[0].ends_with('w') != Definition().Find("w").has_value() ||
-                                  notes_ || model_.w != RoleOfW::kCompared,
-                        .max_delete = 100,
-                        .partial = load.lacks.empty() ? "" : "nulls",
-                        .parts_present = load.role == 1 && Below(2) == 0,
-                        .batch = load.role == 2 ? load.name : ""};
+    LoadOptions options{
+        .kind = load.snapshot ? LoadKind::kSnapshot : LoadKind::kChanges,
+        .rerun = rerun,
+        .delete_when = {"op=D"},
+        .time_column = load.snapshot && load.row_times.empty() && Below(2) == 0 ? "" : "at",
+        .order_by = {"seq"},
+        .evolve = rows[0].ends_with('w') != Definition().Find("w").has_value() || notes_ ||
+                  model_.w != RoleOfW::kCompared,
+        .max_delete = 100,
+        .partial = load.lacks.empty() ? "" : "nulls",
+        .parts_present = load.role == 1 && Below(2) == 0,
+        .batch = load.role == 2 ? load.name : "",
+        .taken_at = load.taken_at ? FormatTime(*load.taken_at) : ""};
     for (ModelLoad& each : loads) {
       each = model_.Filtered(each);
       if (each.role == 1 && !options.parts_present) options.parts.push_back(each.name);
@@ -314,8 +325,8 @@ class Sequence : public Questions {
     const int parts = Below(4) == 0 ? 1 + Below(3) : 0;
     story_ += Cat("apply ", Format(load.date), load.snapshot ? " snapshot " : " changes ",
                   options.partial, static_cast<int>(rerun), " ", options.batch, Join(options.parts),
-                  options.parts_present ? "present" : "", " in ", parts,
-                  " parts: ", Join(rows, " | "), "\n");
+                  options.parts_present ? "present" : "", " ", options.taken_at, " ",
+                  options.time_column, " in ", parts, " parts: ", Join(rows, " | "), "\n");
     const int64_t versions_before = std::ssize(model_.History());
 
     LoadOptions dry = options;
@@ -364,6 +375,94 @@ class Sequence : public Questions {
         model_;
   }
 };
+
+// The key 0 is NULL, and the model's column w stands for the spelling of any other.
+class SpelledKeys {
+ public:
+  explicit SpelledKeys(int64_t seed)
+      : random_(seed), table_(TableOn(std::make_shared<MemoryStorage>(), 1)) {
+    CreateTable(table_, {.key = {"id:nocase:nullable"},
+                         .types = "id:string,v:int",
+                         .interval = "half-open",
+                         .open_end = "null"});
+  }
+
+  const std::string& story() const { return story_; }
+
+  void Run() {
+    for (int step = 0; step < 12 && !testing::Test::HasFailure(); ++step) {
+      Step();
+      model_.NoteNewestDate();
+      const int key = Below(3);
+      Lines all;
+      Lines of_key;
+      for (const ModelVersion& version : model_.History()) {
+        all.push_back(Cat(Spelled(version.key, version.value / 3), ",", version.value % 3, ",",
+                          FormatDate(version.start), ",",
+                          version.end == kOpenEnd ? "" : FormatDate(version.end)));
+        if (version.key == key) of_key.push_back(all.back());
+      }
+      EXPECT_EQ(Stored({.sort = true}), all);
+      EXPECT_EQ(Stored({.key_values = {Named(key)}, .sort = true}), of_key);
+    }
+    EXPECT_EQ(Verify(table_).faults, Lines());
+  }
+
+ private:
+  int Below(int limit) { return static_cast<int>(random_() % limit); }
+  static std::string Spelled(int key, int spelling) {
+    return Lines{"", "", "ann", "ANN", "éς", "ÉΣ"}[(2 * key) + spelling];
+  }
+  std::string Named(int key) { return key == 0 ? "\\N" : Spelled(key, Below(2)); }
+
+  Lines Stored(const ReadOptions& options) const {
+    return LinesOf(table_.context, PlannedScan(TableSnapshot(table_), options).Open(),
+                   {"id", "v", "start_date", "end_date"});
+  }
+
+  void Step() {
+    const Instant date = kFirstDay + (Below(5) * kDay);
+    const int choice = Below(10);
+    story_ += Cat("step ", choice, " on ", FormatDate(date), "\n");
+    if (choice == 0) {
+      Compact(table_);
+    } else if (choice == 1) {
+      DropLoads(table_, {FormatDate(date)});
+      model_.Drop([&](const ModelLoad& load) { return load.date == date; });
+    } else if (const int key = Below(3); choice == 2 && !model_.loads.empty()) {
+      Erase(table_, {{Named(key)}});
+      model_.Erase(key, false);
+    } else {
+      LoadSome({date, Below(2) == 0});
+    }
+  }
+
+  void LoadSome(ModelLoad load) {
+    Lines rows = {"id,v,op"};
+    for (int key = 0; key < 3; ++key) {
+      if (Below(3) == 0) continue;
+      const int spelling = key == 0 ? 0 : Below(2);
+      const int v = Below(2);
+      const bool deletes = !load.snapshot && Below(4) == 0;
+      load.said[{key, load.At(kDay)}] = deletes ? Value() : v + (3 * spelling);
+      rows.push_back(Cat(Spelled(key, spelling), ",", v, deletes ? ",D" : ",U"));
+    }
+    story_ += Cat(load.snapshot ? "snapshot " : "changes ", Join(rows, " | "), "\n");
+    LoadLines(table_, FormatDate(load.date), rows,
+              {.kind = load.snapshot ? LoadKind::kSnapshot : LoadKind::kChanges,
+               .rerun = Rerun::kReplace,
+               .delete_when = {"op=D"},
+               .max_delete = 100});
+    model_.Apply(model_.Filtered(load), Rerun::kReplace);
+  }
+
+  std::mt19937_64 random_;
+  TableHandle table_;
+  Model model_;
+  std::string story_;
+};
+
+TEST(Random, KeysWithoutCaseOrWithNullEqualTheModel) { ForEachSeed<SpelledKeys>("0:60"); }
 
 TEST(Random, HistoryEqualsTheModel) { ForEachSeed<Sequence>("0:300"); }
 

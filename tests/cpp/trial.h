@@ -95,6 +95,7 @@ class Trial {
   bool has_partial_rows_;
   std::string layout_;
   bool forgets_ = Below(2) == 0;
+  bool times_snapshots_ = Below(2) == 0;  // what expire does to those has tests of its own
   bool shows_notes_ = Below(3) == 0;
   bool shows_current_ = Below(4) == 0;
   std::shared_ptr<MemoryStorage> every_step_ = std::make_shared<MemoryStorage>();

@@ -70,6 +70,7 @@ def versions():
         "maxwell": jar("maxwell", "maxwell"),
         "canal": jar("canal", "canal.parse"),
         "debezium": jar("debezium", "debezium-core"),
+        "flink": jar("flink", "flink-core"),
         "hdfs": jar("hdfs", "hadoop-client-minicluster"),
         **{name: jar(name, "hive-exec") for name in ("hive21", "hive23", "hive31")},
         "spark24": jar("spark24", r"spark-hive_2\.11"),
@@ -84,7 +85,7 @@ def versions():
         **{name: "Iceberg " + jar(name, "iceberg-core") for name in ("rest", "rest18")},
         **{f"metastore{v}": jar(f"hive{v}", "hive-exec") for v in (21, 31)},
         "metastore23": next(
-            servers.INSTALLED.glob("lib/*/*/pyspark/jars/hive-metastore-*")
+            metadata.distribution("pyspark").locate_file("pyspark/jars").glob("hive-metastore-*")
         ).stem.split("-")[-1],
         "metastore40": jar("hive", "hive-exec"),
         "minio": next(servers.INSTALLED.glob("minio/conda-meta/minio-server-*")).name.split("-")[2],

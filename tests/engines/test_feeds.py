@@ -1,5 +1,6 @@
 """A dump, and then a feed, equals the database: a second dump opens and closes nothing."""
 
+import datetime
 import itertools
 import json
 import random
@@ -22,6 +23,11 @@ SOURCES = {
     "debezium-mysql": (partial(databases.mysql, 8), WITH_AND_WITHOUT_SCHEMAS, ["FULL"]),
     "debezium-postgres": (databases.postgres, WITH_AND_WITHOUT_SCHEMAS, ["FULL"]),
 }
+
+
+def from_today(days):
+    """Events bear the clock's time, and a load's date must lie near them."""
+    return datetime.date.today() + datetime.timedelta(days)
 
 
 def dump(workload, path, with_header):
@@ -89,27 +95,32 @@ def test_the_second_dump_changes_nothing(z, source):
         second = dump(workload, "second", with_header=False)
 
     types = ["--source-types", workload.source_types()]
+    # The margin covers the database's zone, and a run that passes midnight.
+    before, today, after = map(from_today, (-3, 0, 3))
     for number, folder in enumerate(folders):
         z(f"init t{number} --key id")
-        z(f"apply t{number} {first} --date 2020-01-01 --snapshot", *types)
+        z(f"apply t{number} {first} --date {before} --snapshot", *types)
         feed = (
-            f"apply t{number} {folder}/feed --date 2020-01-02 --changes --evolve"
+            f"apply t{number} {folder}/feed --date {today} --changes --evolve"
             f" {ZONES[workload.is_mysql]} --source-table users"
         )
-        # Canal has its types, and a schema has all but a bigint's sign and a time's digits.
+        # Canal has its types, but does not say in which zone it wrote a timestamp.
+        # A schema has all but a bigint's sign and a time's digits.
         needed = {
-            "canal": [],
+            "canal": ["--source-types", "paid:timestamp(3)"],
             "debezium": types
             if number
             else ["--source-types", "huge:bigint unsigned,lap:time(3)"] * workload.is_mysql,
         }
+        feed += " --decimals base64" * source.startswith("debezium")
         fed = z.json(
-            f"{feed} --input-format {source.split('-')[0]} --decimals base64",
+            f"{feed} --input-format {source.split('-')[0]}",
             *needed.get(source.split("-")[0], types),
         )
         assert fed["rows"] > 300 and fed["incomplete"] == 0
-        last = z.json(f"apply t{number} {second} --date 2100-01-01 --snapshot", *types)
-        assert differences(z, f"t{number}") == [] and (last["opened"], last["closed"]) == (0, 0)
+        last = z.json(f"apply t{number} {second} --date {after} --snapshot", *types)
+        assert differences(z, f"t{number}", after) == []
+        assert (last["opened"], last["closed"]) == (0, 0)
         assert "shipped" in z(f"read t{number} --current --key-value 1000")
         has_partial_rows = "partial-rows" in max(Path(f"t{number}/log").iterdir()).read_text()
         assert has_partial_rows == (source != "debezium-mysql")
@@ -120,10 +131,9 @@ def has_key(feed, key):
     return text.endswith("\n") and (f'"id":{key},' in text or f'"id":"{key}"' in text)
 
 
-def differences(z, table):
-    rows = map(
-        json.loads, z(f"diff {table} --from 2099-12-31 --to 2100-01-01 --format jsonl").splitlines()
-    )
+def differences(z, table, date):
+    eve = date - datetime.timedelta(1)
+    rows = map(json.loads, z(f"diff {table} --from {eve} --to {date} --format jsonl").splitlines())
     return [
         (row["id"], row["change"], name, row.get(f"old_{name}"), row.get(f"new_{name}"))
         for row in rows

@@ -22,9 +22,11 @@
 #include "input/formats.h"
 #include "input/source_types.h"
 #include "table/index/run.h"
+#include "values/condition.h"
 #include "values/convert.h"
 #include "values/date_pattern.h"
 #include "values/json.h"
+#include "values/natural_order.h"
 
 namespace zipchain::test {
 namespace {
@@ -120,6 +122,8 @@ void TextFile(const Input& input, const std::string& bytes) {
                               return Guard([&] { return ParseType(name); }).ValueOr(nullptr);
                             },
                             nullptr,
+                            [](const std::string& name) { return name.size() % 2 == 0; },
+                            [](const std::string& name) { return name; },
                             Zone("+08:00")};
   int64_t room = bytes.size() % 2 == 0 ? INT64_MAX : 0;
   const Context& context = OneThread();
@@ -148,8 +152,18 @@ void Binlog(const std::string& text) {
       "i:bigint unsigned";
   TextFileAmong({{.format = "maxwell", .source_types = types},
                  {.format = "canal"},
-                 {.format = "debezium", .source_types = types}},
+                 {.format = "debezium", .source_types = types},
+                 {.format = "debezium-flat", .source_types = types}},
                 text);
+}
+
+void Conditions(const std::string& text) {
+  const Array values = FromTexts({"5", text});
+  SequenceKeys({values});
+  for (const Comparison& comparison : ParseCondition(text, "--skip-when")) {
+    std::vector<bool> marks(2, true);
+    TypedComparison(comparison, arrow::utf8(), {}).Narrow(values, marks);
+  }
 }
 
 void Dump(const std::string& text) {
@@ -260,6 +274,8 @@ std::map<std::string, FuzzTarget> FuzzTargets() {
       {"source_types",
        Target(SourceTypes,
               {"a:enum('x','it''s,'),`b:c`:numeric(6,2)[],d:timestamp(3) with time zone"})},
+      {"condition",
+       Target(Conditions, {"`a b` NOT IN ('it''s', 5) AND c IS NOT NULL AND d>=1.5", "op=D|X"})},
       {"pattern", Target(PatternedDate, {"%d/%m/%Y %H:%M:%S.%f%z\n03/04/1990 01:02:03.5+08"})},
       {"binlog",
        Target(
@@ -268,6 +284,8 @@ std::map<std::string, FuzzTarget> FuzzTargets() {
             R"(0{"type":"insert","data":{"id":1,"a":"2022-01-01 00:00:00","b":5,"c":"AA==","d":["x"],"e":{"k":1}}})",
             R"j(1{"type":"INSERT","mysqlType":{"e":"enum('a')","s":"set('a')","b":"blob"},"data":[{"id":"2","e":"1","s":"1","b":"ÿ"}]})j",
             R"(2{"op":"u","source":{"connector":"postgresql","lsn":1},"after":{"id":1,"a":5,"b":"AQ==","f":5,"g":5,"h":["AQ=="],"i":-1,"v":"__debezium_unavailable_value"}})",
+            R"(3{"id":1,"a":5,"c":"cafe","__deleted":"false","__op":"u","__source_ts_ms":1,"__lsn":7})",
+            R"(1{"isDdl":true,"type":"ALTER","es":1,"sql":"/* a */ ALTER TABLE `t` DROP PARTITION p"})",
             R"(1{"type":"UPDATE","isDdl":false,"es":1000,"data":[{"id":"2"}],"old":[{"id":"1"}]})",
             R"j(2{"op":"c","source":{"ts_ms":1,"file":"b.1","pos":4},"after":{"id":1,"date":5,"timestamp":7,"decimal(9,2)":"AQ=="}})j",
             R"(2{"schema":{"fields":[{"field":"after","fields":[{"field":"v","name":"a.Decimal","parameters":{"scale":"2"}},)"

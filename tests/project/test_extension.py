@@ -30,7 +30,8 @@ def test_a_flag_of_a_load_is_only_in_its_struct_its_declaration_and_its_uses():
     for member in members:
         # Spark's ticket has only what is declared, so a member that is not would be dropped there.
         assert re.search(rf"load\.{member}\b", CODE["src/options/loading.cc"]), member
-    for member in (member for member in members if "_" in member and member != "dry_run"):
+    # The log stores when a snapshot was taken, under the same name.
+    for member in {member for member in members if "_" in member} - {"dry_run", "taken_at"}:
         elsewhere = files_with(rf"\b{member}\b") - {
             "include/zipchain/options.h",
             "src/options/loading.cc",

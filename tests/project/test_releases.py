@@ -47,8 +47,9 @@ def test_it_can_be_erased_from_expired_and_altered(z, table):
     shutil.copytree(table, "t")
     rows = list(csv.DictReader(z("read t --sort").splitlines()))
     [key], last = z.json("describe t")["key"], z.json("stats t")["last_date"]
+    key = key.split(":")[0]
     gone = z.json("describe t")["columns"][-1]["name"]
-    z("erase t --key-value", rows[0][key])
+    z("erase t --key-value", rows[0][key] or "\\N")
     left = [row for row in rows if row[key] != rows[0][key]]
     assert list(csv.DictReader(z("read t --sort").splitlines())) == left != []
     present = z("read t --current --sort")

@@ -34,7 +34,7 @@ class Database:
 
 
 @contextmanager
-def mysql(version, folder):
+def mysql(version, folder, *more_flags):
     programs, [port] = INSTALLED / f"mysql{version}/bin", free_ports(1)
     server = [
         programs / "mysqld",
@@ -50,7 +50,7 @@ def mysql(version, folder):
     flags += " --mysqlx=OFF" if version == 8 else " --skip-ssl"
     client = f"--no-defaults -h127.0.0.1 -P{port} -uroot --default-character-set=utf8mb4"
     database = Database(port, [programs / "mysql", *client.split()])
-    with running([*server, *flags.split()], folder / "mysql.log"):
+    with running([*server, *flags.split(), *more_flags], folder / "mysql.log"):
         wait_until(database.is_up, folder / "mysql.log")
         database(
             "CREATE DATABASE shop; CREATE USER cdc@'127.0.0.1' IDENTIFIED BY"
@@ -138,7 +138,8 @@ def canal(database, folder):
 
 
 @contextmanager
-def debezium(database, folder, schemas):
+def debezium(database, folder, schemas, more_settings=""):
+    """It leaves its settings in `folder / "properties"`. Of two with one name, the later wins."""
     settings = f"""name=tests topic.prefix=p database.hostname=127.0.0.1
         database.port={database.port}
         offset.storage=org.apache.kafka.connect.storage.MemoryOffsetBackingStore
@@ -154,8 +155,10 @@ def debezium(database, folder, schemas):
             database.user=cdc database.password=cdc
             database.server.id=9{schemas:d} database.include.list=shop
             database.connectionTimeZone=+08:00"""
+    lines = [*settings.split(), *more_settings.split()]
+    (folder / "properties").write_text("\n".join(lines) + "\n")
     with (
         open(folder / "feed", "w") as feed,
-        java("debezium", folder, *settings.split(), stdout=feed),
+        java("debezium", folder, *lines, stdout=feed),
     ):
         yield

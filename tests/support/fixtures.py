@@ -1,5 +1,6 @@
 """Writes the tables that pin the present format: `python -m support.fixtures FOLDER`."""
 
+import json
 import os
 import shutil
 import sys
@@ -47,6 +48,19 @@ def parted(z):
     z("publish parted published/parted-noted --with version --compact-dates --partition-name ds")
 
 
+def timed(z):
+    """A late snapshot takes back the backdating of key 1, and a late batch moves an event."""
+    z("init timed --key id:nocase:nullable --drop at --grain instant --time-zone Asia/Shanghai")
+    snapshot = "--snapshot --time-column at"
+    z.load(1, "id,v,at\nann,a,\n,a,2021-12-30 08:00:00\n", snapshot, "timed")
+    z.load(5, "id,v,at\nAnn,b,2022-01-02 08:00:00\n,b,2022-01-04 08:00:00\n", snapshot, "timed")
+    z.load(3, "id,v\nann,a\n,a\n", "--snapshot --taken-at '2022-01-03 02:00:00'", "timed")
+    for batch, second, position, value in (("a", 5, 200, "later"), ("b", 9, 100, "earlier")):
+        event = {"table": "u", "type": "insert", "ts": 1641434400 + second}
+        event |= {"position": f"log.1:{position}", "data": {"id": "ann", "v": value}}
+        z.load(6, json.dumps(event), f"--changes --batch {batch} --input-format maxwell", "timed")
+
+
 def forgotten(z):
     """Loaded by `run`. The key 1 is erased for ever, and 4 until the third day."""
     night = 'apply = { inputs = "in.csv", snapshot = true }'
@@ -76,6 +90,6 @@ if __name__ == "__main__":
     Path(sys.argv[1]).mkdir()
     os.chdir(sys.argv[1])
     program = Program()
-    for make in (upgraded, amended, partial, parted, forgotten):
+    for make in (upgraded, amended, partial, parted, forgotten, timed):
         make(program)
         program(f"read {make.__name__} --sort -o {make.__name__}.csv")
