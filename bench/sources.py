@@ -96,6 +96,7 @@ def feeds(workload: Workload, scratch: Path) -> None:
         "--source-types",
         ",".join(f"{name}:{MYSQL_TYPES[kind]}" for name, kind in types.items()),
     ]
+    (connector := scratch / "connector.properties").write_text("decimal.handling.mode=precise\n")
     for feed, member in [("maxwell", "data"), ("canal", "data[1]"), ("debezium", "after")]:
         (source := scratch / "feed").mkdir()
         peer.run(f"COPY (SELECT {message(feed, types)} FROM {rows}) TO '{source}/0.json'")
@@ -112,8 +113,7 @@ def feeds(workload: Workload, scratch: Path) -> None:
             feed,
             "--time-zone",
             "UTC",
-            "--decimals",
-            "base64",
+            *["--connector-config", connector] * (feed == "debezium"),
             *flags,
         )
 

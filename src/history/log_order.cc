@@ -24,6 +24,9 @@ using PositionKind = LogPosition::Kind;
 // Locks are mostly given up for sooner than this.
 constexpr Instant kUsualLockWait = 60 * kSecond;
 
+// A lock may well be waited for while one binlog file gives way to the next.
+constexpr uint64_t kFarFiles = 2;
+
 uint64_t LogOf(const LogPosition& position, bool by_gtid) {
   return by_gtid ? (uint64_t{1} << 40) | position.gtid_source
                  : (static_cast<uint64_t>(position.kind) << 32) | position.server;
@@ -59,7 +62,8 @@ void UseGtids(std::span<LoggedEvent> events) {
   }
 }
 
-void NameLogs(std::span<LoggedEvent> events) {
+// Tells whether the positions are GTIDs.
+bool NameLogs(std::span<LoggedEvent> events) {
   const bool by_gtid = std::ranges::all_of(
       events, [](const LoggedEvent& event) { return event.position.gtid_number != 0; });
   // A row that was read names no server, and has a position in the log that follows it.
@@ -70,6 +74,7 @@ void NameLogs(std::span<LoggedEvent> events) {
     event->log = LogOf(event->position, by_gtid);
   }
   if (by_gtid) UseGtids(events);
+  return by_gtid;
 }
 
 // `events` are sorted by log and then by time. Tells how many of the first are of one log.
@@ -108,9 +113,11 @@ Timing LogPosition::Stored() const {
     packed = (first << 24) |
              (std::clamp(static_cast<int64_t>(second - first) / 8, -kHalf, kHalf - 1) + kHalf);
   }
-  constexpr uint64_t kLogs = 65'521;  // a prime, so that the servers of one site differ in it
+  constexpr uint64_t kLogs = 32'749;  // a prime, so that the servers of one site differ in it
   Timing timing{static_cast<int64_t>(packed)};
-  timing.source = Timing::kBackdated + 1 + (LogOf(*this, gtid_number != 0) % kLogs);
+  // It is odd where the position begins with the number of a file.
+  const bool by_files = kind == Kind::kBinlog && gtid_number == 0;
+  timing.source = 4 + (2 * (LogOf(*this, gtid_number != 0) % kLogs)) + uint64_t{by_files};
   return timing;
 }
 
@@ -121,7 +128,7 @@ void OrderEvents(std::span<LoggedEvent> events) {
   };
   if (std::ranges::any_of(events, lacks_position)) return FollowLines(events);
 
-  NameLogs(events);
+  const bool by_files = !NameLogs(events) && events[0].position.kind == PositionKind::kBinlog;
   std::ranges::sort(events, {}, [](const LoggedEvent& event) {
     return std::tie(event.log, event.time, event.position.offset);
   });
@@ -133,7 +140,11 @@ void OrderEvents(std::span<LoggedEvent> events) {
       return std::tie(event.position.offset, event.line);
     });
     Instant latest = kMinInstant;
-    for (LoggedEvent& event : own) {
+    for (size_t i = 0; i < own.size(); ++i) {
+      LoggedEvent& event = own[i];
+      event.may_be_of_old_log =
+          by_files && event.time < latest && event.line < own[i - 1].line &&
+          event.position.offset[0] >= own[i - 1].position.offset[0] + kFarFiles;
       event.time = latest = std::max(latest, event.time);
       event.log = own.back().line;  // so that of two logs in doubt, the later in the input is last
     }
@@ -160,6 +171,12 @@ std::span<const Statement> LogPlacer::Place(std::span<const Statement> stored,
     statement.timing.has_position() ? entries_.push_back({statement})
                                     : placed_.push_back(statement);
   Order();
+  for (size_t i = 1; i < events_.size(); ++i) is_in_doubt_ = is_in_doubt_ || MayBeOfOldLog(i);
+  if (is_in_doubt_ && time_decides_) {
+    without_positions_.assign(incoming.begin(), incoming.end());
+    for (Statement& statement : without_positions_) statement.timing = {};
+    return Place(stored, without_positions_);
+  }
 
   for (size_t i = 0; i < events_.size(); ++i) {
     Entry& entry = entries_[events_[i].line];
@@ -170,12 +187,26 @@ std::span<const Statement> LogPlacer::Place(std::span<const Statement> stored,
       turn =
           previous->statement.timing.turn + int{HasLowerRank(entry.statement, previous->statement)};
     } else if (previous != nullptr && previous->is_stored != entry.is_stored) {
-      is_in_doubt_ = is_in_doubt_ || !entry.statement.Repeats(previous->statement);
+      is_in_doubt_ =
+          is_in_doubt_ || (!time_decides_ && !entry.statement.Repeats(previous->statement));
     }
     Settle(entry, events_[i].time, turn);
   }
   std::ranges::sort(placed_, std::cref(order_));
   return placed_;
+}
+
+bool LogPlacer::MayBeOfOldLog(size_t place) const {
+  const Entry& own = entries_[events_[place].line];
+  const Entry& before = entries_[events_[place - 1].line];
+  const auto file = [](const Entry& entry) {
+    return static_cast<uint64_t>(entry.statement.timing.value) >> 48;
+  };
+  return events_[place].log == events_[place - 1].log && own.is_stored != before.is_stored &&
+         own.statement.timing.source % 2 == 1 &&
+         own.statement.own_instant() < events_[place].time &&
+         static_cast<uint16_t>(file(own) - file(before)) >= kFarFiles &&
+         HasLowerRank(own.statement, before.statement);
 }
 
 void LogPlacer::Order() {

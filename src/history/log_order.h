@@ -38,6 +38,9 @@ struct LoggedEvent {
   Instant time = 0;  // OrderEvents raises it to that of the event before it in its log
   int64_t line = 0;  // ascends with the input
   uint64_t log = 0;  // OrderEvents sets it; events of two logs that have one time are in doubt
+  // OrderEvents sets it if only the position puts this event after the one before it, and from a
+  // far later file. That is also how a replica's log looks where it keeps the primary's server id.
+  bool may_be_of_old_log = false;
 };
 
 // Sorts the events of one key.
@@ -47,8 +50,10 @@ void OrderEvents(std::span<LoggedEvent> events);
 class LogPlacer {
  public:
   // No statement comes or goes before `since`. `removed` is sorted.
-  LogPlacer(const PositionOrder& order, std::span<const LoadId> removed, Instant since)
-      : order_(order), removed_(removed), since_(since) {}
+  // With `time_decides`, incoming statements whose positions are in doubt lose those.
+  LogPlacer(const PositionOrder& order, std::span<const LoadId> removed, Instant since,
+            bool time_decides)
+      : order_(order), removed_(removed), since_(since), time_decides_(time_decides) {}
 
   // Gives `incoming` at the instants that the log asks for, and among them the stored statements
   // that must move. All three lists are in position order.
@@ -57,7 +62,8 @@ class LogPlacer {
 
   // Those of the result that were stored before.
   std::span<const Statement> moved() const { return moved_; }
-  // Whether an incoming statement differs from one of another log that has its instant.
+  // Whether an incoming statement differs from one of another log that has its instant, or may be
+  // of another log than one that it is near.
   bool is_in_doubt() const { return is_in_doubt_; }
 
  private:
@@ -67,6 +73,8 @@ class LogPlacer {
   };
 
   void Order();
+  // Takes the place of an event that has one before it in its log.
+  bool MayBeOfOldLog(size_t place) const;
   // Gives the statement of the entry its instant and its turn.
   void Settle(Entry& entry, Instant instant, uint64_t turn);
   bool HasLowerRank(const Statement& a, const Statement& b) const;
@@ -74,10 +82,12 @@ class LogPlacer {
   const PositionOrder& order_;
   std::span<const LoadId> removed_;
   Instant since_;
+  bool time_decides_;
   std::vector<Entry> entries_;
   std::vector<LoggedEvent> events_;  // an event's line is the place of its entry
   std::vector<Statement> placed_;
   std::vector<Statement> moved_;
+  std::vector<Statement> without_positions_;
   bool is_in_doubt_ = false;
 };
 

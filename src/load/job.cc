@@ -80,6 +80,11 @@ std::string WhyInConflict(RowConflict::Kind kind, const LoadOptions& options,
     case RowConflict::Kind::kTwoLogs:
       return " has two events that differ, at one instant and from two servers, so nothing tells "
              "the later; add --last-wins to let the later line win";
+    case RowConflict::Kind::kOldLog:
+      return " goes back to a much earlier binlog file while its time goes on, as when the "
+             "connector moves to a replica with no GTIDs; "
+             "if it did, add --last-wins to follow the lines, and if not, give the files in the "
+             "order of the log";
     case RowConflict::Kind::kShards:
       return Cat(" is in both ", Join(tables, " and "),
                  "; if those are two rows, build the table with a column for the shard in its "

@@ -223,8 +223,9 @@ void CheckRefolded(const RefoldTally& tally, const TableState& state, const std:
   }
   if (tally.in_doubt > 0) {
     Refuse(input, " and another load have events of ", Counted(tally.in_doubt, "key"),
-           " that differ, at one instant and from two servers, so nothing tells the later; add "
-           "--last-wins to let the later load win");
+           " that are close in time and seem to be of two logs, so their positions do not tell the "
+           "later; "
+           "add --last-wins to let their times decide, and then the order of the loads");
   }
   if (tally.contradicted > 0) {
     Refuse(input, " ends with other rows for ", Counted(tally.contradicted, "key"),

@@ -33,6 +33,9 @@ Array ConvertExactly(const Array& stored, const Column& before, bool is_key, con
       Cat("the column ", Quoted(before.name), " cannot get the type ", TypeName(*type), ": ");
   const auto converted = Guard([&] { return Convert(values, type); });
   if (!converted.ok()) Refuse(cannot, converted.status().message());
+  // The text has the very bytes, and would be taken for base64 on its way back.
+  if (before.type->id() == arrow::Type::BINARY && type->id() == arrow::Type::STRING)
+    return *converted;
   const auto back = Guard([&] { return Convert(*converted, before.type); });
   if (!back.ok()) Refuse(cannot, back.status().message());
   const std::vector<uint64_t> old_hashes = HashesOf(*values, 0);

@@ -13,6 +13,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "history/time_text.h"
 #include "values/sort_key.h"
 
 namespace zipchain {
@@ -53,6 +54,11 @@ void AppendWordKey(std::string_view word, bool is_in_number, std::string& key) {
 }
 
 std::string SequenceKey(std::string_view text) {
+  // A time goes by its instant, whatever its offset and however many digits its fraction has.
+  if (const auto time =
+          text.size() >= 10 && (text[4] == '-' || text[4] == '/') ? ParseTime(text) : std::nullopt)
+    return '\3' + Hex(static_cast<uint64_t>(time->instant) ^ (uint64_t{1} << 63)) +
+           Hex(time->nanoseconds);
   if (text.size() > 1 && text[0] == '-' &&
       text.find_first_not_of("0123456789.", 1) == std::string_view::npos) {
     std::string key = SequenceKey(text.substr(1)) + '\0';

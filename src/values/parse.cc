@@ -116,14 +116,8 @@ template <typename T>
 
 // In base64, or after \x in PostgreSQL's hexadecimal.
 std::string ParseBytes(std::string_view text) {
-  if (text.starts_with("\\x") && text.size() % 2 == 0) {
-    std::string bytes;
-    uint8_t byte = 0;
-    for (const char* at = text.data() + 2;
-         at < text.end() && std::from_chars(at, at + 2, byte, 16).ptr == at + 2; at += 2)
-      bytes += static_cast<char>(byte);
-    if (2 * bytes.size() == text.size() - 2) return bytes;
-  }
+  if (auto bytes = text.starts_with("\\x") ? BytesOfHexDigits(text.substr(2)) : std::nullopt)
+    return std::move(*bytes);
   // Hive leaves the padding out.
   auto bytes = arrow::util::base64_decode(std::string(text).append(-text.size() % 4, '='));
   if (!bytes.ok())
@@ -300,6 +294,17 @@ class Parser {
 };
 
 }  // namespace
+
+std::optional<std::string> BytesOfHexDigits(std::string_view digits) {
+  if (digits.size() % 2 != 0) return std::nullopt;
+  std::string bytes;
+  for (const char* at = digits.data(); at < digits.end(); at += 2) {
+    uint8_t byte = 0;
+    if (std::from_chars(at, at + 2, byte, 16).ptr != at + 2) return std::nullopt;
+    bytes += static_cast<char>(byte);
+  }
+  return bytes;
+}
 
 bool ParsePlainValues(const arrow::DataType& type, const TextConventions& reading,
                       const PlainValues& values) {

@@ -20,6 +20,8 @@ inline constexpr std::string_view kAdviceToEvolve =
     "; correct the value, or in a load use --evolve, which widens a type within its kind, such as "
     "int to bigint";
 
+std::optional<std::string> BytesOfHexDigits(std::string_view digits);
+
 // Throws a BadValue with the index of the first text that does not fit.
 Array ParseValues(const arrow::StringArray& texts, const Type& type,
                   const TextConventions& reading);

@@ -215,3 +215,23 @@ def test_a_stand_in_under_a_new_key_is_refused(z):
         given=json.dumps({"op": "c", "after": row, "source": source}),
         saying=["note", "former key", "REPLICA IDENTITY FULL"],
     )
+
+
+@pytest.mark.parametrize("batches", [False, True])
+def test_a_replica_that_keeps_the_server_id_is_not_taken_for_the_primary(z, batches):
+    def write_event(name, second, position, value):
+        event = {"table": "u", "type": "update", "ts": 1641034800 + second, "server_id": 1}
+        event |= {"position": position, "data": {"id": 1, "v": value}, "old": {"v": "x"}}
+        write(name, json.dumps(event))
+
+    z("init t --key id --time-zone UTC")
+    write_event("primary", 0, "log.000021:900", "old")
+    write_event("replica", 11, "log.000001:400", "new")
+    flags = "--date 2022-01-01 --changes --input-format maxwell"
+    if batches:
+        z(f"apply t primary {flags} --batch 1")
+    second = f"apply t replica {flags} --batch 2" if batches else f"apply t primary replica {flags}"
+    z.fails(3, second, saying=["--last-wins"])
+    z(second, "--last-wins")
+    z.load(1, '{"id":2,"v":"other"}', "--changes --batch 3")
+    assert z.current() == ["1,new", "2,other"]

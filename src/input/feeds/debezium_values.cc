@@ -2,7 +2,6 @@
 
 #include <arrow/util/base64.h>
 #include <arrow/util/decimal.h>
-#include <arrow/util/string.h>
 
 #include <charconv>
 
@@ -11,6 +10,7 @@
 #include "input/feeds/debezium_times.h"
 #include "input/feeds/spelling.h"
 #include "values/nested_text.h"
+#include "values/parse.h"
 #include "values/render.h"
 
 namespace zipchain {
@@ -74,12 +74,11 @@ std::optional<std::string> WithoutZ(const JsonValue& value) {
 }
 
 std::string BytesOfHex(const JsonValue& value, const FeedColumn& column) {
-  std::string bytes(value.text.size() / 2, '\0');
-  if (value.text.size() % 2 != 0 ||
-      !arrow::ParseHexValues(value.text, reinterpret_cast<uint8_t*>(bytes.data())).ok())
+  auto bytes = BytesOfHexDigits(value.text);
+  if (!bytes)
     Undecodable(value, column,
                 "is not hexadecimal; check the binary.handling.mode of --connector-config");
-  return bytes;
+  return std::move(*bytes);
 }
 
 }  // namespace
@@ -217,10 +216,10 @@ std::optional<std::string> DebeziumValues::ByTarget(const JsonValue& value,
     return DateText(value, column);
   if (value.kind == Sent::kNumber && column.IsInto(arrow::Type::TIMESTAMP))
     return Count(value, column, ColumnKind::kDateTime);
-  // Flink writes this format too, with no source and with every value spelled out.
-  if (connector.empty()) return std::nullopt;
   if (value.kind == Sent::kString && column.IsInto(arrow::Type::BINARY))
     return Bytes(value, column);
+  // Flink writes this format too, with no source and with every value spelled out.
+  if (connector.empty()) return std::nullopt;
   if (value.kind == Sent::kString && value.text.ends_with('Z')) RequireZoneIsMeant(value, column);
   if (value.kind == Sent::kString && LooksEncoded(value.text)) {
     Undecodable(value, column,
@@ -288,8 +287,8 @@ std::string DebeziumValues::Count(const JsonValue& value, const FeedColumn& colu
 
 std::optional<std::string> DebeziumValues::Bytes(const JsonValue& value, const FeedColumn& column) {
   using Mode = ConnectorSettings::Bytes;
-  std::optional<Mode> mode =
-      column.source.is_base64 || connector.empty() ? Mode::kBase64 : settings_.connector.bytes;
+  std::optional<Mode> mode = column.source.is_base64 ? Mode::kBase64 : settings_.connector.bytes;
+  if (!mode && connector.empty()) mode = Mode::kBase64;
   if (!mode && !value.text.empty()) {
     mode = IsHexText(value.text) && value.text.size() % 4 != 0 ? Mode::kHex : Mode::kBase64;
     if (!IsHexText(value.text)) {

@@ -62,6 +62,7 @@ class Deduplicator {
 
   void AddKey(std::span<Candidate> of_key) {
     NoteWritten(of_key);
+    keeps_positions_ = rules_.follows_log;
     if (of_key.size() > 1 || rules_.follows_log) sequence_.MoveTo(of_key[0].hash_high);
     if (of_key.size() > 1) of_key = PutInOrder(of_key);
     while (!of_key.empty()) {
@@ -127,6 +128,16 @@ class Deduplicator {
       events_.push_back({sequence.position, sequence.utc, std::ssize(events_)});
     }
     OrderEvents(events_);
+    const auto doubtful = std::ranges::find_if(events_, &LoggedEvent::may_be_of_old_log);
+    if (doubtful != events_.end() && rules_.lines_decide) {
+      keeps_positions_ = false;
+      for (LoggedEvent& event : events_)
+        event = {{}, SequenceOf(by_line_[event.line]).utc, event.line};
+      OrderEvents(events_);
+    } else if (doubtful != events_.end()) {
+      out_.conflict.Include(by_line_[doubtful->line].row, by_line_[doubtful[-1].line].row,
+                            RowConflict::Kind::kOldLog);
+    }
     for (size_t i = 0; i < of_key.size(); ++i) of_key[i] = by_line_[events_[i].line];
 
     // What a log says last at some time must agree with what the others say last.
@@ -237,7 +248,7 @@ class Deduplicator {
   void State(const Candidate& winner) {
     Statement& statement = out_.statements.emplace_back(winner.As(rules_.LoadOf(winner)));
     if (winner.deletes) statement.row = kNoRow;
-    if (rules_.follows_log && !sequence_.empty())
+    if (keeps_positions_ && !sequence_.empty())
       statement.timing = SequenceOf(winner).position.Stored();
     uint64_t digest = DigestOf(statement, rules_.snapshot,
                                winner.partial ? std::optional(winner.content) : std::nullopt);
@@ -258,6 +269,7 @@ class Deduplicator {
   OfKey<OrderPiece> pieces_;
   OfKey<RowSequence> sequence_;
   DeduplicatedRows& out_;
+  bool keeps_positions_ = false;    // in the statements of the key at hand
   std::vector<Candidate> by_line_;  // these two keep their buffers from key to key
   std::vector<LoggedEvent> events_;
 };

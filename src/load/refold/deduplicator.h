@@ -68,6 +68,7 @@ struct RowConflict {
   enum class Kind : uint8_t {
     kTie,       // they differ, and nothing tells the later
     kTwoLogs,   // the same, since they are of two logs
+    kOldLog,    // their positions say one thing, and their times and lines another
     kShards,    // two tables of the source each have the key
     kDeletion,  // a deletion may be of the row just inserted, or of one that had the key before
   };

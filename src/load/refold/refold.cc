@@ -42,9 +42,8 @@ class SliceReviser {
       : base_(base),
         edit_(edit),
         is_timed_(plan.is_timed),
-        lines_decide_(plan.lines_decide),
         fragments_(fragments),
-        placer_(edit.order, edit.removed, edit.since),
+        placer_(edit.order, edit.removed, edit.since, plan.lines_decide),
         reviser_(edit, changes.after) {}
 
   void Add(KeyHash key, std::span<const Statement> before, std::span<const Statement> incoming,
@@ -61,7 +60,7 @@ class SliceReviser {
     const std::span<Statement> own = std::span(after.all).subspan(first);
     const std::span<StatementAge> age = std::span(after.age).subspan(first);
     const Instant backdated_from = edit_.timed.empty() ? kOpenEnd : Backdate(edit_, own, age);
-    tally.in_doubt += int{placer_.is_in_doubt() && !lines_decide_};
+    tally.in_doubt += int{placer_.is_in_doubt()};
     tally.thawed += int{Thaws(before, backdated_from)};
     tally.counts.unchanged += reviser_.repeated();
     if (is_timed_ && !incoming.empty() && placer_.moved().empty()) CountLate(before, placed);
@@ -149,7 +148,6 @@ class SliceReviser {
   const TableState& base_;
   const LoadListEdit& edit_;
   bool is_timed_;
-  bool lines_decide_;
   std::span<const RowFragment> fragments_;
   LogPlacer placer_;
   StatementReviser reviser_;

@@ -59,7 +59,9 @@ RowConditions::RowConditions(const std::vector<std::string>& conditions, Use use
         bound.push_back(
             {column, {comparison, column.type, {zone_}}, PiecesOf(comparison, column.type)});
       } catch (const BadValue& bad) {
-        WrongCall(FlagOf(use), ": ", bad.what());
+        const std::string_view why = bad.what();
+        WrongCall(FlagOf(use), ": ", why.substr(0, why.find(kAdviceToEvolve)),
+                  "; give a value that the column can have");
       }
     }
   }
