@@ -17,6 +17,15 @@ struct RowTrace {
   Move move = Move::kStays;
   bool is_sure =
       false;  // that no value of the image is a column's default in place of the real one
+  bool is_of_update = false;  // which changes the key
+
+  // An update brings a row to the key, and one of the same transaction takes its like away. The
+  // key is then as it was before, whether it had such a row or none.
+  bool Undoes(const RowTrace& before) const {
+    return move == Move::kLeaves && before.move == Move::kArrives && is_of_update &&
+           before.is_of_update && transaction == before.transaction && image != 0 &&
+           image == before.image;
+  }
 
   bool MayDeleteAnotherThan(const RowTrace& before) const {
     return move == Move::kLeaves && before.move == Move::kArrives &&

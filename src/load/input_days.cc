@@ -1,6 +1,7 @@
 #include "load/input_days.h"
 
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 
 #include <mutex>
 

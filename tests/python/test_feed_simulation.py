@@ -25,9 +25,8 @@ TWO_SHARDS = "is in both"
 
 # The engine's history is wrong for these seeds. Each is expected to fail in a test of its own, so
 # that mending the fault takes the seed off this list.
-TWINS = "a row that leaves a key deletes one with equal values that has just come there"
 REPLAY = "a load keeps no position of the events that it merges into one instant but the last"
-KNOWN_FAULTS = {19: TWINS, 79: TWINS, 127: TWINS, 312: REPLAY, 782: REPLAY}
+KNOWN_FAULTS = {312: REPLAY, 782: REPLAY}
 
 
 @dataclasses.dataclass

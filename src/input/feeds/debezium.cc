@@ -161,7 +161,7 @@ bool Debezium::Respell(JsonValue& value, const FeedColumn& column) {
 // Unless the replica identity is FULL, a deleted row has fillers and defaults beside its key.
 void Debezium::Trace(const JsonValue& row, RowTrace& trace) const {
   if (trace.transaction == 0) return;
-  bool has_a_value = trace.move == RowTrace::Move::kArrives;
+  bool has_a_value = trace.move == RowTrace::Move::kArrives || trace.is_of_update;
   for (size_t place = 0; const JsonValue& value : row.items) {
     if (IsFiller(value)) {
       trace.fillers |= 1U << (place % 32);

@@ -5,6 +5,7 @@
 // overwrite deletes and inserts stays.
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 
 #include "base/error.h"
 #include "input/formats.h"

@@ -192,6 +192,7 @@ class Feed::Decoder final : public RecordDecoder {
       cells_.push_back({JsonValue::Kind::kString, feed_->table_column_, last_.full_name});
     }
     if (event.before != nullptr) note.changes_key = EmitFormerKey(event, emit);
+    note.trace.is_of_update = note.changes_key;
     if (note.changes_key) note.trace.move = RowTrace::Move::kArrives;
     if (note.image == FeedNote::Image::kDeletion) note.trace.move = RowTrace::Move::kLeaves;
     if (note.trace.move != RowTrace::Move::kStays) dialect_->Trace(*event.row, note.trace);
@@ -227,6 +228,7 @@ class Feed::Decoder final : public RecordDecoder {
     FeedNote note = event.note;
     note.image = FeedNote::Image::kDeletion;
     note.trace.move = RowTrace::Move::kLeaves;
+    note.trace.is_of_update = true;
     dialect_->Trace(*event.before, note.trace);
     // An update has its row before only if that is whole.
     note.trace.is_sure = true;

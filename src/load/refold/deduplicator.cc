@@ -157,11 +157,28 @@ class Deduplicator {
   // A deferred constraint lets two rows have one key for a while. So a deletion may be of the row
   // that had the key before, and not of the one that its transaction has just put there.
   std::span<Candidate> WithoutOthersDeletions(std::span<Candidate> of_key) {
-    size_t kept = 1;
-    for (const Candidate& candidate : of_key.subspan(1)) {
+    size_t kept = 0;
+    const RowSequence* undone = nullptr;
+    for (const Candidate& candidate : of_key) {
+      const RowSequence& sequence = SequenceOf(candidate);
+      const RowTrace& own = sequence.trace;
+      // Either event may have been sent twice.
+      if (undone != nullptr && undone->position.offset == sequence.position.offset) continue;
+      const size_t all = kept;
+      while (kept > 0 && own.Undoes(SequenceOf(of_key[kept - 1]).trace) &&
+             SequenceOf(of_key[kept - 1]).position.offset ==
+                 SequenceOf(of_key[all - 1]).position.offset)
+        --kept;
+      if (kept < all) {
+        undone = &sequence;
+        continue;
+      }
+      if (kept == 0) {
+        of_key[kept++] = candidate;
+        continue;
+      }
       const Candidate& before = of_key[kept - 1];
       const RowTrace& there = SequenceOf(before).trace;
-      const RowTrace& own = SequenceOf(candidate).trace;
       if (own.move == RowTrace::Move::kArrives && !before.deletes && own.table != there.table)
         out_.conflict.Include(before.row, candidate.row, RowConflict::Kind::kShards);
       if (own.MayDeleteAnotherThan(there)) {

@@ -254,10 +254,11 @@ class Refolder {
     if (!incoming.empty()) RequireRoomForKey(context_, std::ssize(before) + std::ssize(incoming));
     if (edit_.added.empty()) reviser.changes.after.all.reserve(before.size() + incoming.size());
 
-    while (!before.empty() || !incoming.empty()) {
-      const bool is_old =
-          incoming.empty() || (!before.empty() && before[0].key() < incoming[0].key());
-      const KeyHash key = is_old ? before[0].key() : incoming[0].key();
+    while (!before.empty() || !incoming.empty() || !writers.empty()) {
+      // The events of a key may undo each other, and leave only rows that were written.
+      KeyHash key = writers.empty() ? KeyHash{UINT64_MAX, UINT32_MAX} : writers[0].key;
+      if (!before.empty()) key = std::min(key, before[0].key());
+      if (!incoming.empty()) key = std::min(key, incoming[0].key());
       const size_t count = !writers.empty() && writers[0].key == key
                                ? std::exchange(writers, writers.subspan(1))[0].count
                                : 0;
