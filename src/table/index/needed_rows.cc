@@ -7,7 +7,7 @@ namespace zipchain {
 void NeededRows::FindDormant(std::span<const Statement> of_key, std::span<const Version> versions,
                              std::vector<RowId>& rows) {
   for (const Statement& statement : of_key) {
-    const Version* own = InForceAt(versions, statement.instant);
+    const Version* own = InForceAt(versions, statement.acts_at());
     if (!statement.deletes() && (own == nullptr || own->row != statement.row))
       rows.push_back(statement.row);
   }

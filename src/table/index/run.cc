@@ -126,7 +126,7 @@ void RunWriter::WriteFile() {
   for (const Statement& statement : pending_) {
     file.loads.Include(statement.load);
     file.instants.Include(statement.instant);
-    file.instants.Include(statement.own_instant());
+    file.instants.Include(std::min(statement.own_instant(), statement.acts_at()));
     file.timing_flags.Include(FlagsOf(statement.timing));
     if (statement.timing.source != 0) file.timings.Include(statement.timing.value);
     file.partial |= statement.partial;
