@@ -59,6 +59,17 @@ std::vector<std::string> MissingDays(const std::map<Instant, std::string>& days,
   return missing;
 }
 
+// If each row bears the time at which it was read, each would be a snapshot that deletes the
+// others.
+void RequireWholeSnapshots(const std::vector<Instant>& dates, const std::string& column) {
+  const auto close =
+      std::ranges::adjacent_find(dates, [](Instant a, Instant b) { return b - a < 60 * kSecond; });
+  if (close == dates.end()) return;
+  Refuse("--date-column ", Quoted(column), " has times less than a minute apart, as at ",
+         FormatTime(*close),
+         ", and each would be a snapshot of its own; give all rows of a snapshot one value");
+}
+
 // An input that cannot be opened is not empty either.
 bool HasRows(const TableHandle& table, const TableDefinition& definition, const Input& input) {
   return Guard([&] {
@@ -81,6 +92,8 @@ BackfillResult Backfill(const TableHandle& table, LoadRequest request, const Dat
     CheckLoadOptions(request.options, OpenSource(table.context, request.input)->traits());
     of_column.emplace(OpenedInput(table.context, request.input, HintsOfLoad(table, state, request)),
                       state.time_model(), date_column);
+    if (request.options.kind == LoadKind::kSnapshot)
+      RequireWholeSnapshots(of_column->dates(), date_column);
     for (const Instant date : of_column->dates()) {
       if (period.Overlaps(date, date + 1)) folders[date];
     }

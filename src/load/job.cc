@@ -57,6 +57,20 @@ bool FollowsALoad(const TableState& state, const std::vector<Load>& met, const L
          });
 }
 
+// A snapshot with no time would overrule the amendments that followed the one which it replaces.
+void RequireTimeOfReplacement(const LoadPlan& plan, const std::vector<Load>& met) {
+  if (plan.added.empty() || !plan.added[0].snapshot || plan.added[0].taken_at || plan.is_rerun())
+    return;
+  const auto stays = [&](const Load& load) {
+    return load.amendment && std::ranges::count(plan.removed, load.id, &Load::id) == 0;
+  };
+  const auto had_time = [](const Load& load) { return load.taken_at.has_value(); };
+  if (std::ranges::any_of(plan.removed, had_time) && std::ranges::any_of(met, stays))
+    Refuse(
+        "the snapshot that this replaces has a time, and amendments follow it; say when this one "
+        "was taken with --taken-at");
+}
+
 TableState WithZoneSettled(TableState state, const Input& input) {
   SettleZone(input, state.definition);
   return state;
@@ -150,6 +164,7 @@ LoadJob::LoadJob(TableHandle table, TableState base, LoadRequest request, Source
     if (request_.skips_loaded_parts && load.of_part) parts_.passed_over.push_back(load.name);
   }
   plan_ = PlanOf(parts_.named);
+  RequireTimeOfReplacement(plan_, met_);
   follows_a_load_ = !parts_.by_parts && FollowsALoad(state_, met_, plan_.added.at(0));
 }
 
@@ -270,6 +285,10 @@ StagedLoad LoadJob::Scan(const OpenedInput& source, int64_t offset, Candidates& 
         for (size_t i = 0; !timed_ && i < stated.statements.size(); ++i) {
           if (!stated.skipped[i]) instants.Include(stated.statements[i].instant);
         }
+        for (const FeedNote& note : stated.sequence) {
+          if (note.trace.is_of_update)
+            by_worker[worker].unpaired += note.image == FeedNote::Image::kDeletion ? 1 : -1;
+        }
         by_worker[worker].instants.Include(instants);
         by_worker[worker].tally.counts.rows += batch.rows->num_rows();
         by_worker[worker].tally.counts.blocked += stated.blocked;
@@ -306,6 +325,9 @@ bool LoadJob::Accept(const StagedLoad& staged, const std::string& input) const {
            " has two rows of one key that differ; remove one, or use --order-by or --last-wins");
   const LoadPlan plan = PlanFor(staged);
   const LoadOptions& options = request_.options;
+  if (staged.unpaired > 0)
+    Refuse(input, " has ", Counted(staged.unpaired, "update"),
+           " with a row before and none after, so it was cut short; extract it again");
   CheckRowCount(staged.tally.counts.rows, options, input);
   if (plan.added.empty() && staged.parts.empty() && staged.tally.counts.blocked == 0 &&
       options.max_delete < 100)

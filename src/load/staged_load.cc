@@ -12,6 +12,7 @@ void StagedLoad::Add(const StagedLoad& other) {
   if (time_zone.empty()) time_zone = other.time_zone;
   tally.Add(other.tally);
   fetched += other.fetched;
+  unpaired += other.unpaired;
   Append(rows, other.rows);
   Append(statements, other.statements);
   Append(completed, other.completed);

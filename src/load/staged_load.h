@@ -18,6 +18,7 @@ struct StagedLoad {
   std::string time_zone;  // in which the scan has converted a time, if it has
   RefoldTally tally;
   int64_t fetched = 0;
+  int64_t unpaired = 0;  // how many more updates have their row before than have their row after
   std::vector<RowsFile> rows;
   IndexRun statements;  // ranges must be added in order
   IndexRun completed;   // the statements of the keys that were deferred

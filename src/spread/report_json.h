@@ -68,6 +68,7 @@ void Fields(auto& io, Is<StagedLoad> auto& staged) {
   io("parts", staged.parts);
   io("tally", staged.tally);
   io("fetched", staged.fetched);
+  io("unpaired", staged.unpaired);
   io("rows", staged.rows);
   io("statements", staged.statements);
   io("ends", staged.ends);

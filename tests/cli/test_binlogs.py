@@ -235,3 +235,12 @@ def test_a_replica_that_keeps_the_server_id_is_not_taken_for_the_primary(z, batc
     z(second, "--last-wins")
     z.load(1, '{"id":2,"v":"other"}', "--changes --batch 3")
     assert z.current() == ["1,new", "2,other"]
+
+
+def test_a_connectors_file_among_the_messages_is_not_read_as_one(z):
+    z("init t --key id")
+    write("in/0.json", '{"op":"c","after":{"id":1,"v":"a"}}')
+    write("in/connector", "database.password=SECRET\nconnector.class=MySqlConnector\n")
+    flags = "--input-format debezium --connector-config ./in/connector"
+    z(f"apply t in --date 2022-01-01 --changes {flags}")
+    assert z.current() == ["1,a"]

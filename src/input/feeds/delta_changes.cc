@@ -46,6 +46,7 @@ Batch WithDeltaNotes(const std::string& file, const Batch& rows) {
              ", which Delta does not have; check --input-format");
     note.position = {.offset = {static_cast<uint64_t>(versions[row]), uint64_t{!deletes}},
                      .kind = LogPosition::Kind::kVersion};
+    note.trace.is_of_update = Lower(type).starts_with("update");
     if (deletes) note.image = FeedNote::Image::kDeletion;
     if (times) {
       note.utc = utc[row];

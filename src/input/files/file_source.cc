@@ -2,6 +2,8 @@
 
 #include <arrow/io/interfaces.h>
 
+#include <filesystem>
+
 #include "base/error.h"
 #include "hashing/hashing.h"
 #include "input/files/partition_columns.h"
@@ -22,6 +24,10 @@ class FileOpener {
     const std::string prefix = PartitionNameOf(reading_.input) + "=";
     std::optional<std::string> first_day;
     for (const ListedFile& listed : ListInput(reading_.context, path, reading_.hints.is_changes)) {
+      // A message about its content would show its passwords.
+      if (std::error_code none;
+          std::filesystem::equivalent(listed.bytes.name, reading_.input.connector_config, none))
+        continue;
       listed_.emplace_back(listed.bytes.name, listed.has_changed);
       if (Unwrap(listed.bytes.open()->GetSize()) == 0) continue;
       const std::string day = AddFile(path, listed).day;

@@ -58,12 +58,16 @@ class Deduplicator {
  public:
   Deduplicator(const DeduplicationRules& rules, std::span<OrderPiece> pieces,
                std::span<RowSequence> sequence, DeduplicatedRows& out)
-      : rules_(rules), pieces_(pieces), sequence_(sequence), out_(out) {}
+      : rules_(rules),
+        pieces_(pieces),
+        sequence_(sequence),
+        has_sequence_(!sequence.empty()),
+        out_(out) {}
 
   void AddKey(std::span<Candidate> of_key) {
     NoteWritten(of_key);
     keeps_positions_ = rules_.follows_log;
-    if (of_key.size() > 1 || rules_.follows_log) sequence_.MoveTo(of_key[0].hash_high);
+    if (has_sequence_) sequence_.MoveTo(of_key[0].hash_high);
     if (of_key.size() > 1) of_key = PutInOrder(of_key);
     while (!of_key.empty()) {
       size_t count = 1;
@@ -158,6 +162,7 @@ class Deduplicator {
   // that had the key before, and not of the one that its transaction has just put there.
   std::span<Candidate> WithoutOthersDeletions(std::span<Candidate> of_key) {
     size_t kept = 0;
+    size_t settled = 0;  // these have taken the place of a row that left, so nothing undoes them
     const RowSequence* undone = nullptr;
     for (const Candidate& candidate : of_key) {
       const RowSequence& sequence = SequenceOf(candidate);
@@ -165,7 +170,7 @@ class Deduplicator {
       // Either event may have been sent twice.
       if (undone != nullptr && undone->position.offset == sequence.position.offset) continue;
       const size_t all = kept;
-      while (kept > 0 && own.Undoes(SequenceOf(of_key[kept - 1]).trace) &&
+      while (kept > settled && own.Undoes(SequenceOf(of_key[kept - 1]).trace) &&
              SequenceOf(of_key[kept - 1]).position.offset ==
                  SequenceOf(of_key[all - 1]).position.offset)
         --kept;
@@ -182,7 +187,10 @@ class Deduplicator {
       if (own.move == RowTrace::Move::kArrives && !before.deletes && own.table != there.table)
         out_.conflict.Include(before.row, candidate.row, RowConflict::Kind::kShards);
       if (own.MayDeleteAnotherThan(there)) {
-        if (own.is_sure) continue;
+        if (own.is_sure) {
+          settled = kept;
+          continue;
+        }
         if (!rules_.lines_decide)
           out_.conflict.Include(before.row, candidate.row, RowConflict::Kind::kDeletion);
       }
@@ -265,8 +273,11 @@ class Deduplicator {
   void State(const Candidate& winner) {
     Statement& statement = out_.statements.emplace_back(winner.As(rules_.LoadOf(winner)));
     if (winner.deletes) statement.row = kNoRow;
-    if (keeps_positions_ && !sequence_.empty())
-      statement.timing = SequenceOf(winner).position.Stored();
+    if (has_sequence_) {
+      const LogPosition& position = SequenceOf(winner).position;
+      if (keeps_positions_ || position.kind == LogPosition::Kind::kNone)
+        statement.timing = position.Stored();
+    }
     uint64_t digest = DigestOf(statement, rules_.snapshot,
                                winner.partial ? std::optional(winner.content) : std::nullopt);
     if (rules_.timed) {
@@ -285,6 +296,7 @@ class Deduplicator {
   const DeduplicationRules& rules_;
   OfKey<OrderPiece> pieces_;
   OfKey<RowSequence> sequence_;
+  bool has_sequence_;
   DeduplicatedRows& out_;
   bool keeps_positions_ = false;    // in the statements of the key at hand
   std::vector<Candidate> by_line_;  // these two keep their buffers from key to key
