@@ -89,9 +89,9 @@ def results_module(results: Json) -> str:
 
 
 def spelled(option: Json) -> str:
-    value = option["value"] or "|".join(option["choices"])
+    value: str = option["value"] or "|".join(option["choices"])
     if option["operand"]:
-        return str(value) + "…" * (option["type"] == "paths")
+        return value + "…" * bool(option["type"] == "paths")
     return f"--{option['name']} {value}".strip()
 
 

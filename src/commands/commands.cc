@@ -102,7 +102,7 @@ Answer RunJoin(const Invocation& call, const JoinArguments& given) {
   return {.joined = JoinFacts(TableSnapshot(call.table()), call.WithRows(given.input), given.join)};
 }
 
-std::vector<Command> AllCommands() {
+std::vector<Command> CommandsThatLoad() {
   using Call = const Invocation&;
   return {
       Define<InitArguments>(
@@ -134,7 +134,12 @@ std::vector<Command> AllCommands() {
                                   InfosOfCommands());
           },
           Takes::kOwnOperands),
+  };
+}
 
+std::vector<Command> CommandsThatRead() {
+  using Call = const Invocation&;
+  return {
       Define<ReadOptions>(
           {"read", "Query", "Print or write versions", "users --as-of 2022-01-02 -o users.parquet"},
           RunRead),
@@ -191,7 +196,12 @@ std::vector<Command> AllCommands() {
           {"sql", "Publish and take over", "Write SQL for Hive, Spark, DuckDB or Trino",
            "users ddl --dialect hive --name dws.user_his --location warehouse/user_his"},
           [](Call call, const auto& given) { return GenerateSql(call.table(), given); }),
+  };
+}
 
+std::vector<Command> CommandsThatMend() {
+  using Call = const Invocation&;
+  return {
       Define<RollbackArguments>(
           {"rollback", "Correct", "Drop the loads after a date", "users --to 2022-01-01"},
           [](Call call, const auto& given) {
@@ -245,7 +255,12 @@ std::vector<Command> AllCommands() {
 }
 
 const std::vector<Command>& CommandTable() {
-  static const std::vector<Command> commands = AllCommands();
+  static const std::vector<Command> commands = [] {
+    std::vector<Command> all = CommandsThatLoad();
+    Append(all, CommandsThatRead());
+    Append(all, CommandsThatMend());
+    return all;
+  }();
   return commands;
 }
 

@@ -104,7 +104,7 @@ class Resolver {
       for (const TomlNode& item : table.items) {
         const std::string name = OptionName(item.key);
         const OptionInfo* option = FindOption(options_, name);
-        if (!(&table == &root && IsSection(item)) && !IsDecided(name) && takes(*option))
+        if ((&table != &root || !IsSection(item)) && !IsDecided(name) && takes(*option))
           values[item.key] = placeholders.ValueOf(item, option, where);
       }
       layers_.Add(values, where, true);

@@ -222,10 +222,11 @@ void CheckRefolded(const RefoldTally& tally, const TableState& state, const std:
            "; state the correction on a later date");
   }
   if (tally.in_doubt > 0) {
-    Refuse(input, " and another load have events of ", Counted(tally.in_doubt, "key"),
-           " that are close in time and seem to be of two logs, so their positions do not tell the "
-           "later; "
-           "add --last-wins to let their times decide, and then the order of the loads");
+    Refuse(
+        input, " and another load have events of ", Counted(tally.in_doubt, "key"),
+        " that are close in time and may be from two servers, so their positions do not tell the "
+        "later; "
+        "add --last-wins to let their times decide, and then the order of the loads");
   }
   if (tally.contradicted > 0) {
     Refuse(input, " ends with other rows for ", Counted(tally.contradicted, "key"),

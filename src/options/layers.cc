@@ -18,7 +18,7 @@ std::string Prefix(const std::string& file) { return file.empty() ? "" : file + 
 bool IsOn(const OptionInfo& option, const Settings& settings) {
   const auto found = settings.find(option.name);
   return found != settings.end() && !found->second.empty() &&
-         !(option.type == OptionType::kSwitch && found->second[0] == "false");
+         (option.type != OptionType::kSwitch || found->second[0] != "false");
 }
 
 const OptionInfo* Excluder(const OptionInfo& option, std::span<const OptionInfo> options,

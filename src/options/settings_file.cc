@@ -102,7 +102,9 @@ std::string Placeholders::Fill(const std::string& text, bool is_path,
     done = close + 1 + int{is_escaped};
     if (is_escaped) {
       out += braced;
-    } else if (before == '$') {
+      continue;
+    }
+    if (before == '$') {
       out += Variable(word, where);
     } else if (word == "table") {
       if (table.empty()) WrongCall(where, ": {table} has no value here");

@@ -237,10 +237,10 @@ void DebeziumValues::RequireSpelledAsStored(const JsonValue& value,
   const std::string_view text = value.text;
   const bool is_count =
       value.kind == Sent::kNumber && text.find_first_of(".eE") == std::string_view::npos;
-  if (!column.IsInto(arrow::Type::STRING) ||
-      (!is_count && !(text.ends_with('Z') && StartsAsTime(text)) &&
-       !(text.size() % 2 == 0 && IsHexText(text))))
-    return;
+  if (!column.IsInto(arrow::Type::STRING)) return;
+  const bool may_be_encoded = is_count || (text.ends_with('Z') && StartsAsTime(text)) ||
+                              (text.size() % 2 == 0 && IsHexText(text));
+  if (!may_be_encoded) return;
   if (!column.stored_text) column.stored_text = settings_.hints.stored_text(column.name);
   const std::string& stored = *column.stored_text;
   const bool is_alike = is_count ? IsNumberText(stored) || (column.is_key && stored.empty())

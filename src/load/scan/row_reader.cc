@@ -75,9 +75,16 @@ void RequireUnspoiledKey(const InputBatch& batch, const std::string& name, const
 
 std::vector<std::string> UnstoredColumns(const LoadOptions& options,
                                          const TableDefinition& definition) {
-  std::vector<std::string> names =
-      RowConditions::ColumnsIn(options.delete_when, RowConditions::Use::kDelete);
-  if (!definition.columns.empty() && !options.evolve)
+  const bool adds_columns = definition.columns.empty() || options.evolve;
+  std::vector<std::string> names;
+  for (const std::string& condition : options.delete_when) {
+    // A column that alone marks deletions is no data, but one of several may well be.
+    const std::vector<std::string> own =
+        RowConditions::ColumnsIn({condition}, RowConditions::Use::kDelete);
+    const auto is_first = [&](const std::string& name) { return SameName(name, own[0]); };
+    if (!adds_columns || std::ranges::all_of(own, is_first)) Append(names, own);
+  }
+  if (!adds_columns)
     Append(names, RowConditions::ColumnsIn(options.skip_when, RowConditions::Use::kSkip));
   return names;
 }
@@ -93,7 +100,7 @@ RowReader::RowReader(TableDefinition definition, const std::vector<InputUnit>& f
       zone_(times_.zone),
       deletions_(options_.delete_when, RowConditions::Use::kDelete, definition_, files, zone_),
       skips_(options_.skip_when, RowConditions::Use::kSkip, definition_, files, zone_) {
-  named_ = UnstoredColumns(options_, definition_);
+  named_ = RowConditions::ColumnsIn(options_.delete_when, RowConditions::Use::kDelete);
   Append(named_, RowConditions::ColumnsIn(options_.skip_when, RowConditions::Use::kSkip));
   Append(named_, options_.order_by);
   Append(named_, options_.not_null);
