@@ -6,17 +6,13 @@
 #include <arrow/type_traits.h>
 
 #include <algorithm>
-#include <mutex>
 
 #include "base/error.h"
 #include "base/limits.h"
-#include "bind/instants.h"
 #include "hashing/hashing.h"
 #include "input/source_types.h"
-#include "table/log/log.h"
 #include "table/rows/scan.h"
 #include "values/convert.h"
-#include "values/render.h"
 #include "values/widening.h"
 
 namespace zipchain {
@@ -96,22 +92,6 @@ std::string ListOf(const InputUnit& file) {
   return EscapeControls(Join(arrow::Schema(file.columns).field_names()).substr(0, 400));
 }
 
-// Looks only at the first few row groups.
-std::string FirstText(const TableHandle& table, const TableState& state, const Column& column) {
-  constexpr int kMostGroups = 16;
-  const Tasks<Batch> tasks = column.type ? Scan(table, state, {.columns = {column}}) : nullptr;
-  for (int group = 0; tasks && group < kMostGroups; ++group) {
-    const auto task = tasks();
-    if (!task) break;
-    const Batch rows = task();
-    const Array values = rows ? Decode(rows->column(0)) : nullptr;
-    for (int64_t row = 0; values && row < values->length(); ++row) {
-      if (values->IsValid(row) && !ValueText(values, row).empty()) return ValueText(values, row);
-    }
-  }
-  return "";
-}
-
 // A writer that does not mark its text, as Impala by default, makes a column binary.
 void RequireNoTextForBytes(const InputUnit& file, const arrow::Field& field, const Column& column) {
   if (file.typing != Typing::kExact || column.type->id() != Id::BINARY ||
@@ -146,47 +126,6 @@ Column ColumnNamed(const TableDefinition& definition, const std::string& name) {
   return found ? definition.columns[*found] : Column{.name = name};
 }
 
-TableHints HintsOf(const TableDefinition& definition, const Input& input) {
-  TableHints hints{
-      .zone = ZoneOf(input, definition), .date = Now(), .has_columns = !definition.columns.empty()};
-  for (const std::string& key : definition.options.key) {
-    const Column column = ColumnNamed(definition, key);
-    hints.header.push_back({column.name});
-    Append(hints.header.back(), column.former_names);
-  }
-  const auto known = std::make_shared<const TableDefinition>(definition);
-  hints.type_of = [known](const std::string& name) {
-    const Column column = ColumnNamed(*known, name);
-    return column.type && !column.untyped ? column.type : known->DeclaredType(name);
-  };
-  hints.is_named = [known](const std::string& name) {
-    const Column column = ColumnNamed(*known, name);
-    const auto is_it = [&](const std::string& other) { return column.AnswersTo(other); };
-    return column.type || std::ranges::any_of(known->options.key, is_it) ||
-           known->DeclaredType(name) || FindName(known->options.drop, name) ||
-           is_it(known->options.part_by);
-  };
-  hints.is_nullable = [known](const std::string& name) {
-    return ColumnNamed(*known, name).nullable || FindName(known->options.nullable, name);
-  };
-  return hints;
-}
-
-std::function<std::string(const std::string&)> StoredTexts(const TableHandle& table,
-                                                           const TableState& state) {
-  struct Found {
-    std::mutex mutex;
-    std::map<std::string, std::string> texts;
-  };
-  return [table, state = std::make_shared<const TableState>(state),
-          found = std::make_shared<Found>()](const std::string& name) {
-    const std::scoped_lock lock(found->mutex);
-    if (!found->texts.contains(name))
-      found->texts[name] = FirstText(table, *state, ColumnNamed(state->definition, name));
-    return found->texts[name];
-  };
-}
-
 const Column* NullInKey(const std::vector<Column>& key, const std::vector<Array>& parts,
                         int64_t row) {
   for (size_t i = 0; i < key.size(); ++i) {
@@ -219,6 +158,17 @@ void ReportColumns(const TableDefinition& before, const TableDefinition& after,
       result.widened_columns.push_back(column.name);
     }
   }
+}
+
+std::vector<std::string> OmittedColumns(const TableDefinition& definition,
+                                        const std::vector<InputUnit>& files, Instant date) {
+  std::vector<std::string> omitted;
+  for (const Column& column : definition.columns) {
+    const auto has_it = [&](const InputUnit& file) { return FieldIn(file, column) != nullptr; };
+    if (!files.empty() && column.since <= date && std::ranges::none_of(files, has_it))
+      omitted.push_back(column.name);
+  }
+  return omitted;
 }
 
 const arrow::Field* FieldIn(const InputUnit& file, const Column& column) {

@@ -6,18 +6,16 @@
 
 namespace zipchain {
 
-TableHints HintsOf(const TableDefinition& definition, const Input& input = {});
-
-// For TableHints::stored_text.
-std::function<std::string(const std::string&)> StoredTexts(const TableHandle& table,
-                                                           const TableState& state);
-
 // Refuses a key whose letter case counts in the table and not in the source.
 void RequireKeyCollation(const TableDefinition& definition, const Input& input);
 
 // Names the columns that a load has added and widened. A table's first load adds none.
 void ReportColumns(const TableDefinition& before, const TableDefinition& after,
                    CommitResult& result);
+
+// The columns that the table had by `date`, and that none of the files has.
+std::vector<std::string> OmittedColumns(const TableDefinition& definition,
+                                        const std::vector<InputUnit>& files, Instant date);
 
 struct ColumnAdmission {
   Instant date = kMinInstant;

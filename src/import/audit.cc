@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "bind/columns.h"
+#include "bind/hints.h"
 #include "bind/instants.h"
 #include "import/inspection.h"
 

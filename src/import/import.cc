@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "bind/columns.h"
+#include "bind/hints.h"
 #include "bind/instants.h"
 #include "import/repairs.h"
 #include "load/job.h"

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "bind/columns.h"
+#include "bind/hints.h"
 #include "bind/instants.h"
 #include "input/files/listing.h"
 #include "load/apply.h"

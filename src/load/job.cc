@@ -8,7 +8,9 @@
 
 #include "base/error.h"
 #include "bind/columns.h"
+#include "bind/hints.h"
 #include "input/input_unit.h"
+#include "load/conflicts.h"
 #include "load/guards.h"
 #include "load/refold/candidates.h"
 #include "load/refold/list_edit.h"
@@ -57,62 +59,9 @@ bool FollowsALoad(const TableState& state, const std::vector<Load>& met, const L
          });
 }
 
-// A snapshot with no time would overrule the amendments that followed the one which it replaces.
-void RequireTimeOfReplacement(const LoadPlan& plan, const std::vector<Load>& met) {
-  if (plan.added.empty() || !plan.added[0].snapshot || plan.added[0].taken_at || plan.is_rerun())
-    return;
-  const auto stays = [&](const Load& load) {
-    return load.amendment && std::ranges::count(plan.removed, load.id, &Load::id) == 0;
-  };
-  const auto had_time = [](const Load& load) { return load.taken_at.has_value(); };
-  if (std::ranges::any_of(plan.removed, had_time) && std::ranges::any_of(met, stays))
-    Refuse(
-        "the snapshot that this replaces has a time, and amendments follow it; say when this one "
-        "was taken with --taken-at");
-}
-
 TableState WithZoneSettled(TableState state, const Input& input) {
   SettleZone(input, state.definition);
   return state;
-}
-
-std::vector<std::string> OmittedColumns(const TableDefinition& definition,
-                                        const std::vector<InputUnit>& files, Instant date) {
-  std::vector<std::string> omitted;
-  for (const Column& column : definition.columns) {
-    const auto has_it = [&](const InputUnit& file) { return FieldIn(file, column) != nullptr; };
-    if (!files.empty() && column.since <= date && std::ranges::none_of(files, has_it))
-      omitted.push_back(column.name);
-  }
-  return omitted;
-}
-
-// The rest of a sentence about the key of the two rows.
-std::string WhyInConflict(RowConflict::Kind kind, const LoadOptions& options,
-                          const std::vector<std::string>& tables) {
-  switch (kind) {
-    case RowConflict::Kind::kTwoLogs:
-      return " has two events that differ, at one instant and from two servers, so nothing tells "
-             "the later; add --last-wins to let the later line win";
-    case RowConflict::Kind::kOldLog:
-      return " goes back to a much earlier binlog file while its time goes on, as when the "
-             "connector moves to a replica with no GTIDs; "
-             "if it did, add --last-wins to follow the lines, and if not, give the files in the "
-             "order of the log";
-    case RowConflict::Kind::kShards:
-      return Cat(" is in both ", Join(tables, " and "),
-                 "; if those are two rows, build the table with a column for the shard in its "
-                 "--key, and fill that with --source-table-column");
-    case RowConflict::Kind::kDeletion:
-      return " is inserted and deleted in one transaction, with other values, so the deletion may "
-             "be of an older row that had the key; let "
-             "Debezium send its schemas, or if the source has no deferred constraint, add "
-             "--last-wins";
-    default:
-      return Cat(" has two rows that differ at one instant; remove one, or name ",
-                 options.order_by.empty() ? "" : "more of ",
-                 "the columns that tell the later with --order-by, or add --last-wins");
-  }
 }
 
 }  // namespace
@@ -164,7 +113,7 @@ LoadJob::LoadJob(TableHandle table, TableState base, LoadRequest request, Source
     if (request_.skips_loaded_parts && load.of_part) parts_.passed_over.push_back(load.name);
   }
   plan_ = PlanOf(parts_.named);
-  RequireTimeOfReplacement(plan_, met_);
+  CheckKeepsTime(plan_, met_);
   follows_a_load_ = !parts_.by_parts && FollowsALoad(state_, met_, plan_.added.at(0));
 }
 

@@ -208,6 +208,19 @@ bool IsRepeat(const LoadPlan& plan, const TableState& state, const Counts& chang
   return false;
 }
 
+void CheckKeepsTime(const LoadPlan& plan, const std::vector<Load>& met) {
+  if (plan.added.empty() || !plan.added[0].snapshot || plan.added[0].taken_at || plan.is_rerun())
+    return;
+  const auto stays = [&](const Load& load) {
+    return load.amendment && std::ranges::count(plan.removed, load.id, &Load::id) == 0;
+  };
+  const auto had_time = [](const Load& load) { return load.taken_at.has_value(); };
+  if (std::ranges::any_of(plan.removed, had_time) && std::ranges::any_of(met, stays))
+    Refuse(
+        "the snapshot that this replaces has a time, and amendments follow it; say when this one "
+        "was taken with --taken-at");
+}
+
 void CheckNotFrozen(const LoadPlan& plan, const TableState& state) {
   if (plan.since() > state.frozen_until()) return;
   Refuse("this would change what was stated on ", state.time_model().Format(plan.since()),

@@ -70,6 +70,10 @@ LoadPlan PlanLoad(const TableState& state, const std::vector<Load>& loads, Insta
 bool IsRepeat(const LoadPlan& plan, const TableState& state, const Counts& changes,
               const std::string& input);
 
+// Refuses a snapshot with no time in the place of one that has it, since it would overrule the
+// amendments that follow. `met` are the loads of its date.
+void CheckKeepsTime(const LoadPlan& plan, const std::vector<Load>& met);
+
 // Refuses a plan that adds or removes a statement which expire has frozen.
 void CheckNotFrozen(const LoadPlan& plan, const TableState& state);
 

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "bind/columns.h"
+#include "bind/hints.h"
 #include "bind/instants.h"
 #include "hashing/hashing.h"
 

@@ -33,7 +33,13 @@ struct NightSteps {
         apply(table.Steps<ApplyArguments>("apply", date, runtime)),
         publish(table.Steps<PublishArguments>("publish", date, runtime)),
         compact(table.Steps<NoArguments>("compact", date, runtime)),
-        vacuum(table.Steps<VacuumArguments>("vacuum", date, runtime)) {}
+        vacuum(table.Steps<VacuumArguments>("vacuum", date, runtime)) {
+    // A table that is there already may have no zone yet, and then gets it from a load.
+    for (Step<ApplyArguments>& step : apply) {
+      if (!init.empty() && step.input.time_zone.empty())
+        step.input.time_zone = init[0].table.time_zone;
+    }
+  }
 
   std::string name;
   std::string location;

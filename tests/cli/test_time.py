@@ -289,3 +289,13 @@ def test_ends_a_millisecond_short_are_mended_into_one_change(z):
     z("import t - --repair", given=rows)
     assert starts(z) == [("a", "2022-01-01 08:00:00"), ("b", "2022-01-02 08:00:00")]
     assert "removed" not in z("changes t")
+
+
+def test_a_table_with_no_zone_gets_that_of_its_warehouse_file(z):
+    z("init t --key id --grain timestamp")
+    write("in.csv", "id,at\n1,2022-01-01T00:00:00Z\n")
+    init = 'init = { key = "id", grain = "timestamp", time-zone = "+08:00" }'
+    apply = 'apply = { inputs = "in.csv", changes = true, time-column = "at" }'
+    write("w.toml", f'[tables.t]\npath = "t"\n{init}\n{apply}\n')
+    z("run w.toml --date 2022-01-01")
+    assert z.history()[0].split(",")[2] == "2022-01-01 08:00:00"

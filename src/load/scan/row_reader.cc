@@ -71,6 +71,21 @@ void RequireUnspoiledKey(const InputBatch& batch, const std::string& name, const
   }
 }
 
+// A report may end in a row of sums, which a key of text would take for one more.
+void RequireNoTotal(const InputBatch& batch, const std::string& name, const Array& given,
+                    const std::vector<bool>& skipped) {
+  const int64_t last = given->length() - 1;
+  if (given->type_id() != arrow::Type::STRING || last < 1 || skipped[last]) return;
+  const auto& texts = static_cast<const arrow::StringArray&>(*given);
+  const std::string word(Trim(texts.GetView(last)));
+  if (!ParseInteger(Trim(texts.GetView(last - 1))) ||
+      !FindName({"total", "totals", "grand total", "合计", "总计"}, word))
+    return;
+  Refuse(batch.Where(last), ": the key ", Quoted(name), " is ", Quoted(word),
+         " after numbers, as in a row of sums; leave it out with --skip-when ",
+         Quoted(name + "=" + word), ", or if it is a key, move it up");
+}
+
 }  // namespace
 
 std::vector<std::string> UnstoredColumns(const LoadOptions& options,
@@ -177,8 +192,10 @@ std::vector<Array> RowReader::Values(const InputBatch& batch, const std::vector<
         FieldIn(*batch.file, column)->type()->id() == arrow::Type::STRING) {
       RequireSameSpelling(batch, *name, given, values.back());
     }
-    if (is_key && batch.file->typing == Typing::kText && !arrow::is_floating(column.type->id()))
+    if (is_key && batch.file->typing == Typing::kText && !arrow::is_floating(column.type->id())) {
       RequireUnspoiledKey(batch, *name, given, skipped);
+      RequireNoTotal(batch, *name, given, skipped);
+    }
     for (int64_t row = 0;
          is_key && !column.nullable && values.back()->null_count() > 0 && row < std::ssize(skipped);
          ++row) {

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "bind/columns.h"
+#include "bind/hints.h"
 #include "history/time_text.h"
 #include "input/text/records.h"
 #include "publish/hive/publication.h"
