@@ -158,8 +158,8 @@ void Binlog(const std::string& text) {
 }
 
 void Conditions(const std::string& text) {
-  const Array values = FromTexts({"5", text});
-  SequenceKeys({values});
+  const Array values = FromTexts({"5", "-0.5"});
+  SequenceKeys({FromTexts({text})});
   for (const Comparison& comparison : ParseCondition(text, "--skip-when")) {
     std::vector<bool> marks(2, true);
     TypedComparison(comparison, arrow::utf8(), {}).Narrow(values, marks);
@@ -285,7 +285,9 @@ std::map<std::string, FuzzTarget> FuzzTargets() {
             R"j(1{"type":"INSERT","mysqlType":{"e":"enum('a')","s":"set('a')","b":"blob"},"data":[{"id":"2","e":"1","s":"1","b":"ÿ"}]})j",
             R"(2{"op":"u","source":{"connector":"postgresql","lsn":1},"after":{"id":1,"a":5,"b":"AQ==","f":5,"g":5,"h":["AQ=="],"i":-1,"v":"__debezium_unavailable_value"}})",
             R"(3{"id":1,"a":5,"c":"cafe","__deleted":"false","__op":"u","__source_ts_ms":1,"__lsn":7})",
-            R"(1{"isDdl":true,"type":"ALTER","es":1,"sql":"/* a */ ALTER TABLE `t` DROP PARTITION p"})",
+            R"(1{"isDdl":true,"type":"ALTER","es":1,"sql":"/* a */ ALTER TABLE `t` DROP PARTITION p"})"
+            "\n"
+            R"({"type":"INSERT","data":[{"id":"2"}]})",
             R"(1{"type":"UPDATE","isDdl":false,"es":1000,"data":[{"id":"2"}],"old":[{"id":"1"}]})",
             R"j(2{"op":"c","source":{"ts_ms":1,"file":"b.1","pos":4},"after":{"id":1,"date":5,"timestamp":7,"decimal(9,2)":"AQ=="}})j",
             R"(2{"schema":{"fields":[{"field":"after","fields":[{"field":"v","name":"a.Decimal","parameters":{"scale":"2"}},)"

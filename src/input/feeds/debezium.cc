@@ -63,7 +63,7 @@ void Debezium::Read(const JsonValue& message, std::vector<FeedEvent>& events) {
   values_.connector = source["connector"].text;
   const auto note = [&] {
     return NoteWithTime(source, "ts_ms", kSecond / 1000,
-                        may_lack_time_ || values_.connector.empty());
+                        may_lack_time_ || values_.connector.empty() || source["table"].is_null());
   };
   if (message["op"].is_null() && IsOfNoRow(message)) {
     // The connector's own snapshot begins by dropping every table from its picture of the schema.

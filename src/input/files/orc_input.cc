@@ -122,9 +122,10 @@ Type TypeMeant(const arrow::Field& field) {
 void RetypeSparksTimes(InputUnit& file, const TableHints& hints) {
   for (auto& field : file.columns) {
     const Type meant = TypeMeant(*field);
-    const Type stored = hints.type_of(field->name());
+    if (meant->Equals(field->type())) continue;
     // A table that has the column as numbers goes on with those.
-    if (meant->Equals(field->type()) || (stored && stored->Equals(field->type()))) continue;
+    if (const Type stored = hints.type_of(field->name()); stored && stored->Equals(field->type()))
+      continue;
     field = field->WithType(meant);
     const auto retype = [field](const Batch& rows) {
       const int place = rows->schema()->GetFieldIndex(field->name());
