@@ -161,3 +161,27 @@ def test_parts_batches_and_erased_keys_hold_in_every_executor(z, session):
     assert load(2, 3000, 1, kind="changes", batch="b").opened == 0
     assert not load(1, 3000, 1, kind="snapshot", parts_present=True).committed
     assert table.verify().faults == []
+
+
+def test_its_orc_of_wall_clock_times_loads_as_timestamps(z, session):
+    time = "TIMESTAMP_NTZ '2022-01-01 10:00:00.5'"
+    session.sql(f"SELECT 1 AS id, {time} AS at, array({time}) AS more").write.orc(
+        str(Path("in").absolute())
+    )
+    z("init t --key id")
+    z("apply t in --date 2022-01-01 --snapshot")
+    assert z.current() == ['1,2022-01-01 10:00:00.5,"[""2022-01-01 10:00:00.5""]"']
+
+
+def test_deltas_change_feed_is_spread_and_its_instants_are_viewed(z, session):
+    table = zipchain.create("t", key="id", grain="instant", time_zone="Asia/Shanghai")
+    rows = [(1, "a", "insert", 1), (1, "a", "update_preimage", 2), (2, "a", "update_postimage", 2)]
+    frame = session.createDataFrame(
+        rows, "id int, v string, _change_type string, _commit_version long"
+    )
+    zipchain.spark.apply(
+        table, frame.repartition(3), date=day(2), kind="changes", input_format="delta-changes"
+    )
+    session.sql(z("sql t view --dialect spark --name instants").rstrip().rstrip(";"))
+    seen = session.sql("SELECT id, unix_seconds(start_time) FROM instants").collect()
+    assert [tuple(row) for row in seen] == [(2, 1641052800)]
