@@ -3,6 +3,7 @@
 #include <arrow/array.h>
 #include <arrow/io/memory.h>
 #include <arrow/table.h>
+#include <arrow/util/compression.h>
 #include <parquet/arrow/writer.h>
 #include <parquet/column_page.h>
 #include <parquet/column_writer.h>
@@ -85,27 +86,47 @@ uint8_t* PutPlain(std::span<const int64_t> numbers, const parquet::ColumnDescrip
   return out;
 }
 
+inline uint8_t* PutText(std::string_view text, uint8_t* out) {
+  const size_t size = text.size();
+  // Two copies of a fixed size, which may overlap, are faster than a call.
+  const auto copy_ends = [&](size_t half) {
+    std::memcpy(out, text.data(), half);
+    std::memcpy(out + size - half, text.data() + size - half, half);
+  };
+  if (size >= 8 && size <= 16) {
+    copy_ends(8);
+  } else if (size > 16 && size <= 32) {
+    copy_ends(16);
+  } else {
+    std::ranges::copy(text, out);
+  }
+  return out + size;
+}
+
 uint8_t* PutPlain(std::span<const std::string_view> texts,
                   const parquet::ColumnDescriptor& /*leaf*/, uint8_t* out) {
   for (const std::string_view text : texts) {
     const auto size = static_cast<uint32_t>(text.size());
     std::memcpy(out, &size, sizeof size);
-    out += sizeof size;
-    // Two copies of a fixed size, which may overlap, are faster than a call.
-    const auto copy_ends = [&](size_t half) {
-      std::memcpy(out, text.data(), half);
-      std::memcpy(out + size - half, text.data() + size - half, half);
-    };
-    if (size >= 8 && size <= 16) {
-      copy_ends(8);
-    } else if (size > 16 && size <= 32) {
-      copy_ends(16);
-    } else {
-      std::ranges::copy(text, out);
-    }
-    out += size;
+    out = PutText(text, out + sizeof size);
   }
   return out;
+}
+
+// With their lengths apart, texts compress and decompress up to three times as fast.
+uint8_t* PutLengthsAndTexts(std::span<const std::string_view> texts, uint8_t* out) {
+  const Room<int64_t> lengths(std::ssize(texts));
+  std::ranges::transform(texts, lengths.data(), &std::string_view::size);
+  out = PutDeltas({lengths.data(), texts.size()}, true, out);
+  for (const std::string_view text : texts) out = PutText(text, out);
+  return out;
+}
+
+int64_t ZstdBytes(const arrow::Buffer& page) {
+  const auto codec = Unwrap(arrow::util::Codec::Create(arrow::Compression::ZSTD));
+  const Room<uint8_t> room(codec->MaxCompressedLen(page.size(), page.data()));
+  return Unwrap(codec->Compress(page.size(), page.data(),
+                                codec->MaxCompressedLen(page.size(), page.data()), room.data()));
 }
 
 int64_t PlainBytes(std::span<const int64_t> numbers) { return 8 * std::ssize(numbers); }
@@ -170,15 +191,21 @@ class ChunkEncoder {
         style_(style),
         in_deltas_(style.deltas && (leaf.physical_type() == Physical::INT32 ||
                                     leaf.physical_type() == Physical::INT64)),
-        column_(parts, !in_deltas_ && leaf.physical_type() != Physical::BOOLEAN),
-        unused_(parquet::ColumnChunkMetaDataBuilder::Make(style.properties, &leaf)),
-        pages_(parquet::PageWriter::Open(sink_, style.properties->compression(leaf.path()),
-                                         unused_.get())) {
+        column_(parts, !in_deltas_ && leaf.physical_type() != Physical::BOOLEAN) {
     Invariant(leaf.max_definition_level() > 0 || column_.count == column_.rows,
               "a required column has no NULL");
   }
 
-  ParquetChunk Encode() {
+  ParquetChunk Encode(PagePlan& plan) {
+    if (plan.chunks_left == 0 || plan.has_dictionary != column_.has_dictionary()) plan = Trial();
+    --plan.chunks_left;
+    chunk_.is_compressed = plan.compresses;
+    // A page writer must have this, and uses it only when it is closed.
+    const auto unused = parquet::ColumnChunkMetaDataBuilder::Make(style_.properties, &leaf_);
+    pages_ = parquet::PageWriter::Open(
+        sink_, plan.compresses ? codec() : arrow::Compression::UNCOMPRESSED, unused.get(), -1, -1,
+        arrow::default_memory_pool(), false, nullptr, nullptr,
+        style_.properties->page_checksum_enabled());
     if (column_.has_dictionary()) {
       const Bytes page = Filled(PlainBytes(column_.values),
                                 [&](uint8_t* out) { return PutPlain(column_.values, leaf_, out); });
@@ -186,14 +213,9 @@ class ChunkEncoder {
           {page, static_cast<int32_t>(column_.values.size()), Encoding::PLAIN});
       chunk_.dictionary_bytes = Unwrap(sink_->Tell());
     }
-    for (int64_t row = 0, value = 0; row < column_.rows;) {
-      int64_t rows = std::min(style_.page_rows, column_.rows - row);
-      while (rows > 1 && !column_.has_dictionary() &&
-             PlainBytes(column_.values.subspan(value, CountIn(row, rows))) > kPageBytes)
-        rows /= 2;
-      WritePage(row, rows, value);
-      value += CountIn(row, rows);
-      row += rows;
+    for (Page page; page.row + page.rows < column_.rows;) {
+      page = PageAt(page.row + page.rows, page.first + page.count, plan.rows);
+      WritePage(page);
     }
     chunk_.values = column_.rows;
     chunk_.bytes = Unwrap(sink_->Finish());
@@ -202,6 +224,55 @@ class ChunkEncoder {
   }
 
  private:
+  struct Page {
+    int64_t row = 0;
+    int64_t rows = 0;
+    int64_t first = 0;  // these two are of the values, which leave out NULLs
+    int64_t count = 0;
+    Encoding::type encoding = Encoding::PLAIN;
+    Bytes bytes;
+  };
+
+  arrow::Compression::type codec() const { return style_.properties->compression(leaf_.path()); }
+
+  // Packed numbers seldom compress, and then zstd only costs its time at each write and read. A
+  // small page makes one row cheap to read, but repeats that lie far apart no longer compress. So
+  // one large page and one small page are compressed on trial.
+  PagePlan Trial() const {
+    constexpr int64_t kFewRows = 2048;
+    constexpr int kChunksPerTrial = 8;
+    // Up to 16 KiB zstd looks for shorter repeats, which is slower and gains nothing.
+    constexpr int64_t kCompressedPageBytes = 17 << 10;
+    constexpr int64_t kUncompressedPageBytes = 8 << 10;
+    constexpr int64_t kRowsStep = 128;
+    PagePlan plan{
+        .rows = style_.page_rows, .has_dictionary = column_.has_dictionary(), .chunks_left = 1};
+    if (codec() != arrow::Compression::ZSTD || column_.rows <= kFewRows) return plan;
+    const int64_t middle = column_.rows / 2;
+    const Page large =
+        PageAt(middle, CountIn(0, middle), std::min(style_.page_rows, column_.rows / 4));
+    const int64_t large_bytes = ZstdBytes(*large.bytes);
+    // A dictionary is taken to shrink by half.
+    const int64_t dictionary_saving =
+        column_.has_dictionary() ? PlainBytes(column_.values) / 2 * large.rows / column_.rows : 0;
+    plan.compresses = (large_bytes - dictionary_saving) * 12 < large.bytes->size() * 11;
+    // A trial of NULLs alone says nothing of the values elsewhere.
+    plan.compresses |= large.count * column_.rows < column_.count * large.rows / 2;
+    plan.chunks_left = kChunksPerTrial;
+    if (!style_.small_pages) return plan;
+
+    const int64_t wanted = plan.compresses ? kCompressedPageBytes : kUncompressedPageBytes;
+    const int64_t rows = ((wanted * large.rows / large.bytes->size() / kRowsStep) + 1) * kRowsStep;
+    if (plan.compresses && rows < large.rows) {
+      const Page small = PageAt(large.row, large.first, rows);
+      if (ZstdBytes(*small.bytes) * large.bytes->size() * 12 >
+          large_bytes * small.bytes->size() * 13)
+        return plan;
+    }
+    plan.rows = std::min(plan.rows, rows);
+    return plan;
+  }
+
   template <typename Put>
   static Bytes Filled(int64_t most, const Put& put) {
     const Bytes bytes = AllocatePadded(most);
@@ -243,29 +314,50 @@ class ChunkEncoder {
     return Pack(entries, 8 * eights, width, PutVarint((eights << 1) | 1, out));
   }
 
-  void WritePage(int64_t row, int64_t rows, int64_t first) {
-    const int64_t count = CountIn(row, rows);
-    const std::span values =
-        column_.has_dictionary() ? std::span<const T>() : column_.values.subspan(first, count);
+  Encoding::type EncodingOf(int64_t count) const {
+    if (column_.has_dictionary()) return Encoding::RLE_DICTIONARY;
+    if (in_deltas_) return Encoding::DELTA_BINARY_PACKED;
+    return style_.deltas && leaf_.physical_type() == Physical::BYTE_ARRAY && count > 0
+               ? Encoding::DELTA_LENGTH_BYTE_ARRAY
+               : Encoding::PLAIN;
+  }
+
+  Page PageAt(int64_t row, int64_t first, int64_t most_rows) const {
+    Page page{.row = row, .rows = std::min(most_rows, column_.rows - row), .first = first};
+    std::span<const T> values;
+    int64_t plain_bytes = 0;
+    for (;; page.rows /= 2) {
+      page.count = CountIn(row, page.rows);
+      if (!column_.has_dictionary()) values = column_.values.subspan(first, page.count);
+      plain_bytes = PlainBytes(values);
+      if (page.rows == 1 || plain_bytes <= kPageBytes) break;
+    }
+    page.encoding = EncodingOf(page.count);
     // Beside the values: levels, entries or the headers of deltas, and a last block that is filled
     // up.
-    const Bytes page =
-        Filled(PlainBytes(values) + (5 * rows) + (8 * kDeltaBlock), [&](uint8_t* out) {
-          if (leaf_.max_definition_level() > 0) out = PutLevels(row, rows, count, out);
-          if (column_.has_dictionary()) return PutEntries(first, count, out);
-          if constexpr (std::is_same_v<T, int64_t>) {
-            if (in_deltas_) return PutDeltas(values, leaf_.physical_type() == Physical::INT32, out);
-          }
-          return PutPlain(values, leaf_, out);
-        });
-    const Encoding::type encoding = column_.has_dictionary() ? Encoding::RLE_DICTIONARY
-                                    : in_deltas_             ? Encoding::DELTA_BINARY_PACKED
-                                                             : Encoding::PLAIN;
-    pages_->Compress(*page, compressed_.get());
-    chunk_.uncompressed_bytes +=
-        pages_->WriteDataPage(parquet::DataPageV1(compressed_, static_cast<int32_t>(rows), encoding,
-                                                  Encoding::RLE, Encoding::RLE, page->size()));
-    ++chunk_.data_pages[encoding];
+    page.bytes = Filled(plain_bytes + (5 * page.rows) + (8 * kDeltaBlock), [&](uint8_t* out) {
+      if (leaf_.max_definition_level() > 0) out = PutLevels(row, page.rows, page.count, out);
+      if (column_.has_dictionary()) return PutEntries(first, page.count, out);
+      if (page.encoding == Encoding::PLAIN) return PutPlain(values, leaf_, out);
+      if constexpr (std::is_same_v<T, int64_t>) {
+        return PutDeltas(values, leaf_.physical_type() == Physical::INT32, out);
+      } else {
+        return PutLengthsAndTexts(values, out);
+      }
+    });
+    return page;
+  }
+
+  void WritePage(const Page& page) {
+    if (pages_->has_compressor()) pages_->Compress(*page.bytes, compressed_.get());
+    const Bytes stored = pages_->has_compressor() ? compressed_ : page.bytes;
+    const int64_t start = Unwrap(sink_->Tell());
+    chunk_.uncompressed_bytes += pages_->WriteDataPage(
+        parquet::DataPageV1(stored, static_cast<int32_t>(page.rows), page.encoding, Encoding::RLE,
+                            Encoding::RLE, page.bytes->size()));
+    chunk_.locations.push_back(
+        {start, static_cast<int32_t>(Unwrap(sink_->Tell()) - start), page.row});
+    ++chunk_.data_pages[page.encoding];
   }
 
   parquet::EncodedStatistics Statistics() const {
@@ -293,7 +385,6 @@ class ChunkEncoder {
   DenseColumn<T> column_;
   std::shared_ptr<arrow::io::BufferOutputStream> sink_ =
       Unwrap(arrow::io::BufferOutputStream::Create());
-  std::unique_ptr<parquet::ColumnChunkMetaDataBuilder> unused_;  // which a page writer must have
   std::unique_ptr<parquet::PageWriter> pages_;
   std::shared_ptr<arrow::ResizableBuffer> compressed_ = Unwrap(arrow::AllocateResizableBuffer(0));
   ParquetChunk chunk_;
@@ -339,7 +430,8 @@ std::vector<ParquetChunk> EncodeWithArrow(const std::shared_ptr<arrow::Field>& f
 
 std::vector<ParquetChunk> EncodeField(const std::shared_ptr<arrow::Field>& field,
                                       const parquet::ColumnDescriptor& first_leaf,
-                                      std::vector<Array> parts, const ChunkStyle& style) {
+                                      std::vector<Array> parts, const ChunkStyle& style,
+                                      PagePlan& plan) {
   const Type& type = field->type();
   if (!HasDenseForm(*type) || first_leaf.physical_type() == Physical::INT96)
     return EncodeWithArrow(field, std::move(parts), style);
@@ -350,8 +442,8 @@ std::vector<ParquetChunk> EncodeField(const std::shared_ptr<arrow::Field>& field
     if (!stays) part = Decode(part);
     Invariant(stays || part->type()->Equals(*type), "rows have the types of their file");
   }
-  if (is_text) return {ChunkEncoder<std::string_view>(first_leaf, parts, style).Encode()};
-  return {ChunkEncoder<int64_t>(first_leaf, parts, style).Encode()};
+  if (is_text) return {ChunkEncoder<std::string_view>(first_leaf, parts, style).Encode(plan)};
+  return {ChunkEncoder<int64_t>(first_leaf, parts, style).Encode(plan)};
 }
 
 }  // namespace zipchain

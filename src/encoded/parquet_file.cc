@@ -1,5 +1,6 @@
 #include "encoded/parquet_file.h"
 
+#include <arrow/io/memory.h>
 #include <arrow/record_batch.h>
 #include <parquet/arrow/schema.h>
 #include <parquet/file_writer.h>
@@ -10,6 +11,23 @@
 #include "encoded/parquet_reader.h"
 
 namespace zipchain {
+namespace {
+
+std::shared_ptr<parquet::WriterProperties> PropertiesOf(const ParquetStyle& style,
+                                                        arrow::Compression::type codec) {
+  parquet::WriterProperties::Builder properties;
+  properties.compression(codec)
+      ->data_page_version(parquet::ParquetDataPageVersion::V1)
+      ->disable_dictionary()
+      ->disable_write_page_index()
+      ->set_size_statistics_level(parquet::SizeStatisticsLevel::None);
+  if (style.decimals_as_integers) properties.enable_store_decimal_as_integer();
+  if (style.first_with_statistics > 0) properties.disable_statistics();
+  if (style.page_checksums) properties.enable_page_checksum();
+  return properties.build();
+}
+
+}  // namespace
 
 struct ParquetFileWriter::State {
   OutputBytes out;
@@ -20,6 +38,14 @@ struct ParquetFileWriter::State {
   std::shared_ptr<parquet::SchemaDescriptor> leaves;
   std::vector<int> first_leaves;
   std::unique_ptr<parquet::FileMetaDataBuilder> footer;
+  // Arrow's footer takes each chunk's codec from these, so they are changed from chunk to chunk.
+  std::shared_ptr<parquet::WriterProperties> of_footer;
+  std::shared_ptr<parquet::WriterProperties> uncompressed;
+  std::vector<PagePlan> plans;  // of each field
+  std::shared_ptr<arrow::io::BufferOutputStream> indexes =
+      Unwrap(arrow::io::BufferOutputStream::Create());
+  parquet::IndexLocations index_locations;  // within `indexes`
+  int32_t groups = 0;
   int64_t position = 0;
   int64_t pending_rows = 0;
   std::vector<std::vector<ParquetChunk>> pending;  // of each field
@@ -43,40 +69,59 @@ struct ParquetFileWriter::State {
     Write(chunk.bytes->data(), chunk.bytes->size());
   }
 
+  // For the chunk that is written next.
+  void AddOffsetIndex(const ParquetChunk& chunk, int32_t leaf) {
+    const auto index = parquet::OffsetIndexBuilder::Make();
+    for (const parquet::PageLocation& page : chunk.locations)
+      index->AddPage(page.offset, page.compressed_page_size, page.first_row_index);
+    index->Finish(position);
+    const int64_t start = Unwrap(indexes->Tell());
+    index->WriteTo(indexes.get());
+    index_locations.push_back(
+        {{groups, leaf}, {start, static_cast<int32_t>(Unwrap(indexes->Tell()) - start)}});
+  }
+
+  void WriteOffsetIndexes() {
+    if (index_locations.empty()) return;
+    for (auto& [chunk, location] : index_locations) location.offset += position;
+    footer->SetIndexLocations(parquet::IndexKind::kOffsetIndex, index_locations);
+    const Bytes bytes = Unwrap(indexes->Finish());
+    Write(bytes->data(), bytes->size());
+  }
+
   void WritePending() {
     if (pending.empty()) return;
     parquet::RowGroupMetaDataBuilder& group = *footer->AppendRowGroup();
     group.set_num_rows(pending_rows);
     int64_t bytes = 0;
-    for (std::vector<ParquetChunk>& chunks : std::exchange(pending, {})) {
+    for (int32_t leaf = 0; std::vector<ParquetChunk>& chunks : std::exchange(pending, {})) {
       for (ParquetChunk& chunk : chunks) {
+        if (style.offset_index && !chunk.locations.empty()) AddOffsetIndex(chunk, leaf);
+        ++leaf;
+        *of_footer = chunk.is_compressed ? *properties : *uncompressed;
         WriteChunk(chunk, *group.NextColumnChunk());
         bytes += chunk.uncompressed_bytes;
       }
     }
     group.Finish(bytes);
+    ++groups;
   }
 };
 
 ParquetFileWriter::ParquetFileWriter(OutputBytes out, Schema schema, const ParquetStyle& style)
     : state_(std::make_unique<State>(State{std::move(out), std::move(schema), style})) {
   State& file = *state_;
-  parquet::WriterProperties::Builder properties;
-  properties.compression(style.codec)
-      ->data_page_version(parquet::ParquetDataPageVersion::V1)
-      ->disable_dictionary()
-      ->disable_write_page_index()
-      ->set_size_statistics_level(parquet::SizeStatisticsLevel::None);
-  if (style.decimals_as_integers) properties.enable_store_decimal_as_integer();
-  if (style.first_with_statistics > 0) properties.disable_statistics();
-  file.properties = properties.build();
+  file.properties = PropertiesOf(style, style.codec);
+  file.uncompressed = PropertiesOf(style, arrow::Compression::UNCOMPRESSED);
+  file.of_footer = PropertiesOf(style, style.codec);
+  file.plans.resize(file.schema->num_fields());
   parquet::ArrowWriterProperties::Builder of_arrow;
   if (style.int96_times) of_arrow.enable_deprecated_int96_timestamps();
   file.of_arrow = of_arrow.build();
   Check(parquet::arrow::ToParquetSchema(file.schema.get(), *file.properties, *file.of_arrow,
                                         &file.leaves));
   file.first_leaves = FirstLeaves(*file.leaves);
-  file.footer = parquet::FileMetaDataBuilder::Make(file.leaves.get(), file.properties);
+  file.footer = parquet::FileMetaDataBuilder::Make(file.leaves.get(), file.of_footer);
 
   file.Write(parquet::kParquetMagic, sizeof parquet::kParquetMagic);
 }
@@ -93,8 +138,9 @@ void ParquetFileWriter::WriteGroup(const Context& context, const std::vector<Bat
     fields[field] =
         EncodeField(file.schema->field(field), *file.leaves->Column(file.first_leaves.at(field)),
                     std::move(parts),
-                    {file.properties, file.of_arrow, file.style.deltas,
-                     field >= file.style.first_with_statistics, context.tuning().page_rows});
+                    {file.properties, file.of_arrow, file.style.deltas, file.style.offset_index,
+                     field >= file.style.first_with_statistics, context.tuning().page_rows},
+                    file.plans[field]);
   };
   // One thread writes the last group while the others begin on this one.
   ForEachParallel(context, Counter(std::ssize(fields) + 1), [&](int /*worker*/, int64_t step) {
@@ -111,6 +157,7 @@ void ParquetFileWriter::Flush() { state_->WritePending(); }
 std::shared_ptr<parquet::FileMetaData> ParquetFileWriter::Finish(
     const std::shared_ptr<const arrow::KeyValueMetadata>& notes) {
   Flush();
+  state_->WriteOffsetIndexes();
   std::shared_ptr footer = state_->footer->Finish(notes);
   const std::string bytes = footer->SerializeToString();
   const auto size = static_cast<uint32_t>(bytes.size());

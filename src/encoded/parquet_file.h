@@ -16,7 +16,11 @@ namespace zipchain {
 struct ParquetStyle {
   arrow::Compression::type codec = arrow::Compression::ZSTD;
   bool decimals_as_integers = true;
-  bool deltas = false;            // for integers, times and decimals; not every engine reads them
+  // For integers, times, decimals and the lengths of texts. Not every engine reads them.
+  bool deltas = false;
+  // Small pages and their offset index, so that a few rows are cheap to read.
+  bool offset_index = false;
+  bool page_checksums = false;
   int first_with_statistics = 0;  // of the fields
   bool int96_times = false;
 };
@@ -30,7 +34,7 @@ class ParquetFileWriter {
   void WriteGroup(const Context& context, const std::vector<Batch>& batches);
   // The last group may be held back until this or Finish.
   void Flush();
-  // Writes the footer, and leaves the output open.
+  // Writes the offset index and the footer, and leaves the output open.
   std::shared_ptr<parquet::FileMetaData> Finish(
       const std::shared_ptr<const arrow::KeyValueMetadata>& notes = nullptr);
 

@@ -185,10 +185,11 @@ std::unique_ptr<FileWriter> OpenWriter(const Context& context, const OutputBytes
 }
 
 std::unique_ptr<FileWriter> OpenIcebergWriter(const Context& context, const OutputBytes& out,
-                                              const Schema& schema, FooterTaker take_footer) {
-  return std::make_unique<ParquetWriter>(context, out, schema, ParquetStyle(),
-                                         arrow::key_value_metadata({kHiveProleptic}, {"true"}),
-                                         std::move(take_footer));
+                                              const Schema& schema, bool page_checksums,
+                                              FooterTaker take_footer) {
+  return std::make_unique<ParquetWriter>(
+      context, out, schema, ParquetStyle{.page_checksums = page_checksums},
+      arrow::key_value_metadata({kHiveProleptic}, {"true"}), std::move(take_footer));
 }
 
 }  // namespace zipchain

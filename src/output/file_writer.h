@@ -53,6 +53,7 @@ size_t CellsOf(const std::string& text);
 // Parquet as Iceberg's specification has it. Finish calls `take_footer`.
 using FooterTaker = std::function<void(const parquet::FileMetaData&)>;
 std::unique_ptr<FileWriter> OpenIcebergWriter(const Context& context, const OutputBytes& out,
-                                              const Schema& schema, FooterTaker take_footer);
+                                              const Schema& schema, bool page_checksums,
+                                              FooterTaker take_footer);
 
 }  // namespace zipchain

@@ -13,6 +13,7 @@ class ShapePresenter {
 
   // What a scan must give.
   const std::vector<Column>& columns() const { return presenter_.columns(); }
+  const Schema& schema() const { return schema_; }
   Batch Show(const arrow::RecordBatch& versions) const;
 
  private:

@@ -11,6 +11,7 @@
 #include "query/presenter.h"
 #include "query/query.h"
 #include "table/past_commits.h"
+#include "table/rebuild.h"
 #include "table/rows/hidden_columns.h"
 #include "table/rows/scan.h"
 #include "values/convert.h"
@@ -118,14 +119,18 @@ class Comparer {
 // Calls pair_up(versions, i, pairs) for each version in order, in a batch that has its neighbours
 // too.
 template <typename PairUp>
-RowStream Compared(const TableHandle& table, const TableState& state,
-                   const ScanSelection& selection, const Comparer& comparer, PairUp pair_up) {
+RowStream Compared(const TableSnapshot& snapshot, const ScanSelection& selection,
+                   const Comparer& comparer, PairUp pair_up) {
+  const TableHandle& table = snapshot.table();
+  const TableState& state = snapshot.state();
   const TableDefinition definition = state.definition.OrDeclared();
   const auto key_of = [&](const arrow::RecordBatch& versions) {
     return definition.KeyOf(versions.columns());
   };
+  const Tasks<Batch> unordered = ReadRebuilding(table, state, snapshot.rows(), selection.columns,
+                                                FindVersions(table, state, selection, "reading"));
   const auto batches = std::make_shared<Pipeline<Batch>>(
-      table.context, InKeyOrder(table.context, Scan(table, state, selection), key_of));
+      table.context, InKeyOrder(table.context, unordered, key_of));
   return {comparer.schema(),
           [batches, comparer, pair_up, carried = Batch()]() mutable -> std::function<Batch()> {
             const auto next = batches->Next();
@@ -169,7 +174,7 @@ RowStream Changes(const TableSnapshot& snapshot, const ChangesOptions& options) 
                                   return is_within(interval.start) || is_within(interval.end);
                                 })};
   return Compared(
-      snapshot.table(), state, selection, Comparer(definition, true, options.columns),
+      snapshot, selection, Comparer(definition, true, options.columns),
       [is_within](const OrderedVersions& versions, int32_t i, std::vector<VersionPair>& pairs) {
         const RowInterval& interval = versions.intervals[i];
         if (is_within(interval.start))
@@ -194,7 +199,7 @@ RowStream Diff(const TableSnapshot& snapshot, const std::string& from, const std
                                 })};
   // A key has at most two such versions, one on each date.
   return Compared(
-      snapshot.table(), state, selection, Comparer(definition, false),
+      snapshot, selection, Comparer(definition, false),
       [before](const OrderedVersions& versions, int32_t i, std::vector<VersionPair>& pairs) {
         if (i > 0 && versions.key(i - 1) == versions.key(i)) return;
         const int32_t other =

@@ -10,6 +10,8 @@
 
 namespace zipchain {
 
+class RowStore;
+
 // The operation of a commit that rewrote files and changed no version.
 inline constexpr const char* kCompaction = "compact";
 
@@ -37,8 +39,10 @@ std::vector<VersionChange> Differences(std::span<const RowInterval> before,
                                        std::span<const RowInterval> after);
 
 // Gives the changes in order of row, some at a time. `to` descends from the commit `from`. Returns
-// false, having given none, if vacuum has taken that commit.
+// false, having given none, if vacuum has taken that commit. A caller that goes on to read rows may
+// give its `store` of the table, so that no file is opened twice.
 bool ForEachChange(const TableHandle& table, int64_t from, const TableState& to,
-                   const std::function<void(std::span<const VersionChange>)>& visit);
+                   const std::function<void(std::span<const VersionChange>)>& visit,
+                   const RowStore* store = nullptr);
 
 }  // namespace zipchain

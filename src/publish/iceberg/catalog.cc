@@ -87,8 +87,9 @@ TableMetadata TableFolder::ReadMetadata(const std::string& name, const std::stri
   });
   // A compressed file that is cut short is refused, and a store that fails is no damage.
   if (!read.ok() && KindOf(read) != ErrorKind::kRefused) Check(read);
-  if (!Json::accept(text)) return {.file = uri, .is_damaged = true};
-  return TableMetadata::Parse(text, uri);
+  Json json = Json::parse(text, nullptr, /*allow_exceptions=*/false);
+  if (json.is_discarded()) return {.file = uri, .is_damaged = true};
+  return TableMetadata::FromJson(std::move(json), uri);
 }
 
 std::string LocationUri(std::string location) {

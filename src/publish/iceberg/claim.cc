@@ -96,26 +96,28 @@ void FolderClaim::Recover(const Inventory& files) {
 }
 
 void FolderClaim::Check(const TableState& state, const TableMetadata& base,
-                        const std::optional<SnapshotRecord>& head, const Inventory& files,
+                        const SnapshotRecord* head, const Inventory& files,
                         const CatalogOpener& open_catalog) {
   // A record that is older than the newest snapshot was put back from a backup.
-  if (head && head->revision > record_.revision) TakeFrom(*head);
+  if (head != nullptr && head->revision > record_.revision) TakeFrom(*head);
   // Version 2 of the record does not keep up with the table's commits.
-  if (head && record_.version == 2) record_.forgot = head->commit;
+  if (head != nullptr && record_.version == 2) record_.forgot = head->commit;
   if (!record_.table.empty())
     record_ = Claimed(record_, *table_.storage, state, options_, folder_.location);
   if (!has_record_) CheckLostRecord(state, base, files);
-  if (base.exists() && base.location != folder_.location && !(options_.adopt && head)) {
+  if (base.exists() && base.location != folder_.location && !(options_.adopt && head != nullptr)) {
     Refuse("the Iceberg table lies at ", EscapeControls(base.location), ", not at ",
            folder_.location,
-           head ? "; if it has moved, --adopt writes it anew" : "; check --name and --location");
+           head != nullptr ? "; if it has moved, --adopt writes it anew"
+                           : "; check --name and --location");
   }
   if (!options_.adopt) CheckTable(state, base, head, open_catalog);
   CheckForeignFiles(base, files);
-  record_.has_table |= head.has_value();
+  record_.has_table |= head != nullptr;
   const std::set<std::string> present = files.NamedAsOwn();
-  std::erase_if(record_.inherited,
-                [&](const std::string& name) { return !present.contains(name); });
+  std::erase_if(record_.inherited, [&](const std::string& name) {
+    return files.Covers(name) && !present.contains(name);
+  });
 }
 
 void FolderClaim::CheckLostRecord(const TableState& state, const TableMetadata& base,
@@ -144,14 +146,13 @@ void FolderClaim::CheckLostRecord(const TableState& state, const TableMetadata& 
 }
 
 void FolderClaim::CheckTable(const TableState& state, const TableMetadata& base,
-                             const std::optional<SnapshotRecord>& head,
-                             const CatalogOpener& open_catalog) const {
+                             const SnapshotRecord* head, const CatalogOpener& open_catalog) const {
   const std::string& place = folder_.location;
   if (base.is_damaged) {
     Refuse(EscapeControls(base.file), " is cut short or damaged; put back a copy, or publish with ",
            "--adopt, which begins the table anew");
   }
-  if (base.head && (!head || head->table != IdentityOf(state.definition))) {
+  if (base.head && (head == nullptr || head->table != IdentityOf(state.definition))) {
     Refuse("the newest snapshot of ", place,
            " is not this table's, or its record is damaged: something else may have written to it "
            "or compacted it; --adopt writes it all anew");
@@ -164,8 +165,8 @@ void FolderClaim::CheckTable(const TableState& state, const TableMetadata& base,
   const auto old_name_is_ahead = [&] {
     return open_catalog(folder_, earlier_)->Load().last_sequence > base.last_sequence;
   };
-  const bool is_copy = moves && head && Guard(old_name_is_ahead).ValueOr(false);
-  if ((had_table && !head) || is_copy) {
+  const bool is_copy = moves && head != nullptr && Guard(old_name_is_ahead).ValueOr(false);
+  if ((had_table && head == nullptr) || is_copy) {
     Refuse(place, " was published ", Described(earlier_), ", and ",
            moves ? "a folder holds only one table" : "that table is gone",
            earlier_.name.empty() ? "" : ". If it was renamed, give its new --name",
@@ -174,7 +175,8 @@ void FolderClaim::CheckTable(const TableState& state, const TableMetadata& base,
 }
 
 void FolderClaim::CheckForeignFiles(const TableMetadata& base, const Inventory& files) {
-  std::map<std::string, int64_t> foreign;
+  std::map<std::string, int64_t> foreign = record_.foreign;
+  std::erase_if(foreign, [&](const auto& known) { return files.Covers(known.first); });
   std::vector<std::string> strays;
   for (const std::string& name : files.Foreign(record_)) {
     const auto known = record_.foreign.find(name);

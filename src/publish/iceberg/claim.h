@@ -22,10 +22,9 @@ class FolderClaim {
   bool is_new() const { return is_new_; }
 
   // Refuses a folder that is not this table's to write. `head` is the record of the newest
-  // snapshot, and `files` were listed after `base` was loaded.
-  void Check(const TableState& state, const TableMetadata& base,
-             const std::optional<SnapshotRecord>& head, const Inventory& files,
-             const CatalogOpener& open_catalog);
+  // snapshot or null, and `files` were listed after `base` was loaded.
+  void Check(const TableState& state, const TableMetadata& base, const SnapshotRecord* head,
+             const Inventory& files, const CatalogOpener& open_catalog);
   // These two store the record, and give false if another publish has overtaken this one. Save
   // first works out the columns.
   bool Save(const TableState& state);
@@ -37,8 +36,7 @@ class FolderClaim {
   void TakeFrom(const SnapshotRecord& snapshot);
   void Recover(const Inventory& files);
   void CheckLostRecord(const TableState& state, const TableMetadata& base, const Inventory& files);
-  void CheckTable(const TableState& state, const TableMetadata& base,
-                  const std::optional<SnapshotRecord>& head,
+  void CheckTable(const TableState& state, const TableMetadata& base, const SnapshotRecord* head,
                   const CatalogOpener& open_catalog) const;
   void CheckForeignFiles(const TableMetadata& base, const Inventory& files);
   std::optional<FolderRecord> ReadStored() const;

@@ -52,19 +52,23 @@ TableMetadata AwaitSequence(const Context& context, Catalog& catalog, int64_t se
 
 std::optional<std::vector<std::string>> CleanUp(const Context& context, const TableFolder& folder,
                                                 const FolderRecord& record, Catalog& catalog,
-                                                TableMetadata table) {
+                                                SnapshotRecords& records, TableMetadata table) {
   const int64_t keep = ParseDuration(record.iceberg.keep);
   const int64_t sequence = table.last_sequence;
   // Readers that trust the hint must have left a snapshot before it expires.
   catalog.Tidy(table);
   arrow::Status expiry;
   for (int tries = 0;; ++tries) {
-    const auto head = table.head ? ReadSnapshotRecord(*folder.files, *table.head) : std::nullopt;
-    if (!head) return std::nullopt;
-    const std::set<int64_t> expired = table.ExpiredAt(Now() / 1000, keep, head->clean_from);
+    const SnapshotRecord* head = table.head ? records.Find(*table.head) : nullptr;
+    if (head == nullptr) return std::nullopt;
+    const Retention retention(table, *head, Now() / 1000, keep);
+    const std::set<int64_t> expired = retention.Expired();
     if (expired.empty()) {
       if (tries > 0) catalog.Tidy(table);
-      if (table.AllowsCleanUp()) SweepUnneeded(*folder.files, table, *head);
+      if (table.AllowsCleanUp()) {
+        const bool with_data = retention.IsDataListingDue();
+        SweepUnneeded(*folder.files, retention.Needed(records, with_data), with_data);
+      }
       return WhatHoldsForgotten(table, record, head->clean_from);
     }
     if (tries == kMostLoads) {

@@ -15,6 +15,6 @@ TableMetadata AwaitSequence(const Context& context, Catalog& catalog, int64_t se
 // values, or nothing if another writer has changed the table meanwhile.
 std::optional<std::vector<std::string>> CleanUp(const Context& context, const TableFolder& folder,
                                                 const FolderRecord& record, Catalog& catalog,
-                                                TableMetadata table);
+                                                SnapshotRecords& records, TableMetadata table);
 
 }  // namespace zipchain::iceberg

@@ -7,10 +7,15 @@ namespace {
 
 void ReadSnapshots(const Json& json, TableMetadata& metadata) {
   const Json refs = json.value("refs", Json::object());
-  for (const Json& snapshot : json.value("snapshots", Json::array())) {
+  if (!json.contains("snapshots")) return;
+  for (const Json& snapshot : json.at("snapshots")) {
     SnapshotInfo info{{snapshot.at("snapshot-id"), snapshot.value("sequence-number", int64_t{0})},
                       snapshot.at("timestamp-ms")};
-    info.is_foreign = !snapshot.value("summary", Json::object()).contains(kCommitInSummary);
+    info.is_foreign =
+        !snapshot.contains("summary") || !snapshot.at("summary").contains(kCommitInSummary);
+    if (const Json parent = snapshot.value("parent-snapshot-id", Json());
+        parent.is_number_integer())
+      info.parent = parent.get<int64_t>();
     for (const auto& [name, ref] : refs.items())
       info.named |= name != "main" && ref.at("snapshot-id") == info.id;
     if (json.value("current-snapshot-id", Json()) == info.id)
@@ -77,9 +82,13 @@ void RemoveSnapshots(const std::set<int64_t>& expired, Json& next) {
 
 }  // namespace
 
-TableMetadata TableMetadata::Parse(const std::string& text, const std::string& file) try {
+TableMetadata TableMetadata::Parse(const std::string& text, const std::string& file) {
+  return FromJson(Json::parse(text, nullptr, /*allow_exceptions=*/false), file);
+}
+
+TableMetadata TableMetadata::FromJson(Json parsed, const std::string& file) try {
   TableMetadata metadata;
-  metadata.json = Json::parse(text);
+  metadata.json = std::move(parsed);
   const Json& json = metadata.json;
   if (json.at("format-version") != 2)
     Refuse("the Iceberg table of ", EscapeControls(file),
@@ -117,20 +126,6 @@ std::vector<std::string> TableMetadata::ColumnNames(bool only_current) const {
 
 std::string TableMetadata::Property(const char* name) const {
   return exists() ? json.value("properties", Json::object()).value(name, "") : "";
-}
-
-std::set<int64_t> TableMetadata::ExpiredAt(int64_t now, int64_t keep, int64_t clean_from) const {
-  std::set<int64_t> expired;
-  for (size_t i = 0; AllowsCleanUp() && i < snapshots.size(); ++i) {
-    const SnapshotInfo& snapshot = snapshots[i];
-    if (snapshot.named || (head && head->id == snapshot.id)) continue;
-    // After a rollback by another writer, the head is not the last.
-    const int64_t superseded =
-        i + 1 == snapshots.size() ? now : std::min(now, snapshots[i + 1].time);
-    if (snapshot.sequence < clean_from || now - superseded >= keep / 1000)
-      expired.insert(snapshot.id);
-  }
-  return expired;
 }
 
 Json TableMetadata::SchemaOf(const Json& fields) const {

@@ -18,6 +18,7 @@ struct SnapshotInfo : SnapshotId {
   int64_t time = 0;         // in milliseconds
   bool named = false;       // by a tag or a branch other than main, so it never expires
   bool is_foreign = false;  // whether another writer made it
+  std::optional<int64_t> parent;
 };
 
 // With no `json`, of a table that does not exist yet.
@@ -36,6 +37,7 @@ struct TableMetadata {
 
   // Refuses a table that a publish cannot write.
   static TableMetadata Parse(const std::string& text, const std::string& file);
+  static TableMetadata FromJson(Json parsed, const std::string& file);
 
   bool exists() const { return !json.is_null(); }
   bool Has(int64_t snapshot) const;
@@ -45,9 +47,6 @@ struct TableMetadata {
   std::string Property(const char* name) const;
   // With gc.enabled=false others may share its files, so no snapshot expires and no file goes.
   bool AllowsCleanUp() const { return !SameName(Property("gc.enabled"), "false"); }
-  // The unnamed snapshots whose successor has been there for `keep` microseconds at `now`, which is
-  // in milliseconds, and those with a sequence number below `clean_from`.
-  std::set<int64_t> ExpiredAt(int64_t now, int64_t keep, int64_t clean_from) const;
   // A schema with these fields, under the id that it has in the table or would get.
   Json SchemaOf(const Json& fields) const;
 };

@@ -11,7 +11,7 @@ constexpr size_t kTagDigits = 8;
 constexpr std::string_view kMetadataEnding = ".metadata.json";
 
 const std::vector<std::string>& OwnFolders() {
-  static const std::vector<std::string> folders = {"data", "metadata", kOwnFolder,
+  static const std::vector<std::string> folders = {kDataFolder, "metadata", kOwnFolder,
                                                    Child(kOwnFolder, "rows")};
   return folders;
 }
@@ -68,11 +68,13 @@ bool IsRecorded(FileTree& folder, const FolderRecord& record, const std::string&
          RecordedName(record, name) || IsOwnMetadataVersion(folder, name);
 }
 
-Inventory::Inventory(FileTree& folder) : paths_(folder.List("")) {
+Inventory::Inventory(FileTree& folder, bool with_data)
+    : with_data_(with_data), paths_(folder.List("")) {
   const std::vector<std::string> top = paths_;
   for (const std::string& part : OwnFolders()) {
     if (std::ranges::count(top, part.substr(0, part.find('/'))) == 0) continue;
     std::erase(paths_, part);
+    if (part == kDataFolder && !with_data) continue;
     for (const std::string& name : folder.List(part)) paths_.push_back(Child(part, name));
   }
 }
@@ -110,36 +112,12 @@ std::vector<SnapshotId> Inventory::RecordedSnapshots() const {
 std::vector<std::string> Inventory::Foreign(const FolderRecord& record) const {
   std::vector<std::string> foreign;
   for (const std::string& path : paths_) {
-    const bool is_data = Parent(path) == "data";
+    const bool is_data = Parent(path) == kDataFolder;
     if ((is_data || Parent(path).empty()) && !IsHidden(path.substr(path.rfind('/') + 1)) &&
         !RecordedName(record, path))
       foreign.push_back(path);
   }
   return foreign;
-}
-
-std::map<std::string, int64_t> Inventory::Retired(const FolderRecord& record,
-                                                  const SnapshotRecord& snapshot, int64_t sequence,
-                                                  const SnapshotRecord& before,
-                                                  SnapshotId parent) const {
-  const std::map<std::string, int64_t> live = snapshot.Files();
-  const std::map<std::string, int64_t> was_live = before.Files();
-  std::map<std::string, int64_t> retired;
-  for (const std::string& path : paths_) {
-    const auto name = RecordedName(record, path);
-    if (!name || name->ending == kMetadataEnding || name->sequence >= sequence ||
-        live.contains(path))
-      continue;
-    // Up to the parent, a file that its record does not know was never committed. A later one may
-    // be of a snapshot that another writer has rolled back.
-    if (before.retired.contains(path)) {
-      retired[path] = before.retired.at(path);
-    } else if (was_live.contains(path) || path == RecordName(parent) ||
-               name->sequence > parent.sequence) {
-      retired[path] = sequence;
-    }
-  }
-  return retired;
 }
 
 void SweepOldMetadata(OwnedFiles& folder, const TableMetadata& table) {
@@ -150,22 +128,15 @@ void SweepOldMetadata(OwnedFiles& folder, const TableMetadata& table) {
   });
 }
 
-void SweepUnneeded(OwnedFiles& folder, const TableMetadata& table, const SnapshotRecord& head) {
-  const SnapshotId current = table.head.value_or(SnapshotId());
-  const std::map<std::string, int64_t> live = head.Files();
+void SweepUnneeded(OwnedFiles& folder, const NeededFiles& needed, bool with_data) {
   const auto is_needed = [&](const std::string& path) {
     const auto name = ParseOwnName(path);
     // The catalog looks after the metadata files.
-    if (!name || name->ending == kMetadataEnding || name->sequence > current.sequence ||
-        live.contains(path) || path == RecordName(current))
-      return true;
-    const int64_t end = head.retired.contains(path) ? head.retired.at(path) : name->sequence;
-    // Another writer may have built on any earlier snapshot.
-    return std::ranges::any_of(table.snapshots, [&](const SnapshotInfo& kept) {
-      return kept.sequence >= name->sequence && (kept.sequence < end || kept.is_foreign);
-    });
+    return !name || name->ending == kMetadataEnding || needed.Has(path, name->sequence);
   };
-  for (const std::string& part : OwnFolders()) folder.Sweep(part, is_needed);
+  for (const std::string& part : OwnFolders()) {
+    if (with_data || part != kDataFolder) folder.Sweep(part, is_needed);
+  }
 }
 
 }  // namespace zipchain::iceberg

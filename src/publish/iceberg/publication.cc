@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "history/time_text.h"
 #include "publish/iceberg/claim.h"
 #include "publish/iceberg/clean_up.h"
 #include "publish/iceberg/delete_files.h"
@@ -19,7 +20,7 @@ namespace {
 std::unique_ptr<FileWriter> OpenDataWriter(const Draft& draft, const OutputBytes& out,
                                            const Schema& schema, DataFile& file) {
   return OpenIcebergWriter(
-      draft.context, out, schema,
+      draft.context, out, schema, file.checksummed,
       [&file](const parquet::FileMetaData& footer) { file.metrics = MetricsOf(footer); });
 }
 
@@ -63,6 +64,8 @@ class Publication {
         claim_(table, std::make_shared<Subtree>(destination.parent, destination.name), options),
         folder_(claim_.folder()),
         files_(*folder_.files),
+        adopts_(options.adopt),
+        records_(files_),
         open_catalog_(destination.open_catalog ? destination.open_catalog : OpenCatalog),
         catalog_(open_catalog_(folder_, settings())) {}
 
@@ -93,21 +96,34 @@ class Publication {
     sequence_seen_ = base_.last_sequence;
     // The table is read after the snapshot, so that it is never older than what that shows.
     state_ = NewestState(table_);
-    if (base_.head) head_ = ReadSnapshotRecord(files_, *base_.head);
-    const Inventory inventory(files_);
-    claim_.Check(state_, base_, head_, inventory, open_catalog_);
-    if (!claim_.Save(state_)) return std::nullopt;
+    if (base_.head) head_ = records_.Find(*base_.head);
+    const bool with_data =
+        head_ == nullptr || adopts_ || HasForgotten() || RetentionOf(*head_).IsDataListingDue();
+    Inventory inventory(files_, with_data);
+    if (!Claim(inventory)) return std::nullopt;
+    // Only the claim tells the columns. Others' files may hold one that is left out from now on.
+    if (!with_data && Narrows() && !Claim(inventory = Inventory(files_))) return std::nullopt;
     result_ = {.commit = state_.commit(),
                .left_out_columns = LeftOutColumns(state_.definition, shape())};
 
-    const std::optional<TableMetadata> published = Publish(inventory);
+    std::optional<TableMetadata> published = Publish(inventory);
     if (!published) return std::nullopt;
     sequence_seen_ = published->last_sequence;
     if (!claim_.NoteFirstSnapshot()) return std::nullopt;
-    const auto warnings = CleanUp(table_.context, folder_, claim_.record(), *catalog_, *published);
+    const auto warnings = CleanUp(table_.context, folder_, claim_.record(), *catalog_, records_,
+                                  *std::move(published));
     if (!warnings) return std::nullopt;
     Append(result_.warnings, *warnings);
     return result_;
+  }
+
+  Retention RetentionOf(const SnapshotRecord& head) const {
+    return {base_, head, Now() / 1000, ParseDuration(settings().keep)};
+  }
+
+  bool Claim(const Inventory& inventory) {
+    claim_.Check(state_, base_, head_, inventory, open_catalog_);
+    return claim_.Save(state_);
   }
 
   bool Follows(const SnapshotRecord& head) const {
@@ -136,14 +152,14 @@ class Publication {
   // Whether the table has forgotten something since the head, or may have.
   bool HasForgotten() const {
     return !state_.forgotten.empty() &&
-           (!head_ || !Follows(*head_) || head_->commit.number < state_.forgotten.commit);
+           (head_ == nullptr || !Follows(*head_) || head_->commit.number < state_.forgotten.commit);
   }
 
   // Whether earlier snapshots may show a column that is left out now. That need not be one of the
   // head's, since a restore may have taken it out of the table for a while.
   bool Narrows() const {
     const std::set<std::string> left_out = shape().LeftOutNames();
-    if (!head_) return base_.head && !left_out.empty();
+    if (head_ == nullptr) return base_.head && !left_out.empty();
     // Release 2 kept the older snapshots when it left a column out.
     const std::set<std::string> left_out_before =
         head_->revision > 0 ? head_->shape.LeftOutNames() : std::set<std::string>();
@@ -154,16 +170,16 @@ class Publication {
 
   // Gives the table after its commit, or nothing if another writer was first.
   std::optional<TableMetadata> Publish(const Inventory& inventory) {
-    std::string rewrite_reason = head_ ? RewriteReason(*head_) : "";
+    std::string rewrite_reason = head_ != nullptr ? RewriteReason(*head_) : "";
     const EvolvedSchema evolved =
-        Evolve(head_ && rewrite_reason.empty() ? &*head_ : nullptr, shape(), base_.last_field);
+        Evolve(rewrite_reason.empty() ? head_ : nullptr, shape(), base_.last_field);
     if (rewrite_reason.empty()) rewrite_reason = evolved.rewrite_reason;
-    if (rewrite_reason.empty() && head_ && Narrows())
+    if (rewrite_reason.empty() && head_ != nullptr && Narrows())
       rewrite_reason = "--columns leaves out more than before";
     if (!rewrite_reason.empty())
       result_.warnings.push_back("every row was written anew, since " + rewrite_reason);
     const SnapshotRecord before =
-        head_ && base_.location == folder_.location ? *head_ : SnapshotRecord();
+        head_ != nullptr && base_.location == folder_.location ? *head_ : SnapshotRecord();
 
     // Files for a later number are of a table that was given up, or of a commit that may yet land.
     // A snapshot of that number settles both, so it is made even with nothing new.
@@ -185,7 +201,7 @@ class Publication {
       CountFiles(before, before, result_);
       return base_;
     }
-    if (head_) folder_.files->CreateFilesLike(ModelsOf(*head_, *base_.head));
+    if (head_ != nullptr) folder_.files->CreateFilesLike(ModelsOf(*head_, *base_.head));
     result_.snapshot = Cat(draft.snapshot.id);
     result_.deleted = revision.deleted();
     result_.added_columns = evolved.added;
@@ -195,7 +211,9 @@ class Publication {
     after.settings = settings();
     after.forgot = claim_.record().forgot;
     after.revision = claim_.record().revision;
-    after.clean_from = cleans ? draft.snapshot.sequence : head_ ? head_->clean_from : 0;
+    after.clean_from = cleans ? draft.snapshot.sequence : head_ != nullptr ? head_->clean_from : 0;
+    after.marks =
+        cleans || head_ == nullptr ? std::vector<TimeMark>() : RetentionOf(*head_).NextMarks();
 
     Json schema = base_.SchemaOf(evolved.fields);
     if (keeps_schema) schema["schema-id"] = base_.schema;
@@ -204,12 +222,10 @@ class Publication {
                              .last_field = evolved.last_id,
                              .snapshot = WriteManifests(draft, base_, schema, before, after),
                              .comment = shape().comment};
-    const SnapshotId parent = before.manifests.empty() ? SnapshotId() : *base_.head;
-    after.retired =
-        inventory.Retired(claim_.record(), after, draft.snapshot.sequence, before, parent);
     draft.staged.Adopt(RecordName(draft.snapshot));
     files_.Write(RecordName(draft.snapshot), EncodeSnapshotRecord(after));
     CountFiles(before, after, result_);
+    records_.Add(draft.snapshot, std::move(after));
     return Commit(draft, change);
   }
 
@@ -229,10 +245,10 @@ class Publication {
     draft.staged_positions.Keep();
     // A gateway may have sent the request twice, so even a conflict may be with this very commit.
     const bool is_conflict = answer.ok() && !*answer;
-    const auto newest = Guard([&] {
+    auto newest = Guard([&] {
       return AwaitSequence(table_.context, *catalog_, is_conflict ? 0 : draft.snapshot.sequence);
     });
-    if (newest.ok() && newest->Has(draft.snapshot.id)) return *newest;
+    if (newest.ok() && newest->Has(draft.snapshot.id)) return std::move(*newest);
     if (is_conflict || (newest.ok() && newest->last_sequence >= draft.snapshot.sequence))
       return std::nullopt;
     const std::string cause = !answer.ok()  ? answer.status().message()
@@ -247,12 +263,14 @@ class Publication {
   FolderClaim claim_;
   const TableFolder& folder_;
   FileTree& files_;
+  bool adopts_;
+  SnapshotRecords records_;
   CatalogOpener open_catalog_;
   std::shared_ptr<Catalog> catalog_;
   TableMetadata base_;
   int64_t sequence_seen_ = 0;  // the table's last, as far as this try knows
   TableState state_;
-  std::optional<SnapshotRecord> head_;  // if the newest snapshot is zipchain's
+  const SnapshotRecord* head_ = nullptr;  // if the newest snapshot is zipchain's
   PublishResult result_;
 };
 

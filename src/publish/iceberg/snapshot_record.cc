@@ -15,6 +15,12 @@ constexpr int kSnapshotRecordVersion = 1;
 using zipchain::from_json;
 using zipchain::to_json;
 
+void Fields(auto& io, Is<TimeMark> auto& mark) {
+  io("snapshot", mark.id);
+  io("sequence", mark.sequence);
+  io("time", mark.time);
+}
+
 void Fields(auto& io, Is<SnapshotRecord> auto& record) {
   io("table", record.table);
   io("commit", record.commit);
@@ -23,7 +29,7 @@ void Fields(auto& io, Is<SnapshotRecord> auto& record) {
   io("data", record.data);
   io("deletes", record.deletes);
   io("manifests", record.manifests);
-  io("retired", record.retired);
+  io.Optional("marks", record.marks);
   io.Optional("clean_from", record.clean_from);
   io.Optional("settings", record.settings);
   io.Optional("forgot", record.forgot);
@@ -53,10 +59,21 @@ std::optional<SnapshotRecord> ReadSnapshotRecord(FileTree& folder, SnapshotId sn
     if (json.at("version") > kSnapshotRecordVersion)
       Fail(folder.Locate(name), " is of a later version; upgrade zipchain");
     json.erase("version");
+    // Release 2 listed the files of all older snapshots, which their own records tell.
+    json.erase("retired");
     return json.get<SnapshotRecord>();
   } catch (const Json::exception&) {
     return std::nullopt;
   }
+}
+
+const SnapshotRecord* SnapshotRecords::Find(SnapshotId snapshot) {
+  if (!known_.contains(snapshot.id)) {
+    std::optional<SnapshotRecord> record = ReadSnapshotRecord(folder_, snapshot);
+    if (!record) return nullptr;
+    Add(snapshot, *std::move(record));
+  }
+  return &known_.at(snapshot.id);
 }
 
 std::string EncodeSnapshotRecord(const SnapshotRecord& record) {

@@ -12,11 +12,15 @@
 
 namespace zipchain::iceberg {
 
+// A snapshot that stands for those which have left the table's list early; see retention.h.
+struct TimeMark : SnapshotId {
+  int64_t time = 0;  // in milliseconds
+};
+
 struct SnapshotRecord : MirroredFiles {
   std::string schema;  // Iceberg's fields, as JSON, one for each of the shape's columns
   std::map<std::string, int64_t> manifests;  // and their list, with their sizes
-  // Files that earlier snapshots may need, each with the first sequence number that does not.
-  std::map<std::string, int64_t> retired;
+  std::vector<TimeMark> marks;               // oldest first
   // Snapshots below this sequence number hold values that are forgotten or left out by now.
   int64_t clean_from = 0;
   // These three are copies from the folder's record. With the shape, they stand in for one that is
@@ -34,5 +38,19 @@ std::string RecordName(SnapshotId snapshot);
 // Nothing if the snapshot is another writer's, or its record is lost or damaged.
 std::optional<SnapshotRecord> ReadSnapshotRecord(FileTree& folder, SnapshotId snapshot);
 std::string EncodeSnapshotRecord(const SnapshotRecord& record);
+
+// Reads each record of a folder once.
+class SnapshotRecords {
+ public:
+  explicit SnapshotRecords(FileTree& folder) : folder_(folder) {}
+
+  // Null where ReadSnapshotRecord gives nothing.
+  const SnapshotRecord* Find(SnapshotId snapshot);
+  void Add(SnapshotId snapshot, SnapshotRecord record) { known_[snapshot.id] = std::move(record); }
+
+ private:
+  FileTree& folder_;
+  std::map<int64_t, SnapshotRecord> known_;
+};
 
 }  // namespace zipchain::iceberg

@@ -36,11 +36,12 @@ struct Draft {
 struct Removals {
   std::set<size_t> leaving;
   std::function<std::vector<int64_t>(size_t file)> newly_dead;  // gives ascending positions
+  bool moves_rows = false;  // for upkeep, so other upkeep had better wait
 };
 
 // How one lake format writes its data files and its deletes.
 struct MirrorFormat {
-  // Its Finish notes the file's metrics in `file`.
+  // It writes Parquet, with checksums if `file` says so. Its Finish notes the metrics in `file`.
   std::unique_ptr<FileWriter> (*open_writer)(const Draft& draft, const OutputBytes& out,
                                              const Schema& schema, DataFile& file);
   // Gives the positions that these stretches of delete files list, ascending.

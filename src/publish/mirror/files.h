@@ -38,6 +38,7 @@ struct DeadRows {
 
 struct DataFile : ContentFile {
   bool open = false;                // its versions are all open, or all closed
+  bool checksummed = false;         // whether its pages are, so that its rows may be copied
   std::vector<RowsFile> positions;  // of each version in it; named relative to kOwnFolder
   std::vector<DeadRows> deletes;
 

@@ -41,6 +41,7 @@ void Fields(auto& io, Is<DeadRows> auto& dead) {
 
 void Fields(auto& io, Is<DataFile> auto& file) {
   io("open", file.open);
+  io.Optional("checksummed", file.checksummed);
   io("positions", file.positions);
   io("deletes", file.deletes);
   ContentFields(io, file);

@@ -70,16 +70,22 @@ std::vector<RowAddress> FindVersions(const Draft& draft, const std::vector<DataF
   return newest;
 }
 
-std::vector<RowInterval> VersionsIn(const Draft& draft, const DataFile& file,
-                                    std::span<const int64_t> dead) {
+std::vector<PlacedVersion> VersionsIn(const Draft& draft, const DataFile& file,
+                                      std::span<const int64_t> dead) {
   DebugCheckSorted(dead);
-  std::vector<RowInterval> versions;
+  std::vector<PlacedVersion> versions(file.rows);
   ForEachPosition(Scan({draft.own, draft.context}, {},
                        {.columns = PositionColumns(), .files = file.positions}, "publishing"),
                   [&](const RowInterval& interval, int64_t position) {
-                    if (!std::ranges::binary_search(dead, position)) versions.push_back(interval);
+                    versions.at(position) = {interval, position};
                   });
+  for (const int64_t position : dead) versions.at(position).row = kNoRow;
+  std::erase_if(versions, [](const PlacedVersion& version) { return version.row == kNoRow; });
   return versions;
+}
+
+std::vector<RowInterval> WithoutPositions(std::span<const PlacedVersion> versions) {
+  return {versions.begin(), versions.end()};
 }
 
 }  // namespace zipchain

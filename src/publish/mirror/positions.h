@@ -1,5 +1,5 @@
 // Which version lies where in the data files. Beside each is a small hidden file of its intervals
-// with their positions, so a publish never reads a data file.
+// with their positions, so a publish finds a version without reading a data file.
 //
 // A version is written again only when its last copy is deleted. So of equal copies, only the one
 // in the newest file can be live.
@@ -29,8 +29,13 @@ struct RowAddress {
 std::vector<RowAddress> FindVersions(const Draft& draft, const std::vector<DataFile>& files,
                                      std::span<const RowInterval> versions);
 
-// The versions of a file, but for those at the positions `dead`, which ascend.
-std::vector<RowInterval> VersionsIn(const Draft& draft, const DataFile& file,
-                                    std::span<const int64_t> dead);
+struct PlacedVersion : RowInterval {
+  int64_t position = 0;
+};
+
+// The versions of a file in its order, but for those at the positions `dead`, which ascend.
+std::vector<PlacedVersion> VersionsIn(const Draft& draft, const DataFile& file,
+                                      std::span<const int64_t> dead);
+std::vector<RowInterval> WithoutPositions(std::span<const PlacedVersion> versions);
 
 }  // namespace zipchain

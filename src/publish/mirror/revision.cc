@@ -1,8 +1,8 @@
 #include "publish/mirror/revision.h"
 
-#include "publish/mirror/data_files.h"
 #include "publish/mirror/upkeep.h"
 #include "table/log/ledger.h"
+#include "table/rebuild.h"
 #include "table/rows/hidden_columns.h"
 #include "table/rows/row_store.h"
 #include "table/rows/scan.h"
@@ -30,7 +30,8 @@ Revision::Revision(Draft& draft, const MirrorFormat& format, const TableHandle& 
       appended_(table.context, table.context.memory().side_sort()),
       dead_(table.context, table.context.memory().side_sort()) {
   const auto note = [&](std::span<const VersionChange> changes) { Note(changes); };
-  if (record_.commit.number >= 0 && !ForEachChange(table, record_.commit.number, state, note))
+  if (record_.commit.number >= 0 &&
+      !ForEachChange(table, record_.commit.number, state, note, &rows_))
     CompareAllVersions();
   if (record_.commit.number >= 0 && record_.shape.shows_notes()) {
     ForEachRenumbered(table, record_.commit.number, state,
@@ -67,7 +68,8 @@ void Revision::CompareAllVersions() {
   RecordSorter<RowInterval> published(context, context.memory().main_sort() / 2);
   RecordSorter<RowInterval> stored(context, context.memory().main_sort() / 2);
   for (const DataFile& file : record_.data)
-    published.Add(0, VersionsIn(draft_, file, format_.read_deletes(draft_, file.deletes)));
+    published.Add(
+        0, WithoutPositions(VersionsIn(draft_, file, format_.read_deletes(draft_, file.deletes))));
   ForEachBatch(
       context, Scan(table_, state_, {.period = PeriodOf(record_.shape)}, "finding what changed"),
       [&](int worker, const Batch& versions) { stored.Add(worker, IntervalsOf(*versions)); });
@@ -97,15 +99,15 @@ std::vector<int64_t> Revision::AllDead(size_t file) const {
   return positions;
 }
 
-Tasks<Batch> Revision::AppendedVersions(const std::vector<Column>& columns) {
+Tasks<FoundVersions> Revision::AppendedVersions() {
   appended_.Seal();
-  return [this, &columns, ranges = appended_.Ranges(VersionsAtOnce(table_.context)),
-          done = int64_t{0}, tasks = Tasks<Batch>()]() mutable -> std::function<Batch()> {
+  return [this, ranges = appended_.Ranges(VersionsAtOnce(table_.context)), done = int64_t{0},
+          tasks = Tasks<FoundVersions>()]() mutable -> std::function<FoundVersions()> {
     while (true) {
       if (auto task = tasks ? tasks() : nullptr) return task;
       if (done == std::ssize(ranges)) return {};
       table_.context.Report("publishing", done, std::ssize(ranges));
-      tasks = rows_.Versions(columns, appended_.Slice(ranges[done++]));
+      tasks = rows_.Find(appended_.Slice(ranges[done++]));
     }
   };
 }
@@ -124,19 +126,44 @@ bool Revision::HoldsForgotten(const DataFile& file) const {
   return missing > 0;
 }
 
-MirroredFiles Revision::Write(const FolderShape& shape, const Schema& schema) && {
+int64_t Revision::MoveAndDelete(DataFilesWriter& writer) {
   std::vector<FileUse> uses;
   uses.reserve(record_.data.size());
   for (const DataFile& file : record_.data)
     uses.push_back(
         {file.open, file.bytes, file.rows, file.live() - std::ssize(NewlyDead(uses.size()))});
-  std::set<size_t> leaving = PickRewrites(uses, changed_, table_.context.tuning());
+  std::map<size_t, int64_t> moves = PickMoves(uses, changed_, table_.context.tuning());
   for (size_t i = 0; record_.commit.number < state_.forgotten.commit && i < uses.size(); ++i) {
-    if (uses[i].live < uses[i].rows && HoldsForgotten(record_.data[i])) leaving.insert(i);
+    if (uses[i].live < uses[i].rows && HoldsForgotten(record_.data[i])) moves[i] = uses[i].live;
   }
-  for (const size_t i : leaving) appended_.Add(0, VersionsIn(draft_, record_.data[i], AllDead(i)));
-  format_.write_deletes(draft_, {leaving, [this](size_t file) { return NewlyDead(file); }},
-                        record_);
+
+  std::set<size_t> leaving;
+  std::vector<std::pair<size_t, int64_t>> moving;
+  for (const auto& [file, rows] : moves) {
+    if (rows == uses[file].live) leaving.insert(file);
+    if (rows > 0) moving.emplace_back(file, rows);
+  }
+  std::vector<std::vector<int64_t>> moved_out(uses.size());  // of the files that stay
+  std::atomic<int64_t> copied = 0;
+  ForEachParallel(table_.context, Counter(std::ssize(moving)), [&](int worker, int64_t move) {
+    const auto [file, rows] = moving[move];
+    std::vector<PlacedVersion> versions = VersionsIn(draft_, record_.data[file], AllDead(file));
+    Invariant(std::ssize(versions) == uses[file].live,
+              "a data file has the rows that its record counts");
+    versions.resize(rows);
+    if (!leaving.contains(file))
+      std::ranges::transform(versions, std::back_inserter(moved_out[file]),
+                             &PlacedVersion::position);
+    const std::vector<RowInterval> left = writer.Copy(record_.data[file], versions);
+    appended_.Add(worker, left);
+    copied += rows - std::ssize(left);
+  });
+  const auto newly_dead = [&](size_t file) {
+    std::vector<int64_t> positions;
+    std::ranges::merge(NewlyDead(file), moved_out[file], std::back_inserter(positions));
+    return positions;
+  };
+  format_.write_deletes(draft_, {leaving, newly_dead, !moving.empty()}, record_);
 
   for (auto i = leaving.rbegin(); i != leaving.rend(); ++i)
     record_.data.erase(record_.data.begin() + static_cast<int64_t>(*i));
@@ -146,16 +173,21 @@ MirroredFiles Revision::Write(const FolderShape& shape, const Schema& schema) &&
   }
   std::erase_if(record_.deletes,
                 [&](const DeleteFile& file) { return !in_use.contains(file.name); });
+  return copied;
+}
 
+MirroredFiles Revision::Write(const FolderShape& shape, const Schema& schema) && {
   const ShapePresenter presenter(table_, state_, shape);
+  DataFilesWriter writer(draft_, format_, presenter, schema);
+  const int64_t copied = MoveAndDelete(writer);
   const bool is_first = record_.commit.number < 0;
-  const std::vector<DataFile> written = WriteDataFiles(
-      draft_, format_, presenter, schema,
+  const std::vector<DataFile> written = std::move(writer).Write(
       is_first ? Scan(table_, state_, {presenter.columns(), PeriodOf(shape)}, "publishing")
-               : AppendedVersions(presenter.columns()));
+               : ReadRebuilding(table_, state_, rows_, presenter.columns(), AppendedVersions()));
   int64_t rows = 0;
   for (const DataFile& file : written) rows += file.rows;
-  Invariant(is_first || rows == appended_.count(), "the table has each version to be published");
+  Invariant(is_first || rows == appended_.count() + copied,
+            "the table has each version to be published");
 
   Append(record_.data, written);
   record_.table = IdentityOf(state_.definition);

@@ -1,11 +1,11 @@
 // Turns the files of one snapshot into those of the next.
 //
 // A version that opens, closes or otherwise changes is appended as it is now, and its old copy is
-// deleted by position. Upkeep is more of the same: the live versions of a file that goes are
-// appended too. All values come from the table.
+// deleted by position. Upkeep is more of the same: the live versions that move out of a file are
+// appended too. Values come from the table, but closed versions that move are copied.
 #pragma once
 
-#include "publish/mirror/positions.h"
+#include "publish/mirror/data_files.h"
 #include "table/rows/row_store.h"
 
 namespace zipchain {
@@ -29,7 +29,9 @@ class Revision {
   std::vector<int64_t> NewlyDead(size_t file) const;
   std::vector<int64_t> AllDead(size_t file) const;
   bool HoldsForgotten(const DataFile& file) const;
-  Tasks<Batch> AppendedVersions(const std::vector<Column>& columns);
+  // Does the upkeep and writes the deletes. Gives the number of rows that `writer` has copied.
+  int64_t MoveAndDelete(DataFilesWriter& writer);
+  Tasks<FoundVersions> AppendedVersions();
 
   Draft& draft_;
   const MirrorFormat& format_;

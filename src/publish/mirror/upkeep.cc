@@ -2,21 +2,29 @@
 
 #include <algorithm>
 #include <bit>
-#include <map>
 
 namespace zipchain {
 namespace {
 
+// No file grows beyond this many rows by folding. So it grows with the table too, which keeps the
+// number of files in bounds.
+int64_t MostMovedRows(std::span<const FileUse> files, int64_t changed, const Tuning& tuning) {
+  constexpr int64_t kFoldedFiles = 256;
+  int64_t rows = 0;
+  for (const FileUse& file : files) rows += file.live;
+  return std::max({4 * changed, tuning.published_rows / 8,
+                   std::min(rows / kFoldedFiles, tuning.published_rows)});
+}
+
 // Small files are folded with others of their kind and about their size, so a row moves few times.
 std::map<std::pair<int, bool>, std::vector<size_t>> SmallFilesByTier(std::span<const FileUse> files,
-                                                                     const Tuning& tuning) {
+                                                                     int64_t folded_rows) {
   constexpr int64_t kSmallBytes = int64_t{64} << 20;
   constexpr int kBitsOfTier = 4;
   std::map<std::pair<int, bool>, std::vector<size_t>> tiers;
   for (size_t i = 0; i < files.size(); ++i) {
     const FileUse& file = files[i];
-    if (file.live == 0 || file.live * 2 > tuning.published_rows || file.bytes > kSmallBytes)
-      continue;
+    if (file.live == 0 || file.live * 2 > folded_rows || file.bytes > kSmallBytes) continue;
     tiers[{static_cast<int>(std::bit_width(static_cast<uint64_t>(file.rows))) / kBitsOfTier,
            file.open}]
         .push_back(i);
@@ -24,32 +32,41 @@ std::map<std::pair<int, bool>, std::vector<size_t>> SmallFilesByTier(std::span<c
   return tiers;
 }
 
+// A tier is due when it has many files, or more rows than a night can move. One is folded a night.
+std::vector<size_t> PickFold(std::span<const FileUse> files, int64_t budget, const Tuning& tuning) {
+  for (auto& [tier, members] : SmallFilesByTier(files, std::min(budget, tuning.published_rows))) {
+    size_t fitting = 0;
+    for (int64_t rows = 0;
+         fitting < members.size() && rows + files[members[fitting]].live <= budget;)
+      rows += files[members[fitting++]].live;
+    if (fitting == members.size() && std::ssize(members) < tuning.published_folds) continue;
+    members.resize(fitting);
+    return std::move(members);
+  }
+  return {};
+}
+
 }  // namespace
 
-std::set<size_t> PickRewrites(std::span<const FileUse> files, int64_t changed,
-                              const Tuning& tuning) {
-  std::set<size_t> picked;
-  int64_t budget = std::max(tuning.published_rows, tuning.published_folds * changed);
-  const auto pick = [&](size_t i) {
-    if (files[i].live <= budget && picked.insert(i).second) budget -= files[i].live;
-  };
+std::map<size_t, int64_t> PickMoves(std::span<const FileUse> files, int64_t changed,
+                                    const Tuning& tuning) {
+  int64_t budget = MostMovedRows(files, changed, tuning);
+  std::map<size_t, int64_t> moves;
+  for (const size_t i : PickFold(files, budget, tuning)) budget -= moves[i] = files[i].live;
+  const bool folds = !moves.empty();
 
   std::vector<size_t> wasteful;
   for (size_t i = 0; i < files.size(); ++i) {
-    if (files[i].live * 3 <= files[i].rows * 2) wasteful.push_back(i);
+    if (files[i].live * 3 <= files[i].rows * 2 && !moves.contains(i)) wasteful.push_back(i);
   }
   std::ranges::stable_sort(wasteful, [&](size_t a, size_t b) {
     return files[a].live * files[b].rows < files[b].live * files[a].rows;
   });
-  std::ranges::for_each(wasteful, pick);
-
-  for (const auto& [tier, members] : SmallFilesByTier(files, tuning)) {
-    const bool is_due = std::ssize(members) >= tuning.published_folds;
-    if (!is_due || files[members[0]].live + files[members[1]].live > budget) continue;
-    std::ranges::for_each(members, pick);
-    break;  // the open and the closed files fall due together, and one of them can wait a night
+  for (const size_t i : wasteful) {
+    if (files[i].live <= budget || (!folds && budget > 0))
+      budget -= moves[i] = std::min(files[i].live, budget);
   }
-  return picked;
+  return moves;
 }
 
 }  // namespace zipchain

@@ -1,7 +1,12 @@
-// Which data files a publish writes again, so that readers stay fast. A pure function of sizes.
+// Which rows a publish moves into new data files, so that readers stay fast. A pure function of
+// sizes.
+//
+// No night may be much slower than the others, so each moves a few times its own changes at most.
+// With 50,000 changed rows that is 200,000. Ten files of 20,000 rows then become one, and a file
+// with 600,000 live rows of a million is emptied in three nights that have nothing to fold.
 #pragma once
 
-#include <set>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -16,9 +21,9 @@ struct FileUse {
   int64_t live = 0;  // after this publish's deletes
 };
 
-// Indices into `files`, which come oldest first. Their live rows add up to about one full file at
-// most, or to Tuning::published_folds times the rows that `changed` if that is more.
-std::set<size_t> PickRewrites(std::span<const FileUse> files, int64_t changed,
-                              const Tuning& tuning);
+// Gives indices into `files`, which come oldest first, each with the number of its live rows that
+// move. A file goes when that is all of them.
+std::map<size_t, int64_t> PickMoves(std::span<const FileUse> files, int64_t changed,
+                                    const Tuning& tuning);
 
 }  // namespace zipchain

@@ -1,6 +1,7 @@
 #include "table/rows/ends.h"
 
 #include <algorithm>
+#include <deque>
 
 #include "base/check.h"
 #include "base/text.h"
@@ -140,7 +141,7 @@ void MergeEnds(const TableHandle& table, TableState& state, StagedFiles& staging
   const size_t fan_in = std::max<int64_t>(table.context.memory().merge_pieces() / group_bytes, 16);
   const size_t picked = std::min(PickMerge(sizes), fan_in);
   if (picked == 0) return;
-  std::vector<EndsCursor> cursors;  // newest first
+  std::deque<EndsCursor> cursors;  // newest first
   while (cursors.size() < picked) {
     cursors.emplace_back(*table.storage, state.ends[state.ends.size() - 1 - cursors.size()]);
   }

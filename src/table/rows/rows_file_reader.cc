@@ -2,6 +2,7 @@
 
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
+#include <parquet/arrow/schema.h>
 #include <parquet/exception.h>
 #include <parquet/metadata.h>
 #include <parquet/statistics.h>
@@ -13,13 +14,16 @@
 #include "base/error.h"
 #include "base/memory_plan.h"
 #include "encoded/parquet_column.h"
+#include "encoded/parquet_pages.h"
 #include "encoded/parquet_reader.h"
 #include "values/convert.h"
 
 namespace zipchain {
 
 RowsFileReader::RowsFileReader(FileTree& storage, const RowsFile& file)
-    : bounded_(file.bounded),
+    : file_(file),
+      request_bytes_(storage.Locate(file.name).find("://") == std::string::npos ? 8 << 10
+                                                                                : 1 << 20),
       bytes_(SealedFile::AsBytes(std::make_shared<SealedFile>(storage, file, Access::kBulk))),
       metadata_(parquet::ReadMetaData(bytes_)),
       first_leaves_(FirstLeaves(*metadata_->schema())) {
@@ -82,19 +86,52 @@ std::vector<RowInterval> RowsFileReader::FindRows(int group, std::span<const Row
     }
     return found;
   }
-  const std::vector<RowInterval> stored = ReadIntervals(group);
-  for (int32_t i = 0; i < std::ssize(stored) && !rows.empty(); ++i) {
-    if (rows[0] < stored[i].row) rows = {std::ranges::lower_bound(rows, stored[i].row), rows.end()};
-    if (rows.empty() || rows[0] != stored[i].row) continue;
-    places.push_back(i);
-    found.push_back(stored[i]);
+  if (rows.empty()) return found;
+  const Array column = ReadHidden(group, HiddenColumn::kRow);
+  const std::span ids(column->data()->GetValues<RowId>(1), column->length());
+  const size_t before = places.size();
+  for (auto id = ids.begin(); const RowId row : rows) {
+    // The next is near as a rule, so the search gallops.
+    int64_t step = 1;
+    for (; step < ids.end() - id && id[step] < row; step *= 2) id += step;
+    id = std::lower_bound(id, id + std::min<int64_t>(step, ids.end() - id), row);
+    for (; id != ids.end() && *id == row; ++id) {
+      places.push_back(static_cast<int32_t>(id - ids.begin()));
+      found.push_back({row, info.starts.least, info.ends.least});
+    }
   }
+  const auto fill = [&](HiddenColumn hidden, Bounds<int64_t> bounds,
+                        int64_t RowInterval::* member) {
+    if (found.empty() || bounds.least == bounds.most) return;
+    const Array values = ReadHidden(group, hidden);
+    for (size_t i = 0; i < found.size(); ++i)
+      found[i].*member = values->data()->GetValues<int64_t>(1)[places[before + i]];
+  };
+  fill(HiddenColumn::kStart, info.starts, &RowInterval::start);
+  fill(HiddenColumn::kEnd, info.ends, &RowInterval::end);
   return found;
 }
 
 int64_t RowsFileReader::Stretches(int group, const std::vector<Column>& columns) const {
-  if (bounded_ || columns.empty()) return 1;
+  if (file_.bounded || columns.empty()) return 1;
   return (DecodedBytes(bytes_, metadata_, group) / (4 * MemoryPlan::kLargestBatch)) + 1;
+}
+
+const Schema& RowsFileReader::StoredSchema() const {
+  std::call_once(has_schema_,
+                 [&] { Check(parquet::arrow::FromParquetSchema(metadata_->schema(), &schema_)); });
+  return schema_;
+}
+
+Array RowsFileReader::Pick(int group, int field, std::span<const int32_t> places) const {
+  const int leaf = first_leaves_[field];
+  const auto row_group = metadata_->RowGroup(group);
+  if (const auto chunk = row_group->ColumnChunk(leaf); chunk->GetOffsetIndexLocation()) {
+    return PickFromPages(*bytes_, *chunk, *metadata_->schema()->Column(leaf),
+                         StoredSchema()->field(field)->type(), places, request_bytes_);
+  }
+  const EncodedRowGroup pages(bytes_, metadata_, group);
+  return pages.TypeOf(leaf) ? pages.Open(leaf)->Pick(0, places) : nullptr;
 }
 
 std::vector<Array> RowsFileReader::ReadColumns(int group, const std::vector<Column>& columns,
@@ -102,8 +139,7 @@ std::vector<Array> RowsFileReader::ReadColumns(int group, const std::vector<Colu
   DebugCheckSorted(places);
   // Arrow decodes a value several times faster than it can be picked.
   constexpr int64_t kSparse = 16;
-  const bool picks = !columns.empty() && std::ssize(places) * kSparse <= places.back() + 1;
-  const auto pages = picks ? std::make_unique<EncodedRowGroup>(bytes_, metadata_, group) : nullptr;
+  const bool picks = !columns.empty() && std::ssize(places) * kSparse <= groups_[group].count;
 
   std::vector<Array> values(columns.size());
   std::map<int, size_t> left;  // fields for Arrow, and their columns
@@ -111,8 +147,8 @@ std::vector<Array> RowsFileReader::ReadColumns(int group, const std::vector<Colu
     const auto field = field_of_id_.find(columns[i].id);
     if (field == field_of_id_.end()) {
       values[i] = Nulls(columns[i].type, std::ssize(places));
-    } else if (const int leaf = first_leaves_[field->second]; pages && pages->TypeOf(leaf)) {
-      values[i] = Convert(pages->Open(leaf)->Pick(0, places), columns[i].type);
+    } else if (const Array picked = picks ? Pick(group, field->second, places) : nullptr) {
+      values[i] = Convert(picked, columns[i].type);
     } else {
       left[field->second] = i;
     }
@@ -133,8 +169,7 @@ std::vector<Array> RowsFileReader::ReadColumns(int group, const std::vector<Colu
 }
 
 std::vector<Column> RowsFileReader::StoredColumns() const {
-  Schema schema;
-  Check(OpenParquet(bytes_)->GetSchema(&schema));
+  const Schema& schema = StoredSchema();
   std::vector<Column> columns;
   for (int i = 0; i < std::ssize(field_ids_); ++i) {
     columns.push_back(

@@ -1,6 +1,7 @@
 // Reads one of the table's Parquet files, a row group at a time. Safe to share between threads.
 #pragma once
 
+#include <mutex>
 #include <unordered_map>
 
 #include "table/log/state.h"
@@ -25,6 +26,7 @@ class RowsFileReader {
 
   RowsFileReader(FileTree& storage, const RowsFile& file);
 
+  const RowsFile& file() const { return file_; }
   const std::vector<Group>& groups() const { return groups_; }
   std::vector<RowInterval> ReadIntervals(int group) const;
   // The rows at `places`, which ascend and may repeat, in the types that the columns have now. Text
@@ -42,14 +44,20 @@ class RowsFileReader {
 
  private:
   Array ReadHidden(int group, HiddenColumn hidden) const;
+  const Schema& StoredSchema() const;
+  // Null if Arrow must decode the field.
+  Array Pick(int group, int field, std::span<const int32_t> places) const;
 
-  bool bounded_;
+  RowsFile file_;
+  int64_t request_bytes_;  // that take as long to read as another request does
   InputBytes bytes_;
   std::shared_ptr<parquet::FileMetaData> metadata_;
   std::vector<int> field_ids_;
   std::unordered_map<int, int> field_of_id_;
   std::vector<int> first_leaves_;  // of each field
   std::vector<Group> groups_;
+  mutable std::once_flag has_schema_;
+  mutable Schema schema_;
 };
 
 }  // namespace zipchain

@@ -14,7 +14,7 @@
 namespace zipchain {
 namespace {
 
-constexpr int64_t kBlock = int64_t{1} << 14;
+constexpr int64_t kBlock = int64_t{1} << 13;
 
 Schema SchemaOf(const std::vector<Column>& columns) {
   arrow::FieldVector fields;
@@ -46,7 +46,9 @@ class RowsFileWriter::File {
             staging.storage(), staging.NewName(columns.empty() ? "ends" : "rows", ".parquet"),
             kBlock)),
         writer_(out_, SchemaOf(columns),
-                {.deltas = true, .first_with_statistics = static_cast<int>(columns.size())}) {}
+                {.deltas = true,
+                 .offset_index = true,
+                 .first_with_statistics = static_cast<int>(columns.size())}) {}
 
   int64_t groups() const { return groups_; }
 
