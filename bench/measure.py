@@ -23,10 +23,10 @@ class Run:
         return json.loads(self.printed)
 
 
-def zipchain(*words: object, env: dict[str, str] | None = None) -> Run:
+def zipchain(*words: object, env: dict[str, str] | None = None, binary: Path = BINARY) -> Run:
     """The whole process. GNU time starts it, since a child inherits its parent's peak memory."""
     with tempfile.NamedTemporaryFile("r") as usage:
-        command = ["/usr/bin/time", "-f", "%M", "-o", usage.name, *map(str, [BINARY, *words])]
+        command = ["/usr/bin/time", "-f", "%M", "-o", usage.name, *map(str, [binary, *words])]
         began = time.perf_counter()
         printed = subprocess.check_output(command, env=env, text=True)
         return Run(time.perf_counter() - began, int(usage.read()) / 1024, printed)

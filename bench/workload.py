@@ -56,6 +56,21 @@ def columns() -> str:
     )
 
 
+def rows_of(users: str) -> str:
+    """`users` gives `n` and `rev`."""
+    return f"SELECT {columns()} FROM ({users}) ORDER BY n"
+
+
+def altered(name: str, kind: str, number: int) -> str:
+    """SQL for another value of a column, of the same type."""
+    other = {
+        "VARCHAR": f"concat({name}, '+{number}')",
+        "BOOLEAN": f"NOT {name}",
+        "TIMESTAMP": f"{name} + to_seconds({number})",
+    }.get(kind, f"{name} + {number}")
+    return f"({other})::{kind}"
+
+
 @dataclass(frozen=True)
 class Workload:
     """Writes each folder when it is first asked for, and keeps it for later runs."""
@@ -67,9 +82,30 @@ class Workload:
     def folder(self) -> Path:
         return self.root / f"workload-{self.rows}"
 
-    def changes(self, number: int) -> Path:
-        """Three changed rows for each new one."""
-        return self._folder("inc", number, [self._touched(number)])
+    def changes(self, number: int, count: int | None = None) -> Path:
+        """Three changed rows for each new one; `count` rows in all, or else 0.2%."""
+        users = self._touched(number, count)
+        return self._folder(f"inc-{count}" if count else "inc", number, [rows_of(users)])
+
+    def scattered_changes(self, number: int) -> Path:
+        """The same keys, but each row differs from the first load's in one random column."""
+        first = f"SELECT n, {columns()} FROM (SELECT n, 0 AS rev FROM ({self._touched(number)}))"
+        described = duckdb.sql(f"DESCRIBE {first}").fetchall()[2:]
+        values = ", ".join(
+            f"if(hash(n, {number}) % {len(described)} = {i}, {altered(name, kind, number)}, {name})"
+            f" AS {name}"
+            for i, (name, kind, *_) in enumerate(described)
+        )
+        return self._folder("scattered", number, [f"SELECT id, {values} FROM ({first}) ORDER BY n"])
+
+    def half_changed(self) -> Path:
+        """The source table of day 1, had half of its rows changed."""
+        users = "SELECT range AS n, (hash(range) % 2)::INT AS rev FROM range({}, {})"
+        parts = [
+            rows_of(users.format(low, min(low + ROWS_PER_FILE, self.rows)))
+            for low in range(0, self.rows, ROWS_PER_FILE)
+        ]
+        return self._folder("half", 1, parts)
 
     def changed_rows(self, number: int) -> pyarrow.Table:
         """The same, in memory."""
@@ -85,7 +121,7 @@ class Workload:
                 LEFT JOIN (SELECT n, max(rev) AS rev FROM ({touched}) GROUP BY n) ON range = n"""
             for low in range(0, known, ROWS_PER_FILE)
         ]
-        return self._folder("full", number, parts)
+        return self._folder("full", number, list(map(rows_of, parts)))
 
     def whole_as(self, form: str, number: int) -> Path:
         """The same as `parquet`, `orc` with Hive's dictionaries, `hive` text or `csv`."""
@@ -124,15 +160,16 @@ class Workload:
     def _known(self, number: int) -> int:
         return self.rows + number * (self.rows // 2000)
 
-    def _touched(self, number: int) -> str:
+    def _touched(self, number: int, count: int | None = None) -> str:
         if number == 0:
             return "SELECT 0 AS n, 0 AS rev"
-        known, changed = self._known(number - 1), self.rows * 3 // 2000
+        count = count or self.rows // 500
+        known, changed = self._known(number - 1), count * 3 // 4
         stride = known // changed
         return f"""
             SELECT range * {stride} + (hash(range * 4099 - {number}) % {stride})::BIGINT AS n,
                    {number} AS rev FROM range({changed})
-            UNION ALL SELECT range, {number} FROM range({known}, {self._known(number)})"""
+            UNION ALL SELECT range, {number} FROM range({known}, {known + count // 4})"""
 
     def _folder(self, kind: str, number: int, parts: list[str]) -> Path:
         folder = self.folder / kind / f"dt={day(number)}"
@@ -140,9 +177,9 @@ class Workload:
             folder.mkdir(parents=True, exist_ok=True)
             with duckdb.connect() as db:
                 db.execute("SET enable_progress_bar = false")
-                for part, users in enumerate(parts):
+                for part, rows in enumerate(parts):
                     pyarrow.parquet.write_table(
-                        pyarrow.table(db.sql(f"SELECT {columns()} FROM ({users}) ORDER BY n")),
+                        pyarrow.table(db.sql(rows)),
                         folder / f"part-{part:05}.parquet",
                         compression="snappy",
                         row_group_size=1 << 17,
