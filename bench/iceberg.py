@@ -8,12 +8,24 @@ from typing import Any
 
 import pyarrow.parquet
 from cluster import SPARK, digest
-from daily import apply, copy_of, first_load, warm
-from measure import Run, at_most, faster, require_equal, row, size_of, timed, within, zipchain
+from daily import apply, copy_of, first_load, history_of, warm
+from measure import (
+    BINARY,
+    Run,
+    at_most,
+    faster,
+    require_equal,
+    row,
+    size_of,
+    timed,
+    within,
+    zipchain,
+)
 from peers import OPEN, DuckDb, DuckDbFiles, DuckDbTable, SparkIceberg, scan, spark_job
 from pyiceberg.table import StaticTable
+from releases import release_2
 from support import servers
-from workload import Workload
+from workload import Workload, day
 
 
 @dataclass(frozen=True)
@@ -29,18 +41,22 @@ def sizes(*folders: Path) -> dict[Path, int]:
     }
 
 
-def publish(table: Path, *flags: str) -> Run:
-    return zipchain("publish", table, folder_of(table), "--format", "iceberg", *flags)
+def publish(table: Path, *flags: str, binary: Path = BINARY) -> Run:
+    words = ["publish", table, folder_of(table), "--format", "iceberg", *flags]
+    return zipchain(*words, binary=binary)
 
 
 def folder_of(table: Path) -> Path:
     return table.with_name(table.name + "-iceberg")
 
 
-def night(table: Path, source: Path, number: int) -> Night:
+def night(table: Path, source: Path, number: int, binary: Path = BINARY) -> Night:
     warm(source)
     before = sizes(table, folder_of(table))
-    runs = [apply(table, source, number, "--changes"), publish(table)]
+    runs = [
+        zipchain("apply", table, source, "--date", day(number), "--changes", binary=binary),
+        publish(table, binary=binary),
+    ]
     after = sizes(table, folder_of(table))
     return Night(
         sum(run.seconds for run in runs),
@@ -55,10 +71,42 @@ def published(table: Path, peer: DuckDb, columns: tuple[str, ...] = ("*",)) -> o
     return peer.digest("published")
 
 
-def compare(what: str, nights: list[Night], peer: float, target: float) -> None:
-    seconds = [one.seconds for one in nights]
-    faster(what, median(seconds), peer, target)
-    faster(f"… the worst of {len(nights)}", max(seconds), peer, target)
+def usual(nights: list[Night]) -> float:
+    return median(one.seconds for one in nights)
+
+
+def beside_release_2(workload: Workload, scratch: Path) -> None:
+    """Each changed row differs in a random column, so no column can be left unread."""
+    binaries = {scratch / "scattered": BINARY, scratch / "release-2": release_2(workload.root)}
+    nights: dict[Path, list[Night]] = {table: [] for table in binaries}
+    changes: dict[Path, list[float]] = {table: [] for table in binaries}
+    for table, binary in binaries.items():
+        zipchain("init", table, "--key", "id", binary=binary)
+        zipchain("apply", table, workload.whole(0), "--date", day(0), "--snapshot", binary=binary)
+        publish(table, binary=binary)
+    for number in range(1, 6):
+        for table, binary in binaries.items():
+            nights[table].append(night(table, workload.scattered_changes(number), number, binary))
+            period = ["--from", day(number), "--to", day(number)]
+            out = table.with_suffix(".parquet")
+            changes[table].append(
+                zipchain("changes", table, *period, "-o", out, binary=binary).seconds
+            )
+    checker = DuckDb(scratch / "checker")
+    require_equal("the histories", *(published(table, checker) for table in binaries))
+    outputs = [scan(table.with_suffix(".parquet")) for table in binaries]
+    require_equal("the changes", *map(checker.digest, outputs))
+    ours, theirs = binaries
+    at_most(
+        "a night in which each row changes a random column, beside release 2",
+        usual(nights[ours]),
+        usual(nights[theirs]),
+        1,
+    )
+    at_most("… `changes` of that day", median(changes[ours]), median(changes[theirs]), 1)
+    for table in binaries:
+        shutil.rmtree(table)
+        shutil.rmtree(folder_of(table))
 
 
 def beside_spark(
@@ -98,9 +146,11 @@ def nights(workload: Workload, scratch: Path) -> None:
     rewrites = [timed(files.changes, workload.changes(n), n) for n in range(1, 6)]
     require_equal("the histories", published(table, files), files.digest(scan(files.folder)))
     ours += [night(table, workload.changes(n), n) for n in range(6, 101)]
-    compare("a night, beside Spark's FULL JOIN and rewrite", ours, rewrite, 50)
-    compare("a night, beside Spark's MERGE and INSERT on Iceberg", ours, merge, 5)
-    compare("a night, beside DuckDB rewriting Parquet files", ours, median(rewrites), 6)
+    faster("a night, beside Spark's FULL JOIN and rewrite", usual(ours), rewrite, 200)
+    faster("a night, beside Spark's MERGE and INSERT on Iceberg", usual(ours), merge, 10)
+    faster("a night, beside DuckDB rewriting Parquet files", usual(ours), median(rewrites), 30)
+    worst = max(one.seconds for one in ours)
+    at_most("the worst of 100 nights, beside the median", worst, usual(ours), 1.6)
     for what, pick in (
         ("a night's bytes, beside the published table's", median),
         ("… the worst of 100", max),
@@ -120,7 +170,16 @@ def nights(workload: Workload, scratch: Path) -> None:
         published(current, peer),
         peer.digest(f"(FROM t WHERE end_date = {OPEN})"),
     )
-    compare("a night with `--current`, beside DuckDB in place", present, median(in_place), 2)
+    faster("a night with `--current`, beside DuckDB in place", usual(present), median(in_place), 2)
+
+    # Both kinds of night take turns, so that they meet a table of one age.
+    few, many = [], []
+    for number in range(101, 115, 2):
+        few.append(night(table, workload.changes(number, workload.rows // 10_000), number))
+        many.append(night(table, workload.changes(number + 1), number + 1))
+    require_equal("the histories", published(table, peer), history_of(table, peer))
+    at_most("a night of 1,000 changes, beside one of 20,000", usual(few), usual(many), 0.35)
+    beside_release_2(workload, scratch)
     within(
         "peak memory of all these",
         max(first.megabytes, *(one.megabytes for one in ours + present)),
@@ -129,7 +188,7 @@ def nights(workload: Workload, scratch: Path) -> None:
 
 
 def hundred_million(scratch: Path) -> None:
-    """Seventeen nights, so that one of them folds files and merges deletes."""
+    """Seventeen nights, so that some of them fold files and merge deletes."""
     workload, table = Workload(scratch, 100_000_000), scratch / "t"
     first_load(table, workload)
     shutil.rmtree(workload.whole(0))

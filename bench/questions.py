@@ -64,20 +64,27 @@ def run(workload: Workload, scratch: Path) -> None:
 
     columns = [name for name, *_ in peer.run("DESCRIBE t")][1:-2]
     date = day(DAYS // 2)
-    cases: list[tuple[str, list[object], str]] = [
+    cases: list[tuple[str, list[object], str, float]] = [
         (
             "`changes` of one day",
             ["changes", "--from", date, "--to", date],
             changes_query(columns, date),
+            2.5,
         ),
         (
             f"`timeline` with a table of {SHOPS:,} keys",
             ["timeline", shops],
             timeline_query("shops", "count_15"),
+            1,
         ),
-        ("… with a table of the same keys", ["timeline", levels], timeline_query("levels", "id")),
+        (
+            "… with a table of the same keys",
+            ["timeline", levels],
+            timeline_query("levels", "id"),
+            1,
+        ),
     ]
-    runs = [compare_query(what, users, peer, words, query, 1) for what, words, query in cases]
+    runs = [compare_query(case[0], users, peer, *case[1:]) for case in cases]
     zipchain("compact", users)
-    runs.append(compare_query("`changes` after `compact`", users, peer, *cases[0][1:], 1))
+    runs.append(compare_query("`changes` after `compact`", users, peer, *cases[0][1:]))
     within("… their peak memory", max(run.megabytes for run in runs), 2048)

@@ -83,7 +83,9 @@ struct ParquetFileWriter::State {
 
   void WriteOffsetIndexes() {
     if (index_locations.empty()) return;
-    for (auto& [chunk, location] : index_locations) location.offset += position;
+    // A sealed file has put its checksums after the pages, which `position` does not count.
+    const int64_t start = Unwrap(out->Tell());
+    for (auto& [chunk, location] : index_locations) location.offset += start;
     footer->SetIndexLocations(parquet::IndexKind::kOffsetIndex, index_locations);
     const Bytes bytes = Unwrap(indexes->Finish());
     Write(bytes->data(), bytes->size());

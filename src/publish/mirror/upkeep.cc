@@ -9,10 +9,10 @@ namespace {
 // No file grows beyond this many rows by folding. So it grows with the table too, which keeps the
 // number of files in bounds.
 int64_t MostMovedRows(std::span<const FileUse> files, int64_t changed, const Tuning& tuning) {
-  constexpr int64_t kFoldedFiles = 256;
+  constexpr int64_t kFoldedFiles = 128;
   int64_t rows = 0;
   for (const FileUse& file : files) rows += file.live;
-  return std::max({4 * changed, tuning.published_rows / 8,
+  return std::max({2 * changed, tuning.published_rows / 16,
                    std::min(rows / kFoldedFiles, tuning.published_rows)});
 }
 

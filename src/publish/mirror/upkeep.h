@@ -1,9 +1,9 @@
 // Which rows a publish moves into new data files, so that readers stay fast. A pure function of
 // sizes.
 //
-// No night may be much slower than the others, so each moves a few times its own changes at most.
-// With 50,000 changed rows that is 200,000. Ten files of 20,000 rows then become one, and a file
-// with 600,000 live rows of a million is emptied in three nights that have nothing to fold.
+// No night may be much slower than the others, so each moves about twice its own changes at most.
+// With 50,000 rows written or deleted that is 100,000. Five files of 20,000 rows then become one,
+// and a file with 600,000 live rows of a million is emptied in six nights with nothing to fold.
 #pragma once
 
 #include <map>

@@ -111,11 +111,8 @@ Tasks<FoundVersions> RowStore::Find(std::vector<RowInterval> versions) const {
   const auto may_hold = [within, ends = ends_](const auto& stored_rows) {
     const std::span<const RowInterval> intervals = within(stored_rows.rows);
     if (intervals.empty()) return false;
-    // Reading the ends costs more than a look into a file, where many rows are wanted from it.
-    constexpr size_t kMany = 64;
-    constexpr bool kIsFile = std::is_same_v<decltype(stored_rows), const RowsFile&>;
-    const bool has_no_gaps = stored_rows.rows.most - stored_rows.rows.least < stored_rows.count;
-    return has_no_gaps || (kIsFile && intervals.size() >= kMany) ||
+    // Open versions are stored in order of row, so their ids tell enough, and no end is read.
+    return stored_rows.ends.most == kOpenEnd ||
            std::ranges::any_of(
                intervals,
                [&](const RowInterval& interval) { return stored_rows.ends.Holds(interval.end); }) ||
