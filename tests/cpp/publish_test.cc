@@ -120,7 +120,7 @@ TEST_F(Iceberg, ClosedVersionsAreCopiedWhenTheyMoveUnlessTheirFileIsDamaged) {
 
 TEST_F(Iceberg, APublishCostsNoMoreAfterManyWithinKeep) {
   // With thousands of files, a disk is faster than the storage in memory.
-  table = TableOn(OpenScratch(""), 1, {.catalog_wait_ms = 0});
+  table = TableOn(std::make_shared<Subtree>(OpenScratch(""), "table"), 1, {.catalog_wait_ms = 0});
   CreateTable(table, {.key = {"id"}});
   Night(10, 99, 1);
   const auto counted = std::make_shared<CountingTree>(OpenScratch(""));
@@ -143,14 +143,23 @@ TEST_F(Iceberg, APublishCostsNoMoreAfterManyWithinKeep) {
   };
   cost_of(200);
   const Lines early = counted->List("out/data");
-  const auto [bytes, listed] = cost_of(64);
-  cost_of(280);
-  const auto [later_bytes, later_listed] = cost_of(64);
-  EXPECT_LT(later_bytes, bytes * 3 / 2);
-  EXPECT_LT(later_listed, listed * 5 / 4);
-  EXPECT_THAT(checked().snapshots, testing::AllOf(testing::Ge(200), testing::Le(226)));
+  const auto [bytes, listed] = cost_of(24);
+  cost_of(52);
+  const auto [later_bytes, later_listed] = cost_of(24);
+  EXPECT_LT(later_bytes, bytes * 5 / 4);
+  EXPECT_LT(later_listed, listed);
+  const std::string newest = counted->Read("out/metadata/version-hint.text");
+  const auto metadata = iceberg::TableMetadata::Parse(
+      counted->Read(Cat("out/metadata/v", newest, ".metadata.json")), "");
+  EXPECT_THAT(metadata.snapshots.size(), testing::AllOf(testing::Ge(200), testing::Le(225)));
   // A query that began on the first snapshot could still end.
   EXPECT_TRUE(std::ranges::includes(counted->List("out/data"), early));
+
+  // Every other publish lists data/ by now.
+  counted->Write("out/data/stray.parquet", "");
+  EXPECT_THAT(Guard([&] { cost_of(2); }).message(), testing::HasSubstr("stray.parquet"));
+  counted->Remove("out/data/stray.parquet");
+  cost_of(1);
 
   // An erase waits for no listing, and leaves nothing of the older snapshots.
   Erase(table, {.key_values = {"10"}});

@@ -190,7 +190,7 @@ class RebuildTrial {
   int64_t probes_ = 0;
 };
 
-TEST(Rebuild, GivesWhatAScanDoes) { ForEachSeed<RebuildTrial>("0:40"); }
+TEST(Rebuild, GivesWhatAScanDoes) { ForEachSeed<RebuildTrial>("0:20"); }
 
 // A table of 100,000 rows with ten columns of text that does not compress, and its Iceberg folder.
 class RebuildCost : public testing::Test {

@@ -17,24 +17,26 @@ int64_t MostMovedRows(std::span<const FileUse> files, int64_t changed, const Tun
 }
 
 // Small files are folded with others of their kind and about their size, so a row moves few times.
+// The smallest are all of one size, since moving their rows costs less than listing their files.
 std::map<std::pair<int, bool>, std::vector<size_t>> SmallFilesByTier(std::span<const FileUse> files,
-                                                                     int64_t folded_rows) {
+                                                                     int64_t folded_rows,
+                                                                     int64_t few_rows) {
   constexpr int64_t kSmallBytes = int64_t{64} << 20;
   constexpr int kBitsOfTier = 4;
   std::map<std::pair<int, bool>, std::vector<size_t>> tiers;
   for (size_t i = 0; i < files.size(); ++i) {
     const FileUse& file = files[i];
     if (file.live == 0 || file.live * 2 > folded_rows || file.bytes > kSmallBytes) continue;
-    tiers[{static_cast<int>(std::bit_width(static_cast<uint64_t>(file.rows))) / kBitsOfTier,
-           file.open}]
-        .push_back(i);
+    const auto size = static_cast<uint64_t>(std::max(file.rows, few_rows));
+    tiers[{static_cast<int>(std::bit_width(size)) / kBitsOfTier, file.open}].push_back(i);
   }
   return tiers;
 }
 
 // A tier is due when it has many files, or more rows than a night can move. One is folded a night.
 std::vector<size_t> PickFold(std::span<const FileUse> files, int64_t budget, const Tuning& tuning) {
-  for (auto& [tier, members] : SmallFilesByTier(files, std::min(budget, tuning.published_rows))) {
+  for (auto& [tier, members] : SmallFilesByTier(files, std::min(budget, tuning.published_rows),
+                                                tuning.published_rows / 1024)) {
     size_t fitting = 0;
     for (int64_t rows = 0;
          fitting < members.size() && rows + files[members[fitting]].live <= budget;)
