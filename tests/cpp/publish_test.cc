@@ -104,9 +104,13 @@ TEST_F(Iceberg, ClosedVersionsAreCopiedWhenTheyMoveUnlessTheirFileIsDamaged) {
   EXPECT_GT(copies, 8);
   Checked();
 
-  // The last file of a night has its closed versions. A byte of its first value is changed.
-  Night(40, 99, 45);
-  const std::string name = "out/" + PublishNow().written.back();
+  // A night that moves no rows writes its closed versions last. Their first value is changed.
+  PublishResult plain;
+  while (plain.rows != 4) {
+    Night(40, 99, 45);
+    plain = PublishNow();
+  }
+  const std::string name = "out/" + plain.written.back();
   std::string content = folder->Read(name);
   content.at(content.find("40", 4)) = '7';
   folder->Write(name, content);
