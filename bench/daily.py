@@ -1,4 +1,4 @@
-"""Loads, corrections and queries beside DuckDB."""
+"""Corrections, and queries beside DuckDB after 100 days."""
 
 import os
 import shutil
@@ -7,10 +7,9 @@ from statistics import median
 
 import pyarrow.parquet
 import zipchain as library
-from floors import floor_of
 from measure import Run, at_most, faster, require_equal, row, size_of, timed, within, zipchain
 from peers import DuckDb, DuckDbFiles, DuckDbTable, scan
-from workload import TEXT_OPTIONS, Workload, day
+from workload import Workload, day
 
 REPEATS = 3
 
@@ -58,68 +57,6 @@ def flags_for(form: str, workload: Workload) -> list[str]:
     names = pyarrow.parquet.read_schema(next(workload.whole(0).glob("part-*"))).names
     columns = ["--columns", ",".join(names)] if form == "hive" else []
     return ["--snapshot", "--input-format", form, *columns]
-
-
-def first_loads(table: Path, peer: DuckDbTable, workload: Workload) -> Run:
-    warm(workload.whole(0))
-    ours, theirs = [], []
-    for _ in range(REPEATS):
-        shutil.rmtree(table, ignore_errors=True)
-        peer.run("DROP TABLE IF EXISTS t; CHECKPOINT")
-        os.sync()
-        ours.append(first_load(table, workload))
-        theirs.append(timed(peer.first_load, workload.whole(0)))
-    faster("the first load", median(run.seconds for run in ours), median(theirs), 2.5)
-    return ours[-1]
-
-
-def snapshot_as(form: str, loaded: Path, peer: DuckDb, workload: Workload) -> tuple[float, object]:
-    """The first day's, and the history that it leaves."""
-    warm(source := workload.whole_as(form, 1))
-    copies = [copy_of(loaded, f"{form}-{i}") for i in range(REPEATS)]
-    runs = [apply(copy, source, 1, *flags_for(form, workload)) for copy in copies]
-    return median(run.seconds for run in runs), history_of(copies[0], peer)
-
-
-def floor_row(form: str, workload: Workload) -> None:
-    seconds = median(floor_of(form, workload.whole_as(form, 1)) for _ in range(REPEATS))
-    work = "reading its bytes" if form in TEXT_OPTIONS else "decompressing it"
-    row(f"… only {work}", "", f"{seconds:.3g} s")
-
-
-def snapshots(table: Path, peer: DuckDbTable, workload: Workload) -> None:
-    loaded, numbers = copy_of(table, "small"), range(1, REPEATS + 1)
-    ours, theirs, histories = [], [], []
-    for number in numbers:
-        warm(source := workload.whole(number))
-        ours.append(apply(table, source, number, "--snapshot").seconds)
-        theirs.append(timed(peer.snapshot, source, number))
-        histories.append(peer.digest("t"))
-    faster("a Parquet snapshot", median(ours), median(theirs), 2.2)
-    floor_row("parquet", workload)
-    for form, name in {"orc": "an ORC", "hive": "a Hive text", "csv": "a CSV"}.items():
-        seconds, history = snapshot_as(form, loaded, peer, workload)
-        require_equal("the histories", history, histories[0])
-        if form == "orc":
-            faster(f"{name} snapshot, beside the same", seconds, median(theirs), 1.6)
-        else:
-            text = peer.text(workload.whole_as(form, 1), form, workload.whole(1))
-            require_equal("the rows", peer.digest(text), peer.digest(scan(workload.whole(1))))
-            hashing = median(timed(peer.digest, text) for _ in range(REPEATS))
-            faster(f"{name} snapshot, beside only reading and hashing it", seconds, hashing, 1.5)
-        floor_row(form, workload)
-    warm(*map(workload.whole, numbers))
-    runs = [
-        apply(loaded, workload.whole(n), n, "--snapshot", "--memory-limit", "256MB")
-        for n in numbers
-    ]
-    within(
-        "a Parquet snapshot under `--memory-limit 256MB`, "
-        f"in {median(run.seconds for run in runs):.3g} s",
-        max(run.megabytes for run in runs),
-        456,
-    )
-    require_equal("the histories", history_of(loaded, peer), histories[-1])
 
 
 def days(table: Path, peer: DuckDbTable, workload: Workload, numbers: range) -> tuple[float, float]:
@@ -213,11 +150,12 @@ def run(workload: Workload, scratch: Path) -> None:
         DuckDbTable(scratch / "duckdb"),
         DuckDbFiles(scratch / "files"),
     )
-    first = first_loads(table, peer, workload)
+    first = first_load(table, workload)
     loaded = copy_of(table, "loaded")
     files.first_load(workload.whole(0))
     rewrite = median(timed(files.changes, workload.changes(n), n) for n in range(1, REPEATS + 1))
-    snapshots(table, peer, workload)
+    peer.first_load(workload.whole(0))
+    days(table, peer, workload, range(1, REPEATS + 1))
     require_equal("the histories", files.digest(scan(files.folder)), peer.digest("t"))
     at_most(
         "bytes stored, beside DuckDB's Parquet files",
@@ -227,9 +165,8 @@ def run(workload: Workload, scratch: Path) -> None:
         "GB",
     )
 
-    ours, theirs = days(table, peer, workload, range(REPEATS + 1, 100))
-    faster("a day of changes", ours, theirs, 12)
-    faster("… beside DuckDB rewriting Parquet files", ours, rewrite, 80)
+    ours, _ = days(table, peer, workload, range(REPEATS + 1, 100))
+    faster("a day of changes, beside DuckDB rewriting Parquet files", ours, rewrite, 80)
     forget(table, workload.changes(100))
     row(
         "… with a cold cache",

@@ -101,6 +101,30 @@ def hundred_million(root: Path, scratch: Path) -> None:
     require_equal("the histories", peer.digest("ours"), peer.digest("t"))
 
 
+def large_snapshot(root: Path, scratch: Path) -> None:
+    """Each undoes a day of changes, with a cold cache. A spill would fail for want of a folder."""
+    (no_folder := scratch / "file").touch()
+    runs = []
+    for rows in (10_000_000, 100_000_000):
+        workload, table = Workload(root, rows), scratch / f"t-{rows}"
+        first_load(table, workload)
+        apply(table, workload.changes(1), 1, "--changes")
+        own = []
+        for repeat in range(3):
+            forget(workload.whole(0), copy := copy_of(table, f"copy-{rows}-{repeat}"))
+            flags = ["--snapshot", "--json", "--temp-dir", str(no_folder)]
+            own.append(apply(copy, workload.whole(0), 2, *flags))
+            counts = (own[-1].json()["opened"], own[-1].json()["closed"])
+            require_equal("the counts", counts, (rows * 3 // 2000, rows // 500))
+        runs.append(sorted(own, key=lambda run: run.seconds)[1])
+    at_most(
+        f"a snapshot of 100 million rows, in {runs[1].megabytes:.0f} MB and with no spill",
+        runs[1].seconds,
+        runs[0].seconds,
+        11,
+    )
+
+
 def billion(scratch: Path) -> None:
     """Narrow rows, which a generator streams through Python, under the default memory limit."""
     keys, changes, table = 1_000_000_000, 2_000_000, scratch / "t"

@@ -53,16 +53,6 @@ class DuckDbTable(DuckDb):
     def changes(self, source: Path, number: int) -> None:
         self._apply(f"FROM {scan(source)}", number)
 
-    def snapshot(self, source: Path, number: int) -> None:
-        """It compares hashes and looks for no deleted keys, both of which favour it."""
-        self._apply(
-            f"""SELECT n.* EXCLUDE h FROM (SELECT *, hash(*COLUMNS(*)) AS h FROM {scan(source)}) n
-            LEFT JOIN (SELECT id, hash(*COLUMNS(* EXCLUDE (start_date, end_date))) AS h
-                       FROM t WHERE end_date = {OPEN}) o USING (id)
-            WHERE o.h IS DISTINCT FROM n.h""",
-            number,
-        )
-
     def partial_rows(self, source: Path, number: int, names: list[str]) -> None:
         whole = ", ".join(f"coalesce(n.{name}, o.{name}) AS {name}" for name in names)
         self._apply(

@@ -16,6 +16,7 @@ def main() -> None:
     import duckdb
     import growth
     import iceberg
+    import loads
     import questions
     import sources
     import upkeep
@@ -26,6 +27,7 @@ def main() -> None:
         "parts",
         nargs="*",
         default=[
+            "loads",
             "daily",
             "partial",
             "feeds",
@@ -37,7 +39,7 @@ def main() -> None:
             "spark",
             "s3",
         ],
-        help="also 100m, iceberg-100m and billion",
+        help="also 100m, snapshot-100m, iceberg-100m and billion",
     )
     parser.add_argument("--rows", type=int, default=10_000_000, help="of daily, spark and s3")
     parser.add_argument("--folder", type=Path, default=ROOT / "build/bench")
@@ -47,6 +49,7 @@ def main() -> None:
     duckdb.execute("SET enable_progress_bar = false")
     workload = Workload(root, arguments.rows)
     parts: dict[str, Callable[[Path], None]] = {
+        "loads": lambda scratch: loads.run(workload, scratch),
         "daily": lambda scratch: daily.run(workload, scratch),
         "partial": lambda scratch: sources.partial_rows(workload, scratch),
         "feeds": lambda scratch: sources.feeds(workload, scratch),
@@ -56,6 +59,7 @@ def main() -> None:
         "spark": lambda scratch: cluster.spark(workload, scratch),
         "s3": lambda scratch: cluster.s3(workload, scratch),
         "100m": lambda scratch: growth.hundred_million(root, scratch),
+        "snapshot-100m": lambda scratch: growth.large_snapshot(root, scratch),
         "billion": growth.billion,
         "iceberg": lambda scratch: iceberg.nights(workload, scratch),
         "year": lambda scratch: iceberg.year(root, scratch),
