@@ -1,6 +1,7 @@
 #include "encoded/orc_column.h"
 
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 #include <arrow/util/compression.h>
 #include <arrow/util/decimal.h>
 
@@ -32,10 +33,12 @@ enum OrcKind : uint8_t {
   kDouble,
   kString,
   kBinary,
+  kTimestamp,
   kStruct = 12,
   kDecimal = 14,
   kDate,
-  kVarchar
+  kVarchar,
+  kTimestampInstant = 18
 };
 
 // Null for a file that is not compressed, and nothing for a way that Arrow has no codec for.
@@ -71,6 +74,8 @@ Type TypeOfOrc(std::string_view type, int64_t encoding) {
   if (kind == kShort || kind == kInt || kind == kLong) return arrow::int64();
   if (kind == kBinary) return arrow::binary();
   if (kind == kDate) return arrow::date32();
+  if (kind == kTimestamp || kind == kTimestampInstant)
+    return arrow::timestamp(arrow::TimeUnit::NANO, kind == kTimestamp ? "" : "UTC");
   const int64_t precision = NumberIn(type, 5);
   const int64_t scale = NumberIn(type, 6);
   if (kind != kDecimal || precision < 1 || precision > kMostDigits || scale > precision)
@@ -106,6 +111,60 @@ void ReadTexts(OrcStream& data, std::span<const int64_t> lengths, std::string_vi
     *out++ = {std::exchange(at, at + length), static_cast<size_t>(length)};
 }
 
+// Has no name if there is no such zone.
+Zone WriterZone(std::string_view name) {
+  return Guard([&] { return Zone(std::string(name)); }).ValueOr(Zone());
+}
+
+// Whether a column's statistics show that its times are all after the zone gave up local mean time,
+// which ORC's library counts in a way of its own.
+bool IsAfterMeanTime(std::string_view statistics, const Zone& zone) {
+  const std::string_view of_times = FieldOf(statistics, 9);
+  std::string_view least = FieldOf(of_times, 3);
+  if (least.empty()) least = FieldOf(of_times, 1);
+  if (least.empty()) return false;
+  constexpr Instant kFirst = StartOfYear(1600);
+  const auto milliseconds = static_cast<int64_t>(FromZigZag(protobuf::TakeVarint(least)));
+  const Instant before = (std::clamp(milliseconds, kFirst / 1000, -kFirst / 1000) * 1000) - kDay;
+  return zone.WallClock(before) - before != zone.WallClock(kFirst) - kFirst;
+}
+
+// A timestamp is its seconds since 2015 began in the writer's zone, and its nanoseconds. What is
+// read is the time that the writer's clocks showed.
+class OrcTimes {
+ public:
+  explicit OrcTimes(const EncodedStripe::Field& field)
+      : name_(field.name), zone_(field.zone), is_fixed_(zone_.is_fixed()) {
+    // Without a change of the clocks, their time is the same whatever the offset.
+    epoch_ = (is_fixed_ ? kYear2015 : (2 * kYear2015) - zone_.WallClock(kYear2015)) / kSecond;
+  }
+
+  int64_t Of(int64_t seconds, uint64_t packed) const {
+    // The lowest three bits say how many zeros were dropped.
+    static constexpr std::array<uint64_t, 8> kScales = {
+        1, 100, 1000, 10'000, 100'000, 1'000'000, 10'000'000, 100'000'000};
+    const auto nanoseconds =
+        static_cast<int64_t>((static_cast<int64_t>(packed) >> 3) * kScales[packed & 7]);
+    constexpr int64_t kFar = int64_t{1} << 36;
+    seconds = std::clamp(seconds, -kFar, kFar) + epoch_;
+    if (!is_fixed_) seconds = zone_.WallClock(seconds * kSecond) / kSecond;
+    // Java's writer rounds the milliseconds of a time before 1970 towards zero.
+    if (seconds < 0 && nanoseconds > 999'999) --seconds;
+    const Int128 time = (Int128{seconds} * 1'000'000'000) + nanoseconds;
+    if (time != static_cast<int64_t>(time))
+      Fail("column ", Quoted(name_), ": ", kOrcTimesBeyondReach);
+    return static_cast<int64_t>(time);
+  }
+
+ private:
+  static constexpr Instant kYear2015 = StartOfYear(2015);
+
+  std::string name_;
+  Zone zone_;
+  bool is_fixed_;
+  int64_t epoch_ = 0;
+};
+
 class StripeCursor final : public ColumnCursor {
  public:
   StripeCursor(const EncodedStripe::Field& field, bool hybrid_days)
@@ -121,6 +180,10 @@ class StripeCursor final : public ColumnCursor {
       integers_ = OrcIntegerRuns(stream(kData), false);
     } else if (id_ == arrow::Type::INT64 || id_ == arrow::Type::DATE32) {
       integers_ = OrcIntegerRuns(stream(kData), true);
+    } else if (id_ == arrow::Type::TIMESTAMP) {
+      integers_ = OrcIntegerRuns(stream(kData), true);
+      nanoseconds_ = OrcIntegerRuns(stream(kSecondary), false);
+      times_ = std::make_shared<const OrcTimes>(field);
     } else {
       const bool is_decimal = id_ == arrow::Type::DECIMAL128;
       integers_ = OrcIntegerRuns(stream(is_decimal ? kSecondary : kLength), is_decimal);
@@ -146,6 +209,7 @@ class StripeCursor final : public ColumnCursor {
       }
     } else {
       integers_.Skip(count);
+      if (times_) nanoseconds_.Skip(count);
       while (id_ == arrow::Type::DECIMAL128 && count > 0) count -= *data_.Take(1) < 0x80 ? 1 : 0;
     }
   }
@@ -174,6 +238,10 @@ class StripeCursor final : public ColumnCursor {
     } else if (id_ == arrow::Type::DATE32) {
       for (int64_t& day : numbers) day = static_cast<int32_t>(day);
       WrittenTimes{hybrid_days_}.MendDays(numbers);
+    } else if (times_) {
+      std::array<int64_t, ValueRun::kMostRows> packed;
+      nanoseconds_.Read(run.count, packed.data());
+      for (size_t i = 0; i < numbers.size(); ++i) numbers[i] = times_->Of(numbers[i], packed[i]);
     }
   }
 
@@ -230,7 +298,9 @@ class StripeCursor final : public ColumnCursor {
   bool hybrid_days_;
   std::optional<OrcByteRuns> present_;
   OrcByteRuns bytes_;
-  OrcIntegerRuns integers_;  // the values, their entries, their lengths or their scales
+  OrcIntegerRuns integers_;  // the values, their entries, their lengths, scales or seconds
+  OrcIntegerRuns nanoseconds_;
+  std::shared_ptr<const OrcTimes> times_;
   OrcStream data_;
   std::shared_ptr<Dictionary> dictionary_;
 };
@@ -265,11 +335,22 @@ EncodedStripe::EncodedStripe(std::shared_ptr<arrow::io::RandomAccessFile> file,
   if (streams[0].contains(kPresent)) return;
 
   const std::vector<std::string_view> encodings = FieldsOf(own, 2);
-  for (const uint64_t column : SubtypesOf(types[0], FieldsOf(types[0], 3).size())) {
+  const std::vector<std::string_view> statistics = FieldsOf(footer, 7);
+  const std::vector<std::string_view> names = FieldsOf(types[0], 3);
+  for (const uint64_t column : SubtypesOf(types[0], names.size())) {
     const int64_t encoding = NumberIn(encodings.at(column), 1);
-    Field& field = fields_.emplace_back(Field{.type = TypeOfOrc(types.at(column), encoding),
+    Field& field = fields_.emplace_back(Field{.name = std::string(names.at(fields_.size())),
+                                              .type = TypeOfOrc(types.at(column), encoding),
                                               .is_byte = NumberIn(types[column], 1) == kByte,
                                               .streams = std::move(streams[column])});
+    if (NumberIn(types[column], 1) == kTimestamp) {
+      // ORC's library says what a zone that is missing or unknown means.
+      field.zone = WriterZone(FieldOf(own, 3));
+      const bool is_plain =
+          field.zone.is_fixed() ||
+          (column < statistics.size() && IsAfterMeanTime(statistics[column], field.zone));
+      if (!field.zone.is_named() || !is_plain) field.type = nullptr;
+    }
     if (encoding != kDictionaryV2 || !field.type || field.type->id() != arrow::Type::STRING)
       continue;
     field.dictionary_size = NumberIn(encodings[column], 2);

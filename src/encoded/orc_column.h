@@ -1,16 +1,21 @@
 // The columns of an ORC stripe, read from their streams.
 //
-// It knows top-level booleans, numbers, decimals, dates and texts, in the runs that Hive has
-// written since 0.12. Timestamps are left to ORC's library, whose rules for the writer's zone make
-// their values.
+// It knows top-level booleans, numbers, decimals, dates, timestamps and texts, in the runs that
+// Hive has written since 0.12.
 #pragma once
 
 #include <map>
 
 #include "encoded/column.h"
 #include "encoded/orc_streams.h"
+#include "history/zone.h"
 
 namespace zipchain {
+
+// Arrow gives ORC's timestamps as nanoseconds, and so do we.
+inline constexpr const char* kOrcTimesBeyondReach =
+    "Timestamps outside the years 1677 to 2262 cannot be read from ORC; extract the column as "
+    "text, or the file as Parquet";
 
 class EncodedStripe {
  public:
@@ -25,7 +30,9 @@ class EncodedStripe {
   std::unique_ptr<EncodedColumn> Open(int field) const;
 
   struct Field {
+    std::string name;
     Type type;
+    Zone zone;  // in which a timestamp's seconds are counted
     bool is_byte = false;
     std::optional<int64_t> dictionary_size;
     std::map<int64_t, OrcStream::Source> streams;  // by their kind

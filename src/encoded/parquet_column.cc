@@ -1,8 +1,5 @@
 #include "encoded/parquet_column.h"
 
-#include <parquet/column_page.h>
-#include <parquet/column_reader.h>
-#include <parquet/file_reader.h>
 #include <parquet/metadata.h>
 #include <parquet/schema.h>
 
@@ -11,7 +8,7 @@
 
 #include "encoded/chain.h"
 #include "encoded/cursor.h"
-#include "encoded/parquet_reader.h"
+#include "encoded/parquet_chunk_pages.h"
 #include "encoded/parquet_runs.h"
 
 namespace zipchain {
@@ -78,21 +75,14 @@ struct DataPage {
 // What the cursors of one column share.
 class ColumnChunk {
  public:
-  ColumnChunk(std::shared_ptr<parquet::ParquetFileReader> file, parquet::RowGroupReader& group,
-              int leaf, WrittenTimes times)
-      : file_(std::move(file)),
-        column_(*group.metadata()->schema()->Column(leaf)),
+  ColumnChunk(ChunkPages pages, const parquet::ColumnDescriptor& column, WrittenTimes times)
+      : pages_(std::move(pages)),
+        column_(column),
         type_(TypeOfLeaf(column_)),
         physical_(column_.physical_type()),
         width_(physical_ == Physical::FIXED_LEN_BYTE_ARRAY ? column_.type_length()
                                                            : parquet::GetTypeByteSize(physical_)),
-        times_(std::move(times)),
-        pages_(group.GetColumnPageReader(leaf)) {
-    pages_->set_data_page_filter([this](const parquet::DataPageStats& page) {
-      first_ = std::exchange(end_, end_ + page.num_values);
-      return end_ <= wanted_;
-    });
-  }
+        times_(std::move(times)) {}
 
   const Type& type() const { return type_; }
   Physical::type physical() const { return physical_; }
@@ -101,11 +91,14 @@ class ColumnChunk {
 
   // The next page that holds `row`.
   DataPage PageOf(int64_t row) {
-    wanted_ = row;
-    while (const std::shared_ptr<parquet::Page> page = pages_->NextPage()) {
-      if (page->type() != parquet::PageType::DICTIONARY_PAGE)
-        return Keep(static_cast<const parquet::DataPage&>(*page));
-      KeepDictionary(static_cast<const parquet::DictionaryPage&>(*page));
+    const auto skips = [&](const parquet::DataPageStats& page) {
+      first_ = std::exchange(end_, end_ + page.num_values);
+      return end_ <= row;
+    };
+    for (ChunkPages::Page page; (page = pages_.Next(skips)).header;) {
+      if (page.header->type() != parquet::PageType::DICTIONARY_PAGE)
+        return Split(static_cast<const parquet::DataPage&>(*page.header), page.bytes);
+      KeepDictionary(static_cast<const parquet::DictionaryPage&>(*page.header), page.bytes);
     }
     Malformed("a column has fewer values than rows");
   }
@@ -150,6 +143,17 @@ class ColumnChunk {
     MendDays(out);
   }
 
+  void ReadTexts(DeltaTexts& deltas, const PlainValues& out) const {
+    deltas.Read(out.count, out.texts);
+    if (physical_ == Physical::BYTE_ARRAY) return;
+    std::array<uint8_t, 2 * sizeof(Int128)> padded{};
+    for (int64_t i = 0; i < out.count; ++i) {
+      if (std::ssize(out.texts[i]) != width_) Malformed("a decimal has a wrong length");
+      std::ranges::copy(out.texts[i], padded.begin());
+      ReadBigEndian(padded.data(), {.count = 1, .decimals = &out.decimals[i]});
+    }
+  }
+
  private:
   void MendDays(const PlainValues& out) const {
     if (type_->id() == arrow::Type::DATE32) times_.MendDays(std::span(out.numbers, out.count));
@@ -176,19 +180,19 @@ class ColumnChunk {
     times_.MendInt96(std::span(out.numbers, out.count));
   }
 
-  void KeepDictionary(const parquet::DictionaryPage& page) {
+  void KeepDictionary(const parquet::DictionaryPage& page, const Bytes& own) {
     const int64_t least = physical_ == Physical::BYTE_ARRAY ? 4 : width_;
     if (dictionary_bytes_ || physical_ == Physical::BOOLEAN ||
         page.num_values() * least > page.size())
       Malformed("a dictionary is out of place or larger than its page");
-    dictionary_bytes_ = CopyPadded(page.data(), page.size());
+    dictionary_bytes_ = own;
     ByteCursor bytes(dictionary_bytes_->data(), page.size());
     ReadPlain(bytes, dictionary_.Allocate(*type_, page.num_values()));
   }
 
-  // The reader uses its buffer again for the next page.
-  DataPage Keep(const parquet::DataPage& page) const {
-    DataPage kept{CopyPadded(page.data(), page.size()), first_, end_, page.encoding()};
+  // Finds where the page's levels and values begin.
+  DataPage Split(const parquet::DataPage& page, const Bytes& own) const {
+    DataPage kept{own, first_, end_, page.encoding()};
     kept.values = ByteCursor(kept.bytes->data(), page.size());
     uint32_t length = 0;
     if (page.type() == parquet::PageType::DATA_PAGE_V2) {
@@ -196,22 +200,39 @@ class ColumnChunk {
       kept.values.Take(header.repetition_levels_byte_length());
       length = header.definition_levels_byte_length();
     } else if (is_optional()) {
+      if (static_cast<const parquet::DataPageV1&>(page).definition_level_encoding() !=
+          Encoding::RLE)
+        Malformed("a page has an encoding that its column does not declare");
       length = LoadAs<uint32_t>(kept.values.Take(sizeof length));
     }
     kept.levels = ByteCursor(kept.values.Take(length), length);
+    if (kept.encoding == Encoding::BYTE_STREAM_SPLIT && physical_ != Physical::BYTE_ARRAY &&
+        physical_ != Physical::BOOLEAN)
+      JoinStreams(kept);
     return kept;
   }
 
-  std::shared_ptr<parquet::ParquetFileReader> file_;  // which owns the description of the column
+  // Makes a plain page of one that has the first bytes of all its values, then the second, and so
+  // on.
+  void JoinStreams(DataPage& page) const {
+    const auto size = static_cast<int64_t>(page.values.left());
+    uint8_t* values = page.bytes->mutable_data() + (page.bytes->size() - size);
+    const std::vector<uint8_t> streams(values, values + size);
+    const int64_t count = size / width_;
+    for (int64_t byte = 0; byte < width_; ++byte) {
+      for (int64_t i = 0; i < count; ++i) values[(i * width_) + byte] = streams[(byte * count) + i];
+    }
+    page.encoding = Encoding::PLAIN;
+  }
+
+  ChunkPages pages_;  // which owns the description of the column
   const parquet::ColumnDescriptor& column_;
   Type type_;
   Physical::type physical_;
   int64_t width_;
   WrittenTimes times_;
-  std::unique_ptr<parquet::PageReader> pages_;
   int64_t first_ = 0;  // the rows of the page whose header was read last
   int64_t end_ = 0;
-  int64_t wanted_ = 0;
   Bytes dictionary_bytes_;
   OwnedValues dictionary_;
 };
@@ -244,13 +265,15 @@ class PageCursor final : public ColumnCursor {
                                                        : run.UseDictionary(chunk_->dictionary());
       case Form::kDeltas:
         return chunk_->ReadDeltas(deltas_, run.Own());
+      case Form::kTexts:
+        return chunk_->ReadTexts(texts_, run.Own());
       default:
         return chunk_->ReadPlain(values_, run.Own());
     }
   }
 
  private:
-  enum class Form : uint8_t { kUnread, kPlain, kEntries, kDeltas };
+  enum class Form : uint8_t { kUnread, kPlain, kEntries, kDeltas, kTexts };
 
   void TurnPage() {
     while (wanted_ >= page_->part.end) {
@@ -282,6 +305,11 @@ class PageCursor final : public ColumnCursor {
                (physical == Physical::INT32 || physical == Physical::INT64)) {
       deltas_ = DeltaRuns(values_);
       return form_ = Form::kDeltas;
+    } else if ((encoding == Encoding::DELTA_BYTE_ARRAY ||
+                encoding == Encoding::DELTA_LENGTH_BYTE_ARRAY) &&
+               (physical == Physical::BYTE_ARRAY || physical == Physical::FIXED_LEN_BYTE_ARRAY)) {
+      texts_ = DeltaTexts(values_, encoding == Encoding::DELTA_BYTE_ARRAY);
+      return form_ = Form::kTexts;
     }
     Malformed("a page has an encoding that its column does not declare");
   }
@@ -292,6 +320,8 @@ class PageCursor final : public ColumnCursor {
     if (form_ == Form::kPlain) chunk_->SkipPlain(values_, count);
     for (; form_ == Form::kDeltas && count > 0; count -= ValueRun::kMostRows)
       deltas_.Read(std::min<int64_t>(count, ValueRun::kMostRows), scratch.numbers.data());
+    for (; form_ == Form::kTexts && count > 0; count -= ValueRun::kMostRows)
+      texts_.Read(std::min<int64_t>(count, ValueRun::kMostRows), scratch.texts.data());
   }
 
   std::shared_ptr<ColumnChunk> chunk_;
@@ -303,6 +333,7 @@ class PageCursor final : public ColumnCursor {
   ByteCursor values_;
   HybridRuns entries_;
   DeltaRuns deltas_;
+  DeltaTexts texts_;
 };
 
 }  // namespace
@@ -310,23 +341,30 @@ class PageCursor final : public ColumnCursor {
 EncodedRowGroup::EncodedRowGroup(std::shared_ptr<arrow::io::RandomAccessFile> file,
                                  std::shared_ptr<parquet::FileMetaData> metadata, int group,
                                  WrittenTimes times)
-    : file_(OpenPages(std::move(file), std::move(metadata), group)),
-      group_(file_->RowGroup(group)),
+    : file_(std::move(file)),
+      metadata_(std::move(metadata)),
+      group_(group),
       times_(std::move(times)) {}
 
 Type EncodedRowGroup::TypeOf(int leaf) const {
-  const parquet::SchemaDescriptor& schema = *group_->metadata()->schema();
+  const parquet::SchemaDescriptor& schema = *metadata_->schema();
   const parquet::ColumnDescriptor& column = *schema.Column(leaf);
   if (!schema.GetColumnRoot(leaf)->is_primitive() || column.max_repetition_level() > 0 ||
       (!times_.leaves.empty() && times_.leaves[leaf] > WrittenTimes::Leaf::kInt96))
     return nullptr;
-  const std::vector encodings = group_->metadata()->ColumnChunk(leaf)->encodings();
+  // Parquet's Java library gave its chunks a wrong size until version 1.2.9.
+  if (metadata_->writer_version().VersionLt(
+          parquet::ApplicationVersion::PARQUET_816_FIXED_VERSION()))
+    return nullptr;
+  const std::vector encodings = metadata_->RowGroup(group_)->ColumnChunk(leaf)->encodings();
   const auto has = [&](Encoding::type encoding) {
     return std::ranges::count(encodings, encoding) > 0;
   };
-  const bool has_old_levels = column.max_definition_level() > 0 && !has(Encoding::RLE);
+  // DuckDB, and Spark in pages of version 2, list no encoding for their levels, which are RLE.
+  const bool has_old_levels =
+      column.max_definition_level() > 0 && has(Encoding::BIT_PACKED) && !has(Encoding::RLE);
   const auto is_known = [](Encoding::type encoding) {
-    return encoding <= Encoding::DELTA_BINARY_PACKED || encoding == Encoding::RLE_DICTIONARY;
+    return encoding <= Encoding::BYTE_STREAM_SPLIT;
   };
   return !encodings.empty() && !has_old_levels && std::ranges::all_of(encodings, is_known)
              ? TypeOfLeaf(column)
@@ -334,7 +372,8 @@ Type EncodedRowGroup::TypeOf(int leaf) const {
 }
 
 std::unique_ptr<EncodedColumn> EncodedRowGroup::Open(int leaf) const {
-  const auto chunk = std::make_shared<ColumnChunk>(file_, *group_, leaf, times_);
+  const auto chunk = std::make_shared<ColumnChunk>(ChunkPages(file_, metadata_, group_, leaf),
+                                                   *metadata_->schema()->Column(leaf), times_);
   return ColumnOf(chunk->type(), std::make_unique<PageCursor>(chunk));
 }
 

@@ -1,7 +1,7 @@
 // The columns of a Parquet row group, read from their pages.
 //
-// It knows top-level booleans, signed numbers, decimals, dates, times and texts, in pages that are
-// plain, of a dictionary or of integer deltas. A page with no wanted row is not decompressed.
+// It knows top-level booleans, signed numbers, decimals, dates, times and texts, in every encoding
+// that Spark, Hive, DuckDB and Arrow write. A page with no wanted row is not decompressed.
 #pragma once
 
 #include <arrow/io/type_fwd.h>
@@ -10,8 +10,7 @@
 #include "values/calendar.h"
 
 namespace parquet {
-class ParquetFileReader;
-class RowGroupReader;
+class FileMetaData;
 }  // namespace parquet
 
 namespace zipchain {
@@ -28,8 +27,9 @@ class EncodedRowGroup {
   std::unique_ptr<EncodedColumn> Open(int leaf) const;
 
  private:
-  std::shared_ptr<parquet::ParquetFileReader> file_;
-  std::shared_ptr<parquet::RowGroupReader> group_;
+  std::shared_ptr<arrow::io::RandomAccessFile> file_;
+  std::shared_ptr<parquet::FileMetaData> metadata_;
+  int group_;
   WrittenTimes times_;
 };
 

@@ -1,6 +1,7 @@
 #include "encoded/parquet_runs.h"
 
 #include <algorithm>
+#include <vector>
 
 #include "base/bitmaps.h"
 
@@ -100,6 +101,47 @@ void DeltaRuns::Read(int64_t count, int64_t* out) {
     const uint64_t least = least_delta_;
     for (int64_t i = 0; i < taken; ++i) out[i] = static_cast<int64_t>(sum += least + out[i]);
     last_ = sum;
+  }
+}
+
+ByteCursor DeltaRuns::Following() const {
+  DeltaRuns rest = *this;
+  for (--rest.left_; rest.left_ > 0; rest.left_ -= rest.end_) rest.NextMiniblock();
+  // The last miniblock is filled up.
+  rest.bytes_.Take((size_ * rest.width_ / 8) - (((rest.end_ * rest.width_) + 7) / 8));
+  return rest.bytes_;
+}
+
+DeltaTexts::DeltaTexts(ByteCursor bytes, bool has_prefixes) {
+  if (has_prefixes) bytes = prefixes_.emplace(bytes).Following();
+  lengths_ = DeltaRuns(bytes);
+  suffixes_ = lengths_.Following();
+}
+
+void DeltaTexts::Read(int64_t count, std::string_view* out) {
+  std::vector<int64_t> sizes(count);
+  lengths_.Read(count, sizes.data());
+  for (int64_t i = 0; i < count; ++i) {
+    const auto size = static_cast<uint32_t>(sizes[i]);
+    out[i] = {reinterpret_cast<const char*>(suffixes_.Take(size)), size};
+  }
+  if (!prefixes_) return;
+
+  prefixes_->Read(count, sizes.data());
+  joined_.erase(0, joined_.size() - last_size_);
+  size_t total = last_size_;
+  for (size_t i = 0, last = last_size_; i < sizes.size(); ++i, total += last) {
+    if (static_cast<uint32_t>(sizes[i]) > last)
+      Malformed("a prefix is longer than the text before it");
+    last = static_cast<uint32_t>(sizes[i]) + out[i].size();
+  }
+  if (total > INT32_MAX) Malformed("a few texts take over 2 GB");
+  joined_.resize(total);
+  char* at = joined_.data() + last_size_;
+  for (int64_t i = 0; i < count; ++i, at += last_size_) {
+    char* end = std::copy_n(at - last_size_, static_cast<uint32_t>(sizes[i]), at);
+    last_size_ = std::ranges::copy(out[i], end).out - at;
+    out[i] = {at, last_size_};
   }
 }
 

@@ -1,5 +1,8 @@
-// Parquet's two ways to pack numbers, read forwards. Both throw where the bytes end too soon.
+// Parquet's ways to pack numbers and texts, read forwards. All throw where the bytes end too soon.
 #pragma once
+
+#include <optional>
+#include <string>
 
 #include "encoded/bits.h"
 
@@ -38,6 +41,8 @@ class DeltaRuns {
   explicit DeltaRuns(ByteCursor bytes);
 
   void Read(int64_t count, int64_t* out);
+  // The bytes that follow all of its numbers.
+  ByteCursor Following() const;
 
  private:
   void NextMiniblock();
@@ -54,6 +59,23 @@ class DeltaRuns {
   const uint8_t* packed_ = nullptr;
   int64_t at_ = 0;
   int64_t end_ = 0;
+};
+
+// DELTA_LENGTH_BYTE_ARRAY, and DELTA_BYTE_ARRAY, in which each text begins as the last one did.
+class DeltaTexts {
+ public:
+  DeltaTexts() = default;
+  DeltaTexts(ByteCursor bytes, bool has_prefixes);
+
+  // The texts last until the next call.
+  void Read(int64_t count, std::string_view* out);
+
+ private:
+  std::optional<DeltaRuns> prefixes_;
+  DeltaRuns lengths_;
+  ByteCursor suffixes_;
+  std::string joined_;    // the texts that were given last, if they have prefixes
+  size_t last_size_ = 0;  // of the last of those
 };
 
 }  // namespace zipchain

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <vector>
 
 #include "base/error.h"
 #include "history/time_text.h"
@@ -31,6 +32,32 @@ Instant WithinListedYears(Instant utc) {
   return utc - (days_since(listed) * kDay);
 }
 
+// A zone's offsets, which are found here several times faster than its library finds them.
+class ListedOffsets {
+ public:
+  explicit ListedOffsets(const date::time_zone& zone) {
+    for (date::sys_info info = zone.get_info(date::sys_days(date::year(0) / 1 / 1));;
+         info = zone.get_info(info.end)) {
+      offsets_.push_back(info.offset.count() * kSecond);
+      if (info.end >= date::sys_days(date::year(2038) / 1 / 1)) break;
+      starts_.push_back(info.end.time_since_epoch().count() * kSecond);
+    }
+  }
+
+  // The search has no branch on the time, since the times of a column come in no order.
+  Instant operator()(Instant utc) const {
+    utc = WithinListedYears(utc);
+    size_t first = 0;
+    for (size_t count = starts_.size(); count > 1; count -= count / 2)
+      first += starts_[first + (count / 2)] <= utc ? count / 2 : 0;
+    return offsets_[first];
+  }
+
+ private:
+  std::vector<Instant> starts_ = {kMinInstant};
+  std::vector<Instant> offsets_;
+};
+
 }  // namespace
 
 Zone::Zone(const std::string& name) : use_(std::make_shared<Use>()) {
@@ -42,10 +69,8 @@ Zone::Zone(const std::string& name) : use_(std::make_shared<Use>()) {
   }
   is_fixed_ = false;
   try {
-    offset_ = [zone = date::locate_zone(name)](Instant utc) {
-      const std::chrono::seconds since(FloorDivide(WithinListedYears(utc), kSecond));
-      return zone->get_info(date::sys_seconds(since)).offset.count() * kSecond;
-    };
+    offset_ = [offsets = std::make_shared<const ListedOffsets>(*date::locate_zone(name))](
+                  Instant utc) { return (*offsets)(utc); };
   } catch (const std::runtime_error&) {
     WrongCall("--time-zone ", Quoted(name), " is not a zone such as Asia/Shanghai, UTC or +08:00");
   }

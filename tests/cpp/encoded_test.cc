@@ -3,7 +3,7 @@
 #include <arrow/io/memory.h>
 #include <arrow/record_batch.h>
 #include <arrow/table.h>
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/writer.h>
 #include <parquet/statistics.h>
@@ -11,6 +11,7 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "cpp/helpers.h"
 #include "cpp/random_arrays.h"
 #include "encoded/parquet_file.h"
 #include "encoded/parquet_reader.h"
@@ -24,7 +25,8 @@ namespace zipchain::test {
 namespace {
 
 void ExpectSameColumn(EncodedColumn& ours, int64_t first, const Array& decoded, Random& random) {
-  const Array stored = Convert(decoded, StoredType(decoded->type()));
+  const bool has_nanoseconds = decoded->type()->ToString().starts_with("timestamp[ns");
+  const Array stored = has_nanoseconds ? decoded : Convert(decoded, StoredType(decoded->type()));
   // A reading that fetches rows only picks.
   if (random() % 4 != 0) {
     std::vector<uint64_t> expected(stored->length(), 5);
@@ -85,8 +87,46 @@ TEST(Encoded, ParquetGivesWhatArrowDoes) {
   EXPECT_EQ(ExpectSameOnRandomFiles(RandomParquet), FlatTypes().size());
 }
 
-TEST(Encoded, OrcGivesWhatArrowDoesAndLeavesItTimestamps) {
-  EXPECT_EQ(ExpectSameOnRandomFiles(RandomOrc), FlatTypes().size() - 1);
+TEST(Encoded, OrcGivesWhatArrowDoes) {
+  EXPECT_EQ(ExpectSameOnRandomFiles(RandomOrc), FlatTypes().size());
+}
+
+// Arrow's writer names only GMT, so other zones of three letters are put in its place.
+TEST(Encoded, OrcTimestampsAreThoseOfTheWritersClocks) {
+  Random random(1);
+  // The times reach to 2160, with any number of digits after the second.
+  const auto times_from = [&](int year, const char* zone) {
+    const int64_t first = StartOfYear(year) / kSecond;
+    std::string times = Cat("[null,", first * 1'000'000'000);
+    for (int i = 0; i < 3000; ++i) {
+      const int64_t second = first + static_cast<int64_t>(random() % (6'000'000'000 - first));
+      const int64_t unit = std::array{1, 1000, 1'000'000, 1'000'000'000}.at(i % 4);
+      const auto fraction = static_cast<int64_t>(random() % 1'000'000'000) / unit * unit;
+      times += Cat(",", (second * 1'000'000'000) + fraction);
+    }
+    return ArrayOf(arrow::timestamp(arrow::TimeUnit::NANO, zone), times + "]");
+  };
+  const Batch rows = MakeBatch(
+      {"ancient", "wall", "instant", "last"},
+      {times_from(1800, ""), times_from(1930, ""), times_from(1800, "UTC"), times_from(2000, "")});
+  for (const char* zone : {"GMT", "PRC", "ROK", "ROC"}) {
+    SCOPED_TRACE(zone);
+    std::string bytes = RandomOrc(rows, random, false);
+    for (size_t at = 0; (at = bytes.find("\x1a\x03GMT", at)) != std::string::npos; at += 5)
+      bytes.replace(at + 2, 3, zone);
+    ASSERT_THAT(bytes, testing::HasSubstr(Cat("\x1a\x03", zone)));
+    EXPECT_THAT(ExpectSameAsArrow(bytes, random), testing::IsSupersetOf({"instant", "wall"}));
+  }
+}
+
+// Neither lists an encoding for the levels of its nullable columns.
+TEST(Encoded, NullableColumnsOfDuckDbAndOfSparksSecondPageVersionStayEncoded) {
+  Random random(1);
+  for (const char* name : {"duckdb-v1.parquet", "duckdb-v2.parquet", "spark-v2.parquet"}) {
+    EXPECT_THAT(ExpectSameAsArrow(OpenLocal(SAMPLES_FOLDER "/files")->Read(name), random),
+                testing::ElementsAre("amount", "at", "day", "flag", "id", "label", "name", "score"))
+        << name;
+  }
 }
 
 // ZIPCHAIN_SAMPLES names another folder, such as one with Apache's own test files.

@@ -153,7 +153,8 @@ std::string RandomParquet(const Batch& rows, Random& random, bool compressed) {
                       random))
       ->compression(compressed ? OneOf({Compression::SNAPPY, Compression::ZSTD}, random)
                                : Compression::UNCOMPRESSED);
-  if (random() % 2 == 0) properties.enable_store_decimal_as_integer();
+  const bool has_integer_decimals = random() % 2 == 0;
+  if (has_integer_decimals) properties.enable_store_decimal_as_integer();
   arrow::FieldVector fields = rows->schema()->fields();
   for (int i = 0; i < rows->num_columns(); ++i) {
     if (rows->column(i)->null_count() == 0) fields[i] = fields[i]->WithNullable(random() % 2 == 0);
@@ -163,7 +164,11 @@ std::string RandomParquet(const Batch& rows, Random& random, bool compressed) {
     if (id == arrow::Type::BOOL) other = Encoding::RLE;
     if (arrow::is_integer(id) || id == arrow::Type::DATE32) other = Encoding::DELTA_BINARY_PACKED;
     if (arrow::is_floating(id)) other = Encoding::BYTE_STREAM_SPLIT;
-    if (id == arrow::Type::BINARY) other = Encoding::DELTA_BYTE_ARRAY;
+    if (id == arrow::Type::INT64 && random() % 2 == 0) other = Encoding::BYTE_STREAM_SPLIT;
+    if (arrow::is_binary_like(id))
+      other = OneOf({Encoding::DELTA_BYTE_ARRAY, Encoding::DELTA_LENGTH_BYTE_ARRAY}, random);
+    if (id == arrow::Type::DECIMAL128 && !has_integer_decimals)
+      other = OneOf({Encoding::DELTA_BYTE_ARRAY, Encoding::BYTE_STREAM_SPLIT}, random);
     properties.disable_dictionary(fields[i]->name())
         ->encoding(fields[i]->name(), OneOf({Encoding::PLAIN, other}, random));
   }

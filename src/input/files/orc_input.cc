@@ -88,9 +88,7 @@ class Stripe {
       const auto all = column->ToRecordBatches();
       if (all.ok()) continue;
       Refuse(file, ", column ", Quoted(projection_->names()[i]), ": ",
-             EscapeControls(all.status().message()),
-             ". Timestamps outside the years 1677 to 2262 cannot be read from ORC; extract the "
-             "column as text, or the file as Parquet");
+             EscapeControls(all.status().message()), ". ", kOrcTimesBeyondReach);
     }
   }
 
