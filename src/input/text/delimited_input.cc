@@ -73,25 +73,26 @@ class BlockParser {
     if (records.consumed() == block->text.size()) return {};
     const size_t width = header_.names.size();
     std::vector<std::unique_ptr<TextColumn>> texts(width);
-    std::vector<std::shared_ptr<TextCells>> cells(width);
-    for (size_t i = 0; i < width; ++i) {
+    std::vector<TextCell*> cells(width);
+    const auto grid = std::make_shared<CellGrid>(
+        block, std::ssize(cells) - std::ranges::count(hashing.types, nullptr), most_rows);
+    for (int64_t i = 0, hashed = 0; i < std::ssize(cells); ++i) {
       if (hashing.types[i]) {
-        cells[i] = std::make_shared<TextCells>(block, most_rows, hashing.types[i], hashing.reading);
+        cells[i] = grid->Column(hashed++);
       } else {
         texts[i] = std::make_unique<TextColumn>(block->text, most_rows);
       }
     }
     DecodedRows chunk;
-    std::string buffer;
     int64_t rows = 0;
     for (std::vector<TextField> fields; rows < most_rows && Next(records, fields);) {
       if (IsBlank(fields)) continue;
       CheckLength(fields, records.line());
-      for (size_t i = 0, end = std::min(width, fields.size()); i < end; ++i) {
-        if (IsNull(fields[i])) continue;
-        const std::string_view value = fields[i].Value(header_.dialect, buffer);
-        cells[i] ? cells[i]->Put(rows, value) : texts[i]->Put(rows, value);
+      const size_t given = std::min(width, fields.size());
+      for (size_t i = given; i < width; ++i) {
+        if (cells[i] != nullptr) cells[i][rows] = {};
       }
+      PutRow(std::span(fields).first(given), rows, *grid, cells.data(), texts.data());
       chunk.lines.push_back(records.line());
       ++rows;
     }
@@ -99,8 +100,12 @@ class BlockParser {
     std::vector<std::string> names;
     std::vector<Array> columns;
     for (size_t i = 0; i < width; ++i) {
-      if (cells[i]) chunk.undecoded.columns.emplace_back(Trim(header_.names[i]), cells[i]);
-      if (cells[i] || header_.names[i].empty()) continue;
+      if (cells[i] != nullptr) {
+        chunk.undecoded.columns.emplace_back(
+            Trim(header_.names[i]),
+            std::make_shared<TextCells>(grid, cells[i], hashing.types[i], hashing.reading));
+      }
+      if (cells[i] != nullptr || header_.names[i].empty()) continue;
       names.emplace_back(Trim(header_.names[i]));
       columns.push_back(texts[i]->Finish(rows));
     }
@@ -114,6 +119,24 @@ class BlockParser {
       return records.Next(fields);
     } catch (const BadValue& bad) {
       Refuse(file_, ", line ", bad.index, ": ", bad.what());
+    }
+  }
+
+  // Each field goes to its column of the grid, or else to its array. Every cell of a file passes
+  // through this loop, which on its own has the processor's registers to itself.
+  [[gnu::noinline]] void PutRow(std::span<const TextField> fields, int64_t row, CellGrid& grid,
+                                TextCell* const* cells,
+                                const std::unique_ptr<TextColumn>* texts) const {
+    std::string buffer;
+    for (const TextField& field : fields) {
+      if (*cells != nullptr) {
+        (*cells)[row] =
+            IsNull(field) ? TextCell() : grid.CellOf(field.Value(header_.dialect, buffer));
+      } else if (!IsNull(field)) {
+        (*texts)->Put(row, field.Value(header_.dialect, buffer));
+      }
+      ++cells;
+      ++texts;
     }
   }
 
