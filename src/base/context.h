@@ -21,6 +21,7 @@ struct Tuning {
   int64_t block_statements = 32;
   int64_t file_statements = 1 << 20;
   int64_t slice_statements = 1 << 15;
+  int64_t tag_bits = 32;      // by which a snapshot's row is first known as one in force
   int64_t hot_days = 32;      // whose statements compaction leaves where a new day probes
   int64_t recent_loads = 16;  // that a log entry holds itself; it archives at three times this
   int64_t published_rows = 1 << 20;   // in one Iceberg data file

@@ -66,9 +66,9 @@ class StatementReviser {
   // Whether a new snapshot only repeats the key's row, as it does for nearly every key. Revise
   // would change nothing, and find one repeat of a row in force.
   bool OnlyRepeats(std::span<const Statement> stored, std::span<const Statement> incoming) const {
-    return !edit_.added.empty() && edit_.removed.empty() && incoming.size() == 1 &&
-           !stored.empty() && stored.back().instant < incoming[0].instant && !incoming[0].partial &&
-           !incoming[0].deletes() && incoming[0].Repeats(stored.back()) &&
+    return !edit_.added.empty() && incoming.size() == 1 && !stored.empty() &&
+           stored.back().instant < edit_.since && !incoming[0].partial && !incoming[0].deletes() &&
+           incoming[0].Repeats(stored.back()) &&
            (incoming[0].HasRowTimeOf(stored.back()) || !edit_.adds_timed());
   }
 

@@ -13,20 +13,39 @@
 namespace zipchain {
 namespace {
 
+void Discard(const StagedLoad& refolded, StagedFiles& staging) {
+  for (const RunFile& file : refolded.statements) staging.Discard(file.name);
+  for (const RowsFile& file : refolded.ends) staging.Discard(file.name);
+}
+
+// Scans and refolds, and fills `pending`.
 StagedLoad Stage(const TableHandle& table, const LoadJob& job, const OpenedInput& source,
-                 StagedFiles& staging, StagedFiles& scratch, PendingWork& pending) {
+                 StagedFiles& staging, StagedFiles& scratch,
+                 std::unique_ptr<PendingWork>& pending) {
+  const std::unique_ptr<Checklist> checklist = job.ChecklistFor(true);
   Candidates candidates(table.context);
   RowsWriter rows(table.context, staging, job.state().definition.columns);
-  StagedLoad staged = job.Scan(source, 0, candidates, rows, scratch);
+  StagedLoad staged = job.Scan(source, 0, checklist.get(), candidates, rows, scratch);
   candidates.Seal();
   // A small load is encoded only now, beside the probing.
   auto written =
       std::async(table.context.threads() > 1 ? std::launch::async : std::launch::deferred,
                  [&] { return rows.Finish(); });
-  staged.Add(job.Refold(staged, candidates, kFullRange, staging, pending));
+  const auto refold = [&] {
+    pending = std::make_unique<PendingWork>(table.context);
+    return job.Refold(staged, candidates, checklist.get(), kFullRange, staging, *pending);
+  };
+  StagedLoad refolded = refold();
   staged.rows = written.get();
-  pending.unwritten.Seal();
-  pending.deferred.Seal();
+  if (checklist && !checklist->Confirm()) {
+    Discard(refolded, staging);
+    job.Rescan(source, *checklist, candidates);
+    refolded = refold();
+  }
+  staged.Add(refolded);
+  if (checklist) staged.tally.Add(checklist->Tally());
+  pending->unwritten.Seal();
+  pending->deferred.Seal();
   return staged;
 }
 
@@ -77,7 +96,7 @@ CommitResult Apply(const TableHandle& table, const LoadRequest& request,
     source->RequireOneDay();
     const LoadJob job(table, base, request, origin->traits(), source->files());
     StagedFiles scratch(table.context);
-    PendingWork pending(table.context);
+    std::unique_ptr<PendingWork> pending;
     StagedLoad staged = Stage(table, job, *source, transaction.staging(), scratch, pending);
     const auto accept = [&] {
       job.BlameConflict(staged, *source, 0);
@@ -89,9 +108,9 @@ CommitResult Apply(const TableHandle& table, const LoadRequest& request,
     };
     if (!accept()) return commit(false);
     if (staged.tally.unwritten > 0)
-      staged.Add(job.Fetch(staged, *source, 0, pending.unwritten, transaction.staging(), scratch));
+      staged.Add(job.Fetch(staged, *source, 0, pending->unwritten, transaction.staging(), scratch));
     const bool was_unfinished = staged.tally.deferred > 0;
-    job.Complete(staged, pending.deferred, transaction.staging(), scratch);
+    job.Complete(staged, pending->deferred, transaction.staging(), scratch);
     return commit(!was_unfinished || accept());
   };
   CommitResult result = Transact(table, attempt);

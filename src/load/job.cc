@@ -1,33 +1,21 @@
 #include "load/job.h"
 
-#include <arrow/record_batch.h>
-
 #include <algorithm>
-#include <atomic>
 #include <set>
 
 #include "base/error.h"
 #include "bind/columns.h"
 #include "bind/hints.h"
 #include "input/input_unit.h"
-#include "load/conflicts.h"
 #include "load/guards.h"
 #include "load/refold/candidates.h"
 #include "load/refold/list_edit.h"
-#include "load/scan/current_row_filter.h"
 #include "table/log/ledger.h"
-#include "table/rows/column_mask.h"
 #include "table/rows/ends.h"
-#include "table/rows/hidden_columns.h"
 #include "values/time_options.h"
 
 namespace zipchain {
 namespace {
-
-[[noreturn]] void InputChanged() {
-  Fail(
-      "the input changed while it was being read; nothing was committed, so run the command again");
-}
 
 // The loads that a plan for this date must see.
 std::vector<Load> LoadsMet(FileTree& storage, const TableState& state, Instant date, Rerun rerun) {
@@ -35,14 +23,6 @@ std::vector<Load> LoadsMet(FileTree& storage, const TableState& state, Instant d
   const auto own = std::ranges::equal_range(state.recent.loads, date, {}, &Load::date);
   if (rerun == Rerun::kAmend && !own.empty() && own.back().amendment) return {own.back()};
   return LoadsDated(storage, state, {date, rerun == Rerun::kDiscardLater ? kOpenEnd : date});
-}
-
-std::vector<int32_t> WithRows(const std::vector<Statement>& statements, bool partial) {
-  std::vector<int32_t> picks;
-  for (int32_t i = 0; i < std::ssize(statements); ++i) {
-    if (!statements[i].deletes() && statements[i].partial == partial) picks.push_back(i);
-  }
-  return picks;
 }
 
 // Whether the table had a load before this one, in the order of their dates.
@@ -133,25 +113,6 @@ LoadPlan LoadJob::PlanOf(std::vector<std::string> parts) const {
   return plan;
 }
 
-RowReader LoadJob::ReaderOf(const OpenedInput& source) const {
-  const LoadOptions& options = request_.options;
-  RowTimes times{.time_model = state_.time_model(),
-                 .zone = source.zone(),
-                 .date = date_,
-                 .instant = instant(),
-                 .latest = LatestRowTime(state_.time_model(), date_, options),
-                 .is_snapshot = options.kind == LoadKind::kSnapshot};
-  if (!options.time_column.empty())
-    times.column = ColumnNamed(state_.definition, options.time_column);
-  return {
-      state_.definition,
-      source.files(),
-      times,
-      {kPartialWords.ParseIfGiven(request_.options.partial, "--partial"), date_, follows_a_load_},
-      request_.options,
-      {state_.definition, date_, ErasedKeys::Read(table_, state_), parts_}};
-}
-
 TableState LoadJob::StateAfter(const StagedLoad& scanned) const {
   TableState state = state_;
   AdoptZone(scanned.time_zone, state.definition);
@@ -181,79 +142,12 @@ LoadPlan LoadJob::PlanFor(const StagedLoad& staged) const {
   return plan;
 }
 
-Batch LoadJob::AsVersions(const StatedRows& rows, std::vector<Array> values, RowId first,
-                          std::span<const int32_t> picks) const {
-  std::vector<RowInterval> intervals;
-  intervals.reserve(picks.size());
-  for (const int32_t i : picks) {
-    const Instant own = rows.statements[i].instant;
-    intervals.push_back(
-        {first + i, state_.time_model().Floor(timed_ ? timed_->LikelyStart(own) : own), kOpenEnd});
-  }
-  if (!rows.statements[picks[0]].partial)
-    return WithIntervals(state_.definition.columns, std::move(values), intervals);
-  values.push_back(Take(rows.masks, picks));
-  return WithIntervals(WithMasks(state_.definition.columns), std::move(values), intervals);
-}
-
-StagedLoad LoadJob::Scan(const OpenedInput& source, int64_t offset, Candidates& candidates,
-                         RowsWriter& rows, StagedFiles& scratch) const {
-  const RowReader reader = ReaderOf(source);
-  // Most rows of a whole table repeat what is in force, and are not worth writing.
-  const bool is_whole =
-      request_.options.kind == LoadKind::kSnapshot || request_.options.skip_unchanged;
-  const bool hash_only = writes() && is_whole && state_.versions > 0;
-  // What a load replaces will not be in force.
-  const bool may_replace = !plan_.removed.empty() || request_.options.parts_present;
-  const std::optional<PartSet> few = plan_.FewParts(state_.definition);
-  const auto known = hash_only
-                         ? CurrentRowFilter::At(table_, state_, may_replace ? date_ - 1 : instant(),
-                                                few ? &*few : nullptr)
-                         : std::nullopt;
-
-  RowsWriter provisional(table_.context, scratch, WithMasks(state_.definition.columns));
-  std::vector<StagedLoad> by_worker(table_.context.threads());
-  const RowId first_row = state_.next_row + offset;
-  const int64_t ordinals = source.ForEachBatch(
-      {.columns = reader.Choice(hash_only || plan_.only_compares),
-       .width = std::ssize(state_.definition.columns)},
-      [&](int worker, const InputBatch& batch) {
-        const StatedRows stated = reader.Read(batch);
-        std::vector<int32_t> picks;
-        if (known) picks = known->Unknown(stated.statements);
-        if (writes() && !hash_only) picks = WithRows(stated.statements, false);
-        const auto versions_of = [&](std::span<const int32_t> some) {
-          return AsVersions(stated, reader.ValuesAt(batch, stated, some), first_row + batch.first,
-                            some);
-        };
-        if (stated.masks && !plan_.only_compares)
-          provisional.Add(worker, versions_of(WithRows(stated.statements, true)));
-        if (!picks.empty()) rows.Add(worker, versions_of(picks));
-        candidates.Add(worker, stated, first_row + batch.first, picks);
-        Bounds<Instant> instants;
-        for (size_t i = 0; !timed_ && i < stated.statements.size(); ++i) {
-          if (!stated.skipped[i]) instants.Include(stated.statements[i].instant);
-        }
-        for (const FeedNote& note : stated.sequence) {
-          if (note.trace.is_of_update)
-            by_worker[worker].unpaired += note.image == FeedNote::Image::kDeletion ? 1 : -1;
-        }
-        by_worker[worker].instants.Include(instants);
-        by_worker[worker].tally.counts.rows += batch.rows->num_rows();
-        by_worker[worker].tally.counts.blocked += stated.blocked;
-      });
-  StagedLoad staged{.end = first_row + ordinals,
-                    .time_zone = source.zone().used(),
-                    .provisional = provisional.Finish()};
-  for (const StagedLoad& share : by_worker) staged.Add(share);
-  if (auto met = reader.filter().met(); !met.empty()) staged.parts[first_row] = std::move(met);
-  return staged;
-}
-
 StagedLoad LoadJob::Refold(const StagedLoad& scanned, const Candidates& candidates,
-                           SortKeyRange range, StagedFiles& staging, PendingWork& pending) const {
+                           Checklist* checklist, SortKeyRange range, StagedFiles& staging,
+                           PendingWork& pending) const {
   const TableState state = StateAfter(scanned);
   ScannedInput input{&candidates};
+  if (checklist != nullptr && checklist->ticks_before() != kMinInstant) input.checklist = checklist;
   // A scan that met no part has only deletions, and those keep kNoPart under any scan's numbers.
   if (!scanned.parts.empty()) input.part_numbers[0] = {kNoPart};
   for (const auto& [first_row, parts] : scanned.parts) {
@@ -291,68 +185,6 @@ bool LoadJob::Accept(const StagedLoad& staged, const std::string& input) const {
                 input);
   if (!is_unfinished) CheckLosses(table_, after, plan, options, staged.tally.parts, input);
   return true;
-}
-
-void LoadJob::BlameConflict(const StagedLoad& staged, const OpenedInput& source,
-                            int64_t offset) const {
-  if (staged.tally.conflict.empty()) return;
-  const RowReader reader = ReaderOf(source);
-  const RowConflict::Kind kind = staged.tally.conflict.kind;
-  std::vector<std::string> places;
-  std::vector<std::string> tables;
-  std::string key;
-  std::vector<int64_t> ordinals = staged.tally.conflict.rows;
-  for (int64_t& ordinal : ordinals) ordinal -= state_.next_row + offset;
-  source.Revisit(ordinals, [&](const InputBatch& batch, int64_t row) {
-    places.push_back(batch.Where(row));
-    const StatedRows stated = reader.Read(batch);
-    key = state_.definition.DescribeKey(stated.values, row);
-    if (kind == RowConflict::Kind::kShards)
-      tables.push_back(Quoted(source.source_table(stated.sequence[row].trace.table)));
-  });
-  if (places.empty()) return;
-  Refuse(Join(places, " and "), ": the key ", key, WhyInConflict(kind, request_.options, tables));
-}
-
-StagedLoad LoadJob::Fetch(const StagedLoad& staged, const OpenedInput& source, int64_t offset,
-                          const RecordSorter<UnwrittenRow>& unwritten, StagedFiles& staging,
-                          StagedFiles& scratch) const {
-  const RowReader reader = ReaderOf(source);
-  const RowId first_row = state_.next_row + offset;
-  const auto wanted_in = [&](int64_t first, int64_t end) {
-    if (first_row + end > staged.end) InputChanged();
-    if (first == end) return std::vector<UnwrittenRow>();
-    return unwritten.Slice(SortKeysBetween(first_row + first, first_row + end - 1));
-  };
-  RowsWriter rows(table_.context, writes() ? staging : scratch, state_.definition.columns);
-  std::atomic<int64_t> fetched = 0;
-  const InputPass pass{"reading changed rows", reader.Choice(true),
-                       [&](int64_t first, int64_t end) { return !wanted_in(first, end).empty(); },
-                       std::ssize(state_.definition.columns)};
-  source.ForEachBatch(pass, [&](int worker, const InputBatch& batch) {
-    const std::vector<UnwrittenRow> wanted =
-        wanted_in(batch.first, batch.first + batch.rows->num_rows());
-    if (wanted.empty()) return;
-    std::vector<int32_t> picks;
-    std::vector<RowInterval> intervals;
-    for (const UnwrittenRow& row : wanted) {
-      picks.push_back(static_cast<int32_t>(row.row - first_row - batch.first));
-      intervals.push_back({row.row, row.start, kOpenEnd});
-    }
-    const bool is_decoded = batch.undecoded.columns.empty();
-    const StatedRows stated = reader.Read(is_decoded ? batch : batch.Only(picks));
-    for (size_t i = 0; i < picks.size(); ++i) {
-      const Statement& found = stated.statements[is_decoded ? picks[i] : i];
-      if (found.deletes() || UnwrittenRow::DigestOf(found) != wanted[i].digest) InputChanged();
-    }
-    rows.Add(worker,
-             WithIntervals(state_.definition.columns,
-                           is_decoded ? Take(stated.values, picks) : stated.values, intervals));
-    fetched += std::ssize(picks);
-  });
-  StagedLoad done{.fetched = fetched};
-  (writes() ? done.rows : done.provisional) = rows.Finish();
-  return done;
 }
 
 void LoadJob::Complete(StagedLoad& staged, const RecordSorter<DeferredRecord>& deferred,

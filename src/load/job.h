@@ -1,7 +1,8 @@
 // One try at a load, in the steps that can be spread over processes: scan the input, refold ranges
 // of key hash, fetch the rows that the scan did not write, complete partial rows, and commit.
 //
-// `staging` takes what is to be committed, and `scratch` what only these steps need.
+// `staging` takes what is to be committed, and `scratch` what only these steps need. The steps that
+// read the input are in job_reading.cc.
 #pragma once
 
 #include "load/refold/completer.h"
@@ -20,6 +21,8 @@ struct LoadRequest {
   uint64_t input_fingerprint = 0;   // for Load
 };
 
+[[noreturn]] void InputChanged();
+
 // What the readers of a load's input must know. Refuses a bad date or zone, before any is read.
 TableHints HintsOfLoad(const TableHandle& table, const TableState& state,
                        const LoadRequest& request);
@@ -37,12 +40,18 @@ class LoadJob {
     return (!request_.options.dry_run || request_.options.max_change) && !plan_.is_rerun();
   }
 
-  // `offset` is added to the ordinals of a source that is one partition of the input.
-  StagedLoad Scan(const OpenedInput& source, int64_t offset, Candidates& candidates,
-                  RowsWriter& rows, StagedFiles& scratch) const;
+  // The rows in force, if the input mostly repeats them and they fit in memory. Rows can be ticked
+  // off it only if one process scans and refolds the whole input, which `is_alone` says.
+  std::unique_ptr<Checklist> ChecklistFor(bool is_alone) const;
 
-  StagedLoad Refold(const StagedLoad& scanned, const Candidates& candidates, SortKeyRange range,
-                    StagedFiles& staging, PendingWork& pending) const;
+  // `offset` is added to the ordinals of a source that is one partition of the input.
+  StagedLoad Scan(const OpenedInput& source, int64_t offset, Checklist* checklist,
+                  Candidates& candidates, RowsWriter& rows, StagedFiles& scratch) const;
+  // Adds the rows whose ticks are in doubt to the candidates.
+  void Rescan(const OpenedInput& source, Checklist& checklist, Candidates& candidates) const;
+
+  StagedLoad Refold(const StagedLoad& scanned, const Candidates& candidates, Checklist* checklist,
+                    SortKeyRange range, StagedFiles& staging, PendingWork& pending) const;
 
   // Whether the load is to be committed. Refuses what breaks a rule.
   bool Accept(const StagedLoad& staged, const std::string& input) const;
@@ -66,6 +75,12 @@ class LoadJob {
   TableState StateAfter(const StagedLoad& scanned) const;
   LoadPlan PlanFor(const StagedLoad& staged) const;
   Instant instant() const { return taken_at_.value_or(state_.time_model().InstantOfDate(date_)); }
+  // Whether most rows of the input repeat what is in force, and so are not worth decoding.
+  bool mostly_repeats() const {
+    const LoadOptions& options = request_.options;
+    return writes() && state_.versions > 0 &&
+           (options.kind == LoadKind::kSnapshot || options.skip_unchanged);
+  }
   LoadPlan PlanOf(std::vector<std::string> parts) const;
   RowReader ReaderOf(const OpenedInput& source) const;
   Batch AsVersions(const StatedRows& rows, std::vector<Array> values, RowId first,

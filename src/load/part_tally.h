@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "history/statement.h"
+#include "hashing/hashing.h"
 
 namespace zipchain {
 
@@ -15,13 +15,19 @@ struct PartTally {
   int64_t deleted = 0;  // of those
   int64_t lost = 0;     // how many fewer keys are in force at the plan's own instant
 
-  void Add(const PartTally& other) {
-    statements += other.statements;
-    digest += other.digest;
-    uncompared_digest += other.uncompared_digest;
-    held += other.held;
-    deleted += other.deleted;
-    lost += other.lost;
+  // `uncompared` is a hash of the statement's --no-compare columns, or 0.
+  void AddStatement(uint64_t own_digest, uint32_t uncompared) {
+    ++statements;
+    digest += own_digest;
+    if (uncompared != 0) uncompared_digest += Combine(own_digest, uncompared);
+  }
+  void Add(const PartTally& other, int64_t times = 1) {
+    statements += times * other.statements;
+    digest += times * other.digest;
+    uncompared_digest += times * other.uncompared_digest;
+    held += times * other.held;
+    deleted += times * other.deleted;
+    lost += times * other.lost;
   }
 };
 
@@ -38,9 +44,9 @@ struct PartTallies {
     for (const PartTally& part : by_part) sum.Add(part);
     return sum;
   }
-  void Add(const PartTallies& other) {
+  void Add(const PartTallies& other, int64_t times = 1) {
     for (size_t part = 0; part < other.by_part.size(); ++part)
-      (*this)[part].Add(other.by_part[part]);
+      (*this)[part].Add(other.by_part[part], times);
   }
 };
 

@@ -53,36 +53,32 @@ class FencedFile {
 
   template <typename Visit>
   void Scan(SortKeyRange range, const Visit& visit) const {
-    std::vector<uint8_t> buffer;
-    int64_t first = FirstBlock(range.least, 0);
-    for (const int64_t end = EndBlock(range.most, first); first < end; first += kLongestRead) {
-      const int64_t bytes = Read(first, std::min(end, first + kLongestRead), buffer);
-      for (int64_t at = 0; at < bytes; at += width_) {
-        if (range.Holds(WordAt(&buffer[at]))) visit(&buffer[at]);
-      }
-    }
+    Probe(std::span<const SortKeyRange>(&range, 1), visit);
   }
 
-  // Only the records at these sort keys, which ascend.
-  template <typename Visit>
-  void Probe(std::span<const uint64_t> places, const Visit& visit) const {
+  // Only the records at these places: sort keys, or ranges of them. They ascend, and lie apart.
+  template <typename Place, typename Visit>
+  void Probe(std::span<const Place> places, const Visit& visit) const {
     // Reading through a gap this small costs less than another call.
     constexpr int64_t kGap = 3;
     std::vector<uint8_t> buffer;
-    int64_t next = places.empty() ? 0 : FirstBlock(places[0], 0);
+    int64_t next = places.empty() ? 0 : FirstBlock(RangeOf(places[0]).least, 0);
     while (!places.empty()) {
       const int64_t first = next;
       int64_t end = first;
       size_t count = 0;
       while (count < places.size() && next <= end + kGap && end - first < kLongestRead) {
-        end = EndBlock(places[count++], next);
-        if (count < places.size()) next = FirstBlock(places[count], next);
+        end = EndBlock(RangeOf(places[count++]).most, next);
+        if (count < places.size()) next = FirstBlock(RangeOf(places[count]).least, next);
       }
       size_t wanted = 0;
-      for (int64_t at = 0, bytes = Read(first, end, buffer); at < bytes; at += width_) {
-        const uint64_t place = WordAt(&buffer[at]);
-        while (wanted + 1 < count && places[wanted] < place) ++wanted;
-        if (places[wanted] == place) visit(&buffer[at]);
+      for (int64_t block = first; block < end; block += kLongestRead) {
+        const int64_t bytes = Read(block, std::min(end, block + kLongestRead), buffer);
+        for (int64_t at = 0; at < bytes; at += width_) {
+          const uint64_t key = WordAt(&buffer[at]);
+          while (wanted + 1 < count && RangeOf(places[wanted]).most < key) ++wanted;
+          if (RangeOf(places[wanted]).Holds(key)) visit(&buffer[at]);
+        }
       }
       places = places.subspan(count);
     }

@@ -54,6 +54,9 @@ class RecordSorter {
     sealed_ = true;
   }
 
+  // Lets more be added after Seal, which must then be called again.
+  void Reopen() { sealed_ = false; }
+
   // Ends the adding, and leaves all records in files for another process.
   std::vector<SpillFile> SpillAll() {
     for (PooledVector<T>& segment : filling_) Close(std::exchange(segment, {}));

@@ -32,6 +32,10 @@ uint64_t SortKeyOf(const T& record) {
   return WordAt(&record);
 }
 
+// These two let one routine take single sort keys and ranges of them.
+inline SortKeyRange RangeOf(uint64_t key) { return {key, key}; }
+inline SortKeyRange RangeOf(SortKeyRange range) { return range; }
+
 inline SortKeyRange SortKeysBetween(int64_t least, int64_t most) {
   return {static_cast<uint64_t>(least), static_cast<uint64_t>(most)};
 }

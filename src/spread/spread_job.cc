@@ -137,7 +137,8 @@ std::string SpreadJob::Scan(int partition,
   StagedFiles staging(table_.storage, ticket_->commit + 1);
   Candidates candidates(table_.context, &staging);
   RowsWriter writer(table_.context, staging, job_.state().definition.columns);
-  SpreadReport report{job_.Scan(SourceOf(rows), OffsetOf(partition), candidates, writer, staging)};
+  SpreadReport report{job_.Scan(SourceOf(rows), OffsetOf(partition), job_.ChecklistFor(false).get(),
+                                candidates, writer, staging)};
   if (report.staged.tally.counts.rows >= OffsetOf(1))
     Refuse("partition ", partition, " of the input has too many rows; split it further");
   // A later, empty partition must not pass for input that has changed.
@@ -154,7 +155,7 @@ std::string SpreadJob::Refold(int range, int ranges) const {
   Candidates candidates(context, &staging, ticket_->so_far.candidates);
   candidates.Seal();
   PendingWork pending(context, &staging);
-  SpreadReport report{job_.Refold(ticket_->so_far.staged, candidates,
+  SpreadReport report{job_.Refold(ticket_->so_far.staged, candidates, nullptr,
                                   SubRange(kFullRange, range, ranges), staging, pending)};
   report.unwritten = pending.unwritten.SpillAll();
   report.deferred = pending.deferred.SpillAll();

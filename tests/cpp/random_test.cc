@@ -1,5 +1,6 @@
 // Random loads, corrections and upkeep, compared with the model after each step. ZIPCHAIN_SEEDS
 // gives other seeds, as FIRST:COUNT, and ZIPCHAIN_THREADS the threads of every one.
+#include <arrow/record_batch.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 

@@ -79,7 +79,7 @@ void IndexRun(const std::string& bytes) {
   RadixSort(statements);
   std::vector<uint64_t> hashes(statements.size());
   std::ranges::transform(statements, hashes.begin(), &Statement::hash_high);
-  reader.Probe(hashes, statements);
+  reader.Probe<uint64_t>(hashes, statements);
 }
 
 void Date(const std::string& text) {

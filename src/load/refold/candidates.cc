@@ -41,50 +41,49 @@ Candidates::Candidates(const Context& context, StagedFiles* scratch,
       sequence_(context, context.memory().side_sort(), scratch, spilled.sequence) {}
 
 void Candidates::Add(int worker, const StatedRows& rows, RowId first,
-                     std::span<const int32_t> written) {
+                     std::span<const int32_t> picks, std::span<const int32_t> written) {
   std::vector<Candidate> candidates;
-  candidates.reserve(rows.statements.size());
-  for (const Statement& said : rows.statements) {
+  std::vector<OrderPiece> pieces;
+  std::vector<RowSequence> sequence;
+  candidates.reserve(picks.size());
+  for (const int32_t row : picks) {
+    const Statement& said = rows.statements[row];
     Candidate& candidate = candidates.emplace_back();
     candidate.hash_high = said.hash_high;
     candidate.hash_low = said.hash_low;
+    candidate.written = !written.empty() && written[0] == row;
     candidate.deletes = said.deletes();
     candidate.partial = said.partial;
+    candidate.uncompared = rows.ShortUncompared(row);
     candidate.instant = said.instant;
-    candidate.content = said.partial ? rows.said_hashes[candidates.size() - 1] : said.fingerprint;
+    candidate.content = said.partial ? rows.said_hashes[row] : said.fingerprint;
     candidate.tags = said.tags;
-    candidate.row = first++;
-  }
-  for (const int32_t row : written) candidates[row].written = 1;
-  for (size_t row = 0; row < rows.uncompared.size(); ++row)
-    candidates[row].uncompared = rows.uncompared[row] >> 35;
+    candidate.row = first + row;
+    written = written.subspan(candidate.written);
 
-  std::vector<OrderPiece> pieces;
-  for (int64_t row = 0; rows.order && row < rows.order->length(); ++row) {
-    std::string_view key = static_cast<const arrow::BinaryArray&>(*rows.order).GetView(row);
-    for (uint32_t number = 0; !rows.skipped[row] && !key.empty(); ++number) {
-      OrderPiece piece{
-          .hash_high = candidates[row].hash_high, .row = candidates[row].row, .number = number};
-      key.remove_prefix(key.copy(reinterpret_cast<char*>(piece.bytes.data()), piece.bytes.size()));
-      pieces.push_back(piece);
+    if (rows.order) {
+      std::string_view key = static_cast<const arrow::BinaryArray&>(*rows.order).GetView(row);
+      for (uint32_t number = 0; !key.empty(); ++number) {
+        OrderPiece& piece = pieces.emplace_back(
+            OrderPiece{.hash_high = said.hash_high, .row = candidate.row, .number = number});
+        key.remove_prefix(
+            key.copy(reinterpret_cast<char*>(piece.bytes.data()), piece.bytes.size()));
+      }
+    }
+    if (!rows.sequence.empty()) {
+      const FeedNote& note = rows.sequence[row];
+      sequence.push_back({said.hash_high, candidate.row, note.utc, note.position, note.trace});
     }
   }
-  order_.Add(worker, pieces);
-
-  std::vector<RowSequence> sequence;
-  for (size_t row = 0; row < rows.sequence.size(); ++row) {
-    if (!rows.skipped[row])
-      sequence.push_back({candidates[row].hash_high, candidates[row].row, rows.sequence[row].utc,
-                          rows.sequence[row].position, rows.sequence[row].trace});
-  }
-  sequence_.Add(worker, sequence);
-  const RowId first_row = first - std::ssize(candidates);
-  if (std::find(rows.skipped.begin(), rows.skipped.end(), true) != rows.skipped.end()) {
-    std::erase_if(candidates, [&](const Candidate& candidate) {
-      return rows.skipped[candidate.row - first_row];
-    });
-  }
   rows_.Add(worker, candidates);
+  order_.Add(worker, pieces);
+  sequence_.Add(worker, sequence);
+}
+
+void Candidates::Reopen() {
+  rows_.Reopen();
+  order_.Reopen();
+  sequence_.Reopen();
 }
 
 void Candidates::Seal() {

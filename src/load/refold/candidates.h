@@ -25,9 +25,13 @@ class Candidates {
   explicit Candidates(const Context& context, StagedFiles* scratch = nullptr,
                       const SpilledCandidates& spilled = {});
 
-  // `first` is the id of the batch's first row, and `written` lists the rows that are in rows/.
-  void Add(int worker, const StatedRows& rows, RowId first, std::span<const int32_t> written);
+  // Takes the rows `picks` of a batch whose first row has the id `first`. `written` lists those of
+  // them that are in rows/. Both lists ascend.
+  void Add(int worker, const StatedRows& rows, RowId first, std::span<const int32_t> picks,
+           std::span<const int32_t> written);
   void Seal();
+  // Lets more be added after Seal, which must then be called again.
+  void Reopen();
   SpilledCandidates SpillAll() {
     return {rows_.SpillAll(), order_.SpillAll(), sequence_.SpillAll()};
   }

@@ -260,9 +260,7 @@ class Deduplicator {
         std::ranges::stable_partition(tie, [](const Candidate& c) { return !c.partial; });
     const size_t whole = tie.size() - partial.size();
     for (size_t i = 1; whole > 0 && i < tie.size(); ++i) {
-      if (tie[i].deletes == tie[0].deletes &&
-          (tie[i].partial || (tie[i].content == tie[0].content && tie[i].tags == tie[0].tags)))
-        continue;
+      if (tie[i].partial ? !tie[0].deletes : !Differ(tie[i], tie[0])) continue;
       out_.conflict.Include(tie[0].row, tie[i].row, RowConflict::Kind::kTie);
     }
     std::ranges::sort(partial, {}, [](const Candidate& c) { return std::pair(c.content, -c.row); });
@@ -287,10 +285,7 @@ class Deduplicator {
         digest += Combine(statement.hash_high, winner.instant);
       }
     }
-    PartTally& said = out_.said[statement.tags.part];
-    ++said.statements;
-    said.digest += digest;
-    if (winner.uncompared != 0) said.uncompared_digest += Combine(digest, winner.uncompared);
+    out_.said[statement.tags.part].AddStatement(digest, winner.uncompared);
   }
 
   const DeduplicationRules& rules_;

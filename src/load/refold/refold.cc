@@ -162,6 +162,7 @@ class Refolder {
         base_(base),
         plan_(plan),
         candidates_(input.candidates),
+        checklist_(input.checklist),
         edit_(EditOf(table, base, plan)),
         few_parts_(plan.FewParts(base.definition)),
         rules_{base.next_load,     base.time_model(), !edit_.added.empty(),
@@ -172,6 +173,8 @@ class Refolder {
         removed_(table.context, *table.storage, {FilesOfRemoved(base, plan)}),
         index_(table, base, ReachOf(*table.storage, base, plan),
                edit_.added.empty() && !reads_all_ ? std::optional(own_count()) : std::nullopt) {
+    Invariant(checklist_ == nullptr || checklist_->ticks_before() <= edit_.since,
+              "rows are ticked off only where a repeat changes nothing");
     for (const SnapshotPosition& snapshot : edit_.added.all()) {
       if (!snapshot.is_conditional()) continue;
       rules_.part_loads.resize(base.definition.parts.size() + 1);
@@ -191,9 +194,10 @@ class Refolder {
     DeduplicatedRows deduplicated =
         candidates_ == nullptr ? DeduplicatedRows() : candidates_->Deduplicate(range, rules_);
     const RefoldTally said{.parts = deduplicated.said, .conflict = deduplicated.conflict};
-    if (plan_.only_compares) return {{said}};
-
+    if (plan_.only_compares && checklist_ == nullptr) return {{said}};
     const std::vector<Statement> stored = Stored(range, deduplicated.statements);
+    if (plan_.only_compares) return {{said}};  // the checklist has seen the keys that it needs
+
     SliceReviser reviser(base_, plan_, edit_, deduplicated.fragments);
     Revise(stored, deduplicated, reviser);
     deduplicated.statements =
@@ -225,6 +229,11 @@ class Refolder {
   }
 
   std::vector<Statement> Stored(SortKeyRange range, std::span<const Statement> incoming) const {
+    if (checklist_ != nullptr) {
+      std::vector<Statement> stored = index_.Probe(checklist_->Unsettled(range));
+      checklist_->DropTicked(stored, incoming);
+      return stored;
+    }
     if (reads_all_) return index_.Scan(range);
     std::vector<Statement> of_removed;
     removed_.Scan(range, of_removed);
@@ -272,6 +281,7 @@ class Refolder {
   const TableState& base_;
   const LoadPlan& plan_;
   const Candidates* candidates_;
+  Checklist* checklist_;
   LoadListEdit edit_;
   std::optional<PartSet> few_parts_;
   DeduplicationRules rules_;

@@ -9,6 +9,7 @@
 #include "load/refold/candidates.h"
 #include "load/refold/deferred.h"
 #include "load/refold/key_changes.h"
+#include "load/scan/checklist.h"
 #include "table/log/log.h"
 
 namespace zipchain {
@@ -27,6 +28,7 @@ struct PendingWork {
 struct ScannedInput {
   const Candidates* candidates = nullptr;
   std::map<RowId, std::vector<PartId>> part_numbers;  // as in DeduplicationRules
+  Checklist* checklist = nullptr;  // if rows were ticked off it, and so are no candidates
 };
 
 // With no staging it only counts.

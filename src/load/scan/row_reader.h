@@ -23,6 +23,11 @@ struct StatedRows {
   std::vector<FeedNote>
       sequence;         // each row's time in UTC and its position, where those order them
   int64_t blocked = 0;  // of the skipped rows, those of erased keys
+
+  // The 29 bits of a row's `uncompared` that a load's digest takes.
+  uint32_t ShortUncompared(size_t row) const {
+    return uncompared.empty() ? 0 : static_cast<uint32_t>(uncompared[row] >> 35);
+  }
 };
 
 // The columns that the options use up, so that a table does not store them.

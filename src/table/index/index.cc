@@ -38,6 +38,20 @@ class Ranks {
   std::map<LoadId, LoadRank> old_;
 };
 
+// Sorts what was read of several runs. The first is the oldest, and often nearly all of it. The
+// others are then sorted apart and merged into it from the back, which moves each statement once.
+void SortRuns(std::vector<Statement>& statements) {
+  const auto oldest_end = std::ranges::is_sorted_until(statements, {}, &Statement::key);
+  if (oldest_end - statements.begin() < statements.end() - oldest_end) return RadixSort(statements);
+  std::vector<Statement> newer(oldest_end, statements.end());
+  RadixSort(newer);
+  auto old = oldest_end;
+  for (auto out = statements.end(); !newer.empty(); newer.pop_back()) {
+    while (old != statements.begin() && newer.back().key() < old[-1].key()) *--out = *--old;
+    *--out = newer.back();
+  }
+}
+
 std::vector<IndexRun> RunsOf(const TableState& state, bool with_cold) {
   std::vector<IndexRun> runs = state.runs;
   if (with_cold) runs.push_back(state.cold);
@@ -83,6 +97,13 @@ std::vector<Statement> StatementIndex::Probe(std::span<const uint64_t> hashes) c
   return statements;
 }
 
+std::vector<Statement> StatementIndex::Probe(std::span<const SortKeyRange> ranges) const {
+  std::vector<Statement> statements;
+  reader_.Probe(ranges, statements);
+  Arrange(statements);
+  return statements;
+}
+
 void StatementIndex::Arrange(std::vector<Statement>& statements) const {
   if (!dropped_.empty()) {
     std::erase_if(statements, [&](const Statement& statement) {
@@ -94,7 +115,7 @@ void StatementIndex::Arrange(std::vector<Statement>& statements) const {
       return std::ranges::binary_search(erased_since_->keys, statement.key());
     });
   }
-  RadixSort(statements);
+  SortRuns(statements);
   // A statement may be both in the cold run and in another. One that was worked out again is there
   // with its old timing too, or with its old row, whose id is lower.
   const auto is_newer = [](const Statement& a, const Statement& b) {
@@ -158,7 +179,7 @@ void MergeRuns(const TableHandle& table, TableState& state, StagedFiles& staging
                     std::erase_if(statements, [&](const Statement& statement) {
                       return std::ranges::binary_search(state.dropped, statement.load);
                     });
-                    RadixSort(statements);
+                    SortRuns(statements);
                     return statements;
                   }));
   RunWriter writer(table.context, staging);

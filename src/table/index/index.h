@@ -35,6 +35,8 @@ class StatementIndex {
   std::vector<Statement> ScanParts(SortKeyRange range, const PartSet& parts) const;
   // May give other keys too, whose high words are the same.
   std::vector<Statement> Probe(std::span<const uint64_t> hashes) const;
+  // The ranges ascend, and lie apart.
+  std::vector<Statement> Probe(std::span<const SortKeyRange> ranges) const;
 
   // Calls visit(worker, statements) for every key, on all threads. `parts` is as for ScanParts.
   template <typename Visit>

@@ -185,16 +185,22 @@ void RunReader::ScanParts(SortKeyRange range, const PartSet& parts,
   }
 }
 
-void RunReader::Probe(std::span<const uint64_t> hashes, std::vector<Statement>& out) const {
-  DebugCheckSorted(hashes);
+template <typename Place>
+void RunReader::Probe(std::span<const Place> places, std::vector<Statement>& out) const {
+  const auto least = [](const Place& place) { return RangeOf(place).least; };
+  const auto most = [](const Place& place) { return RangeOf(place).most; };
+  DebugCheckSorted(places, least);
   for (const RunFile& file : files_) {
-    const auto first = std::ranges::lower_bound(hashes, file.hashes.least);
-    const auto end = std::upper_bound(first, hashes.end(), file.hashes.most);
-    if (first == end) continue;
-    Open(file)->Probe({first, end}, [&out, layout = Layout(file)](const uint8_t* at) {
+    const std::span own(std::ranges::lower_bound(places, file.hashes.least, {}, most),
+                        std::ranges::upper_bound(places, file.hashes.most, {}, least));
+    if (own.empty()) continue;
+    Open(file)->Probe(own, [&out, layout = Layout(file)](const uint8_t* at) {
       layout.Get(at, out.emplace_back());
     });
   }
 }
+
+template void RunReader::Probe(std::span<const uint64_t>, std::vector<Statement>&) const;
+template void RunReader::Probe(std::span<const SortKeyRange>, std::vector<Statement>&) const;
 
 }  // namespace zipchain

@@ -44,8 +44,9 @@ class RunReader {
   int64_t count() const { return count_; }
   void Scan(SortKeyRange range, std::vector<Statement>& out) const;
   void ScanParts(SortKeyRange range, const PartSet& parts, std::vector<Statement>& out) const;
-  // Only the statements with these high words, which ascend.
-  void Probe(std::span<const uint64_t> hashes, std::vector<Statement>& out) const;
+  // Only the statements with these high words, or within these ranges of them. They ascend.
+  template <typename Place>
+  void Probe(std::span<const Place> places, std::vector<Statement>& out) const;
 
  private:
   std::shared_ptr<const FencedFile> Open(const RunFile& file) const;
