@@ -16,7 +16,7 @@ namespace {
 
 using Run = std::function<Batch()>;
 
-// Each of this many runs has a piece in memory while they merge.
+// Each run has a piece in memory while they merge. Pieces are cut so that this many fit.
 constexpr size_t kFanIn = 128;
 
 // Most keys differ within their first 16 bytes, which compare as two numbers.
@@ -132,6 +132,18 @@ Tasks<Batch> Merge(const Context& context, std::vector<Batch> held,
   return [merger = std::make_shared<Merger>(context, std::move(runs))] { return merger->Next(); };
 }
 
+// Tells how many of the first runs can be merged at once. That is fewer than kFanIn where a row is
+// larger than a piece should be, but always two.
+size_t RunsThatFit(const Context& context, std::span<const std::shared_ptr<Spool>> spilled) {
+  int64_t room = context.memory().merge_pieces();
+  size_t count = 0;
+  for (; count < std::min(spilled.size(), kFanIn); ++count) {
+    room -= spilled[count]->largest_bytes();
+    if (room < 0 && count >= 2) break;
+  }
+  return count;
+}
+
 }  // namespace
 
 BatchSorter::BatchSorter(const Context& context)
@@ -175,18 +187,21 @@ std::shared_ptr<Spool> BatchSorter::Spill(const Tasks<Batch>& sorted) const {
     context_.CheckInterrupt();
     const Batch batch = task();
     if (!spool) spool = std::make_shared<Spool>(scratch_, batch->schema(), false);
-    const int64_t pieces =
-        (BytesOf(*batch) / ((context_.memory().merge_pieces() / int64_t{kFanIn}) + 1)) + 1;
-    const int64_t rows = (batch->num_rows() / pieces) + 1;
-    for (int64_t at = 0; at < batch->num_rows(); at += rows) spool->Add(*batch->Slice(at, rows));
+    // FirstBytes may give half as much again.
+    const int64_t piece_bytes = (context_.memory().merge_pieces() / int64_t{kFanIn} * 2 / 3) + 1;
+    for (int64_t done = 0; done < batch->num_rows();) {
+      const Batch piece = FirstBytes(batch->Slice(done), piece_bytes);
+      spool->Add(*piece);
+      done += piece->num_rows();
+    }
   }
   spool->Close();
   return spool;
 }
 
 Tasks<Batch> BatchSorter::Finish() {
-  while (spilled_.size() > kFanIn) {
-    const size_t count = std::min(kFanIn, spilled_.size() - kFanIn + 1);
+  for (size_t fit = 0; (fit = RunsThatFit(context_, spilled_)) < spilled_.size();) {
+    const size_t count = std::min(fit, spilled_.size() - fit + 1);
     spilled_.push_back(Spill(Merge(context_, {}, std::span(spilled_).first(count))));
     spilled_.erase(spilled_.begin(), spilled_.begin() + static_cast<int64_t>(count));
   }

@@ -6,6 +6,7 @@
 #include <arrow/util/compression.h>
 
 #include "base/error.h"
+#include "values/sizes.h"
 
 namespace zipchain {
 
@@ -25,7 +26,10 @@ Spool::~Spool() {
   BestEffort([&] { scratch_->storage().Remove(name_); });
 }
 
-void Spool::Add(const arrow::RecordBatch& batch) { Check(writer_->WriteRecordBatch(batch)); }
+void Spool::Add(const arrow::RecordBatch& batch) {
+  largest_bytes_ = std::max(largest_bytes_, BytesOf(batch));
+  Check(writer_->WriteRecordBatch(batch));
+}
 
 void Spool::Close() {
   Check(writer_->Close());

@@ -18,6 +18,8 @@ class Spool : public std::enable_shared_from_this<Spool> {
   ~Spool();
 
   void Add(const arrow::RecordBatch& batch);
+  // Of the largest batch, decoded. A reader holds one batch at a time.
+  int64_t largest_bytes() const { return largest_bytes_; }
   // Ends the adding.
   void Close();
   // Each call of the result gives the next batch, and null at the end.
@@ -26,6 +28,7 @@ class Spool : public std::enable_shared_from_this<Spool> {
  private:
   std::shared_ptr<StagedFiles> scratch_;
   std::string name_;
+  int64_t largest_bytes_ = 0;
   OutputBytes out_;
   std::shared_ptr<arrow::ipc::RecordBatchWriter> writer_;
 };
