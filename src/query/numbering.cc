@@ -3,18 +3,13 @@
 #include <algorithm>
 
 #include "hashing/hashing.h"
+#include "query/long_histories.h"
 #include "sort/record_sorter.h"
 #include "table/rows/row_store.h"
 #include "table/rows/scan.h"
 
 namespace zipchain {
 namespace {
-
-// `version` is one of the list.
-VersionNote NoteOf(std::span<const Version> versions, const Version* version) {
-  const bool is_last = version == &versions.back();
-  return {version - versions.data() + 1, !is_last && version[1].start == version->end};
-}
 
 void AddKeysOf(const TableHandle& table, const TableState& state, const RowStore& stored,
                std::vector<RowInterval> versions, RecordSorter<uint64_t>& hashes) {
@@ -30,10 +25,23 @@ void AddKeysOf(const TableHandle& table, const TableState& state, const RowStore
 
 }  // namespace
 
+VersionNote NoteOf(std::span<const Version> versions, const Version* version) {
+  const bool is_last = version == &versions.back();
+  return {version - versions.data() + 1, !is_last && version[1].start == version->end};
+}
+
 VersionNumbers::VersionNumbers(const TableHandle& table, const TableState& state)
-    : time_model_(state.time_model()), index_(table, state) {
+    : context_(table.context), time_model_(state.time_model()), index_(table, state) {
   for (const RunFile& file : IndexFilesOf(state))
     first_start_ = std::min(first_start_, time_model_.Floor(file.instants.least));
+}
+
+std::shared_ptr<const LongHistories> VersionNumbers::LongHistoriesIfDue() const {
+  if (long_statements_ <= index_.count()) return nullptr;
+  const std::scoped_lock lock(mutex_);
+  if (!long_histories_)
+    long_histories_ = std::make_shared<LongHistories>(context_, index_, time_model_);
+  return long_histories_;
 }
 
 std::vector<VersionNote> VersionNumbers::Of(std::span<const KeyHash> keys,
@@ -42,22 +50,31 @@ std::vector<VersionNote> VersionNumbers::Of(std::span<const KeyHash> keys,
   for (size_t i = 0; i < keys.size(); ++i) {
     if (versions[i].start > first_start_ || versions[i].end != kOpenEnd) asked.push_back(i);
   }
-  std::ranges::sort(asked, {}, [&](size_t i) { return keys[i]; });
   std::vector<VersionNote> notes(keys.size());
+  if (const auto long_histories = LongHistoriesIfDue())
+    long_histories->Answer(versions, asked, notes);
+  std::ranges::sort(asked, {}, [&](size_t i) { return keys[i]; });
   std::vector<Version> of_key;
   // A few keys at a time, since each may have years of statements.
   constexpr size_t kAtOnce = 1024;
   for (std::span<const size_t> rest = asked; !rest.empty();) {
-    const auto some = rest.first(std::min(rest.size(), kAtOnce));
-    rest = rest.subspan(some.size());
     std::vector<uint64_t> hashes;
-    for (const size_t i : some) hashes.push_back(keys[i].high);
-    hashes.erase(std::ranges::unique(hashes).begin(), hashes.end());
+    size_t count = 0;
+    for (; count < rest.size(); ++count) {
+      const uint64_t hash = keys[rest[count]].high;
+      if (!hashes.empty() && hashes.back() == hash) continue;
+      if (hashes.size() == kAtOnce) break;
+      hashes.push_back(hash);
+    }
+    const auto some = rest.first(count);
+    rest = rest.subspan(count);
     const std::vector<Statement> statements = index_.Probe(hashes);
     for (std::optional<KeyHash> folded; const size_t i : some) {
-      if (std::exchange(folded, keys[i]) != keys[i])
-        Fold(std::ranges::equal_range(statements, keys[i], {}, &Statement::key), time_model_,
-             of_key);
+      if (std::exchange(folded, keys[i]) != keys[i]) {
+        const auto own = std::ranges::equal_range(statements, keys[i], {}, &Statement::key);
+        if (LongHistories::IsLong(context_, own)) long_statements_ += std::ssize(own);
+        Fold(own, time_model_, of_key);
+      }
       const Version* own = InForceAt(of_key, versions[i].start);
       Invariant(own != nullptr, "the index has every stored version");
       notes[i] = NoteOf(of_key, own);

@@ -1,6 +1,8 @@
 // What only a key's other versions can tell of a version: its number, and why it ended.
 //
-// Both come from the index, with a probe for each version that may have a neighbour.
+// Both come from the index, with a probe for each version that may have a neighbour. Once the
+// probes of keys with many versions have cost as much as the whole index, LongHistories takes those
+// over.
 #pragma once
 
 #include "table/changes.h"
@@ -15,6 +17,11 @@ struct VersionNote {
   bool operator==(const VersionNote&) const = default;
 };
 
+// `version` is one of a key's `versions`.
+VersionNote NoteOf(std::span<const Version> versions, const Version* version);
+
+class LongHistories;
+
 // Safe to share between threads.
 class VersionNumbers {
  public:
@@ -25,9 +32,16 @@ class VersionNumbers {
                               std::span<const RowInterval> versions) const;
 
  private:
+  // Gives null while probes are cheaper.
+  std::shared_ptr<const LongHistories> LongHistoriesIfDue() const;
+
+  Context context_;
   TimeModel time_model_;
   Instant first_start_ = kOpenEnd;
   StatementIndex index_;
+  mutable std::atomic<int64_t> long_statements_ = 0;  // that probes have folded
+  mutable std::mutex mutex_;
+  mutable std::shared_ptr<const LongHistories> long_histories_;
 };
 
 // Gives, some at a time, the versions that are the same at both commits but for their notes.
