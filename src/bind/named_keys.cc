@@ -52,28 +52,23 @@ KeyHash HashOfKey(const TableDefinition& definition, const std::string& text) {
   return definition.HashKeysOf(values)[0];
 }
 
-std::vector<KeyHash> HashesOfKeysIn(const Context& context, const TableDefinition& definition,
-                                    const Input& input) {
+void AddKeysIn(const Context& context, const TableDefinition& definition, const Input& input,
+               KeySet& keys) {
   const OpenedInput source(context, input, HintsOf(definition, input), true);
   const std::vector<Column> columns = definition.Key();
   for (const Column& key : columns) {
     RequireColumn(source.files(), key, "the table's --key");
     RequireExactKey(source.files(), key);
   }
-  std::mutex mutex;
-  std::vector<KeyHash> keys;
-  source.ForEachBatch({}, [&](int /*worker*/, const InputBatch& batch) {
+  source.ForEachBatch({}, [&](int worker, const InputBatch& batch) {
     const std::vector<Array> values = ValuesIn(batch, columns, source.zone());
     for (int64_t row = 0; row < batch.rows->num_rows(); ++row) {
       if (const Column* null = NullInKey(columns, values, row))
         Refuse(batch.Where(row), ": the key column ", Quoted(null->name),
                " is NULL; remove the row");
     }
-    const std::vector<KeyHash> hashes = HashKeys(FoldedKey(columns, values), definition.seed);
-    const std::scoped_lock lock(mutex);
-    Append(keys, hashes);
+    keys.Add(worker, HashKeys(FoldedKey(columns, values), definition.seed));
   });
-  return keys;
 }
 
 }  // namespace zipchain

@@ -56,7 +56,7 @@ class Importer {
         transaction_(transaction),
         state_(transaction.state()),
         options_(options),
-        old_loads_(ReadLedger(*table.storage, state_).loads),
+        old_loads_(ReadLoads(*table.storage, state_)),
         inspection_(table.context, source, state_),
         repairs_(table.context) {}
 

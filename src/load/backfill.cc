@@ -107,7 +107,7 @@ BackfillResult Backfill(const TableHandle& table, LoadRequest request, const Dat
   if (!request.options.taken_at.empty())
     WrongCall("--taken-at is of one snapshot; give it to apply");
   const std::string path = of_column ? "" : request.input.paths[0];
-  const std::vector<Load> loads = ReadLedger(*table.storage, state).loads;
+  const std::vector<Load> loads = ReadLoads(*table.storage, state);
   const Rerun rerun = request.options.rerun;
   request.skips_loaded_parts =
       rerun == Rerun::kRefuse && (request.options.parts_present || !request.options.parts.empty());

@@ -48,7 +48,7 @@ PartTallies CountInForce(const TableHandle& table, const TableState& state, Inst
 // A bound from the log, which mostly spares counting the keys.
 int64_t FewestInForce(const TableHandle& table, const TableState& state, Instant instant) {
   int64_t fewest = state.open_versions;
-  for (const Load& load : ReadLedger(*table.storage, state).loads) {
+  for (const Load& load : ReadLoads(*table.storage, state)) {
     if (load.instants.most > instant) fewest -= load.statements;
   }
   return fewest;
@@ -59,7 +59,7 @@ std::string BusiestColumns(const TableHandle& table, const TableState& state,
                            const StagedLoad& staged) {
   constexpr size_t kShown = 3;
   const std::vector<RowPair>& pairs = staged.tally.changed_rows;
-  std::vector<RowsFile> files = ReadLedger(*table.storage, state).rows;
+  std::vector<RowsFile> files = ReadRowsFiles(*table.storage, state);
   Append(files, staged.rows);
   const std::vector<ColumnChurn> churn =
       ChurnBetween(table.context, state.definition, pairs,
@@ -91,7 +91,7 @@ void CheckGap(const TableHandle& table, const TableState& state, Instant date,
   const int64_t farthest = std::max(kFarthestAhead, options.max_gap.value_or(0));
   const int64_t past_today = DayNumber(date) - DayNumber(Now());
   if (!options.max_gap && past_today <= farthest) return;
-  const std::vector<Load> loads = ReadLedger(*table.storage, state).loads;
+  const std::vector<Load> loads = ReadLoads(*table.storage, state);
   const int64_t gap = loads.empty() ? past_today : DayNumber(date) - DayNumber(loads.back().date);
   if (past_today > farthest && gap > farthest && date < state.time_model().limit()) {
     Refuse("the date ", state.time_model().Format(date), " is ", Counted(past_today, "day"),

@@ -44,10 +44,10 @@ CommitResult Alter(const TableHandle& table, const AlterOptions& options) {
       table, summary,
       [&](const TableState& base, TableState& next,
           StagedFiles& /*staging*/) -> std::optional<RewriteRules> {
-        const std::vector<Load> loads = ReadLedger(*table.storage, base).loads;
+        const std::vector<Load> loads = ReadLoads(*table.storage, base);
         const TableDefinition& before = base.definition;
         const TableDefinition& after = next.definition = Altered(before, options, loads);
-        if (EncodeState(next) == EncodeState(base)) return std::nullopt;
+        if (EncodeDefinition(after) == EncodeDefinition(before)) return std::nullopt;
         if (!base.forgotten.erased.empty()) RequireSameKeyHashes(before, after);
 
         RewriteRules rules{.index = {.frozen_until = base.frozen_until()}};

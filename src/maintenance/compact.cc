@@ -15,6 +15,7 @@
 #include "table/log/ledger.h"
 #include "table/rows/column_mask.h"
 #include "table/rows/ends.h"
+#include "table/rows/merge_rows.h"
 #include "table/rows/rows_file_writer.h"
 #include "table/rows/scan.h"
 #include "values/sort_key.h"
@@ -115,7 +116,7 @@ Rewritten RewriteFiles(const TableHandle& table, const TableState& state, Staged
   std::vector<RowsFile> uncompacted;
   {
     const EndsReader ends(table, state.ends);
-    for (const RowsFile& file : ReadLedger(*table.storage, state).rows) {
+    for (const RowsFile& file : ReadRowsFiles(*table.storage, state)) {
       (IsCompacted(table, ends, file) ? out.rows : uncompacted).push_back(file);
     }
   }
@@ -139,15 +140,24 @@ std::set<std::string> NamesOfFiles(FileTree& storage, const TableState& state) {
 
 // Puts what was committed since `base` on top of its rewritten form.
 void Rebase(const TableHandle& table, const TableState& base, const Rewritten& rewritten,
-            TableState& head) {
+            TableState& head, StagedFiles& staging) {
   const std::set<std::string> replaced = NamesOfFiles(*table.storage, base);
   const auto is_replaced = [&](const FileRef& file) { return replaced.contains(file.name); };
   const auto put_below = [&](std::vector<RowsFile>& files, const std::vector<RowsFile>& older) {
     std::erase_if(files, is_replaced);
     files.insert(files.begin(), older.begin(), older.end());
   };
-  Unarchive(*table.storage, head);
+  // The archives must lose the dropped loads before the list of those does.
+  (base.dropped.empty() ? UnarchiveRowsFiles : Unarchive)(*table.storage, head);
 
+  // A newer load may have merged its rows with some of the base, which are in `rewritten` too.
+  const auto is_mixed = [&](const RowsFile& file) {
+    return !is_replaced(file) && file.rows.least < base.next_row;
+  };
+  std::vector<RowsFile> mixed;
+  std::ranges::copy_if(head.recent.rows, std::back_inserter(mixed), is_mixed);
+  std::erase_if(head.recent.rows, is_mixed);
+  Append(head.recent.rows, CopyRowsFrom(table, head, std::move(mixed), base.next_row, staging));
   put_below(head.recent.rows, rewritten.rows);
   put_below(head.ends, rewritten.ends);
   std::erase_if(head.runs, [&](const IndexRun& run) { return is_replaced(run.at(0)); });
@@ -171,10 +181,11 @@ void Rebase(const TableHandle& table, const TableState& base, const Rewritten& r
 
 bool IsCompactionDue(const TableHandle& table, const TableState& state) {
   constexpr int64_t kManySmallFiles = 256;
+  constexpr int64_t kManyDroppedLoads = 2048;
   constexpr Instant kMonth = 30 * kDay;
   const Tuning& tuning = table.context.tuning();
-  const Ledger ledger = ReadLedger(*table.storage, state);
-  if (ledger.loads.empty()) return false;
+  const std::vector<Instant> dates = DatesOfLoadedDays(*table.storage, state);
+  if (dates.empty()) return false;
   const auto is_small = [&](const RowsFile& file) {
     return file.count < tuning.row_group_rows && file.bytes < MemoryPlan::kLargestBatch;
   };
@@ -182,11 +193,12 @@ bool IsCompactionDue(const TableHandle& table, const TableState& state) {
   for (const RowsFile& file : state.ends) ends += file.count;
   // A compaction leaves the statements of this many days before its newest load hot.
   const Instant last = state.cold_until == kMinInstant
-                           ? ledger.loads.front().date
+                           ? dates.front()
                            : state.cold_until + 1 + (tuning.hot_days * kDay);
-  return std::ranges::count_if(ledger.rows, is_small) >= kManySmallFiles ||
+  return std::ranges::count_if(ReadRowsFiles(*table.storage, state), is_small) >= kManySmallFiles ||
+         std::ssize(state.dropped) >= kManyDroppedLoads ||
          ends >= std::max(state.versions / 2, tuning.row_group_rows) ||
-         ledger.loads.back().date - last >= kMonth;
+         dates.back() - last >= kMonth;
 }
 
 CommitResult Compact(const TableHandle& table) {
@@ -205,7 +217,7 @@ CommitResult Compact(const TableHandle& table) {
       staging->Sync();
       base = head;
     }
-    Rebase(table, *base, rewritten, head);
+    Rebase(table, *base, rewritten, head, transaction.staging());
     return transaction.Commit(summary, &*staging);
   });
 }

@@ -14,13 +14,12 @@ namespace zipchain {
 namespace {
 
 Instant NewestDate(FileTree& storage, const TableState& state) {
-  const std::vector<Load> loads = ReadLedger(storage, state).loads;
-  return loads.empty() ? kMinInstant : loads.back().date;
+  const std::vector<Instant> dates = DatesOfLoadedDays(storage, state);
+  return dates.empty() ? kMinInstant : dates.back();
 }
 
-// Sorted, and each once.
-std::vector<KeyHash> KeysToErase(const Context& context, const TableDefinition& definition,
-                                 const EraseOptions& options) {
+void ReadKeysToErase(const Context& context, const TableDefinition& definition,
+                     const EraseOptions& options, KeySet& keys) {
   const bool has_input = !options.keys.paths.empty() || options.keys.stream;
   if (has_input != options.key_values.empty()) WrongCall("give one of --key-value and --keys");
   for (const std::string& key : definition.options.key) {
@@ -29,11 +28,9 @@ std::vector<KeyHash> KeysToErase(const Context& context, const TableDefinition& 
                 " has no type yet; load a day first, or give it one with alter --type");
   }
   const TableDefinition typed = definition.OrDeclared();
-  std::vector<KeyHash> keys =
-      has_input ? HashesOfKeysIn(context, typed, options.keys) : std::vector<KeyHash>();
-  for (const std::string& text : options.key_values) keys.push_back(HashOfKey(typed, text));
-  SortUnique(keys);
-  return keys;
+  if (has_input) AddKeysIn(context, typed, options.keys, keys);
+  for (const std::string& text : options.key_values) keys.Add(0, {HashOfKey(typed, text)});
+  keys.Seal();
 }
 
 std::string TypesOfKey(const TableDefinition& definition) {
@@ -42,58 +39,116 @@ std::string TypesOfKey(const TableDefinition& definition) {
   return types;
 }
 
-// Those of the sorted `keys` of which the table has no trace: no statement, no row of a dropped
-// load, and no earlier erase that found one.
-std::set<KeyHash> NeverHeld(const TableHandle& table, const TableState& state,
-                            const std::vector<KeyHash>& keys, const ErasedKeys& erased) {
-  std::vector<KeyHash> stated;
-  ForEachKeyAmong(table, state, keys,
-                  [&](std::span<const Statement> of_key) { stated.push_back(of_key[0].key()); });
-  std::set<KeyHash> unknown;
-  std::vector<ErasedKeys::Entry> wanted;
-  for (const KeyHash& key : keys) {
-    const ErasedKeys::Entry* earlier = erased.Find(key);
-    if (std::ranges::binary_search(stated, key) || (earlier != nullptr && !earlier->never_held))
-      continue;
-    unknown.insert(key);
-    wanted.push_back({key});
+// What an erase of `keys` does to the list of erased keys. Both lists may be larger than the
+// memory, so they are met a range of key hash at a time.
+class Erasure {
+ public:
+  Erasure(const TableHandle& table, const TableState& base, const KeySet& keys)
+      : table_(table),
+        base_(base),
+        keys_(keys),
+        erased_(ErasedKeys::Read(table, base)),
+        ranges_(RangesOfKeys(table.context, keys.count() + erased_.count())),
+        unstated_(table.context),
+        in_rows_(table.context) {
+    FindUnstated();
+    ForEachRowOf(table, base.definition, ReadRowsFiles(*table.storage, base), unstated_,
+                 [&](std::span<const RowOfKey> rows) {
+                   std::vector<KeyHash> found(rows.size());
+                   std::ranges::transform(rows, found.begin(), &RowOfKey::key);
+                   in_rows_.Add(0, std::move(found));
+                 });
+    in_rows_.Seal();
   }
-  if (unknown.empty()) return unknown;
-  std::mutex mutex;
-  ForEachRowOf(table, state.definition, ReadLedger(*table.storage, state).rows,
-               ErasedKeys(std::move(wanted)), [&](int /*worker*/, RowId /*row*/, KeyHash key) {
-                 const std::scoped_lock lock(mutex);
-                 unknown.erase(key);
-               });
-  return unknown;
-}
 
-// The list after `commit` has erased the sorted `keys` too. A key that was blocked for longer
-// stays so.
-ErasedKeys WithKeys(const ErasedKeys& erased, const std::vector<KeyHash>& keys, Instant until,
-                    int64_t commit, const std::set<KeyHash>& never_held) {
-  std::vector<ErasedKeys::Entry> entries = erased.entries();
-  std::erase_if(entries,
-                [&](const auto& entry) { return std::ranges::binary_search(keys, entry.key); });
-  for (const KeyHash& key : keys) {
-    const ErasedKeys::Entry* earlier = erased.Find(key);
-    entries.push_back({key, std::max(until, earlier != nullptr ? earlier->until : kMinInstant),
-                       commit, never_held.contains(key)});
+  // Counts the keys of which the table has no trace: no statement, no row of a dropped load, and no
+  // earlier erase that found one.
+  int64_t never_held() const { return unstated_.count() - in_rows_.count(); }
+
+  // Whether the base commit itself erased every key, up to that instant. After any other commit, a
+  // key may have been stored again.
+  bool IsJustDone(Instant until) const {
+    return std::ranges::all_of(ranges_, [&](SortKeyRange range) {
+      const std::vector<KeyHash> keys = keys_.In(range);
+      const std::vector<ErasedKeys::Entry> earlier = EarlierOf(keys);
+      return std::ranges::all_of(keys, [&](KeyHash key) {
+        const ErasedKeys::Entry* entry = ErasedKeys::Find(earlier, key);
+        return entry != nullptr && entry->until >= until && entry->commit == base_.commit();
+      });
+    });
   }
-  return ErasedKeys(std::move(entries));
-}
+
+  // Writes the list with the keys too. A key that was blocked for longer stays so.
+  IndexRun Write(Instant until, StagedFiles& staging) const {
+    RunWriter writer(table_.context, staging);
+    for (const SortKeyRange range : ranges_) {
+      table_.context.CheckInterrupt();
+      const std::vector<ErasedKeys::Entry> earlier = erased_.In(range);
+      const std::vector<KeyHash> unstated = unstated_.In(range);
+      const std::vector<KeyHash> in_rows = in_rows_.In(range);
+      std::vector<ErasedKeys::Entry> added;
+      for (const KeyHash& key : keys_.In(range)) {
+        const ErasedKeys::Entry* old = ErasedKeys::Find(earlier, key);
+        added.push_back({key, std::max(until, old != nullptr ? old->until : kMinInstant),
+                         base_.commit() + 1,
+                         std::ranges::binary_search(unstated, key) &&
+                             !std::ranges::binary_search(in_rows, key)});
+      }
+      std::vector<ErasedKeys::Entry> all;
+      std::ranges::set_union(added, earlier, std::back_inserter(all), {}, &ErasedKeys::Entry::key,
+                             &ErasedKeys::Entry::key);
+      ErasedKeys::Write(all, writer);
+    }
+    return writer.Finish();
+  }
+
+ private:
+  // Gives entries among which are all those of the sorted keys.
+  std::vector<ErasedKeys::Entry> EarlierOf(const std::vector<KeyHash>& keys) const {
+    if (keys.empty()) return {};
+    return erased_.In({keys.front().high, keys.back().high});
+  }
+
+  void FindUnstated() {
+    for (const SortKeyRange range : ranges_) {
+      table_.context.CheckInterrupt();
+      std::vector<KeyHash> keys = keys_.In(range);
+      if (keys.empty()) continue;
+      std::vector<KeyHash> stated;
+      ForEachKeyAmong(table_, base_, keys, [&](std::span<const Statement> of_key) {
+        stated.push_back(of_key[0].key());
+      });
+      const std::vector<ErasedKeys::Entry> earlier = EarlierOf(keys);
+      std::erase_if(keys, [&](KeyHash key) {
+        const ErasedKeys::Entry* entry = ErasedKeys::Find(earlier, key);
+        return std::ranges::binary_search(stated, key) || (entry != nullptr && !entry->never_held);
+      });
+      unstated_.Add(0, std::move(keys));
+    }
+    unstated_.Seal();
+  }
+
+  const TableHandle& table_;
+  const TableState& base_;
+  const KeySet& keys_;
+  ErasedKeys erased_;
+  std::vector<SortKeyRange> ranges_;
+  KeySet unstated_;  // the keys that neither a statement nor an earlier erase knows
+  KeySet in_rows_;   // those of them that a stored row has
+};
 
 }  // namespace
 
 CommitResult Erase(const TableHandle& table, const EraseOptions& options) {
   const TableDefinition definition = table.log().Head().definition;
-  const std::vector<KeyHash> keys = KeysToErase(table.context, definition, options);
+  KeySet keys(table.context);
+  ReadKeysToErase(table.context, definition, options, keys);
   // The log keeps this, so it names no key.
   const CommitResult summary{
       .dry_run = options.dry_run,
       .operation = "erase",
-      .detail = Cat(Counted(std::ssize(keys), "key"), options.forever ? ", forever" : "")};
-  std::set<KeyHash> never_held;
+      .detail = Cat(Counted(keys.count(), "key"), options.forever ? ", forever" : "")};
+  int64_t never_held = 0;
   Instant newest_date = kMinInstant;
   CommitResult result = Rewrite(
       table, summary,
@@ -106,31 +161,26 @@ CommitResult Erase(const TableHandle& table, const EraseOptions& options) {
         next.newest_date = newest_date = table.log().NewestDateEver(base);
         const Instant until =
             options.forever ? kOpenEnd : base.time_model().InstantOfDate(newest_date);
-        const ErasedKeys erased = ErasedKeys::Read(table, base);
-        never_held = NeverHeld(table, base, keys, erased);
-        // After any other commit, the key may have been stored again.
-        const auto is_just_erased = [&](KeyHash key) {
-          return erased.Blocks(key, until) && erased.Find(key)->commit == base.commit();
-        };
-        if (std::ranges::all_of(keys, is_just_erased)) return std::nullopt;
-        next.forgotten.erased = WithKeys(erased, keys, until, base.commit() + 1, never_held)
-                                    .Write(table.context, staging);
+        const Erasure erasure(table, base, keys);
+        never_held = erasure.never_held();
+        if (erasure.IsJustDone(until)) return std::nullopt;
+        next.forgotten.erased = erasure.Write(until, staging);
         RewriteRules rules;
-        rules.without = keys;
+        rules.without = &keys;
         rules.forgets = "the rows of those keys";
         return rules;
       });
-  result.never_held = std::ssize(never_held);
-  if (keys.empty())
+  result.never_held = never_held;
+  if (keys.count() == 0)
     result.warnings.emplace_back("--keys has no rows; check that its export is whole");
   if (!options.forever && newest_date > Now() + (2 * kDay)) {
     result.warnings.push_back(Cat("the keys are blocked up to ",
                                   definition.time_model.Format(newest_date),
                                   ", the newest date that the table has ever had"));
   }
-  if (!never_held.empty()) {
-    result.warnings.push_back(Cat("the table never held ", never_held.size(), " of the ",
-                                  Counted(std::ssize(keys), "key"),
+  if (never_held > 0) {
+    result.warnings.push_back(Cat("the table never held ", never_held, " of the ",
+                                  Counted(keys.count(), "key"),
                                   " given; check the spelling, letter case and spaces"));
   }
   return result;

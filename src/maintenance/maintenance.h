@@ -17,13 +17,15 @@ VacuumResult Vacuum(const TableHandle& table, int64_t keep, bool dry_run);
 
 VerifyResult Verify(const TableHandle& table);
 
-// The files in the table's folders, other than log entries, that no commit from `oldest` on needs.
-std::vector<std::string> Unneeded(FileTree& storage, int64_t oldest, const TableState& newest);
+// Gives the files that zipchain has written in the table's folders, and that are not in `needed`.
+// The log's entries are among them.
+std::vector<std::string> FilesBeside(FileTree& storage, const std::set<std::string>& needed);
 
 // Compaction is due when reads would open many small files, when half of the versions have their
-// end apart from their row, or when a month of statements has gathered in a new day's way.
+// end apart from their row, when many dropped loads are listed, or when a month of statements has
+// gathered in a new day's way.
 bool IsCompactionDue(const TableHandle& table, const TableState& state);
-// Vacuum is due when a file that is older than `keep` is no longer needed.
+// Vacuum is due when a file that is older than `keep` is no longer needed, or many log entries are.
 bool IsVacuumDue(const TableHandle& table, const TableState& state, int64_t keep);
 
 }  // namespace zipchain

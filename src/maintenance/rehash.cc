@@ -86,7 +86,7 @@ Rehash::Rehash(const TableHandle& table, const TableState& base,
     : renumbers_(after.parts.empty() && after.PartColumn()),
       rows_(table.context, table.context.memory().main_sort()),
       frozen_until_(base.frozen_until()) {
-  for (const Load& load : ReadLedger(*table.storage, base).loads) {
+  for (const Load& load : ReadLoads(*table.storage, base)) {
     if (!load.snapshot) dates_of_changes_[load.id] = base.time_model().Format(load.date);
   }
   const TableDefinition& before = base.definition;

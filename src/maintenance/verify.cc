@@ -8,6 +8,7 @@
 #include "maintenance/maintenance.h"
 #include "sort/record_sorter.h"
 #include "table/index/index.h"
+#include "table/log/boundary.h"
 #include "table/log/ledger.h"
 #include "table/rows/scan.h"
 
@@ -119,36 +120,57 @@ void CheckContent(const TableHandle& table, const TableState& state) {
   }
 }
 
+// Without its boundary, a log that lacks entries would let a stalled writer take their names.
+void CheckBoundary(FileTree& storage, const TableState& newest) {
+  const int64_t boundary = newest.boundary();
+  if (boundary > 0 && !storage.Stat(LogEntryName(boundary - 1)) && ReadBoundary(storage) < boundary)
+    Fail(storage.Locate(kBoundaryFolder), " has lost a file; run vacuum, which writes it again");
+}
+
 VerifyResult VerifyOnce(const TableHandle& table, int64_t commit) {
   FileTree& storage = *table.storage;
   VerifyResult result{.commit = commit};
   Faults faults(result.faults);
   std::optional<TableState> newest;
   std::map<std::string, FileRef> files;
-  for (int64_t number = commit; number >= 0; --number) {
-    table.context.Report("checking the log", commit - number, commit + 1);
+  const auto is_known = [&](const Archive& archive) { return files.contains(archive.name); };
+  int64_t boundary = ReadBoundary(storage);
+  for (int64_t number = commit; number >= boundary; --number) {
+    table.context.Report("checking the log", commit - number, commit - boundary + 1);
     faults.Try([&] {
-      TableState state = CommitLog(storage).Entry(number);
-      if (!newest) newest = state;
+      TableState state = CommitLog(storage).BareEntry(number);
+      if (!newest) {
+        newest = state;
+        boundary = std::max(boundary, state.boundary());
+        for (const FileRef& file : state.summaries) files.emplace(file.name, file);
+      }
       if (number < newest->horizon) return;
-      std::erase_if(state.archives, [&](const Archive& archive) {
-        return !files.emplace(archive.name, archive).second;
-      });
+      std::erase_if(state.archives, is_known);
+      std::erase_if(state.rows_archives, is_known);
+      // An archive that cannot be read must still be named.
+      for (const FileRef& file : state.archives) files.emplace(file.name, file);
+      for (const FileRef& file : state.rows_archives) files.emplace(file.name, file);
       for (const FileRef& file : FilesOf(storage, state)) files.emplace(file.name, file);
     });
   }
   std::vector<FileRef> list;
-  for (const auto& [name, file] : files) list.push_back(file);
-  result.files = std::ssize(list) + commit + 1;
+  std::set<std::string> names;
+  for (const auto& [name, file] : files) {
+    list.push_back(file);
+    names.insert(name);
+  }
+  result.files = std::ssize(list) + commit - boundary + 1;
   ForEachParallel(table.context, Counter(std::ssize(list)), [&](int /*worker*/, int64_t i) {
     table.context.Report("checking files", i, std::ssize(list));
     faults.Try([&] { SealedFile(storage, list[i], Access::kBulk).CheckBody(); });
   });
   if (!newest || !result.faults.empty()) return result;
   result.versions = newest->versions;
-  faults.Try([&] { CheckContent(table, *newest); });
+  faults.Try([&] { CheckBoundary(storage, *newest); });
+  faults.Try([&] { CheckContent(table, table.log().Entry(commit)); });
   faults.Try([&] {
-    for (const std::string& name : Unneeded(storage, newest->horizon, *newest)) {
+    for (const std::string& name : FilesBeside(storage, names)) {
+      if (CommitOfEntry(name)) continue;
       result.notices.push_back(
           Cat("no commit names ", EscapeControls(name),
               ": it is of a running or killed command, of a commit that vacuum "
@@ -163,11 +185,12 @@ VerifyResult VerifyOnce(const TableHandle& table, int64_t commit) {
 VerifyResult Verify(const TableHandle& table) {
   while (true) {
     const int64_t commit = table.log().HeadNumber();
-    const auto before = Guard([&] { return table.log().Entry(commit); });
+    const auto before = Guard([&] { return table.log().BareEntry(commit); });
     VerifyResult result = VerifyOnce(table, commit);
-    if (result.faults.empty() || !before.ok()) return result;
     // What vacuum took meanwhile is no fault.
-    if (table.log().Head().horizon == before->horizon) return result;
+    if (commit < ReadBoundary(*table.storage)) continue;
+    if (result.faults.empty() || !before.ok()) return result;
+    if (table.log().BareEntry(table.log().HeadNumber()).horizon == before->horizon) return result;
   }
 }
 

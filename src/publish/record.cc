@@ -177,8 +177,8 @@ FolderRecord Claimed(FolderRecord record, FileTree& table, const TableState& sta
 }
 
 CommitId LastErasure(FileTree& table, const TableState& state) {
-  return state.forgotten.empty() ? CommitId()
-                                 : CommitId::Of(CommitLog(table).Entry(state.forgotten.commit));
+  if (state.forgotten.empty()) return {};
+  return {state.forgotten.commit, CommitLog(table).WriterOf(state, state.forgotten.commit)};
 }
 
 std::optional<FolderShape> KnownShape(const std::optional<FolderRecord>& record, FileTree& table,

@@ -40,11 +40,11 @@ void KeepIfBusy(const std::vector<Version>& versions, std::vector<std::vector<Ve
 }
 
 // A load decades before the next, such as of 0001-01-01, stands for what has always been.
-Instant FirstCharted(std::span<const Load> loads) {
+Instant FirstCharted(std::span<const Instant> dates) {
   constexpr Instant kLongestPause = 10'000 * kDay;
-  size_t first = loads.size() - 1;
-  while (first > 0 && loads[first].date - loads[first - 1].date <= kLongestPause) --first;
-  return Midnight(loads[first].date);
+  size_t first = dates.size() - 1;
+  while (first > 0 && dates[first] - dates[first - 1] <= kLongestPause) --first;
+  return Midnight(dates[first]);
 }
 
 void CountKey(Instant first_day, bool sampled, ThreadSurvey& part) {
@@ -109,19 +109,19 @@ void EstimateBytes(const TableHandle& table, const TableState& state, const Ledg
 
 }  // namespace
 
-std::vector<std::string> MissingDates(std::vector<Load> loads, const TimeModel& time_model) {
-  for (Load& load : loads) load.date = time_model.WallClockOf(load.date);
+std::vector<std::string> MissingDates(std::vector<Instant> dates, const TimeModel& time_model) {
+  for (Instant& date : dates) date = time_model.WallClockOf(date);
   std::vector<std::string> missing;
-  Instant day = FirstCharted(loads);
-  for (const Load& load : loads) {
-    for (; day < Midnight(load.date); day += kDay) missing.push_back(FormatDate(day));
-    if (day == Midnight(load.date)) day += kDay;
+  Instant day = FirstCharted(dates);
+  for (const Instant date : dates) {
+    for (; day < Midnight(date); day += kDay) missing.push_back(FormatDate(day));
+    if (day == Midnight(date)) day += kDay;
   }
   return missing;
 }
 
 TableSurvey SurveyTable(const TableHandle& table, const TableState& state) {
-  const Ledger ledger = ReadLedger(*table.storage, state);
+  const Ledger ledger{ReadLoads(*table.storage, state), ReadRowsFiles(*table.storage, state)};
   TableSurvey survey{.stats = {.commit = state.commit(),
                                .open_versions = state.open_versions,
                                .closed_versions = state.versions - state.open_versions}};
@@ -129,7 +129,9 @@ TableSurvey SurveyTable(const TableHandle& table, const TableState& state) {
   if (ledger.loads.empty()) return survey;
   stats.first_date = state.time_model().Format(ledger.loads.front().date);
   stats.last_date = state.time_model().Format(ledger.loads.back().date);
-  survey.first_day = FirstCharted(ledger.loads);
+  std::vector<Instant> dates(ledger.loads.size());
+  std::ranges::transform(ledger.loads, dates.begin(), &Load::date);
+  survey.first_day = FirstCharted(dates);
   survey.days.resize(DayNumber(ledger.loads.back().date - survey.first_day) + 1);
 
   const int64_t step_bytes = (8 * std::ssize(state.definition.columns)) + 200;
@@ -168,7 +170,7 @@ TableSurvey SurveyTable(const TableHandle& table, const TableState& state) {
       counts.closed += part.loads[load.id].closed;
     }
   }
-  stats.missing_dates = MissingDates(ledger.loads, state.time_model());
+  stats.missing_dates = MissingDates(dates, state.time_model());
   stats.churn = Churn(table, state, steps, share);
   stats.churn_sampled = share < 1;
   EstimateBytes(table, state, ledger, survey);

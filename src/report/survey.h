@@ -20,9 +20,9 @@ struct TableSurvey {
   std::vector<std::vector<Version>> busiest;  // the keys with the most versions
 };
 
-// The days between the first load and the last that have none. There is a load, and they are by
-// rank.
-std::vector<std::string> MissingDates(std::vector<Load> loads, const TimeModel& time_model);
+// Gives the days between the first of these dates and the last that have none. The dates ascend,
+// and there is one.
+std::vector<std::string> MissingDates(std::vector<Instant> dates, const TimeModel& time_model);
 
 TableSurvey SurveyTable(const TableHandle& table, const TableState& state);
 

@@ -140,7 +140,7 @@ std::string ViewSql(const TableHandle& table, const TableState& state, const Sql
              ". Write it again after a load, and before a vacuum removes that commit.\n",
              "CREATE OR REPLACE ", temporary ? "TEMPORARY VIEW " : "VIEW ",
              sql.TableName(options.name), " AS\n", "WITH ", zc, "stored AS (\n  ",
-             view.Rows(*table.storage, ReadLedger(*table.storage, state).rows), "\n", "), ", zc,
+             view.Rows(*table.storage, ReadRowsFiles(*table.storage, state)), "\n", "), ", zc,
              "rows AS (\n  SELECT * FROM ", zc, "stored", WithoutErasedRows(state), "\n), ", zc,
              "entries AS (\n  ", view.Ends(state.ends), "\n", "), ", zc, "ends AS (\n",
              "  SELECT _zc_row, _zc_start, max_by(_zc_end, age) AS _zc_end FROM ", zc,

@@ -91,6 +91,15 @@ int64_t SealedFile::ReadBlocks(int64_t first, int64_t end, uint8_t* out) const {
   return bytes;
 }
 
+std::string SealedFile::ReadBytes(int64_t begin, int64_t end) const {
+  if (begin < 0 || end < begin || end > file_.body) Damaged("the log describes it wrongly");
+  const int64_t first = begin / file_.block;
+  const int64_t last = (end + file_.block - 1) / file_.block;
+  std::string blocks(std::min(last * file_.block, file_.body) - (first * file_.block), '\0');
+  ReadBlocks(first, last, reinterpret_cast<uint8_t*>(blocks.data()));
+  return blocks.substr(begin - (first * file_.block), end - begin);
+}
+
 void SealedFile::CheckBody() const {
   const int64_t stride = 8 * kChunk / file_.block;
   std::vector<uint8_t> buffer(std::min(stride, blocks()) * file_.block);
@@ -117,6 +126,17 @@ InputBytes SealedFile::AsBytes(std::shared_ptr<const SealedFile> file) {
     std::copy_n(file->tail_->data(), of_tail, buffer->mutable_data() + filled);
     return arrow::SliceBuffer(buffer, offset - (first * ref.block), bytes);
   });
+}
+
+FileRef WriteSealedText(FileTree& storage, const std::string& name, std::string_view text) {
+  constexpr int64_t kBlock = int64_t{1} << 16;
+  SealedWriter file(storage, name, kBlock);
+  Check(file.Write(text.data(), std::ssize(text)));
+  return file.Finish();
+}
+
+std::string ReadSealedText(FileTree& storage, const FileRef& file) {
+  return SealedFile(storage, file, Access::kBulk).ReadBytes(0, file.body);
 }
 
 }  // namespace zipchain

@@ -55,6 +55,8 @@ class SealedFile {
 
   // Fills `out` with the blocks [first, end), and returns their size.
   int64_t ReadBlocks(int64_t first, int64_t end, uint8_t* out) const;
+  // Gives the bytes [begin, end) of the body.
+  std::string ReadBytes(int64_t begin, int64_t end) const;
   void CheckBody() const;
   [[noreturn]] void Damaged(std::string_view how) const;
 
@@ -67,5 +69,9 @@ class SealedFile {
   InputBytes in_;
   std::shared_ptr<arrow::Buffer> tail_;
 };
+
+// These two are for a small file that is only a body.
+FileRef WriteSealedText(FileTree& storage, const std::string& name, std::string_view text);
+std::string ReadSealedText(FileTree& storage, const FileRef& file);
 
 }  // namespace zipchain

@@ -47,8 +47,13 @@ void StagedFiles::Adopt(const std::string& name) {
   names_.push_back(name);
 }
 
+bool StagedFiles::Has(const std::string& name) {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::count(names_, name) > 0;
+}
+
 void StagedFiles::Discard(const std::string& name) {
-  if (std::ranges::count(names_, name) > 0) storage_->Remove(name);
+  if (Has(name)) storage_->Remove(name);
   std::erase(names_, name);
 }
 

@@ -26,6 +26,7 @@ class StagedFiles {
   // Takes over a file that another process staged.
   void Adopt(const std::string& name);
 
+  bool Has(const std::string& name);
   // Removes a file now, if it is one of these.
   void Discard(const std::string& name);
 

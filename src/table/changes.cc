@@ -26,7 +26,7 @@ std::vector<RowsFile> NotInBoth(const std::vector<RowsFile>& a, const std::vecto
 void AddTouchedRows(const TableHandle& table, const TableState& before, const TableState& after,
                     RecordSorter<RowId>& touched) {
   std::vector<RowsFile> files =
-      NotInBoth(ReadLedger(*table.storage, before).rows, ReadLedger(*table.storage, after).rows);
+      NotInBoth(ReadRowsFiles(*table.storage, before), ReadRowsFiles(*table.storage, after));
   Append(files, NotInBoth(before.ends, after.ends));
   GroupWalk walk(GroupWalk::OpenerOf(table.storage), std::move(files),
                  [](const auto& /*part*/) { return true; });
@@ -44,7 +44,7 @@ class VersionFinder {
  public:
   VersionFinder(const TableHandle& table, const TableState& state)
       : table_(table),
-        rows_(table.storage, ReadLedger(*table.storage, state).rows),
+        rows_(table.storage, ReadRowsFiles(*table.storage, state)),
         ends_(table, state.ends) {}
 
   // Sorted, as `rows` are.

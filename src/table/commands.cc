@@ -45,8 +45,7 @@ CommitResult RenameColumn(const TableHandle& table, const std::string& from,
 
 std::vector<CommitResult> ResultsOfCommits(const TableHandle& table) {
   std::vector<CommitResult> results;
-  for (const int64_t commit : table.log().Commits())
-    results.push_back(ResultOf(table.log().Entry(commit).summary));
+  for (const CommitSummary& summary : table.log().Summaries()) results.push_back(ResultOf(summary));
   return results;
 }
 

@@ -16,11 +16,10 @@ TableState ReadEarlier(FileTree& storage, const TableState& newest, int64_t comm
     WrongCall("there is no commit ", commit, "; the newest is ", newest.commit());
   if (const int64_t oldest = newest.forgotten.oldest_readable; commit < oldest) {
     Fail("commit ", commit, " is from before the ",
-         CommitLog(storage).Entry(oldest).summary.operation, " of commit ", oldest,
+         CommitLog(storage).SummaryOf(newest, oldest).operation, " of commit ", oldest,
          ", and would bring back what that forgot");
   }
-  if (commit < newest.horizon)
-    Fail("vacuum has removed commit ", commit, "; the oldest that is kept is ", newest.horizon);
+  if (commit < newest.horizon) FailAsVacuumed(commit, newest.horizon);
   TableState state = CommitLog(storage).Entry(commit);
   if (newest.forgotten.erased.empty()) return state;
 
@@ -47,7 +46,10 @@ TableState ReadCommit(const TableHandle& table, std::optional<int64_t> commit) {
   TableState state = ReadEarlier(*table.storage, newest, *commit);
   if (newest.forgotten.commit <= *commit) return state;
 
-  ErasedSince erased{.keys = ErasedKeys::Read(table, newest).ErasedAfter(*commit)};
+  ErasedSince erased;
+  ErasedKeys::Read(table, newest)
+      .ForEachErasedAfter(*commit,
+                          [&](const std::vector<KeyHash>& keys) { Append(erased.keys, keys); });
   ForEachKeyAmong(table, state, erased.keys, [&](std::span<const Statement> of_key) {
     for (const Statement& statement : of_key) {
       if (!statement.deletes()) erased.rows.push_back(statement.row);
@@ -72,13 +74,20 @@ CommitResult Restore(const TableHandle& table, int64_t commit) {
     state.next_load = head.next_load;
     state.next_row = head.next_row;
     state.horizon = head.horizon;
+    state.summaries = head.summaries;
+    state.upgraded = head.upgraded;
+    state.vacuums = head.vacuums;
     state.forgotten = head.forgotten;
     state.newest_date = head.newest_date;
     if (state.reshaped != head.reshaped) state.reshaped = head.commit() + 1;
     state.generation = head.generation + 1;
     if (head.forgotten.commit <= commit) return transaction.Commit(summary);
-    return CommitWithout(table, transaction, ErasedKeys::Read(table, head).ErasedAfter(commit),
-                         summary);
+    KeySet erased(table.context);
+    ErasedKeys::Read(table, head).ForEachErasedAfter(commit, [&](std::vector<KeyHash> keys) {
+      erased.Add(0, std::move(keys));
+    });
+    erased.Seal();
+    return CommitWithout(table, transaction, erased, summary);
   });
 }
 

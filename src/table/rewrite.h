@@ -14,7 +14,7 @@
 namespace zipchain {
 
 struct RewriteRules {
-  std::vector<KeyHash> without;  // sorted; these keys go, with every row that has them
+  const KeySet* without = nullptr;  // these keys go, with every row that has them
   IndexRules index;
   bool sheds = false;              // whether every row must go that no statement needs
   std::set<int> outdated_columns;  // ids; a file that has one gets the new definition's columns
@@ -29,14 +29,23 @@ using RewritePlan = std::function<std::optional<RewriteRules>(
 CommitResult Rewrite(const TableHandle& table, const CommitResult& summary,
                      const RewritePlan& plan);
 
-// Commits the transaction's state without these keys, which are sorted.
+// Commits the transaction's state without these keys.
 std::optional<CommitResult> CommitWithout(const TableHandle& table, Transaction& transaction,
-                                          std::vector<KeyHash> keys, const CommitResult& summary);
+                                          const KeySet& keys, const CommitResult& summary);
 
-// Calls visit(worker, row, key) for each stored row in `files` that has one of `keys`. It goes by
-// their values, since a row whose load was dropped is in no statement.
+struct RowOfKey {
+  uint64_t hash_high = 0;
+  uint32_t hash_low = 0;
+  uint32_t file = 0;  // its place in the list that was searched
+  RowId row = 0;
+
+  KeyHash key() const { return {hash_high, hash_low}; }
+};
+
+// Gives the stored rows in `files` that have one of `keys`, some at a time. It goes by their
+// values, since a row whose load was dropped is in no statement.
 void ForEachRowOf(const TableHandle& table, const TableDefinition& definition,
-                  std::vector<RowsFile> files, const ErasedKeys& keys,
-                  const std::function<void(int, RowId, KeyHash)>& visit);
+                  const std::vector<RowsFile>& files, const KeySet& keys,
+                  const std::function<void(std::span<const RowOfKey>)>& visit);
 
 }  // namespace zipchain

@@ -34,8 +34,8 @@ std::string NewestDay(const std::string& path, CommandInfos commands) {
   for (const WarehouseTable& listed : TablesAt(path, commands)) {
     BestEffort([&] {
       const auto storage = OpenFileTree(listed.location);
-      for (const Load& load : LoadsDated(*storage, CommitLog(*storage).Head(), {.from = newest}))
-        newest = load.date;
+      for (const Instant date : DatesOfLoadedDays(*storage, CommitLog(*storage).Head()))
+        newest = std::max(newest, date);
     });
   }
   return newest == kMinInstant ? "" : FormatDate(newest);

@@ -106,16 +106,19 @@ class TableRun {
 
     const TableState state = CommitLog(*storage_).Head();
     const Instant date = ParseLoadDate(state.time_model(), step.date, "--date");
-    const std::vector<Load> loaded = LoadsInPlace(
-        state.definition, LoadsDated(*storage_, state, Period::At(date)), request.options);
+    const bool is_always_new = options_.replace || request.options.rerun == Rerun::kAmend;
+    const std::vector<Load> loaded =
+        is_always_new
+            ? std::vector<Load>()
+            : LoadsInPlace(state.definition, LoadsDated(*storage_, state, Period::At(date)),
+                           request.options);
     const auto fingerprint = Guard([&] { return InputFingerprint(table.context, step.input); });
     // A load is not left to do if its input is as it was, or has been cleared away since.
     const auto is_done = [&](const Load& load) {
       return fingerprint.ok() ? load.input_fingerprint == *fingerprint
                               : ReasonOf(fingerprint.status()) == kMissingInput && !load.amendment;
     };
-    if (!options_.replace && request.options.rerun != Rerun::kAmend && !loaded.empty() &&
-        std::ranges::all_of(loaded, is_done)) {
+    if (!loaded.empty() && std::ranges::all_of(loaded, is_done)) {
       result_.loads.push_back({.commit = state.commit(),
                                .dry_run = options_.dry_run,
                                .operation = "apply",

@@ -42,19 +42,19 @@ void LookAt(const WarehouseTable& listed, const StatusSteps& steps, const Contex
   status.exists = table.log().Exists();
   if (!status.exists) return;
   const TableState state = table.log().Head();
-  const std::vector<Load> loads = ReadLedger(*table.storage, state).loads;
+  const std::vector<Instant> dates = DatesOfLoadedDays(*table.storage, state);
   status.commit = state.commit();
   status.open_versions = state.open_versions;
   status.closed_versions = state.versions - state.open_versions;
-  if (loads.empty()) return;
-  status.last_date = state.time_model().Format(loads.back().date);
-  status.missing_dates = MissingDates(loads, state.time_model());
+  if (dates.empty()) return;
+  status.last_date = state.time_model().Format(dates.back());
+  status.missing_dates = MissingDates(dates, state.time_model());
   if (expected) {
     const Instant date = state.time_model().Floor(state.time_model().OfWallClock(*expected));
-    status.behind = loads.back().date < date ||
-                    std::ranges::binary_search(status.missing_dates, FormatDate(*expected)) ||
-                    steps.LacksNamedLoad(state.definition,
-                                         std::ranges::equal_range(loads, date, {}, &Load::date));
+    status.behind =
+        dates.back() < date ||
+        std::ranges::binary_search(status.missing_dates, FormatDate(*expected)) ||
+        steps.LacksNamedLoad(state.definition, LoadsDated(*table.storage, state, Period::At(date)));
   }
   if (steps.compacts && IsCompactionDue(table, state)) status.due.emplace_back("compact");
   for (const VacuumArguments& step : steps.vacuums) {

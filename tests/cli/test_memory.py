@@ -44,6 +44,32 @@ def test_long_texts_that_compress_well(z, within, form):
     assert sum(orc.ORCFile(path).nrows for path in Path("out").rglob("part-*")) == count
 
 
+def test_cells_of_ten_megabytes_in_each_command_that_sorts(z, within):
+    count, schema = 32, pa.schema([("id", pa.int64()), ("doc", pa.string())])
+    with pq.ParquetWriter("in", schema, use_dictionary=False) as file:
+        for key in range(count):
+            file.write_table(pa.table({"id": [key * 7 % count], "doc": [f"{key}" + "x" * 10**7]}))
+    within(64, f"apply t in {FIRST}")
+    z.load(2, "id,doc\n0,short\n", "--snapshot --max-delete 100")
+    within(64, "read t --sort -o out.parquet")
+    assert pq.read_table("out.parquet", columns=["id"])["id"].to_pylist() == [0, *range(count)]
+    for command in (f"changes t {NOWHERE}", "publish t out --format parquet", "compact t"):
+        within(64, command)
+
+
+def test_erasing_three_million_keys_and_blocking_them_later(z, within):
+    held = pa.table({"id": np.arange(3_000_000), "v": np.zeros(3_000_000, "int8")})
+    pq.write_table(held, "in")
+    pq.write_table(pa.table({"id": np.arange(1_000_000, 4_000_000)}), "keys")
+    z(f"apply t in {FIRST}")
+    within(32, "erase t --keys keys --forever")
+    assert z.json("erase t --keys keys --forever")["never_held"] == 1_000_000
+    within(32, "apply t in --date 2022-01-02 --snapshot")
+    assert (z.json("log t")[-1]["blocked"], z.json("log t")[-1]["opened"]) == (2_000_000, 0)
+    within(32, "restore t --commit 1")
+    assert z.json("verify t")["versions"] == 1_000_000
+
+
 def test_many_columns_as_orc(z, within):
     values = np.random.default_rng(1).integers(0, 1000, 2000, dtype="int32")
     pq.write_table(

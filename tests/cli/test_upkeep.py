@@ -29,11 +29,15 @@ def test_a_replace_mends_a_column_that_is_not_compared(z):
     assert z.history(table="u") == ["1,right,2022-01-01,9999-12-31"]
 
 
-def test_compaction_is_due_after_many_small_commits_of_one_day(z):
+def test_many_small_commits_leave_few_files_and_a_whole_log(z, tmp_path):
     table = zipchain.create("t", key="id")
     for number in range(256):
-        assert number < 255 or zipchain.status("t").tables[0].due == []
         table.apply(write("a.csv", f"id\n{number}\n"), date=day(1), kind="changes", amend=True)
-    assert zipchain.status("t").tables[0].due == ["compact"]
-    table.compact()
     assert zipchain.status("t").tables[0].due == []
+    commits = z.json("log t")
+    z("vacuum t --keep 0d")
+    assert len([*tmp_path.glob("t/log/*.json")]) == 2
+    assert len([*tmp_path.glob("t/rows/*")]) < 16
+    assert z.json("log t")[:-1] == commits
+    assert sorted(int(row.split(",")[0]) for row in z.history()) == [*range(256)]
+    assert z.json("verify t")["faults"] == []

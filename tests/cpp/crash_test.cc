@@ -141,6 +141,7 @@ TEST_P(Crash, LeavesTheOldCommitOrTheNew) {
       ASSERT_EQ(History(left), after);
       Vacuum(left, 0, false);
       ASSERT_EQ(Verify(left).notices, Lines());
+      ASSERT_EQ(std::ssize(ResultsOfCommits(left)), left.log().HeadNumber() + 1);
     }
   }
 }
@@ -158,6 +159,29 @@ TEST_P(Crash, AnUnknownOutcomeIsSaidAndNothingIsRemoved) {
 
 INSTANTIATE_TEST_SUITE_P(Each, Crash, testing::ValuesIn(Commands()),
                          testing::PrintToStringParamName());
+
+// Among these commits are some that merge rows files, write an archive and update the hint.
+TEST(CrashOfSmallCommits, LosesNoRow) {
+  Files start = TableOfFourDays();
+  for (int key = 10; key < 17; ++key) {
+    const auto amend = [&](const std::shared_ptr<MemoryStorage>& storage) {
+      LoadLines(TableOn(storage), "2022-01-05", {"id,v", Cat(key, ",z")}, {.rerun = Rerun::kAmend});
+    };
+    const auto clean = std::make_shared<MemoryStorage>(start);
+    const Lines before = History(TableOn(clean));
+    amend(clean);
+    bool struck = true;
+    for (int64_t nth = 0; struck; ++nth) {
+      const auto storage = std::make_shared<MemoryStorage>(start);
+      struck = RunWithFault(*storage, nth, Fault::kPowerCut, [&] { amend(storage); });
+      const TableHandle left =
+          TableOn(std::make_shared<MemoryStorage>(storage->AfterCrash(nth % 2 == 0)));
+      ASSERT_THAT(History(left), testing::AnyOf(before, History(TableOn(clean))));
+      ASSERT_EQ(Verify(left).faults, Lines());
+    }
+    start = clean->files();
+  }
+}
 
 TEST(CrashOfInit, TakesTheRerun) {
   const auto storage = std::make_shared<MemoryStorage>();

@@ -4,6 +4,7 @@
 
 #include "cpp/helpers.h"
 #include "maintenance/maintenance.h"
+#include "table/log/boundary.h"
 
 namespace zipchain::test {
 namespace {
@@ -19,6 +20,7 @@ Files SoundTable() {
   CreateTable(table, {.key = {"id"}});
   for (int day = 1; day <= 5; ++day) {
     LoadLines(table, Cat("2022-01-0", day), {"id,v", Cat("1,", day), Cat(day + 1, ",new")});
+    if (day == 2) Vacuum(table, 0, false), Compact(table), Vacuum(table, 0, false);
     if (day == 4) Compact(table);
   }
   return storage->files();
@@ -52,7 +54,10 @@ TEST(Damage, ToAnyFileIsNamedAndGivesNoWrongRows) {
       files.erase(name);
       if (form) files[name] = *form;
       const TableHandle table = Holding(files);
-      ASSERT_THAT(Verify(table).faults, Contains(HasSubstr(name)));
+      // The hint is checked as it is used, and of the boundary only the name counts.
+      if (name != kHintName && Parent(name) != kBoundaryFolder) {
+        ASSERT_THAT(Verify(table).faults, Contains(HasSubstr(name)));
+      }
       for (const bool by_key : {false, true}) {
         const auto rows =
             Guard([&] { return History(table, {.key_values = by_key ? Lines{"1"} : Lines()}); });
@@ -64,7 +69,8 @@ TEST(Damage, ToAnyFileIsNamedAndGivesNoWrongRows) {
       }
     }
   }
-  EXPECT_THAT(folders, testing::ElementsAre("ends", "ledger", "log", "rows", "statements"));
+  EXPECT_THAT(folders, testing::ElementsAre("definitions", "ends", "ledger", "log", "log/boundary",
+                                            "rows", "statements"));
 }
 
 TEST(Damage, ALostNewestEntryLeavesFilesThatNoCommitNames) {
@@ -94,7 +100,7 @@ TEST(Damage, ThatHasTheRightChecksumsIsFoundToo) {
 
 TEST(Damage, ANewerFormatIsRefusedByNameAndLeftAlone) {
   Files files = SoundTable();
-  files[CommitLog::EntryName(7)] = R"({"format": 4})";
+  files[CommitLog::EntryName(Holding(files).log().HeadNumber() + 1)] = R"({"format": 4})";
   const auto storage = std::make_shared<MemoryStorage>(files);
   EXPECT_THAT(Guard([&] { Vacuum(TableOn(storage), 0, false); }).message(), HasSubstr("format 4"));
   EXPECT_THAT(Guard([&] { LoadLines(TableOn(storage), "2022-02-01", {"id,v"}); }).message(),

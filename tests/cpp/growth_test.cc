@@ -29,13 +29,15 @@ class Growth : public testing::Test {
   void Edit(const std::function<void(nlohmann::json&)>& edit) {
     nlohmann::json entry = nlohmann::json::parse(storage->Read(Newest()));
     entry.erase("checksum");
+    entry["definition"] = nlohmann::json::parse(EncodeDefinition(table.log().Head().definition));
+    entry.erase("definition_file");
     edit(entry);
     const std::string rest = entry.dump().substr(1);
     storage->Write(Newest(), Cat(R"({"checksum":")", Hex(HashBytes(rest)), "\",", rest));
   }
 
   std::shared_ptr<MemoryStorage> storage = std::make_shared<MemoryStorage>();
-  TableHandle table = TableOn(storage, 1, {.recent_loads = 1});
+  TableHandle table = TableOn(storage, 1, {.row_group_rows = 3, .recent_loads = 1});
 };
 
 TEST_F(Growth, UnknownFieldsSurviveCommitsAndArchiving) {
@@ -52,10 +54,12 @@ TEST_F(Growth, UnknownFieldsSurviveCommitsAndArchiving) {
       entry[nlohmann::json::json_pointer(place + "/later")] = {"of " + place + "!"};
   });
   RenameColumn(table, "v", "w");
-  LoadLines(table, "2022-01-03", {"id,v", "3,c"});
+  LoadLines(table, "2022-01-03", {"id,v", "3,c", "4,c", "5,c"});
   LoadLines(table, "2022-01-04", {"id,v"});
-  const std::string stored =
-      storage->Read(Newest()) + storage->Read(CommitLog(*storage).Head().archives.at(0).name);
+  std::string stored = storage->Read(Newest());
+  const TableState state = table.log().Head();
+  ASSERT_FALSE(state.archives.empty());
+  for (const FileRef& file : FilesOf(*storage, state)) stored += storage->Read(file.name);
   for (const std::string& place : places)
     EXPECT_THAT(stored, testing::HasSubstr("of " + place + "!"));
 }

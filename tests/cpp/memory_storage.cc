@@ -1,11 +1,12 @@
 #include "cpp/memory_storage.h"
 
 #include <arrow/buffer.h>
-#include <arrow/io/memory.h>
+#include <arrow/io/interfaces.h>
 
 #include <set>
 
 #include "base/error.h"
+#include "storage/ranged.h"
 
 namespace zipchain::test {
 namespace {
@@ -85,14 +86,17 @@ MemoryStorage::Files MemoryStorage::AfterCrash(bool names_survive) {
 }
 
 std::optional<FileInfo> MemoryStorage::Stat(const std::string& name) {
-  if (!List(name).empty()) return FileInfo{.is_folder = true};
+  ++stats;
   const std::scoped_lock lock(mutex_);
+  const auto inside = files_.lower_bound(name.empty() ? "" : name + "/");
+  if (inside != files_.end() && IsWithin(inside->first, name)) return FileInfo{.is_folder = true};
   if (!files_.contains(name)) return std::nullopt;
   return FileInfo{.bytes = std::ssize(files_[name]->content)};
 }
 
 std::vector<std::string> MemoryStorage::List(const std::string& folder) {
   const std::scoped_lock lock(mutex_);
+  listed.push_back(folder);
   const std::string prefix = folder.empty() ? "" : folder + "/";
   std::set<std::string> names;
   for (auto file = files_.lower_bound(prefix);
@@ -107,8 +111,12 @@ InputBytes MemoryStorage::Open(const std::string& name, Access /*access*/) {
   const std::scoped_lock lock(mutex_);
   if (!files_.contains(name)) Fail("cannot open ", Locate(name));
   opened.push_back(name);
-  return std::make_shared<arrow::io::BufferReader>(
-      arrow::Buffer::FromString(files_[name]->content));
+  const auto content = arrow::Buffer::FromString(files_[name]->content);
+  return RangedFile(content->size(),
+                    [counter = bytes_read, content](int64_t offset, int64_t bytes) {
+                      *counter += bytes;
+                      return arrow::SliceBuffer(content, offset, bytes);
+                    });
 }
 
 OutputBytes MemoryStorage::Create(const std::string& name) {

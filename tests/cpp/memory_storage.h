@@ -1,6 +1,7 @@
 // Storage in memory that knows what has been synced, and fails on demand.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -41,6 +42,11 @@ class MemoryStorage final : public FileTree {
 
   // The names that have been opened for reading.
   std::vector<std::string> opened;
+  // The folders that have been listed.
+  std::vector<std::string> listed;
+  std::atomic<int64_t> stats = 0;
+  // What has been read of the opened files.
+  std::shared_ptr<std::atomic<int64_t>> bytes_read = std::make_shared<std::atomic<int64_t>>(0);
 
  private:
   struct File {

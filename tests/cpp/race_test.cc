@@ -69,6 +69,53 @@ TEST(Race, EveryPairOfCommandsGivesTheResultOfSomeOrder) {
   }
 }
 
+// The quick loads merge small rows files of the slow command's commit with their own.
+TEST(Race, ARewriteKeepsEachRowOnceWhenLoadsMergeItsFiles) {
+  const std::vector<Racer> rewrites = {
+      [](const TableHandle& table) { Compact(table); },
+      [](const TableHandle& table) { Erase(table, {.key_values = {"1"}}); },
+      [](const TableHandle& table) { Alter(table, {.types = "id:int"}); }};
+  for (const Racer& rewrite : rewrites) {
+    for (int earlier = 0; earlier < 4; ++earlier) {
+      const auto history_if = [&](bool is_overtaken) {
+        const auto storage = std::make_shared<MemoryStorage>();
+        const TableHandle table = TableOn(storage, 1, {.recent_loads = 1});
+        CreateTable(table, {.key = {"id"}});
+        const auto load = [&](int first, int end) {
+          for (int key = first; key < end; ++key)
+            LoadLines(table, "2022-01-01", {"id,v", Cat(key, ",a")}, {.rerun = Rerun::kAmend});
+        };
+        load(1, 2 + earlier);
+        storage->hook = [&, ran = !is_overtaken](std::string_view operation) mutable {
+          if (operation == "commit" && !std::exchange(ran, true)) load(10, 17);
+        };
+        if (!is_overtaken) load(10, 17);
+        rewrite(table);
+        EXPECT_EQ(Verify(table).faults, Lines());
+        return History(table);
+      };
+      EXPECT_EQ(history_if(true), history_if(false));
+    }
+  }
+}
+
+TEST(Race, AWriterWhoseEntryNameVacuumFreesTriesAgain) {
+  for (const std::string_view moment : {"create", "commit", "committed"}) {
+    const auto storage = ThreeDays();
+    storage->hook = [&, ran = false](std::string_view operation) mutable {
+      if (operation != moment || std::exchange(ran, true)) return;
+      for (const char* date : {"2022-01-07", "2022-01-08"})
+        LoadLines(TableOn(storage), date, {"id,v", "7,quick"});
+      Vacuum(TableOn(storage), 0, false);
+    };
+    const int64_t commit = LoadLines(TableOn(storage), "2022-01-06", {"id,v", "9,slow"}).commit;
+    EXPECT_EQ(commit, moment == "committed" ? 5 : 8);
+    EXPECT_EQ(History(TableOn(storage), {.key_values = {"9"}}),
+              Lines{"9,slow,2022-01-06,9999-12-31"});
+    EXPECT_EQ(Verify(TableOn(storage)).faults, Lines());
+  }
+}
+
 TEST(Race, ARestoreThatLosesItsFilesToVacuumCommitsNothing) {
   const auto storage = ThreeDays();
   const Lines history = History(TableOn(storage));

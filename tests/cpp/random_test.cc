@@ -12,6 +12,7 @@
 #include "maintenance/alteration.h"
 #include "maintenance/maintenance.h"
 #include "questions.h"
+#include "table/log/boundary.h"
 #include "table/rows/scan.h"
 #include "values/render.h"
 
@@ -25,10 +26,12 @@ class Sequence : public Questions {
   void Run() {
     if (Below(6) == 0) ImportSome();
     model_.NoteNewestDate();
+    operations_ = OperationsInLog();
     for (int steps = 4 + Below(18); steps > 0 && !testing::Test::HasFailure(); --steps) {
       Step();
       const TableState state = table_.log().Head();
       past_[state.commit()] = model_;
+      operations_[state.commit()] = state.summary.operation;
       horizon_ = state.horizon;
       readable_ = std::max(readable_, horizon_);
       model_.NoteNewestDate();
@@ -36,11 +39,22 @@ class Sequence : public Questions {
       CompareIceberg(every_step_, {.current = shows_current_, .keep = "0d"});
     }
     AskQuestions();
+    EXPECT_EQ(OperationsInLog(), operations_);
     EXPECT_EQ(Verify(table_).faults, Lines());
   }
 
  private:
+  std::map<int64_t, std::string> OperationsInLog() const {
+    std::map<int64_t, std::string> operations;
+    for (const CommitResult& result : ResultsOfCommits(table_))
+      operations[result.commit] = result.operation;
+    return operations;
+  }
+
   void Step() {
+    // Another process knows no commit, and the hint that it finds may be any.
+    if (Below(4) == 0) *table_.last_seen = -1;
+    if (Below(8) == 0) table_.storage->Write(kHintName, CommitAsName(Below(20)) + "\n");
     const int choice = Below(forgets_ ? 30 : 25);
     if (choice > 24) {
       if (table_.log().Head().definition.columns.empty()) return;

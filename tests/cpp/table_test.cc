@@ -113,7 +113,7 @@ TEST_F(Services, ARewriteLeavesOutKeysAlsoOfLoadsThatLandMeanwhile) {
 TEST_F(Services, ARewriteMapsRowsAlsoOfLoadsThatLandMeanwhile) {
   RewriteBeside([&] { Alter(table, {.remove = {"note"}}); }, {"id,v,note", "1,late,x"});
   EXPECT_EQ(History(table).size(), 11);
-  for (const RowsFile& file : ReadLedger(*storage, CommitLog(*storage).Head()).rows)
+  for (const RowsFile& file : ReadRowsFiles(*storage, CommitLog(*storage).Head()))
     EXPECT_EQ(RowsFileReader(*storage, file).StoredColumns().size(), 2);
 }
 
@@ -152,7 +152,7 @@ TEST(Compaction, PartsTheVersionsOfALargeImportedFile) {
     Append(rows, Lines{Cat(key, ",a,2022-01-01,2022-01-01"), Cat(key, ",b,2022-01-02,9999-12-31")});
   Import(table, InputOf(rows), {});
   Compact(table);
-  for (const RowsFile& file : ReadLedger(*table.storage, table.log().Head()).rows)
+  for (const RowsFile& file : ReadRowsFiles(*table.storage, table.log().Head()))
     EXPECT_EQ(file.ends.least, file.ends.most);
 }
 

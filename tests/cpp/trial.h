@@ -104,6 +104,7 @@ class Trial {
   TableHandle table_;
   Model model_;
   std::map<int64_t, Model> past_;
+  std::map<int64_t, std::string> operations_;  // of every commit, even if its entry is gone
   int64_t horizon_ = 0;
   int64_t readable_ = 0;  // the oldest commit that is
   std::string story_;

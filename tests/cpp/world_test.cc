@@ -1,6 +1,7 @@
-// A seeded simulation of the world around a published folder. The table is loaded, erased, altered
-// and put back from backups. Publishes are killed, overtaken and misinformed by their catalog, and
-// others rename the table, add files and lose the record. A user does what each refusal says.
+// A seeded simulation of the world around a published folder. The table is loaded, erased, altered,
+// vacuumed and put back from backups. Publishes are killed, overtaken and misinformed by their
+// catalog, and others rename the table, add files and lose the record. A user does what each
+// refusal says.
 //
 // After each step no foreign file is touched, and every snapshot in the catalog can be read. After
 // a publish that succeeds, the folder equals the table and holds no erased or left-out value.
@@ -17,6 +18,7 @@
 #include "load/apply.h"
 #include "maintenance/maintenance.h"
 #include "publish/publish.h"
+#include "table/log/boundary.h"
 
 namespace zipchain::test {
 namespace {
@@ -92,7 +94,7 @@ class World {
   }
 
   void ChangeTable() {
-    const int choice = Below(15);
+    const int choice = Below(17);
     if (choice < 5) return LoadSome();
     if (choice < 8) return EraseKey(Below(kKeys));
     if (choice == 8) return backups_.emplace_back(stored_->files(), erased_), Tell("back up");
@@ -104,6 +106,13 @@ class World {
       was_put_back_ = true;
       return;
     }
+    if (choice == 11) {
+      for (int loads = 2 + Below(5); loads > 0; --loads) LoadSome();
+      Tell("vacuum");
+      Vacuum(table_, 0, false);
+      return;
+    }
+    if (choice == 12) return stored_->Remove(kHintName), Tell("the log's hint is lost");
     const int64_t commit = 1 + Below(static_cast<int>(CommitLog(*stored_).Head().commit()));
     const std::vector<std::pair<std::string, std::function<void()>>> commands = {
         {"alter --remove more0", [&] { Alter(table_, {.remove = {"more0"}}); }},

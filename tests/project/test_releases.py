@@ -61,6 +61,21 @@ def test_it_can_be_erased_from_expired_and_altered(z, table):
     assert z.json("verify t")["faults"] == []
 
 
+@pytest.mark.parametrize("table", TABLES, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_vacuum_removes_its_old_entries_and_keeps_their_summaries(z, table):
+    shutil.copytree(table, "t")
+    commits, last_entry = z.json("log t"), max(Path("t/log").glob("*.json"))
+    z("compact t")
+    z("vacuum t --keep 0d")
+    assert z.json("log t")[:-2] == commits
+    assert z("read t --sort") == table.with_suffix(".csv").read_text()
+    assert z.json("verify t")["faults"] == []
+    # A writer of an older release, which knows no boundary, must find its next name taken.
+    if table.parent.name in ("format-1", "format-2"):
+        assert last_entry.exists()
+    assert len([*Path("t/log").glob("*.json")]) <= 18
+
+
 def test_parts_and_erased_keys_are_still_known(z):
     for name in ("parted", "forgotten"):
         shutil.copytree(ROOT / "tests/fixtures/format-2" / name, name)

@@ -125,7 +125,7 @@ class Completer {
         rules_(FoldRulesOf(table, base, plan)),
         scratch_(scratch),
         columns_(WithMasks(base.definition.columns)),
-        files_(ReadLedger(*table.storage, base).rows),
+        files_(ReadRowsFiles(*table.storage, base)),
         provisional_(staged.provisional),
         next_row_(std::max(base.next_row, staged.end)),
         refolded_(table.context, staging) {

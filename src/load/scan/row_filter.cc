@@ -27,10 +27,8 @@ RowFilter::RowFilter(const TableDefinition& definition, Instant date, ErasedKeys
 }
 
 void RowFilter::Pass(const InputBatch& batch, StatedRows& rows) const {
-  for (size_t row = 0; !erased_.entries().empty() && row < rows.statements.size(); ++row) {
-    const Statement& statement = rows.statements[row];
-    if (rows.skipped[row] || !erased_.Blocks(statement.key(), std::min(date_, statement.instant)))
-      continue;
+  for (const size_t row : erased_.Blocked(rows.statements, date_)) {
+    if (rows.skipped[row]) continue;
     LeaveOut(rows, row);
     ++rows.blocked;
   }

@@ -24,7 +24,7 @@ class Ranks {
     const std::scoped_lock lock(mutex_);
     for (; !old_.contains(id); unread_.pop_back()) {
       if (unread_.empty()) Fail("the index speaks of a load that the log lacks; run verify");
-      for (const Load& load : ReadLedger(*storage_, {.archives = {unread_.back()}}).loads)
+      for (const Load& load : ReadLoads(*storage_, {.archives = {unread_.back()}}))
         old_.emplace(load.id, load.rank());
     }
     return old_[id];

@@ -122,23 +122,40 @@ class SortingRunWriter {
   std::optional<RecordSorter<Statement>> sorter_;
 };
 
-// The file itself, if it holds none of the keys.
-IndexRun FileWithout(const TableHandle& table, const RunFile& file, std::span<const KeyHash> keys,
-                     std::span<const uint64_t> hashes, StagedFiles& staging) {
-  const auto is_listed = [&](const Statement& statement) {
+auto IsAmong(const std::vector<KeyHash>& keys) {
+  return [&keys](const Statement& statement) {
     return std::ranges::binary_search(keys, statement.key());
   };
-  std::vector<Statement> statements;
+}
+
+bool HoldsAny(const RunReader& reader, SortKeyRange hashes, const KeySet& keys) {
+  return std::ranges::any_of(keys.Ranges(), [&](SortKeyRange range) {
+    if (!range.Meets(hashes)) return false;
+    const std::vector<KeyHash> some =
+        keys.In({std::max(range.least, hashes.least), std::min(range.most, hashes.most)});
+    std::vector<Statement> statements;
+    reader.Probe(HighWordsOf(some), statements);
+    return std::ranges::any_of(statements, IsAmong(some));
+  });
+}
+
+// The file itself, if it holds none of the keys.
+IndexRun FileWithout(const TableHandle& table, const RunFile& file, const KeySet& keys,
+                     StagedFiles& staging) {
   const RunReader reader(table.context, *table.storage, {{file}});
-  reader.Probe(hashes, statements);
-  if (std::ranges::none_of(statements, is_listed)) return {file};
+  if (!HoldsAny(reader, file.hashes, keys)) return {file};
   RunWriter writer(table.context, staging);
   const int64_t slices =
-      file.hashes.least == file.hashes.most ? 1 : SliceCount(table.context, file.count);
+      file.hashes.least == file.hashes.most
+          ? 1
+          : SliceCount(table.context, std::max(file.count, ExpectedIn(file.hashes, keys.count())));
   for (int64_t slice = 0; slice < slices; ++slice) {
-    statements.clear();
-    reader.Scan(SubRange(file.hashes, slice, slices), statements);
-    std::erase_if(statements, is_listed);
+    const SortKeyRange range = SubRange(file.hashes, slice, slices);
+    std::vector<Statement> statements;
+    reader.Scan(range, statements);
+    if (statements.empty()) continue;
+    const std::vector<KeyHash> some = keys.In(range);
+    std::erase_if(statements, IsAmong(some));
     writer.Add(statements);
   }
   return writer.Finish();
@@ -156,7 +173,7 @@ RewrittenIndex RewriteIndex(const TableHandle& table, const TableState& state,
                             const TableDefinition& after, const IndexRules& rules,
                             StagedFiles& staging, NeededRows& needed) {
   const Context& context = table.context;
-  const std::vector<Load> loads = ReadLedger(*table.storage, state).loads;
+  const std::vector<Load> loads = ReadLoads(*table.storage, state);
   const LoadRecount recount(state, loads);
   RewrittenIndex out;
   if (!loads.empty())
@@ -187,21 +204,22 @@ RewrittenIndex RewriteIndex(const TableHandle& table, const TableState& state,
   return out;
 }
 
-IndexEffects RemoveFromIndex(const TableHandle& table, TableState& state,
-                             std::span<const KeyHash> keys, StagedFiles& staging) {
+IndexEffects RemoveFromIndex(const TableHandle& table, TableState& state, const KeySet& keys,
+                             StagedFiles& staging) {
   IndexEffects effects;
-  const LoadRecount recount(state, ReadLedger(*table.storage, state).loads);
+  const LoadRecount recount(state, ReadLoads(*table.storage, state));
   std::vector<Version> versions;
-  ForEachKeyAmong(table, state, keys, [&](std::span<const Statement> of_key) {
-    Fold(of_key, state.time_model(), versions);
-    CountVersions(versions, {}, effects);
-    recount.Count(of_key, -1, effects.gains);
-  });
+  for (const SortKeyRange range : keys.Ranges()) {
+    ForEachKeyAmong(table, state, keys.In(range), [&](std::span<const Statement> of_key) {
+      Fold(of_key, state.time_model(), versions);
+      CountVersions(versions, {}, effects);
+      recount.Count(of_key, -1, effects.gains);
+    });
+  }
 
-  const std::vector<uint64_t> hashes = HighWordsOf(keys);
   const auto sift = [&](IndexRun& run) {
     Pipeline files(table.context, CountedTasks(std::ssize(run), [&](int64_t i) {
-                     return FileWithout(table, run[i], keys, hashes, staging);
+                     return FileWithout(table, run[i], keys, staging);
                    }));
     IndexRun sifted;
     while (const auto kept = files.Next()) Append(sifted, *kept);

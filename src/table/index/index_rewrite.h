@@ -2,6 +2,7 @@
 // some keys, without those.
 #pragma once
 
+#include "table/index/key_set.h"
 #include "table/index/needed_rows.h"
 #include "table/index/recount.h"
 
@@ -40,8 +41,8 @@ RewrittenIndex RewriteIndex(const TableHandle& table, const TableState& state,
                             const TableDefinition& after, const IndexRules& rules,
                             StagedFiles& staging, NeededRows& needed);
 
-// Takes the keys, which are sorted, out of the state's runs.
-IndexEffects RemoveFromIndex(const TableHandle& table, TableState& state,
-                             std::span<const KeyHash> keys, StagedFiles& staging);
+// Takes the keys out of the state's runs.
+IndexEffects RemoveFromIndex(const TableHandle& table, TableState& state, const KeySet& keys,
+                             StagedFiles& staging);
 
 }  // namespace zipchain

@@ -76,7 +76,49 @@ const Json& RequireIntegers(const Json& json) {
   return json;
 }
 
+std::string Dumped(const Json& json) {
+  try {
+    return json.dump();
+  } catch (const Json::type_error&) {
+    WrongCall("the name of a column, a part or a batch is not UTF-8");
+  }
+}
+
+template <typename Step>
+auto OrDamaged(const std::string& location, const Step& step) {
+  try {
+    return step();
+  } catch (const std::exception& error) {
+    Fail(location, " is damaged: ", EscapeControls(std::string(error.what()).substr(0, 200)),
+         ". Put back a copy of the file");
+  }
+}
+
 }  // namespace
+
+Json EncodeLoadIds(const std::vector<LoadId>& ids) {
+  Json json = Json::array();
+  for (size_t first = 0, end = 0; first < ids.size(); first = end) {
+    while (end < ids.size() && ids[end] - ids[first] == end - first) ++end;
+    if (end - first < 3) end = first + 1;
+    json.push_back(end == first + 1 ? Json(ids[first]) : Json::array({ids[first], ids[end - 1]}));
+  }
+  return json;
+}
+
+std::vector<LoadId> DecodeLoadIds(const Json& json) {
+  // That is a commit a minute for sixty years with no compaction.
+  constexpr int64_t kMostIds = int64_t{1} << 25;
+  std::vector<LoadId> ids;
+  for (const Json& item : json) {
+    const int64_t first = (item.is_array() ? item.at(0) : item).get<LoadId>();
+    const int64_t last = (item.is_array() ? item.at(1) : item).get<LoadId>();
+    if (std::ssize(ids) + last - first > kMostIds)
+      throw std::runtime_error("it lists too many ids");
+    for (int64_t id = first; id <= last; ++id) ids.push_back(static_cast<LoadId>(id));
+  }
+  return ids;
+}
 
 int64_t CountOf(const IndexRun& run) {
   int64_t count = 0;
@@ -97,13 +139,7 @@ uint64_t DigestOf(const Statement& statement, bool of_snapshot, std::optional<ui
 }
 
 std::string EncodeState(const TableState& state) {
-  const Json json = state;
-  std::string rest;
-  try {
-    rest = Cat(R"("format":)", kFormat, ",", json.dump().substr(1), "\n");
-  } catch (const Json::type_error&) {
-    WrongCall("the name of a column, a part or a batch is not UTF-8");
-  }
+  const std::string rest = Cat(R"("format":)", kFormat, ",", Dumped(state).substr(1), "\n");
   return Envelope(rest) + rest;
 }
 
@@ -120,14 +156,7 @@ void RequireWritable(const TableState& state, const std::string& location) {
 }
 
 TableState DecodeState(std::string_view text, const std::string& location) {
-  const auto or_damaged = [&](const auto& step) {
-    try {
-      return step();
-    } catch (const std::exception& error) {
-      Fail(location, " is damaged: ", EscapeControls(std::string(error.what()).substr(0, 200)),
-           ". Put back a copy of the file");
-    }
-  };
+  const auto or_damaged = [&](const auto& step) { return OrDamaged(location, step); };
   Json entry = or_damaged([&] { return ParseShallow(text); });
   const auto format =
       or_damaged([&] { return RequireIntegers(entry.at("format")).get<int64_t>(); });
@@ -151,12 +180,27 @@ TableState DecodeState(std::string_view text, const std::string& location) {
     TableState state = entry;
     // Format 2 did not store which commit erased a key, so its erases cannot be read across.
     if (format < 3) state.forgotten.oldest_readable = state.forgotten.commit;
-    state.definition.Normalize();
+    if (format < 3) state.upgraded = state.commit() + 1;
+    if (state.definition_file.empty()) state.definition.Normalize();
     return state;
   });
 }
 
-std::string EncodeLedger(const Ledger& ledger) { return Json(ledger).dump(); }
+std::string EncodeDefinition(const TableDefinition& definition) { return Dumped(definition); }
+
+TableDefinition DecodeDefinition(std::string_view text, const std::string& location) {
+  return OrDamaged(location, [&] {
+    TableDefinition definition = RequireIntegers(ParseShallow(text));
+    definition.Normalize();
+    return definition;
+  });
+}
+
+std::string EncodeSummary(const CommitSummary& summary) { return Dumped(summary); }
+
+CommitSummary DecodeSummary(std::string_view text) { return RequireIntegers(ParseShallow(text)); }
+
+std::string EncodeLedger(const Ledger& ledger) { return Dumped(ledger); }
 
 Ledger DecodeLedger(std::string_view text) { return RequireIntegers(ParseShallow(text)); }
 

@@ -84,19 +84,40 @@ struct Load {
   LoadRank rank() const { return {date, role(), name, id}; }
 };
 
-// The two lists that grow by a line a day.
+// The two lists that grow with the commits.
 struct Ledger {
   std::vector<Load> loads;  // by rank
   std::vector<RowsFile> rows;
   UnknownFields unknown;
 };
 
-// An older part of the ledger, in a file that a new day does not read.
+// An older part of the ledger, in a file that a new day does not read. See archive.h.
 struct Archive : FileRef {
   int64_t lines = 0;
-  Bounds<Instant> dates;  // of its loads
+  Bounds<Instant> dates;  // these four are of its loads
   Instant last_snapshot = kMinInstant;
+  Bounds<int64_t> ids;
+  std::optional<Instant> last_instant;
   UnknownFields unknown;
+
+  // Whether it is an archive of loads of format 3. Older ones list rows files too.
+  bool is_paged() const { return !ids.empty(); }
+};
+
+// It is written only by a commit that changes the definition.
+struct DefinitionFile : FileRef {
+  uint64_t digest = 0;  // of its text
+  UnknownFields unknown;
+
+  bool empty() const { return name.empty(); }
+};
+
+// What is kept of some commits whose entries are gone. See summaries.h.
+struct SummariesFile : FileRef {
+  Bounds<int64_t> commits;
+  UnknownFields unknown;
+
+  int64_t count() const { return commits.most - commits.least + 1; }
 };
 
 struct CommitSummary {
@@ -142,6 +163,7 @@ struct TableState {
   std::set<std::string> reader_features;
   std::set<std::string> writer_features;
   TableDefinition definition;
+  DefinitionFile definition_file;  // empty if the entry holds the definition itself
 
   // A commit hands out none of these twice, even after a restore.
   int next_column = 1;
@@ -150,13 +172,17 @@ struct TableState {
 
   int64_t horizon = 0;     // the oldest commit that vacuum has left whole
   int64_t generation = 0;  // counts the commits that staged work cannot be rebased over
+  int64_t vacuums = 0;     // counts those of them that are vacuums of format 3
+  int64_t upgraded = 0;    // the first commit of format 3, if the table began in an older one
+  std::vector<SummariesFile> summaries;  // from commit 0 on; only those of the newest commit stay
   int64_t open_versions = 0;
   int64_t versions = 0;
 
   Ledger recent;
-  std::vector<Archive> archives;  // oldest first
-  std::vector<RowsFile> ends;     // oldest first; a later one overrules
-  std::vector<IndexRun> runs;     // oldest first
+  std::vector<Archive> archives;       // of loads, oldest first
+  std::vector<Archive> rows_archives;  // of rows files, oldest first
+  std::vector<RowsFile> ends;          // oldest first; a later one overrules
+  std::vector<IndexRun> runs;          // oldest first
   // Holds the statements up to `cold_until` that a later load has no need of.
   IndexRun cold;
   Instant cold_until = kMinInstant;
@@ -172,6 +198,10 @@ struct TableState {
   std::shared_ptr<const ErasedSince> erased_since;
 
   int64_t commit() const { return summary.commit; }
+  // The entries below this commit are in `summaries`, and vacuum removes them.
+  int64_t boundary() const { return summaries.empty() ? 0 : summaries.back().commits.most + 1; }
+  // Counts the compactions, rewrites and restores, and the vacuums of older formats.
+  int64_t rewrites() const { return generation - vacuums; }
   const TimeModel& time_model() const { return definition.time_model; }
   // The last instant at which no statement may come or go.
   Instant frozen_until() const {
@@ -195,8 +225,13 @@ void NoteFeatures(TableState& state);
 void RequireWritable(const TableState& state, const std::string& location);
 
 // These throw if the text is damaged or of a newer format; `location` goes into the message.
+// A state that has a `definition_file` is encoded and decoded without its definition.
 std::string EncodeState(const TableState& state);
 TableState DecodeState(std::string_view text, const std::string& location);
+std::string EncodeDefinition(const TableDefinition& definition);
+TableDefinition DecodeDefinition(std::string_view text, const std::string& location);
+std::string EncodeSummary(const CommitSummary& summary);
+CommitSummary DecodeSummary(std::string_view text);
 std::string EncodeLedger(const Ledger& ledger);
 Ledger DecodeLedger(std::string_view text);
 

@@ -45,15 +45,34 @@ void Fields(auto& io, Is<Archive> auto& file) {
   io("lines", file.lines);
   io("dates", file.dates);
   io("last_snapshot", file.last_snapshot);
+  io.Optional("ids", file.ids);
+  io.Optional("last_instant", file.last_instant);
   io.Rest(file.unknown);
 }
+
+void Fields(auto& io, Is<DefinitionFile> auto& file) {
+  FileFields(io, file);
+  io("digest", file.digest);
+  io.Rest(file.unknown);
+}
+
+void Fields(auto& io, Is<SummariesFile> auto& file) {
+  FileFields(io, file);
+  io("commits", file.commits);
+  io.Rest(file.unknown);
+}
+
+// Three or more ids that follow one another are stored as the pair of the first and the last, so a
+// load that is replaced every minute does not make the entries grow.
+Json EncodeLoadIds(const std::vector<LoadId>& ids);
+std::vector<LoadId> DecodeLoadIds(const Json& json);
 
 void Fields(auto& io, Is<Load> auto& load) {
   io("id", load.id);
   io("date", load.date);
-  io("snapshot", load.snapshot);
-  io("amendment", load.amendment);
-  io("skipped_unchanged", load.skipped_unchanged);
+  io.Optional("snapshot", load.snapshot);
+  io.Optional("amendment", load.amendment);
+  io.Optional("skipped_unchanged", load.skipped_unchanged);
   io("statements", load.statements);
   io("digest", load.digest);
   io("instants", load.instants);
@@ -143,7 +162,8 @@ void Fields(auto& io, Is<Erasures> auto& forgotten) {
 void Fields(auto& io, Is<TableState> auto& state) {
   io("summary", state.summary);
   io("writer", state.writer);
-  io("definition", state.definition);
+  io.Optional("definition_file", state.definition_file);
+  if (state.definition_file.empty()) io("definition", state.definition);
   io("next_column", state.next_column);
   io("next_load", state.next_load);
   io("next_row", state.next_row);
@@ -157,7 +177,11 @@ void Fields(auto& io, Is<TableState> auto& state) {
   io("runs", state.runs);
   io("cold", state.cold);
   io("cold_until", state.cold_until);
-  io("dropped", state.dropped);
+  io.As("dropped", state.dropped, EncodeLoadIds, DecodeLoadIds);
+  io.Optional("rows_archives", state.rows_archives);
+  io.Optional("summaries", state.summaries);
+  io.Optional("vacuums", state.vacuums);
+  io.Optional("upgraded", state.upgraded);
   io.Optional("reader_features", state.reader_features);
   io.Optional("writer_features", state.writer_features);
   io.Optional("forgotten", state.forgotten);

@@ -35,7 +35,7 @@ GroupWalk::Opener CachingOpener(std::shared_ptr<FileTree> storage) {
 }  // namespace
 
 RowStore::RowStore(const TableHandle& table, const TableState& state)
-    : RowStore(table.storage, ReadLedger(*table.storage, state).rows) {
+    : RowStore(table.storage, ReadRowsFiles(*table.storage, state)) {
   ends_ = std::make_shared<EndsReader>(table, state.ends);
 }
 

@@ -22,7 +22,7 @@ class Scanner {
         ends_(table_, state.ends),
         walk_(
             GroupWalk::OpenerOf(table_.storage),
-            selection_.files ? *selection_.files : ReadLedger(*table_.storage, state).rows,
+            selection_.files ? *selection_.files : ReadRowsFiles(*table_.storage, state),
             [this](const auto& stored) {
               return selection_.dormant || stored.MayOverlap(selection_.period) ||
                      ends_.MayOverlap(stored.rows, selection_.period);
