@@ -12,7 +12,7 @@ import zipchain as library
 from measure import at_most, require_equal, row, size_of, zipchain
 from pyiceberg.table import StaticTable
 
-KEYS = 1_000_000
+KEYS = 1_000_000  # so that the versions, which a read must pass, grow by a fifth only
 CHANGES = 10  # in each commit
 COMMITS_A_DAY = 1440
 SAMPLES = 15

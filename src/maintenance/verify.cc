@@ -184,7 +184,9 @@ VerifyResult VerifyOnce(const TableHandle& table, int64_t commit) {
 
 VerifyResult Verify(const TableHandle& table) {
   while (true) {
-    const int64_t commit = table.log().HeadNumber();
+    // The listing also finds entries beyond several that are lost.
+    const int64_t commit =
+        std::max(table.log().HeadNumber(), ListNewestEntry(*table.storage).value_or(0));
     const auto before = Guard([&] { return table.log().BareEntry(commit); });
     VerifyResult result = VerifyOnce(table, commit);
     // What vacuum took meanwhile is no fault.
