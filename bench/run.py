@@ -12,6 +12,7 @@ sys.path.append(str(ROOT / "tests"))  # for the servers
 
 def main() -> None:
     import cluster
+    import commits
     import daily
     import duckdb
     import growth
@@ -36,6 +37,7 @@ def main() -> None:
             "iceberg",
             "year",
             "age",
+            "commits",
             "spark",
             "s3",
         ],
@@ -56,6 +58,7 @@ def main() -> None:
         "upkeep": lambda scratch: upkeep.run(workload, scratch),
         "questions": lambda scratch: questions.run(workload, scratch),
         "age": lambda scratch: growth.age(root, scratch),
+        "commits": commits.run,
         "spark": lambda scratch: cluster.spark(workload, scratch),
         "s3": lambda scratch: cluster.s3(workload, scratch),
         "100m": lambda scratch: growth.hundred_million(root, scratch),

@@ -48,9 +48,8 @@ PartTallies CountInForce(const TableHandle& table, const TableState& state, Inst
 // A bound from the log, which mostly spares counting the keys.
 int64_t FewestInForce(const TableHandle& table, const TableState& state, Instant instant) {
   int64_t fewest = state.open_versions;
-  for (const Load& load : ReadLoads(*table.storage, state)) {
-    if (load.instants.most > instant) fewest -= load.statements;
-  }
+  for (const Load& load : LoadsStatingAfter(*table.storage, state, instant))
+    fewest -= load.statements;
   return fewest;
 }
 
@@ -91,18 +90,17 @@ void CheckGap(const TableHandle& table, const TableState& state, Instant date,
   const int64_t farthest = std::max(kFarthestAhead, options.max_gap.value_or(0));
   const int64_t past_today = DayNumber(date) - DayNumber(Now());
   if (!options.max_gap && past_today <= farthest) return;
-  const std::vector<Load> loads = ReadLoads(*table.storage, state);
-  const int64_t gap = loads.empty() ? past_today : DayNumber(date) - DayNumber(loads.back().date);
+  const std::vector<Instant> dates = DatesOfLoadedDays(*table.storage, state);
+  const int64_t gap = dates.empty() ? past_today : DayNumber(date) - DayNumber(dates.back());
   if (past_today > farthest && gap > farthest && date < state.time_model().limit()) {
     Refuse("the date ", state.time_model().Format(date), " is ", Counted(past_today, "day"),
            " past today; check its year, or if it is right, allow it with --max-gap ",
            std::min(gap, past_today));
   }
-  if (loads.empty() || gap <= options.max_gap.value_or(gap)) return;
+  if (dates.empty() || gap <= options.max_gap.value_or(gap)) return;
   Refuse("the date ", state.time_model().Format(date), " is ", Counted(gap, "day"),
-         " past the newest, ", state.time_model().Format(loads.back().date),
-         ", more than --max-gap ", *options.max_gap,
-         "; check the date, or load the days between first");
+         " past the newest, ", state.time_model().Format(dates.back()), ", more than --max-gap ",
+         *options.max_gap, "; check the date, or load the days between first");
 }
 
 Instant LatestRowTime(const TimeModel& time_model, Instant date, const LoadOptions& options) {

@@ -2,6 +2,7 @@
 
 #include "base/check.h"
 #include "table/index/index.h"
+#include "table/rows/merge_rows.h"
 
 namespace zipchain {
 
@@ -49,6 +50,7 @@ void ApplyToState(const TableHandle& table, const LoadPlan& plan, const StagedLo
   if (!staged.completed.empty()) state.runs.push_back(staged.completed);
   MergeRuns(table, state, staging);
   MergeEnds(table, state, staging);
+  MergeSmallRowsFiles(table, state, staging);
 }
 
 }  // namespace zipchain

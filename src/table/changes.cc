@@ -96,7 +96,7 @@ std::vector<VersionChange> Differences(std::span<const RowInterval> before,
 
 bool Descends(FileTree& storage, const TableState& state, const CommitId& from) {
   return from.number >= 0 && from.number <= state.commit() &&
-         CommitLog(storage).Entry(from.number).writer == from.writer;
+         CommitLog(storage).WriterOf(state, from.number) == from.writer;
 }
 
 bool ForEachChange(const TableHandle& table, int64_t from, const TableState& to,
@@ -107,12 +107,11 @@ bool ForEachChange(const TableHandle& table, int64_t from, const TableState& to,
   const TableState first = table.log().Entry(from);
   RecordSorter<RowId> touched(context, context.memory().side_sort());
   TableState since = first;
-  for (int64_t commit = from + 1; commit <= to.commit(); ++commit) {
-    TableState next = table.log().Entry(commit);
-    if (next.summary.operation != kCompaction) continue;
-    AddTouchedRows(table, since, table.log().Entry(commit - 1), touched);
-    since = std::move(next);
-  }
+  table.log().ForEachRewrite(first, to, [&](const TableState& next) {
+    if (next.summary.operation != kCompaction) return;
+    AddTouchedRows(table, since, table.log().Entry(next.commit() - 1), touched);
+    since = next;
+  });
   AddTouchedRows(table, since, to, touched);
   touched.Seal();
   if (touched.count() == 0) return true;

@@ -122,7 +122,7 @@ def test_the_second_dump_changes_nothing(z, source):
         assert differences(z, f"t{number}", after) == []
         assert (last["opened"], last["closed"]) == (0, 0)
         assert "shipped" in z(f"read t{number} --current --key-value 1000")
-        has_partial_rows = "partial-rows" in max(Path(f"t{number}/log").iterdir()).read_text()
+        has_partial_rows = "partial-rows" in max(Path(f"t{number}/log").glob("*.json")).read_text()
         assert has_partial_rows == (source != "debezium-mysql")
 
 

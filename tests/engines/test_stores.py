@@ -4,6 +4,7 @@ import getpass
 import itertools
 import json
 import os
+import re
 import subprocess
 import uuid
 from dataclasses import dataclass
@@ -226,6 +227,25 @@ def test_a_day_costs_few_requests_and_the_cache_is_bounded(z, proxied):
     z.env["ZIPCHAIN_CACHE_MB"] = "1"
     index_reads(4)
     assert 0 < sum(map(len, files_in("cache").values())) <= 1 << 20
+
+
+def test_a_long_log_is_not_listed_and_vacuum_shortens_it(z, proxied):
+    proxy, table = proxied
+
+    def listings_of_the_log():
+        paths = [path.replace("%2F", "/") for _, path, _ in proxy.requests]
+        return [path for path in paths if re.search(r"/log(/&|/$|\?op=LISTSTATUS)", path)]
+
+    for number in range(18):
+        if number == 8:
+            assert listings_of_the_log() != []
+            proxy.requests.clear()
+        z.load(1, f"id,v\n{number},a\n", "--changes --amend", table)
+    assert listings_of_the_log() == []
+    assert "log/0000000017.json" in z.json(f"vacuum {table} --keep 0d")["files"]
+    assert z.load(2, "id,v\n1,b\n", table=table)["commit"] == 20
+    assert len(z.json(f"log {table}")) == 21
+    assert z.json(f"verify {table}")["faults"] == []
 
 
 @pytest.mark.parametrize("store", ["s3"], indirect=True)

@@ -1,7 +1,6 @@
 #include "table/index/index.h"
 
 #include <algorithm>
-#include <map>
 
 #include "base/check.h"
 #include "base/error.h"
@@ -10,33 +9,6 @@
 
 namespace zipchain {
 namespace {
-
-class Ranks {
- public:
-  Ranks(std::shared_ptr<FileTree> storage, const TableState& state, const std::vector<Load>& added)
-      : storage_(std::move(storage)), unread_(state.archives) {
-    for (const Load& load : state.recent.loads) recent_[load.id] = load.rank();
-    for (const Load& load : added) recent_[load.id] = load.rank();
-  }
-
-  const LoadRank& Of(LoadId id) {
-    if (const auto found = recent_.find(id); found != recent_.end()) return found->second;
-    const std::scoped_lock lock(mutex_);
-    for (; !old_.contains(id); unread_.pop_back()) {
-      if (unread_.empty()) Fail("the index speaks of a load that the log lacks; run verify");
-      for (const Load& load : ReadLoads(*storage_, {.archives = {unread_.back()}}))
-        old_.emplace(load.id, load.rank());
-    }
-    return old_[id];
-  }
-
- private:
-  std::shared_ptr<FileTree> storage_;
-  std::map<LoadId, LoadRank> recent_;
-  std::mutex mutex_;
-  std::vector<Archive> unread_;
-  std::map<LoadId, LoadRank> old_;
-};
 
 // Sorts what was read of several runs. The first is the oldest, and often nearly all of it. The
 // others are then sorted apart and merged into it from the back, which moves each statement once.
@@ -62,8 +34,7 @@ std::vector<IndexRun> RunsOf(const TableState& state, bool with_cold) {
 
 PositionOrder OrderOf(const TableHandle& table, const TableState& state,
                       const std::vector<Load>& added) {
-  return PositionOrder([ranks = std::make_shared<Ranks>(table.storage, state, added)](
-                           LoadId id) -> const LoadRank& { return ranks->Of(id); });
+  return PositionOrder(RanksOfLoads(table.storage, state, added));
 }
 
 StatementIndex::StatementIndex(const TableHandle& table, const TableState& state, Instant since,
