@@ -23,8 +23,8 @@ struct FileSets {
 FileSets RowsFilesOf(FileTree& storage, const TableState& before, const TableState& after) {
   FileSets files;
   std::map<std::string, RowsFile> earlier;
-  for (const RowsFile& file : ReadLedger(storage, before).rows) earlier[file.name] = file;
-  for (const RowsFile& file : ReadLedger(storage, after).rows)
+  for (const RowsFile& file : ReadRowsFiles(storage, before)) earlier[file.name] = file;
+  for (const RowsFile& file : ReadRowsFiles(storage, after))
     (earlier.erase(file.name) > 0 ? files.shared : files.after).push_back(file);
   for (const auto& [name, file] : earlier) files.before.push_back(file);
   return files;
@@ -153,7 +153,7 @@ std::vector<VersionChange> Differences(std::span<const RowInterval> before,
 
 bool Descends(FileTree& storage, const TableState& state, const CommitId& from) {
   return from.number >= 0 && from.number <= state.commit() &&
-         CommitLog(storage).Entry(from.number).writer == from.writer;
+         CommitLog(storage).WriterOf(state, from.number) == from.writer;
 }
 
 bool ForEachChange(const TableHandle& table, int64_t from, const TableState& to,
@@ -166,12 +166,11 @@ bool ForEachChange(const TableHandle& table, int64_t from, const TableState& to,
   const RowStore files = store != nullptr ? *store : RowStore(table.storage, {});
   RecordSorter<RowId> touched(context, context.memory().side_sort());
   TableState since = first;
-  for (int64_t commit = from + 1; commit <= to.commit(); ++commit) {
-    TableState next = table.log().Entry(commit);
-    if (next.summary.operation != kCompaction) continue;
-    AddTouchedRows(table, files, since, table.log().Entry(commit - 1), touched);
-    since = std::move(next);
-  }
+  table.log().ForEachRewrite(first, to, [&](const TableState& next) {
+    if (next.summary.operation != kCompaction) return;
+    AddTouchedRows(table, files, since, table.log().Entry(next.commit() - 1), touched);
+    since = next;
+  });
   AddTouchedRows(table, files, since, to, touched);
   touched.Seal();
   if (touched.count() == 0) return true;

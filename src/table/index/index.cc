@@ -1,7 +1,6 @@
 #include "table/index/index.h"
 
 #include <algorithm>
-#include <map>
 
 #include "base/check.h"
 #include "base/error.h"
@@ -11,32 +10,19 @@
 namespace zipchain {
 namespace {
 
-class Ranks {
- public:
-  Ranks(std::shared_ptr<FileTree> storage, const TableState& state, const std::vector<Load>& added)
-      : storage_(std::move(storage)), unread_(state.archives) {
-    for (const Load& load : state.recent.loads) recent_[load.id] = load.rank();
-    for (const Load& load : added) recent_[load.id] = load.rank();
+// Sorts what was read of several runs. The first is the oldest, and often nearly all of it. The
+// others are then sorted apart and merged into it from the back, which moves each statement once.
+void SortRuns(std::vector<Statement>& statements) {
+  const auto oldest_end = std::ranges::is_sorted_until(statements, {}, &Statement::key);
+  if (oldest_end - statements.begin() < statements.end() - oldest_end) return RadixSort(statements);
+  std::vector<Statement> newer(oldest_end, statements.end());
+  RadixSort(newer);
+  auto old = oldest_end;
+  for (auto out = statements.end(); !newer.empty(); newer.pop_back()) {
+    while (old != statements.begin() && newer.back().key() < old[-1].key()) *--out = *--old;
+    *--out = newer.back();
   }
-
-  const LoadRank& Of(LoadId id) {
-    if (const auto found = recent_.find(id); found != recent_.end()) return found->second;
-    const std::scoped_lock lock(mutex_);
-    for (; !old_.contains(id); unread_.pop_back()) {
-      if (unread_.empty()) Fail("the index speaks of a load that the log lacks; run verify");
-      for (const Load& load : ReadLedger(*storage_, {.archives = {unread_.back()}}).loads)
-        old_.emplace(load.id, load.rank());
-    }
-    return old_[id];
-  }
-
- private:
-  std::shared_ptr<FileTree> storage_;
-  std::map<LoadId, LoadRank> recent_;
-  std::mutex mutex_;
-  std::vector<Archive> unread_;
-  std::map<LoadId, LoadRank> old_;
-};
+}
 
 std::vector<IndexRun> RunsOf(const TableState& state, bool with_cold) {
   std::vector<IndexRun> runs = state.runs;
@@ -48,8 +34,7 @@ std::vector<IndexRun> RunsOf(const TableState& state, bool with_cold) {
 
 PositionOrder OrderOf(const TableHandle& table, const TableState& state,
                       const std::vector<Load>& added) {
-  return PositionOrder([ranks = std::make_shared<Ranks>(table.storage, state, added)](
-                           LoadId id) -> const LoadRank& { return ranks->Of(id); });
+  return PositionOrder(RanksOfLoads(table.storage, state, added));
 }
 
 StatementIndex::StatementIndex(const TableHandle& table, const TableState& state, Instant since,
@@ -83,6 +68,13 @@ std::vector<Statement> StatementIndex::Probe(std::span<const uint64_t> hashes) c
   return statements;
 }
 
+std::vector<Statement> StatementIndex::Probe(std::span<const SortKeyRange> ranges) const {
+  std::vector<Statement> statements;
+  reader_.Probe(ranges, statements);
+  Arrange(statements);
+  return statements;
+}
+
 void StatementIndex::Arrange(std::vector<Statement>& statements) const {
   if (!dropped_.empty()) {
     std::erase_if(statements, [&](const Statement& statement) {
@@ -94,7 +86,7 @@ void StatementIndex::Arrange(std::vector<Statement>& statements) const {
       return std::ranges::binary_search(erased_since_->keys, statement.key());
     });
   }
-  RadixSort(statements);
+  SortRuns(statements);
   // A statement may be both in the cold run and in another. One that was worked out again is there
   // with its old timing too, or with its old row, whose id is lower.
   const auto is_newer = [](const Statement& a, const Statement& b) {
@@ -158,7 +150,7 @@ void MergeRuns(const TableHandle& table, TableState& state, StagedFiles& staging
                     std::erase_if(statements, [&](const Statement& statement) {
                       return std::ranges::binary_search(state.dropped, statement.load);
                     });
-                    RadixSort(statements);
+                    SortRuns(statements);
                     return statements;
                   }));
   RunWriter writer(table.context, staging);

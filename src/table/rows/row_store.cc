@@ -42,7 +42,7 @@ bool HoldsAnyOf(Bounds<RowId> bounds, std::span<const RowId> rows) {
 }  // namespace
 
 RowStore::RowStore(const TableHandle& table, const TableState& state)
-    : RowStore(table.storage, ReadLedger(*table.storage, state).rows) {
+    : RowStore(table.storage, ReadRowsFiles(*table.storage, state)) {
   ends_ = std::make_shared<EndsReader>(table, state.ends);
 }
 
