@@ -68,7 +68,7 @@ void LongHistories::Answer(std::span<const RowInterval> versions, std::vector<si
     const auto opened = open_.Get(&file, 1, [&] {
       return std::make_shared<FencedFile>(*storage_, file.ref, Access::kBulk, sizeof(NotedVersion));
     });
-    opened->Probe({first, end}, [&](const uint8_t* at) {
+    opened->Probe<uint64_t>({first, end}, [&](const uint8_t* at) {
       std::memcpy(&found.emplace_back(), at, sizeof(NotedVersion));
     });
   }

@@ -101,7 +101,7 @@ std::vector<size_t> ErasedKeys::Blocked(std::span<const Statement> statements, I
   }
   SortUnique(hashes);
   std::vector<Statement> records;
-  files_->reader().Probe(hashes, records);
+  files_->reader().Probe<uint64_t>(hashes, records);
   const std::vector<Entry> entries = EntriesOf(records);
   std::erase_if(places, [&](size_t i) {
     const Entry* entry = Find(entries, statements[i].key());

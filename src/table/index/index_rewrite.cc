@@ -134,7 +134,7 @@ bool HoldsAny(const RunReader& reader, SortKeyRange hashes, const KeySet& keys) 
     const std::vector<KeyHash> some =
         keys.In({std::max(range.least, hashes.least), std::min(range.most, hashes.most)});
     std::vector<Statement> statements;
-    reader.Probe(HighWordsOf(some), statements);
+    reader.Probe<uint64_t>(HighWordsOf(some), statements);
     return std::ranges::any_of(statements, IsAmong(some));
   });
 }
