@@ -64,22 +64,6 @@ std::vector<WantedPage> PagesOf(arrow::io::RandomAccessFile& file,
   return pages;
 }
 
-// Gives what follows the numbers of DELTA_BINARY_PACKED, of which every miniblock is filled up.
-ByteCursor AfterDeltas(ByteCursor bytes) {
-  const int64_t block = TakeVarint<uint32_t>(bytes);
-  const int64_t miniblocks = TakeVarint<uint32_t>(bytes);
-  int64_t left = int64_t{TakeVarint<uint32_t>(bytes)} - 1;
-  TakeVarint(bytes);
-  if (miniblocks == 0 || block < miniblocks) Malformed("a block of deltas has a wrong size");
-  while (left > 0) {
-    TakeVarint(bytes);
-    const uint8_t* widths = bytes.Take(miniblocks);
-    for (int64_t i = 0; i < miniblocks && left > 0; ++i, left -= block / miniblocks)
-      bytes.Take(block / miniblocks * widths[i] / 8);
-  }
-  return bytes;
-}
-
 // Collects the wanted values of one page after another.
 class PagePicker {
  public:
@@ -227,7 +211,7 @@ class PagePicker {
   void TakeTexts(ByteCursor bytes) {
     if (!is_text_) Malformed("only texts have lengths");
     DecodeDeltas(bytes);
-    ByteCursor texts = AfterDeltas(bytes);
+    ByteCursor texts = DeltaRuns(bytes).Following();
     std::string_view text;
     for (int64_t next = 0; const int64_t value : values_) {
       if (value >= next) {
