@@ -49,42 +49,41 @@ def second_table(table: Path, key: str, keys: str) -> None:
         apply(table, source, number, "--changes")
 
 
-def run(workload: Workload, scratch: Path) -> None:
-    users, shops, levels = (scratch / name for name in ("t", "shops", "levels"))
+def history(workload: Workload, users: Path, peer: DuckDbTable) -> None:
+    """Gives both sides the same table after a month of changes."""
     first_load(users, workload)
     for number in range(1, DAYS + 1):
         apply(users, workload.changes(number), number, "--changes")
+    copy_to(peer, users)
+
+
+def copy_to(peer: DuckDbTable, table: Path) -> None:
+    zipchain("read", table, "-o", rows := table.with_name("history.parquet"))
+    peer.run(f"CREATE TABLE {table.name} AS FROM {scan(rows)}; CHECKPOINT")
+
+
+def changes(workload: Workload, scratch: Path) -> None:
+    history(workload, users := scratch / "t", peer := DuckDbTable(scratch / "duckdb"))
+    columns = [name for name, *_ in peer.run("DESCRIBE t")][1:-2]
+    date = day(DAYS // 2)
+    words: list[object] = ["changes", "--from", date, "--to", date]
+    compare_query("`changes` of one day", users, peer, words, changes_query(columns, date), 2.5)
+    zipchain("compact", users)
+    compare_query("… after `compact`", users, peer, words, changes_query(columns, date), 2.5)
+
+
+def timelines(workload: Workload, scratch: Path) -> None:
+    users, shops, levels = (scratch / name for name in ("t", "shops", "levels"))
+    history(workload, users, peer := DuckDbTable(scratch / "duckdb"))
     zipchain("read", users, "--current", "--select", "id", "-o", ids := scratch / "ids.parquet")
     second_table(shops, "count_15", f"SELECT range::INT AS count_15 FROM range({SHOPS})")
     second_table(levels, "id", f"SELECT id FROM {scan(ids)}")
-    peer = DuckDbTable(scratch / "duckdb")
-    for table in (users, shops, levels):
-        zipchain("read", table, "-o", history := scratch / "history.parquet")
-        peer.run(f"CREATE TABLE {table.name} AS FROM {scan(history)}; CHECKPOINT")
-
-    columns = [name for name, *_ in peer.run("DESCRIBE t")][1:-2]
-    date = day(DAYS // 2)
-    cases: list[tuple[str, list[object], str, float]] = [
-        (
-            "`changes` of one day",
-            ["changes", "--from", date, "--to", date],
-            changes_query(columns, date),
-            2.5,
-        ),
-        (
-            f"`timeline` with a table of {SHOPS:,} keys",
-            ["timeline", shops],
-            timeline_query("shops", "count_15"),
-            1,
-        ),
-        (
-            "… with a table of the same keys",
-            ["timeline", levels],
-            timeline_query("levels", "id"),
-            1,
-        ),
-    ]
-    runs = [compare_query(case[0], users, peer, *case[1:]) for case in cases]
-    zipchain("compact", users)
-    runs.append(compare_query("`changes` after `compact`", users, peer, *cases[0][1:]))
+    runs = []
+    for what, other, on in (
+        (f"`timeline` with a table of {SHOPS:,} keys", shops, "count_15"),
+        ("… with a table of the same keys", levels, "id"),
+    ):
+        copy_to(peer, other)
+        query = timeline_query(other.name, on)
+        runs.append(compare_query(what, users, peer, ["timeline", other], query, 1))
     within("… their peak memory", max(run.megabytes for run in runs), 2048)
