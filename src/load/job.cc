@@ -93,7 +93,6 @@ LoadJob::LoadJob(TableHandle table, TableState base, LoadRequest request, Source
     if (request_.skips_loaded_parts && load.of_part) parts_.passed_over.push_back(load.name);
   }
   plan_ = PlanOf(parts_.named);
-  CheckKeepsTime(plan_, met_);
   follows_a_load_ = !parts_.by_parts && FollowsALoad(state_, met_, plan_.added.at(0));
 }
 
@@ -104,6 +103,7 @@ LoadPlan LoadJob::PlanOf(std::vector<std::string> parts) const {
     return std::ranges::count(parts_.passed_over, name) > 0;
   });
   LoadPlan plan = PlanLoad(state_, met_, date_, options, parts, taken_at_);
+  CheckKeepsTime(plan, met_);
   plan.is_feed = is_feed;
   plan.lines_decide = options.last_wins;
   plan.timed = timed_;

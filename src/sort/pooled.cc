@@ -16,4 +16,6 @@ void FreePooled(void* memory, size_t bytes) {
   arrow::default_memory_pool()->Free(static_cast<uint8_t*>(memory), static_cast<int64_t>(bytes));
 }
 
+void ReleasePooled() { arrow::default_memory_pool()->ReleaseUnused(); }
+
 }  // namespace zipchain

@@ -8,6 +8,8 @@ namespace zipchain {
 
 void* AllocatePooled(size_t bytes);
 void FreePooled(void* memory, size_t bytes);
+// Gives the system what the pool keeps of freed memory.
+void ReleasePooled();
 
 // NOLINTBEGIN(readability-identifier-naming): an allocator's names are the standard's
 template <typename T>

@@ -124,6 +124,10 @@ struct Model {
       if (old != own.end()) return Outcome::kRefused;
     } else if (old != own.end()) {
       if (compares && load.Equals(*old)) return Outcome::kNothing;
+      const auto is_amendment = [](const ModelLoad& other) { return other.role == 3; };
+      if (load.snapshot && old->taken_at && !load.taken_at &&
+          std::ranges::any_of(own, is_amendment))
+        return Outcome::kRefused;
       ++gone.second;
     }
     const auto is_frozen = std::bind_front(&Model::IsFrozen, this);

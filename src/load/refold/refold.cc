@@ -11,12 +11,15 @@
 #include "history/reviser.h"
 #include "load/refold/candidates.h"
 #include "load/refold/list_edit.h"
+#include "sort/pooled.h"
 #include "table/index/index.h"
 #include "table/log/ledger.h"
 #include "table/rows/ends.h"
 
 namespace zipchain {
 namespace {
+
+constexpr int64_t kCrowdedSlice = int64_t{1} << 18;
 
 // The files that may hold statements of the removed loads.
 IndexRun FilesOfRemoved(const TableState& state, const LoadPlan& plan) {
@@ -200,8 +203,10 @@ class Refolder {
 
     SliceReviser reviser(base_, plan_, edit_, deduplicated.fragments);
     Revise(stored, deduplicated, reviser);
-    deduplicated.statements =
-        std::vector<Statement>();  // makes room for the versions of a crowded key
+    // This makes room for the versions of a crowded key.
+    const bool is_crowded = std::ssize(deduplicated.statements) > kCrowdedSlice;
+    deduplicated.statements = std::vector<Statement>();
+    if (is_crowded) ReleasePooled();
     FoldedChanges folded = FoldChanges(std::move(reviser.changes), fold_rules_);
     if (!writes) folded.unwritten.clear();
     Append(folded.unwritten, reviser.unwritten_of_deferred);
