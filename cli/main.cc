@@ -25,6 +25,13 @@ void Catch(int signal) {
   alarm(kSecondsToCleanUp);
 }
 
+// glibc gives memory back once twice the largest block that was ever freed lies unused. With only
+// small blocks, each batch of a load would give its memory back and fault it in again.
+void KeepFreedMemory() {
+  void* volatile block = std::malloc(size_t{4} << 20);
+  std::free(block);
+}
+
 void Print(const zipchain::Reply& reply, zipchain::cli::ProgressLine& progress) {
   progress.Clear();
   for (const std::string& warning : reply.warnings)
@@ -70,6 +77,7 @@ int main(int count, char** words) {
   }
   for (const int signal : {SIGINT, SIGTERM, SIGPIPE}) std::signal(signal, Catch);
   std::signal(SIGXFSZ, SIG_IGN);  // so that a quota is an error like a full disk
+  KeepFreedMemory();
 
   zipchain::cli::ProgressLine progress;
   const arrow::Result<int> code = line.error.empty()

@@ -31,51 +31,102 @@ void AddEntries(const ValueRun& run, const uint64_t* __restrict hashes, uint64_t
   }
 }
 
-// Makes an array of values that are taken one by one.
+// Makes an array of values that are taken a few at a time.
 class Gatherer {
  public:
   Gatherer(Type type, size_t rows)
       : type_(std::move(type)), id_(type_->id()), width_(std::max(type_->byte_width(), 1)) {
-    valid_.reserve(rows);
-    if (!arrow::is_binary_like(id_)) bytes_.resize(rows * width_);
+    valid_.resize(rows);
+    arrow::is_binary_like(id_) ? ends_.resize(rows + 1) : bytes_.resize(rows * width_);
   }
 
   // A negative index is NULL.
-  void Add(const PlainValues& values, int64_t index) {
-    const size_t row = valid_.size();
-    valid_.push_back(index >= 0 ? 1 : 0);
+  void Add(const PlainValues& values, std::span<const int32_t> indices) {
+    for (size_t i = 0; i < indices.size(); ++i) valid_[rows_ + i] = indices[i] >= 0 ? 1 : 0;
     if (arrow::is_binary_like(id_)) {
-      if (index >= 0)
-        bytes_.insert(bytes_.end(), values.texts[index].begin(), values.texts[index].end());
-      if (bytes_.size() > INT32_MAX) Fail("a batch of rows holds over 2 GB of text in one column");
-      ends_.push_back(static_cast<int32_t>(bytes_.size()));
-    } else if (index >= 0 && id_ == arrow::Type::FLOAT) {
-      const auto narrow = static_cast<float>(std::bit_cast<double>(values.numbers[index]));
-      std::memcpy(&bytes_[row * width_], &narrow, sizeof narrow);
-    } else if (index >= 0 && id_ == arrow::Type::DECIMAL128) {
-      std::memcpy(&bytes_[row * width_], &values.decimals[index], sizeof(Int128));
-    } else if (index >= 0) {
-      std::memcpy(&bytes_[row * width_], &values.numbers[index], width_);
+      AddTexts(values.texts, indices);
+    } else if (id_ == arrow::Type::FLOAT) {
+      AddFixed<float>(indices, [&](int32_t i) { return std::bit_cast<double>(values.numbers[i]); });
+    } else if (id_ == arrow::Type::DECIMAL128) {
+      AddFixed<Int128>(indices, [&](int32_t i) { return values.decimals[i]; });
+    } else {
+      const auto number = [numbers = values.numbers](int32_t i) { return numbers[i]; };
+      width_ == 8   ? AddFixed<int64_t>(indices, number)
+      : width_ == 4 ? AddFixed<int32_t>(indices, number)
+      : width_ == 2 ? AddFixed<int16_t>(indices, number)
+                    : AddFixed<int8_t>(indices, number);
     }
+    rows_ += indices.size();
   }
 
   Array Finish() {
     const int64_t nulls = std::ranges::count(valid_, 0);
     arrow::BufferVector buffers = {nulls > 0 ? BitmapOf(valid_) : nullptr};
-    if (arrow::is_binary_like(id_)) buffers.push_back(arrow::Buffer::FromVector(std::move(ends_)));
+    if (arrow::is_binary_like(id_)) {
+      bytes_.resize(ends_.back());
+      buffers.push_back(arrow::Buffer::FromVector(std::move(ends_)));
+    }
     buffers.push_back(id_ == arrow::Type::BOOL ? BitmapOf(bytes_)
                                                : CopyPadded(bytes_.data(), std::ssize(bytes_)));
     return arrow::MakeArray(arrow::ArrayData::Make(type_, std::ssize(valid_), buffers, nulls));
   }
 
  private:
+  template <typename T>
+  void AddFixed(std::span<const int32_t> indices, const auto& value_at) {
+    uint8_t* to = bytes_.data() + (rows_ * sizeof(T));
+    for (const int32_t index : indices) {
+      const T value = index >= 0 ? static_cast<T>(value_at(index)) : T();
+      std::memcpy(to, &value, sizeof(T));
+      to += sizeof(T);
+    }
+  }
+
+  void AddTexts(const std::string_view* texts, std::span<const int32_t> indices) {
+    size_t end = ends_[rows_];
+    size_t needed = end;
+    for (const int32_t index : indices) needed += index >= 0 ? texts[index].size() : 0;
+    if (needed > INT32_MAX) Fail("a batch of rows holds over 2 GB of text in one column");
+    if (needed > bytes_.size()) bytes_.resize(std::max(needed, 2 * bytes_.size()));
+    char* to = reinterpret_cast<char*>(bytes_.data());
+    int32_t* ends = &ends_[rows_ + 1];
+    for (const int32_t index : indices) {
+      if (index >= 0) end += texts[index].copy(to + end, texts[index].size());
+      *ends++ = static_cast<int32_t>(end);
+    }
+  }
+
   Type type_;
   arrow::Type::type id_;
   size_t width_;
+  size_t rows_ = 0;  // so far
   std::vector<uint8_t> valid_;
   std::vector<uint8_t> bytes_;
-  std::vector<int32_t> ends_ = {0};
+  std::vector<int32_t> ends_;
 };
+
+// Takes the rows that lie in a run which begins at `start`, and gives the index of each one's value
+// in the run or in its dictionary, or -1 for NULL.
+std::span<const int32_t> TakeIndices(std::span<const int32_t>& rows, int32_t start,
+                                     const ValueRun& run, std::span<int32_t> indices) {
+  size_t count = 0;
+  const size_t most = std::min(rows.size(), indices.size());
+  for (; count < most && rows[count] - start < run.rows; ++count)
+    indices[count] = rows[count] - start;
+  rows = rows.subspan(count);
+  indices = indices.first(count);
+  if (run.count < run.rows) {
+    std::array<int16_t, ValueRun::kMostRows> value_of_row;
+    std::fill_n(value_of_row.begin(), run.rows, -1);
+    for (int i = 0; i < run.count; ++i) value_of_row[run.places[i]] = static_cast<int16_t>(i);
+    for (int32_t& index : indices) index = value_of_row[index];
+  }
+  if (run.dictionary != nullptr) {
+    for (int32_t& index : indices)
+      index = index < 0 ? -1 : static_cast<int32_t>(run.entries[index]);
+  }
+  return indices;
+}
 
 class CursorColumn final : public EncodedColumn {
  public:
@@ -107,6 +158,7 @@ class CursorColumn final : public EncodedColumn {
     constexpr int kNear = 16;
     Place& place = !rows.empty() && first + rows[0] < ahead_.row ? behind_ : ahead_;
     Gatherer picked(type_, rows.size());
+    std::array<int32_t, ValueRun::kMostRows> indices;
     ValueRun& run = ScratchRun();
     while (!rows.empty()) {
       const int32_t start = rows[0];
@@ -118,15 +170,8 @@ class CursorColumn final : public EncodedColumn {
       place.MoveTo(first + start);
       place.Read(last - start + 1, run);
       const PlainValues values = run.dictionary != nullptr ? *run.dictionary : run.Own();
-      for (int at = 0; !rows.empty() && rows[0] - start < run.rows; rows = rows.subspan(1)) {
-        const int row = rows[0] - start;
-        if (run.count == run.rows) at = row;
-        while (run.count < run.rows && at < run.count && run.places[at] < row) ++at;
-        const bool is_null = run.count < run.rows && (at == run.count || run.places[at] != row);
-        picked.Add(values, is_null                     ? -1
-                           : run.dictionary != nullptr ? int64_t{run.entries[at]}
-                                                       : at);
-      }
+      while (!rows.empty() && rows[0] - start < run.rows)
+        picked.Add(values, TakeIndices(rows, start, run, indices));
     }
     return picked.Finish();
   }

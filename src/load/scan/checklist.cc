@@ -111,23 +111,22 @@ void Checklist::List(int worker, std::span<const Statement> of_key, Instant inst
 }
 
 CheckedRows Checklist::Check(int worker, const StatedRows& rows) {
-  // A row's line of tags is fetched from memory, and its digest worked out, so many rows ahead.
-  constexpr int32_t kAhead = 16;
+  // The lines of tags are fetched from memory for so many rows at once, so that the processor can
+  // look their pages up side by side. The digests are worked out while it does.
+  constexpr int32_t kAtOnce = 64;
   Worker& own = workers_[worker];
   const std::span statements = rows.statements;
   const auto count = static_cast<int32_t>(statements.size());
-  std::array<uint64_t, kAhead> digests{};
-  const auto look_ahead = [&](int32_t row) {
-    if (row >= count) return;
-    tags_.Prefetch(statements[row].hash_high);
-    digests[row % kAhead] = DigestOf(statements[row], true);
-  };
-  for (int32_t row = 0; row < kAhead; ++row) look_ahead(row);
+  std::array<uint64_t, kAtOnce> digests{};
   CheckedRows checked;
   for (int32_t row = 0; row < count; ++row) {
+    if (row % kAtOnce == 0) {
+      const std::span next = statements.subspan(row, std::min(kAtOnce, count - row));
+      for (const Statement& later : next) tags_.Prefetch(later.hash_high);
+      for (size_t i = 0; i < next.size(); ++i) digests[i] = DigestOf(next[i], true);
+    }
     const Statement& said = statements[row];
-    const uint64_t digest = digests[row % kAhead];
-    look_ahead(row + kAhead);
+    const uint64_t digest = digests[row % kAtOnce];
     const uint64_t checksum = ChecksumOf(said, digest);
     const auto match =
         IsWholeRow(said) ? tags_.Tick(said.hash_high, TagOf(checksum)) : TagTable::Match::kKnown;
