@@ -6,6 +6,7 @@
 #include "maintenance/maintenance.h"
 #include "table/index/erased_keys.h"
 #include "table/index/index.h"
+#include "table/log/boundary.h"
 #include "table/log/ledger.h"
 #include "table/rewrite.h"
 #include "values/time_options.h"
@@ -140,6 +141,7 @@ class Erasure {
 }  // namespace
 
 CommitResult Erase(const TableHandle& table, const EraseOptions& options) {
+  CorrectHint(*table.storage, *table.last_seen);
   const TableDefinition definition = table.log().Head().definition;
   KeySet keys(table.context);
   ReadKeysToErase(table.context, definition, options, keys);

@@ -166,6 +166,7 @@ bool IsVacuumDue(const TableHandle& table, const TableState& state, int64_t keep
 }
 
 VacuumResult Vacuum(const TableHandle& table, int64_t keep, bool dry_run) {
+  CorrectHint(*table.storage, *table.last_seen);
   VacuumResult result;
   int64_t boundary = 0;
   const CommitResult done =

@@ -126,6 +126,16 @@ TEST_F(LongLog, NoHintAndNoLostEntryShowsAnOlderCommit) {
   }
 }
 
+TEST_F(LongLog, VacuumIsNotMisledByAStaleHintAndTwoLostEntries) {
+  Amend(30);
+  const Lines history = History(Table());
+  storage->Write(kHintName, CommitAsName(8) + "\n");
+  for (const int64_t lost : {16, 17}) storage->Remove(LogEntryName(lost));
+  Vacuum(Table(), 0, false);
+  EXPECT_EQ(History(Table()), history);
+  EXPECT_EQ(Verify(Table()).faults, Lines());
+}
+
 TEST_F(LongLog, ALostBoundaryIsAFaultThatVacuumMends) {
   Amend(6);
   Vacuum(Table(), 0, false);

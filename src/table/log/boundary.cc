@@ -75,6 +75,13 @@ std::optional<int64_t> ListNewestEntry(FileTree& storage) {
   return newest;
 }
 
+void CorrectHint(FileTree& storage, std::atomic<int64_t>& last_seen) {
+  const std::optional<int64_t> listed = ListNewestEntry(storage);
+  const std::optional<int64_t> probed = ProbeNewestEntry(storage, -1);
+  if (probed && probed < listed) storage.Write(kHintName, CommitAsName(*listed) + "\n");
+  last_seen = -1;
+}
+
 void UpdateHint(FileTree& storage, int64_t commit) {
   if (commit == 0 || commit % kCommitsPerHint != 0) return;
   BestEffort([&] { storage.Write(kHintName, CommitAsName(commit) + "\n"); });

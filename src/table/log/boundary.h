@@ -11,8 +11,11 @@
 // The newest entry is found from a hint, which each eighth commit overwrites with its number. With
 // the hint 16, the names 25 down to 16 are tried, and the first that is there is the newest. But if
 // that is 25 or 24 the hint is stale, and if none is there it is wrong; then the log is listed. So
-// neither a bad hint nor an entry that was lost from the middle can show an older commit.
+// neither a bad hint nor an entry that was lost from the middle can show an older commit. A stale
+// hint and the loss of both of those names can, so a command that destroys lists the log first.
 #pragma once
+
+#include <atomic>
 
 #include "storage/file_tree.h"
 
@@ -35,6 +38,9 @@ std::vector<std::string> RaiseBoundary(FileTree& storage, int64_t commit);
 // lists nothing, and gives nothing where it is not sure. `last_seen` is a commit, or -1.
 std::optional<int64_t> ProbeNewestEntry(FileTree& storage, int64_t last_seen);
 std::optional<int64_t> ListNewestEntry(FileTree& storage);
+
+// Lists the log, and mends a hint or a `last_seen` that would hide its newest entry.
+void CorrectHint(FileTree& storage, std::atomic<int64_t>& last_seen);
 
 // Is called after each commit, and never throws.
 void UpdateHint(FileTree& storage, int64_t commit);
