@@ -1,6 +1,7 @@
 #include "encoded/bits.h"
 
 #include <arrow/buffer.h>
+#include <arrow/util/compression.h>
 
 #include <algorithm>
 #include <array>
@@ -67,6 +68,15 @@ Bytes AllocatePadded(int64_t size) {
   const Bytes bytes = Unwrap(arrow::AllocateBuffer(size + kPadding));
   std::memset(bytes->mutable_data() + size, 0, kPadding);
   return arrow::SliceMutableBuffer(bytes, 0, size);
+}
+
+int64_t DecompressZstd(const uint8_t* frame, int64_t size, uint8_t* out, int64_t room) {
+  thread_local const auto zstd =
+      Unwrap(Unwrap(arrow::util::Codec::Create(arrow::Compression::ZSTD))->MakeDecompressor());
+  Check(zstd->Reset());
+  const int64_t written = Unwrap(zstd->Decompress(size, frame, room, out)).bytes_written;
+  if (!zstd->IsFinished()) Malformed("compressed bytes are cut short, or more than they declare");
+  return written;
 }
 
 Bytes CopyPadded(const uint8_t* bytes, int64_t size) {

@@ -21,6 +21,11 @@ using Bytes = std::shared_ptr<arrow::Buffer>;
 Bytes AllocatePadded(int64_t size);
 Bytes CopyPadded(const uint8_t* bytes, int64_t size);
 
+// Decompresses one frame of Zstandard into at most `room` bytes, and gives their count. Arrow's one
+// call for that must be told the exact size, and makes a new context, which costs as much as a
+// small page does.
+int64_t DecompressZstd(const uint8_t* frame, int64_t size, uint8_t* out, int64_t room);
+
 [[noreturn]] void Malformed(const char* what);
 
 template <typename T>

@@ -54,12 +54,7 @@ class OrcStream::Chunks {
   int64_t Decompress(const uint8_t* bytes, int64_t size, uint8_t* out) const {
     if (source_.codec->compression_type() != arrow::Compression::ZSTD)
       return Unwrap(source_.codec->Decompress(size, bytes, source_.block, out));
-    // Arrow's one call for Zstandard must be told the exact size, which ORC does not keep.
-    thread_local const auto zstd = Unwrap(source_.codec->MakeDecompressor());
-    Check(zstd->Reset());
-    const int64_t written = Unwrap(zstd->Decompress(size, bytes, source_.block, out)).bytes_written;
-    if (!zstd->IsFinished()) Malformed("a chunk is cut short or larger than a block");
-    return written;
+    return DecompressZstd(bytes, size, out, source_.block);
   }
 
   Bytes Read(int64_t least) {

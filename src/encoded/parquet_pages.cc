@@ -89,12 +89,17 @@ class PagePicker {
       texts_of_dictionary_.push_back(bytes.TakeCounted());
   }
 
-  void TakeRows(const parquet::DataPageV1& page, const WantedPage& wanted) {
+  void TakeRows(const parquet::DataPageV1& page, bool is_zstd, const WantedPage& wanted) {
     if (page.num_values() != wanted.end_row - wanted.first_row)
       Malformed("a page has other rows than its offset index says");
-    if (!page_ || page_->size() < page.size()) page_ = AllocatePadded(page.size());
-    std::copy_n(page.data(), page.size(), page_->mutable_data());
-    ByteCursor bytes(page_->data(), page.size());
+    int64_t size = is_zstd ? page.uncompressed_size() : page.size();
+    if (!page_ || page_->size() < size) page_ = AllocatePadded(size);
+    if (is_zstd) {
+      size = DecompressZstd(page.data(), page.size(), page_->mutable_data(), size);
+    } else {
+      std::copy_n(page.data(), size, page_->mutable_data());
+    }
+    ByteCursor bytes(page_->data(), size);
     FindValues(bytes, wanted);
     if (values_.empty()) return;
     switch (page.encoding()) {
@@ -258,17 +263,22 @@ Array PickFromPages(arrow::io::RandomAccessFile& file, const parquet::ColumnChun
       ++end;
     const auto stream = std::make_shared<arrow::io::BufferReader>(
         ReadExactly(file, start, pages[end - 1].end - start));
-    const auto reader = parquet::PageReader::Open(stream, chunk.num_values(), chunk.compression(),
-                                                  parquet::default_reader_properties(), leaf);
     for (const WantedPage& wanted : std::span(pages).subspan(first, end - first)) {
-      Check(stream->Seek(wanted.offset - start));
-      const std::shared_ptr<parquet::Page> page = reader->NextPage();
       const bool is_dictionary = wanted.rows.empty();
+      // The picker decompresses such a page itself, and so the reader is told that it is plain.
+      const bool is_zstd = !is_dictionary && chunk.compression() == arrow::Compression::ZSTD;
+      Check(stream->Seek(wanted.offset - start));
+      const auto reader = parquet::PageReader::Open(
+          stream, chunk.num_values(),
+          is_zstd ? arrow::Compression::UNCOMPRESSED : chunk.compression(),
+          parquet::default_reader_properties(), leaf);
+      const std::shared_ptr<parquet::Page> page = reader->NextPage();
       if (!page || page->type() != (is_dictionary ? parquet::PageType::DICTIONARY_PAGE
                                                   : parquet::PageType::DATA_PAGE))
         Malformed("an offset index points to no page");
-      is_dictionary ? picker.TakeDictionary(static_cast<const parquet::DictionaryPage&>(*page))
-                    : picker.TakeRows(static_cast<const parquet::DataPageV1&>(*page), wanted);
+      is_dictionary
+          ? picker.TakeDictionary(static_cast<const parquet::DictionaryPage&>(*page))
+          : picker.TakeRows(static_cast<const parquet::DataPageV1&>(*page), is_zstd, wanted);
     }
   }
   return picker.Finish();
