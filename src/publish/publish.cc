@@ -54,12 +54,24 @@ PublishResult Publish(const TableHandle& table, const PublishedFolder& destinati
   constexpr int kMostPublishes = 10;
   RequireOwnPlace(table, destination);
   for (int tries = 0; tries < kMostPublishes; ++tries) {
-    auto result = TargetFor(destination, options).TryPublish(table, destination, options);
-    if (result) return *std::move(result);
+    const int64_t began = table.log().HeadNumber();
+    auto result = Guard(
+        [&] { return TargetFor(destination, options).TryPublish(table, destination, options); });
+    if (result.ok() && *result) return **std::move(result);
+    // A commit that vacuum took away meanwhile is one more way to be overtaken.
+    const auto is_vacuumed = [&] { return table.log().Head().horizon > began; };
+    if (!result.ok() &&
+        (ReasonOf(result.status()) != "failed" || !Guard(is_vacuumed).ValueOr(false)))
+      Check(result.status());
   }
   throw Error(ErrorKind::kLostRace,
               Cat("other writers to ", destination.parent->Locate(destination.name), " were first ",
                   kMostPublishes, " times; publish again"));
+}
+
+bool IsPublished(const PublishedFolder& destination) {
+  const auto record = ReadRecord(*destination.parent, destination.name);
+  return record && !record->is_blank();
 }
 
 std::string SomeNames(const std::vector<std::string>& names) {

@@ -26,6 +26,9 @@ struct PublishedFolder {
 PublishResult Publish(const TableHandle& table, const PublishedFolder& destination,
                       const PublishOptions& options);
 
+// Whether the folder remembers the options of an earlier publish.
+bool IsPublished(const PublishedFolder& destination);
+
 // Up to three names, for a message.
 std::string SomeNames(const std::vector<std::string>& names);
 

@@ -171,7 +171,7 @@ FolderRecord Claimed(FolderRecord record, FileTree& table, const TableState& sta
     Refuse(location, record.version == 2 ? " may have" : " has",
            " seen an erase, an expire or a removal (commit ", record.forgot.number,
            ") that this table has not, so the table is an older copy and would bring back what was "
-           "forgotten; do the same to this table, and then publish with --adopt");
+           "forgotten; do the same to this table unless you have, and then publish with --adopt");
   }
   return record;
 }
