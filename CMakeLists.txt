@@ -36,9 +36,9 @@ if(ZIPCHAIN_SANITIZE)
   add_compile_definitions(ZIPCHAIN_DEBUG_CHECKS)
 endif()
 
-# All but src/api and src/remote. The tests link it too, since the library exports only its API.
+# All but src/api, src/clients and src/remote. The tests link it too, since the library exports only its API.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.cc)
-list(FILTER core_sources EXCLUDE REGEX "^src/(api|remote)/")
+list(FILTER core_sources EXCLUDE REGEX "^src/(api|clients|remote)/")
 add_library(zipchain_core STATIC ${core_sources})
 set_target_properties(zipchain_core PROPERTIES UNITY_BUILD_MODE GROUP)
 foreach(source IN LISTS core_sources)
@@ -61,7 +61,9 @@ add_library(zipchain_remote MODULE ${remote_sources})
 target_link_libraries(zipchain_remote PRIVATE zipchain_core ArrowS3::arrow_s3_shared CURL::libcurl
                       EXPAT::EXPAT)
 
-foreach(library IN ITEMS zipchain zipchain_remote)
+include(cmake/Clients.cmake)
+
+foreach(library IN ITEMS zipchain zipchain_remote ${client_libraries})
   target_link_options(${library} PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 endforeach()
 

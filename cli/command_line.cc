@@ -37,7 +37,8 @@ void AddOption(CLI::App& command, const OptionInfo& option, OptionValues& values
                      : option.value.empty() ? CLI::detail::join(option.choices, "|")
                                             : option.value);
     if (option.is_list() || option.type == OptionType::kTypes) added->take_all();
-    if (option.type == OptionType::kPaths) added->expected(1, -1)->allow_extra_args();
+    if (option.type == OptionType::kPaths && option.name != "publish")
+      added->expected(1, -1)->allow_extra_args();
     if (option.type == OptionType::kNames) added->delimiter(',');
     if (option.name == "table") added->required();
   }
@@ -48,7 +49,10 @@ void AddOption(CLI::App& command, const OptionInfo& option, OptionValues& values
 std::string UnknownWordIn(CLI::App& app) {
   const std::vector<std::string> unknown = app.remaining(true);
   if (unknown.empty()) return "";
-  const std::string word = unknown[0].substr(0, unknown[0].find('='));
+  std::string word = unknown[0].substr(0, unknown[0].find('='));
+  // A URI may hold a password.
+  if (const size_t end = word.find("://"); end != std::string::npos)
+    word = word.substr(0, end) + "://…";
   std::vector<std::string> known;
   if (app.get_subcommands().empty()) {
     for (const CLI::App* command : app.get_subcommands(nullptr))

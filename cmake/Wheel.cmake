@@ -14,12 +14,16 @@ foreach(packages IN ITEMS lib/python@/site-packages lib64/python@/site-packages
   list(APPEND program_paths $ORIGIN/../${packages}/zipchain/lib)
 endforeach()
 set_target_properties(zipchain_cli PROPERTIES INSTALL_RPATH "${program_paths}")
-set_target_properties(zipchain zipchain_remote PROPERTIES INSTALL_RPATH "$ORIGIN")
+set_target_properties(zipchain zipchain_remote ${client_libraries} PROPERTIES INSTALL_RPATH "$ORIGIN")
 set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
 
 install(TARGETS zipchain_cli DESTINATION ${SKBUILD_SCRIPTS_DIR})
 install(TARGETS _core DESTINATION zipchain)
-install(TARGETS zipchain zipchain_remote DESTINATION zipchain/lib)
+install(TARGETS zipchain zipchain_remote ${client_libraries} DESTINATION zipchain/lib)
+# `make dist` bundles the clients, and names a folder with their plugins and their licences.
+if(ZIPCHAIN_BUNDLE)
+  install(DIRECTORY ${ZIPCHAIN_BUNDLE}/ DESTINATION zipchain/lib USE_SOURCE_PERMISSIONS)
+endif()
 install(DIRECTORY include DESTINATION zipchain)
 install(DIRECTORY ${ARROW_COPIES_DIR}/ DESTINATION zipchain/lib FILES_MATCHING PATTERN "*.so")
 install(DIRECTORY ${PYARROW_DIR}-${PYARROW_VERSION}.dist-info/licenses/

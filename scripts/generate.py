@@ -67,7 +67,7 @@ def keywords_module(commands: list[Json]) -> str:
     common = [option for option in commands[0]["options"] if option["heading"] == "Everywhere"]
     out = (
         f'"""The keywords of each command. {NOTICE}"""\n\n'
-        "from collections.abc import Mapping\nfrom typing import Literal, TypedDict\n\n"
+        "from collections.abc import Mapping, Sequence\nfrom typing import Literal, TypedDict\n\n"
         "from zipchain.arguments import Date, Duration, Names, Path, Texts, Types\n\n\n"
         f"class Everywhere(TypedDict, total=False):\n{keywords(common, set())}"
     )

@@ -56,6 +56,7 @@ struct OptionInfo {
   std::string letter;         // of its short form
   std::string heading;
   OptionScope scope = OptionScope::kCommand;
+  std::string unless;  // an option with which a required one may be left out
 
   bool is_list() const { return type >= OptionType::kNames; }
 };
@@ -99,8 +100,9 @@ struct Request {
   Rows rows;        // an input in place of paths
   Runtime runtime;  // the options overrule it
   bool command_line = false;
-  ScanSplit split;                            // of a read
-  std::function<void(const Reply&)> on_step;  // is told of each day of a backfill
+  ScanSplit split;  // of a read
+  std::function<void(const Reply&)>
+      on_step;  // is told of each day of a backfill, and each step of follow
 };
 
 ZIPCHAIN_API const std::vector<CommandInfo>& Commands();

@@ -26,8 +26,9 @@ ZIPCHAIN_API arrow::Status MakeError(ErrorKind kind, const std::string& message)
 ZIPCHAIN_API ErrorKind KindOf(const arrow::Status& status);
 
 // A word for programs to test, which no release changes: that of the kind ("failed", "wrong_call",
-// "refused", "lost_race", "interrupted"), "missing_input" for input that has not come, or
-// "commit_unknown" for a failure after which the commit may be there or not.
+// "refused", "lost_race", "interrupted"), "missing_input" for input that has not come,
+// "disconnected" for a server that cannot be reached or was lost, or "commit_unknown" for a failure
+// after which the commit may be there or not.
 ZIPCHAIN_API std::string ReasonOf(const arrow::Status& status);
 
 }  // namespace zipchain

@@ -30,11 +30,14 @@ struct TableOptions {
   std::string part_by;                 // the column that tells a row's shard or region
   bool if_not_exists = false;          // take a table that is there, if it has these options
   std::string time_zone;               // by default that of the first load which converts a time
+  // The URI of a database, whose `source_table` gives what the other options leave out.
+  std::string like;
+  std::string source_table;
 };
 
 // Rows to read: paths, or a stream, which is read once.
 struct Input {
-  std::vector<std::string> paths;  // files, folders, or "-" for standard input
+  std::vector<std::string> paths;  // files, folders, "-" for standard input, or a database's URI
   std::shared_ptr<arrow::RecordBatchReader> stream;
 
   std::string format;                // a word of --input-format
@@ -55,6 +58,7 @@ struct Input {
   std::string source_table_column;  // keeps the table of each row of a feed
   // The options that come from settings which other inputs share, and that this one may ignore.
   std::vector<std::string> shared_options;
+  std::string query;  // of a database, in place of `source_table`
 };
 
 enum class LoadKind : uint8_t {
@@ -68,6 +72,13 @@ enum class Rerun : uint8_t {
   kReplace,       // take the place of the date's load of that part or batch, or of its plain one
   kAmend,         // follow the date's last load
   kDiscardLater,  // drop the loads of this date and of every later one
+};
+
+// Which rows of a database a load of changes reads.
+struct CursorOptions {
+  std::string column;          // those whose value is at least the greatest of the last load
+  std::string overlap;         // less this time, or this count
+  bool finds_deleted = false;  // and all keys too, so as to delete those that are gone
 };
 
 struct LoadOptions {
@@ -95,6 +106,20 @@ struct LoadOptions {
   std::vector<std::string> not_null;
   std::optional<int64_t> max_gap;  // the days by which its date is past the newest
   std::string taken_at;            // when in its date a snapshot was taken
+  CursorOptions cursor;
+};
+
+struct FollowOptions {
+  std::string source;                // postgresql://HOST/DB or kafka://BROKER/TOPIC
+  Input input;                       // how to read it, with no paths
+  LoadOptions load;                  // what its rows say, and the guards that the command takes
+  std::string every;                 // the time between commits; by default "1m"
+  std::vector<std::string> publish;  // folders; a new one becomes an Iceberg table
+  bool until_idle = false;           // end at the present
+  bool resync = false;               // go on from a new snapshot
+  bool stop = false;                 // only give the source's slot up
+  std::string kafka_config;          // a file of librdkafka's properties
+  std::vector<std::string> skip_messages;  // each "PARTITION:OFFSET"
 };
 
 // With no parts and no batch, every load of the date.

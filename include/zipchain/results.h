@@ -176,6 +176,27 @@ struct NightResult {
   std::vector<TableNight> tables;
 };
 
+// What follow has just done to one table.
+struct FollowStep {
+  std::string name;  // in its warehouse file, or empty
+  std::vector<CommitResult> loads;
+  std::vector<PublishResult> publishes;
+  std::vector<std::string> upkeep;  // "compact" and "vacuum"
+  std::vector<std::string> warnings;
+};
+
+struct FollowedTable {
+  std::string name;
+  int64_t commit = 0;
+  int64_t loads = 0;
+  Counts counts;  // the sum over those
+};
+
+struct FollowResult {
+  std::vector<FollowedTable> tables;
+  std::vector<std::string> dropped_slots;
+};
+
 struct TableStatus {
   std::string name;
   std::string location;
@@ -188,6 +209,12 @@ struct TableStatus {
   std::vector<std::string> due;  // "compact" and "vacuum"
   bool behind = false;           // it lacks the date that was expected
   std::string error;             // why it cannot be read
+  // These are of a table that is followed. A figure that is not known is -1.
+  std::string follows;       // the source
+  int64_t lag_seconds = -1;  // the table has every change that is older
+  std::string slot;
+  int64_t slot_bytes = -1;  // of the log, which the server keeps for the slot
+  std::string slot_error;   // why that is not known
 };
 
 struct WarehouseStatus {
@@ -207,6 +234,8 @@ ZIPCHAIN_API std::string ToJson(const ImportResult& result);
 ZIPCHAIN_API std::string ToJson(const Stats& stats);
 ZIPCHAIN_API std::string ToJson(const Description& description);
 ZIPCHAIN_API std::string ToJson(const NightResult& result);
+ZIPCHAIN_API std::string ToJson(const FollowStep& step);
+ZIPCHAIN_API std::string ToJson(const FollowResult& result);
 ZIPCHAIN_API std::string ToJson(const WarehouseStatus& status);
 ZIPCHAIN_API std::string ToJson(const BackfillResult& result);
 ZIPCHAIN_API std::string ToJson(const std::vector<CommitResult>& log);

@@ -50,6 +50,12 @@ class ZIPCHAIN_API Table {
       const std::function<void(const CommitResult&)>& on_day = {},
       const std::string& date_column = "") const;
 
+  // Keeps the table equal to its source. It runs until `until_idle` has reached the present, or
+  // else until Runtime::interrupted says to stop, which is then no error.
+  arrow::Result<FollowResult> Follow(
+      const FollowOptions& options,
+      const std::function<void(const FollowStep&)>& on_step = {}) const;
+
   // Drops the loads dated after `to`.
   arrow::Result<CommitResult> Rollback(const std::string& to, bool dry_run = false) const;
 

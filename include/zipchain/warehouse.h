@@ -14,6 +14,12 @@ ZIPCHAIN_API arrow::Result<NightResult> RunNight(const std::string& warehouse,
                                                  const NightOptions& options,
                                                  const Runtime& runtime = {});
 
+// Follows each table of the file that has a section `follow`, as Table::Follow does, and creates
+// and publishes it too. The options that are given overrule those of the file.
+ZIPCHAIN_API arrow::Result<FollowResult> FollowWarehouse(
+    const std::string& warehouse, const FollowOptions& options, const Runtime& runtime = {},
+    const std::function<void(const FollowStep&)>& on_step = {});
+
 // Each path is a warehouse file, a folder of tables or a table. `expect` is a date, or empty.
 ZIPCHAIN_API arrow::Result<WarehouseStatus> StatusOf(const std::vector<std::string>& paths,
                                                      const std::string& expect = "",

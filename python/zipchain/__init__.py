@@ -11,6 +11,7 @@ from zipchain._core import version as __version__
 from zipchain.calls import Progress
 from zipchain.errors import (
     CommitUnknownError,
+    DisconnectedError,
     Error,
     FailedError,
     LostRaceError,
@@ -26,6 +27,9 @@ from zipchain.results import (
     CommitResult,
     Description,
     Finding,
+    FollowedTable,
+    FollowResult,
+    FollowStep,
     ImportResult,
     LoadStats,
     NightResult,
@@ -39,7 +43,7 @@ from zipchain.results import (
 )
 from zipchain.rows import Joined, Rows
 from zipchain.table import Table, audit, create, open
-from zipchain.warehouse import report, run, status
+from zipchain.warehouse import follow, report, run, status
 
 __all__ = [
     "AuditResult",
@@ -49,9 +53,13 @@ __all__ = [
     "CommitResult",
     "CommitUnknownError",
     "Description",
+    "DisconnectedError",
     "Error",
     "FailedError",
     "Finding",
+    "FollowResult",
+    "FollowStep",
+    "FollowedTable",
     "ImportResult",
     "Joined",
     "LoadStats",
@@ -74,6 +82,7 @@ __all__ = [
     "audit",
     "cmake_dir",
     "create",
+    "follow",
     "open",
     "report",
     "run",

@@ -21,6 +21,12 @@ class CommitUnknownError(FailedError):
     reason = "commit_unknown"
 
 
+class DisconnectedError(FailedError):
+    """A server cannot be reached, turns the login down, or was lost. Trying again may help."""
+
+    reason = "disconnected"
+
+
 class WrongCallError(Error, ValueError, TypeError):
     """The arguments make no sense, whatever the input holds: an unknown keyword is one."""
 
@@ -50,7 +56,7 @@ class LostRaceError(Error):
 
 def for_exit_code(code: int, reason: str = "") -> type[Error]:
     """The exception that stands for an exit code."""
-    for kind in (CommitUnknownError, MissingInputError):
+    for kind in (CommitUnknownError, DisconnectedError, MissingInputError):
         if reason == kind.reason:
             return kind
     return {2: WrongCallError, 3: RefusedError, 4: LostRaceError}.get(code, FailedError)

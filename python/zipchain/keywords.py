@@ -1,6 +1,6 @@
 """The keywords of each command. `make generate` writes this from the declarations in src/."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal, TypedDict
 
 from zipchain.arguments import Date, Duration, Names, Path, Texts, Types
@@ -15,6 +15,8 @@ class Everywhere(TypedDict, total=False):
 
 class Init(Everywhere, total=False):
     if_not_exists: bool
+    like: str
+    source_table: str
     key: Names
     types: Types
     no_compare: Names
@@ -59,6 +61,9 @@ class Apply(Everywhere, total=False):
     max_change: float
     not_null: Names
     max_gap: int
+    cursor: str
+    overlap: Duration
+    find_deleted: bool
     input_format: Literal[
         "parquet",
         "orc",
@@ -83,6 +88,7 @@ class Apply(Everywhere, total=False):
     encoding: str
     ragged: bool
     source_table: str
+    query: str
     source_table_column: str
     source_types: Types
     decimals: Literal["base64", "text"]
@@ -143,11 +149,50 @@ class Backfill(Everywhere, total=False):
     encoding: str
     ragged: bool
     source_table: str
+    query: str
     source_table_column: str
     source_types: Types
     decimals: Literal["base64", "text"]
     connector_config: Path
     time_zone: str
+
+
+class Follow(Everywhere, total=False):
+    every: Duration
+    until_idle: bool
+    publish: Path | Sequence[Path]
+    resync: bool
+    stop: bool
+    kafka_config: Path
+    skip_message: Texts
+    source_table: str
+    input_format: Literal[
+        "parquet",
+        "orc",
+        "jsonl",
+        "csv",
+        "hive",
+        "mysql",
+        "postgres",
+        "maxwell",
+        "canal",
+        "debezium",
+        "debezium-flat",
+        "delta-changes",
+    ]
+    time_zone: str
+    source_table_column: str
+    source_types: Types
+    null: Texts
+    date_format: str
+    decimals: Literal["base64", "text"]
+    connector_config: Path
+    evolve: bool
+    delete_when: Texts
+    skip_when: Texts
+    last_wins: bool
+    not_null: Names
+    max_delete: float
 
 
 class Run(Everywhere, total=False):
@@ -217,6 +262,7 @@ class Join(Everywhere, total=False):
     encoding: str
     ragged: bool
     source_table: str
+    query: str
     source_table_column: str
     source_types: Types
     decimals: Literal["base64", "text"]
@@ -299,6 +345,7 @@ class Audit(Everywhere, total=False):
     encoding: str
     ragged: bool
     source_table: str
+    query: str
     source_table_column: str
     source_types: Types
     decimals: Literal["base64", "text"]
@@ -335,6 +382,7 @@ class Import(Everywhere, total=False):
     encoding: str
     ragged: bool
     source_table: str
+    query: str
     source_table_column: str
     source_types: Types
     decimals: Literal["base64", "text"]
@@ -410,6 +458,7 @@ class Erase(Everywhere, total=False):
     encoding: str
     ragged: bool
     source_table: str
+    query: str
     source_table_column: str
     source_types: Types
     decimals: Literal["base64", "text"]

@@ -222,6 +222,34 @@ class NightResult:
 
 
 @dataclass(frozen=True)
+class FollowStep:
+    """What follow has just done to one table."""
+
+    name: str
+    loads: list[CommitResult]
+    publishes: list[PublishResult]
+    upkeep: list[str]
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class FollowedTable(Counts):
+    """What follow has done to one table. Its counts are the sums over its loads."""
+
+    name: str
+    commit: int
+    loads: int
+
+
+@dataclass(frozen=True)
+class FollowResult:
+    """What follow has done."""
+
+    tables: list[FollowedTable]
+    dropped_slots: list[str]
+
+
+@dataclass(frozen=True)
 class TableStatus:
     """How far one table has come."""
 
@@ -236,6 +264,11 @@ class TableStatus:
     due: list[str]
     behind: bool
     error: str
+    follows: str
+    lag_seconds: int
+    slot: str
+    slot_bytes: int
+    slot_error: str
 
 
 @dataclass(frozen=True)

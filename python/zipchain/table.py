@@ -41,7 +41,7 @@ class Table:
     def apply(
         self, data: Data | None = None, *, kind: Kind | None = None, **flags: Unpack[keywords.Apply]
     ) -> CommitResult:
-        """Loads paths, frames or a cursor as `date`. The same load again commits nothing."""
+        """Loads paths, a database, frames or a cursor as `date`. A rerun commits nothing."""
         return self._call("apply", flags, ("inputs", data), **kind_keywords(kind)).parse(
             CommitResult
         )
@@ -59,6 +59,18 @@ class Table:
         tell = None if on_day is None else lambda day: on_day(day.parse(CommitResult))
         reply = call("backfill", given, self.runtime, ("dir", folder), on_step=tell)
         return reply.parse(results.BackfillResult)
+
+    def follow(
+        self,
+        source: str | None = None,
+        *,
+        on_step: Callable[[results.FollowStep], object] | None = None,
+        **flags: Unpack[keywords.Follow],
+    ) -> results.FollowResult:
+        """Keeps up with PostgreSQL or Kafka, until Ctrl-C or with `until_idle` the present."""
+        tell = None if on_step is None else lambda step: on_step(step.parse(results.FollowStep))
+        reply = call("follow", self._keywords(flags, source=source), self.runtime, on_step=tell)
+        return reply.parse(results.FollowResult)
 
     def rollback(self, to: Date | None = None, **flags: Unpack[keywords.Rollback]) -> CommitResult:
         """Drops the loads dated after `to`."""

@@ -19,6 +19,18 @@ def run(
     return call("run", given, Runtime(progress=progress)).parse(results.NightResult)
 
 
+def follow(
+    warehouse: Path,
+    *,
+    on_step: Callable[[results.FollowStep], object] | None = None,
+    **flags: Unpack[keywords.Follow],
+) -> results.FollowResult:
+    """Follows each table that has a section `follow`, and creates and publishes it too."""
+    tell = None if on_step is None else lambda step: on_step(step.parse(results.FollowStep))
+    reply = call("follow", dict(table=warehouse, **flags), Runtime(), on_step=tell)
+    return reply.parse(results.FollowResult)
+
+
 def status(
     paths: Path | Sequence[Path], **flags: Unpack[keywords.Status]
 ) -> results.WarehouseStatus:

@@ -5,10 +5,12 @@
 
 #include "api/table_impl.h"
 #include "base/error.h"
+#include "follow/follow.h"
 #include "history/time_text.h"
 #include "import/audit.h"
 #include "import/import.h"
 #include "load/apply.h"
+#include "load/init_like.h"
 #include "maintenance/maintenance.h"
 #include "output/file_writer.h"
 #include "publish/publish.h"
@@ -39,7 +41,7 @@ arrow::Result<Table> Table::Create(const std::string& location, const TableOptio
                                    const Runtime& runtime) {
   return Guard([&] {
     auto impl = std::make_shared<const Impl>(Impl{{OpenFileTree(location), Context(runtime)}});
-    CreateTable(*impl, options);
+    InitTable(*impl, options);
     return Table(std::move(impl));
   });
 }
@@ -64,6 +66,12 @@ arrow::Result<BackfillResult> Table::Backfill(
     const std::function<void(const CommitResult&)>& on_day, const std::string& date_column) const {
   return Guard(
       [&] { return zipchain::Backfill(*impl_, {input, "", options}, days, date_column, on_day); });
+}
+
+arrow::Result<FollowResult> Table::Follow(
+    const FollowOptions& options, const std::function<void(const FollowStep&)>& on_step) const {
+  return Guard(
+      [&] { return zipchain::Follow(impl_->context, {FollowTask("", *impl_, options)}, on_step); });
 }
 
 arrow::Result<CommitResult> Table::Rollback(const std::string& to, bool dry_run) const {

@@ -11,6 +11,13 @@ arrow::Result<NightResult> RunNight(const std::string& warehouse, const NightOpt
   return Guard([&] { return Night(warehouse, options, runtime, InfosOfCommands()); });
 }
 
+arrow::Result<FollowResult> FollowWarehouse(const std::string& warehouse,
+                                            const FollowOptions& options, const Runtime& runtime,
+                                            const std::function<void(const FollowStep&)>& on_step) {
+  return Guard(
+      [&] { return FollowTables(warehouse, options, runtime, on_step, InfosOfCommands()); });
+}
+
 arrow::Result<WarehouseStatus> StatusOf(const std::vector<std::string>& paths,
                                         const std::string& expect, const Runtime& runtime) {
   return Guard([&] { return StatusOfTables(paths, expect, Context(runtime), InfosOfCommands()); });

@@ -16,6 +16,7 @@ namespace zipchain {
 
 inline constexpr const char* kCommitUnknown = "commit_unknown";
 inline constexpr const char* kMissingInput = "missing_input";
+inline constexpr const char* kDisconnected = "disconnected";
 
 class Error : public std::runtime_error {
  public:
@@ -57,6 +58,12 @@ template <typename... Parts>
 template <typename... Parts>
 [[noreturn]] void InputMissing(const Parts&... parts) {
   throw Error(ErrorKind::kRefused, Cat(parts...), kMissingInput);
+}
+
+// A failure that connecting again may mend.
+template <typename... Parts>
+[[noreturn]] void Disconnected(const Parts&... parts) {
+  throw Error(ErrorKind::kFailed, Cat(parts...), kDisconnected);
 }
 
 // Gives the index of `word` among `choices`, or throws a wrong call that names `flag`.

@@ -40,6 +40,8 @@ class MemoryPlan {
   int64_t text_block() const { return batch() / 4; }
   // Of a stream or of JSON, which may be read again; the rest is spooled, or parsed again.
   int64_t kept_stream() const { return limit_ / 5; }
+  // Of the messages that follow has not committed yet; the rest is spooled.
+  int64_t kept_messages() const { return limit_ / 32; }
   int64_t known_rows() const { return limit_ / 100 * 30; }
   // For a record of every row, and for each list of some rows beside that.
   int64_t main_sort() const { return limit_ / 4; }

@@ -19,7 +19,8 @@ namespace zipchain {
 // it gives none. Of several errors the earliest item's is thrown, so that messages repeat.
 template <typename Next, typename Body>
 void ForEachParallel(const Context& context, Next&& next, const Body& body) {
-  std::mutex mutex;
+  constexpr std::chrono::milliseconds kInterruptPoll(50);
+  std::timed_mutex mutex;
   int64_t handed_out = 0;
   int64_t failed_item = 0;
   std::exception_ptr failure;
@@ -27,8 +28,11 @@ void ForEachParallel(const Context& context, Next&& next, const Body& body) {
     int64_t number = 0;
     try {
       while (true) {
-        context.CheckInterrupt();
-        std::unique_lock lock(mutex);
+        // `next` may wait for a server, and Python shows an interrupt only to the caller's thread.
+        std::unique_lock lock(mutex, std::defer_lock);
+        do {
+          context.CheckInterrupt();
+        } while (!lock.try_lock_until(std::chrono::system_clock::now() + kInterruptPoll));
         if (failure) return;
         number = handed_out++;
         auto item = next();

@@ -33,8 +33,10 @@ std::string FirstText(const TableHandle& table, const TableState& state, const C
 }  // namespace
 
 TableHints HintsOf(const TableDefinition& definition, const Input& input) {
-  TableHints hints{
-      .zone = ZoneOf(input, definition), .date = Now(), .has_columns = !definition.columns.empty()};
+  TableHints hints{.zone = ZoneOf(input, definition),
+                   .date = Now(),
+                   .has_columns = !definition.columns.empty(),
+                   .counts_in_utc = definition.time_model.grain == Grain::kInstant};
   for (const std::string& key : definition.options.key) {
     const Column column = ColumnNamed(definition, key);
     hints.header.push_back({column.name});

@@ -9,6 +9,7 @@
 #include "import/audit.h"
 #include "import/import.h"
 #include "load/apply.h"
+#include "load/init_like.h"
 #include "maintenance/maintenance.h"
 #include "publish/publish.h"
 #include "publish/sql.h"
@@ -75,6 +76,20 @@ BackfillResult RunBackfill(const Invocation& call, BackfillArguments given) {
                   });
 }
 
+FollowResult RunFollow(const Invocation& call, const FollowOptions& given) {
+  // The settings have the location in place of WAREHOUSE.toml:NAME, whose other sections count too.
+  const std::string path = call.request.options.at("table").texts.at(0);
+  const auto on_step = [&](const FollowStep& step) {
+    Reply reply = ReplyOf(call, step);
+    if (call.wants_json()) reply.text.clear();
+    for (std::string& warning : reply.warnings) {
+      if (!step.name.empty()) warning.insert(0, step.name + ": ");
+    }
+    if (call.request.on_step) call.request.on_step(reply);
+  };
+  return FollowTables(path, given, call.runtime, on_step, InfosOfCommands());
+}
+
 Answer RunRead(const Invocation& call, const ReadOptions& read) {
   return {[plan = PlannedScan(TableSnapshot(call.table(), read.commit), read),
            split = call.request.split] { return plan.Open(split); }};
@@ -107,7 +122,7 @@ std::vector<Command> CommandsThatLoad() {
   return {
       Define<InitArguments>(
           {"init", "Load", "Create a table", "users --key id --overwrite updated_at"},
-          [](Call call, const auto& given) { return CreateTable(call.location(), given.table); }),
+          [](Call call, const auto& given) { return InitTable(call.location(), given.table); }),
       Define<ApplyArguments>({"apply", "Load", "Load one day",
                               "users ods/user_update/dt=2022-01-02 --date 2022-01-02 --changes"},
                              [](Call call, const auto& given) {
@@ -118,6 +133,10 @@ std::vector<Command> CommandsThatLoad() {
           {"backfill", "Load", "Load each day of an input that is not loaded yet",
            "users ods/user_full --snapshot"},
           RunBackfill),
+      Define<FollowOptions>(
+          {"follow", "Load", "Keep up with PostgreSQL or Kafka, for a table or a warehouse file",
+           "users postgresql://db/shop --source-table users --publish lake/users"},
+          RunFollow),
 
       Define<RunArguments>(
           {"run", "Many tables", "Create, load, publish and tend the tables of a warehouse file",

@@ -230,6 +230,25 @@ std::string Unfinished(const NightResult& night) {
   return night.date + " is not done for " + Listed(names, 10);
 }
 
+std::string ToText(const FollowStep& step) {
+  const std::string name = step.name.empty() ? "" : EscapeControls(step.name) + ": ";
+  std::string out;
+  for (const CommitResult& load : step.loads) out += name + ToText(load);
+  for (const PublishResult& folder : step.publishes) out += name + ToText(folder);
+  for (const std::string& upkeep : step.upkeep) out += name + upkeep + "\n";
+  return out;
+}
+
+std::string ToText(const FollowResult& result) {
+  std::string out;
+  for (const std::string& slot : result.dropped_slots) out += "dropped the slot " + slot + "\n";
+  for (const FollowedTable& table : result.tables) {
+    out += Cat(EscapeControls(table.name), table.name.empty() ? "" : ": ", "stopped at commit ",
+               table.commit, ", after ", Counted(table.loads, "load"), "\n");
+  }
+  return out;
+}
+
 std::string ToText(const WarehouseStatus& status) {
   std::vector<std::vector<std::string>> lines = {{"table", "newest", "open", "closed", "notes"}};
   for (const TableStatus& table : status.tables) {
@@ -239,6 +258,12 @@ std::string ToText(const WarehouseStatus& status) {
     if (!table.exists && table.error.empty()) add("not created yet");
     if (!table.missing_dates.empty()) add("missing " + Listed(table.missing_dates, 3));
     if (!table.due.empty()) add("due: " + Listed(table.due));
+    if (!table.follows.empty())
+      add(table.lag_seconds < 0 ? "lag unknown" : Cat("lag ", table.lag_seconds, " s"));
+    if (!table.slot.empty())
+      add("slot " + EscapeControls(table.slot) +
+          (table.slot_bytes < 0 ? ": " + EscapeControls(table.slot_error)
+                                : " holds " + ShownBytes(table.slot_bytes)));
     lines.push_back({EscapeControls(table.name), table.last_date.empty() ? "-" : table.last_date,
                      std::to_string(table.open_versions), std::to_string(table.closed_versions),
                      notes});

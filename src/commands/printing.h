@@ -19,6 +19,8 @@ std::string ToText(const AuditResult& result);
 std::string ToText(const Stats& stats);
 std::string ToText(const Description& description);
 std::string ToText(const NightResult& night);
+std::string ToText(const FollowStep& step);
+std::string ToText(const FollowResult& result);
 std::string ToText(const WarehouseStatus& status);
 
 // Names the tables that failed or are waiting.

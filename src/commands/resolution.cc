@@ -142,6 +142,8 @@ class Resolver {
         layers_.Add(listed.ValuesOf(section, options_, Date(), command, is_decided),
                     listed.Where(command), true);
     }
+    if (command_.name == "init" && !layers_.settings().contains("like"))
+      layers_.Add(listed.LikeItsSource(), listed.Where("init"), true);
     for (const TomlNode* init : {listed.own.Find("init"), listed.defaults.Find("init")}) {
       if (init != nullptr && init->Find("key") != nullptr)
         return CheckKey(init->Find("key"), {listed.name}, listed.Where("init"));

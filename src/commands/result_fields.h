@@ -197,6 +197,30 @@ void Fields(auto& io, Is<NightResult> auto& night) {
   io("tables", night.tables, "Each table, in the order of the file");
 }
 
+void Fields(auto& io, Is<FollowStep> auto& step) {
+  io.Result("FollowStep", "What follow has just done to one table.");
+  io("name", step.name, "Its name in the warehouse file, if there is one");
+  io("loads", step.loads, "The result of each load");
+  io("publishes", step.publishes, "The result of each publish");
+  io("upkeep", step.upkeep, "Any of compact and vacuum");
+  io("warnings", step.warnings, "Such as a connection that was lost");
+}
+
+void Fields(auto& io, Is<FollowedTable> auto& table) {
+  io.Result("FollowedTable",
+            "What follow has done to one table. Its counts are the sums over its loads.");
+  io.Base(table.counts);
+  io("name", table.name, "Its name in the warehouse file, if there is one");
+  io("commit", table.commit, "Its newest commit");
+  io("loads", table.loads, "The loads that were committed");
+}
+
+void Fields(auto& io, Is<FollowResult> auto& result) {
+  io.Result("FollowResult", "What follow has done.");
+  io("tables", result.tables, "Each table");
+  io("dropped_slots", result.dropped_slots, "The slots that stop has dropped");
+}
+
 void Fields(auto& io, Is<TableStatus> auto& table) {
   io.Result("TableStatus", "How far one table has come.");
   io("name", table.name, "Its name in the warehouse file, or that of its folder");
@@ -210,6 +234,13 @@ void Fields(auto& io, Is<TableStatus> auto& table) {
   io("due", table.due, "Any of compact and vacuum");
   io("behind", table.behind, "Whether it lacks the date that was expected");
   io("error", table.error, "Why it cannot be read");
+  io("follows", table.follows, "The source that it follows, if any");
+  io("lag_seconds", table.lag_seconds,
+     "It has every change that is older; -1 if that is not known");
+  io("slot", table.slot, "Its replication slot, if it follows PostgreSQL");
+  io("slot_bytes", table.slot_bytes,
+     "The log that the server keeps for that; -1 if that is not known");
+  io("slot_error", table.slot_error, "Why that is not known");
 }
 
 void Fields(auto& io, Is<WarehouseStatus> auto& status) {

@@ -80,7 +80,7 @@ OrderedJson DescribeResults() {
   OrderedJson all;
   const auto describe = [&](const auto&... results) { (TypeNameOf(results, all), ...); };
   describe(BackfillResult(), ImportResult(), VerifyResult(), VacuumResult(), AuditResult(), Stats(),
-           Description(), NightResult(), WarehouseStatus());
+           Description(), NightResult(), FollowStep(), FollowResult(), WarehouseStatus());
   return all;
 }
 
@@ -99,6 +99,8 @@ std::string ToJson(const ImportResult& result) { return Dump(JsonOf(result)); }
 std::string ToJson(const Stats& stats) { return Dump(JsonOf(stats)); }
 std::string ToJson(const Description& description) { return Dump(JsonOf(description)); }
 std::string ToJson(const NightResult& result) { return Dump(JsonOf(result)); }
+std::string ToJson(const FollowStep& step) { return Dump(JsonOf(step)); }
+std::string ToJson(const FollowResult& result) { return Dump(JsonOf(result)); }
 std::string ToJson(const WarehouseStatus& status) { return Dump(JsonOf(status)); }
 std::string ToJson(const BackfillResult& result) { return Dump(JsonOf(result)); }
 std::string ToJson(const std::vector<CommitResult>& log) { return Dump(JsonOf(log)); }

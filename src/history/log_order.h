@@ -20,6 +20,7 @@ struct LogPosition {
     kWal,        // the commit before the event's, and the event's own LSN
     kSqlServer,  // the commit's file and block, its slot, and the change's LSN
     kVersion,    // Delta's version, and 1 for a row or 0 for a deletion
+    kTopic,      // the offset in Kafka's partition, and the row in its message
   };
 
   std::array<uint64_t, 3> offset{};

@@ -189,14 +189,14 @@ Instant FromEpochNumber(int64_t number) {
   return below(100'000'000'000'000'000) ? number : FloorDivide(number, 1000);
 }
 
-int64_t ParseDuration(const std::string& text) {
+int64_t ParseDuration(const std::string& text, std::string_view flag) {
   constexpr std::string_view kUnits = "smhd";
   constexpr std::array<int64_t, 4> kLengths = {kSecond, 60 * kSecond, 3600 * kSecond, kDay};
   constexpr int64_t kLongest = 1'000'000 * kDay;
   const size_t unit = text.empty() ? std::string_view::npos : kUnits.find(text.back());
   const int64_t count = ParseInteger(text.substr(0, text.size() - 1)).value_or(-1);
   if (unit == std::string_view::npos || count < 0 || count > kLongest / kLengths.at(unit)) {
-    WrongCall("--keep takes a time such as 7d, 12h, 30m or 90s, not ", Quoted(text));
+    WrongCall(flag, " takes a time such as 7d, 12h, 30m or 90s, not ", Quoted(text));
   }
   return count * kLengths.at(unit);
 }

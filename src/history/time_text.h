@@ -25,7 +25,7 @@ std::string WhyNotATime(std::string_view text);
 // Seconds, milliseconds, microseconds or nanoseconds since 1970, told apart by their size.
 Instant FromEpochNumber(int64_t number);
 
-// The value of --keep, such as 7d, in microseconds.
-int64_t ParseDuration(const std::string& text);
+// The value of `flag`, such as 7d, in microseconds.
+int64_t ParseDuration(const std::string& text, std::string_view flag = "--keep");
 
 }  // namespace zipchain

@@ -19,6 +19,8 @@ class Zone {
   Zone() = default;
 
   bool is_named() const { return static_cast<bool>(offset_); }
+  // Of a zone that is named.
+  const std::string& name() const { return use_->name; }
   // Whether its clocks never change. One with no name has none.
   bool is_fixed() const { return is_fixed_; }
   Instant WallClock(Instant utc) const { return utc + Offset(utc); }

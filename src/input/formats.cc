@@ -70,6 +70,20 @@ void RequireOptionsTaken(const Input& input, const std::vector<std::string>& for
   }
 }
 
+void RequireNoOptionOfFiles(const Input& input) {
+  for (const auto& [option, value] : {std::pair{"input-format", input.format},
+                                      {"columns", Join(input.columns)},
+                                      {"delimiter", input.delimiter},
+                                      {"escape", input.escape},
+                                      {"encoding", input.encoding},
+                                      {"decimals", input.decimals},
+                                      {"connector-config", input.connector_config},
+                                      {"source-table-column", input.source_table_column}}) {
+    if (!value.empty() && !FindName(input.shared_options, option))
+      WrongCall("--", option, " would do nothing to what a database sends; leave it out");
+  }
+}
+
 void CheckFormatOptions(const Input& input) {
   InputFormatNamed(input.format);
   kDecimalsWords.ParseIfGiven(input.decimals, "--decimals");

@@ -7,6 +7,12 @@
 
 namespace zipchain {
 
+class RecordDecoder;
+struct Records;
+
+// It is called from several threads.
+using DecoderMaker = std::function<std::unique_ptr<RecordDecoder>(const Records& records)>;
+
 // What the readers of all the files of one input share.
 struct FileReading {
   const Context& context;
@@ -22,6 +28,8 @@ struct FormatReader {
   // If there is one, it is called after the last file is open. It refuses what only all the files
   // together show, and adds what they tell.
   std::function<void(OpenedUnits& opened)> conclude;
+  // Of a format of JSON, for records that come from elsewhere than a file.
+  DecoderMaker decoders;
 };
 
 struct InputFormat {
@@ -32,8 +40,9 @@ struct InputFormat {
   // Whether a file of this format is read as such even where text was named, as in a Hive table
   // whose partitions differ.
   bool overrules_text = false;
-  bool yields_to_binary = false;  // whether such a format may overrule this one
-  bool is_feed = false;           // whether its rows carry a FeedNote
+  bool yields_to_binary = false;      // whether such a format may overrule this one
+  bool is_feed = false;               // whether its rows carry a FeedNote
+  bool deletes_by_tombstone = false;  // whether in a topic that may be a deletion's only sign
   // Those that it heeds of the options which would change values and which some formats ignore.
   std::vector<std::string> takes;
   // A format that is only a convention about columns has this in place of a reader. It is given
@@ -53,5 +62,7 @@ std::function<void(InputUnit&)> LayerOf(const Input& input);
 void CheckFormatOptions(const Input& input);
 // The same if it has an option that would change values, and that none of these formats heeds.
 void RequireOptionsTaken(const Input& input, const std::vector<std::string>& formats);
+// The same if it has an option that only a file or a feed heeds.
+void RequireNoOptionOfFiles(const Input& input);
 
 }  // namespace zipchain

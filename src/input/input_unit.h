@@ -39,6 +39,10 @@ struct TableHints {
   std::function<Type(const std::string&)> type_of;   // null for a column of no known type
   std::function<bool(const std::string&)> is_named;  // whether the table or its options have it
   std::function<bool(const std::string&)> is_nullable;  // whether it is a key that may be NULL
+  // Whether the table drops it and no option names it, so that a server need not send it.
+  std::function<bool(const std::string&)> is_unused = [](const std::string& /*name*/) {
+    return false;
+  };
   // Gives some value that the table holds in a column, as text, or nothing. It reads stored rows.
   std::function<std::string(const std::string&)> stored_text = [](const std::string& /*name*/) {
     return std::string();
@@ -46,7 +50,9 @@ struct TableHints {
   Zone zone;         // of its wall-clock times
   Instant date = 0;  // of the load, or else today
   bool has_columns = false;
-  bool is_changes = false;  // whether an input with no rows changes nothing
+  bool counts_in_utc = false;  // as at the grain `instant`, which has no repeated hour
+  bool is_changes = false;     // whether an input with no rows changes nothing
+  bool is_stretch = false;  // of a feed that goes on, so that the table may well have no row in it
   OtherFolders other_folders = OtherFolders::kPassOver;
 };
 
@@ -103,6 +109,8 @@ struct InputUnit {
   Notation notation = Notation::kText;
   std::function<InputPieces(const ColumnChoice&)> read;  // can be called again; null with no rows
   bool is_feed = false;                                  // whether its rows carry a FeedNote
+  bool is_from_server = false;     // so that no spreadsheet can have spoiled it
+  bool only_deletes = false;       // whether each row is the key of a deletion
   bool has_own_time_units = true;  // false if its reader gives every time in nanoseconds
   std::string format;              // the name of its InputFormat; a stream has none
   // Says where the record with this number is, for a message.

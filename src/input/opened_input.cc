@@ -150,8 +150,11 @@ Array InputBatch::Convert(const Array& column, std::string_view name, const Type
 
 OpenedInput::OpenedInput(const Context& context, const Input& input, const TableHints& hints,
                          bool once)
+    : OpenedInput(context, input, hints, OpenSource(context, input)->Open(hints, once)) {}
+
+OpenedInput::OpenedInput(const Context& context, const Input& input, const TableHints& hints,
+                         OpenedUnits opened)
     : context_(context), zone_(hints.zone) {
-  OpenedUnits opened = OpenSource(context, input)->Open(hints, once);
   files_ = std::move(opened.units);
   name_ = std::move(opened.name);
   warnings_ = std::move(opened.warnings);
@@ -167,7 +170,10 @@ OpenedInput::OpenedInput(const Context& context, const Input& input, const Table
   std::erase_if(files_, is_empty);
   for (InputUnit& file : empty_files_)
     file.indices = NameIndex(arrow::Schema(file.columns).field_names());
-  if (const auto layer = LayerOf(input)) std::ranges::for_each(files_, layer);
+  const auto layer = LayerOf(input);
+  for (InputUnit& file : files_) {
+    if (layer && !file.is_from_server && !file.only_deletes) layer(file);
+  }
 }
 
 OpenedInput OpenedInput::With(std::vector<InputUnit> files) const {

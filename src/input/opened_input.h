@@ -6,7 +6,7 @@
 
 #include <functional>
 
-#include "input/input_unit.h"
+#include "input/source.h"
 #include "values/parse.h"
 
 namespace zipchain {
@@ -52,6 +52,9 @@ class OpenedInput {
   // With `once`, a stream is not kept and can be read only once.
   OpenedInput(const Context& context, const Input& input, const TableHints& hints,
               bool once = false);
+  // Takes units that the caller has opened with these options and hints.
+  OpenedInput(const Context& context, const Input& input, const TableHints& hints,
+              OpenedUnits opened);
 
   // Those that may have rows.
   const std::vector<InputUnit>& files() const { return files_; }

@@ -8,6 +8,7 @@ namespace zipchain {
 // What a load must know of a source before it reads any of it.
 struct SourceTraits {
   bool is_feed = false;  // whether its rows are the events of a change feed, with a FeedNote each
+  bool is_database = false;
 };
 
 struct OpenedUnits {

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "bind/columns.h"
 #include "input/input_unit.h"
+#include "load/from_database.h"
 #include "load/guards.h"
 #include "table/log/ledger.h"
 #include "table/parts.h"
@@ -84,17 +85,29 @@ CommitResult Drop(const TableHandle& table, const CommitResult& summary, const P
 
 }  // namespace
 
-CommitResult Apply(const TableHandle& table, const LoadRequest& request,
+CommitResult Apply(const TableHandle& table, LoadRequest request,
                    std::optional<OpenedInput> source) {
   const std::unique_ptr<Source> origin = OpenSource(table.context, request.input);
-  CheckLoadOptions(request.options, origin->traits());
+  const SourceTraits traits = origin->traits();
+  // The settings of a table that a cursor loads must still let a file correct it.
+  if (!traits.is_database && FindName(request.input.shared_options, "cursor"))
+    request.options.cursor = {};
+  CheckLoadOptions(request.options, traits);
   if (request.options.require_success) origin->RequireSuccess();
+  if (traits.is_database && !source)
+    return ApplyFromDatabase(table, request, origin->Fingerprint().value());
+  return ApplyRows(table, request, traits, std::move(source));
+}
+
+CommitResult ApplyRows(const TableHandle& table, const LoadRequest& request, SourceTraits traits,
+                       std::optional<OpenedInput> source) {
   const auto attempt = [&](Transaction& transaction) {
     const TableState& base = transaction.state();
+    if (request.require_base) request.require_base(base);
     ParseLoadDate(base.time_model(), request.date, "--date");  // before standard input is taken
     if (!source) source.emplace(table.context, request.input, HintsOfLoad(table, base, request));
     source->RequireOneDay();
-    const LoadJob job(table, base, request, origin->traits(), source->files());
+    const LoadJob job(table, base, request, traits, source->files());
     StagedFiles scratch(table.context);
     std::unique_ptr<PendingWork> pending;
     StagedLoad staged = Stage(table, job, *source, transaction.staging(), scratch, pending);

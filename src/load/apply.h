@@ -6,8 +6,11 @@
 namespace zipchain {
 
 // `source` is the input of the request, if that is open already.
-CommitResult Apply(const TableHandle& table, const LoadRequest& request,
+CommitResult Apply(const TableHandle& table, LoadRequest request,
                    std::optional<OpenedInput> source = {});
+// The same for a caller that has checked the options, and knows what the source is.
+CommitResult ApplyRows(const TableHandle& table, const LoadRequest& request, SourceTraits traits,
+                       std::optional<OpenedInput> source);
 
 BackfillResult Backfill(const TableHandle& table, LoadRequest request, const DateRange& days,
                         const std::string& date_column,

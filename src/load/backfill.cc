@@ -6,6 +6,7 @@
 #include "bind/hints.h"
 #include "bind/instants.h"
 #include "input/files/listing.h"
+#include "input/servers/server_uri.h"
 #include "load/apply.h"
 #include "load/input_days.h"
 #include "table/log/ledger.h"
@@ -98,7 +99,8 @@ BackfillResult Backfill(const TableHandle& table, LoadRequest request, const Dat
     for (const Instant date : of_column->dates()) {
       if (period.Overlaps(date, date + 1)) folders[date];
     }
-  } else if (request.input.paths.size() == 1 && request.input.paths[0] != "-") {
+  } else if (request.input.paths.size() == 1 && request.input.paths[0] != "-" &&
+             !ServerKindOf(request.input.paths[0])) {
     folders = DayFolders(request.input.paths[0], PartitionNameOf(request.input), state.time_model(),
                          period);
   } else {

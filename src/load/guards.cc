@@ -138,6 +138,16 @@ void CheckChanges(const TableHandle& table, const TableState& state, const LoadP
          ". Check the extract, and if it is right, raise the limit for this day");
 }
 
+void CheckVanished(int64_t vanished, int64_t held, int64_t present, const LoadOptions& options,
+                   const std::string& input) {
+  if (present == 0 && vanished > 0 && options.max_delete < 100)
+    Refuse(input,
+           " has no rows, so every key would be deleted; if that is meant, add --max-delete 100");
+  if (!LosesTooMany(vanished, held, options)) return;
+  Refuse(input, " has lost ", vanished, " of the ", held, " keys in force, more than ",
+         PercentAllowed(vanished, options), "%; if that is right, raise --max-delete");
+}
+
 void CheckLosses(const TableHandle& table, const TableState& state, const LoadPlan& plan,
                  const LoadOptions& options, const PartTallies& tallies, const std::string& input) {
   const Instant instant = plan.own_instant(state.time_model());

@@ -23,5 +23,8 @@ void CheckLosses(const TableHandle& table, const TableState& state, const LoadPl
 // The same for --max-change. All of the load's rows have been written.
 void CheckChanges(const TableHandle& table, const TableState& state, const LoadPlan& plan,
                   const LoadOptions& options, const StagedLoad& staged);
+// The same for the keys that --find-deleted misses among the `present` ones.
+void CheckVanished(int64_t vanished, int64_t held, int64_t present, const LoadOptions& options,
+                   const std::string& input);
 
 }  // namespace zipchain

@@ -51,6 +51,13 @@ TableHints HintsOfLoad(const TableHandle& table, const TableState& state,
   TableHints hints = HintsOf(state.definition, request.input);
   if (!request.date.empty()) hints.date = ParseLoadDate(state.time_model(), request.date, "--date");
   hints.stored_text = StoredTexts(table, state);
+  std::vector<std::string> unused = state.definition.options.drop;
+  std::erase_if(unused, [named = ColumnsNamedBy(request.options)](const std::string& name) {
+    return FindName(named, name).has_value();
+  });
+  hints.is_unused = [unused](const std::string& name) {
+    return FindName(unused, Trim(name)).has_value();
+  };
   hints.is_changes = request.options.kind == LoadKind::kChanges;
   hints.other_folders =
       request.options.evolve ? TableHints::OtherFolders::kAdd : TableHints::OtherFolders::kRefuse;
@@ -69,6 +76,10 @@ LoadJob::LoadJob(TableHandle table, TableState base, LoadRequest request, Source
   const LoadOptions& options = request_.options;
   if (!options.taken_at.empty())
     taken_at_ = ParseTakenAt(state_.time_model(), zone_, date_, options.taken_at);
+  if (const TimeModel& time_model = state_.time_model(); request_.read_at) {
+    const Instant own = time_model.OfUtc(*request_.read_at, zone_);
+    if (time_model.grain != Grain::kDay) read_at_ = std::min(own, time_model.EndOfDay(date_));
+  }
   if (options.kind == LoadKind::kSnapshot && !options.time_column.empty())
     timed_ = {instant(),
               std::max(SnapshotBefore(*table_.storage, state_, date_), state_.frozen_until())};
@@ -135,6 +146,7 @@ LoadPlan LoadJob::PlanFor(const StagedLoad& staged) const {
                                         : staged.tally.parts.Sum();
     load.instants.Include(staged.instants);
     load.input_fingerprint = request_.input_fingerprint;
+    load.position = request_.position;
     load.statements = said.statements;
     load.digest = said.digest;
     load.uncompared_digest = said.uncompared_digest;

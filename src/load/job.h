@@ -18,7 +18,12 @@ struct LoadRequest {
   std::string date;
   LoadOptions options;
   bool skips_loaded_parts = false;  // and does not compare them
-  uint64_t input_fingerprint = 0;   // for Load
+  uint64_t input_fingerprint = 0;   // these two are for Load
+  SourcePosition position;
+  // When the changes were read, in UTC. At a grain finer than a day their rows are stated then.
+  std::optional<Instant> read_at;
+  // Is given the state of each try, and throws if the input does not go on from there.
+  std::function<void(const TableState&)> require_base;
 };
 
 [[noreturn]] void InputChanged();
@@ -74,7 +79,10 @@ class LoadJob {
   // These two are with the parts that the scan met.
   TableState StateAfter(const StagedLoad& scanned) const;
   LoadPlan PlanFor(const StagedLoad& staged) const;
-  Instant instant() const { return taken_at_.value_or(state_.time_model().InstantOfDate(date_)); }
+  // Of the rows that have no time of their own.
+  Instant instant() const {
+    return taken_at_.value_or(read_at_.value_or(state_.time_model().InstantOfDate(date_)));
+  }
   // Whether most rows of the input repeat what is in force, and so are not worth decoding.
   bool mostly_repeats() const {
     const LoadOptions& options = request_.options;
@@ -94,6 +102,7 @@ class LoadJob {
   Instant date_;
   Zone zone_;  // for the options; each source has its own copy
   std::optional<Instant> taken_at_;
+  std::optional<Instant> read_at_;
   std::optional<TimedSnapshot> timed_;
   CommitResult columns_;   // what it does to them
   std::vector<Load> met_;  // the loads that the plan must see

@@ -54,6 +54,23 @@ void PlanRerun(std::span<const Load> of_date, Rerun rerun, AddedLoad& load,
     load.rerun_candidates.push_back(*old);
 }
 
+void CheckDatabaseOptions(const LoadOptions& options, const SourceTraits& source) {
+  const CursorOptions& cursor = options.cursor;
+  if (source.is_database && !options.taken_at.empty())
+    WrongCall("the server's clock tells when a database is read; leave --taken-at out");
+  if (cursor.column.empty()) {
+    if (!cursor.overlap.empty() || cursor.finds_deleted)
+      WrongCall("--overlap and --find-deleted need --cursor");
+    return;
+  }
+  if (!source.is_database) WrongCall("--cursor needs the URI of a database as the input");
+  if (options.kind == LoadKind::kSnapshot) WrongCall("--cursor is for --changes");
+  if (cursor.finds_deleted && !options.batch.empty())
+    WrongCall(
+        "--find-deleted would delete the keys of the other batches; load a shard with --snapshot "
+        "--part to find its deletions");
+}
+
 }  // namespace
 
 bool AddedLoad::IsRepeat() const {
@@ -100,6 +117,7 @@ void CheckLoadOptions(const LoadOptions& options, const SourceTraits& source) {
     WrongCall("a --batch has its place by its name, so it takes no --amend");
   if (!options.parts.empty() && options.parts_present)
     WrongCall("give only one of --part and --parts-present");
+  CheckDatabaseOptions(options, source);
   if (options.kind != LoadKind::kSnapshot) {
     if (!options.parts.empty() || options.parts_present)
       WrongCall(

@@ -28,4 +28,13 @@ bool IsCompactionDue(const TableHandle& table, const TableState& state);
 // Vacuum is due when a file that is older than `keep` is no longer needed, or many log entries are.
 bool IsVacuumDue(const TableHandle& table, const TableState& state, int64_t keep);
 
+// What run and follow do to a table after its loads.
+struct Upkeep {
+  bool compacts = true;
+  std::optional<std::string> keep = "7d";  // of vacuum, if that is to run
+};
+
+// Does what is due, and gives the names of those commands.
+std::vector<std::string> DoUpkeep(const TableHandle& table, const Upkeep& upkeep);
+
 }  // namespace zipchain

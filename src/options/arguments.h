@@ -111,6 +111,7 @@ void Fields(OptionList& io, Input& input);
 void Fields(OptionList& io, LoadOptions& load);
 void Fields(OptionList& io, InitArguments& init);
 void Fields(OptionList& io, ApplyArguments& apply);
+void Fields(OptionList& io, FollowOptions& follow);
 void Fields(OptionList& io, BackfillArguments& backfill);
 void Fields(OptionList& io, AuditArguments& audit);
 void Fields(OptionList& io, ImportArguments& arguments);

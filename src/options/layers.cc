@@ -113,7 +113,7 @@ void Layers::Add(const OptionValues& values, const std::string& file, bool is_sh
 
 void Layers::CheckRequired(bool has_rows, const std::string& file) const {
   for (const OptionInfo& option : options_) {
-    if (!option.required || IsOn(option, settings_) ||
+    if (!option.required || IsOn(option, settings_) || settings_.contains(option.unless) ||
         Excluder(option, options_, settings_) != nullptr)
       continue;
     std::vector<std::string> names = {Spelled(option, file)};

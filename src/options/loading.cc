@@ -15,7 +15,7 @@ void DryRunField(OptionList& io, bool& dry_run) {
 void PathsOperand(OptionList& io, const char* name, const char* shown, Input& input) {
   io(name, input.paths,
      {.value = shown,
-      .help = "Files, folders, or - for standard input",
+      .help = "Files, folders, - for standard input, or a database as postgresql:// or mysql://",
       .type = OptionType::kPaths,
       .required = true,
       .operand = true,
@@ -26,7 +26,8 @@ void Fields(OptionList& io, TableOptions& table) {
   io.Group("Columns", OptionScope::kLoad);
   io("key", table.key,
      {.help = "The columns that identify a row; each may end in :nocase or :nullable",
-      .required = true});
+      .required = true,
+      .unless = "like"});
   io("types", table.types,
      {.value = "A:TYPE,...",
       .help = "Hive types; other columns take theirs from the first load",
@@ -88,7 +89,10 @@ void Fields(OptionList& io, Input& input) {
   io("encoding", input.encoding, {.value = "NAME", .help = "Such as gbk or utf-16 (utf-8)"});
   io("ragged", input.ragged, {.help = "Pad or cut rows of the wrong length, as Hive does"});
   io("source-table", input.source_table,
-     {.value = "[DB.]TABLE", .help = "The table to take from a feed; * stands for any text"});
+     {.value = "[DB.]TABLE",
+      .help = "The table to read from a database, or to take from a feed, where * is any text"});
+  io("query", input.query,
+     {.value = "SQL", .help = "What to read from a database, in place of a table"});
   io("source-table-column", input.source_table_column,
      {.value = "NAME", .help = "Keep the table of each row of a feed in this column"});
   io("source-types", input.source_types,
@@ -170,6 +174,10 @@ void Fields(OptionList& io, LoadOptions& load) {
 void Fields(OptionList& io, InitArguments& init) {
   io("if-not-exists", init.table.if_not_exists,
      {.help = "Do nothing if the table is there and has these flags"});
+  io.Group("From a database", OptionScope::kLoad);
+  io("like", init.table.like,
+     {.value = "URI", .help = "Take the columns, key, comments and zone from this database"});
+  io("source-table", init.table.source_table, {.value = "[DB.]TABLE", .help = "The table there"});
   Fields(io, init.table);
   io.Group("Time", OptionScope::kLoad);
   io("time-zone", init.table.time_zone,
@@ -183,8 +191,54 @@ void Fields(OptionList& io, ApplyArguments& apply) {
       .help = "The date of the load",
       .type = OptionType::kDate,
       .required = true});
-  Fields(io, apply.load);
+  LoadOptions& load = apply.load;
+  Fields(io, load);
+  io.Group("Changes from a database", OptionScope::kLoad);
+  io("cursor", load.cursor.column,
+     {.value = "COLUMN",
+      .help = "Read the rows in which it has grown since the last load",
+      .excludes = {"snapshot"}});
+  io("overlap", load.cursor.overlap,
+     {.value = "TIME|N",
+      .help = "Read again this much before that (1h, or 1000 of a count)",
+      .type = OptionType::kDuration,
+      .excludes = {"snapshot"}});
+  io("find-deleted", load.cursor.finds_deleted,
+     {.help = "Also read all keys, and delete those that are gone", .excludes = {"snapshot"}});
   Fields(io, apply.input);
+}
+
+void Fields(OptionList& io, FollowOptions& follow) {
+  io("source", follow.source,
+     {.value = "SOURCE",
+      .help = "postgresql://HOST/DB, or kafka://BROKER,.../TOPIC",
+      .operand = true});
+  io("every", follow.every,
+     {.value = "TIME", .help = "The time between commits (1m)", .type = OptionType::kDuration});
+  io("until-idle", follow.until_idle, {.help = "End at the present, as for a scheduler"});
+  io("publish", follow.publish,
+     {.value = "DIR",
+      .help = "Publish after each commit; a new folder becomes an Iceberg table",
+      .type = OptionType::kPaths,
+      .own_section = true});
+  io("resync", follow.resync,
+     {.help = "Go on from a new snapshot, where changes are lost", .own_section = true});
+  io("stop", follow.stop,
+     {.help = "Only give the table's slot up", .excludes = {"resync"}, .own_section = true});
+  io("kafka-config", follow.kafka_config,
+     {.value = "FILE",
+      .help = "Properties of librdkafka, as for a login",
+      .type = OptionType::kPath});
+  io("skip-message", follow.skip_messages,
+     {.value = "PARTITION:OFFSET",
+      .help = "Leave this message of the topic out",
+      .type = OptionType::kTexts});
+
+  io.Group("How the source is read", OptionScope::kLoad);
+  io.Borrow(follow.input, {"source-table", "input-format", "time-zone", "source-table-column",
+                           "source-types", "null", "date-format", "decimals", "connector-config"});
+  io.Borrow(follow.load,
+            {"evolve", "delete-when", "skip-when", "last-wins", "not-null", "max-delete"});
 }
 
 void Fields(OptionList& io, BackfillArguments& backfill) {

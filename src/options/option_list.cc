@@ -40,6 +40,14 @@ void OptionList::Add(const char* name, OptionInfo info, Member member) {
   members_.push_back(std::move(member));
 }
 
+void OptionList::Borrow(const OptionList& other, const std::vector<std::string>& names) {
+  for (const std::string& name : names) {
+    const size_t place = FindOption(other.infos_, name) - other.infos_.data();
+    Add(name.c_str(), other.infos_.at(place), other.members_.at(place));
+  }
+  if (other.shared_ != nullptr) shared_ = other.shared_;
+}
+
 void OptionList::operator()(const char* name, bool& member, OptionInfo info) {
   info.type = OptionType::kSwitch;
   Add(name, std::move(info),

@@ -53,6 +53,12 @@ class OptionList {
          [&member, value] { return Texts{member == value ? "true" : "false"}; }});
   }
 
+  // Declares some of the options of another struct, under the present heading.
+  template <typename T>
+  void Borrow(T& value, const std::vector<std::string>& names) {
+    Borrow(Of(value), names);
+  }
+
   // Ties a member to the list of kSharedOptions, which is no option itself.
   void SharedOptions(std::vector<std::string>& member) { shared_ = &member; }
 
@@ -70,6 +76,7 @@ class OptionList {
   };
 
   void Add(const char* name, OptionInfo info, Member member);
+  void Borrow(const OptionList& other, const std::vector<std::string>& names);
 
   std::vector<OptionInfo> infos_;
   std::vector<Member> members_;

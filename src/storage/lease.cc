@@ -47,7 +47,7 @@ class TimedLease final : public Lease {
 
   void Renew() {
     const Clock::time_point began = Clock::now();
-    tree_.Write(name_, "A running zipchain publish has this folder.\n");
+    tree_.Write(name_, "A running zipchain has this folder.\n");
     // A write that landed too late may have come after another contender found the file dead.
     if (IsHeld()) held_until_ = began + SafeTerm();
   }

@@ -5,9 +5,9 @@
 #include "input/source.h"
 #include "load/apply.h"
 #include "load/guards.h"
+#include "load/init_like.h"
 #include "maintenance/maintenance.h"
 #include "publish/publish.h"
-#include "table/commands.h"
 #include "table/log/ledger.h"
 #include "values/time_options.h"
 #include "warehouse/warehouse.h"
@@ -64,14 +64,10 @@ class TableRun {
           Publish(For(step), PublishedFolder::At(step.folder), step.publish));
       Append(result_.warnings, result_.publishes.back().warnings);
     }
-    for (const auto& step : steps_.compact) {
-      if (IsCompactionDue(For(step), CommitLog(*storage_).Head()) && Compact(For(step)).committed)
-        result_.upkeep.emplace_back("compact");
-    }
-    for (const auto& step : steps_.vacuum) {
-      if (Vacuum(For(step), ParseDuration(step.keep), step.dry_run).committed)
-        result_.upkeep.emplace_back("vacuum");
-    }
+    for (const auto& step : steps_.compact)
+      Append(result_.upkeep, DoUpkeep(For(step), {.keep = std::nullopt}));
+    for (const auto& step : steps_.vacuum)
+      Append(result_.upkeep, DoUpkeep(For(step), {.compacts = false, .keep = step.keep}));
   }
 
  private:
@@ -83,7 +79,7 @@ class TableRun {
       TableOptions options = step.table;
       options.if_not_exists = true;
       if (options_.dry_run && !CommitLog(*storage_).Exists()) {
-        TableDefinition::From(options, 0);
+        TableDefinition::From(CompletedOptions(Context(step.runtime), options), 0);
         result_.created = true;
         for (const auto& load : steps_.apply) {
           if (load.load.require_success)
@@ -92,7 +88,7 @@ class TableRun {
         }
         return false;
       }
-      result_.created = CreateTable(For(step), options).committed;
+      result_.created = InitTable(For(step), options).committed;
     }
     return true;
   }

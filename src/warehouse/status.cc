@@ -18,7 +18,13 @@ struct StatusSteps {
   StatusSteps(const WarehouseTable& listed, Instant date)
       : loads(listed.Steps<ApplyArguments>("apply", date, {}, {"part", "parts-present", "batch"})),
         compacts(!listed.CallsOf("compact").empty()),
-        vacuums(listed.Steps<VacuumArguments>("vacuum", date, {}, {"keep"})) {}
+        vacuums(listed.Steps<VacuumArguments>("vacuum", date, {}, {"keep"})) {
+    // Without its variables, the slot is asked about with the client's own password.
+    BestEffort([&] {
+      for (const auto& step : listed.Steps<FollowOptions>("follow", date, {}, {"source"}))
+        source = step.source;
+    });
+  }
 
   // Tells whether the date lacks a part or a batch that the file loads.
   bool LacksNamedLoad(const TableDefinition& definition, std::span<const Load> of_date) const {
@@ -31,6 +37,7 @@ struct StatusSteps {
   std::vector<Step<ApplyArguments>> loads;
   bool compacts;
   std::vector<Step<VacuumArguments>> vacuums;
+  std::string source;  // that it follows
 };
 
 // `expected` is a day, or an instant of a table that is loaded more often.
@@ -46,6 +53,7 @@ void LookAt(const WarehouseTable& listed, const StatusSteps& steps, const Contex
   status.commit = state.commit();
   status.open_versions = state.open_versions;
   status.closed_versions = state.versions - state.open_versions;
+  AddFollowStatus(table, state, steps.source, status);
   if (dates.empty()) return;
   status.last_date = state.time_model().Format(dates.back());
   status.missing_dates = MissingDates(dates, state.time_model());

@@ -1,7 +1,7 @@
 // The commands over many tables. One table's failure is part of the result, and stops no other.
 #pragma once
 
-#include "table/log/log.h"
+#include "follow/follow.h"
 #include "zipchain/commands.h"
 
 namespace zipchain {
@@ -11,6 +11,10 @@ using CommandInfos = std::span<const CommandInfo>;
 
 NightResult Night(const std::string& warehouse, const NightOptions& options, const Runtime& runtime,
                   CommandInfos commands);
+// `path` is a table, a warehouse file, or WAREHOUSE.toml:NAME. The options overrule a file's.
+FollowResult FollowTables(const std::string& path, const FollowOptions& options,
+                          const Runtime& runtime, const FollowListener& on_step,
+                          CommandInfos commands);
 WarehouseStatus StatusOfTables(const std::vector<std::string>& paths, const std::string& expect,
                                const Context& context, CommandInfos commands);
 void WriteReport(const std::string& path, const ReportOptions& options, const Context& context,

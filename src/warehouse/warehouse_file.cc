@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "input/servers/server_uri.h"
 #include "storage/subtree.h"
 #include "table/log/log.h"
 
@@ -71,13 +72,15 @@ std::vector<const TomlNode*> WarehouseTable::CallsOf(const std::string& command)
   const bool is_upkeep = command == "compact" || command == "vacuum";
   const TomlNode* section = own.Find(command);
   const TomlNode* given = section != nullptr ? section : defaults.Find(command);
-  if (given == nullptr) return std::vector<const TomlNode*>(is_upkeep ? 1 : 0);
+  const bool is_implied = is_upkeep || (command == "init" && !LikeItsSource().empty());
+  if (given == nullptr) return std::vector<const TomlNode*>(is_implied ? 1 : 0);
   if (given->text == "false") return {};
   if (section == nullptr) {
     // Defaults that lack what a step cannot do without are only for the tables that have it.
     const std::map<std::string, std::string> needs = {
-        {"init", "key"}, {"apply", "inputs"}, {"publish", "dir"}};
-    const bool is_lacking = needs.contains(command) && given->Find(needs.at(command)) == nullptr;
+        {"init", "key"}, {"apply", "inputs"}, {"follow", "source"}, {"publish", "dir"}};
+    const bool is_lacking =
+        !is_implied && needs.contains(command) && given->Find(needs.at(command)) == nullptr;
     return std::vector<const TomlNode*>(is_lacking ? 0 : 1);
   }
   if (!section->is_list()) return {section};
@@ -104,7 +107,8 @@ OptionValues WarehouseTable::ValuesOf(const TomlNode* section, std::span<const O
 }
 
 std::vector<Settings> WarehouseTable::SettingsOfSteps(const std::string& command,
-                                                      std::vector<OptionInfo> options, Instant date,
+                                                      std::vector<OptionInfo> options,
+                                                      std::optional<Instant> date,
                                                       const std::vector<std::string>& only) const {
   Append(options, InfosOf<CommonArguments>());
   const KeyFilter skips = [&](const std::string& key) {
@@ -113,7 +117,7 @@ std::vector<Settings> WarehouseTable::SettingsOfSteps(const std::string& command
   std::vector<Settings> steps;
   for (const TomlNode* call : CallsOf(command)) {
     Layers layers(command, options);
-    if (command == "apply") layers.Add({{"date", {.texts = {FormatDateOrTime(date)}}}});
+    if (command == "apply") layers.Add({{"date", {.texts = {FormatDateOrTime(date.value())}}}});
     for (const TomlNode* section : {call, defaults.Find(command)}) {
       const auto is_decided = [&](const std::string& key) {
         return skips(key) || layers.settings().contains(key);
@@ -121,12 +125,42 @@ std::vector<Settings> WarehouseTable::SettingsOfSteps(const std::string& command
       layers.Add(ValuesOf(section, options, date, command, is_decided), Where(command),
                  section != call);
     }
+    if (command == "init" && layers.Text("like").empty())
+      layers.Add(LikeItsSource(), Where(command));
     if (layers.Text("dry-run") == "true")
       WrongCall(Where(command), ": with dry-run a night would seem done; give it to run itself");
     if (only.empty()) layers.CheckRequired(false, Where(command));
     steps.push_back(layers.settings());
   }
   return steps;
+}
+
+Upkeep WarehouseTable::UpkeepSteps(std::optional<Instant> date) const {
+  Upkeep upkeep{.compacts = !Steps<NoArguments>("compact", date, {}).empty(), .keep = std::nullopt};
+  for (const VacuumArguments& step : Steps<VacuumArguments>("vacuum", date, {}))
+    upkeep.keep = step.keep;
+  return upkeep;
+}
+
+OptionValues WarehouseTable::LikeItsSource() const {
+  std::vector<Input> inputs;
+  // A variable that is not set is told of by the step that needs it.
+  BestEffort([&] {
+    for (FollowOptions step : Steps<FollowOptions>("follow", 0, {}, {"source", "source-table"})) {
+      step.input.paths = {step.source};
+      inputs.push_back(step.input);
+    }
+    for (const auto& step :
+         Steps<ApplyArguments>("apply", 0, {}, {"inputs", "source-table", "query"}))
+      inputs.push_back(step.input);
+  });
+  for (const Input& input : inputs) {
+    const auto kind = input.paths.empty() ? std::nullopt : ServerKindOf(input.paths[0]);
+    if (kind && kind != ServerKind::kKafka && input.query.empty() && !input.source_table.empty())
+      return {{"like", {.texts = {input.paths[0]}}},
+              {"source-table", {.texts = {input.source_table}}}};
+  }
+  return {};
 }
 
 std::vector<WarehouseTable> ReadWarehouse(const std::string& path,

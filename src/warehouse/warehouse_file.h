@@ -2,14 +2,17 @@
 // calls.
 #pragma once
 
+#include "maintenance/maintenance.h"
 #include "options/arguments.h"
 #include "options/layers.h"
 #include "options/settings_file.h"
 
 namespace zipchain {
 
-// The commands that `run` carries out, in their order. Only apply and publish may be lists.
-inline const std::vector<std::string> kSteps = {"init", "apply", "publish", "compact", "vacuum"};
+// The commands that run and follow carry out, and that a table can turn off. Only apply and publish
+// may be lists.
+inline const std::vector<std::string> kSteps = {"init",    "apply",   "follow",
+                                                "publish", "compact", "vacuum"};
 
 template <typename Arguments>
 struct Step : Arguments {
@@ -38,7 +41,7 @@ struct WarehouseTable {
 
   // Gives the arguments of each call. With `only`, they have just those options.
   template <typename Arguments>
-  std::vector<Step<Arguments>> Steps(const std::string& command, Instant date,
+  std::vector<Step<Arguments>> Steps(const std::string& command, std::optional<Instant> date,
                                      const Runtime& runtime,
                                      const std::vector<std::string>& only = {}) const {
     std::vector<Step<Arguments>> steps;
@@ -48,7 +51,12 @@ struct WarehouseTable {
     return steps;
   }
   std::vector<Settings> SettingsOfSteps(const std::string& command, std::vector<OptionInfo> options,
-                                        Instant date, const std::vector<std::string>& only) const;
+                                        std::optional<Instant> date,
+                                        const std::vector<std::string>& only) const;
+
+  Upkeep UpkeepSteps(std::optional<Instant> date) const;
+  // Gives the options `like` and `source-table` of init, if the table reads a table of a database.
+  OptionValues LikeItsSource() const;
 };
 
 // Gives the tables in the order of the file. It refuses a section that is of none of the

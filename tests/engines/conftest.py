@@ -10,7 +10,7 @@ from functools import cache
 from importlib import metadata
 
 import pytest
-from support import engines, servers
+from support import databases, engines, servers
 from support.catalogs import SERVERS
 
 
@@ -35,6 +35,24 @@ def catalogs(catalog_uri):
     return {"rest": catalog_uri("rest"), "hive": catalog_uri("metastore23")}
 
 
+@pytest.fixture(scope="module")
+def database_named(tmp_path_factory):
+    with ExitStack() as started:
+        yield cache(
+            lambda name: started.enter_context(
+                databases.OPENERS[name](tmp_path_factory.mktemp(name))
+            )
+        )
+
+
+@pytest.fixture
+def database(request, database_named):
+    """One of support.databases.OPENERS, with nothing in it."""
+    server = database_named(request.param)
+    server.clear()
+    return server
+
+
 @pytest.fixture
 def name():
     """For a table in a catalog."""
@@ -56,10 +74,15 @@ def versions():
         found = next(servers.INSTALLED.glob(f"{venv}/lib/*/site-packages/{name}-*.dist-info"))
         return found.stem.split("-")[1]
 
-    trino = next(servers.INSTALLED.glob("trino/conda-meta/trino-server-*"))
+    def conda(prefix, name):
+        return next(servers.INSTALLED.glob(f"{prefix}/conda-meta/{name}-[0-9]*")).name.split("-")[
+            -2
+        ]
+
+    mariadb = subprocess.check_output(["/usr/sbin/mariadbd", "--version"], text=True)
     return {
         "pyiceberg": metadata.version("pyiceberg"),
-        "trino": trino.name.split("-")[2],
+        "trino": conda("trino", "trino-server"),
         "spark3": package("readers", "pyspark"),
         "duckdb1": package("readers", "duckdb"),
         "spark": metadata.version("pyspark"),
@@ -88,7 +111,12 @@ def versions():
             metadata.distribution("pyspark").locate_file("pyspark/jars").glob("hive-metastore-*")
         ).stem.split("-")[-1],
         "metastore40": jar("hive", "hive-exec"),
-        "minio": next(servers.INSTALLED.glob("minio/conda-meta/minio-server-*")).name.split("-")[2],
+        "minio": conda("minio", "minio-server"),
+        "postgresql": conda("postgres", "postgresql"),
+        "mysql5": conda("mysql5", "mysql"),
+        "mysql8": conda("mysql8", "mysql-server"),
+        "mariadb": re.search(r"\d+\.\d+\.\d+", mariadb)[0],
+        "kafka": jar("kafka", r"kafka_2\.13"),
     }
 
 
@@ -100,7 +128,7 @@ def pytest_collection_modifyitems(items):
 
 def servers_of(report):
     """A test's name tells them, unless it has an engine: `hive` may then be a format."""
-    engine = dict(report.user_properties).get("engine")
+    engine = dict(getattr(report, "user_properties", [])).get("engine")
     return [engine] if engine else re.split(r"[\W_]", report.nodeid)
 
 
@@ -114,6 +142,6 @@ def pytest_terminal_summary(terminalreporter):
         )
         if counts:
             terminalreporter.line(
-                f"{re.sub('(?<=[kbet])[0-9]+$', '', name)} {version}: "
+                f"{re.sub('(?<=[kbetl])[0-9]+$', '', name)} {version}: "
                 + ", ".join(f"{n} {what}" for what, n in counts.items())
             )

@@ -7,7 +7,8 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from support import servers
+from support import kafka, servers
+from support.databases import PASSWORD, day_at_server
 from support.program import ROOT, write
 
 NIGHT = """
@@ -51,15 +52,59 @@ def expect_a_night(program, root, **env):
     assert (ran.returncode, "cannot be read as Parquet" in ran.stderr) == (3, True), ran.stderr
 
 
-def test_the_archive_needs_only_an_old_system(z, dist, tmp_path):
+@pytest.fixture
+def program(z, dist):
     with tarfile.open(next(dist.glob("*.tar.gz"))) as archive:
         archive.extractall(filter="data")
-    [program] = Path.cwd().glob("zipchain-*/bin/zipchain")
+    return next(Path.cwd().glob("zipchain-*/bin/zipchain"))
+
+
+def expect_bundled(program, *words):
+    """The command must work, and load no client of the system's or of the build's."""
+    ran = run(program, *words, LD_DEBUG="libs")
+    assert ran.returncode == 0, ran.stderr[-2000:]
+    loaded = re.findall(r"calling init: (\S+)", ran.stderr)
+    assert [
+        path
+        for path in loaded
+        if re.search("maria|pq|kafka|ssl", path) and str(Path.cwd()) not in path
+    ] == []
+
+
+@pytest.mark.parametrize("database", ["postgresql", "mysql8"], indirect=True)
+def test_the_archive_reads_a_database(program, database):
+    database(
+        "CREATE TABLE users (id int PRIMARY KEY); INSERT INTO users VALUES (7);"
+        f"GRANT SELECT ON users TO {database.reader};"
+    )
+    source = [database.uri_of("reader"), "--source-table=users"]
+    expect_bundled(program, "init", "t", "--like", *source)
+    expect_bundled(program, "apply", "t", *source, "--snapshot", f"--date={day_at_server(0)}")
+    assert "\n7," in run(program, "read", "t").stdout
+    assert "LGPL" in (program.parents[1] / "lib/licenses/INDEX.txt").read_text()
+    assert list(program.parents[1].glob("lib/licenses/mariadb-connector-c/*"))
+
+
+def test_the_archive_logs_in_to_kafka_with_scram(program, tmp_path):
+    with kafka.broker(tmp_path) as broker:
+        broker.create("users")
+        broker.produce("users", ['{"id": 7}'])
+        login = f"""security.protocol=SASL_SSL sasl.mechanism=SCRAM-SHA-512 sasl.username=reader
+            sasl.password={PASSWORD} ssl.ca.location={broker.certificate}"""
+        flags = ["--input-format=jsonl", "--kafka-config", write("login", "\n".join(login.split()))]
+        run(program, "init", "t", "--key=id", "--grain=instant")
+        expect_bundled(
+            program, "follow", "t", broker.uri("users", broker.secure_port), "--until-idle", *flags
+        )
+    assert "\n7," in run(program, "read", "t").stdout
+
+
+def test_the_archive_needs_only_an_old_system(program, tmp_path):
     expect_a_night(program, ".")
     (tmp_path / "s3").mkdir()
     with servers.seaweedfs(tmp_path / "s3") as port:
         expect_a_night(program, f"s3://{servers.BUCKET}", **servers.s3_settings(port))
-    for binary in [program, *program.parent.parent.glob("lib/*.so*")]:
+    for binary in [program, *program.parent.parent.glob("lib/**/*.so*")]:
         headers = subprocess.check_output(["objdump", "-p", binary], text=True)
         needs = headers.partition("Version References")[2]
         assert max(map(int, re.findall(r"GLIBC_2\.(\d+)", needs)), default=0) <= 28, binary

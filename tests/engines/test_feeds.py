@@ -10,10 +10,8 @@ from pathlib import Path
 
 import pytest
 from support import databases
-from support.program import write
-from support.workload import MYSQL, POSTGRES, Workload
+from support.workload import MYSQL, POSTGRES, ZONES, Workload, dump
 
-ZONES = {True: "--time-zone +08:00", False: "--time-zone Asia/Shanghai"}  # by is_mysql
 WITH_AND_WITHOUT_SCHEMAS = [partial(databases.debezium, schemas=one) for one in (True, False)]
 SOURCES = {
     "maxwell": (partial(databases.mysql, 5), [databases.maxwell], ["FULL", "MINIMAL", "NOBLOB"]),
@@ -28,22 +26,6 @@ SOURCES = {
 def from_today(days):
     """Events bear the clock's time, and a load's date must lie near them."""
     return datetime.date.today() + datetime.timedelta(days)
-
-
-def dump(workload, path, with_header):
-    """Gives the flags that read it. Each database has two ways."""
-    database, names = workload.database, ",".join(["id", *workload.columns])
-    if not workload.is_mysql:
-        write(path, database(f"COPY users TO STDOUT {'CSV HEADER' * with_header};"))
-    elif with_header:
-        write(path, database("SELECT * FROM users", "-B"))
-    else:
-        database(f"SELECT * FROM users INTO OUTFILE '{Path(path).absolute()}'")
-    flags = (
-        f"{path} --input-format"
-        f" {'mysql' if workload.is_mysql else 'postgres'} {ZONES[workload.is_mysql]}"
-    )
-    return flags + f" --columns {names}" * (not with_header)
 
 
 def catch_up(workload, folders, keys):

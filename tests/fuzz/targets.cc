@@ -15,6 +15,7 @@
 #include "base/error.h"
 #include "cpp/memory_storage.h"
 #include "cpp/random_arrays.h"
+#include "cpp/scripted_log.h"
 #include "encoded/orc_column.h"
 #include "encoded/parquet_column.h"
 #include "hashing/hashing.h"
@@ -123,6 +124,7 @@ void TextFile(const Input& input, const std::string& bytes) {
                             },
                             nullptr,
                             [](const std::string& name) { return name.size() % 2 == 0; },
+                            [](const std::string& /*name*/) { return false; },
                             [](const std::string& name) { return name; },
                             Zone("+08:00")};
   int64_t room = bytes.size() % 2 == 0 ? INT64_MAX : 0;
@@ -238,6 +240,35 @@ std::vector<std::string> ColumnarExamples(bool is_orc) {
   return files;
 }
 
+void Uri(const std::string& text) {
+  const std::string bare = ServerUri::Parse(text).WithoutPassword();
+  Require(ServerUri::Parse(bare).password.empty());
+}
+
+// The bytes are the messages of a replication stream, with a line of dashes between them.
+void ReplicationStream(const std::string& bytes) {
+  ScriptedLog server;
+  for (const std::string_view message : Split(bytes, "\n--\n"))
+    server.messages.emplace_back(message);
+  WalStream stream(
+      OneThread(), server, "slot", 0, 0, [](uint32_t /*oid*/, Lsn /*commit*/) { return true; },
+      Midnight);
+  const arrow::Status status =
+      Guard([&] { stream.Receive(std::chrono::hours(1), UINT64_MAX, UINT64_MAX); });
+  if (ReasonOf(status) != kDisconnected) Check(status);
+  OpenChanges(OneThread(), stream, 0, {.header = {{"id"}}, .zone = Zone("UTC")});
+}
+
+std::string ExampleStream() {
+  const std::string table = BigEndian(1, 4);
+  const std::string row = TupleOf({"1", "a", ""});
+  return Join(TransactionAt(100, StartOfYear(2022),
+                            {"I" + table + "N" + row,
+                             "U" + table + "O" + row + "N" + TupleOf({"2", "=", "b"}),
+                             "D" + table + "K" + row}),
+              "\n--\n");
+}
+
 FuzzTarget Target(const std::function<void(const std::string&)>& parse,
                   std::vector<std::string> examples) {
   return {[parse](const std::string& bytes) { return Guard([&] { parse(bytes); }).ok(); },
@@ -250,6 +281,8 @@ std::map<std::string, FuzzTarget> FuzzTargets() {
   return {
       {"parquet", Target(ParquetPages, ColumnarExamples(false))},
       {"orc", Target(OrcStreams, ColumnarExamples(true))},
+      {"uri", Target(Uri, {"postgresql://ann:p%40ss@[::1]:5432,b/shop?sslmode=require&a=b"})},
+      {"pgoutput", Target(ReplicationStream, {ExampleStream()})},
       {"log", Target(LogEntry, {ExampleEntry()})},
       {"run", Target(IndexRun, {std::string("\1\1\1\x16\x10") + std::string((2 * 23) + 16, 'x')})},
       {"date", Target(Date, {"2022-01-02T09:05:00.123456789+08:00", "20220102", "2022年1月2日",

@@ -10,8 +10,11 @@ from support.pages import BLOCK, play
 from support.program import ROOT
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
-# The guide needs MySQL, and is among the tests of the engines.
-WITH_EXAMPLES = [page for page in PAGES if BLOCK.search(page.read_text()) and page.stem != "guide"]
+# These need a database, and are among the tests of the engines.
+WITH_SERVERS = ("guide", "README", "README.zh-CN")
+WITH_EXAMPLES = [
+    page for page in PAGES if BLOCK.search(page.read_text()) and page.stem not in WITH_SERVERS
+]
 
 
 @pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
@@ -41,7 +44,8 @@ def test_each_flag_that_a_page_or_a_message_names_is_declared():
     manual = [
         page
         for page in PAGES
-        if page.stem in ("cli", "concepts", "inputs", "warehouse", "forgetting")
+        if page.stem
+        in ("cli", "concepts", "inputs", "warehouse", "forgetting", "databases", "follow")
     ]
     texts = [page.read_text() for page in manual]
     texts += [

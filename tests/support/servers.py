@@ -39,6 +39,26 @@ def running(words, log, **options):
             process.wait()
 
 
+class Restartable(ExitStack):
+    """As `running`, for a server that a test stops and starts again. Its log begins anew too."""
+
+    def __init__(self, words, log, **options):
+        super().__init__()
+        self.words, self.log, self.options = words, log, options
+        self.start()
+
+    def start(self):
+        self.process = self.enter_context(running(self.words, self.log, **self.options))
+
+    def stop(self, signal):
+        self.process.send_signal(signal)
+        self.process.wait(30)
+
+    def restart(self, signal):
+        self.stop(signal)
+        self.start()
+
+
 def await_port(port, process, log):
     for _ in range(3000):
         assert process.poll() is None, log.read_text()[-4000:]

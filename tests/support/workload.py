@@ -2,6 +2,9 @@
 
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from support.program import write
 
 TEXTS = [
     "",
@@ -99,6 +102,7 @@ POSTGRES = {
 }
 LARGE = ["tags", "counts", "scan", "body"]
 KEYS = 40
+ZONES = {True: "--time-zone +08:00", False: "--time-zone Asia/Shanghai"}  # by is_mysql
 
 
 class Workload:
@@ -128,11 +132,24 @@ class Workload:
         self.database("ALTER TABLE users ADD COLUMN extra varchar(9);")
         self.columns["extra"] = ("varchar(9)", ["'new'"])
 
+    def stamp_changes(self, name):
+        """Adds a column in which the server notes when each row was last written."""
+        self.database(
+            f"ALTER TABLE users ADD {name} timestamp(6) NOT NULL DEFAULT now(6) ON UPDATE now(6);"
+            if self.is_mysql
+            else f"""ALTER TABLE users ADD {name} timestamptz DEFAULT now();
+                CREATE FUNCTION stamp() RETURNS trigger LANGUAGE plpgsql
+                  AS 'BEGIN NEW.{name} = now(); RETURN NEW; END';
+                CREATE TRIGGER stamp BEFORE UPDATE ON users
+                  FOR EACH ROW EXECUTE FUNCTION stamp();"""
+        )
+
     def value(self, name):
         return "NULL" if self.random.random() < 0.15 else self.random.choice(self.columns[name][1])
 
     def insert(self, key):
-        return f"INSERT INTO users VALUES ({key}, {', '.join(map(self.value, self.columns))});\n"
+        names, values = ", ".join(self.columns), ", ".join(map(self.value, self.columns))
+        return f"INSERT INTO users (id, {names}) VALUES ({key}, {values});\n"
 
     def statement(self, image):
         key, other, draw = (
@@ -154,9 +171,9 @@ class Workload:
         where = f"id = {key}" if draw < 0.9 else f"id BETWEEN {key} AND {key + 3}"
         return f"UPDATE users SET {', '.join(changes + [f'id = {other}'] * moves)} WHERE {where};\n"
 
-    def session(self):
+    def session(self, transactions=60):
         script = ""
-        for _ in range(60):
+        for _ in range(transactions):
             image = self.random.choice(self.images)
             script += f"SET binlog_row_image = {image};\n" * self.is_mysql + "BEGIN;\n"
             script += "".join(self.statement(image) for _ in range(self.random.randint(1, 3)))
@@ -194,3 +211,19 @@ class Workload:
             f" {sleep.format(3)} {update.format('paid')} COMMIT;"
         )
         self.run_together([holder, sleep.format(1) + update.format("shipped")])
+
+
+def dump(workload, path, with_header):
+    """Gives the flags that read it. Each database has two ways."""
+    database, names = workload.database, ",".join(["id", *workload.columns])
+    if not workload.is_mysql:
+        write(path, database(f"COPY users TO STDOUT {'CSV HEADER' * with_header};"))
+    elif with_header:
+        write(path, database("SELECT * FROM users", "-B"))
+    else:
+        database(f"SELECT * FROM users INTO OUTFILE '{Path(path).absolute()}'")
+    flags = (
+        f"{path} --input-format"
+        f" {'mysql' if workload.is_mysql else 'postgres'} {ZONES[workload.is_mysql]}"
+    )
+    return flags + f" --columns {names}" * (not with_header)

@@ -7,46 +7,10 @@
 #include <map>
 
 #include "base/error.h"
-#include "storage/small_file.h"
+#include "input/properties.h"
 
 namespace zipchain {
 namespace {
-
-using Properties = std::vector<std::pair<std::string, std::string>>;
-
-// Kafka Connect has them under "config", and an operator's resource deeper still.
-void AddMembers(const JsonValue& object, Properties& properties) {
-  for (const JsonValue& member : object.items) {
-    if (member.kind == JsonValue::Kind::kObject) AddMembers(member, properties);
-    if (!member.is_nested()) properties.emplace_back(member.name, member.text);
-  }
-}
-
-Properties PropertiesIn(const std::string& path) {
-  const std::string content = ReadSmallFile(path);
-  std::string_view text = content;
-  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
-  Properties properties;
-  if (Trim(text).starts_with('{')) {
-    JsonDocument document;
-    // The parser's own message might quote a password.
-    if (!Guard([&] { AddMembers(document.Parse(text), properties); }).ok())
-      WrongCall("--connector-config ", Quoted(path),
-                " begins as JSON, but is none; look whether it is cut short");
-    return properties;
-  }
-  for (std::string_view line : Split(text, "\n")) {
-    line = Trim(line);
-    const size_t end = line.find_first_of("=: \t");
-    if (line.starts_with('#') || line.starts_with('!') || end == std::string_view::npos) continue;
-    std::string_view value = Trim(line.substr(end));
-    if (value.starts_with('=') || value.starts_with(':')) value = Trim(value.substr(1));
-    if (value.size() > 1 && value.front() == '"' && value.back() == '"')
-      value = value.substr(1, value.size() - 2);
-    properties.emplace_back(line.substr(0, end), value);
-  }
-  return properties;
-}
 
 // Debezium Server and the converters put prefixes before the names. The last one counts.
 std::optional<std::string> PropertyNamed(const Properties& properties, const std::string& name) {
@@ -102,7 +66,7 @@ ConnectorSettings ConnectorSettings::Of(const Input& input) {
   ConnectorSettings settings;
   settings.decimals = flagged;
   if (input.connector_config.empty()) return settings;
-  const Properties properties = PropertiesIn(input.connector_config);
+  const Properties properties = ReadProperties(input.connector_config, "--connector-config");
   const auto is_debeziums = [](const auto& property) {
     return std::ranges::any_of(
         std::array{"connector.class", ".mode", ".placeholder", ".with.default", "topic.prefix"},

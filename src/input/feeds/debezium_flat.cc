@@ -81,7 +81,9 @@ class FlatDebezium final : public Debezium {
 }  // namespace
 
 InputFormat FlatDebeziumFormat() {
-  return DebeziumFeedFormat("debezium-flat", MakeDialectOf<FlatDebezium>);
+  InputFormat format = DebeziumFeedFormat("debezium-flat", MakeDialectOf<FlatDebezium>);
+  format.deletes_by_tombstone = true;
+  return format;
 }
 
 }  // namespace zipchain

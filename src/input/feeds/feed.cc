@@ -262,7 +262,7 @@ InputFormat FeedFormat(std::string name, MakeDialect* make_dialect) {
                           return OpenJsonInput(reading, JsonRecordsOf(file, reading.input),
                                                feed->decoders());
                         },
-                        [feed](OpenedUnits& opened) { feed->Conclude(opened); }};
+                        [feed](OpenedUnits& opened) { feed->Conclude(opened); }, feed->decoders()};
   };
   return {.name = std::move(name),
           .reader = reader,
@@ -334,7 +334,7 @@ void Feed::Conclude(OpenedUnits& opened) const {
       Cat("--source-table ", Quoted(pattern_), " matches no row of the feed, whose tables are ",
           EscapeControls(Join({others_.begin(), others_.end()})));
   // A table that has had rows may have a quiet day.
-  if (!settings_.hints.has_columns)
+  if (!settings_.hints.has_columns && !settings_.hints.is_stretch)
     Refuse(no_match, "; correct it, or if the table had no changes, give an empty folder");
   opened.warnings.push_back(no_match);
 }

@@ -25,14 +25,20 @@ struct HashingPlan {
   TextConventions reading;
 };
 
+enum class RowRule : uint8_t {
+  kUsual,
+  kRagged,  // a row of the wrong length is padded or cut
+  kExact,   // even an empty line is a row
+};
+
 class BlockParser {
  public:
-  BlockParser(std::string file, Header header, const NullSpellings& nulls, bool ragged)
+  BlockParser(std::string file, Header header, const NullSpellings& nulls, RowRule rule)
       : file_(std::move(file)),
         header_(std::move(header)),
         nulls_(nulls.texts),
         empty_is_null_(nulls.empty),
-        ragged_(ragged) {
+        rule_(rule) {
     for (const std::string& null : nulls_)
       (null.empty() ? empty_is_null_ : starts_null_[static_cast<uint8_t>(null[0])]) = true;
     for (size_t i = 0; i < header_.names.size(); ++i) {
@@ -86,7 +92,7 @@ class BlockParser {
     DecodedRows chunk;
     int64_t rows = 0;
     for (std::vector<TextField> fields; rows < most_rows && Next(records, fields);) {
-      if (IsBlank(fields)) continue;
+      if (rule_ != RowRule::kExact && IsBlank(fields)) continue;
       CheckLength(fields, records.line());
       const size_t given = std::min(width, fields.size());
       for (size_t i = given; i < width; ++i) {
@@ -161,7 +167,7 @@ class BlockParser {
                " but has no name in the header; give it one");
       }
     }
-    if (fields.size() != header_.names.size() && !ragged_) {
+    if (fields.size() != header_.names.size() && rule_ != RowRule::kRagged) {
       Refuse(file_, ", line ", line, ": the row has ", fields.size(), " fields, not ",
              header_.names.size(),
              "; mend it, check --delimiter, or pad and cut such rows as Hive does with --ragged");
@@ -174,7 +180,7 @@ class BlockParser {
   std::array<bool, 256> starts_null_{};
   std::vector<size_t> unnamed_;
   bool empty_is_null_;
-  bool ragged_;
+  RowRule rule_;
 };
 
 // `text` reaches to the end of a dump.
@@ -187,6 +193,32 @@ void RequireLastLineBreak(const std::string& file, std::string_view text,
   Refuse(file,
          " does not end with a line break, as every row of a dump does, so it was cut short; "
          "extract it again");
+}
+
+using TextBlocks = std::function<std::optional<TextBlock>()>;
+
+// Lets the unit read the blocks that each call of `open` gives.
+void ReadBlocks(InputUnit& unit, const Context& context,
+                const std::shared_ptr<const BlockParser>& parser, const TextConventions& reading,
+                std::function<TextBlocks()> open) {
+  unit.read = [=, most_rows = RowsOfCells(context, std::ssize(parser->header().names))](
+                  const ColumnChoice& choice) -> InputPieces {
+    TextConventions own = reading;
+    own.zone = choice.zone;
+    const auto hashing = std::make_shared<const HashingPlan>(parser->HashingPlanOf(choice, own));
+    return [=, blocks = open()]() -> std::optional<InputPiece> {
+      auto block = blocks();
+      if (!block) return std::nullopt;
+      const auto text = std::make_shared<const TextBlock>(std::move(*block));
+      return InputPiece{text->lines + 1, text->share,
+                        [parser, text, hashing, most_rows,
+                         records = RecordCutter(text->text, parser->header().dialect,
+                                                text->first_line, true)]() mutable {
+                          return parser->Parse(records, text, std::min(most_rows, text->lines + 1),
+                                               *hashing);
+                        }};
+    };
+  };
 }
 
 InputUnit OpenDelimitedInput(const Context& context, const FileBytes& file,
@@ -212,37 +244,56 @@ InputUnit OpenDelimitedInput(const Context& context, const FileBytes& file,
   }
   NameColumns(opened, {});
 
-  const auto parser = std::make_shared<const BlockParser>(
-      file.name, header, format.nulls(header.dialect, input), input.ragged);
-  opened.read = [=, skipped = header.bytes, encoding = input.encoding, notation = opened.notation,
-                 date_format = input.date_format, date = hints.date,
-                 is_dump = format.ends_every_row](const ColumnChoice& choice) -> InputPieces {
-    const auto hashing = std::make_shared<const HashingPlan>(
-        parser->HashingPlanOf(choice, {choice.zone, notation, date_format, date}));
-    const auto stream = std::make_shared<TextStream>(file, encoding);
-    stream->Peek(skipped);
-    stream->Skip(skipped);
-    return [=]() -> std::optional<InputPiece> {
-      auto block =
-          stream->Next(BlockBytes(context), std::bind_front(&BlockParser::WholeRecords, parser));
-      if (!block) return std::nullopt;
-      if (is_dump && stream->Peek(1).empty())
-        RequireLastLineBreak(file.name, block->text, parser->header().dialect);
-      const auto text = std::make_shared<const TextBlock>(std::move(*block));
-      return InputPiece{
-          text->lines + 1, text->share,
-          [parser, text, hashing,
-           records = RecordCutter(text->text, parser->header().dialect, text->first_line, true),
-           most_rows = RowsOfCells(context, std::ssize(parser->header().names))]() mutable {
-            return parser->Parse(records, text, std::min(most_rows, text->lines + 1), *hashing);
-          }};
-    };
-  };
-  ApplySourceTypes(opened, input, hints, format.has_mysql_types);
+  const auto parser =
+      std::make_shared<const BlockParser>(file.name, header, format.nulls(header.dialect, input),
+                                          input.ragged ? RowRule::kRagged : RowRule::kUsual);
+  ReadBlocks(opened, context, parser, {{}, opened.notation, input.date_format, hints.date},
+             [=, skipped = header.bytes, encoding = input.encoding,
+              is_dump = format.ends_every_row]() -> TextBlocks {
+               const auto stream = std::make_shared<TextStream>(file, encoding);
+               stream->Peek(skipped);
+               stream->Skip(skipped);
+               return [=] {
+                 auto block = stream->Next(BlockBytes(context),
+                                           std::bind_front(&BlockParser::WholeRecords, parser));
+                 if (block && is_dump && stream->Peek(1).empty())
+                   RequireLastLineBreak(file.name, block->text, parser->header().dialect);
+                 return block;
+               };
+             });
+  ApplySourceTypes(opened, ParseSourceTypes(input.source_types), hints, format.has_mysql_types);
   return opened;
 }
 
 }  // namespace
+
+InputUnit OpenServerText(const Context& context, const ServerText& text,
+                         const std::function<NextBlock()>& open, const Input& input,
+                         const TableHints& hints) {
+  InputUnit opened{.name = text.name,
+                   .typing = Typing::kText,
+                   .notation = text.notation,
+                   .is_from_server = true,
+                   .label = [](int64_t row) { return Cat("row ", row); }};
+  for (const std::string& name : text.columns)
+    opened.columns.push_back(arrow::field(name, arrow::utf8()));
+  NameColumns(opened, {});
+  NullSpellings nulls{input.nulls};
+  nulls.texts.emplace_back("\\N");
+  const auto parser = std::make_shared<const BlockParser>(
+      text.name, Header{text.dialect, text.columns}, nulls, RowRule::kExact);
+  ReadBlocks(opened, context, parser, {{}, text.notation, input.date_format, hints.date},
+             [open]() -> TextBlocks {
+               return [next = open(), row = int64_t{1}]() mutable -> std::optional<TextBlock> {
+                 const std::shared_ptr<arrow::Buffer> bytes = next();
+                 if (!bytes) return std::nullopt;
+                 const std::string_view rows(*bytes);
+                 const int64_t count = CountLineBreaks(rows);
+                 return TextBlock{bytes, rows, std::exchange(row, row + count), count};
+               };
+             });
+  return opened;
+}
 
 InputFormat DelimitedFormat(std::string name, const TextFormat& text) {
   const auto reader = [text](const FileReading& reading) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "input/formats.h"
+#include "input/text/kept_blocks.h"
 #include "input/text/records.h"
 
 namespace zipchain {
@@ -24,5 +25,18 @@ struct TextFormat {
 };
 
 InputFormat DelimitedFormat(std::string name, const TextFormat& text);
+
+// Rows that a server sends as its dump would have them, one on each line. Nothing is guessed.
+struct ServerText {
+  std::string name;
+  std::vector<std::string> columns;
+  TextDialect dialect;
+  Notation notation = Notation::kText;
+};
+
+// Each call of `open` begins a reading, whose blocks hold whole rows.
+InputUnit OpenServerText(const Context& context, const ServerText& text,
+                         const std::function<NextBlock()>& open, const Input& input,
+                         const TableHints& hints);
 
 }  // namespace zipchain

@@ -6,7 +6,6 @@
 #include <arrow/stl_iterator.h>
 
 #include "base/error.h"
-#include "input/source_types.h"
 
 namespace zipchain {
 namespace {
@@ -34,9 +33,10 @@ std::string WithoutLastZeros(std::string_view number) {
 
 }  // namespace
 
-void ApplySourceTypes(InputUnit& file, const Input& input, const TableHints& hints, bool of_mysql) {
+void ApplySourceTypes(InputUnit& file, const std::map<std::string, SourceType>& types,
+                      const TableHints& hints, bool of_mysql) {
   std::map<std::string, std::string (*)(std::string_view)> respelled;
-  for (const auto& [name, type] : ParseSourceTypes(input.source_types)) {
+  for (const auto& [name, type] : types) {
     const auto place = file.indices.Find(name);
     if (!place) continue;
     file.source_types[name] = type.Stored(!of_mysql);

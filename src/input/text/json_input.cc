@@ -220,15 +220,19 @@ InputFormat JsonLinesFormat() {
   return {.name = "jsonl",
           .reader =
               [](const FileReading& reading) {
-                return FormatReader{[reading](const FileBytes& file, const TableHints& /*hints*/) {
-                  return OpenJsonInput(reading, JsonRecordsOf(file, reading.input), nullptr);
-                }};
+                return FormatReader{
+                    [reading](const FileBytes& file, const TableHints& /*hints*/) {
+                      return OpenJsonInput(reading, JsonRecordsOf(file, reading.input), nullptr);
+                    },
+                    nullptr,
+                    [](const Records& /*records*/) { return std::make_unique<PlainRows>(); }};
               },
           .detect =
               [](const FileBytes& file, const Input& input) {
                 constexpr size_t kEnough = 4096;
                 return StartsAsJson(TextStream(file, input.encoding).Peek(kEnough));
-              }};
+              },
+          .deletes_by_tombstone = true};
 }
 
 }  // namespace zipchain

@@ -22,9 +22,6 @@ class RecordDecoder {
   virtual std::map<std::string, Type> DeclaredTypes() const { return {}; }
 };
 
-// It is called from several threads.
-using DecoderMaker = std::function<std::unique_ptr<RecordDecoder>(const Records& records)>;
-
 // With no `feed`, each record is a row.
 InputUnit OpenJsonInput(const FileReading& reading, const Records& records,
                         const DecoderMaker& feed);

@@ -8,8 +8,8 @@ void RecordBlock::ForEachRecord(const std::function<void(std::string_view, int64
   size_t at = 0;
   if (items) {
     for (const auto& [begin, end] : *items) {
-      line += CountLineBreaks(all.substr(at, begin - at));
-      visit(all.substr(at = begin, end - begin), line);
+      if (is_text) line += CountLineBreaks(all.substr(at, begin - at));
+      visit(all.substr(at = begin, end - begin), is_text ? line : line++);
     }
     return;
   }

@@ -8,6 +8,7 @@ namespace zipchain {
 struct RecordBlock : TextBlock {
   // Where each record begins and ends. Without these, each line is a record.
   std::optional<std::vector<std::pair<size_t, size_t>>> items;
+  bool is_text = true;  // if not, each item counts as one line, whatever bytes it has
 
   int64_t most_records() const { return items ? std::ssize(*items) : lines + 1; }
   // A record's number is that of its first line.

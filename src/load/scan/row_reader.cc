@@ -104,6 +104,16 @@ std::vector<std::string> UnstoredColumns(const LoadOptions& options,
   return names;
 }
 
+std::vector<std::string> ColumnsNamedBy(const LoadOptions& options) {
+  std::vector<std::string> names =
+      RowConditions::ColumnsIn(options.delete_when, RowConditions::Use::kDelete);
+  Append(names, RowConditions::ColumnsIn(options.skip_when, RowConditions::Use::kSkip));
+  Append(names, options.order_by);
+  Append(names, options.not_null);
+  names.push_back(options.time_column);
+  return names;
+}
+
 RowReader::RowReader(TableDefinition definition, const std::vector<InputUnit>& files,
                      RowTimes times, const PartialRules& partial, LoadOptions options,
                      RowFilter filter)
@@ -115,14 +125,10 @@ RowReader::RowReader(TableDefinition definition, const std::vector<InputUnit>& f
       zone_(times_.zone),
       deletions_(options_.delete_when, RowConditions::Use::kDelete, definition_, files, zone_),
       skips_(options_.skip_when, RowConditions::Use::kSkip, definition_, files, zone_) {
-  named_ = RowConditions::ColumnsIn(options_.delete_when, RowConditions::Use::kDelete);
-  Append(named_, RowConditions::ColumnsIn(options_.skip_when, RowConditions::Use::kSkip));
-  Append(named_, options_.order_by);
-  Append(named_, options_.not_null);
+  named_ = ColumnsNamedBy(options_);
   for (const std::string& name : options_.not_null) {
     if (!files.empty()) not_null_.push_back(definition_.Require(name, "--not-null"));
   }
-  named_.push_back(options_.time_column);
   named_.push_back(definition_.options.part_by);
   for (const InputUnit& file : files) bindings_.emplace(&file, Bind(file, files, partial));
 
@@ -192,7 +198,8 @@ std::vector<Array> RowReader::Values(const InputBatch& batch, const std::vector<
         FieldIn(*batch.file, column)->type()->id() == arrow::Type::STRING) {
       RequireSameSpelling(batch, *name, given, values.back());
     }
-    if (is_key && batch.file->typing == Typing::kText && !arrow::is_floating(column.type->id())) {
+    if (is_key && batch.file->typing == Typing::kText && !batch.file->is_from_server &&
+        !arrow::is_floating(column.type->id())) {
       RequireUnspoiledKey(batch, *name, given, skipped);
       RequireNoTotal(batch, *name, given, skipped);
     }
@@ -247,8 +254,9 @@ void RowReader::RequireValues(const InputBatch& batch, const StatedRows& rows) c
 
 StatedRows RowReader::Read(const InputBatch& batch) const {
   StatedRows rows{.skipped = std::vector<bool>(batch.rows->num_rows()), .sequence = NotesIn(batch)};
-  skips_.Mark(batch, rows.skipped);
+  if (!batch.file->only_deletes) skips_.Mark(batch, rows.skipped);
   std::vector<bool> deleted = rows.skipped;
+  if (batch.file->only_deletes) deleted.flip();
   deletions_.Mark(batch, deleted);
   for (size_t i = 0; i < rows.sequence.size(); ++i)
     deleted[i] = deleted[i] || rows.sequence[i].image == FeedNote::Image::kDeletion;

@@ -34,6 +34,9 @@ struct StatedRows {
 std::vector<std::string> UnstoredColumns(const LoadOptions& options,
                                          const TableDefinition& definition);
 
+// Those whose values the options look at.
+std::vector<std::string> ColumnsNamedBy(const LoadOptions& options);
+
 // Safe to share between threads.
 class RowReader {
  public:

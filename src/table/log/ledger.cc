@@ -171,6 +171,20 @@ std::vector<Load> LoadsStatingAfter(FileTree& storage, const TableState& state, 
   return loads;
 }
 
+std::optional<Load> LastLoad(FileTree& storage, const TableState& state,
+                             const std::function<bool(const Load&)>& test) {
+  Period dates;
+  for (const Load& load : state.recent.loads) {
+    if (test(load)) dates.from = load.date;
+  }
+  std::optional<Load> last;
+  for (const Load& load : LoadsDated(storage, state, dates)) {
+    if (test(load) && (!last || std::pair(last->date, last->id) < std::pair(load.date, load.id)))
+      last = load;
+  }
+  return last;
+}
+
 std::vector<Instant> DatesOfLoadedDays(FileTree& storage, const TableState& state) {
   const auto day_of = [&](Instant date) { return Midnight(state.time_model().WallClockOf(date)); };
   std::vector<Instant> dates;

@@ -18,6 +18,11 @@ std::vector<Load> LoadsDated(FileTree& storage, const TableState& state, const P
 std::vector<Load> SnapshotsSince(FileTree& storage, const TableState& state, Instant instant);
 std::vector<Load> LoadsStatingAfter(FileTree& storage, const TableState& state, Instant instant);
 
+// Of the loads that pass the test, gives the one that was committed last among those of the latest
+// date. It reads no older archive if a recent load passes.
+std::optional<Load> LastLoad(FileTree& storage, const TableState& state,
+                             const std::function<bool(const Load&)>& test);
+
 // Gives some of the loads' dates, ascending: the first, the last, and at least one of each day of
 // the table's wall clock that has a load.
 std::vector<Instant> DatesOfLoadedDays(FileTree& storage, const TableState& state);

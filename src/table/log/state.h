@@ -53,6 +53,10 @@ struct RunFile : FileRef {
 // Files whose ranges of key hash follow one another.
 using IndexRun = std::vector<RunFile>;
 
+// How far a source had been read with a load: a cursor's watermark, or the place in a log. It is in
+// the load, so that whatever takes the load away takes the position back too.
+using SourcePosition = std::map<std::string, std::string>;
+
 struct Load {
   LoadId id = 0;
   Instant date = 0;
@@ -65,10 +69,12 @@ struct Load {
   uint64_t uncompared_digest = 0;  // of their --no-compare columns
   bool of_part = false;
   std::string name;  // of the part, or else of the batch
-  uint64_t input_fingerprint =
-      0;  // of the names, sizes and times of its files, if a night loaded it
+  // Of the names, sizes and times of its files, if a night loaded it, or of what it asked a
+  // database.
+  uint64_t input_fingerprint = 0;
   std::optional<Instant> taken_at;  // of a snapshot
   bool timed = false;               // whether it is a snapshot whose rows have their own times
+  SourcePosition position;
   UnknownFields unknown;
 
   // The instant of its rows that have no time of their own.

@@ -82,6 +82,7 @@ void Fields(auto& io, Is<Load> auto& load) {
   io.Optional("input_mark", load.input_fingerprint);
   io.Optional("taken_at", load.taken_at);
   io.Optional("timed", load.timed);
+  io.Optional("position", load.position);
   io.Rest(load.unknown);
 }
 

@@ -1,0 +1,64 @@
+"""What is settled before any server is asked. The rest is among the tests of the engines."""
+
+import os
+import subprocess
+
+import pytest
+from support.program import write
+from support.servers import free_ports
+
+NOWHERE = f"127.0.0.1:{free_ports(1)[0]}"
+LOAD = f"apply t postgresql://{NOWHERE}/shop --date 2022-01-01"
+FOLLOW = f"follow t kafka://{NOWHERE}/users"
+
+
+@pytest.mark.parametrize(
+    ("command", "saying"),
+    [
+        (f"{LOAD} --snapshot", "--source-table or --query"),
+        (f"{LOAD} --snapshot --source-table a --query b", "--source-table or --query"),
+        (f"{LOAD} --snapshot --source-table a --delimiter ,", "--delimiter"),
+        (f"{LOAD} --snapshot --source-table a --cursor at", "excludes"),
+        (f"{LOAD} --changes --source-table a --find-deleted", "need --cursor"),
+        (
+            f"{LOAD} --changes --source-table a --cursor at --find-deleted --batch b",
+            "other batches",
+        ),
+        ("apply t day.csv --date 2022-01-01 --changes --cursor at", "URI of a database"),
+        ("apply t day.csv --date 2022-01-01 --changes --query x", "URI of a database"),
+        (f"apply t kafka://{NOWHERE}/a --date 2022-01-01 --changes", "follow"),
+        (f"backfill t mysql://{NOWHERE}/shop --snapshot --source-table a", "--date-column"),
+        (f"init u --like mysql://{NOWHERE}/shop", "--source-table"),
+        ("init u --like folder --source-table a", "postgresql://"),
+        ("follow t", "SOURCE"),
+        (f"follow t mysql://{NOWHERE}/shop --source-table a", "through Kafka"),
+        (f"follow t postgresql://{NOWHERE}/shop", "--source-table"),
+        (FOLLOW, "--input-format"),
+        (f"{FOLLOW} --input-format csv", "JSON"),
+        (f"{FOLLOW} --input-format maxwell --every 0s", "--every"),
+        (f"{FOLLOW} --input-format maxwell --skip-message 7", "PARTITION:OFFSET"),
+    ],
+)
+def test_a_wrong_call(z, command, saying):
+    z("init t --key id --time-zone UTC")
+    write("day.csv", "id,at\n")
+    z.fails(2, command, saying=[saying])
+
+
+@pytest.mark.parametrize("scheme", ["postgresql", "mysql"])
+def test_a_server_that_is_not_there_has_a_reason_of_its_own(z, scheme):
+    z("init t --key id")
+    uri = f"{scheme}://ann:s3/cr@t?@{NOWHERE}/shop"
+    ran = z.run(f"apply t {uri} --source-table a --date 2022-01-01 --snapshot --json")
+    assert (ran.returncode, '"reason":"disconnected"' in ran.stdout) == (1, True)
+    assert "127.0.0.1" in ran.stderr and "s3" not in ran.stdout + ran.stderr
+
+
+def test_a_local_day_loads_no_client(z):
+    z("init t --key id")
+    words = z.words("apply t --date 2022-01-01 --snapshot", write("day.csv", "id\n1\n"))
+    traced = subprocess.run(
+        words, env=os.environ | {"LD_DEBUG": "files"}, capture_output=True, text=True
+    )
+    assert "libzipchain.so" in traced.stderr
+    assert [name for name in ("libpq", "libmariadb", "librdkafka") if name in traced.stderr] == []
