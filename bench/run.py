@@ -14,6 +14,7 @@ def main() -> None:
     import cluster
     import commits
     import daily
+    import databases
     import duckdb
     import growth
     import iceberg
@@ -32,6 +33,7 @@ def main() -> None:
             "daily",
             "partial",
             "feeds",
+            "databases",
             "upkeep",
             "changes",
             "timelines",
@@ -42,7 +44,7 @@ def main() -> None:
             "spark",
             "s3",
         ],
-        help="also 100m, snapshot-100m, iceberg-100m and billion",
+        help="also lag, 100m, snapshot-100m, iceberg-100m and billion",
     )
     parser.add_argument("--rows", type=int, default=10_000_000, help="of daily, spark and s3")
     parser.add_argument("--folder", type=Path, default=ROOT / "build/bench")
@@ -56,6 +58,8 @@ def main() -> None:
         "daily": lambda scratch: daily.run(workload, scratch),
         "partial": lambda scratch: sources.partial_rows(workload, scratch),
         "feeds": lambda scratch: sources.feeds(workload, scratch),
+        "databases": databases.run,
+        "lag": databases.lag,
         "upkeep": lambda scratch: upkeep.run(workload, scratch),
         "changes": lambda scratch: questions.changes(workload, scratch),
         "timelines": lambda scratch: questions.timelines(workload, scratch),

@@ -90,7 +90,7 @@ class Workload:
     def scattered_changes(self, number: int) -> Path:
         """The same keys, but each row differs from the first load's in one random column."""
         first = f"SELECT n, {columns()} FROM (SELECT n, 0 AS rev FROM ({self._touched(number)}))"
-        described = duckdb.sql(f"DESCRIBE {first}").fetchall()[2:]
+        described = duckdb.execute(f"DESCRIBE {first}").fetchall()[2:]
         values = ", ".join(
             f"if(hash(n, {number}) % {len(described)} = {i}, {altered(name, kind, number)}, {name})"
             f" AS {name}"
