@@ -1,6 +1,7 @@
 // MySQL and MariaDB through MariaDB Connector/C.
 #include <dlfcn.h>
 #include <errmsg.h>
+#include <fcntl.h>
 #include <mysql.h>
 #include <mysqld_error.h>
 #include <netinet/in.h>
@@ -130,6 +131,8 @@ class Connector final : public SqlClient {
     for (const auto& [option, value] :
          {std::pair{TCP_KEEPIDLE, 30}, {TCP_KEEPINTVL, 10}, {TCP_KEEPCNT, 3}})
       setsockopt(mysql_get_socket(Own()), IPPROTO_TCP, option, &value, sizeof value);
+    // Under TLS the connector calls AwaitSocket only if the socket does not block.
+    fcntl(mysql_get_socket(Own()), F_SETFL, O_NONBLOCK);
   }
 
   // Freeing a result that is unread would first read all of it.

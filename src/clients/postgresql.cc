@@ -14,10 +14,12 @@ using Milliseconds = std::chrono::milliseconds;
 
 constexpr Milliseconds kInterruptPoll(100);
 
-// libpq's messages have several lines.
+// libpq's messages have several lines, and one that tried with and without TLS has them twice.
 std::string OneLine(std::string_view text) {
   std::vector<std::string> lines;
-  for (const std::string_view line : Split(Trim(text), "\n")) lines.emplace_back(Trim(line));
+  for (const std::string_view line : Split(Trim(text), "\n")) {
+    if (std::ranges::count(lines, Trim(line)) == 0) lines.emplace_back(Trim(line));
+  }
   return EscapeControls(Join(lines, " "));
 }
 

@@ -116,6 +116,7 @@ void Follower::LoadSnapshot(const UnitOpener& open, Instant taken_utc,
   LoadRequest request = Request(time_model.Floor(taken), position);
   request.options.kind = LoadKind::kSnapshot;
   request.options.rerun = Rerun::kRefuse;
+  request.options.partial.clear();
   request.options.taken_at = FormatTime(taken_utc) + "Z";
   // At day grain a date keeps only the state at its end, so a later snapshot may take its place.
   const auto is_in_its_place = [&](const Load& load) {
@@ -124,8 +125,6 @@ void Follower::LoadSnapshot(const UnitOpener& open, Instant taken_utc,
   if (std::ranges::any_of(LoadsDated(*task_.table.storage, now, {.from = time_model.Floor(taken)}),
                           is_in_its_place))
     request.options.rerun = Rerun::kReplace;
-  // An empty source loses an empty table nothing.
-  if (now.open_versions == 0) request.options.max_delete = 100;
   for (const Load& load : LoadsStatingAfter(*task_.table.storage, now, taken)) {
     if (is_in_its_place(load)) continue;
     Refuse("a load of ", time_model.Format(load.date), " speaks of a time after the present, ",

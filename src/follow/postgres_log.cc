@@ -184,7 +184,7 @@ class PostgresLog final : public ChangeLog {
     // A table that was swapped for another of its name is still in the publication.
     for (const Subscriber& one : subscribers_) {
       if (const auto former = published.extract(TextIn(one.table->position(), "relation")))
-        slot_->Remove(former.mapped());
+        slot_->Unpublish(former.mapped());
     }
     if (published.empty() || !slot.is_usable) return;
     const std::string other = EscapeControls(published.begin()->second);

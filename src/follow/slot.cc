@@ -100,7 +100,7 @@ void Slot::Create(SqlClient& replication, const std::vector<ServerTable>& tables
         Cat("CREATE_REPLICATION_SLOT ", name_, " LOGICAL pgoutput NOEXPORT_SNAPSHOT"));
 }
 
-void Slot::Remove(const std::string& table) const {
+void Slot::Unpublish(const std::string& table) const {
   client_.Query(Cat("ALTER PUBLICATION ", name_, " DROP TABLE ", table));
 }
 
@@ -128,7 +128,7 @@ std::vector<std::string> LeaveSlot(const Context& context, Follower& table) {
     const auto own = others.extract(oid);
     // A table with no load yet does not know its oid, and has a slot only by its own name.
     if (!others.empty() && !(oid.empty() && others.size() == 1)) {
-      if (own) slot.Remove(own.mapped());
+      if (own) slot.Unpublish(own.mapped());
     } else {
       if (slot.Look().exists) dropped.push_back(slot.name());
       slot.Drop();

@@ -36,7 +36,7 @@ class Slot {
 
   // Makes what is missing, so that the slot has the changes of these tables from now on.
   void Create(SqlClient& replication, const std::vector<ServerTable>& tables) const;
-  void Remove(const std::string& table) const;
+  void Unpublish(const std::string& table) const;
   void Drop() const;
 
  private:

@@ -12,7 +12,9 @@
 #include <arrow/type.h>
 
 #include "base/error.h"
+#include "hashing/hashing.h"
 #include "history/time_text.h"
+#include "values/types.h"
 
 namespace zipchain {
 namespace {
@@ -102,7 +104,12 @@ CursorRead PlanCursor(Database& database, const ServerTable& table, const Cursor
       units && number(watermark) / *units > (now / kSecond) + 1)
     watermark = greatest(Cat(" WHERE ", name, " <= ", ((now / kSecond) + 1) * *units));
 
+  // A new column's default changes every row and no cursor.
+  std::string layout;
+  for (const ServerColumn& one : table.columns)
+    layout += Cat(one.name, " ", TypeName(*one.type.Stored(false)), "\n");
   CursorRead read{.position = {{"cursor", Lower(column.name)},
+                               {"layout", Hex(HashBytes(layout))},
                                {"source", Cat(table.oid, is_time ? " time" : " number")}}};
   const bool goes_on = last.contains("watermark") && std::ranges::includes(last, read.position);
   if (watermark.empty()) return read;
@@ -110,8 +117,11 @@ CursorRead PlanCursor(Database& database, const ServerTable& table, const Cursor
   const std::string bound = LowerBound(
       database, column, number(goes_on ? last.at("watermark") : watermark), options.overlap, now);
   // If the greatest value has gone back, the source may be from a backup, with older rows anywhere.
-  if (goes_on && number(watermark) >= number(last.at("watermark")))
-    read.condition = Cat(name, " >= ", bound, " OR ", name, " IS NULL");
+  if (!goes_on || number(watermark) < number(last.at("watermark"))) return read;
+  read.condition = Cat(name, " >= ", bound, " OR ", name, " IS NULL");
+  // MySQL's zero date tells as little as NULL does.
+  if (is_time && database.notation() == Notation::kMysql)
+    read.condition += Cat(" OR ", name, " = 0");
   return read;
 }
 

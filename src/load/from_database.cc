@@ -1,7 +1,6 @@
 #include "load/from_database.h"
 
 #include "base/error.h"
-#include "bind/columns.h"
 #include "bind/instants.h"
 #include "input/servers/database_source.h"
 #include "load/apply.h"
@@ -60,8 +59,13 @@ class DatabaseLoad {
     } else {
       request_.read_at = now;
       if (!options.cursor.column.empty()) condition = UseCursor(source, now);
-      if (options.cursor.finds_deleted && state_.versions > 0)
-        opened.units.push_back(Deletions(source, hints, since));
+      if (options.cursor.finds_deleted && state_.versions > 0) {
+        KeyDifference keys = CompareKeysOf(source, condition, hints, since);
+        opened.units.push_back(std::move(keys.deletions));
+        if (keys.has_unseen) condition.clear();
+      }
+      request_.options.skip_unchanged |=
+          !options.cursor.column.empty() && condition.empty() && state_.versions > 0;
     }
     // The first unit gives a new table the order of its columns.
     opened.units.insert(opened.units.begin(),
@@ -131,15 +135,17 @@ class DatabaseLoad {
       const bool is_other_shard =
           load.role() == LoadRole::kBatch && load.name != request_.options.batch;
       if (!IsOwn(load) || !follows || is_other_shard || rerun == Rerun::kDiscardLater) continue;
-      Refuse("a load of ", time_model.Format(load.date),
-             " has read the database already, and would put older rows after those of the present; "
-             "load that date again, or drop it with --discard-later");
+      Refuse(
+          "a load of ", time_model.Format(load.date),
+          " has read the database already, and would put older rows after those of the present; ",
+          load.date > date_ ? "load that date again, or drop it with --discard-later"
+                            : "drop that amendment too with --discard-later");
     }
   }
 
   // Gives the condition for the rows to read.
   std::string UseCursor(const ServerTable& source, Instant now) {
-    LoadOptions& options = request_.options;
+    const LoadOptions& options = request_.options;
     const TableDefinition definition = state_.definition.OrDeclared();
     for (const ServerColumn& column : source.columns) {
       const auto place = definition.Find(column.name);
@@ -153,26 +159,31 @@ class DatabaseLoad {
     CursorRead read = PlanCursor(*database(), source, options.cursor,
                                  LastCursorLoad(state_).value_or(Load()).position, now);
     request_.position = std::move(read.position);
-    options.skip_unchanged |= read.condition.empty() && state_.versions > 0;
     return read.condition;
   }
 
-  InputUnit Deletions(const ServerTable& source, TableHints hints, std::span<const Load> since) {
+  KeyDifference CompareKeysOf(const ServerTable& source, const std::string& condition,
+                              TableHints hints, std::span<const Load> since) {
     hints.is_unused = [&](const std::string& name) {
       const auto place = state_.definition.Find(name);
       return !place || !state_.definition.IsKey(*place);
     };
-    const OpenedInput keys(
-        table_.context, request_.input, hints,
-        {source.shown,
-         {OpenRowsOf(table_.context, database(), source, "", request_.input, hints,
-                     /*once=*/true)}});
-    for (const Column& key : state_.definition.Key())
-      RequireColumn(keys.files(), key, "the table's --key");
+    const auto keys_where = [&](const std::string& met) {
+      return OpenedInput(table_.context, request_.input, hints,
+                         {source.shown,
+                          {OpenRowsOf(table_.context, database(), source, met, request_.input,
+                                      hints, /*once=*/true)}});
+    };
+    // With a condition on the rows, the table is meant to lack some keys.
+    const LoadOptions& options = request_.options;
+    const bool seeks_unseen =
+        !condition.empty() && options.delete_when.empty() && options.skip_when.empty();
+    KeySet loaded(table_.context);
+    if (seeks_unseen) CollectKeys(state_.definition, keys_where(condition), loaded);
     // The load that is replaced takes its own deletions away with it.
-    const Rerun rerun = request_.options.rerun;
-    const bool replaces = rerun == Rerun::kReplace || rerun == Rerun::kDiscardLater;
-    return VanishedKeys(table_, state_, keys, replaces ? since : since.first(0), request_.options);
+    const bool replaces = options.rerun == Rerun::kReplace || options.rerun == Rerun::kDiscardLater;
+    return CompareKeys(table_, state_, keys_where(""), seeks_unseen ? &loaded : nullptr,
+                       replaces ? since : since.first(0), options);
   }
 
   const TableHandle& table_;

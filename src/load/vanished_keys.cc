@@ -8,20 +8,22 @@
 #include "input/stream_source.h"
 #include "load/guards.h"
 #include "output/row_stream.h"
+#include "table/index/erased_keys.h"
 #include "table/index/index.h"
-#include "table/index/key_set.h"
 #include "table/rows/row_store.h"
 
 namespace zipchain {
 namespace {
 
-// Gives, in order, the newest row of each such key of the range that `present` lacks.
-std::vector<RowId> RowsOfVanished(const StatementIndex& index, const TimeModel& time_model,
-                                  const KeySet& present, SortKeyRange range,
-                                  std::span<const Load> replaced) {
-  const std::vector<KeyHash> keys = present.In(range);
-  const std::vector<Statement> statements = index.Scan(range);
-  std::vector<RowId> rows;
+struct RangeDifference {
+  std::vector<RowId> vanished;   // the newest row of each key that the source has lost, in order
+  std::vector<KeyHash> lacking;  // the source's keys that are not current
+};
+
+RangeDifference CompareRange(std::span<const Statement> statements,
+                             std::span<const KeyHash> present, const TimeModel& time_model,
+                             std::span<const Load> replaced) {
+  RangeDifference difference;
   std::vector<Version> versions;
   const auto is_current = [&](std::span<const Statement> own) {
     Fold(own, time_model, versions);
@@ -31,33 +33,50 @@ std::vector<RowId> RowsOfVanished(const StatementIndex& index, const TimeModel& 
   const auto stays = [&](const Statement& statement) {
     return std::ranges::find(replaced, statement.load, &Load::id) == replaced.end();
   };
-  auto next = keys.begin();
-  for (std::span rest = statements; !rest.empty();) {
-    const KeyHash key = rest[0].key();
-    const std::span own = TakeKey(rest, key);
-    while (next != keys.end() && *next < key) ++next;
-    if (next != keys.end() && *next == key) continue;
+  auto next = present.begin();
+  while (!statements.empty()) {
+    const KeyHash key = statements[0].key();
+    const std::span own = TakeKey(statements, key);
+    while (next != present.end() && *next < key) difference.lacking.push_back(*next++);
     staying.clear();
     std::ranges::copy_if(own, std::back_inserter(staying), stays);
-    if (is_current(staying) || is_current(own)) rows.push_back(versions.back().row);
+    if (next != present.end() && *next == key) {
+      if (!is_current(staying)) difference.lacking.push_back(key);
+      while (next != present.end() && *next == key) ++next;
+    } else if (is_current(staying) || is_current(own)) {
+      difference.vanished.push_back(versions.back().row);
+    }
   }
-  SortUnique(rows);
-  return rows;
+  difference.lacking.insert(difference.lacking.end(), next, present.end());
+  SortUnique(difference.vanished);
+  return difference;
+}
+
+bool HasUnseen(std::span<const KeyHash> lacking, const std::vector<KeyHash>& loaded,
+               const std::vector<ErasedKeys::Entry>& erased) {
+  return std::ranges::any_of(lacking, [&](KeyHash key) {
+    return !std::ranges::binary_search(loaded, key) && ErasedKeys::Find(erased, key) == nullptr;
+  });
 }
 
 }  // namespace
 
-InputUnit VanishedKeys(const TableHandle& table, const TableState& state,
-                       const OpenedInput& present, std::span<const Load> replaced,
-                       const LoadOptions& options) {
+void CollectKeys(const TableDefinition& definition, const OpenedInput& input, KeySet& keys) {
+  const std::vector<Column> key = definition.Key();
+  for (const Column& column : key) RequireColumn(input.files(), column, "the table's --key");
+  input.ForEachBatch({.stage = "reading keys"}, [&](int worker, const InputBatch& batch) {
+    keys.Add(worker, HashKeys(FoldedKey(key, ValuesIn(batch, key, input.zone())), definition.seed));
+  });
+  keys.Seal();
+}
+
+KeyDifference CompareKeys(const TableHandle& table, const TableState& state,
+                          const OpenedInput& present, const KeySet* loaded,
+                          std::span<const Load> replaced, const LoadOptions& options) {
   const Context& context = table.context;
   const std::vector<Column> key = state.definition.Key();
   KeySet keys(context);
-  present.ForEachBatch({.stage = "reading keys"}, [&](int worker, const InputBatch& batch) {
-    keys.Add(worker,
-             HashKeys(FoldedKey(key, ValuesIn(batch, key, present.zone())), state.definition.seed));
-  });
-  keys.Seal();
+  CollectKeys(state.definition, present, keys);
 
   arrow::FieldVector fields;
   for (const Column& column : key) fields.push_back(arrow::field(column.name, column.type));
@@ -65,11 +84,16 @@ InputUnit VanishedKeys(const TableHandle& table, const TableState& state,
   const StatementIndex index(table, state, replaced.empty() ? kOpenEnd - 1 : kMinInstant);
   const RowStore store(table, state);
   const int64_t slices = SliceCount(context, index.count() + keys.count());
+  const ErasedKeys erased = ErasedKeys::Read(table, state);
   std::atomic<int64_t> vanished = 0;
+  std::atomic<bool> has_unseen = false;
   const auto keys_of_slice = [&](int64_t slice) -> Batch {
     context.Report("finding deleted keys", slice, slices);
-    std::vector<RowId> rows = RowsOfVanished(index, state.time_model(), keys,
-                                             SubRange(kFullRange, slice, slices), replaced);
+    const SortKeyRange range = SubRange(kFullRange, slice, slices);
+    auto [rows, lacking] =
+        CompareRange(index.Scan(range), keys.In(range), state.time_model(), replaced);
+    if (loaded != nullptr && HasUnseen(lacking, loaded->In(range), erased.In(range)))
+      has_unseen = true;
     if (rows.empty()) return nullptr;
     vanished += std::ssize(rows);
     std::vector<Batch> found;
@@ -90,7 +114,7 @@ InputUnit VanishedKeys(const TableHandle& table, const TableState& state,
   // Such a unit may lack the columns that the options name, as a file of JSON may.
   deletions.typing = Typing::kInferred;
   deletions.only_deletes = true;
-  return deletions;
+  return {std::move(deletions), has_unseen};
 }
 
 }  // namespace zipchain

@@ -237,8 +237,8 @@ void Fields(OptionList& io, FollowOptions& follow) {
   io.Group("How the source is read", OptionScope::kLoad);
   io.Borrow(follow.input, {"source-table", "input-format", "time-zone", "source-table-column",
                            "source-types", "null", "date-format", "decimals", "connector-config"});
-  io.Borrow(follow.load,
-            {"evolve", "delete-when", "skip-when", "last-wins", "not-null", "max-delete"});
+  io.Borrow(follow.load, {"evolve", "delete-when", "skip-when", "partial", "last-wins", "not-null",
+                          "max-delete"});
 }
 
 void Fields(OptionList& io, BackfillArguments& backfill) {

@@ -2,6 +2,7 @@
 
 #include <arrow/buffer.h>
 #include <arrow/io/interfaces.h>
+#include <arrow/util/uri.h>
 #include <toml++/toml.h>
 
 #include <cstdlib>
@@ -59,6 +60,14 @@ std::string Variable(const std::string& name, const std::string& where) {
   return value;
 }
 
+// A variable that is the whole password of a URI is that password, whatever signs it has.
+std::string AsPartOf(const std::string& before, const std::string& after,
+                     const std::string& value) {
+  const bool is_password =
+      before.find("://") != std::string::npos && before.ends_with(':') && after.starts_with('@');
+  return is_password ? arrow::util::UriEscape(value) : value;
+}
+
 std::string DateAs(Instant date, const std::string& pattern) {
   const std::time_t seconds = FloorDivide(date, kSecond);
   std::tm fields{};
@@ -105,7 +114,7 @@ std::string Placeholders::Fill(const std::string& text, bool is_path,
       continue;
     }
     if (before == '$') {
-      out += Variable(word, where);
+      out += AsPartOf(out, text.substr(done), Variable(word, where));
     } else if (word == "table") {
       if (table.empty()) WrongCall(where, ": {table} has no value here");
       out += table;

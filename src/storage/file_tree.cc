@@ -4,7 +4,9 @@
 #include <arrow/io/interfaces.h>
 #include <dlfcn.h>
 
+#include <climits>
 #include <filesystem>
+#include <regex>
 
 #include "base/error.h"
 #include "storage/lease.h"
@@ -61,6 +63,14 @@ void FileTree::Write(const std::string& name, std::string_view content) {
 std::shared_ptr<FileTree> OpenFileTree(const std::string& location) {
   constexpr std::string_view kFile = "file://";
   if (location.empty()) WrongCall("a path is empty");
+  // A server's URI with a slip in it would else be shown as a missing file, password and all.
+  static const std::regex of_server(
+      R"(^(postg|mysql|maria|kafka|jdbc)[\w+:]*(://|(:|//).*:.*@)|(^|\s)password\s*=)",
+      std::regex::icase);
+  if (std::regex_search(location.substr(0, PATH_MAX), of_server))
+    WrongCall(
+        "a path looks like the address of a server; where one is taken, it is written "
+        "postgresql://USER@HOST:PORT/DB, mysql://USER@HOST:PORT/DB or kafka://BROKER/TOPIC");
   if (location.starts_with(kFile)) return OpenLocal(location.substr(kFile.size()));
   if (location.find("://") == std::string::npos) return OpenLocal(location);
   using OpenRemote = void(const std::string& uri, std::shared_ptr<FileTree>& storage);

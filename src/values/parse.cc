@@ -232,6 +232,8 @@ class Parser {
       Check(out.AppendNull());
     } else if (arrow::is_nested(type.id())) {
       document_->Clear();
+      if (type.id() == Id::LIST && text.starts_with('[') && text.find("]={") < text.find('"'))
+        throw BadValue("is an array that does not begin at 1; keep the column as a string");
       const bool of_postgres = type.id() == Id::LIST && text.starts_with('{');
       AppendTree(of_postgres ? SplitPostgresArray(text, *document_) : document_->Parse(text), type,
                  out);

@@ -54,6 +54,23 @@ def test_a_server_that_is_not_there_has_a_reason_of_its_own(z, scheme):
     assert "127.0.0.1" in ran.stderr and "s3" not in ran.stdout + ran.stderr
 
 
+@pytest.mark.parametrize(
+    "address",
+    [
+        f"postgresql:/ann:s3cret@{NOWHERE}/shop",
+        f"postgresql//ann:s3cret@{NOWHERE}/shop",
+        f"postgresq://ann:s3cret@{NOWHERE}/shop",
+        f"mysql+pymysql://ann:s3cret@{NOWHERE}/shop",
+        f"jdbc:mysql://{NOWHERE}/shop?password=s3cret",
+        "host=127.0.0.1 password=s3cret",
+    ],
+)
+def test_an_address_with_a_slip_is_a_wrong_call_and_is_not_shown(z, address):
+    z("init t --key id")
+    load = "apply t --source-table a --date 2022-01-01 --snapshot"
+    assert "s3cret" not in z.fails(2, load, address, saying=["postgresql://USER"])
+
+
 def test_a_local_day_loads_no_client(z):
     z("init t --key id")
     words = z.words("apply t --date 2022-01-01 --snapshot", write("day.csv", "id\n1\n"))

@@ -296,6 +296,59 @@ def test_deleted_keys_are_found_and_guarded(z, database, grain):
 
 
 @on_both
+def test_a_cursor_finds_rows_that_changed_behind_its_back(z, database):
+    load = f"{users(z, database, 50)} {TODAY} --changes --amend --cursor id --overlap 0"
+    load += " --find-deleted"
+    z(load)
+    z("erase t --key-value 2 --forever")
+    database("DELETE FROM users WHERE id = 7; INSERT INTO users VALUES (51, 'a');")
+    assert z.json(load)["rows"] == 3
+    database("INSERT INTO users VALUES (7, 'back'); UPDATE users SET id = 0 WHERE id = 1;")
+    z(load)
+    assert z.current()[:7] == ["0,a", "3,a", "4,a", "5,a", "6,a", "7,back", "8,a"]
+    assert z.json(load)["rows"] == 1
+    database("ALTER TABLE users ADD w int DEFAULT 7;")
+    z(f"{load} --evolve")
+    assert z.current("w") == ["7"] * 50
+
+
+@pytest.mark.parametrize("database", ALL[1:], indirect=True)
+@pytest.mark.parametrize("kind", ["datetime", "timestamp"])
+def test_a_zero_date_in_the_cursor_is_read_each_time(z, database, kind):
+    load = users(z, database, 2, f", at {kind} NULL")
+    load += " --changes --cursor at --null '0000-00-00 00:00:00'"
+    database("SET sql_mode = ''; UPDATE users SET at = IF(id = 1, now(), '0000-00-00');")
+    z(f"{load} {YESTERDAY}")
+    database("SET sql_mode = ''; UPDATE users SET v = 'b' WHERE id = 2;")
+    z(f"{load} {TODAY}")
+    assert z.current("id,v") == ["1,a", "2,b"]
+
+
+@on_postgresql
+def test_a_value_that_would_lose_its_spelling_is_refused(z, database):
+    load = f"{users(z, database, more=', n int DEFAULT 7, list int[]')} {TODAY} --snapshot"
+    database("ALTER TABLE users ALTER n TYPE text;")
+    z(load)
+    database("UPDATE users SET n = '007';")
+    z.fails(3, f"{load} --replace", saying=["'007'", "string"])
+    z(f"{load} --replace --source-types n:int")
+    database("UPDATE users SET n = '7', list = '[2:3]={1,2}';")
+    z.fails(3, f"{load} --replace", saying=["does not begin at 1"])
+
+
+@on_postgresql
+def test_a_password_in_a_variable_needs_no_escapes(z, database, monkeypatch):
+    users(z, database)
+    monkeypatch.setenv("SECRET", "a%41@/?#")
+    database("GRANT SELECT ON users TO reader; ALTER USER reader PASSWORD 'a%41@/?#';")
+    uri = database.uri_of("reader", "${SECRET}")
+    load = f'{{ inputs = ["{uri}"], source-table = "users", snapshot = true }}'
+    write("w.toml", f'[tables.t]\npath = "t"\napply = {load}\n')
+    z(f"run w.toml {TODAY}")
+    assert len(z.current()) == 3
+
+
+@on_both
 def test_names_stay_text_and_a_query_cannot_write(z, database):
     name, column = "it's; drop", 'a"b`c\\'
     quote = "`" if database.is_mysql else '"'

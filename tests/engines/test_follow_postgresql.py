@@ -325,7 +325,18 @@ def test_one_slot_feeds_a_warehouse(z, database):
     assert (slots(database), database.value("SELECT count(*) FROM pg_publication")) == ("0", "0")
     assert [one["follows"] for one in z.json("status w.toml")["tables"]] == ["", ""]
     refused(z, "follow w.toml --until-idle", "--resync")
-    z("follow w.toml --until-idle --resync")
+    z("follow w.toml --until-idle --resync --max-delete 100")
+
+
+def test_a_text_is_not_taken_for_another_number(z, database):
+    database("CREATE TABLE n (id int PRIMARY KEY, v int); INSERT INTO n VALUES (1, 7);")
+    source = f"{database.uri} --source-table n"
+    z(f"init t --like {source}")
+    z(f"follow t {source} --until-idle")
+    database("ALTER TABLE n ALTER v TYPE text;")
+    z(f"follow t {source} --until-idle")
+    database("UPDATE n SET v = '007';")
+    refused(z, f"follow t {source} --until-idle", "'007'")
 
 
 def test_an_erased_key_stays_out(z, database):

@@ -17,11 +17,15 @@ size_t EndOfLogin(std::string_view rest) {
   const size_t value = query == std::string_view::npos ? query : rest.find('=', query);
   const size_t before_values = rest.substr(0, value).rfind('@');
   if (before_values != std::string_view::npos) return before_values;
-  const std::string_view authority = rest.substr(0, rest.find_first_of("/?"));
-  const size_t colon = authority.rfind(':');
-  const bool is_hosts = colon == std::string_view::npos || authority.ends_with(']') ||
-                        ParseInteger(authority.substr(colon + 1));
-  return is_hosts ? std::string_view::npos : rest.rfind('@');
+  const auto is_host = [](std::string_view host) {
+    const size_t colon = host.rfind(':');
+    return colon == std::string_view::npos || host.ends_with(']') ||
+           ParseInteger(host.substr(colon + 1));
+  };
+  if (std::ranges::all_of(Split(rest.substr(0, rest.find_first_of("/?")), ","), is_host))
+    return std::string_view::npos;
+  const size_t before_path = rest.rfind('@', rest.rfind('/'));
+  return before_path != std::string_view::npos ? before_path : rest.rfind('@');
 }
 
 ServerUri::Host ParseHost(std::string_view text) {

@@ -38,7 +38,8 @@ Array Without(const Array& column, const std::vector<bool>& marks) {
   return Take(column, kept);
 }
 
-// JSON tells "007" from 7, and a type that was only guessed from numbers must not make them one.
+// JSON and a database tell "007" from 7, and a type that was taken from numbers must not make them
+// one.
 void RequireSameSpelling(const InputBatch& batch, const std::string& name, const Array& given,
                          const Array& numbers) {
   const Array printed = Convert(numbers, arrow::utf8());
@@ -48,11 +49,23 @@ void RequireSameSpelling(const InputBatch& batch, const std::string& name, const
     if (texts.IsNull(row) || (printed->IsValid(row) && (back == texts.GetView(row) ||
                                                         back == Cat(texts.GetView(row), ".0"))))
       continue;
-    Refuse(batch.Where(row), ", column ", Quoted(name), ": the text ", Quoted(texts.GetView(row)),
-           " would be stored as the number ", Quoted(back),
-           ", since the column began with numbers; send a number, or build the table with a type "
-           "for it in --types");
+    Refuse(
+        batch.Where(row), ", column ", Quoted(name), ": the text ", Quoted(texts.GetView(row)),
+        " would be stored as the number ", Quoted(back),
+        batch.file->is_from_server
+            ? "; build the table with that column as a string, or name its type in --source-types"
+            : ", since the column began with numbers; send a number, or build the table with a "
+              "type "
+              "for it in --types");
   }
+}
+
+bool IsSentAsText(const InputUnit& file, const Column& column, bool is_guessed) {
+  const auto field = FieldIn(file, column);
+  if (field->type()->id() != arrow::Type::STRING) return false;
+  if (!file.is_from_server) return is_guessed && file.typing == Typing::kInferred;
+  const auto own = file.source_types.find(Lower(field->name()));
+  return own != file.source_types.end() && own->second->id() == arrow::Type::STRING;
 }
 
 // A spreadsheet saves an id of twelve digits or more as 1.10101E+17, which many ids share.
@@ -164,10 +177,11 @@ RowReader::Binding RowReader::Bind(const InputUnit& file, const std::vector<Inpu
     if (binding.names.back() || options_.evolve || date_ < column.since) continue;
     const auto has_it = [&](const InputUnit& other) { return FieldIn(other, column) != nullptr; };
     if (file.typing == Typing::kInferred && std::ranges::any_of(files, has_it)) continue;
-    binding.refusal = Cat(
-        file.name, " lacks the column ", Quoted(column.name), "; to load it as NULL, add --evolve",
-        options_.kind == LoadKind::kSnapshot ? ""
-                                             : ", and to leave it unchanged, --partial absent");
+    binding.refusal = Cat(file.name, " lacks the column ", Quoted(column.name),
+                          "; to load it as NULL, add --evolve",
+                          options_.kind == LoadKind::kSnapshot || file.is_from_server
+                              ? ""
+                              : ", and to leave it unchanged, --partial absent");
   }
   return binding;
 }
@@ -193,11 +207,8 @@ std::vector<Array> RowReader::Values(const InputBatch& batch, const std::vector<
     values.push_back(batch.Convert(given, *name, column.type, zone_, options_.evolve));
     const bool is_guessed = column.guessed || (is_key && !definition_.DeclaredType(column.name) &&
                                                !batch.file->is_feed);
-    if (is_guessed && arrow::is_numeric(column.type->id()) &&
-        batch.file->typing == Typing::kInferred &&
-        FieldIn(*batch.file, column)->type()->id() == arrow::Type::STRING) {
+    if (arrow::is_numeric(column.type->id()) && IsSentAsText(*batch.file, column, is_guessed))
       RequireSameSpelling(batch, *name, given, values.back());
-    }
     if (is_key && batch.file->typing == Typing::kText && !batch.file->is_from_server &&
         !arrow::is_floating(column.type->id())) {
       RequireUnspoiledKey(batch, *name, given, skipped);
