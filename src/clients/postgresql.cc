@@ -1,6 +1,9 @@
 // PostgreSQL through libpq.
 #include <libpq-fe.h>
 #include <poll.h>
+#include <sys/ioctl.h>
+
+#include <thread>
 
 #include "base/error.h"
 #include "input/servers/clients.h"
@@ -146,13 +149,22 @@ class Libpq final : public PostgresClient {
     Consume();
   }
 
+  // The server sends each change in a packet of its own. A reader that is woken for each costs both
+  // sides more than the changes do.
+  void LetBytesGather() const {
+    constexpr int kWorthReading = 8192;
+    int bytes = 0;
+    if (ioctl(PQsocket(connection_.get()), FIONREAD, &bytes) == 0 && bytes < kWorthReading)
+      std::this_thread::sleep_for(Milliseconds(1));
+  }
+
   // Gives the size of the next piece, 0 if none has come, and less at the end.
   int NextCopyData(Milliseconds wait) {
     char* data = nullptr;
     const auto take = [&] { return PQgetCopyData(connection_.get(), &data, /*async=*/1); };
     int size = take();
     // TLS may hold bytes of which the socket knows nothing, so they are asked for before the wait.
-    if (size == 0) size = (Consume(), take());
+    if (size == 0) size = (LetBytesGather(), Consume(), take());
     if (size == 0) size = (Await(wait), take());
     if (size < -1) ThrowError(nullptr);
     data_.reset(data);

@@ -1,8 +1,11 @@
 // A change is its letter, the oid of its table, and one or two tuples:
 //
-//   I oid N tuple               K has only the replica identity of the row before, and comes with
-//   an U oid [K|O tuple] N tuple   update only if that has changed. O has all of the row before. D
-//   oid K|O tuple
+//   I oid N tuple
+//   U oid [K|O tuple] N tuple
+//   D oid K|O tuple
+//
+// K has only the replica identity of the row before, and comes with an update only if that has
+// changed. O has all of the row before.
 //
 // A tuple is its count of values, each n for NULL, t and a text, or u for a large one that has not
 // changed. Such a value is taken from the row before if that has it, and else the row is partial.
