@@ -204,6 +204,19 @@ TEST_F(Iceberg, ARivalAtAnyMomentLeavesTheNewestHistory) {
   }
 }
 
+TEST_F(Iceberg, AVacuumThatTakesItsCommitAwayMakesItBeginAgain) {
+  bool ran = false;
+  folder->hook = [&](std::string_view /*operation*/) {
+    if (std::exchange(ran, true)) return;
+    Night(10, 99, 40);
+    Compact(table);
+    Vacuum(table, 0, false);
+  };
+  PublishNow();
+  EXPECT_TRUE(ran);
+  Checked();
+}
+
 TEST_F(Iceberg, ALostReplyIsSettledByLookingAtTheTable) {
   folder->hook = [](std::string_view operation) {
     if (operation == "committed") Fail("the reply was lost");
