@@ -119,9 +119,10 @@ class Connector final : public SqlClient {
     }
     const Tls tls = kTlsWords.ParseIfGiven(Lower(parameters_["ssl-mode"]), "the URI's ssl-mode")
                         .value_or(Parameter("ssl-ca") ? Tls::kVerifyIdentity : Tls::kPreferred);
-    const bool falls_back = tls == Tls::kPreferred;
-    if (!Connect(uri, tls) && !(falls_back && mysql_errno(Own()) == CR_SSL_CONNECTION_ERROR &&
-                                Connect(uri, Tls::kDisabled))) {
+    bool is_connected = Connect(uri, tls);
+    if (!is_connected && tls == Tls::kPreferred && mysql_errno(Own()) == CR_SSL_CONNECTION_ERROR)
+      is_connected = Connect(uri, Tls::kDisabled);
+    if (!is_connected) {
       context_.CheckInterrupt();
       Disconnected("MySQL: ", EscapeControls(mysql_error(Own())));
     }

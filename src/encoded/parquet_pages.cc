@@ -220,7 +220,8 @@ class PagePicker {
     std::string_view text;
     for (int64_t next = 0; const int64_t value : values_) {
       if (value >= next) {
-        texts.Take(std::accumulate(&decoded_[next], &decoded_[value], uint64_t{0}));
+        texts.Take(
+            std::accumulate(&decoded_[next], &decoded_[value], uint64_t{0}, std::plus<uint64_t>()));
         const auto size = static_cast<uint64_t>(decoded_[value]);
         text = {reinterpret_cast<const char*>(texts.Take(size)), size};
         next = value + 1;

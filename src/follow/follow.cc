@@ -77,7 +77,7 @@ class Feeding {
     if (!log_ && SteadyClock::now() < retry_at_) return std::this_thread::sleep_for(wait);
     const arrow::Status status = Guard([&] { Advance(wait); });
     const bool reconnects = has_connected_ && ReasonOf(status) == kDisconnected &&
-                            !(until_idle() && failures_ == kMostReconnects);
+                            (!until_idle() || failures_ < kMostReconnects);
     if (!status.ok() && reconnects) Reconnect(status.message());
     Report();
     if (!reconnects) Check(status);

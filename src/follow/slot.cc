@@ -127,7 +127,7 @@ std::vector<std::string> LeaveSlot(const Context& context, Follower& table) {
     const std::string oid = TextIn(table.position(), "relation");
     const auto own = others.extract(oid);
     // A table with no load yet does not know its oid, and has a slot only by its own name.
-    if (!others.empty() && !(oid.empty() && others.size() == 1)) {
+    if (others.size() > (oid.empty() ? 1U : 0U)) {
       if (own) slot.Unpublish(own.mapped());
     } else {
       if (slot.Look().exists) dropped.push_back(slot.name());

@@ -68,7 +68,7 @@ class PredecessorReader::Rebuilding {
       ReadValues read{.first = first};
       std::vector<int32_t> places;
       for (int32_t i = 0; i < std::ssize(lacking); ++i) {
-        if (!(may_match && lacking[i] != 0) && !IsInDoubt(column, old.successors[i])) continue;
+        if ((!may_match || lacking[i] == 0) && !IsInDoubt(column, old.successors[i])) continue;
         read.rows.push_back(i);
         places.push_back(old.places[i]);
       }

@@ -205,16 +205,20 @@ TEST_F(Iceberg, ARivalAtAnyMomentLeavesTheNewestHistory) {
 }
 
 TEST_F(Iceberg, AVacuumThatTakesItsCommitAwayMakesItBeginAgain) {
-  bool ran = false;
-  folder->hook = [&](std::string_view /*operation*/) {
-    if (std::exchange(ran, true)) return;
-    Night(10, 99, 40);
-    Compact(table);
-    Vacuum(table, 0, false);
-  };
-  PublishNow();
-  EXPECT_TRUE(ran);
-  Checked();
+  for (int nth = 0; nth < 12; nth += 2) {
+    SCOPED_TRACE(Cat("at change ", nth));
+    folder = std::make_shared<MemoryStorage>();
+    folder->hook = [&, changes = 0](std::string_view /*operation*/) mutable {
+      if (changes++ != nth) return;
+      Night(10, 99, 40);
+      Compact(table);
+      Vacuum(table, 0, false);
+    };
+    EXPECT_NO_THROW(PublishNow());
+    folder->hook = nullptr;
+    PublishNow();
+    Checked();
+  }
 }
 
 TEST_F(Iceberg, ALostReplyIsSettledByLookingAtTheTable) {

@@ -40,7 +40,7 @@ inline uint32_t TagTable::Line::Matches(uint32_t tag) const {
 
 SortKeyRange TagTable::HashesOf(int64_t first_home, int64_t end_home) const {
   const auto least = [&](int64_t home) {
-    return static_cast<uint64_t>(((UInt128(home) << 64) + homes_ - 1) / homes_);
+    return static_cast<uint64_t>(((static_cast<UInt128>(home) << 64) + homes_ - 1) / homes_);
   };
   return {least(first_home), least(end_home) - 1};
 }

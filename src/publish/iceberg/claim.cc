@@ -105,7 +105,7 @@ void FolderClaim::Check(const TableState& state, const TableMetadata& base,
   if (!record_.table.empty())
     record_ = Claimed(record_, *table_.storage, state, options_, folder_.location);
   if (!has_record_) CheckLostRecord(state, base, files);
-  if (base.exists() && base.location != folder_.location && !(options_.adopt && head != nullptr)) {
+  if (base.exists() && base.location != folder_.location && (!options_.adopt || head == nullptr)) {
     Refuse("the Iceberg table lies at ", EscapeControls(base.location), ", not at ",
            folder_.location,
            head != nullptr ? "; if it has moved, --adopt writes it anew"
