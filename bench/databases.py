@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -132,16 +133,14 @@ def run(scratch: Path) -> None:
 
 
 def write_steadily(database: Any, seconds: int, keys: int) -> None:
-    """Each tenth of a second, one transaction changes 200 rows and notes the time in them."""
+    """Each tenth of a second, one transaction changes 200 rows."""
     with subprocess.Popen(database.client, stdin=subprocess.PIPE, text=True) as client:
         began = time.monotonic()
         for tick in range(10 * seconds):
             time.sleep(max(began + tick / 10 - time.monotonic(), 0))
             step = keys // 200
             chosen = f"SELECT generate_series({tick * 7919 % step + 1}, {keys}, {step})"
-            update = (
-                f"UPDATE big SET a = a + 1, f = {time.time()} WHERE id = ANY (ARRAY({chosen}));"
-            )
+            update = f"UPDATE big SET a = a + 1 WHERE id = ANY (ARRAY({chosen}));"
             print(update, file=client.stdin, flush=True)
 
 
@@ -156,7 +155,7 @@ def lag(scratch: Path, minutes: int = 20, keys: int = 1_000_000) -> None:
 
     def newest_published() -> float:
         published = StaticTable.from_metadata(str(lake))
-        field = published.schema().find_field("f").field_id
+        field = published.schema().find_field("start_time").field_id
         snapshot = published.current_snapshot()
         assert snapshot
         bounds = [
@@ -164,7 +163,7 @@ def lag(scratch: Path, minutes: int = 20, keys: int = 1_000_000) -> None:
             for manifest in snapshot.manifests(published.io)
             for entry in manifest.fetch_manifest_entry(published.io)
         ]
-        return max(float(memoryview(bound).cast("d")[0]) for bound in bounds if bound)
+        return max(int.from_bytes(bound, "little") for bound in bounds if bound) / 1e6
 
     with databases.postgres(scratch) as database:
         fill(database, keys)
@@ -174,7 +173,8 @@ def lag(scratch: Path, minutes: int = 20, keys: int = 1_000_000) -> None:
         words = [BINARY, "follow", table, *source, "--every", "10s", "--publish", lake]
         writer = threading.Thread(target=write_steadily, args=(database, 60 * minutes, keys))
         lags, sizes, began = [], [], time.time()
-        with subprocess.Popen(words, stdout=subprocess.DEVNULL) as follow:
+        with subprocess.Popen(words, stdout=subprocess.DEVNULL) as follow, ExitStack() as stack:
+            stack.callback(follow.terminate)
             writer.start()
             seen = began
             while writer.is_alive():
@@ -187,7 +187,6 @@ def lag(scratch: Path, minutes: int = 20, keys: int = 1_000_000) -> None:
                 lags.append(time.time() - seen)
                 seen = max(newest_published(), began)
                 sizes.append(resident_megabytes(follow))
-            follow.terminate()
         require_equal("the exit codes", follow.returncode, 0)
         zipchain("follow", table, *source, "--until-idle")
         require_equal(
