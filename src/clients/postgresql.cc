@@ -119,11 +119,6 @@ class Libpq final : public PostgresClient {
       ThrowError(nullptr);
   }
 
-  int64_t Prefetch() override {
-    const int bytes = LetBytesGather();
-    return PQconsumeInput(connection_.get()) == 1 ? bytes : INT32_MAX;
-  }
-
  private:
   [[noreturn]] void ThrowError(const PGresult* result) const {
     const auto field = [&](int code) {
@@ -155,18 +150,12 @@ class Libpq final : public PostgresClient {
   }
 
   // The server sends each change in a packet of its own. A reader that is woken for each costs both
-  // sides more than the changes do. Gives how many bytes wait.
-  int LetBytesGather() const {
+  // sides more than the changes do.
+  void LetBytesGather() const {
     constexpr int kWorthReading = 8192;
-    const auto waiting = [this] {
-      int bytes = 0;
-      ioctl(PQsocket(connection_.get()), FIONREAD, &bytes);
-      return bytes;
-    };
-    const int bytes = waiting();
-    if (bytes >= kWorthReading) return bytes;
-    std::this_thread::sleep_for(Milliseconds(1));
-    return waiting();
+    int bytes = 0;
+    if (ioctl(PQsocket(connection_.get()), FIONREAD, &bytes) == 0 && bytes < kWorthReading)
+      std::this_thread::sleep_for(Milliseconds(1));
   }
 
   // Gives the size of the next piece, 0 if none has come, and less at the end.

@@ -55,6 +55,8 @@ void MessageBatch::Add(const MessageHead& head, std::string_view first, std::str
   if (open_.size() >= block_bytes_) EndBlock();
 }
 
+bool MessageBatch::is_full() const { return bytes_ >= 32 * static_cast<int64_t>(block_bytes_); }
+
 void MessageBatch::EndBlock() {
   open_.shrink_to_fit();
   if (!open_.empty()) blocks_->Add(arrow::Buffer::FromString(std::exchange(open_, {})));

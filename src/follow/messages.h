@@ -32,8 +32,7 @@ class MessageBatch {
 
   int64_t count() const { return count_; }
   // Whether it is so large that it is best committed before its time.
-  bool is_full() const { return bytes_ >= capacity(); }
-  int64_t capacity() const { return 32 * static_cast<int64_t>(block_bytes_); }
+  bool is_full() const;
 
   // Ends the adding. `label` says where a message is in its log.
   Records AsRecords(std::string name, std::function<std::string(const MessageHead&)> label);

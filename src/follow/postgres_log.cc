@@ -106,12 +106,10 @@ class PostgresLog final : public ChangeLog {
 
   bool Commit() override {
     const bool is_current = HasReachedMark();
-    std::jthread prefetch = stream_->Prefetch();
     for (Subscriber& one : subscribers_) {
       if (one.streams && stream_->done() >= one.from)
         one.table->Named([&] { LoadChanges(one, is_current); });
     }
-    prefetch = {};
     if (snapshot_ && stream_->done() >= snapshot_->lsn) LoadSnapshots(/*streaming=*/true);
     const bool goes_on = !stream_->must_restart() && !(is_current && has_changed_);
     stream_->Confirm();

@@ -115,15 +115,6 @@ void WalStream::SendStatus(Lsn flushed, bool asks) {
   sent_at_ = std::chrono::steady_clock::now();
 }
 
-// Less is fetched than the next full batch takes, so it cannot pile up.
-std::jthread WalStream::Prefetch() {
-  if (!batch_.is_full()) return {};
-  return std::jthread([this, most = batch_.capacity() / 2](const std::stop_token& stop) {
-    for (int64_t bytes = 0; bytes < most && !stop.stop_requested();)
-      bytes += connection_.Prefetch();
-  });
-}
-
 void WalStream::Confirm() {
   batch_ = MessageBatch(context_);
   newest_.reset();

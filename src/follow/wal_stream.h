@@ -1,8 +1,6 @@
 // The changes that a replication slot sends, gathered into a batch of whole transactions.
 #pragma once
 
-#include <thread>
-
 #include "follow/pgoutput.h"
 #include "follow/slot.h"
 
@@ -33,10 +31,6 @@ class WalStream {
 
   MessageBatch& batch() { return batch_; }
   const std::vector<Relation>& relations() const { return relations_; }
-
-  // Lets the server go on sending while a full batch is loaded. Until the thread is gone, neither
-  // Receive nor Confirm may be called.
-  std::jthread Prefetch();
 
   // Begins a new batch, and lets the server forget what is done.
   void Confirm();

@@ -62,7 +62,6 @@ class ScriptedLog final : public PostgresClient {
     messages.pop_front();
     return last_;
   }
-  int64_t Prefetch() override { return INT32_MAX; }
   void Send(std::string_view status) override {
     confirmed = std::max(confirmed, WireReader(status.substr(9)).Number(8));
   }

@@ -41,14 +41,11 @@ class SqlClient {
 
 class PostgresClient : public SqlClient {
  public:
-  // These are for a connection that was made for replication.
+  // These three are for a connection that was made for replication.
   virtual void BeginReplication(const std::string& command) = 0;
   // Gives nothing if no message comes in time. The message lasts until the next call.
   virtual std::optional<std::string_view> Receive(std::chrono::milliseconds wait) = 0;
   virtual void Send(std::string_view message) = 0;
-  // Keeps what has come for later calls of Receive, which also tell of a failure. Gives at least
-  // how many bytes that was.
-  virtual int64_t Prefetch() = 0;
 };
 
 // A message of a topic, or the end of a partition.
