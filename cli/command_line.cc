@@ -37,7 +37,9 @@ void AddOption(CLI::App& command, const OptionInfo& option, OptionValues& values
                      : option.value.empty() ? CLI::detail::join(option.choices, "|")
                                             : option.value);
     if (option.is_list() || option.type == OptionType::kTypes) added->take_all();
-    if (option.type == OptionType::kPaths) added->expected(1, -1)->allow_extra_args();
+    // A pattern gives a flag many files, but a word after a folder is an operand.
+    if (option.type == OptionType::kPaths && option.value != "DIR")
+      added->expected(1, -1)->allow_extra_args();
     if (option.type == OptionType::kNames) added->delimiter(',');
     if (option.name == "table") added->required();
   }

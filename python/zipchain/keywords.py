@@ -190,6 +190,7 @@ class Follow(Everywhere, total=False):
     evolve: bool
     delete_when: Texts
     skip_when: Texts
+    partial: Literal["absent", "nulls"]
     last_wins: bool
     not_null: Names
     max_delete: float

@@ -8,7 +8,6 @@
 #include <parquet/page_index.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "base/error.h"
 #include "base/memory_plan.h"
@@ -220,8 +219,9 @@ class PagePicker {
     std::string_view text;
     for (int64_t next = 0; const int64_t value : values_) {
       if (value >= next) {
-        texts.Take(
-            std::accumulate(&decoded_[next], &decoded_[value], uint64_t{0}, std::plus<uint64_t>()));
+        uint64_t passed = 0;
+        for (int64_t i = next; i < value; ++i) passed += static_cast<uint64_t>(decoded_[i]);
+        texts.Take(passed);
         const auto size = static_cast<uint64_t>(decoded_[value]);
         text = {reinterpret_cast<const char*>(texts.Take(size)), size};
         next = value + 1;
