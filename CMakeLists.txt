@@ -59,7 +59,8 @@ target_link_libraries(zipchain PUBLIC Arrow::arrow_shared PRIVATE zipchain_core)
 file(GLOB remote_sources CONFIGURE_DEPENDS src/remote/*.cc)
 add_library(zipchain_remote MODULE ${remote_sources})
 target_link_libraries(zipchain_remote PRIVATE zipchain_core ArrowS3::arrow_s3_shared CURL::libcurl
-                      EXPAT::EXPAT)
+                      EXPAT::EXPAT OpenSSL::Crypto ${GSSAPI_LIBRARY})
+target_include_directories(zipchain_remote SYSTEM PRIVATE ${GSSAPI_INCLUDE_DIR})
 
 include(cmake/Clients.cmake)
 

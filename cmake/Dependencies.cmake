@@ -2,6 +2,9 @@ include(FetchContent)
 find_package(Threads REQUIRED)
 find_package(CURL 7.75 REQUIRED)
 find_package(EXPAT REQUIRED)
+find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
+find_path(GSSAPI_INCLUDE_DIR gssapi/gssapi_krb5.h REQUIRED)
+find_library(GSSAPI_LIBRARY gssapi_krb5 REQUIRED)
 
 include(${CMAKE_CURRENT_LIST_DIR}/Arrow.cmake)
 

@@ -29,7 +29,7 @@ PYTHON_TYPES = {
     "names": "Names",
     "texts": "Texts",
     "paths": "Path | Sequence[Path]",
-    "comments": "Mapping[str, str] | Texts",
+    "pairs": "Mapping[str, str] | Texts",
     "keys": "object",
     "parts": "object",
 }
@@ -105,7 +105,7 @@ def flag_table(options: list[Json]) -> str:
             notes.append(f"In a file it is `{option['name']}`")
         if option["letter"]:
             notes.append(f"Its short form is `-{option['letter']}`")
-        if option["type"] in ("texts", "comments", "keys", "parts"):
+        if option["type"] in ("texts", "pairs", "keys", "parts"):
             notes.append("It may repeat")
         if option["own_section"]:
             notes.append("A file gives it only in the command's section")

@@ -28,7 +28,7 @@ enum class OptionType : uint8_t {
   kNames,  // which may be given as one text with commas
   kTexts,
   kPaths,
-  kComments,  // each COLUMN=TEXT, which may be given as a table
+  kPairs,  // each NAME=TEXT, which may be given as a table
   kKeys,
   kParts,
 };

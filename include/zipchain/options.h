@@ -30,14 +30,15 @@ struct TableOptions {
   std::string part_by;                 // the column that tells a row's shard or region
   bool if_not_exists = false;          // take a table that is there, if it has these options
   std::string time_zone;               // by default that of the first load which converts a time
-  // The URI of a database, whose `source_table` gives what the other options leave out.
+  // The URI of a database or a metastore, whose `source_table` gives what the other options leave
+  // out.
   std::string like;
   std::string source_table;
 };
 
 // Rows to read: paths, or a stream, which is read once.
 struct Input {
-  std::vector<std::string> paths;  // files, folders, "-" for standard input, or a database's URI
+  std::vector<std::string> paths;  // files, folders, "-" for standard input, or a server's URI
   std::shared_ptr<arrow::RecordBatchReader> stream;
 
   std::string format;                // a word of --input-format
@@ -59,6 +60,7 @@ struct Input {
   // The options that come from settings which other inputs share, and that this one may ignore.
   std::vector<std::string> shared_options;
   std::string query;  // of a database, in place of `source_table`
+  std::string day;    // of a metastore's table, the only one to read; a load takes its date
 };
 
 enum class LoadKind : uint8_t {
@@ -211,17 +213,19 @@ struct PublishOptions {
   bool typed_dates = false;  // start and end as dates or timestamps, not as text
   bool adopt = false;        // take over a folder that something else wrote
   bool current = false;      // the open versions alone
-  // These are for Iceberg.
+  // These are for a catalog.
   std::string catalog;   // http(s):// of a REST catalog, or thrift:// of a Hive Metastore
   std::string name;      // "database.table" in the catalog
-  std::string keep;      // how long a snapshot outlives its successor's start, such as "7d"
+  std::string keep;      // how long files stay after others have taken their place, such as "7d"
   std::string location;  // of the folder as the engines see it, if that differs
   // These are for the Hive formats.
   std::string reader;     // who reads it: "hive2" to "hive4", "spark2" to "spark4", or "standard"
   std::string time_zone;  // in which that runs
-  bool compact_dates = false;     // days as 20220102
-  std::string partition_name;     // by default "dt"
-  std::vector<std::string> with;  // as for a read, in any format
+  bool compact_dates = false;                // days as 20220102
+  std::string partition_name;                // by default "dt"
+  std::vector<std::string> with;             // as for a read, in any format
+  std::vector<std::string> catalog_options;  // each "KEY=VALUE"
+  bool in_place = false;  // replace the files of Hive's partitions where they are
 };
 
 struct NightOptions {

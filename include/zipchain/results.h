@@ -86,6 +86,7 @@ struct PublishResult {
   int64_t deleted = 0;      // rows that this publish took out of the Iceberg table
   std::vector<std::string> warnings;
   std::vector<std::string> left_out_columns;  // those of the table that the folder does not show
+  std::string name;                           // of the table in its catalog, if it is in one
 };
 
 struct Finding {

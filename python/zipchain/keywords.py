@@ -301,7 +301,9 @@ class Publish(Everywhere, total=False):
     partition_name: str
     reader: Literal["hive2", "hive3", "hive4", "spark2", "spark3", "spark4", "standard"]
     time_zone: str
+    in_place: bool
     catalog: str
+    catalog_option: Mapping[str, str] | Texts
     name: str
     keep: Duration
     location: Path

@@ -188,6 +188,7 @@ class PublishResult:
     removed: list[str]
     unchanged: int
     partitions_due: bool
+    name: str
     added_columns: list[str]
     moved_aside: str
     snapshot: str

@@ -148,7 +148,7 @@ arrow::Status Table::Report(const ReportOptions& options) const {
 
 arrow::Result<PublishResult> Table::Publish(const std::string& folder,
                                             const PublishOptions& options) const {
-  return Guard([&] { return zipchain::Publish(*impl_, PublishedFolder::At(folder), options); });
+  return Guard([&] { return PublishTo(*impl_, folder, options); });
 }
 
 arrow::Result<ImportResult> Table::Import(const Input& input, const ImportOptions& options) const {

@@ -83,7 +83,9 @@ void Evolve(const InputUnit& file, const arrow::Field& field, bool may_change_ki
   } else if (file.typing == Typing::kInferred) {
     column.type = (may_change_kind ? GuessAgain : GrowByGuess)(column.type, field.type());
   } else if (const Type wider =
-                 Widen(column.type, StoredTypeIn(file, field.name(), field.type()))) {
+                 Widen(column.type, stated && file.notation == Notation::kHive
+                                        ? stated
+                                        : StoredTypeIn(file, field.name(), field.type()))) {
     column.type = wider;
   }
 }

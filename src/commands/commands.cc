@@ -196,7 +196,7 @@ std::vector<Command> CommandsThatRead() {
            "Write the table as an Iceberg table, or as a folder that Hive reads",
            "users warehouse/dim_user_zip --format iceberg"},
           [](Call call, const auto& given) {
-            return Publish(call.table(), PublishedFolder::At(given.folder), given.publish);
+            return PublishTo(call.table(), given.folder, given.publish);
           }),
       Define<AuditArguments>(
           {"audit", "Publish and take over", "Check anyone's zipper table for faults",

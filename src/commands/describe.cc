@@ -4,6 +4,7 @@
 
 #include "base/words.h"
 #include "commands/result_json.h"
+#include "publish/catalog_settings.h"
 
 namespace zipchain {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 OrderedJson DescriptionOf(const OptionInfo& option) {
   static const Words<OptionType> types = {"switch", "integer",  "number", "text",  "path",
                                           "date",   "duration", "types",  "names", "texts",
-                                          "paths",  "comments", "keys",   "parts"};
+                                          "paths",  "pairs",    "keys",   "parts"};
   return {{"name", option.name},
           {"type", types[option.type]},
           {"value", option.value},
@@ -81,7 +82,8 @@ std::string DescribeSettings(const CommandInfo& command, const Settings& setting
   for (const OptionInfo& option : command.options) {
     if (!settings.contains(option.name) || option.name == "show-options") continue;
     std::vector<std::string> texts = settings.at(option.name);
-    std::ranges::transform(texts, texts.begin(), WithoutSecrets);
+    std::ranges::transform(texts, texts.begin(),
+                           option.name == "catalog-option" ? ShownCatalogOption : WithoutSecrets);
     OrderedJson& value = json[option.name] =
         option.is_list() ? OrderedJson(texts) : OrderedJson(texts[0]);
     if (option.type <= OptionType::kNumber && OrderedJson::accept(texts[0]))

@@ -162,6 +162,7 @@ std::string ToText(const PublishResult& result) {
     out << "left out, since --columns does not name them: " << Listed(result.left_out_columns)
         << "\n";
   out << "published commit " << result.commit;
+  if (!result.name.empty() && result.snapshot.empty()) out << " as " << EscapeControls(result.name);
   if (!result.snapshot.empty()) {
     out << " as snapshot " << result.snapshot << ": " << Counted(result.rows, "row") << " in "
         << Counted(std::ssize(result.written), "file") << " written, "
@@ -174,7 +175,8 @@ std::string ToText(const PublishResult& result) {
   if (!result.moved_aside.empty())
     out << "the old files are in " << EscapeControls(result.moved_aside) << "\n";
   if (!result.added_columns.empty())
-    out << "new columns, for ALTER TABLE ... ADD COLUMNS: " << Listed(result.added_columns) << "\n";
+    out << "new columns" << (result.name.empty() ? ", for ALTER TABLE ... ADD COLUMNS: " : ": ")
+        << Listed(result.added_columns) << "\n";
   if (result.partitions_due)
     out << "the metastore's partitions are due: run the statements of `zipchain sql TABLE "
            "partitions`\n";

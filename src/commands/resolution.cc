@@ -155,9 +155,8 @@ class Resolver {
     const TomlNode* section = listed.own.Find(command);
     if (section == nullptr || !section->is_list()) return section;
     if (section->items.size() < 2) return section->items.empty() ? nullptr : section->items.data();
-    const std::vector<std::string> names = command == "publish"
-                                               ? std::vector<std::string>{"dir"}
-                                               : std::vector<std::string>{"batch", "part"};
+    std::vector<std::string> names = {"batch", "part"};
+    if (command == "publish") names = {layers_.Text("dir").empty() ? "name" : "dir"};
     const auto identity = [&](const Settings& settings) {
       Settings own;
       for (const std::string& name : names) {
@@ -176,7 +175,8 @@ class Resolver {
     }
     if (matches.size() == 1) return matches[0];
     WrongCall(listed.Where(command), " is a list of ", section->items.size(),
-              "; name one of them by its ", command == "publish" ? "DIR" : "--batch or --part",
+              "; name one of them by its ",
+              command == "publish" ? "DIR or --name" : "--batch or --part",
               ", or do them all with run");
   }
 

@@ -83,6 +83,7 @@ void Fields(auto& io, Is<PublishResult> auto& result) {
   io("unchanged", result.unchanged, "How many stayed as they were");
   io("partitions_due", result.partitions_due,
      "Whether the metastore needs the statements of sql partitions");
+  io("name", result.name, "The table's name in its catalog, if it is in one");
   io("added_columns", result.added_columns, "The columns that the folder has gained");
   io("moved_aside", result.moved_aside, "Where an adopted folder's files are now");
   io("snapshot", result.snapshot, "The id of the newest Iceberg snapshot");

@@ -199,9 +199,9 @@ void Follower::PublishAll(bool is_last) {
   bool is_whole = true;
   for (FollowTask::Folder folder : task_.folders) {
     const arrow::Status status = Attempt([&] {
-      const PublishedFolder destination = PublishedFolder::At(folder.location);
-      if (folder.is_iceberg_if_new && !IsPublished(destination)) folder.options.format = "iceberg";
-      PublishResult done = Publish(task_.table, destination, folder.options);
+      if (folder.is_iceberg_if_new && !IsPublished(PublishedFolder::At(folder.location)))
+        folder.options.format = "iceberg";
+      PublishResult done = PublishTo(task_.table, folder.location, folder.options);
       Append(step_.warnings, done.warnings);
       if (done.rows > 0 || done.deleted > 0 || !done.removed.empty() || done.partitions_due)
         step_.publishes.push_back(std::move(done));

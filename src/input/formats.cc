@@ -70,7 +70,7 @@ void RequireOptionsTaken(const Input& input, const std::vector<std::string>& for
   }
 }
 
-void RequireNoOptionOfFiles(const Input& input) {
+void RequireNoOptionOfFiles(const Input& input, const char* what) {
   for (const auto& [option, value] : {std::pair{"input-format", input.format},
                                       {"columns", Join(input.columns)},
                                       {"delimiter", input.delimiter},
@@ -80,7 +80,7 @@ void RequireNoOptionOfFiles(const Input& input) {
                                       {"connector-config", input.connector_config},
                                       {"source-table-column", input.source_table_column}}) {
     if (!value.empty() && !FindName(input.shared_options, option))
-      WrongCall("--", option, " would do nothing to what a database sends; leave it out");
+      WrongCall("--", option, " would do nothing to ", what, "; leave it out");
   }
 }
 

@@ -62,7 +62,7 @@ std::function<void(InputUnit&)> LayerOf(const Input& input);
 void CheckFormatOptions(const Input& input);
 // The same if it has an option that would change values, and that none of these formats heeds.
 void RequireOptionsTaken(const Input& input, const std::vector<std::string>& formats);
-// The same if it has an option that only a file or a feed heeds.
-void RequireNoOptionOfFiles(const Input& input);
+// The same if it has an option that only a file or a feed heeds. `what` names its source.
+void RequireNoOptionOfFiles(const Input& input, const char* what = "what a database sends");
 
 }  // namespace zipchain

@@ -3,6 +3,7 @@
 #include "input/files/file_source.h"
 #include "input/formats.h"
 #include "input/servers/database_source.h"
+#include "input/servers/metastore_source.h"
 #include "input/stream_source.h"
 
 namespace zipchain {
@@ -22,6 +23,7 @@ bool NamesServer(const Input& input) {
 constexpr std::array kSourceKinds = {
     SourceKind{[](const Input& input) { return input.stream != nullptr; }, OpenStreamSource},
     SourceKind{NamesServer, OpenDatabaseSource},
+    SourceKind{NamesMetastore, OpenMetastoreSource},
     SourceKind{[](const Input& /*input*/) { return true; }, OpenFileSource},
 };
 

@@ -87,6 +87,7 @@ CommitResult Drop(const TableHandle& table, const CommitResult& summary, const P
 
 CommitResult Apply(const TableHandle& table, LoadRequest request,
                    std::optional<OpenedInput> source) {
+  if (request.input.day.empty() && !source) request.input.day = request.date;
   const std::unique_ptr<Source> origin = OpenSource(table.context, request.input);
   const SourceTraits traits = origin->traits();
   // The settings of a table that a cursor loads must still let a file correct it.

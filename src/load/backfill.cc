@@ -6,6 +6,7 @@
 #include "bind/hints.h"
 #include "bind/instants.h"
 #include "input/files/listing.h"
+#include "input/servers/metastore_source.h"
 #include "input/servers/server_uri.h"
 #include "load/apply.h"
 #include "load/input_days.h"
@@ -16,15 +17,21 @@
 namespace zipchain {
 namespace {
 
-// The names of the dt=DAY folders within the period, by their dates.
-std::map<Instant, std::string> DayFolders(const std::string& path, const std::string& partition,
-                                          const TimeModel& time_model, const Period& period) {
+std::vector<std::string> NamesInFolder(const std::string& path) {
   const auto storage = OpenFileTree(path);
   const auto info = storage->Stat("");
   if (!info || !info->is_folder) InputMissing("there is no folder ", EscapeControls(path));
+  return storage->List("");
+}
+
+// Of the `names` in `path`, gives those of the dt=DAY folders within the period, by their dates.
+std::map<Instant, std::string> DayFolders(const std::string& path,
+                                          const std::vector<std::string>& names,
+                                          const std::string& partition, const TimeModel& time_model,
+                                          const Period& period) {
   std::map<Instant, std::string> folders;
   bool has_days = false;
-  for (const std::string& name : storage->List("")) {
+  for (const std::string& name : names) {
     const auto day = PartitionFolder::Named(name);
     if (!day || !SameName(day->name, partition) || name.ends_with("$folder$")) continue;
     has_days = true;
@@ -43,6 +50,24 @@ std::map<Instant, std::string> DayFolders(const std::string& path, const std::st
            "=2022-01-02; name theirs with --partition-name, name a column of days with "
            "--date-column, or to load one day, use apply");
   return folders;
+}
+
+// Gives the values of a metastore's partitions of days, by their dates.
+std::map<Instant, std::string> DayPartitions(const Input& input, const TimeModel& time_model,
+                                             const Period& period) {
+  const HiveSourceTable source(input);
+  if (source.day_key().empty())
+    Refuse(
+        Quoted(input.source_table),
+        " has no partitions of days; name their key with --partition-name, name a column of days "
+        "with --date-column, or to load one day, use apply");
+  const std::string prefix = source.day_key() + "=";
+  std::vector<std::string> names = source.Days();
+  if (names.empty()) return {};
+  for (std::string& name : names) name.insert(0, prefix);
+  auto days = DayFolders(input.source_table, names, source.day_key(), time_model, period);
+  for (auto& [date, name] : days) name.erase(0, prefix.size());
+  return days;
 }
 
 std::vector<std::string> MissingDays(const std::map<Instant, std::string>& days,
@@ -99,10 +124,12 @@ BackfillResult Backfill(const TableHandle& table, LoadRequest request, const Dat
     for (const Instant date : of_column->dates()) {
       if (period.Overlaps(date, date + 1)) folders[date];
     }
+  } else if (NamesMetastore(request.input)) {
+    folders = DayPartitions(request.input, state.time_model(), period);
   } else if (request.input.paths.size() == 1 && request.input.paths[0] != "-" &&
              !ServerKindOf(request.input.paths[0])) {
-    folders = DayFolders(request.input.paths[0], PartitionNameOf(request.input), state.time_model(),
-                         period);
+    folders = DayFolders(request.input.paths[0], NamesInFolder(request.input.paths[0]),
+                         PartitionNameOf(request.input), state.time_model(), period);
   } else {
     WrongCall("backfill takes one folder of days, or any input with --date-column");
   }
@@ -118,7 +145,11 @@ BackfillResult Backfill(const TableHandle& table, LoadRequest request, const Dat
                         .missing = MissingDays(folders, state.time_model(), period)};
   for (const auto& [date, folder] : folders) {
     request.date = state.time_model().Format(date);
-    if (!of_column) request.input.paths = {Child(path, folder)};
+    if (IsMetastoreUri(path)) {
+      request.input.day = folder;
+    } else if (!of_column) {
+      request.input.paths = {Child(path, folder)};
+    }
     const std::vector<Load> there = LoadsInPlace(
         state.definition, std::ranges::equal_range(loads, date, {}, &Load::date), request.options);
     if (rerun == Rerun::kRefuse && !there.empty()) {

@@ -15,7 +15,8 @@ void DryRunField(OptionList& io, bool& dry_run) {
 void PathsOperand(OptionList& io, const char* name, const char* shown, Input& input) {
   io(name, input.paths,
      {.value = shown,
-      .help = "Files, folders, - for standard input, or a database as postgresql:// or mysql://",
+      .help = "Files, folders, - for standard input, or a server as postgresql://, mysql:// or "
+              "thrift://",
       .type = OptionType::kPaths,
       .required = true,
       .operand = true,
@@ -60,7 +61,7 @@ void Fields(OptionList& io, TableOptions& table) {
   io("comment", table.comments,
      {.value = "COLUMN=TEXT",
       .help = "A column's comment, for Hive's DDL and Iceberg's schema",
-      .type = OptionType::kComments});
+      .type = OptionType::kPairs});
   io("table-comment", table.table_comment, {.value = "TEXT", .help = "The table's comment"});
 }
 
@@ -90,7 +91,8 @@ void Fields(OptionList& io, Input& input) {
   io("ragged", input.ragged, {.help = "Pad or cut rows of the wrong length, as Hive does"});
   io("source-table", input.source_table,
      {.value = "[DB.]TABLE",
-      .help = "The table to read from a database, or to take from a feed, where * is any text"});
+      .help = "The table to read from a database or a metastore, or to take from a feed, where * "
+              "is any text"});
   io("query", input.query,
      {.value = "SQL", .help = "What to read from a database, in place of a table"});
   io("source-table-column", input.source_table_column,
@@ -176,7 +178,8 @@ void Fields(OptionList& io, InitArguments& init) {
      {.help = "Do nothing if the table is there and has these flags"});
   io.Group("From a database", OptionScope::kLoad);
   io("like", init.table.like,
-     {.value = "URI", .help = "Take the columns, key, comments and zone from this database"});
+     {.value = "URI",
+      .help = "Take the columns, key, comments and zone from this database or metastore"});
   io("source-table", init.table.source_table, {.value = "[DB.]TABLE", .help = "The table there"});
   Fields(io, init.table);
   io.Group("Time", OptionScope::kLoad);
@@ -244,7 +247,8 @@ void Fields(OptionList& io, FollowOptions& follow) {
 void Fields(OptionList& io, BackfillArguments& backfill) {
   io("dir", backfill.folder,
      {.value = "DIR",
-      .help = "A folder of dt=DAY folders, or any input that has the date column",
+      .help = "A folder of dt=DAY folders, a metastore as thrift://, or any input that has the "
+              "date column",
       .type = OptionType::kPath,
       .required = true,
       .operand = true,

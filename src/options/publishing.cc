@@ -35,23 +35,33 @@ void Fields(OptionList& io, PublishArguments& arguments) {
   PublishOptions& publish = arguments.publish;
   io("dir", arguments.folder,
      {.value = "DIR",
-      .help = "It remembers the flags of its first publish",
+      .help =
+          "It remembers the flags of its first publish. Without it, the catalog gives the place",
       .type = OptionType::kPath,
       .required = true,
-      .operand = true});
+      .operand = true,
+      .unless = "catalog"});
   io("adopt", publish.adopt,
      {.help = "Take over a folder that has other files, or whose record is lost"});
   ShapeFields(io, publish);
 
-  io.Group("Iceberg");
+  io("in-place", publish.in_place,
+     {.help =
+          "Replace a partition's files where they are, though a query may then see part of it"});
+
+  io.Group("Catalog");
   io("catalog", publish.catalog,
      {.value = "URI",
-      .help = "A REST catalog, as http(s)://, or a Hive Metastore, as thrift:// (none)"});
+      .help = "A Hive Metastore, as thrift://, or an Iceberg REST catalog, as http(s):// (none)"});
+  io("catalog-option", publish.catalog_options,
+     {.value = "KEY=VALUE",
+      .help = "A setting of the catalog, such as warehouse=lake or token=TOKEN",
+      .type = OptionType::kPairs});
   io("name", publish.name,
      {.value = "DB.TABLE", .help = "The table's name in the catalog", .own_section = true});
   io("keep", publish.keep,
      {.value = "TIME",
-      .help = "Keep a snapshot this long after the next (7d)",
+      .help = "Keep a snapshot or a partition's files this long after the next (7d)",
       .type = OptionType::kDuration,
       .own_section = true});
   io("location", publish.location,

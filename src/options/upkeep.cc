@@ -134,7 +134,7 @@ void Fields(OptionList& io, AlterOptions& alter) {
   io("comment", alter.comments,
      {.value = "COLUMN=TEXT",
       .help = "A column's comment, for Hive's DDL and Iceberg's schema",
-      .type = OptionType::kComments});
+      .type = OptionType::kPairs});
   io("drop", alter.drop,
      {.help = "Pass over these columns or folders of inputs", .own_section = true});
   io("time-zone", alter.time_zone,

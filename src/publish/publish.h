@@ -5,12 +5,13 @@
 
 namespace zipchain {
 
-struct IcebergSettings;
+class Metastore;
+struct CatalogSettings;
 namespace iceberg {
 class Catalog;
 struct TableFolder;
 using CatalogOpener =
-    std::function<std::shared_ptr<Catalog>(const TableFolder&, const IcebergSettings&)>;
+    std::function<std::shared_ptr<Catalog>(const TableFolder&, const CatalogSettings&)>;
 }  // namespace iceberg
 
 // The published folder, as a name in its parent: a flat one is swapped whole.
@@ -19,12 +20,17 @@ struct PublishedFolder {
   std::string name;
   // Tests put a catalog of their own in the place of the one that --catalog names.
   iceberg::CatalogOpener open_catalog;
+  std::shared_ptr<Metastore> metastore;
 
   static PublishedFolder At(const std::string& location);
 };
 
 PublishResult Publish(const TableHandle& table, const PublishedFolder& destination,
                       const PublishOptions& options);
+
+// The same for a location. If that is empty, the catalog of the options gives the place.
+PublishResult PublishTo(const TableHandle& table, const std::string& location,
+                        PublishOptions options);
 
 // Whether the folder remembers the options of an earlier publish.
 bool IsPublished(const PublishedFolder& destination);

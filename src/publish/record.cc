@@ -16,6 +16,8 @@ namespace zipchain {
 void Fields(auto& io, Is<PublishedPartition> auto& partition) {
   io("digest", partition.digest);
   io("files", partition.files);
+  io.Optional("rows", partition.rows);
+  io.Optional("version", partition.version);
   io.Rest(partition.unknown);
 }
 
@@ -31,7 +33,9 @@ void Fields(auto& io, Is<FolderRecord> auto& record) {
   io("due", record.due);
   io.Optional("forgot", record.forgot);
   io.Optional("swapping", record.swapping);
-  io.Optional("iceberg", record.iceberg);
+  io.Optional(record.shape.format == "iceberg" ? "iceberg" : "metastore", record.catalog);
+  io.Optional("in_place", record.in_place);
+  io.Optional("superseded", record.superseded);
   io.Optional("tag", record.tag);
   io.Optional("inherited", record.inherited);
   io.Optional("revision", record.revision);
@@ -108,14 +112,26 @@ FolderRecord DecodeRecord(const std::string& text, const std::string& location) 
     throw std::invalid_argument("the format is not one");
   if (!IsPartitionName(record.shape.hive.partition_column()))
     throw std::invalid_argument("the partitions' name is not one");
-  if (record.tag.find_first_not_of("0123456789abcdef") != std::string::npos)
-    throw std::invalid_argument("the tag is not one");
+  std::string digits = record.tag;
+  for (const auto& [day, partition] : record.partitions) digits += partition.version;
+  if (digits.find_first_not_of("0123456789abcdef") != std::string::npos)
+    throw std::invalid_argument("a tag or a version is not one");
+  for (const auto& [file, since] : record.superseded) {
+    if (file.find("..") != std::string::npos) throw std::invalid_argument("a file is not in it");
+  }
   return record;
 }
 
 }  // namespace
 
 bool FolderRecord::is_blank() const { return TargetOf(shape).IsBlank(*this); }
+
+std::string FolderRecord::PlaceOf(const std::string& day) const {
+  const auto found = partitions.find(day);
+  const bool is_in_place = found == partitions.end() || found->second.version.empty();
+  return Child(is_in_place ? "" : Child(kVersionsFolder, found->second.version),
+               shape.hive.FolderOf(day));
+}
 
 std::optional<FolderRecord> ReadRecord(FileTree& storage, const std::string& folder, bool adopt,
                                        const char* name) {

@@ -51,11 +51,12 @@ void Fields(auto& io, Is<FolderShape> auto& shape) {
   io.Rest(shape.unknown);
 }
 
-void Fields(auto& io, Is<IcebergSettings> auto& settings) {
-  io("catalog", settings.catalog);
+void Fields(auto& io, Is<CatalogSettings> auto& settings) {
+  io("catalog", settings.uri);
   io("name", settings.name);
   io("keep", settings.keep);
   io("location", settings.location);
+  io.Optional("options", settings.options);
 }
 
 void Fields(auto& io, Is<CommitId> auto& commit) {

@@ -56,8 +56,8 @@ std::string GenerateSql(const TableHandle& table, const SqlOptions& given) {
   if (!record && !options.folder.empty())
     WrongCall("--folder ", Quoted(options.folder), " has not been published");
   if (options.location.empty() && record)
-    options.location = record->iceberg.location.empty() ? OpenFileTree(folder)->Locate("")
-                                                        : record->iceberg.location;
+    options.location = record->catalog.location.empty() ? OpenFileTree(folder)->Locate("")
+                                                        : record->catalog.location;
   // The files of a published folder stay those of its own reader.
   if (record) options.layout.reader = options.layout.time_zone = "";
   const FolderShape shape =

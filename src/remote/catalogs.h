@@ -7,12 +7,12 @@
 
 namespace zipchain {
 
-// `uris` are the servers of one catalog, of which the first that can be reached is used. `name` has
-// the table's namespaces, and then its own name.
-using OpenCatalogServer = std::shared_ptr<iceberg::Catalog>(const std::vector<Uri>& uris,
-                                                            const std::vector<std::string>& name,
+using OpenCatalogServer = std::shared_ptr<iceberg::Catalog>(const CatalogSettings& settings,
                                                             const iceberg::TableFolder& folder);
 
-OpenCatalogServer OpenRestCatalog, OpenMetastore;
+OpenCatalogServer OpenRestCatalog, OpenMetastoreCatalog;
+
+// Gives a table's namespaces, and then its own name. Throws a wrong call.
+std::vector<std::string> NameInCatalog(const std::string& name);
 
 }  // namespace zipchain

@@ -13,13 +13,20 @@ namespace {
 
 class HadoopConfig {
  public:
-  HadoopConfig() {
-    const std::string folder = GetEnv({"HADOOP_CONF_DIR"});
-    const std::shared_ptr<FileTree> files = OpenLocal(folder.empty() ? "/etc/hadoop/conf" : folder);
-    for (const char* name : {"core-site.xml", "hdfs-site.xml"}) {
-      if (files->Stat(name)) ReadXml(files->Read(name), files->Locate(name));
+  HadoopConfig()
+      : HadoopConfig("HADOOP_CONF_DIR", "/etc/hadoop/conf", {"core-site.xml", "hdfs-site.xml"}) {}
+
+  // Reads the files in the folder that the variable names, or else in the usual one.
+  HadoopConfig(const char* variable, const char* usual, std::initializer_list<const char*> names) {
+    const std::string folder = GetEnv({variable});
+    const std::shared_ptr<FileTree> files = OpenLocal(folder.empty() ? usual : folder);
+    for (const char* name : names) {
+      last_file_ = files->Locate(name);
+      if (files->Stat(name)) ReadXml(files->Read(name), last_file_);
     }
   }
+
+  const std::string& last_file() const { return last_file_; }
 
   // With each ${name} filled in, to the depth at which Hadoop stops.
   std::string operator[](const std::string& name) const {
@@ -63,6 +70,7 @@ class HadoopConfig {
   }
 
   std::map<std::string, std::string> values_;
+  std::string last_file_;
   std::string name_;
   std::string value_;
   std::string text_;
@@ -71,6 +79,17 @@ class HadoopConfig {
 std::string HostOf(const std::string& address) { return address.substr(0, address.find(':')); }
 
 }  // namespace
+
+HiveSite HiveSite::Read() {
+  const HadoopConfig config("HIVE_CONF_DIR", "/etc/hive/conf", {"hive-site.xml"});
+  // Hive 3 gave each setting a second name.
+  const auto either = [&](const char* older, const char* newer) {
+    return config[newer].empty() ? config[older] : config[newer];
+  };
+  return {config.last_file(), either("hive.metastore.uris", "metastore.thrift.uris"),
+          SameName(either("hive.metastore.sasl.enabled", "metastore.sasl.enabled"), "true"),
+          either("hive.metastore.kerberos.principal", "metastore.kerberos.principal")};
+}
 
 std::string DefaultCluster() {
   constexpr std::string_view kHdfs = "hdfs://";

@@ -1,9 +1,20 @@
-// Finds a cluster's NameNodes as Hadoop's own clients do, in the files of HADOOP_CONF_DIR.
+// Finds a cluster's NameNodes and metastores as its own clients do, in the files of
+// HADOOP_CONF_DIR and HIVE_CONF_DIR.
 #pragma once
 
 #include "remote/remote.h"
 
 namespace zipchain {
+
+// What hive-site.xml says of the metastore. A setting that it lacks is empty.
+struct HiveSite {
+  static HiveSite Read();
+
+  std::string file;
+  std::string uris;
+  bool uses_kerberos = false;
+  std::string principal;
+};
 
 // The authority of fs.defaultFS, if that is on HDFS.
 std::string DefaultCluster();

@@ -7,7 +7,6 @@
 #include <thread>
 
 #include "base/context.h"
-#include "remote/http.h"
 
 namespace zipchain {
 namespace {
@@ -55,7 +54,7 @@ MetastoreLock::~MetastoreLock() {
 bool MetastoreLock::Request() {
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
-  const std::string user = GetEnv({"HADOOP_USER_NAME", "USER"});
+  const std::string& user = metastore_.user();
   const Thrift component = Thrift::Struct({{1, Thrift::Int32(kExclusiveLock)},
                                            {2, Thrift::Int32(kTableLevel)},
                                            {3, database_},

@@ -7,7 +7,7 @@
 
 #include <optional>
 
-#include "remote/thrift.h"
+#include "remote/thrift_service.h"
 
 namespace zipchain {
 

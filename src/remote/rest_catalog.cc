@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "remote/catalogs.h"
 #include "remote/http.h"
+#include "remote/lent_files.h"
 #include "remote/rest_auth.h"
 
 namespace zipchain {
@@ -61,13 +62,17 @@ Json RequirementsFor(const iceberg::TableMetadata& base) {
           {{"type", "assert-last-assigned-field-id"}, {"last-assigned-field-id", base.last_field}}};
 }
 
-class RestCatalog final : public iceberg::Catalog {
+class RestCatalog final : public iceberg::Catalog,
+                          public std::enable_shared_from_this<RestCatalog> {
  public:
-  RestCatalog(const Uri& uri, const std::vector<std::string>& name)
-      : root_(Child(uri.ToString(), "v1")),
-        what_("the catalog at " + uri.ToString()),
-        table_(name.back()),
-        namespace_(name.begin(), name.end() - 1) {}
+  explicit RestCatalog(CatalogSettings settings)
+      : settings_(std::move(settings)),
+        root_(Child(Uri::Parse(settings_.uri).ToString(), "v1")),
+        what_("the catalog at " + Parent(root_)),
+        namespace_(NameInCatalog(settings_.name)),
+        table_(namespace_.back()) {
+    namespace_.pop_back();
+  }
 
   iceberg::TableMetadata Load() override {
     if (database_url_.empty()) Connect();
@@ -95,15 +100,43 @@ class RestCatalog final : public iceberg::Catalog {
     Complain(reply, what_);
   }
 
+  void CreateEmpty(const std::string& location) override {
+    // A query for the real columns then fails, where it would else find no rows.
+    const Json column = {
+        {"id", 1}, {"name", "zipchain_is_publishing"}, {"type", "string"}, {"required", false}};
+    Json request = {
+        {"name", table_},
+        {"schema", {{"type", "struct"}, {"schema-id", 0}, {"fields", Json::array({column})}}},
+        {"properties", iceberg::NewTableProperties({})}};
+    request["properties"]["format-version"] = "2";
+    if (!location.empty()) request["location"] = location;
+    const HttpReply reply = Call(database_url_ + "/tables", request);
+    if (reply.status != 409) Answer(reply);
+  }
+
+  std::shared_ptr<FileTree> OpenFiles(const std::string& location) override {
+    return OpenLentFiles(location, [self = shared_from_this()] {
+      Json table = self->Answer(
+          self->Call(self->TableUrl(), {}, {"X-Iceberg-Access-Delegation: vended-credentials"}));
+      Json config = self->defaults_;
+      if (table["config"].is_object()) config.update(table["config"]);
+      table["config"] = config;
+      return table;
+    });
+  }
+
  private:
   void Connect() {
-    auth_ = SignIn(root_, what_);
-    const std::string warehouse = GetEnv({"ZIPCHAIN_CATALOG_WAREHOUSE"});
-    const Json config = Answer(
+    auth_ = SignIn(settings_, root_, what_);
+    const std::string warehouse = OptionOrVariable(settings_, "warehouse", "WAREHOUSE");
+    Json config = Answer(
         Call(root_ + "/config" + (warehouse.empty() ? "" : "?warehouse=" + UriEscape(warehouse))));
-    const std::string prefix = config.value("/overrides/prefix"_json_pointer,
-                                            config.value("/defaults/prefix"_json_pointer, ""));
-    database_url_ = Child(root_, prefix) + "/namespaces/" + UriEscape(Join(namespace_, "\x1f"));
+    // As the specification has it, the client's settings come between these two.
+    if (config["defaults"].is_object()) defaults_.update(config["defaults"]);
+    if (!settings_.Option("prefix").empty()) defaults_["prefix"] = settings_.Option("prefix");
+    if (config["overrides"].is_object()) defaults_.update(config["overrides"]);
+    database_url_ = Child(root_, defaults_.value("prefix", "")) + "/namespaces/" +
+                    UriEscape(Join(namespace_, "\x1f"));
   }
 
   std::string TableUrl() const { return database_url_ + "/tables/" + UriEscape(table_); }
@@ -118,27 +151,36 @@ class RestCatalog final : public iceberg::Catalog {
                                          {"stage-create", true},
                                          {"properties", {{"format-version", "2"}}}});
     if (reply.status == 409) return std::nullopt;
-    return Answer(reply).at("metadata").at("table-uuid");
+    const Json staged = Answer(reply).at("metadata");
+    if (const std::string chosen = staged.value("location", change.location);
+        CanonicalLocation(chosen) != CanonicalLocation(change.location)) {
+      Fail(what_, " chooses the location of a table itself, such as ", EscapeControls(chosen),
+           "; publish with no DIR");
+    }
+    return staged.at("table-uuid").get<std::string>();
   }
 
   // A POST if there is a body.
-  HttpReply Call(const std::string& url, const Json& body = {}) {
+  HttpReply Call(const std::string& url, const Json& body = {},
+                 const std::vector<std::string>& headers = {}) {
+    if (auth_.renew_at && std::chrono::steady_clock::now() > *auth_.renew_at)
+      auth_ = SignIn(settings_, root_, what_);
     const auto send = [&] {
       HttpRequest request{.method = body.is_null() ? "GET" : "POST",
                           .url = url,
                           .headers = {"Content-Type: application/json"},
                           .body = body.is_null() ? "" : body.dump(),
                           .conflict_is_final = true,
-                          // libcurl sends the token to no other host.
                           .follows_redirects = true};
-      auth_(request);
+      Append(request.headers, headers);
+      auth_.add_to(request);
       return Send(request, what_, {.reason = ComplaintIn});
     };
     HttpReply reply = send();
     // A token may expire while the files are written.
     if (reply.status != 401 && reply.status != 419) return reply;
     const bool repeated = reply.repeated;
-    auth_ = SignIn(root_, what_);
+    auth_ = SignIn(settings_, root_, what_);
     reply = send();
     reply.repeated |= repeated;
     return reply;
@@ -146,20 +188,21 @@ class RestCatalog final : public iceberg::Catalog {
 
   Json Answer(const HttpReply& reply) const { return AnswerOf(reply, what_); }
 
+  CatalogSettings settings_;
   std::string root_;
   std::string what_;
-  std::string table_;
   std::vector<std::string> namespace_;
+  std::string table_;
   std::string database_url_;
+  Json defaults_ = Json::object();  // of every table's settings
   RestAuth auth_;
 };
 
 }  // namespace
 
-std::shared_ptr<iceberg::Catalog> OpenRestCatalog(const std::vector<Uri>& uris,
-                                                  const std::vector<std::string>& name,
+std::shared_ptr<iceberg::Catalog> OpenRestCatalog(const CatalogSettings& settings,
                                                   const iceberg::TableFolder& /*folder*/) {
-  return std::make_shared<RestCatalog>(uris.at(0), name);
+  return std::make_shared<RestCatalog>(settings);
 }
 
 }  // namespace zipchain

@@ -14,8 +14,7 @@ namespace {
 using arrow::fs::S3FileSystem;
 
 // Aliyun's OSS takes a bucket only as part of the host's name.
-bool IsVirtualHosted(const std::string& endpoint) {
-  const std::string style = GetEnv({"ZIPCHAIN_S3_ADDRESSING"});
+bool IsVirtualHosted(const std::string& endpoint, const std::string& style) {
   if (style.empty()) return Split(endpoint, ":")[0].ends_with(".aliyuncs.com");
   if (style != "virtual" && style != "path") WrongCall("ZIPCHAIN_S3_ADDRESSING is virtual or path");
   return style == "virtual";
@@ -30,20 +29,43 @@ std::string ErrorCodeOf(const HttpReply& reply) {
   return EscapeControls(rest.substr(0, rest.find('<')));
 }
 
-std::shared_ptr<S3FileSystem> Connect(const std::string& bucket) {
+// It must be called after the SDK has made its statics, so that it runs before they are destroyed.
+void FinalizeAtExit() {
+  [[maybe_unused]] static const int kAtExit =
+      std::atexit([] { static_cast<void>(arrow::fs::EnsureS3Finalized()); });
+}
+
+// Arrow gives the three parts one by one, so a refresh between them shows as another key.
+AwsKeys KeysOf(const arrow::fs::S3Options& options) {
+  AwsKeys keys;
+  for (std::string key = options.GetAccessKey(); key != keys.access_key;
+       key = options.GetAccessKey())
+    keys = {key, options.GetSecretKey(), options.GetSessionToken()};
+  return keys;
+}
+
+std::shared_ptr<S3FileSystem> Connect(const std::string& bucket, const LentAccess& lent) {
+  using arrow::fs::S3Options;
+  const auto setting = [](const std::string& given, std::initializer_list<const char*> variables) {
+    return given.empty() ? GetEnv(variables) : given;
+  };
   Check(arrow::fs::EnsureS3Initialized());
-  arrow::fs::S3Options options = arrow::fs::S3Options::Defaults();
-  options.endpoint_override = GetEnv({"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"});
+  const auto& [access_key, secret_key, session_token] = lent.keys;
+  S3Options options = access_key.empty()
+                          ? S3Options::Defaults()
+                          : S3Options::FromAccessKey(access_key, secret_key, session_token);
+  options.endpoint_override = setting(lent.endpoint, {"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"});
   if (const size_t end = options.endpoint_override.find("://"); end != std::string::npos) {
     options.scheme = options.endpoint_override.substr(0, end);
     options.endpoint_override.erase(0, end + 3);
   }
   while (options.endpoint_override.ends_with('/')) options.endpoint_override.pop_back();
-  options.region = GetEnv({"AWS_REGION", "AWS_DEFAULT_REGION"});
+  options.region = setting(lent.region, {"AWS_REGION", "AWS_DEFAULT_REGION"});
   // With an endpoint, the SDK takes the profile's region.
   if (options.region.empty() && options.endpoint_override.empty())
     options.region = Unwrap(arrow::fs::ResolveS3BucketRegion(bucket));
-  options.force_virtual_addressing = IsVirtualHosted(options.endpoint_override);
+  options.force_virtual_addressing = IsVirtualHosted(
+      options.endpoint_override, setting(lent.addressing, {"ZIPCHAIN_S3_ADDRESSING"}));
   options.tls_ca_file_path = GetEnv({"AWS_CA_BUNDLE"});
   if (options.tls_ca_file_path.empty()) options.tls_ca_file_path = TrustedAuthorities();
   options.allow_delayed_open = true;  // a small file is one request
@@ -51,9 +73,7 @@ std::shared_ptr<S3FileSystem> Connect(const std::string& bucket) {
   options.request_timeout = 30;
   options.retry_strategy = arrow::fs::S3RetryStrategy::GetAwsDefaultRetryStrategy(7);
   auto files = Unwrap(S3FileSystem::Make(options));
-  // Only now, so that it runs before the statics that the first client made are destroyed.
-  [[maybe_unused]] static const int kAtExit =
-      std::atexit([] { static_cast<void>(arrow::fs::EnsureS3Finalized()); });
+  FinalizeAtExit();
   return files;
 }
 
@@ -95,16 +115,12 @@ class S3Storage final : public ArrowStorage {
                : Cat(options_.scheme, "://", host, "/", EscapePath(PathOf(name)));
   }
 
-  // Arrow gives the three parts one by one, so a refresh between them shows as another key.
   void Sign(HttpRequest& request) const {
-    std::string token;
-    for (std::string key = options_.GetAccessKey(); key != request.user;
-         key = options_.GetAccessKey()) {
-      request.user = key;
-      request.password = options_.GetSecretKey();
-      token = options_.GetSessionToken();
-    }
-    if (!token.empty()) request.headers.push_back("x-amz-security-token: " + token);
+    const AwsKeys keys = KeysOf(options_);
+    request.user = keys.access_key;
+    request.password = keys.secret_key;
+    if (!keys.session_token.empty())
+      request.headers.push_back("x-amz-security-token: " + keys.session_token);
   }
 
   // Succeeds, or says that the name is taken.
@@ -141,8 +157,18 @@ class S3Storage final : public ArrowStorage {
 
 }  // namespace
 
-std::shared_ptr<FileTree> OpenS3(const Uri& uri) {
-  return std::make_shared<S3Storage>(Connect(uri.authority), uri);
+std::shared_ptr<FileTree> OpenS3(const Uri& uri) { return OpenS3With(uri, {}); }
+
+std::shared_ptr<FileTree> OpenS3With(const Uri& uri, const LentAccess& lent) {
+  return std::make_shared<S3Storage>(Connect(uri.authority, lent), uri);
+}
+
+std::function<AwsKeys()> OwnAwsKeys() {
+  Check(arrow::fs::EnsureS3Initialized());
+  const auto options = arrow::fs::S3Options::Defaults();
+  KeysOf(options);
+  FinalizeAtExit();
+  return [options] { return KeysOf(options); };
 }
 
 }  // namespace zipchain

@@ -13,6 +13,15 @@
 #include "storage/local.h"
 
 namespace zipchain {
+namespace {
+
+// Hadoop writes file:/tmp where others write file:///tmp.
+std::string WithoutFileScheme(const std::string& location) {
+  if (location.starts_with("file://")) return location.substr(7);
+  return location.starts_with("file:/") ? location.substr(5) : location;
+}
+
+}  // namespace
 
 // Loading libcurl and the AWS SDK would cost a local day a third of its time, so they are behind a
 // library of their own, which lies beside this one.
@@ -61,7 +70,6 @@ void FileTree::Write(const std::string& name, std::string_view content) {
 }
 
 std::shared_ptr<FileTree> OpenFileTree(const std::string& location) {
-  constexpr std::string_view kFile = "file://";
   if (location.empty()) WrongCall("a path is empty");
   // A server's URI with a slip in it would else be shown as a missing file, password and all.
   static const std::regex of_server(
@@ -71,7 +79,7 @@ std::shared_ptr<FileTree> OpenFileTree(const std::string& location) {
     WrongCall(
         "a path looks like the address of a server; where one is taken, it is written "
         "postgresql://USER@HOST:PORT/DB, mysql://USER@HOST:PORT/DB or kafka://BROKER/TOPIC");
-  if (location.starts_with(kFile)) return OpenLocal(location.substr(kFile.size()));
+  if (location.starts_with("file:/")) return OpenLocal(WithoutFileScheme(location));
   if (location.find("://") == std::string::npos) return OpenLocal(location);
   using OpenRemote = void(const std::string& uri, std::shared_ptr<FileTree>& storage);
   static auto* const open_remote =
@@ -82,7 +90,7 @@ std::shared_ptr<FileTree> OpenFileTree(const std::string& location) {
 }
 
 std::string CanonicalLocation(std::string location) {
-  if (location.starts_with("file://")) location.erase(0, location.find("://") + 3);
+  location = WithoutFileScheme(location);
   if (location.starts_with("s3a://")) location.erase(2, 1);
   const size_t scheme = location.find("://");
   if (scheme == std::string::npos) {
@@ -93,6 +101,10 @@ std::string CanonicalLocation(std::string location) {
   }
   return Lower(location.substr(0, scheme + 3)) +
          (std::filesystem::path(location.substr(scheme + 3)) / "").lexically_normal().string();
+}
+
+bool IsOnObjectStore(const std::string& location) {
+  return Lower(location).starts_with("s3://") || Lower(location).starts_with("s3a://");
 }
 
 std::string Child(const std::string& folder, const std::string& name) {

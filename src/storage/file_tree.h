@@ -110,6 +110,9 @@ inline bool IsHidden(std::string_view name) {
 // Gives the same text for each spelling of one location, and asks no server.
 std::string CanonicalLocation(std::string location);
 
+// Whether a folder there cannot be renamed in one step.
+bool IsOnObjectStore(const std::string& location);
+
 // Gives a function of one of our other libraries, such as "remote", which is loaded at the first
 // call.
 void* PluginFunction(const std::string& library, const char* name);

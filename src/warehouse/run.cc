@@ -34,8 +34,9 @@ struct NightSteps {
         publish(table.Steps<PublishArguments>("publish", date, runtime)),
         compact(table.Steps<NoArguments>("compact", date, runtime)),
         vacuum(table.Steps<VacuumArguments>("vacuum", date, runtime)) {
-    // A table that is there already may have no zone yet, and then gets it from a load.
     for (Step<ApplyArguments>& step : apply) {
+      step.input.day = step.date;
+      // A table that is there already may have no zone yet, and then gets it from a load.
       if (!init.empty() && step.input.time_zone.empty())
         step.input.time_zone = init[0].table.time_zone;
     }
@@ -60,8 +61,7 @@ class TableRun {
     for (const auto& step : steps_.apply) LoadOnce(step);
     if (options_.dry_run) return;
     for (const auto& step : steps_.publish) {
-      result_.publishes.push_back(
-          Publish(For(step), PublishedFolder::At(step.folder), step.publish));
+      result_.publishes.push_back(PublishTo(For(step), step.folder, step.publish));
       Append(result_.warnings, result_.publishes.back().warnings);
     }
     for (const auto& step : steps_.compact)

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "input/servers/metastore_source.h"
 #include "input/servers/server_uri.h"
 #include "storage/subtree.h"
 #include "table/log/log.h"
@@ -79,8 +80,9 @@ std::vector<const TomlNode*> WarehouseTable::CallsOf(const std::string& command)
     // Defaults that lack what a step cannot do without are only for the tables that have it.
     const std::map<std::string, std::string> needs = {
         {"init", "key"}, {"apply", "inputs"}, {"follow", "source"}, {"publish", "dir"}};
-    const bool is_lacking =
-        !is_implied && needs.contains(command) && given->Find(needs.at(command)) == nullptr;
+    const bool is_lacking = !is_implied && needs.contains(command) &&
+                            given->Find(needs.at(command)) == nullptr &&
+                            (command != "publish" || given->Find("name") == nullptr);
     return std::vector<const TomlNode*>(is_lacking ? 0 : 1);
   }
   if (!section->is_list()) return {section};
@@ -156,7 +158,8 @@ OptionValues WarehouseTable::LikeItsSource() const {
   });
   for (const Input& input : inputs) {
     const auto kind = input.paths.empty() ? std::nullopt : ServerKindOf(input.paths[0]);
-    if (kind && kind != ServerKind::kKafka && input.query.empty() && !input.source_table.empty())
+    const bool has_tables = (kind && kind != ServerKind::kKafka) || NamesMetastore(input);
+    if (has_tables && input.query.empty() && !input.source_table.empty())
       return {{"like", {.texts = {input.paths[0]}}},
               {"source-table", {.texts = {input.source_table}}}};
   }

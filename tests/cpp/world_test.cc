@@ -206,9 +206,9 @@ class World {
 
   arrow::Status TryPublish(const PublishOptions& options) {
     const PublishedFolder folder = {
-        disk_, "out", [&](const iceberg::TableFolder& place, const IcebergSettings& settings) {
-          return settings.catalog.empty() ? iceberg::OpenCatalog(place, settings)
-                                          : catalog_.Open(settings.name);
+        disk_, "out", [&](const iceberg::TableFolder& place, const CatalogSettings& settings) {
+          return settings.uri.empty() ? iceberg::OpenCatalog(place, settings)
+                                      : catalog_.Open(settings.name);
         }};
     const Words erased = erased_;
     const int64_t commit = CommitLog(*stored_).Head().commit();

@@ -111,6 +111,8 @@ def versions():
             metadata.distribution("pyspark").locate_file("pyspark/jars").glob("hive-metastore-*")
         ).stem.split("-")[-1],
         "metastore40": jar("hive", "hive-exec"),
+        "metastorekerberos": "Hive " + jar("hive", "hive-exec") + ", MIT " + conda("krb5", "krb5"),
+        "seaweedfs": re.search(r"\d+\.\d+", weed)[0],
         "minio": conda("minio", "minio-server"),
         "postgresql": conda("postgres", "postgresql"),
         "mysql5": conda("mysql5", "mysql"),
@@ -141,7 +143,7 @@ def pytest_terminal_summary(terminalreporter):
             if name in servers_of(report)
         )
         if counts:
+            shown = re.sub("(?<=[kbetl])[0-9]+$", "", name).replace("ekerberos", "e kerberos")
             terminalreporter.line(
-                f"{re.sub('(?<=[kbetl])[0-9]+$', '', name)} {version}: "
-                + ", ".join(f"{n} {what}" for what, n in counts.items())
+                f"{shown} {version}: " + ", ".join(f"{n} {what}" for what, n in counts.items())
             )

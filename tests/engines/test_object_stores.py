@@ -1,12 +1,10 @@
 """S3 over TLS, with a profile and with narrow credentials; and Aliyun's OSS, as a mock of its docs
 in front of SeaweedFS."""
 
-import json
 import os
 import subprocess
 import uuid
 
-import boto3
 import pytest
 from support import servers
 from support.program import write
@@ -32,7 +30,11 @@ def two_days(z, table):
     z(f"init {table} --key id")
     for number in (1, 2):
         z.load(number, f"id,v\n1,{number}\n", table=table)
-    assert z.json(f"publish {table} {table}-out")["rows"] == len(z.history(table=table)) == 2
+    assert (
+        z.json(f"publish {table} {table}-out --in-place")["rows"]
+        == len(z.history(table=table))
+        == 2
+    )
 
 
 def test_s3_over_tls_trusts_a_private_authority_only_if_it_is_named(z, port, table):
@@ -88,42 +90,20 @@ def test_oss_commits_by_its_own_header_unless_the_bucket_ignores_that(z, port, t
             assert sum(path.endswith(".json") for path in written) == 3
 
 
-def credentials_for(port, path):
-    """Those that a catalog lends: for the objects below one path, and nothing else."""
-    bucket = f"arn:aws:s3:::{servers.BUCKET}"
-    objects = ["s3:GetObject", "s3:PutObject", "s3:DeleteObject", "s3:AbortMultipartUpload"]
-    below = {"StringLike": {"s3:prefix": f"{path}/*"}}
-    statements = [
-        {"Effect": "Allow", "Action": objects, "Resource": f"{bucket}/{path}/*"},
-        {"Effect": "Allow", "Action": "s3:ListBucket", "Resource": bucket, "Condition": below},
-    ]
-    keys = {"aws_access_key_id": "tests", "aws_secret_access_key": servers.SECRET}
-    lent = boto3.client(
-        "sts", "us-east-1", endpoint_url=f"http://127.0.0.1:{port}", **keys
-    ).assume_role(
-        RoleArn="arn:aws:iam::000000000000:role/tests",
-        RoleSessionName="tests",
-        Policy=json.dumps({"Version": "2012-10-17", "Statement": statements}),
-    )["Credentials"]
-    return {
-        "AWS_ACCESS_KEY_ID": lent["AccessKeyId"],
-        "AWS_SECRET_ACCESS_KEY": lent["SecretAccessKey"],
-        "AWS_SESSION_TOKEN": lent["SessionToken"],
-    }
-
-
 def test_minio_credentials_that_are_held_to_one_path_are_enough(z, tmp_path_factory):
     with servers.minio(tmp_path_factory.mktemp("minio")) as port:
 
         def only(path):
-            z.env = os.environ | servers.s3_settings(port) | credentials_for(port, path)
+            z.env = os.environ | servers.s3_settings(port) | servers.credentials_for(port, path)
             z.env["ZIPCHAIN_CACHE_DIR"] = "cache"
             return f"s3://{servers.BUCKET}/{path}"
 
         z("init t --key id")
         for number in (1, 2):
             z.load(number, f"id,v\n1,{number}\n")
-            for path, flags in enumerate(["", "--layout flat", "--format iceberg --keep 0d"]):
+            for path, flags in enumerate(
+                ["--in-place", "--in-place --layout flat", "--format iceberg --keep 0d"]
+            ):
                 assert z.json(f"publish t {only(f'dws/out{path}')} {flags}")["rows"] == number
         z("init back --key id")
         z(f"import back {only('dws/out0')}")

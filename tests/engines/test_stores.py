@@ -101,7 +101,7 @@ def test_inputs_and_published_folders(z, store, layout):
         z.load(number, f"id,v\n1,{value}\n", table="source")
         z(f"read source --current -o {root}/in/dt=2022-01-0{number}/0.parquet")
         z(f"backfill t {root}/in --changes")
-        z(f"publish t {root}/out --layout {layout}")
+        z(f"publish t {root}/out --layout {layout} --in-place")
     z("init back --key id")
     z(f"import back {root}/out")
     assert z.history(table="back") == z.history(table="source")
@@ -112,7 +112,7 @@ def test_publishes_at_once_take_turns_and_leave_the_files_of_others(z, store, la
     root = store.connect(z)
     z("init t --key id")
     z.load(1, "id,v\n1,a\n")
-    z(f"publish t {root}/out --layout {layout}")
+    z(f"publish t {root}/out --layout {layout} --in-place")
     z(f"read t -o {root}/out/_notes.csv")
     z.load(2, "id,v\n1,b\n")
     assert [rival.wait() for rival in [z.start(f"publish t {root}/out") for _ in range(3)]] == [
@@ -146,7 +146,7 @@ def test_a_folder_and_its_files_keep_their_mode_group_and_acl(z, store, layout, 
     out = store.connect(z) + "/out"
     z("init t --key id")
     z.load(1, "id,v\n1,a\n")
-    z(f"publish t {out} --layout {layout}")
+    z(f"publish t {out} --layout {layout} --in-place")
     for path in paths():
         call("PUT", path, "SETOWNER&group=analysts")
         call("PUT", path, "SETACL&aclspec=user::rwx,user:ann:r-x,group::r--,other::---")

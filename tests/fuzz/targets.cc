@@ -18,6 +18,7 @@
 #include "cpp/scripted_log.h"
 #include "encoded/orc_column.h"
 #include "encoded/parquet_column.h"
+#include "encoded/thrift.h"
 #include "hashing/hashing.h"
 #include "history/time_text.h"
 #include "input/formats.h"
@@ -269,6 +270,38 @@ std::string ExampleStream() {
               "\n--\n");
 }
 
+std::string AsThriftReply(const Thrift& value) {
+  std::string message = EncodeThriftCall("get_table", value);
+  message[3] = 2;
+  return message;
+}
+
+// What is read must be sent back as it came, since a table goes back with the fields that we lack.
+void ThriftMessage(const std::string& bytes) {
+  const auto read = [](std::string_view rest) {
+    return ReadThriftReply([&](size_t count) {
+      if (count > rest.size()) Fail("cut short");
+      const std::string_view taken = rest.substr(0, count);
+      rest.remove_prefix(count);
+      return std::string(taken);
+    });
+  };
+  const Thrift value = read(bytes).value;
+  for (const Thrift& field : value.items) {
+    field.ToTexts();
+    field[1].ToStrings();
+    field[2].ToNumber();
+  }
+  Require(AsThriftReply(read(AsThriftReply(value)).value) == AsThriftReply(value));
+}
+
+std::string ExampleThriftReply() {
+  const Thrift column = Thrift::Struct({{1, Thrift::Strings({"id"})}, {2, Thrift::Int64(7)}});
+  return AsThriftReply(Thrift::Struct({{0, Thrift::Structs({column, column})},
+                                       {1, Thrift::Map({{"a", "b"}})},
+                                       {2, Thrift::Bool(true)}}));
+}
+
 FuzzTarget Target(const std::function<void(const std::string&)>& parse,
                   std::vector<std::string> examples) {
   return {[parse](const std::string& bytes) { return Guard([&] { parse(bytes); }).ok(); },
@@ -283,6 +316,7 @@ std::map<std::string, FuzzTarget> FuzzTargets() {
       {"orc", Target(OrcStreams, ColumnarExamples(true))},
       {"uri", Target(Uri, {"postgresql://ann:p%40ss@[::1]:5432,b/shop?sslmode=require&a=b"})},
       {"pgoutput", Target(ReplicationStream, {ExampleStream()})},
+      {"thrift", Target(ThriftMessage, {ExampleThriftReply()})},
       {"log", Target(LogEntry, {ExampleEntry()})},
       {"run", Target(IndexRun, {std::string("\1\1\1\x16\x10") + std::string((2 * 23) + 16, 'x')})},
       {"date", Target(Date, {"2022-01-02T09:05:00.123456789+08:00", "20220102", "2022年1月2日",

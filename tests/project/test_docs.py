@@ -10,8 +10,8 @@ from support.pages import BLOCK, play
 from support.program import ROOT
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
-# These need a database, and are among the tests of the engines.
-WITH_SERVERS = ("guide", "README", "README.zh-CN")
+# These need a server, and are among the tests of the engines.
+WITH_SERVERS = ("guide", "moving-from-hive", "README", "README.zh-CN")
 WITH_EXAMPLES = [
     page for page in PAGES if BLOCK.search(page.read_text()) and page.stem not in WITH_SERVERS
 ]

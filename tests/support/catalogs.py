@@ -15,7 +15,7 @@ from thrift.Thrift import TApplicationException
 from thrift.transport.TSocket import TSocket
 from thrift.transport.TTransport import TBufferedTransport
 
-from support.servers import INSTALLED, await_port, free_ports, java
+from support.servers import INSTALLED, await_port, free_ports, java, java8
 
 
 @contextmanager
@@ -29,25 +29,39 @@ def rest(libraries, folder):
 
 
 @contextmanager
-def metastore(version, folder, pool="DBCP"):
-    """Version 2.3 is the one that comes with Spark. Version 4 has no tables for locks here."""
+def metastore_process(version, folder, pool="DBCP", flags=(), more_jars=""):
+    """Gives its port. Version 2.3 is the one that comes with Spark. Version 4 has no tables for
+    locks here. Files of settings may lie in the folder's conf/."""
     [port] = free_ports(1)
     settings = f"""javax.jdo.option.ConnectionURL=jdbc:derby:memory:metastore;create=true
         datanucleus.schema.autoCreateAll=true hive.metastore.schema.verification=false
         datanucleus.connectionPoolingType={pool}
         hive.metastore.warehouse.dir=file://{folder}/warehouse
         metastore.thrift.bind.host=127.0.0.1 metastore.thrift.port={port}"""
-    options = {"flags": [f"-D{one}" for one in settings.split()], "stdout": subprocess.DEVNULL}
+    options = {
+        "flags": [*(f"-D{one}" for one in settings.split()), *flags],
+        "stdout": subprocess.DEVNULL,
+    }
+    own = INSTALLED / f"hive{'' if version == 40 else version}.classpath"
+    jars = f"{pyspark.__path__[0]}/jars/*" if version == 23 else own.read_text()
+    options["classpath"] = f"{folder}/conf:{jars}:{more_jars}".rstrip(":")
     if version == 40:
         server = java(
             "hive", folder, main="org.apache.hadoop.hive.metastore.HiveMetaStore", **options
         )
+    elif version == 31:  # whose Kryo cannot read a query's filter on a later Java
+        source = "metastore/Metastore.java"
+        server = java8("hive31", source, folder, str(port), flags=options["flags"])
     else:
-        own = INSTALLED / f"hive{version}.classpath"
-        classpath = f"{pyspark.__path__[0]}/jars/*" if version == 23 else own.read_text()
-        server = java("metastore", folder, str(port), classpath=classpath, **options)
+        server = java("metastore", folder, str(port), **options)
     with server as process:
         await_port(port, process, folder / "log")
+        yield port
+
+
+@contextmanager
+def metastore(version, folder, **options):
+    with metastore_process(version, folder, **options) as port:
         with thrift_client(f"thrift://127.0.0.1:{port}") as client:
             client.create_database(ttypes.Database("dws", locationUri=f"file://{folder}/dws"))
         yield f"thrift://127.0.0.1:{port}"

@@ -49,7 +49,7 @@ def open_duckdb(_):
 
 
 @contextmanager
-def open_spark(folder, zone="UTC"):
+def open_spark(folder, zone="UTC", more=None):
     from pyspark.errors import PySparkException
 
     def execute(statement):
@@ -59,7 +59,7 @@ def open_spark(folder, zone="UTC"):
             raise EngineError(f"{statement}: {error}") from None
 
     settings = {"spark.sql.catalogImplementation": "hive", "spark.sql.codegen.wholeStage": "false"}
-    with servers.spark(folder, "local[2]", settings, zone) as session:
+    with servers.spark(folder, "local[2]", settings | (more or {}), zone) as session:
         yield Engine("spark", execute)
 
 
@@ -77,7 +77,7 @@ def ask(process, folder, statement):
 
 
 @contextmanager
-def open_hive(folder, zone="UTC"):
+def open_hive(folder, zone="UTC", more=None):
     on = """tez.local.mode tez.local.mode.without.network tez.runtime.optimize.local.fetch
         tez.ignore.lib.uris hive.rpc.query.plan datanucleus.schema.autoCreateAll hive.in.test
         tez.am.disable.client-version-check"""
@@ -101,7 +101,7 @@ def open_hive(folder, zone="UTC"):
         "hive.exec.reducers.max": 1,
     }
 
-    words = [f"{name}={value}" for name, value in settings.items()]
+    words = [f"{name}={value}" for name, value in (settings | (more or {})).items()]
     classpath = servers.compiled("hive", "hive/Hive.java", folder)
     with servers.java(
         "hive", folder, *words, zone=zone, classpath=classpath, main="Hive"
@@ -110,7 +110,7 @@ def open_hive(folder, zone="UTC"):
 
 
 @contextmanager
-def open_old_hive(version, folder, zone="UTC"):
+def open_old_hive(version, folder, zone="UTC", more=None):
     off = """hive.metastore.schema.verification hive.exec.submitviachild hive.auto.convert.join
         hive.exec.submit.local.task.via.child hive.stats.autogather hive.stats.column.autogather
         hive.query.results.cache.enabled hive.merge.mapfiles"""
@@ -127,7 +127,7 @@ def open_old_hive(version, folder, zone="UTC"):
         "mapreduce.task.io.sort.mb": 8,
         "hive.exec.counters.pull.interval": 20,
     }
-    words = (f"{name}={value}" for name, value in settings.items())
+    words = (f"{name}={value}" for name, value in (settings | (more or {})).items())
     with servers.java8(version, "oldhive/OldHive.java", folder, *words, zone=zone) as process:
         yield Engine("hive", partial(ask, process, folder), version[:-1])
 

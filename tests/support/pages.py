@@ -7,15 +7,20 @@ from pathlib import Path
 
 from support.program import on_path
 
-BLOCK = re.compile(r"^```(console|python)\n(.*?)^```", re.M | re.S)
+BLOCK = re.compile(r"^```(console|python|sql)\n(.*?)^```", re.M | re.S)
 SAVED = re.compile(r"^```toml\n(# (\S+)\n.*?)^```", re.M | re.S)
 
 
-def play(page):
-    """A TOML block that begins with a file's name is saved as that file."""
+def play(page, run_sql=None):
+    """A TOML block that begins with a file's name is saved as that file. Blocks of SQL go to
+    `run_sql`, which must give the rows that their comments `-- gives ROW` show."""
     for content, name in SAVED.findall(page.read_text()):
         Path(name).write_text(content)
     for kind, block in BLOCK.findall(page.read_text()):
+        if kind == "sql":
+            if run_sql:
+                assert run_sql(block) == re.findall(r"^-- gives (.*)", block, re.M), block
+            continue
         if kind == "python":
             subprocess.run([sys.executable, "-c", block], check=True)
             continue

@@ -23,6 +23,7 @@ class Proxy(ThreadingHTTPServer):
             self.socket = context.wrap_socket(self.socket, server_side=True)
         self.target_port = target_port
         self.fault = None
+        self.rewrite = lambda path: path  # before the server gets it
         self.body = b""
         self.requests = []  # (method, path, bytes sent and received)
 
@@ -58,7 +59,7 @@ class Forwarder(BaseHTTPRequestHandler):
         if fault in ("busy", "accept"):
             return self.reply(503 if fault == "busy" else 200, [("Content-Length", "0")], b"")
         target = http.client.HTTPConnection("127.0.0.1", self.server.target_port, timeout=60)
-        target.request(self.command, self.path, body, dict(self.headers))
+        target.request(self.command, self.server.rewrite(self.path), body, dict(self.headers))
         answer = target.getresponse()
         content = answer.read()
         target.close()

@@ -123,8 +123,9 @@ def s3_settings(port):
 
 
 @contextmanager
-def seaweedfs(folder):
-    """Gives the port of an S3 server that checks signatures and has BUCKET."""
+def seaweedfs(folder, catalog_port=0):
+    """Gives the port of an S3 server that checks signatures and has BUCKET. With a port for its
+    Iceberg catalog, that is a table bucket."""
     import boto3
 
     credentials = [{"accessKey": "tests", "secretKey": SECRET}]
@@ -143,20 +144,25 @@ def seaweedfs(folder):
     words = [
         INSTALLED / "seaweedfs/bin/weed", "server", "-s3", f"-dir={folder}",
         f"-s3.config={folder}/s3.json",
-        "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-s3.port.iceberg=0",
+        "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false",
+        f"-s3.port.iceberg={catalog_port}",
         "-s3.domainName=localhost", "-master.volumeSizeLimitMB=1024", "-volume.max=40",
         *(f"-{name}={port}" for name, port in zip(names, ports, strict=True)),
     ]  # fmt: skip
     with running(words, folder / "log", cwd=folder) as process:
         await_port(ports[0], process, folder / "log")
         client = boto3.client(
-            "s3",
+            "s3tables" if catalog_port else "s3",
             "us-east-1",
             endpoint_url=f"http://127.0.0.1:{ports[0]}",
             aws_access_key_id="tests",
             aws_secret_access_key=SECRET,
         )
-        client.create_bucket(Bucket=BUCKET)
+        if catalog_port:
+            client.create_table_bucket(name=BUCKET)
+            await_port(catalog_port, process, folder / "log")
+        else:
+            client.create_bucket(Bucket=BUCKET)
         yield ports[0]
 
 
@@ -171,6 +177,32 @@ def minio(folder):
     with running(words, folder / "log", cwd=folder, env=env) as process:
         await_port(port, process, folder / "log")
         yield port
+
+
+def credentials_for(port, path):
+    """Those that a catalog lends: for the objects below one path, and nothing else."""
+    import boto3
+
+    bucket = f"arn:aws:s3:::{BUCKET}"
+    objects = ["s3:GetObject", "s3:PutObject", "s3:DeleteObject", "s3:AbortMultipartUpload"]
+    below = {"StringLike": {"s3:prefix": f"{path}/*"}}
+    statements = [
+        {"Effect": "Allow", "Action": objects, "Resource": f"{bucket}/{path}/*"},
+        {"Effect": "Allow", "Action": "s3:ListBucket", "Resource": bucket, "Condition": below},
+    ]
+    keys = {"aws_access_key_id": "tests", "aws_secret_access_key": SECRET}
+    lent = boto3.client(
+        "sts", "us-east-1", endpoint_url=f"http://127.0.0.1:{port}", **keys
+    ).assume_role(
+        RoleArn="arn:aws:iam::000000000000:role/tests",
+        RoleSessionName="tests",
+        Policy=json.dumps({"Version": "2012-10-17", "Statement": statements}),
+    )["Credentials"]
+    return {
+        "AWS_ACCESS_KEY_ID": lent["AccessKeyId"],
+        "AWS_SECRET_ACCESS_KEY": lent["SecretAccessKey"],
+        "AWS_SESSION_TOKEN": lent["SessionToken"],
+    }
 
 
 def iceberg_in_spark(folder, **catalogs):

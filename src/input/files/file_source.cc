@@ -28,7 +28,7 @@ class FileOpener {
       if (std::error_code none;
           std::filesystem::equivalent(listed.bytes.name, reading_.input.connector_config, none))
         continue;
-      listed_.emplace_back(listed.bytes.name, listed.has_changed);
+      listed_.push_back(listed);
       if (Unwrap(listed.bytes.open()->GetSize()) == 0) continue;
       const std::string day = AddFile(path, listed).day;
       if (!first_day) first_day = day;
@@ -47,12 +47,7 @@ class FileOpener {
     for (const auto& [name, reader] : readers_) {
       if (reader.conclude) reader.conclude(opened_);
     }
-    opened_.require_unchanged = [listed = std::move(listed_)] {
-      for (const auto& [name, has_changed] : listed) {
-        if (has_changed())
-          Refuse(name, " changed while it was being read; load it when its writer has ended");
-      }
-    };
+    opened_.require_unchanged = std::bind_front(RequireUnchanged, std::move(listed_));
     return std::move(opened_);
   }
 
@@ -73,7 +68,7 @@ class FileOpener {
   int64_t room_;
   FileReading reading_;
   std::map<std::string, FormatReader> readers_;
-  std::vector<std::pair<std::string, std::function<bool()>>> listed_;
+  std::vector<ListedFile> listed_;
   OpenedUnits opened_;
 };
 
@@ -105,13 +100,7 @@ class FileSource final : public Source {
   }
 
   void RequireSuccess() const override {
-    for (const std::string& path : input_.paths) {
-      const auto tree = OpenFileTree(path);
-      if (path != "-" && tree->Stat("").value_or(FileInfo()).is_folder && !tree->Stat("_SUCCESS"))
-        InputMissing(
-            EscapeControls(path),
-            " has no _SUCCESS, which --require-success waits for; load it when its job has ended");
-    }
+    for (const std::string& path : input_.paths) RequireSuccessIn(path);
   }
 
  private:

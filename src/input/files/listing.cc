@@ -140,6 +140,22 @@ std::vector<ListedFile> ListInput(const Context& context, const std::string& pat
   return std::move(walk.files);
 }
 
+void RequireUnchanged(const std::vector<ListedFile>& files) {
+  for (const ListedFile& file : files) {
+    if (file.has_changed())
+      Refuse(file.bytes.name,
+             " changed while it was being read; load it when its writer has ended");
+  }
+}
+
+void RequireSuccessIn(const std::string& path) {
+  const auto tree = OpenFileTree(path);
+  if (path != "-" && tree->Stat("").value_or(FileInfo()).is_folder && !tree->Stat("_SUCCESS"))
+    InputMissing(
+        EscapeControls(path),
+        " has no _SUCCESS, which --require-success waits for; load it when its job has ended");
+}
+
 std::optional<PartitionFolder> PartitionFolder::Named(std::string_view folder) {
   const size_t equals = folder.find('=');
   if (equals == std::string_view::npos || equals == 0) return std::nullopt;

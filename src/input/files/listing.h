@@ -36,4 +36,9 @@ struct ListedFile {
 std::vector<ListedFile> ListInput(const Context& context, const std::string& path,
                                   bool is_changes = false);
 
+// Refuses a file that has changed since it was listed.
+void RequireUnchanged(const std::vector<ListedFile>& files);
+// Refuses a folder without _SUCCESS, as input that has not come.
+void RequireSuccessIn(const std::string& path);
+
 }  // namespace zipchain

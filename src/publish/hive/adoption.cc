@@ -6,6 +6,8 @@
 #include "bind/columns.h"
 #include "bind/hints.h"
 #include "history/time_text.h"
+#include "input/servers/hive_files.h"
+#include "input/servers/hive_storage.h"
 #include "input/text/records.h"
 #include "publish/hive/publication.h"
 #include "publish/target.h"
@@ -85,11 +87,35 @@ PublishedColumn ColumnFound(const Column& column, const InputUnit& file, bool is
   if (!is_known && !stays_null) {
     Refuse(
         file.name, " has the column ", Quoted(column.name), ", which the table lacks; ",
-        is_own
-            ? "name the columns that it may publish with --columns"
+        is_own ? "name the columns that it may publish with --columns"
+        : file.is_from_server
+            ? "import that table first, or add the column with alter --type"
             : "if the file's names are not the Hive table's, give those in order with --columns");
   }
   return {column.name, TypeName(*column.type), file.typing == Typing::kExact};
+}
+
+void FindReader(const InputUnit& file, bool is_own, FolderShape& shape) {
+  shape.hive.reader = kReaderWords.ParseIfGiven(file.reader, "--reader");
+  // Unless --time-zone says more, times are written as they are.
+  if (shape.hive.reader) shape.hive.time_zone = "UTC";
+  // A writer with no habits of its own follows the specification, so the table's readers do too.
+  if (!shape.hive.reader && !is_own && file.typing == Typing::kExact)
+    shape.hive.reader = Reader::kStandard;
+}
+
+void FindColumns(const std::vector<Column>& columns, const InputUnit& file, bool is_own,
+                 const TableDefinition& definition, const PublishOptions& options,
+                 FolderShape& shape) {
+  shape.current = is_own && options.current;
+  shape.asked = options.columns;
+  for (const Column& column : columns) {
+    shape.columns.push_back(ColumnFound(column, file, is_own, definition, options));
+    if (is_own && options.columns.empty() && shape.columns.back().derived.empty())
+      shape.asked.push_back(column.name);
+    if (SameName(column.name, definition.options.start_column))
+      shape.typed_dates = arrow::is_temporal(column.type->id());
+  }
 }
 
 }  // namespace
@@ -120,28 +146,62 @@ FolderShape ShapeFound(const Context& context, HiveFolder& folder,
            "with --columns, --format and the other flags of its first publish");
   }
   if (source->files().empty()) return shape;
-  shape.current = own_file && options.current;
   const InputUnit& first = source->files()[0];
   shape.hive.layout = first.day.empty() ? Layout::kFlat : Layout::kPartitioned;
   shape.format = first.format;
-  shape.asked = options.columns;
-  shape.hive.reader = kReaderWords.ParseIfGiven(first.reader, "--reader");
-  // Unless --time-zone says more, times are written as they are.
-  if (shape.hive.reader) shape.hive.time_zone = "UTC";
-  // A writer with no habits of its own follows the specification, so the table's readers do too.
-  if (!shape.hive.reader && !own_file && first.typing == Typing::kExact)
-    shape.hive.reader = Reader::kStandard;
+  FindReader(first, own_file.has_value(), shape);
   if (!FindName(HiveTarget()->formats(), shape.format))
     Refuse(first.name, " is not ORC, Parquet or Hive's text, so its folder cannot be adopted");
   if (!options.delimiter.empty()) shape.hive.delimiter = ParseDelimiter(options.delimiter);
-  for (const Column& column : ColumnsOf(source->files())) {
-    shape.columns.push_back(ColumnFound(column, first, own_file.has_value(), definition, options));
-    if (own_file && options.columns.empty() && shape.columns.back().derived.empty())
-      shape.asked.push_back(column.name);
-    if (SameName(column.name, definition.options.start_column))
-      shape.typed_dates = arrow::is_temporal(column.type->id());
-  }
+  FindColumns(ColumnsOf(source->files()), first, own_file.has_value(), definition, options, shape);
   shape.hive.compact_dates = HasCompactStarts(*source, definition.options.start_column);
+  return shape;
+}
+
+FolderShape ShapeRegistered(const Context& context, HiveFolder& folder,
+                            const Registration& registration, const TableDefinition& definition,
+                            const PublishOptions& options) {
+  const std::string& name = registration.name();
+  const HiveTable& table = registration.table().value();
+  const HiveFormat format = HiveFormatOf(name, table, table.storage);
+  FolderShape shape;
+  shape.format = format.name;
+  shape.hive = {.layout = table.partition_keys.empty() ? Layout::kFlat : Layout::kPartitioned,
+                .delimiter = format.text.delimiter,
+                .compact_dates = options.compact_dates,
+                .compact_partitions = options.compact_dates};
+  if (!table.partition_keys.empty() && table.partition_keys[0].name != "dt")
+    shape.hive.partition_name = table.partition_keys[0].name;
+  registration.RequireFit(shape);
+
+  const bool is_own = registration.ShowsVersions() || OwnFileIn(folder);
+  std::vector<Column> columns;
+  for (const HiveColumn& column : table.storage.columns)
+    columns.push_back({.name = column.name, .type = TypeOfHiveColumn(name, column)});
+  FindColumns(columns, {.name = Quoted(name), .is_from_server = true}, is_own, definition, options,
+              shape);
+
+  std::vector<HivePartition> partitions = registration.partitions();
+  std::vector<std::string> names;
+  for (const HivePartition& partition : partitions) {
+    names.push_back(shape.hive.FolderOf(partition.values.at(0)));
+    shape.hive.compact_partitions = IsCompactDay(partitions[0].values[0]);
+  }
+  if (DaysAmong(names, shape).size() < names.size())
+    Refuse(Quoted(name), " has partitions that are not days; publish under another --name");
+  if (table.partition_keys.empty()) partitions = {AsPartition(table)};
+  const Input input{
+      .source_table = name, .time_zone = "UTC", .partition_name = shape.hive.partition_column()};
+  const TableHints hints = HintsOf(definition);
+  for (const HivePartition& partition : partitions) {
+    if (!OpenFileTree(partition.storage.location)->Stat("")) continue;
+    const OpenedInput source(context, input, hints,
+                             OpenHiveFiles(context, input, hints, table, {partition}));
+    if (source.files().empty()) continue;
+    FindReader(source.files()[0], is_own, shape);
+    shape.hive.compact_dates = HasCompactStarts(source, definition.options.start_column);
+    break;
+  }
   return shape;
 }
 

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "publish/hive/registration.h"
 #include "storage/lease.h"
 
 namespace zipchain {
@@ -66,7 +67,7 @@ HiveFolder::~HiveFolder() {
   BestEffort([&] {
     // A publish that has lost its lease still clears up what it staged, which is its alone.
     files_.DependOn(nullptr);
-    if (!run_.empty()) files_.SweepTree(Staged(""), IsNeverNeeded);
+    if (!staging_.empty()) files_.SweepTree(Staged(""), IsNeverNeeded);
     if (!run_.empty()) files_.RemoveEmptyFolder(run_);
     lease_.reset();
     if (work_ == Beside(folder_)) files_.RemoveEmptyFolder(work_);
@@ -89,6 +90,9 @@ bool HiveFolder::IsRecorded(const std::string& name) const {
     const auto replaced = Below(Child(in_work->substr(0, in_work->find('/')), kReplaced), *in_work);
     return !replaced || is_in_record(*replaced);
   }
+  if (Below(Child(folder_, kVersionsFolder), name) &&
+      IsPartFileName(name.substr(name.rfind('/') + 1)))
+    return true;
   const auto in_folder = Below(folder_, name);
   return in_folder && is_in_record(*in_folder);
 }
@@ -99,8 +103,9 @@ void HiveFolder::ReadOwnRecord(bool adopt) {
     record_ = ReadRecord(files_, work_, adopt, kRecordBeside);
   if (!record_) return;
   recorded_ = record_->swapping;
+  for (const auto& [name, since] : record_->superseded) recorded_.insert(name);
   for (const auto& [day, listed] : record_->partitions) {
-    const std::string partition = record_->shape.hive.FolderOf(day);
+    const std::string partition = record_->PlaceOf(day);
     for (const auto& [name, bytes] : listed.files) recorded_.insert(Child(partition, name));
     // Release 1 listed no files, and release 2 none of a partition that it was swapping.
     if (record_->version > 2 || !listed.files.empty() || record_->adopting) continue;
@@ -187,18 +192,34 @@ std::vector<std::string> HiveFolder::Strays(const FolderShape& shape) {
     const bool has_own = std::erase_if(files, is_own) > 0;
     Append(strays, has_own || files.empty() ? files : std::vector{entry});
   }
+  if (!record_) return strays;
+  for (const auto& [day, listed] : record_->partitions) {
+    if (listed.version.empty()) continue;
+    for (const std::string& name : Entries(record_->PlaceOf(day))) {
+      if (!listed.files.contains(name)) strays.push_back(Child(record_->PlaceOf(day), name));
+    }
+  }
   return strays;
 }
 
-void HiveFolder::BeginStaging(const std::vector<std::string>& partitions,
-                              const std::string& open_partition) {
-  run_ = Child(work_, Cat(kRunPrefix, Hex(RandomBits())));
+void HiveFolder::BeginStaging(const std::map<std::string, std::string>& partitions,
+                              const std::string& open_partition, const std::string& version) {
+  if (version.empty()) run_ = Child(work_, Cat(kRunPrefix, Hex(RandomBits())));
+  staging_ = version.empty() ? Child(run_, "new") : Child(Child(folder_, kVersionsFolder), version);
   // An object store has no permissions to keep, and each look costs a request.
-  if (files_.SwapsFolders()) files_.MakeFolderLike(Staged(""), folder_);
-  for (const std::string& partition : partitions) {
+  if (files_.SwapsFolders() && !version.empty()) {
+    // Whoever may read the folder must get through these.
+    for (const char* above : {kOwnFolder, kVersionsFolder, kEmptyFolder})
+      files_.MakeFolderLike(Child(folder_, above), folder_);
+  }
+  if (files_.SwapsFolders()) {
+    const auto flat = partitions.find("");
+    files_.MakeFolderLike(Staged(""), Child(folder_, flat == partitions.end() ? "" : flat->second));
+  }
+  for (const auto& [partition, old] : partitions) {
     StagedPartition& staged = staged_[partition];
     if (!files_.SwapsFolders()) continue;
-    const std::string like = files_.Stat(Child(folder_, partition)) ? partition : open_partition;
+    const std::string like = files_.Stat(Child(folder_, old)) ? old : open_partition;
     if (!partition.empty()) files_.MakeFolderLike(Staged(partition), Child(folder_, like));
     for (const std::string& name : Entries(like)) {
       const std::string path = Child(Child(folder_, like), name);
@@ -242,7 +263,7 @@ std::string HiveFolder::Swap(FolderRecord during, const std::vector<std::string>
   recorded_.insert(during.swapping.begin(), during.swapping.end());
   Save(during);
 
-  std::string aside = strays.empty() ? "" : MoveAside(strays);
+  std::string aside = MoveAside(strays);
   for (const std::string& partition : removed) SwapPartition(partition, during);
   for (const auto& [partition, staged] : staged_) SwapPartition(partition, during);
   files_.SyncFolder(folder_);
@@ -250,10 +271,12 @@ std::string HiveFolder::Swap(FolderRecord during, const std::vector<std::string>
   if (work_ == Beside(folder_))
     files_.Sweep(work_, [&](const std::string& name) { return !name.ends_with(kRecordBeside); });
   run_.clear();
+  staging_.clear();
   return aside;
 }
 
 std::string HiveFolder::MoveAside(const std::vector<std::string>& strays) {
+  if (strays.empty()) return "";
   const std::string aside = Cat(folder_, ".before-zipchain-", Hex(RandomBits()).substr(0, 8));
   files_.MakeFolderLike(aside, folder_);
   for (const std::string& name : strays) {

@@ -12,6 +12,12 @@
 // A flat folder is one partition, so its work and its lease lie beside it, in `_out.zipchain`.
 // Files are swapped one by one where folders cannot be: on an object store, and in a partition that
 // holds someone's hidden files, which must stay where they are.
+//
+// Where a metastore is switched instead, nothing is swapped. A partition is staged where it stays,
+//
+//   out/_zipchain/versions/7f/dt=9999-12-31/part-b.orc
+//
+// and its old files are noted as `superseded`, until the queries that may read them have ended.
 #pragma once
 
 #include <mutex>
@@ -45,11 +51,15 @@ class HiveFolder {
   std::map<std::string, int64_t> FilesIn(const std::string& partition);
   // The files and folders that an engine would read, and that the record does not list.
   std::vector<std::string> Strays(const FolderShape& shape);
+  bool HasVersions() { return !files_.List(Child(folder_, kVersionsFolder)).empty(); }
   // From now on the recorded files are strays too, since they are of another table.
   void Disown() { recorded_.clear(); }
 
-  // Prepares for these partitions. One that is new gets the permissions of `open_partition`.
-  void BeginStaging(const std::vector<std::string>& partitions, const std::string& open_partition);
+  // Prepares for these partitions, each with the folder whose permissions it gets. If that is not
+  // there, they are those of `open_partition`. With a `version`, they are staged in that one's
+  // folder.
+  void BeginStaging(const std::map<std::string, std::string>& partitions,
+                    const std::string& open_partition, const std::string& version);
   // Safe to call from several threads.
   OutputBytes StageFile(const std::string& partition, const std::string& ending);
   // Makes the partition's staged files durable, and gives their sizes.
@@ -60,6 +70,13 @@ class HiveFolder {
   std::string Swap(FolderRecord during, const std::vector<std::string>& removed,
                    const std::vector<std::string>& strays);
   void Save(const FolderRecord& record) { WriteRecord(files_, folder_, record); }
+  std::string MoveAside(const std::vector<std::string>& strays);
+
+  // The steps around a switch of the metastore are in versions.cc. This one keeps what was staged,
+  // and notes every other file of zipchain's as superseded. With `forgets`, those are due at once.
+  void PrepareSwitch(FolderRecord& record, bool forgets);
+  // After the switch, it removes the superseded files that have not been shown for `keep`.
+  void RemoveSuperseded(FolderRecord& record, int64_t keep);
 
  private:
   bool IsRecorded(const std::string& name) const;
@@ -69,15 +86,16 @@ class HiveFolder {
   void UndoHalfSwaps();
   void ClearRun(const std::string& run);
   void PutBack(const std::string& from, const std::string& to);
-  std::string MoveAside(const std::vector<std::string>& strays);
+  void FindPartFiles(const std::string& place, std::set<std::string>& found);
   bool SwapsWhole(const std::string& partition);
   void SwapPartition(const std::string& partition, const FolderRecord& during);
-  std::string Staged(const std::string& name) const { return Child(Child(run_, "new"), name); }
+  std::string Staged(const std::string& name) const { return Child(staging_, name); }
 
   OwnedFiles files_;  // the folder's parent
   std::string folder_;
   std::string work_;  // holds the lease, and a folder for each run
   std::string run_;
+  std::string staging_;  // what is in it goes with this object
   std::unique_ptr<Lease> lease_;
   std::unique_ptr<Lease> first_lease_;  // that of any other layout, while the folder has no record
   std::optional<FolderRecord> record_;

@@ -40,7 +40,7 @@ class PartitionFileWriter {
   PartitionFileWriter(Context context, const FolderShape& shape, HiveFolder& folder)
       : context_(std::move(context)), shape_(shape), folder_(folder) {}
 
-  int64_t rows() const { return rows_; }
+  const std::map<std::string, int64_t>& rows() const { return rows_; }
 
   void Add(const std::string& partition, const Batch& rows) {
     constexpr int64_t kFileBytes = int64_t{256} << 20;
@@ -53,7 +53,7 @@ class PartitionFileWriter {
                            shape_.reader().Format(shape_.hive.delimiter));
     }
     if (rows) writer_->Add(rows);
-    rows_ += rows ? rows->num_rows() : 0;
+    rows_[partition] += rows ? rows->num_rows() : 0;
   }
 
   void Close() {
@@ -69,7 +69,7 @@ class PartitionFileWriter {
   std::string partition_;
   OutputBytes out_;
   std::unique_ptr<FileWriter> writer_;
-  int64_t rows_ = 0;
+  std::map<std::string, int64_t> rows_;  // by partition
 };
 
 }  // namespace
@@ -112,8 +112,10 @@ std::map<std::string, uint64_t> PartitionDigests(const TableHandle& table, const
   return digests;
 }
 
-int64_t WritePartitions(const TableHandle& table, const TableState& state, const FolderShape& shape,
-                        const std::set<std::string>& days, HiveFolder& folder) {
+std::map<std::string, int64_t> WritePartitions(const TableHandle& table, const TableState& state,
+                                               const FolderShape& shape,
+                                               const std::set<std::string>& days,
+                                               HiveFolder& folder) {
   const bool is_wide = WriterBytes(*shape.schema(), FileTypeOf(shape)) * table.context.threads() >
                        table.context.memory().output_columns();
   const Context context = is_wide ? table.context.OnOneThread() : table.context;
@@ -148,7 +150,7 @@ int64_t WritePartitions(const TableHandle& table, const TableState& state, const
       });
   // Engines expect a file even where nothing is open.
   const bool wrote = std::ranges::any_of(
-      writers, [](const PartitionFileWriter& writer) { return writer.rows() > 0; });
+      writers, [](const PartitionFileWriter& writer) { return !writer.rows().empty(); });
   if (!wrote && wanted.contains(partitioner.open()))
     writers[0].Add(path(partitioner.open()), nullptr);
 
@@ -162,10 +164,10 @@ int64_t WritePartitions(const TableHandle& table, const TableState& state, const
       writers[worker].Add(path(partitioner.Of(ends[first])), rows->Slice(first, end - first));
     }
   });
-  int64_t rows = 0;
+  std::map<std::string, int64_t> rows;
   for (PartitionFileWriter& writer : writers) {
     writer.Close();
-    rows += writer.rows();
+    for (const auto& [partition, count] : writer.rows()) rows[partition] += count;
   }
   return rows;
 }

@@ -19,8 +19,11 @@ std::map<std::string, uint64_t> PartitionDigests(const TableHandle& table, const
                                                  const FolderShape& shape,
                                                  const FolderRecord* since);
 
-// Stages these partitions in `folder`, and returns the number of rows.
-int64_t WritePartitions(const TableHandle& table, const TableState& state, const FolderShape& shape,
-                        const std::set<std::string>& days, HiveFolder& folder);
+// Stages these partitions in `folder`, and gives the number of rows by the name of each one's
+// folder.
+std::map<std::string, int64_t> WritePartitions(const TableHandle& table, const TableState& state,
+                                               const FolderShape& shape,
+                                               const std::set<std::string>& days,
+                                               HiveFolder& folder);
 
 }  // namespace zipchain

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "history/time_text.h"
 #include "publish/hive/adoption.h"
 #include "publish/hive/folder.h"
 #include "publish/hive/partitions.h"
@@ -27,13 +28,51 @@ bool Extends(const FolderShape& now, const FolderShape& old) {
          std::ranges::includes(now.LeftOutNames(), old.LeftOutNames());
 }
 
+CatalogSettings CatalogFor(const std::optional<FolderRecord>& old, const PublishOptions& options) {
+  CatalogSettings catalog = old ? old->catalog : CatalogSettings();
+  catalog.Take(options);
+  if (catalog.uri.empty() && !(options.keep + options.location).empty())
+    WrongCall("--keep and --location are for --catalog, or for --format iceberg");
+  if (!catalog.uri.empty() && !IsMetastoreUri(catalog.uri))
+    WrongCall(
+        "Hive's formats take a --catalog of thrift://; a REST catalog is for --format iceberg");
+  return catalog;
+}
+
+// Gives FolderRecord::in_place.
+bool IsInPlace(const std::optional<FolderRecord>& old, const CatalogSettings& catalog,
+               const PublishOptions& options, const std::string& location) {
+  if (options.in_place && !options.keep.empty())
+    WrongCall("--in-place keeps no old files, so it excludes --keep");
+  const bool is_on_store = IsOnObjectStore(location);
+  if (catalog.uri.empty() && !is_on_store) return false;
+  // A folder that had no catalog may be read by its path, which only --keep says that it is not.
+  const bool was_in_place = old && (old->in_place || (old->catalog.uri.empty() && !is_on_store));
+  const bool in_place = options.in_place || (was_in_place && options.keep.empty());
+  if (!in_place && catalog.uri.empty())
+    WrongCall(
+        "on an object store, a query during this publish could get part of a partition; give "
+        "--catalog thrift://HOST:9083 and --name DATABASE.TABLE, or --format iceberg, or if no "
+        "query runs meanwhile, --in-place");
+  return in_place;
+}
+
 class HivePublication {
  public:
   // The table is read under the folder's lease, so that it is never older than what that shows.
-  HivePublication(const TableHandle& table, HiveFolder& folder, PublishOptions options)
+  HivePublication(const TableHandle& table, HiveFolder& folder, PublishOptions options,
+                  const std::shared_ptr<Metastore>& metastore)
       : table_(table), folder_(folder), options_(std::move(options)), state_(table_.log().Head()) {
     state_.definition = state_.definition.OrDeclared();
-    FindOld();
+    std::optional<FolderRecord> found = folder_.record();
+    PassOverBlank(found, options_);
+    const CatalogSettings catalog = CatalogFor(found, options_);
+    const bool in_place = IsInPlace(found, catalog, options_, folder_.location());
+    if (!catalog.uri.empty()) {
+      registration_.emplace(metastore ? metastore : OpenMetastore(catalog.metastore()), catalog,
+                            folder_.location());
+    }
+    FindOld(found);
     // After a backup was put back, the same ids may be of other rows and columns.
     follows_ = Descends(*table_.storage, state_, old_.commit);
     if (!follows_) old_.shape = old_.shape.ByNames();
@@ -42,21 +81,29 @@ class HivePublication {
              .forgot = LastErasure(*table_.storage, state_),
              .shape = ShapeFor(state_.definition, options_,
                                is_known() ? std::optional(old_.shape) : std::nullopt),
+             .catalog = catalog,
+             .has_table = old_.has_table,
              .retired = old_.retired,
+             .in_place = in_place,
+             .superseded = old_.superseded,
              .unknown = old_.unknown};
   }
 
   const FolderShape& shape() const { return next_.shape; }
 
   PublishResult Run() {
+    if (registration_) registration_->RequireFit(shape());
+    if (registration_ && !adopts()) registration_->RequireOwn(old_, shape());
     FindStrays();
     Plan();
-    if (!dirty_.empty() || !result_.removed.empty() || !strays_.empty() || old_.due ||
-        !result_.added_columns.empty()) {
-      Stage();
-      result_.moved_aside = folder_.Swap(RecordDuringSwap(), result_.removed, strays_);
-      folder_.Save(next_);
-    } else if (IsRecordBehind()) {
+    const bool swaps =
+        !next_.switches() && (!dirty_.empty() || !result_.removed.empty() || !strays_.empty() ||
+                              old_.due || !result_.added_columns.empty());
+    if (swaps || !dirty_.empty()) Stage();
+    if (swaps) result_.moved_aside = folder_.Swap(RecordDuringSwap(), result_.removed, strays_);
+    if (registration_) {
+      UpdateMetastore(*registration_, swaps);
+    } else if (swaps || IsRecordBehind()) {
       folder_.Save(next_);
     }
     return result_;
@@ -66,9 +113,9 @@ class HivePublication {
   bool is_known() const { return !old_.shape.columns.empty(); }
   std::string FolderOf(const std::string& day) const { return next_.shape.hive.FolderOf(day); }
 
-  void FindOld() {
-    std::optional<FolderRecord> found = folder_.record();
-    PassOverBlank(found, options_);
+  bool adopts() const { return options_.adopt || old_.adopting; }
+
+  void FindOld(const std::optional<FolderRecord>& found) {
     if (found) {
       old_ = Claimed(*found, *table_.storage, state_, options_, folder_.location());
       if (old_.commit.number < 0 && old_.adopting) folder_.Disown();
@@ -78,21 +125,36 @@ class HivePublication {
     const auto is_empty_partition = [&](const std::string& entry) {
       return folder_.IsPartition(entry) && folder_.Entries(entry).empty();
     };
-    if (options_.adopt ? entries.empty() : std::ranges::all_of(entries, is_empty_partition)) return;
-    if (!options_.adopt) {
+    const bool is_registered = registration_ && registration_->table();
+    if (!folder_.record() && folder_.HasVersions()) RequireWayBack(is_registered);
+    const bool is_empty =
+        options_.adopt ? entries.empty() : std::ranges::all_of(entries, is_empty_partition);
+    if (is_empty && !is_registered) return;
+    if (!is_empty && !options_.adopt) {
       Refuse(folder_.location(), " has no record of zipchain's, and holds ", SomeNames(entries),
              "; choose another folder, or take it over with --adopt, which moves those aside. If "
              "the record was lost, give the flags of the first publish too, such as --current, and "
              "if the table is a backup, first erase again what was erased since");
     }
-    old_.shape = ShapeFound(table_.context, folder_, state_.definition, options_);
-    old_.adopting = true;
+    old_.shape = is_registered ? ShapeRegistered(table_.context, folder_, *registration_,
+                                                 state_.definition, options_)
+                               : ShapeFound(table_.context, folder_, state_.definition, options_);
+    old_.adopting = options_.adopt;
     for (const std::string& day : DaysAmong(entries, old_.shape)) old_.partitions[day] = {};
+  }
+
+  // The files of a folder whose metastore was switched are hidden, so it would pass for a new one.
+  void RequireWayBack(bool is_registered) const {
+    if (options_.adopt && (is_registered || !options_.columns.empty())) return;
+    Refuse(
+        folder_.location(), " was published through a metastore, but its record ", kRecordName,
+        " is lost; put back a copy, or publish with --adopt and the flags of the first publish. ",
+        "Unless --catalog and --name give the table, name its columns with --columns");
   }
 
   void FindStrays() {
     strays_ = folder_.Strays(next_.shape);
-    if (strays_.empty() || old_.adopting || options_.adopt) return;
+    if (strays_.empty() || adopts()) return;
     Refuse(folder_.location(), " holds ", SomeNames(strays_),
            ", which zipchain did not write and queries would read; move that out of the folder, or "
            "let --adopt move it aside");
@@ -115,11 +177,16 @@ class HivePublication {
     const auto is_stray = [&](const std::string& name) {
       return std::ranges::count(strays_, name) > 0;
     };
+    const std::string place = old_.PlaceOf(day);
     const auto goes_aside = [&](const auto& file) {
-      return is_stray(FolderOf(day)) || is_stray(Child(FolderOf(day), file.first));
+      return is_stray(place) || is_stray(Child(place, file.first));
     };
     return !partition.files.empty() && std::ranges::none_of(partition.files, goes_aside) &&
-           std::ranges::includes(folder_.FilesIn(FolderOf(day)), partition.files);
+           std::ranges::includes(folder_.FilesIn(place), partition.files);
+  }
+
+  bool SuitsMetastore(const PublishedPartition& partition) const {
+    return !registration_ || (partition.rows && partition.version.empty() != next_.switches());
   }
 
   void Plan() {
@@ -138,7 +205,7 @@ class HivePublication {
       const bool stays = renumbered && !renumbered->contains(day) &&
                          before != old_.partitions.end() && before->second.digest == digest &&
                          (next_.shape.hive.partitioned() || result_.added_columns.empty());
-      if (stays && IsIntact(day, before->second)) {
+      if (stays && SuitsMetastore(before->second) && IsIntact(day, before->second)) {
         next_.partitions[day] = before->second;
         ++result_.unchanged;
       } else {
@@ -152,6 +219,8 @@ class HivePublication {
       result_.removed.push_back(old_.shape.hive.FolderOf(day));
       result_.partitions_due = true;
     }
+    result_.partitions_due &= !registration_;
+    result_.name = next_.catalog.name;
   }
 
   // A newer commit alone is not worth a write, unless vacuum could take the one that is recorded.
@@ -164,16 +233,43 @@ class HivePublication {
 
   void Stage() {
     // If the first publish fails, a later one without --columns must not publish the rest.
-    if (old_.partitions.empty() && !old_.adopting && !next_.shape.asked.empty())
+    // Nor must it take the versions that are left for those of a lost record.
+    if (old_.partitions.empty() && !old_.adopting &&
+        (!next_.shape.asked.empty() || next_.switches()))
       folder_.Save({.table = next_.table, .shape = {{.asked = next_.shape.asked}}});
-    std::vector<std::string> partitions;
-    for (const std::string& day : dirty_) partitions.push_back(FolderOf(day));
+    std::map<std::string, std::string> partitions;
+    const FolderRecord& model = is_known() ? old_ : next_;
+    for (const std::string& day : dirty_) partitions[FolderOf(day)] = model.PlaceOf(day);
+    const std::string version = next_.switches() ? Hex(RandomBits()) : "";
     folder_.BeginStaging(partitions,
-                         FolderOf(PartitionOf(state_.time_model(), next_.shape, kOpenEnd)));
-    result_.rows = WritePartitions(table_, state_, next_.shape, dirty_, folder_);
-    for (const std::string& day : dirty_)
-      next_.partitions[day].files = folder_.FinishStaging(FolderOf(day));
+                         model.PlaceOf(PartitionOf(state_.time_model(), next_.shape, kOpenEnd)),
+                         version);
+    auto rows = WritePartitions(table_, state_, next_.shape, dirty_, folder_);
+    for (const std::string& day : dirty_) {
+      PublishedPartition& partition = next_.partitions[day];
+      partition.files = folder_.FinishStaging(FolderOf(day));
+      partition.rows = rows[FolderOf(day)];
+      partition.version = version;
+      result_.rows += rows[FolderOf(day)];
+    }
     table_.context.CheckInterrupt();
+  }
+
+  // The record comes first, so that the metastore never shows a file that it does not list.
+  void UpdateMetastore(Registration& registration, bool has_swapped) {
+    folder_.PrepareSwitch(next_, next_.forgot != old_.forgot);
+    next_.adopting = old_.adopting;
+    if (has_swapped || IsRecordBehind()) folder_.Save(next_);
+    const std::string saved = EncodeRecord(next_);
+    registration.Update(next_, adopts(), [this] {
+      if (folder_.LostLease()) Fail("this publish has lost its lease");
+    });
+    // Until now the table showed them.
+    if (next_.switches()) result_.moved_aside = folder_.MoveAside(strays_);
+    next_.adopting = false;
+    next_.has_table = true;
+    folder_.RemoveSuperseded(next_, ParseDuration(next_.catalog.keep));
+    if (EncodeRecord(next_) != saved) folder_.Save(next_);
   }
 
   // It lists no files for the partitions that change, so the next publish would write them again.
@@ -190,6 +286,7 @@ class HivePublication {
   HiveFolder& folder_;
   PublishOptions options_;
   TableState state_;
+  std::optional<Registration> registration_;
   FolderRecord old_;
   FolderRecord next_;
   bool follows_ = false;  // whether the table descends from the commit that the folder shows
@@ -209,7 +306,7 @@ std::optional<PublishResult> TryPublishHive(const TableHandle& table,
     HiveFolder folder(table.context, destination, is_flat, options.adopt);
     if (folder.record() && &TargetOf(folder.record()->shape) != HiveTarget()) break;
     try {
-      HivePublication publication(table, folder, options);
+      HivePublication publication(table, folder, options, destination.metastore);
       if (folder.HasLeaseFor(publication.shape())) return publication.Run();
     } catch (const Error& error) {
       // The next holder removes what this one has staged, so any step may fail.

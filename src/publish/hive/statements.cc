@@ -107,6 +107,14 @@ std::string HiveSql(const SqlRequest& request) {
         "--dialect trino is for Iceberg; Trino finds a table in a Hive format through the "
         "statements of --dialect hive");
   }
+  if (record && !record->catalog.uri.empty() && kind != SqlKind::kJob) {
+    if (!sql.is(Engine::kDuckDb))
+      return "-- Each publish brings the metastore up to date itself.\n";
+    if (record->switches())
+      WrongCall(
+          "only the metastore knows which files of this folder count; for DuckDB, publish "
+          "to another folder, or to this one with --in-place");
+  }
   if (kind == SqlKind::kDdl) return Ddl(shape, sql, options);
   if (kind == SqlKind::kPartitions) return Partitions(shape, record, sql, options);
   if (shape.current) WrongCall("sql job keeps every version, so it is not for --current");

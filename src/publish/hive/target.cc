@@ -45,8 +45,6 @@ class HiveFolders final : public Target {
   bool IsBlank(const FolderRecord& record) const override { return record.partitions.empty(); }
 
   void TakeOptions(const PublishOptions& options, bool known, FolderShape& shape) const override {
-    if (!(options.catalog + options.name + options.keep + options.location).empty())
-      WrongCall("--catalog, --name, --keep and --location are for --format iceberg");
     ChooseSetting(shape.hive.delimiter, ParseDelimiter(options.delimiter), known, "--delimiter");
     if (!options.delimiter.empty() && FileTypeOf(shape) != FileType::kHiveText)
       WrongCall("--delimiter is for --format hive");

@@ -77,6 +77,10 @@ class FolderCatalog final : public Catalog {
 
 }  // namespace
 
+void Catalog::CreateEmpty(const std::string& /*location*/) {
+  WrongCall("this catalog chooses no location; give DIR");
+}
+
 TableMetadata TableFolder::ReadMetadata(const std::string& name, const std::string& uri) const {
   constexpr int64_t kPiece = 1 << 20;
   const ByteSource source = OpenUncompressed(files->Locate(name), files->Open(name, Access::kBulk));
@@ -104,11 +108,9 @@ std::string LocationUri(std::string location) {
   return location;
 }
 
-std::shared_ptr<Catalog> OpenCatalog(const TableFolder& folder, const IcebergSettings& settings) {
-  if (settings.catalog.empty() != settings.name.empty())
-    WrongCall("--catalog and --name go together");
-  if (settings.catalog.empty()) return std::make_shared<FolderCatalog>(folder);
-  using OpenRemote = void(const TableFolder&, const IcebergSettings&, std::shared_ptr<Catalog>&);
+std::shared_ptr<Catalog> OpenCatalog(const TableFolder& folder, const CatalogSettings& settings) {
+  if (settings.uri.empty()) return std::make_shared<FolderCatalog>(folder);
+  using OpenRemote = void(const TableFolder&, const CatalogSettings&, std::shared_ptr<Catalog>&);
   std::shared_ptr<Catalog> catalog;
   reinterpret_cast<OpenRemote*>(PluginFunction("remote", "zipchain_open_catalog"))(folder, settings,
                                                                                    catalog);

@@ -32,10 +32,18 @@ class Catalog {
   virtual bool Commit(const TableMetadata& base, const TableChange& change) = 0;
   // Does what follows a commit, and what a killed run left undone of that.
   virtual void Tidy(const TableMetadata& /*newest*/) {}
+
+  // These two are for a table whose place the catalog decides, and follow a Load. The first does
+  // nothing if the table is there by now; `location` is a wish, and may be empty.
+  virtual void CreateEmpty(const std::string& location);
+  // Reaches the table's folder with the credentials that the catalog lends, if it lends any.
+  virtual std::shared_ptr<FileTree> OpenFiles(const std::string& location) {
+    return OpenFileTree(location);
+  }
 };
 
 // Checks the settings, and asks no server anything yet.
-std::shared_ptr<Catalog> OpenCatalog(const TableFolder& folder, const IcebergSettings& settings);
+std::shared_ptr<Catalog> OpenCatalog(const TableFolder& folder, const CatalogSettings& settings);
 
 // For a table that is in no catalog: the name of its newest file in metadata/, or nothing.
 std::string NewestMetadataName(FileTree& folder);

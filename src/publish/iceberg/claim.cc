@@ -1,7 +1,6 @@
 #include "publish/iceberg/claim.h"
 
 #include "base/error.h"
-#include "history/time_text.h"
 #include "publish/iceberg/schema.h"
 #include "query/presenter.h"
 #include "storage/lease.h"
@@ -9,15 +8,7 @@
 namespace zipchain::iceberg {
 namespace {
 
-void TakeOptions(const PublishOptions& options, IcebergSettings& settings) {
-  if (!options.catalog.empty()) settings.catalog = options.catalog;
-  if (!options.name.empty()) settings.name = options.name;
-  if (!options.keep.empty()) settings.keep = options.keep;
-  if (!options.location.empty()) settings.location = options.location;
-  ParseDuration(settings.keep);
-}
-
-std::string Described(const IcebergSettings& settings) {
+std::string Described(const CatalogSettings& settings) {
   return settings.name.empty() ? "with no catalog" : "as " + Quoted(settings.name);
 }
 
@@ -60,12 +51,12 @@ FolderClaim::FolderClaim(const TableHandle& table, std::shared_ptr<FileTree> tre
     if (found) record_.inherited = files.NamedAsOwn();
     record_.has_table = !files.RecordedSnapshots().empty();
   }
-  earlier_ = record_.iceberg;
-  TakeOptions(options_, record_.iceberg);
+  earlier_ = record_.catalog;
+  record_.catalog.Take(options_);
   const auto is_recorded = [this](const std::string& name) {
     return IsRecorded(*tree_, record_, name);
   };
-  const std::string& location = record_.iceberg.location;
+  const std::string& location = record_.catalog.location;
   folder_ = {std::make_shared<OwnedFiles>(tree_, is_recorded),
              LocationUri(location.empty() ? tree_->Locate("") : location), record_.tag};
 }
@@ -82,14 +73,14 @@ void FolderClaim::TakeFrom(const SnapshotRecord& snapshot) {
   record_.forgot = snapshot.forgot;
   record_.shape = snapshot.shape;
   record_.revision = snapshot.revision;
-  record_.iceberg.keep = options_.keep.empty() ? snapshot.settings.keep : options_.keep;
+  record_.catalog.keep = options_.keep.empty() ? snapshot.settings.keep : options_.keep;
 }
 
 void FolderClaim::Recover(const Inventory& files) {
   for (const SnapshotId snapshot : files.RecordedSnapshots()) {
     const std::optional<SnapshotRecord> found = ReadSnapshotRecord(*tree_, snapshot);
     if (!found) continue;
-    record_.iceberg = found->settings;
+    record_.catalog = found->settings;
     record_.inherited = files.NamedAsOwn();
     return TakeFrom(*found);
   }
@@ -133,7 +124,7 @@ void FolderClaim::CheckLostRecord(const TableState& state, const TableMetadata& 
            " is lost; put back a copy, or publish with --adopt, which keeps the columns that the "
            "table shows");
   }
-  if (!is_found && record_.iceberg.catalog.empty() && HasMetadataFiles(*tree_)) {
+  if (!is_found && record_.catalog.uri.empty() && HasMetadataFiles(*tree_)) {
     Refuse(place, " holds a table of some catalog, and the record that named it is lost; give ",
            "--catalog and --name");
   }
@@ -159,8 +150,7 @@ void FolderClaim::CheckTable(const TableState& state, const TableMetadata& base,
   }
   // A first commit may have landed unnoticed, and then a metadata file is all that shows it.
   const bool had_table = record_.has_table || (!base.exists() && HasMetadataFiles(*tree_));
-  const bool moves =
-      earlier_.catalog != record_.iceberg.catalog || earlier_.name != record_.iceberg.name;
+  const bool moves = earlier_.uri != record_.catalog.uri || earlier_.name != record_.catalog.name;
   // If the old name is further on, the new one is of a stale copy, whose sweep would break it.
   const auto old_name_is_ahead = [&] {
     return open_catalog(folder_, earlier_)->Load().last_sequence > base.last_sequence;

@@ -47,7 +47,7 @@ class FolderClaim {
   PublishOptions options_;
   std::string stored_;  // the record as it was read or last written, or nothing
   FolderRecord record_;
-  IcebergSettings earlier_;  // before the options
+  CatalogSettings earlier_;  // before the options
   bool is_new_ = false;      // the folder has no record and no files
   bool has_record_ = false;
   TableFolder folder_;

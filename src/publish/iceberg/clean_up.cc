@@ -53,7 +53,7 @@ TableMetadata AwaitSequence(const Context& context, Catalog& catalog, int64_t se
 std::optional<std::vector<std::string>> CleanUp(const Context& context, const TableFolder& folder,
                                                 const FolderRecord& record, Catalog& catalog,
                                                 SnapshotRecords& records, TableMetadata table) {
-  const int64_t keep = ParseDuration(record.iceberg.keep);
+  const int64_t keep = ParseDuration(record.catalog.keep);
   const int64_t sequence = table.last_sequence;
   // Readers that trust the hint must have left a snapshot before it expires.
   catalog.Tidy(table);

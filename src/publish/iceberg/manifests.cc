@@ -1,6 +1,7 @@
 #include "publish/iceberg/manifests.h"
 
 #include "publish/iceberg/avro.h"
+#include "publish/iceberg/ownership.h"
 
 namespace zipchain::iceberg {
 namespace {
@@ -153,7 +154,8 @@ Json WriteManifests(Draft& draft, const TableMetadata& base, const Json& schema,
                          const AvroEncoder& records) {
     header["format-version"] = "2";
     const std::string content = AvroFile(std::move(header), count, records);
-    std::string name = draft.staged.NewName("metadata", ".avro");
+    std::string name = NewManifestName(draft.tag, draft.snapshot.sequence);
+    draft.staged.Adopt(name);
     draft.files->Write(name, content);
     after.manifests[name] = std::ssize(content);
     return name;

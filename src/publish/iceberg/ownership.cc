@@ -22,8 +22,23 @@ struct OwnName {
   std::string_view ending;
 };
 
+// It ends the UUID in the name of a manifest, and spells "zipc".
+constexpr std::string_view kManifestMark = "7a697063-m";
+constexpr std::string_view kManifestEnding = ".avro";
+
+std::optional<OwnName> ParseManifestName(std::string_view name) {
+  constexpr size_t kMarkAt = 28;
+  if (!name.ends_with(kManifestEnding) || name.find(kManifestMark, kMarkAt) != kMarkAt)
+    return std::nullopt;
+  name.remove_suffix(kManifestEnding.size());
+  const auto sequence = ParseInteger(name.substr(kMarkAt + kManifestMark.size()));
+  if (!sequence) return std::nullopt;
+  return OwnName{*sequence, name.substr(0, kTagDigits), kManifestEnding};
+}
+
 std::optional<OwnName> ParseOwnName(std::string_view path) {
   std::string_view rest = path.substr(path.rfind('/') + 1);
+  if (const auto manifest = ParseManifestName(rest)) return manifest;
   const auto sequence = CommitInName(rest);
   if (!sequence || !rest.starts_with(CommitAsName(*sequence) + "-")) return std::nullopt;
   rest.remove_prefix(rest.find('-') + 1);
@@ -52,6 +67,12 @@ std::optional<OwnName> RecordedName(const FolderRecord& record, const std::strin
 }  // namespace
 
 std::string NewTag() { return Hex(RandomBits()).substr(0, kTagDigits); }
+
+std::string NewManifestName(const std::string& tag, int64_t sequence) {
+  std::string name = tag + Hex(RandomBits());
+  for (const size_t place : {20, 16, 12, 8}) name.insert(place, "-");
+  return Cat("metadata/", name, kManifestMark, sequence, kManifestEnding);
+}
 
 bool HasMetadataFiles(FileTree& folder) {
   return std::ranges::any_of(folder.List("metadata"), [](const std::string& name) {

@@ -14,6 +14,9 @@
 namespace zipchain::iceberg {
 
 std::string NewTag();
+// A table bucket takes a manifest only under a name like those of Iceberg's own library,
+// UUID-mN.avro. So the tag begins the UUID, and N is the sequence number.
+std::string NewManifestName(const std::string& tag, int64_t sequence);
 // Whether a folder holds an Iceberg table or what is left of one, whatever its record says.
 bool LooksLikeTable(FileTree& folder);
 bool HasMetadataFiles(FileTree& folder);

@@ -89,7 +89,7 @@ class Publication {
   }
 
  private:
-  const IcebergSettings& settings() const { return claim_.record().iceberg; }
+  const CatalogSettings& settings() const { return claim_.record().catalog; }
   const FolderShape& shape() const { return claim_.record().shape; }
 
   std::optional<PublishResult> RunOnBase() {
@@ -104,7 +104,8 @@ class Publication {
     // Only the claim tells the columns. Others' files may hold one that is left out from now on.
     if (!with_data && Narrows() && !Claim(inventory = Inventory(files_))) return std::nullopt;
     result_ = {.commit = state_.commit(),
-               .left_out_columns = LeftOutColumns(state_.definition, shape())};
+               .left_out_columns = LeftOutColumns(state_.definition, shape()),
+               .name = settings().name};
 
     std::optional<TableMetadata> published = Publish(inventory);
     if (!published) return std::nullopt;

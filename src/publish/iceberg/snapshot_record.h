@@ -25,7 +25,7 @@ struct SnapshotRecord : MirroredFiles {
   int64_t clean_from = 0;
   // These three are copies from the folder's record. With the shape, they stand in for one that is
   // lost, or was put back from a backup.
-  IcebergSettings settings;
+  CatalogSettings settings;
   CommitId forgot;
   int64_t revision = 0;  // 0 if release 2 made the snapshot
   UnknownFields unknown;

@@ -34,7 +34,7 @@ std::string IcebergSql(const SqlRequest& request) {
   const auto& [kind, sql, options, definition, shape, record] = request;
   if (kind == SqlKind::kJob)
     WrongCall("sql job keeps a table in a Hive format, so it is not for Iceberg");
-  if (record && !record->iceberg.catalog.empty())
+  if (record && !record->catalog.uri.empty())
     return "-- The table is in its catalog, where an engine finds each new snapshot by itself.\n";
   if (sql.is(Engine::kHive))
     WrongCall(

@@ -19,6 +19,7 @@ class IcebergTables final : public Target {
                    FolderShape& shape) const override {
     if (!options.delimiter.empty()) WrongCall("--delimiter is for --format hive");
     if (!options.layout.empty()) WrongCall("--layout is for the Hive formats, not for Iceberg");
+    if (options.in_place) WrongCall("--in-place is for the Hive formats, not for Iceberg");
     if (options.compact_dates ||
         !(options.reader + options.time_zone + options.partition_name).empty())
       WrongCall(

@@ -10,12 +10,12 @@
 namespace zipchain {
 
 struct Draft {
-  // `tag` goes into the name of each file; see FolderRecord.
   Draft(Context resources, std::shared_ptr<OwnedFiles> folder, std::string folder_uri,
-        const std::string& tag, SnapshotId id)
+        std::string folder_tag, SnapshotId id)
       : context(std::move(resources)),
         files(std::move(folder)),
         location(std::move(folder_uri)),
+        tag(std::move(folder_tag)),
         own(std::make_shared<Subtree>(files, kOwnFolder)),
         snapshot(id),
         staged(files, id.sequence, tag),
@@ -26,6 +26,7 @@ struct Draft {
   Context context;
   std::shared_ptr<OwnedFiles> files;
   std::string location;           // of the folder, as the engines name it
+  std::string tag;                // goes into the name of each file; see FolderRecord
   std::shared_ptr<FileTree> own;  // the folder's kOwnFolder
   SnapshotId snapshot;
   StagedFiles staged;

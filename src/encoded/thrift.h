@@ -1,13 +1,12 @@
-// Calls in Thrift's binary protocol, over a plain socket. Values carry their own types, so a struct
-// that is sent back keeps the fields that zipchain does not know.
+// Values in Thrift's binary protocol. They carry their own types, so a struct that is sent back
+// keeps the fields that zipchain does not know.
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
-
-#include "base/error.h"
 
 namespace zipchain {
 
@@ -34,10 +33,14 @@ struct Thrift {
   int16_t id = 0;             // within a struct
 
   static Thrift String(std::string text) { return {Kind::kString, std::move(text)}; }
+  static Thrift Bool(bool value) { return {Kind::kBool, std::string(1, value ? 1 : 0)}; }
+  static Thrift Int16(int16_t number);
   static Thrift Int32(int32_t number);
   static Thrift Int64(int64_t number);
   static Thrift Map(const Texts& texts);
-  static Thrift Structs(std::vector<Thrift> structs);
+  static Thrift List(Kind of, std::vector<Thrift> items);
+  static Thrift Structs(std::vector<Thrift> all) { return List(Kind::kStruct, std::move(all)); }
+  static Thrift Strings(const std::vector<std::string>& texts);
   static Thrift Struct(const std::map<int16_t, Thrift>& fields);
 
   explicit operator bool() const { return kind != Kind::kStop; }
@@ -45,30 +48,22 @@ struct Thrift {
   const Thrift& operator[](int16_t field) const;
   void Set(int16_t field, Thrift value);
   Texts ToTexts() const;
+  std::vector<std::string> ToStrings() const;
   // Of a number that is not negative; 0 if it is absent.
   int64_t ToNumber() const;
 };
 
-// The server has failed at a call in a way that the method does not declare, or lacks the method.
-struct ThriftException : Error {
-  ThriftException(const std::string& message, bool lacks)
-      : Error(ErrorKind::kFailed, message), lacks_method(lacks) {}
-  bool lacks_method;
+std::string BigEndian(uint64_t number, int bytes);
+std::string EncodeThriftCall(const std::string& method, const Thrift& arguments);
+
+struct ThriftReply {
+  // It has the result as field 0, or an exception that the method declares as another.
+  Thrift value;
+  bool is_exception = false;  // one that it does not declare, and `value` is that
 };
 
-// Servers that all give the same answers, each as HOST:PORT.
-class ThriftService {
- public:
-  explicit ThriftService(std::vector<std::string> addresses) : addresses_(std::move(addresses)) {}
-
-  // Gives the struct of the reply: the result as field 0, or a declared exception as another.
-  // Throws NotAttempted if no server was reached.
-  Thrift Call(const std::string& method, const Thrift& arguments);
-  // The one that was reached last.
-  const std::string& address() const { return addresses_.front(); }
-
- private:
-  std::vector<std::string> addresses_;
-};
+// `take` gives exactly so many bytes, or throws. Throws a BadValue if they are no reply, or one
+// that is too large to hold.
+ThriftReply ReadThriftReply(const std::function<std::string(size_t)>& take);
 
 }  // namespace zipchain
