@@ -11,6 +11,7 @@ sys.path.append(str(ROOT / "tests"))  # for the servers
 
 
 def main() -> None:
+    import analysts
     import cluster
     import commits
     import daily
@@ -37,6 +38,9 @@ def main() -> None:
             "upkeep",
             "changes",
             "timelines",
+            "filters",
+            "month-ends",
+            "dbt",
             "iceberg",
             "year",
             "age",
@@ -63,6 +67,9 @@ def main() -> None:
         "upkeep": lambda scratch: upkeep.run(workload, scratch),
         "changes": lambda scratch: questions.changes(workload, scratch),
         "timelines": lambda scratch: questions.timelines(workload, scratch),
+        "filters": lambda scratch: analysts.filters(workload, scratch),
+        "month-ends": lambda scratch: analysts.month_ends(workload, scratch),
+        "dbt": lambda scratch: analysts.dbt(workload, scratch),
         "age": lambda scratch: growth.age(root, scratch),
         "commits": commits.run,
         "spark": lambda scratch: cluster.spark(workload, scratch),

@@ -144,6 +144,7 @@ NB_MODULE(_core, module) {
              nb::arg().none(), nb::arg().none(), nb::arg());
   module.def("resolve", zipchain::python::Resolve, nb::arg(), nb::arg(), nb::arg().none());
   module.def("locate", zipchain::python::Locate);
+  module.def("metadata_of", zipchain::python::MetadataOf);
   module.def("describe", zipchain::DescribeCommands);
   module.def("with_keywords", zipchain::WithKeywords);
 }

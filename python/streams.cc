@@ -3,6 +3,8 @@
 #include <arrow/c/abi.h>
 #include <arrow/c/bridge.h>
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
+#include <arrow/util/key_value_metadata.h>
 
 namespace zipchain::python {
 namespace {
@@ -23,6 +25,17 @@ Rows ImportStream(const nb::capsule& capsule) {
   const auto rows = arrow::ImportRecordBatchReader(static_cast<ArrowArrayStream*>(stream));
   if (!rows.ok()) throw nb::type_error(rows.status().message().c_str());
   return *rows;
+}
+
+std::vector<std::pair<std::string, std::string>> MetadataOf(const nb::capsule& capsule) {
+  void* exported = PyCapsule_GetPointer(capsule.ptr(), "arrow_schema");
+  if (exported == nullptr) throw nb::python_error();
+  const auto schema = arrow::ImportSchema(static_cast<ArrowSchema*>(exported));
+  if (!schema.ok()) throw nb::type_error(schema.status().message().c_str());
+  std::vector<std::pair<std::string, std::string>> pairs;
+  for (int64_t i = 0; (*schema)->HasMetadata() && i < (*schema)->metadata()->size(); ++i)
+    pairs.emplace_back((*schema)->metadata()->key(i), (*schema)->metadata()->value(i));
+  return pairs;
 }
 
 class Query::Reader final : public arrow::RecordBatchReader {

@@ -11,6 +11,9 @@ namespace zipchain::python {
 // From what __arrow_c_stream__ returns.
 Rows ImportStream(const nb::capsule& capsule);
 
+// Takes what __arrow_c_schema__ returns. pyarrow's own dict would lose the keys that repeat.
+std::vector<std::pair<std::string, std::string>> MetadataOf(const nb::capsule& capsule);
+
 // The result of a query. The first reader takes the rows at hand, and each later one asks again.
 class Query : public std::enable_shared_from_this<Query> {
  public:

@@ -33,7 +33,7 @@ PYTHON_TYPES = {
     "keys": "object",
     "parts": "object",
 }
-WIDER_TYPES = {"open-end": "Date | None", "memory-limit": "str | int"}
+WIDER_TYPES = {"open-end": "Date | None", "memory-limit": "str | int", "against": "Data"}
 
 
 def named_parameters() -> dict[str, set[str]]:
@@ -68,7 +68,7 @@ def keywords_module(commands: list[Json]) -> str:
     out = (
         f'"""The keywords of each command. {NOTICE}"""\n\n'
         "from collections.abc import Mapping, Sequence\nfrom typing import Literal, TypedDict\n\n"
-        "from zipchain.arguments import Date, Duration, Names, Path, Texts, Types\n\n\n"
+        "from zipchain.arguments import Data, Date, Duration, Names, Path, Texts, Types\n\n\n"
         f"class Everywhere(TypedDict, total=False):\n{keywords(common, set())}"
     )
     for command in commands:

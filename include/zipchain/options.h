@@ -34,6 +34,7 @@ struct TableOptions {
   // out.
   std::string like;
   std::string source_table;
+  std::string style;  // "dbt" or "fivetran", whose grain, names and open end are then the defaults
 };
 
 // Rows to read: paths, or a stream, which is read once.
@@ -169,9 +170,12 @@ struct ReadOptions {
   std::vector<std::string> select;
   std::optional<int64_t> commit;
   bool sort = false;              // by key, then start
-  std::vector<std::string> with;  // any of "is_current", "version" and "end_reason"
+  std::vector<std::string> with;  // any of "is_current", "version", "end_reason" and "loaded_at"
   bool collapse = false;          // merge touching versions that do not differ in `select`
   std::optional<int64_t> limit;
+  std::string where;  // a condition, such as "city = 'Xian' AND paid > 0"
+  std::string
+      every;  // "day", "week", "month", "quarter" or "year": the state at each end in `period`
 };
 
 // One share of a ScanPlan, for one of several parallel readers.
@@ -196,6 +200,9 @@ struct JoinOptions {
   std::vector<std::string> on;  // the facts' columns for the parts of the key; by default its names
   bool unordered = false;       // the facts may come in any order, which is faster
   bool earliest = false;        // a fact from before its key's first version gets that version
+  std::vector<std::string>
+      select;          // the table's columns to give, with no start or end unless named
+  std::string prefix;  // of their names
 };
 
 struct ReportOptions {
@@ -242,6 +249,7 @@ struct ImportOptions {
   bool repair = false;
   std::string repair_file;  // for the rows that were changed or dropped; by default repairs.csv in
                             // the table
+  std::string style;        // of the input, if it is not the table's own
 };
 
 struct SqlOptions {

@@ -24,6 +24,13 @@ struct Joined {
   int64_t unmatched = 0;  // facts with no version in force
 };
 
+// The versions that only one of two histories has, with a first column `side`: "old" or "new". They
+// are in order of key, start and side.
+struct Sides {
+  Rows rows;
+  int64_t count = 0;
+};
+
 class PlannedScan;
 class TableSnapshot;
 
@@ -55,6 +62,9 @@ class ZIPCHAIN_API Snapshot {
 
   // Gives a row for each key that differs between the two dates, in key order.
   arrow::Result<Rows> Diff(const std::string& from, const std::string& to) const;
+
+  // Compares with anyone's zipper table, which is the old side and is read as an import would.
+  arrow::Result<Sides> DiffAgainst(const Input& input) const;
 
   // Gives a row for each start and each deletion in the period, in order of key and time.
   arrow::Result<Rows> Changes(const ChangesOptions& options) const;

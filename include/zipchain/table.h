@@ -89,6 +89,12 @@ class ZIPCHAIN_API Table {
   arrow::Result<Rows> Timeline(const TimelineOptions& options) const;
   arrow::Result<Joined> Join(const Input& facts, const JoinOptions& options) const;
 
+  // Compares the versions of two commits, of which the first is the old side.
+  arrow::Result<Sides> DiffCommits(int64_t old_commit, int64_t new_commit) const;
+  // Compares the table with what Apply would make of it, and changes nothing.
+  arrow::Result<Sides> Preview(const Input& input, const std::string& date,
+                               const LoadOptions& options) const;
+
   arrow::Result<Description> Describe() const;
 
   // Every commit, oldest first.

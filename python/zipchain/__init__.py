@@ -41,7 +41,7 @@ from zipchain.results import (
     VerifyResult,
     WarehouseStatus,
 )
-from zipchain.rows import Joined, Rows
+from zipchain.rows import Joined, Rows, Sides
 from zipchain.table import Table, audit, create, open
 from zipchain.warehouse import follow, report, run, status
 
@@ -70,6 +70,7 @@ __all__ = [
     "PublishResult",
     "RefusedError",
     "Rows",
+    "Sides",
     "Stats",
     "Table",
     "TableNight",

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Literal, TypedDict
 
-from zipchain.arguments import Date, Duration, Names, Path, Texts, Types
+from zipchain.arguments import Data, Date, Duration, Names, Path, Texts, Types
 
 
 class Everywhere(TypedDict, total=False):
@@ -23,6 +23,7 @@ class Init(Everywhere, total=False):
     overwrite: Names
     part_by: str
     drop: Names
+    style: Literal["dbt", "fivetran"]
     grain: Literal["day", "timestamp", "instant"]
     interval: Literal["closed", "half-open"]
     open_end: Date | None
@@ -36,6 +37,7 @@ class Init(Everywhere, total=False):
 
 class Apply(Everywhere, total=False):
     date: Date
+    show: bool
     dry_run: bool
     changes: bool
     snapshot: bool
@@ -214,6 +216,8 @@ class Read(Everywhere, total=False):
     from_: Date
     to: Date
     key_value: object
+    where: str
+    every: Literal["day", "week", "month", "quarter", "year"]
     commit: int
     limit: int
     select: Names
@@ -223,7 +227,38 @@ class Read(Everywhere, total=False):
 
 
 class Diff(Everywhere, total=False):
-    pass
+    commits: str
+    against: Data
+    input_format: Literal[
+        "parquet",
+        "orc",
+        "jsonl",
+        "csv",
+        "hive",
+        "mysql",
+        "postgres",
+        "maxwell",
+        "canal",
+        "debezium",
+        "debezium-flat",
+        "delta-changes",
+    ]
+    columns: Names
+    delimiter: str
+    null: Texts
+    escape: str
+    date_format: str
+    rows_at: str
+    partition_name: str
+    encoding: str
+    ragged: bool
+    source_table: str
+    query: str
+    source_table_column: str
+    source_types: Types
+    decimals: Literal["base64", "text"]
+    connector_config: Path
+    time_zone: str
 
 
 class Changes(Everywhere, total=False):
@@ -237,6 +272,8 @@ class Timeline(Everywhere, total=False):
 class Join(Everywhere, total=False):
     at: str
     on: Names
+    select: Names
+    prefix: str
     earliest: bool
     unordered: bool
     input_format: Literal[
@@ -316,6 +353,7 @@ class Audit(Everywhere, total=False):
     overwrite: Names
     part_by: str
     drop: Names
+    style: Literal["dbt", "fivetran"]
     grain: Literal["day", "timestamp", "instant"]
     interval: Literal["closed", "half-open"]
     open_end: Date | None
@@ -359,6 +397,7 @@ class Audit(Everywhere, total=False):
 class Import(Everywhere, total=False):
     snapshot: bool
     date: Date
+    style: Literal["dbt", "fivetran"]
     repair: bool
     repair_file: Path
     input_format: Literal[

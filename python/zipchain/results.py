@@ -165,6 +165,7 @@ class Description:
     overwrite: list[str]
     drop: list[str]
     part_by: str
+    style: str
     grain: str
     time_zone: str
     interval: str

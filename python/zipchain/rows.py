@@ -1,5 +1,6 @@
 """The rows that a query gives."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -50,6 +51,14 @@ class Rows:
     def write(self, path: Path, *, format: str | None = None, escape_formulas: bool = False) -> int:
         """Writes csv, jsonl, parquet or orc, by default as the path ends; returns the rows."""
         return self._query.write(text(path), text(format), escape_formulas)
+
+
+class Sides(Rows):
+    """The `count` versions that only the old or the new side has. They can be read once."""
+
+    def __init__(self, reply: Reply) -> None:
+        super().__init__(reply)
+        self.count: int = json.loads(reply.text)["differences"]
 
 
 class Joined(Rows):

@@ -4,13 +4,19 @@ import json
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from zipchain import _core, keywords, results
 from zipchain.arguments import Data, Date, Kind, Path, kind_keywords, text
 from zipchain.calls import DEFAULT_MEMORY, Progress, Reply, Runtime, call
+from zipchain.errors import WrongCallError
+from zipchain.pushdown import LazyRead
 from zipchain.results import CommitResult
-from zipchain.rows import Joined, Rows
+from zipchain.rows import Joined, Rows, Sides
+
+if TYPE_CHECKING:
+    import polars
+    import pyarrow.dataset
 
 
 @dataclass(frozen=True)
@@ -42,9 +48,18 @@ class Table:
         self, data: Data | None = None, *, kind: Kind | None = None, **flags: Unpack[keywords.Apply]
     ) -> CommitResult:
         """Loads paths, a database, frames or a cursor as `date`. A rerun commits nothing."""
+        if flags.get("show"):
+            raise WrongCallError("preview gives the versions that a load would change")
         return self._call("apply", flags, ("inputs", data), **kind_keywords(kind)).parse(
             CommitResult
         )
+
+    def preview(
+        self, data: Data | None = None, *, kind: Kind | None = None, **flags: Unpack[keywords.Apply]
+    ) -> Sides:
+        """The versions that `apply` would take away and add. It changes nothing."""
+        dry = {**flags, "dry_run": True, "show": True}
+        return Sides(self._call("apply", dry, ("inputs", data), **kind_keywords(kind)))
 
     def backfill(
         self,
@@ -111,11 +126,40 @@ class Table:
         """
         return Rows(self._call("read", flags))
 
+    def dataset(self, **flags: Unpack[keywords.Read]) -> "pyarrow.dataset.Dataset":
+        """As `read`, but each query of DuckDB or pyarrow reads only its own columns and rows."""
+        from zipchain.dataset import Dataset
+
+        return Dataset(self._lazy_read(flags))
+
+    def scan_polars(self, **flags: Unpack[keywords.Read]) -> "polars.LazyFrame":
+        """As `dataset`, for Polars."""
+        from zipchain.lazy_frame import lazy_frame
+
+        return lazy_frame(self._lazy_read(flags))
+
+    def _lazy_read(self, flags: Mapping[str, object]) -> LazyRead:
+        """Settles the commit and the options of any file now, so that every query sees the same."""
+        settled: dict[str, Any] = {"commit": _core.locate(self.location)[1]}
+        options = self.runtime.options(self._keywords(flags))
+        for name, texts in _core.resolve("read", options, None).items():
+            is_list = name in ("with", "select", "key-value")
+            if is_list or texts != ["false"]:
+                settled[name] = texts if is_list else texts[0]
+        settled["table"] = self.location
+        runtime = Runtime(progress=self.runtime.progress)
+        return LazyRead(lambda **given: Rows(call("read", given, runtime)), settled)
+
     def diff(
         self, from_: Date | None = None, to: Date | None = None, **flags: Unpack[keywords.Diff]
     ) -> Rows:
-        """A row for each key that was added, removed or changed between the two dates."""
-        return Rows(self._call("diff", flags, from_=from_, to=to))
+        """A row for each key that was added, removed or changed between the two dates.
+
+        With `commits` or `against` instead, it gives the `Sides` of those.
+        """
+        against = flags.pop("against", None)
+        reply = self._call("diff", flags, ("against", against), from_=from_, to=to)
+        return Sides(reply) if reply.text else Rows(reply)
 
     def join(self, facts: Data | None = None, **flags: Unpack[keywords.Join]) -> Joined:
         """Each fact with the version in force at the time in its column `at`.

@@ -1,6 +1,7 @@
 #include "zipchain/snapshot.h"
 
 #include "base/error.h"
+#include "query/comparison.h"
 #include "query/query.h"
 
 namespace zipchain {
@@ -23,6 +24,10 @@ arrow::Result<ScanPlan> Snapshot::Plan(const ReadOptions& options) const {
 
 arrow::Result<Rows> Snapshot::Diff(const std::string& from, const std::string& to) const {
   return Guard([&] { return AsReader(impl_->table().context, zipchain::Diff(*impl_, from, to)); });
+}
+
+arrow::Result<Sides> Snapshot::DiffAgainst(const Input& input) const {
+  return Guard([&] { return CompareWithInput(*impl_, input).AsSides(impl_->table().context); });
 }
 
 arrow::Result<Rows> Snapshot::Changes(const ChangesOptions& options) const {

@@ -15,6 +15,7 @@
 #include "output/file_writer.h"
 #include "publish/publish.h"
 #include "publish/sql.h"
+#include "query/comparison.h"
 #include "query/query.h"
 #include "report/report.h"
 #include "report/survey.h"
@@ -124,6 +125,18 @@ arrow::Result<Rows> Table::Timeline(const TimelineOptions& options) const {
 
 arrow::Result<Joined> Table::Join(const Input& facts, const JoinOptions& options) const {
   return Guard([&] { return Unwrap(Unwrap(At()).Join(facts, options)); });
+}
+
+arrow::Result<Sides> Table::DiffCommits(int64_t old_commit, int64_t new_commit) const {
+  return Guard([&] {
+    return CompareCommits(*impl_, Cat(old_commit, "..", new_commit)).AsSides(impl_->context);
+  });
+}
+
+arrow::Result<Sides> Table::Preview(const Input& input, const std::string& date,
+                                    const LoadOptions& options) const {
+  return Guard(
+      [&] { return PreviewLoad(*impl_, {input, date, options}).compared.AsSides(impl_->context); });
 }
 
 arrow::Result<Description> Table::Describe() const {

@@ -21,6 +21,8 @@
 namespace zipchain {
 namespace {
 
+using Applied = std::variant<CommitResult, Preview>;
+
 enum class Takes : uint8_t { kTable, kOwnOperands };
 
 // The options that follow from how a command is called and from what it gives.
@@ -58,12 +60,21 @@ std::vector<OptionInfo> OptionsIn(const Frame& frame, const std::vector<OptionIn
 template <typename Arguments, typename Run>
 Command Define(CommandInfo info, Run run, Takes takes = Takes::kTable) {
   using Result = std::invoke_result_t<Run, const Invocation&, const Arguments&>;
-  const Frame frame{takes, requires(const Result& result) { ToJson(result); },
-                    std::is_same_v<Result, Answer>};
+  const Frame frame{takes, std::is_same_v<Result, Applied> || requires(const Result& result) {
+                      ToJson(result);
+                    }, std::is_same_v<Result, Answer>};
   info.options = OptionsIn(frame, InfosOf<Arguments>());
   return {std::move(info), [run](const Invocation& call) {
             return ReplyOf(call, run(call, FromSettings<Arguments>(call.settings)));
           }};
+}
+
+Applied RunApply(const Invocation& call, const ApplyArguments& given) {
+  const LoadRequest request{call.WithRows(given.input), given.date, given.load};
+  if (!given.show) return Apply(call.table(), request);
+  if (!given.load.dry_run) WrongCall("--show needs --dry-run; after a load, use diff --commits");
+  if (call.wants_json()) WrongCall("--show prints rows, so it excludes --json");
+  return PreviewLoad(call.table(), request);
 }
 
 BackfillResult RunBackfill(const Invocation& call, BackfillArguments given) {
@@ -96,6 +107,10 @@ Answer RunRead(const Invocation& call, const ReadOptions& read) {
 }
 
 Answer RunDiff(const Invocation& call, const DiffArguments& diff) {
+  if (!diff.commits.empty()) return {.compared = CompareCommits(call.table(), diff.commits)};
+  if (const Input against = call.WithRows(diff.against); against.stream || !against.paths.empty())
+    return {.compared = CompareWithInput(TableSnapshot(call.table()), against),
+            .wants_no_difference = true};
   return {[diff, snapshot = TableSnapshot(call.table())] {
     return Diff(snapshot, diff.dates.from, diff.dates.to);
   }};
@@ -125,10 +140,7 @@ std::vector<Command> CommandsThatLoad() {
           [](Call call, const auto& given) { return InitTable(call.location(), given.table); }),
       Define<ApplyArguments>({"apply", "Load", "Load one day",
                               "users ods/user_update/dt=2022-01-02 --date 2022-01-02 --changes"},
-                             [](Call call, const auto& given) {
-                               return Apply(call.table(),
-                                            {call.WithRows(given.input), given.date, given.load});
-                             }),
+                             RunApply),
       Define<BackfillArguments>(
           {"backfill", "Load", "Load each day of an input that is not loaded yet",
            "users ods/user_full --snapshot"},
@@ -162,9 +174,10 @@ std::vector<Command> CommandsThatRead() {
       Define<ReadOptions>(
           {"read", "Query", "Print or write versions", "users --as-of 2022-01-02 -o users.parquet"},
           RunRead),
-      Define<DiffArguments>({"diff", "Query", "List the keys that differ between two dates",
-                             "users --from 2022-01-01 --to 2022-01-31"},
-                            RunDiff),
+      Define<DiffArguments>(
+          {"diff", "Query", "List what differs between two dates, two commits or two tables",
+           "users --from 2022-01-01 --to 2022-01-31"},
+          RunDiff),
       Define<ChangesOptions>({"changes", "Query", "List each start and each deletion in a period",
                               "users --from 2022-01-01 --to 2022-01-31 --column city"},
                              RunChanges),

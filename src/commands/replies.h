@@ -1,8 +1,11 @@
 // Turns what a command gives into a Reply.
 #pragma once
 
+#include <variant>
+
 #include "commands/command.h"
 #include "commands/printing.h"
+#include "query/comparison.h"
 #include "query/query.h"
 
 namespace zipchain {
@@ -11,9 +14,13 @@ namespace zipchain {
 struct Answer {
   std::function<RowStream()> ask;      // gives them each time that it is called
   std::optional<JoinedStream> joined;  // or else they can be had only once
+  std::optional<Compared> compared;    // likewise
+  bool wants_no_difference = false;
 };
 
 Reply ReplyOf(const Invocation& call, const Answer& answer);
+// A load gives its result, or with --show the rows that would change.
+Reply ReplyOf(const Invocation& call, const std::variant<CommitResult, Preview>& load);
 inline Reply ReplyOf(const Invocation& /*call*/, const std::string& text) { return {.text = text}; }
 
 template <typename Result>

@@ -164,6 +164,7 @@ void Fields(auto& io, Is<Description> auto& table) {
   io("overwrite", table.options.overwrite, "As for init");
   io("drop", table.options.drop, "As for init");
   io("part_by", table.options.part_by, "As for init");
+  io("style", table.options.style, "As for init");
   io("grain", table.options.grain, "As for init");
   io("time_zone", table.options.time_zone, "As for init, or as a load has set it");
   io("interval", table.options.interval, "As for init");

@@ -22,7 +22,6 @@ std::shared_ptr<parquet::WriterProperties> PropertiesOf(const ParquetStyle& styl
       ->disable_write_page_index()
       ->set_size_statistics_level(parquet::SizeStatisticsLevel::None);
   if (style.decimals_as_integers) properties.enable_store_decimal_as_integer();
-  if (style.first_with_statistics > 0) properties.disable_statistics();
   if (style.page_checksums) properties.enable_page_checksum();
   return properties.build();
 }
@@ -59,7 +58,7 @@ struct ParquetFileWriter::State {
     const bool has_dictionary = chunk.dictionary_bytes > 0;
     std::map<parquet::Encoding::type, int32_t> dictionary_pages;
     if (has_dictionary) dictionary_pages[parquet::Encoding::PLAIN] = 1;
-    chunk.statistics.ApplyStatSizeLimits(parquet::DEFAULT_MAX_STATISTICS_SIZE);
+    chunk.statistics.ApplyStatSizeLimits(style.longest_bound);
     chunk.statistics.set_is_signed(described.descr()->sort_order() == parquet::SortOrder::SIGNED);
     if (chunk.statistics.is_set()) described.SetStatistics(chunk.statistics);
     described.Finish(chunk.values, has_dictionary ? position : 0, -1,
@@ -137,12 +136,13 @@ void ParquetFileWriter::WriteGroup(const Context& context, const std::vector<Bat
     std::vector<Array> parts(batches.size());
     std::ranges::transform(batches, parts.begin(),
                            [&](const Batch& batch) { return batch->column(field); });
-    fields[field] =
-        EncodeField(file.schema->field(field), *file.leaves->Column(file.first_leaves.at(field)),
-                    std::move(parts),
-                    {file.properties, file.of_arrow, file.style.deltas, file.style.offset_index,
-                     field >= file.style.first_with_statistics, context.tuning().page_rows},
-                    file.plans[field]);
+    fields[field] = EncodeField(
+        file.schema->field(field), *file.leaves->Column(file.first_leaves.at(field)),
+        std::move(parts),
+        {file.properties, file.of_arrow, file.style.deltas, file.style.offset_index,
+         file.style.bounds_nested_values || file.schema->field(field)->type()->num_fields() == 0,
+         context.tuning().page_rows},
+        file.plans[field]);
   };
   // One thread writes the last group while the others begin on this one.
   ForEachParallel(context, Counter(std::ssize(fields) + 1), [&](int /*worker*/, int64_t step) {

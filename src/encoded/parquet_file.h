@@ -21,7 +21,9 @@ struct ParquetStyle {
   // Small pages and their offset index, so that a few rows are cheap to read.
   bool offset_index = false;
   bool page_checksums = false;
-  int first_with_statistics = 0;  // of the fields
+  // Bounds that are longer are left out, since every reader of the file pays for its footer.
+  size_t longest_bound = 4096;
+  bool bounds_nested_values = true;
   bool int96_times = false;
 };
 

@@ -57,7 +57,7 @@ class Importer {
         state_(transaction.state()),
         options_(options),
         old_loads_(ReadLoads(*table.storage, state_)),
-        inspection_(table.context, source, state_),
+        inspection_(table.context, source, state_, options.style),
         repairs_(table.context) {}
 
   std::optional<CommitResult> Run(bool had_zone, ImportResult& result) {

@@ -19,41 +19,42 @@ namespace {
 
 constexpr size_t kExamples = 5;
 
-TableDefinition Admitted(const OpenedInput& source, TableState& state) {
-  const TableSettings options = state.definition.options;
-  RequireColumn(source.files(), {.name = options.start_column}, "--start-column");
-  RequireColumn(source.files(), {.name = options.end_column}, "--end-column");
+TableDefinition ConventionsOf(const TableDefinition& own, const std::string& style) {
+  if (style.empty() || style == own.options.style) return own;
+  return TableDefinition::From(
+      {.key = own.options.key, .time_zone = own.options.time_zone, .style = style}, 0);
+}
+
+TableDefinition Admitted(const OpenedInput& source, const TableSettings& theirs,
+                         TableState& state) {
+  RequireColumn(source.files(), {.name = theirs.start_column}, "--start-column");
+  RequireColumn(source.files(), {.name = theirs.end_column}, "--end-column");
+  std::vector<std::string> unstored = {theirs.start_column, theirs.end_column,
+                                       theirs.version_column};
+  Append(unstored, theirs.drop);
   // Old partitions lack the columns that were added since.
-  AdmitColumns(
-      source.files(),
-      {kMinInstant, true, {options.start_column, options.end_column, options.version_column}},
-      state);
+  AdmitColumns(source.files(), {kMinInstant, true, unstored}, state);
   return state.definition;
+}
+
+// Gives a flag for each row, which is not set where the column is absent or NULL.
+std::vector<bool> MarksIn(const InputBatch& batch, const std::string& name) {
+  std::vector<bool> marks(batch.rows->num_rows());
+  const Array column = name.empty() ? nullptr : batch.Column(name);
+  if (!column) return marks;
+  const Array converted = batch.Convert(column, name, arrow::boolean(), {});
+  const auto& flags = static_cast<const arrow::BooleanArray&>(*converted);
+  for (int64_t row = 0; row < flags.length(); ++row)
+    marks[row] = flags.IsValid(row) && flags.Value(row);
+  return marks;
 }
 
 // With hard_deletes: new_record, dbt keeps a row for the time in which a key is deleted.
 void RequireNoRecordOfDeletion(const InputBatch& batch) {
-  const Array column = batch.Column("dbt_is_deleted");
-  if (!column) return;
-  const Array converted = batch.Convert(column, "dbt_is_deleted", arrow::boolean(), {});
-  const auto& marks = static_cast<const arrow::BooleanArray&>(*converted);
-  for (int64_t row = 0; row < marks.length(); ++row) {
-    if (marks.IsValid(row) && marks.Value(row))
-      Refuse(batch.Where(row),
-             ": dbt_is_deleted says that this row is a deletion and no version; leave such rows "
-             "out of the export, since a gap is a deletion here");
-  }
-}
-
-// `end` is as it was written.
-Instant HalfOpenEnd(Instant end, const TimeModel& time_model) {
-  constexpr Instant kLastDay = StartOfYear(10000) - kDay;
-  constexpr Instant kYear2099 = StartOfYear(2099);
-  if (end == kNoInstant) return time_model.open_end ? kUnknown : kOpenEnd;
-  if (end >= time_model.open_end.value_or(kLastDay)) return kOpenEnd;
-  // So late an end is another spelling of the open end, and must not pass for a deletion.
-  if (end >= kYear2099) return kUnknown;
-  return time_model.Floor(end) + (time_model.closed ? time_model.unit() : 0);
+  const std::vector<bool> marks = MarksIn(batch, "dbt_is_deleted");
+  if (const auto marked = std::ranges::find(marks, true); marked != marks.end())
+    Refuse(batch.Where(marked - marks.begin()),
+           ": dbt_is_deleted says that this row is a deletion and no version; give --style dbt");
 }
 
 }  // namespace
@@ -73,13 +74,34 @@ void Defects::Add(const Defects& other) {
 }
 
 HistoryInspection::HistoryInspection(const Context& context, const OpenedInput& source,
-                                     TableState& state)
+                                     TableState& state, const std::string& style)
     : context_(context),
       source_(source),
-      definition_(Admitted(source_, state)),
+      theirs_(ConventionsOf(state.definition, style)),
+      style_(TableStyle::Named(theirs_.options.style)),
+      definition_(Admitted(source_, theirs_.options, state)),
       parts_(definition_.PartColumn() ? std::make_unique<PartNumbers>(definition_) : nullptr),
       zone_(source.zone()),
       imported_versions_(context, context.memory().main_sort()) {}
+
+Instant HistoryInspection::HalfOpenEnd(Instant end) const {
+  constexpr Instant kLastDay = StartOfYear(10000) - kDay;
+  constexpr Instant kYear2099 = StartOfYear(2099);
+  const TimeModel& written = theirs_.time_model;
+  const TimeModel& own = definition_.time_model;
+  // dbt keeps the NULLs from before its dbt_valid_to_current was set.
+  if (end == kNoInstant) return written.open_end && style_ == nullptr ? kUnknown : kOpenEnd;
+  if (end >= std::min(written.open_end.value_or(kLastDay), style_ != nullptr ? kLastDay : kOpenEnd))
+    return kOpenEnd;
+  // So late an end is another spelling of the open end, and must not pass for a deletion.
+  if (end >= kYear2099) return kUnknown;
+  if (style_ != nullptr && style_->end_short_by > 0) {
+    // Our own export of such a table ends a microsecond short, and is the same end.
+    const Instant step = style_->end_short_by;
+    return own.Floor((FloorDivide(end, step) + 1) * step);
+  }
+  return own.Floor(end) + (written.closed ? own.unit() : 0);
+}
 
 std::vector<Instant> HistoryInspection::Times(const InputBatch& batch, const std::string& name,
                                               bool are_ends) const {
@@ -101,7 +123,7 @@ std::vector<Instant> HistoryInspection::Times(const InputBatch& batch, const std
   const TimeModel& time_model = definition_.time_model;
   for (Instant& time : times) {
     if (are_ends) {
-      time = HalfOpenEnd(time, time_model);
+      time = HalfOpenEnd(time);
     } else {
       time = time == kNoInstant || time >= time_model.limit() ? kUnknown : time_model.Floor(time);
     }
@@ -111,10 +133,12 @@ std::vector<Instant> HistoryInspection::Times(const InputBatch& batch, const std
 }
 
 ClaimedRows HistoryInspection::Read(const InputBatch& batch) const {
-  RequireNoRecordOfDeletion(batch);
+  if (style_ == nullptr || style_->deleted_column.empty()) RequireNoRecordOfDeletion(batch);
+  const std::vector<bool> deleted = MarksIn(batch, style_ != nullptr ? style_->deleted_column : "");
+  const std::vector<bool> open = MarksIn(batch, style_ != nullptr ? style_->open_column : "");
   ClaimedRows rows{.values = ValuesIn(batch, definition_.columns, zone_)};
-  const std::vector<Instant> starts = Times(batch, definition_.options.start_column, false);
-  const std::vector<Instant> ends = Times(batch, definition_.options.end_column, true);
+  const std::vector<Instant> starts = Times(batch, theirs_.options.start_column, false);
+  std::vector<Instant> ends = Times(batch, theirs_.options.end_column, true);
   const std::vector<uint64_t> fingerprints = definition_.Fingerprints(rows.values);
   const std::vector<uint64_t> overwritten = definition_.OverwrittenHashes(rows.values);
   const auto part_column = definition_.PartColumn();
@@ -127,10 +151,13 @@ ClaimedRows HistoryInspection::Read(const InputBatch& batch) const {
       day ? Midnight(day->instant) : definition_.time_model.PartitionDay(kOpenEnd);
   for (int32_t i = 0; i < std::ssize(starts); ++i) {
     const RowId row = batch.first + i;
+    if (open[i]) ends[i] = kOpenEnd;
     rows.imported_versions.push_back(
         {{row, starts[i], ends[i]},
          fingerprints[i],
          {overwritten.empty() ? 0 : overwritten[i] & RowTags::kOverwrittenBits, parts[i]}});
+    if (deleted[i]) continue;
+    rows.versions.push_back(i);
     if (NullInKey(key_columns, key, i) != nullptr) {
       rows.defects.emplace_back(kNullKey, row);
       continue;
@@ -164,7 +191,7 @@ void HistoryInspection::Scan(const std::function<void(int, const ClaimedRows&)>&
         visit(worker, rows);
         const std::scoped_lock lock(mutex_);
         instants_.Include(instants);
-        counts_.rows += batch.rows->num_rows();
+        counts_.rows += std::ssize(rows.versions);
         for (const auto& [defect, row] : rows.defects) defects_.Add(defect, row);
       });
   imported_versions_.Seal();
@@ -213,8 +240,8 @@ AuditResult HistoryInspection::Result() const {
     };
     described[batch.first + row] =
         Cat(definition_.DescribeKey(ValuesIn(batch, definition_.columns, zone_), row), " from ",
-            shown(definition_.options.start_column), " to ", shown(definition_.options.end_column),
-            " (", batch.Where(row), ")");
+            shown(theirs_.options.start_column), " to ", shown(theirs_.options.end_column), " (",
+            batch.Where(row), ")");
   });
   AuditResult result = counts_;
   for (uint8_t defect = 0; defect < kDefectCount; ++defect) {

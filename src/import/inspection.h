@@ -8,6 +8,7 @@
 #include "sort/record_sorter.h"
 #include "table/log/log.h"
 #include "table/parts.h"
+#include "table/style.h"
 
 namespace zipchain {
 
@@ -24,7 +25,8 @@ struct Defects {
 struct ClaimedRows {
   std::vector<Array> values;
   std::vector<ImportedVersion> imported_versions;
-  std::vector<int32_t> keyed;  // the rows whose key has no NULL
+  std::vector<int32_t> versions;  // the rows that are no records of a deletion
+  std::vector<int32_t> keyed;     // those of them whose key has no NULL
   std::vector<std::pair<Defect, RowId>> defects;
 };
 
@@ -38,8 +40,10 @@ struct KeyedImportedVersion {
 
 class HistoryInspection {
  public:
-  // Adds the columns of `source`, which outlives this, to `state`.
-  HistoryInspection(const Context& context, const OpenedInput& source, TableState& state);
+  // Adds the columns of `source`, which outlives this, to `state`. The input has the table's
+  // conventions, unless a `style` names others.
+  HistoryInspection(const Context& context, const OpenedInput& source, TableState& state,
+                    const std::string& style = "");
 
   const OpenedInput& source() const { return source_; }
   ClaimedRows Read(const InputBatch& batch) const;
@@ -63,9 +67,13 @@ class HistoryInspection {
 
  private:
   std::vector<Instant> Times(const InputBatch& batch, const std::string& name, bool are_ends) const;
+  // Takes an end as it was written.
+  Instant HalfOpenEnd(Instant end) const;
 
   Context context_;
   const OpenedInput& source_;
+  TableDefinition theirs_;  // has the input's names and time model, and no columns
+  const TableStyle* style_;
   TableDefinition definition_;
   std::unique_ptr<PartNumbers> parts_;
   Zone zone_;

@@ -28,7 +28,7 @@ std::vector<std::string> NamesInFolder(const std::string& path) {
 std::map<Instant, std::string> DayFolders(const std::string& path,
                                           const std::vector<std::string>& names,
                                           const std::string& partition, const TimeModel& time_model,
-                                          const Period& period) {
+                                          const Period& period, const char* way_out) {
   std::map<Instant, std::string> folders;
   bool has_days = false;
   for (const std::string& name : names) {
@@ -37,8 +37,7 @@ std::map<Instant, std::string> DayFolders(const std::string& path,
     has_days = true;
     const auto date = Guard([&] { return ParseLoadDate(time_model, day->value, "its day"); });
     if (!date.ok())
-      Refuse(EscapeControls(Child(path, name)), ": ", date.status().message(),
-             "; rename the folder or move it away");
+      Refuse(EscapeControls(Child(path, name)), ": ", date.status().message(), "; ", way_out);
     if (!period.Overlaps(*date, *date + 1)) continue;
     if (const auto [other, is_new] = folders.emplace(*date, name); !is_new) {
       Refuse(EscapeControls(path), " has two folders of one day, ", Quoted(other->second), " and ",
@@ -65,7 +64,8 @@ std::map<Instant, std::string> DayPartitions(const Input& input, const TimeModel
   std::vector<std::string> names = source.Days();
   if (names.empty()) return {};
   for (std::string& name : names) name.insert(0, prefix);
-  auto days = DayFolders(input.source_table, names, source.day_key(), time_model, period);
+  auto days = DayFolders(input.source_table, names, source.day_key(), time_model, period,
+                         "drop that partition in Hive");
   for (auto& [date, name] : days) name.erase(0, prefix.size());
   return days;
 }
@@ -129,7 +129,8 @@ BackfillResult Backfill(const TableHandle& table, LoadRequest request, const Dat
   } else if (request.input.paths.size() == 1 && request.input.paths[0] != "-" &&
              !ServerKindOf(request.input.paths[0])) {
     folders = DayFolders(request.input.paths[0], NamesInFolder(request.input.paths[0]),
-                         PartitionNameOf(request.input), state.time_model(), period);
+                         PartitionNameOf(request.input), state.time_model(), period,
+                         "rename the folder or move it away");
   } else {
     WrongCall("backfill takes one folder of days, or any input with --date-column");
   }

@@ -101,7 +101,7 @@ TableOptions CompletedOptions(const Context& context, TableOptions options) {
   };
   for (const LikeColumn& column : source.columns) {
     const std::string name(Trim(column.name));
-    if (FindName(options.drop, name)) continue;
+    if (FindName(given.options.drop, name)) continue;
     if (const auto why = given.WhyReserved(name))
       Refuse(source.shown, " has the column ", Quoted(name), ", which ", *why,
              "; give that option another name, or leave the column out with --drop");

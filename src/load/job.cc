@@ -230,6 +230,11 @@ std::optional<CommitResult> LoadJob::Commit(const StagedLoad& staged, bool accep
   if (!accepted)
     summary.counts = {
         .rows = read.rows, .unchanged = read.rows - read.blocked, .blocked = read.blocked};
+  if (accepted && request_.preview) {
+    ApplyToState(table_, plan, staged, after, transaction.staging());
+    request_.preview(state_, after);
+    return transaction.Skip(summary);
+  }
   if (!accepted || summary.dry_run) return transaction.Skip(summary);
   Invariant(staged.fetched == staged.tally.unwritten && staged.tally.deferred == 0,
             "every row is written before the commit");

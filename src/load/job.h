@@ -24,6 +24,9 @@ struct LoadRequest {
   std::optional<Instant> read_at;
   // Is given the state of each try, and throws if the input does not go on from there.
   std::function<void(const TableState&)> require_base;
+  // A dry run that would commit shows it the table and what that would become, whose new files are
+  // there during the call.
+  std::function<void(const TableState& before, const TableState& after)> preview;
 };
 
 [[noreturn]] void InputChanged();
@@ -40,9 +43,11 @@ class LoadJob {
 
   // With the columns that the load brings.
   const TableState& state() const { return state_; }
-  // --max-change tells which columns changed from the rows, so its dry run writes them too.
+  // --max-change tells which columns changed from the rows, so its dry run writes them too. So does
+  // a preview.
   bool writes() const {
-    return (!request_.options.dry_run || request_.options.max_change) && !plan_.is_rerun();
+    return (!request_.options.dry_run || request_.options.max_change || request_.preview) &&
+           !plan_.is_rerun();
   }
 
   // The rows in force, if the input mostly repeats them and they fit in memory. Rows can be ticked

@@ -39,7 +39,7 @@ void ApplyToState(const TableHandle& table, const LoadPlan& plan, const StagedLo
   Invariant(0 <= state.open_versions && state.open_versions <= state.versions,
             "the open versions are some of all versions");
   Append(state.recent.rows, staged.rows);
-  Append(state.ends, staged.ends);
+  AddEnds(staged.ends, state);
   // A run of one dropped load need not wait for a merge.
   std::erase_if(state.runs, [&](const IndexRun& run) {
     return std::ranges::all_of(run, [&](const RunFile& file) {

@@ -160,6 +160,7 @@ void Rebase(const TableHandle& table, const TableState& base, const Rewritten& r
   Append(head.recent.rows, CopyRowsFrom(table, head, std::move(mixed), base.next_row, staging));
   put_below(head.recent.rows, rewritten.rows);
   put_below(head.ends, rewritten.ends);
+  MergeStampsIfMany(table, head, staging);
   std::erase_if(head.runs, [&](const IndexRun& run) { return is_replaced(run.at(0)); });
   std::erase_if(head.dropped,
                 [&](LoadId id) { return std::ranges::binary_search(base.dropped, id); });

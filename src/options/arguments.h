@@ -25,6 +25,7 @@ struct ApplyArguments {
   std::string date;
   LoadOptions load;
   Input input;
+  bool show = false;
 };
 
 struct BackfillArguments {
@@ -49,6 +50,8 @@ struct ImportArguments {
 
 struct DiffArguments {
   DateRange dates;
+  std::string commits;
+  Input against;
 };
 
 struct JoinArguments {

@@ -3,6 +3,7 @@
 #include "input/formats.h"
 #include "load/scan/partial_rows.h"
 #include "options/arguments.h"
+#include "table/style.h"
 #include "values/time_options.h"
 
 namespace zipchain {
@@ -41,6 +42,9 @@ void Fields(OptionList& io, TableOptions& table) {
   io("drop", table.drop, {.help = "Columns of the input that are not stored"});
 
   io.Group("Time", OptionScope::kLoad);
+  io("style", table.style,
+     {.help = "Take the grain, the names and the open end of this tool's tables",
+      .choices = TableStyle::Names()});
   io("grain", table.grain,
      {.help = "The unit of starts and ends (day)", .choices = kGrainWords.all()});
   io("interval", table.interval,
@@ -195,6 +199,7 @@ void Fields(OptionList& io, ApplyArguments& apply) {
       .type = OptionType::kDate,
       .required = true});
   LoadOptions& load = apply.load;
+  io("show", apply.show, {.help = "With --dry-run, give the versions that would go and come"});
   Fields(io, load);
   io.Group("Changes from a database", OptionScope::kLoad);
   io("cursor", load.cursor.column,
@@ -274,6 +279,8 @@ void Fields(OptionList& io, ImportArguments& arguments) {
   io("snapshot", import.snapshot, {.help = "It was built from a snapshot of each day"});
   io("date", import.date,
      {.value = "DATE", .help = "The day of the last snapshot", .type = OptionType::kDate});
+  io("style", import.style,
+     {.help = "The tool that kept it (the table's own style)", .choices = TableStyle::Names()});
   io("repair", import.repair, {.help = "Mend its faults"});
   io("repair-file", import.repair_file,
      {.value = "FILE",

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "options/arguments.h"
 #include "output/row_stream.h"
+#include "query/period_ends.h"
 
 namespace zipchain {
 
@@ -42,21 +43,44 @@ void Fields(OptionList& io, ReadOptions& read) {
       .help = "Only this key, with commas between its columns",
       .type = OptionType::kKeys,
       .may_be_empty = true});
+  io("where", read.where,
+     {.value = "CONDITION", .help = "Only those that meet it, as in city = 'Xian' AND paid > 0"});
+  io("every", read.every,
+     {.help = "The state at the end of each such period from --from to --to",
+      .choices = kEveryWords.all(),
+      .own_section = true});
   io("commit", read.commit, {.value = "N", .help = "As the table was at this commit"});
   io("limit", read.limit, {.value = "N", .help = "At most so many"});
 
   io.Group("How they are shown");
   io("select", read.select, {.help = "Only these columns, with the start and the end"});
   io("collapse", read.collapse, {.help = "Merge touching versions that do not differ in those"});
-  io("with", read.with, {.help = "Add is_current, version or end_reason"});
+  io("with", read.with, {.help = "Add is_current, version, end_reason or loaded_at"});
   io("sort", read.sort, {.help = "Sort by key, then start"});
 }
 
 void Fields(OptionList& io, DiffArguments& diff) {
   io("from", diff.dates.from,
-     {.value = "DATE", .help = "The old state", .type = OptionType::kDate, .required = true});
+     {.value = "DATE",
+      .help = "The old state",
+      .type = OptionType::kDate,
+      .excludes = {"commits", "against"},
+      .required = true});
   io("to", diff.dates.to,
-     {.value = "DATE", .help = "The new state", .type = OptionType::kDate, .required = true});
+     {.value = "DATE",
+      .help = "The new state",
+      .type = OptionType::kDate,
+      .excludes = {"commits", "against"},
+      .required = true});
+  io("commits", diff.commits,
+     {.value = "A..B", .help = "Give the versions that only one of two commits has"});
+  io("against", diff.against.paths,
+     {.value = "INPUT",
+      .help = "The same between anyone's zipper table, as the old side, and this one",
+      .type = OptionType::kPaths,
+      .excludes = {"commits"},
+      .takes_rows = true});
+  Fields(io, diff.against);
 }
 
 void Fields(OptionList& io, ChangesOptions& changes) {
@@ -82,6 +106,10 @@ void Fields(OptionList& io, JoinArguments& arguments) {
   io("at", join.at,
      {.value = "COLUMN", .help = "The facts' column of dates or times", .required = true});
   io("on", join.on, {.help = "The facts' columns for the key (its own names)"});
+  io("select", join.select,
+     {.help = "Only these columns of the table, with no start or end unless named",
+      .own_section = true});
+  io("prefix", join.prefix, {.value = "TEXT", .help = "Put this before their names"});
   io("earliest", join.earliest,
      {.help = "Give a fact from before its key's first version that version"});
   io("unordered", join.unordered, {.help = "Give the facts in any order, which is faster"});

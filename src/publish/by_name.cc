@@ -12,6 +12,7 @@
 #include "publish/iceberg/catalog.h"
 #include "publish/iceberg/schema.h"
 #include "publish/publish.h"
+#include "storage/staged_files.h"
 
 namespace zipchain {
 namespace {
@@ -38,15 +39,69 @@ class SplitFolder final : public Subtree {
   std::shared_ptr<FileTree> records_;
 };
 
-PublishedFolder FolderInMetastore(const CatalogSettings& settings) {
+// Where a table of a metastore was last published, and what it was allowed to show. Once its name
+// is gone from the metastore, nothing else would tell that it is no new table.
+class Whereabouts {
+ public:
+  // Its database's location tells the metastore, however its URI is spelled.
+  Whereabouts(FileTree& table, const std::string& database, const std::string& name)
+      : table_(table),
+        folder_(Child(kRecordsInTable, Hex(HashBytes(Cat(database, "/", Lower(name)))))),
+        names_(table.List(folder_)) {
+    std::erase_if(names_, [](const std::string& each) { return !each.ends_with(".json"); });
+  }
+
+  // Gives null if the table was never published under this name.
+  Json Read() const {
+    return names_.empty() ? Json() : Json::parse(table_.Read(Child(folder_, names_.back())));
+  }
+
+  void Write(const PublishedFolder& destination) {
+    const FolderShape shape = ReadRecord(*destination.parent, destination.name).value().shape;
+    const Json now = {{"folder", destination.parent->Locate(destination.name)},
+                      {"format", shape.format},
+                      {"columns", shape.asked},
+                      {"current", shape.current}};
+    if (now != Read())
+      table_.CreateIfAbsent(Child(folder_, CommitAsName(std::ssize(names_)) + ".json"), now.dump());
+  }
+
+ private:
+  FileTree& table_;
+  std::string folder_;
+  std::vector<std::string> names_;
+};
+
+[[noreturn]] void RefuseAsGone(const CatalogSettings& settings) {
+  Refuse(
+      "the catalog no longer has the table ", Quoted(settings.name),
+      ". If it was renamed, give its new --name. If it was dropped, --adopt creates it again, in "
+      "the place of any files that it left");
+}
+
+PublishResult PublishInMetastore(const TableHandle& table, const CatalogSettings& settings,
+                                 PublishOptions options) {
   if (!settings.location.empty()) WrongCall("with a metastore, --location needs DIR");
   const std::shared_ptr<Metastore> metastore = OpenMetastore(settings.metastore());
-  const std::optional<HiveTable> table = metastore->Table();
-  if (table && table->storage.location.empty())
+  const std::optional<HiveTable> known = metastore->Table();
+  if (known && known->storage.location.empty())
     Refuse(Quoted(settings.name), " is a view, or has no location; publish under another --name");
-  return PublishedFolder::At(
-      table ? FolderOfHiveTable(*table)
-            : Child(metastore->DatabaseLocation(), Lower(Split(settings.name, ".").back())));
+  const std::string database = metastore->DatabaseLocation();
+  Whereabouts whereabouts(*table.storage, database, settings.name);
+  std::string location =
+      known ? FolderOfHiveTable(*known) : Child(database, Lower(Split(settings.name, ".").back()));
+  if (const Json last = known ? Json() : whereabouts.Read(); !last.is_null()) {
+    if (!options.adopt) RefuseAsGone(settings);
+    // Hive deletes or moves the folder of a managed table, and the record with it.
+    location = last.at("folder");
+    if (options.format.empty()) options.format = last.at("format");
+    if (options.columns.empty()) last.at("columns").get_to(options.columns);
+    options.current |= last.at("current").get<bool>();
+  }
+  const PublishedFolder destination = PublishedFolder::At(location);
+  PublishResult result = Publish(table, destination, options);
+  whereabouts.Write(destination);
+  return result;
 }
 
 struct KeptRecord {
@@ -80,10 +135,7 @@ PublishedFolder FolderInRestCatalog(const TableHandle& table, const CatalogSetti
   iceberg::TableMetadata known = catalog->Load();
   KeptRecord kept = FindRecord(*table.storage, settings, known.location);
   if (!known.exists()) {
-    if (kept.record && kept.record->has_table && !options.adopt) {
-      Refuse("the catalog no longer has the table ", Quoted(settings.name),
-             ". If it was renamed, give its new --name. If it was dropped, --adopt begins anew");
-    }
+    if (kept.record && kept.record->has_table && !options.adopt) RefuseAsGone(settings);
     // A wrong call must not leave an empty table behind.
     const TableState state = table.log().Head();
     ShapeFor(state.definition.OrDeclared(), options, std::nullopt);
@@ -111,9 +163,8 @@ PublishResult PublishTo(const TableHandle& table, const std::string& location,
     return Publish(table, PublishedFolder::At(location), options);
   CatalogSettings settings;
   settings.Take(options);
-  const PublishedFolder folder = IsMetastoreUri(settings.uri)
-                                     ? FolderInMetastore(settings)
-                                     : FolderInRestCatalog(table, settings, options);
+  if (IsMetastoreUri(settings.uri)) return PublishInMetastore(table, settings, options);
+  const PublishedFolder folder = FolderInRestCatalog(table, settings, options);
   return Publish(table, folder, options);
 }
 

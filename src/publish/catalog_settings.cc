@@ -67,9 +67,9 @@ void CatalogSettings::Take(const PublishOptions& given) {
   for (const std::string& option : given.catalog_options) TakeCatalogOption(option, *this);
   for (const auto& [key, value] : options) {
     if (!key.starts_with(kHeaderPrefix) || secrets.contains(key)) continue;
-    WrongCall(
-        "the folder was published with --catalog-option ", EscapeControls(key),
-        ", whose value is never stored; give it again, or give it with no value to do without");
+    WrongCall("the folder was published with --catalog-option ", EscapeControls(key),
+              ", whose value is never stored; give it again, or to do without it, give ",
+              EscapeControls(key), "= once");
   }
 }
 

@@ -272,6 +272,8 @@ FolderShape ShapeFor(const TableDefinition& definition, const PublishOptions& op
   for (const PublishedColumn& column : shape.columns) taken.Add(column.name);
   for (const std::string& word : options.with) {
     const DerivedColumn derived = DerivedColumn::Named(word);
+    if (derived.name == kLoadedAtColumn)
+      WrongCall("--with loaded_at is for read, and cannot be published");
     if (FindName(shape.derived(), derived.name)) continue;
     shape.columns.push_back({.name = taken.AddUnique(derived.name, "zc_"),
                              .type = TypeName(*derived.type),

@@ -119,8 +119,8 @@ class Comparer {
 // Calls pair_up(versions, i, pairs) for each version in order, in a batch that has its neighbours
 // too.
 template <typename PairUp>
-RowStream Compared(const TableSnapshot& snapshot, const ScanSelection& selection,
-                   const Comparer& comparer, PairUp pair_up) {
+RowStream ComparedInOrder(const TableSnapshot& snapshot, const ScanSelection& selection,
+                          const Comparer& comparer, PairUp pair_up) {
   const TableHandle& table = snapshot.table();
   const TableState& state = snapshot.state();
   const TableDefinition definition = state.definition.OrDeclared();
@@ -173,7 +173,7 @@ RowStream Changes(const TableSnapshot& snapshot, const ChangesOptions& options) 
                                 .keep = KeepIf([=](const RowInterval& interval) {
                                   return is_within(interval.start) || is_within(interval.end);
                                 })};
-  return Compared(
+  return ComparedInOrder(
       snapshot, selection, Comparer(definition, true, options.columns),
       [is_within](const OrderedVersions& versions, int32_t i, std::vector<VersionPair>& pairs) {
         const RowInterval& interval = versions.intervals[i];
@@ -198,7 +198,7 @@ RowStream Diff(const TableSnapshot& snapshot, const std::string& from, const std
                                          Period::At(after).Overlaps(interval.start, interval.end);
                                 })};
   // A key has at most two such versions, one on each date.
-  return Compared(
+  return ComparedInOrder(
       snapshot, selection, Comparer(definition, false),
       [before](const OrderedVersions& versions, int32_t i, std::vector<VersionPair>& pairs) {
         if (i > 0 && versions.key(i - 1) == versions.key(i)) return;

@@ -17,7 +17,16 @@
 namespace zipchain {
 namespace {
 
-std::vector<std::string> OtherNames(const TableDefinition& definition) {
+std::vector<std::string> JoinedNames(const TableDefinition& definition,
+                                     const JoinOptions& options) {
+  for (const std::string& name : options.select) {
+    if (!FindName(ShownNames(definition), Trim(name))) definition.Require(name, "--select");
+  }
+  if (!options.select.empty()) {
+    std::vector<std::string> names;
+    for (const std::string& name : options.select) names.emplace_back(Trim(name));
+    return names;
+  }
   std::vector<std::string> names = ShownNames(definition);
   std::erase_if(names, [&](const std::string& name) {
     const auto column = definition.Find(name);
@@ -26,12 +35,15 @@ std::vector<std::string> OtherNames(const TableDefinition& definition) {
   return names;
 }
 
-Schema JoinedSchema(arrow::FieldVector fields, const arrow::Schema& versions) {
+Schema JoinedSchema(arrow::FieldVector fields, const arrow::Schema& versions,
+                    const std::string& prefix) {
   NameIndex taken(arrow::Schema(fields).field_names());
-  const NameIndex shown(versions.field_names());
+  NameIndex shown;
+  for (const std::string& name : versions.field_names()) shown.Add(prefix + name);
   for (const auto& field : versions.fields()) {
-    std::string name = field->name();
-    while ((name != field->name() && shown.Has(name)) || !taken.Add(name)) name.insert(0, "dim_");
+    const std::string own = prefix + field->name();
+    std::string name = own;
+    while ((name != own && shown.Has(name)) || !taken.Add(name)) name.insert(0, "dim_");
     fields.push_back(field->WithName(name));
   }
   return arrow::schema(fields);
@@ -53,10 +65,11 @@ class Joiner {
   Joiner(const TableHandle& table, const TableState& state, const Input& input,
          const JoinOptions& options)
       : context_(table.context),
-        presenter_(state.definition.OrDeclared(), OtherNames(state.definition.OrDeclared())),
+        presenter_(state.definition.OrDeclared(),
+                   JoinedNames(state.definition.OrDeclared(), options)),
         facts_(context_, state, input, options),
         fact_fields_(facts_.fields()),
-        schema_(JoinedSchema(fact_fields_, *presenter_.schema())),
+        schema_(JoinedSchema(fact_fields_, *presenter_.schema(), options.prefix)),
         matches_(table, state, presenter_, facts_, options.earliest),
         shuffle_(context_, facts_.count()) {
     if (options.unordered && IsPackable(*arrow::struct_(fact_fields_))) {

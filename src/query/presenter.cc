@@ -28,7 +28,7 @@ Type TimeType(const TimeModel& time_model) {
 
 Array ShownTimes(const TimeModel& time_model, std::vector<Instant> times, bool are_ends) {
   for (Instant& time : times) {
-    if (are_ends) time = time_model.ShownEnd(time).value_or(kMinInstant);
+    if (are_ends && time != kMinInstant) time = time_model.ShownEnd(time).value_or(kMinInstant);
     if (time_model.grain == Grain::kDay && time != kMinInstant) time = DayNumber(time);
   }
   return FromNumbers(std::move(times), TimeType(time_model), kMinInstant);
@@ -39,7 +39,8 @@ DerivedColumn DerivedColumn::Named(const std::string& word) {
   if (name == "is_current") return {name, arrow::boolean()};
   if (name == "version") return {name, arrow::int64()};
   if (name == "end_reason") return {name, arrow::utf8()};
-  WrongCall("--with takes is_current, version and end_reason, not ", Quoted(word));
+  if (name == kLoadedAtColumn) return {name, InstantType()};
+  WrongCall("--with takes is_current, version, end_reason and loaded_at, not ", Quoted(word));
 }
 
 VersionPresenter::VersionPresenter(const TableDefinition& definition,
@@ -60,10 +61,13 @@ VersionPresenter::VersionPresenter(const TableDefinition& definition,
       keyed = true;
     } else if (name.starts_with(kReservedPrefix)) {
       const DerivedColumn derived = DerivedColumn::Named(name.substr(kReservedPrefix.size()));
-      const int for_notes = derived.name == "version" ? kNumber : kEndReason;
-      sources_.push_back(derived.name == "is_current" ? kIsCurrent : for_notes);
+      const std::map<std::string, int> sources = {{"is_current", kIsCurrent},
+                                                  {"version", kNumber},
+                                                  {"end_reason", kEndReason},
+                                                  {kLoadedAtColumn, kLoadedAt}};
+      sources_.push_back(sources.at(derived.name));
       fields.push_back(arrow::field(name, derived.type));
-      needs_notes_ |= sources_.back() != kIsCurrent;
+      needs_notes_ |= sources_.back() == kNumber || sources_.back() == kEndReason;
     } else {
       const Column& column = definition.columns[definition.Require(name, "the list of columns")];
       sources_.push_back(Scanned(column));
@@ -84,6 +88,8 @@ int VersionPresenter::Scanned(const Column& column) {
 
 void VersionPresenter::NumberBy(const TableHandle& table, const TableState& state) {
   if (needs_notes_) numbers_ = std::make_shared<VersionNumbers>(table, state);
+  if (std::ranges::count(sources_, kLoadedAt) > 0)
+    load_times_ = std::make_shared<LoadTimes>(table, state);
 }
 
 Array VersionPresenter::Derive(const arrow::RecordBatch& versions,
@@ -139,6 +145,8 @@ Batch VersionPresenter::Show(const arrow::RecordBatch& versions,
                      ToNumbers(*ColumnOf(
                          versions, source == kEnd ? HiddenColumn::kEnd : HiddenColumn::kStart)),
                      source == kEnd));
+    } else if (source == kLoadedAt) {
+      arrays.push_back(FromNumbers(load_times_->Of(IntervalsOf(versions)), InstantType()));
     } else {
       arrays.push_back(source == kVersion ? VersionIds(versions) : Derive(versions, notes, source));
     }

@@ -1,6 +1,7 @@
 // Shows versions as users see them: their columns, then a start and an end of the table's grain.
 #pragma once
 
+#include "query/load_times.h"
 #include "query/numbering.h"
 #include "table/definition.h"
 #include "values/arrays.h"
@@ -13,6 +14,8 @@ std::vector<std::string> ShownNames(const TableDefinition& definition);
 // A start or an end as the table shows it.
 Type TimeType(const TimeModel& time_model);
 Array ShownTimes(const TimeModel& time_model, std::vector<Instant> times, bool are_ends);
+
+inline constexpr const char* kLoadedAtColumn = "loaded_at";
 
 // A column of --with. Its name to a presenter is one that no table may have.
 struct DerivedColumn {
@@ -36,7 +39,7 @@ class VersionPresenter {
   const std::vector<Column>& columns() const { return columns_; }
   const Schema& schema() const { return schema_; }
 
-  // Lets Show find the notes that derived columns need.
+  // Lets Show find the notes and the times that derived columns need.
   void NumberBy(const TableHandle& table, const TableState& state);
 
   Batch Show(const arrow::RecordBatch& versions) const;
@@ -51,6 +54,7 @@ class VersionPresenter {
   static constexpr int kIsCurrent = -4;
   static constexpr int kNumber = -5;
   static constexpr int kEndReason = -6;
+  static constexpr int kLoadedAt = -7;
 
   int Scanned(const Column& column);
 
@@ -62,6 +66,7 @@ class VersionPresenter {
   uint64_t seed_;
   bool needs_notes_ = false;
   std::shared_ptr<const VersionNumbers> numbers_;
+  std::shared_ptr<const LoadTimes> load_times_;
   std::vector<Column> columns_;
   NameIndex indices_;  // in `columns_`
   std::vector<int> sources_;

@@ -3,7 +3,9 @@
 
 #include "history/fold.h"
 #include "output/row_stream.h"
+#include "query/period_ends.h"
 #include "query/presenter.h"
+#include "query/version_filter.h"
 #include "table/log/log.h"
 #include "table/snapshot.h"
 
@@ -25,13 +27,16 @@ class PlannedScan {
   // A merged version may reach beyond the period that was asked for.
   Period scanned_period() const { return options_.collapse ? Period() : period_; }
   Tasks<Batch> Versions(ScanSplit split) const;
+  Tasks<Batch> Shown(ScanSplit split) const;
 
   TableSnapshot snapshot_;
   ReadOptions options_;
   VersionPresenter presenter_;
+  std::optional<PeriodEnds> period_ends_;
   Period period_;
-  std::optional<std::vector<RowInterval>> probed_;  // the versions of the keys, if any are named
   Schema schema_;
+  VersionFilter filter_;
+  std::optional<std::vector<RowInterval>> probed_;  // the versions of the keys, if any are named
 };
 
 RowStream Diff(const TableSnapshot& snapshot, const std::string& from, const std::string& to);

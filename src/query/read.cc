@@ -39,14 +39,26 @@ std::vector<std::string> NamesOf(const ReadOptions& options, const TableDefiniti
   }
   Append(names, interval);
   if (options.select.empty()) names = ShownNames(definition);
+  if (!options.every.empty()) names.resize(names.size() - interval.size());
+  if (names.empty()) WrongCall("--every shows no starts and ends; --select another column");
   for (const std::string& word : options.with) names.push_back(DerivedColumn::Named(word).source());
   return names;
 }
 
+std::optional<PeriodEnds> PeriodEndsOf(const ReadOptions& options, const TimeModel& time_model) {
+  if (options.every.empty()) return std::nullopt;
+  if (options.collapse) WrongCall("--every shows no starts and ends, so it excludes --collapse");
+  if (options.current || !options.as_of.empty()) WrongCall("--every needs --from and --to");
+  return PeriodEnds(kEveryWords.Parse(options.every, "--every"), PeriodOf(options, time_model),
+                    time_model);
+}
+
 // A derived column has its plain name, unless a column of the table has that.
-Schema AsUsersNameIt(const arrow::Schema& shown) {
+Schema AsUsersNameIt(const arrow::Schema& shown, bool has_as_of) {
   NameIndex taken(shown.field_names());
   arrow::FieldVector fields = shown.fields();
+  if (has_as_of)
+    fields.insert(fields.begin(), arrow::field(Cat(kReservedPrefix, "as_of"), arrow::date32()));
   for (auto& field : fields) {
     if (field->name().starts_with(kReservedPrefix))
       field = field->WithName(taken.AddUnique(field->name().substr(kReservedPrefix.size()), "zc_"));
@@ -88,6 +100,21 @@ Tasks<Batch> GroupsOfSplit(Tasks<Batch> tasks, ScanSplit split) {
   };
 }
 
+std::vector<std::vector<Version>> ProbeKeys(const TableHandle& table, const TableState& state,
+                                            const std::vector<KeyHash>& keys) {
+  std::vector<uint64_t> hashes(keys.size());
+  std::ranges::transform(keys, hashes.begin(), &KeyHash::high);
+  SortUnique(hashes);
+  const std::vector<Statement> statements =
+      StatementIndex(table, state, kMinInstant, std::ssize(hashes)).Probe(hashes);
+  std::vector<std::vector<Version>> versions;
+  for (const KeyHash& key : keys) {
+    Fold(std::ranges::equal_range(statements, key, {}, &Statement::key), state.time_model(),
+         versions.emplace_back());
+  }
+  return versions;
+}
+
 }  // namespace
 
 void RequireUnexpired(const TableState& state, Instant instant) {
@@ -102,20 +129,9 @@ std::vector<std::vector<Version>> VersionsOfKeys(const TableHandle& table, const
                                                  const std::vector<std::string>& key_values) {
   const TableDefinition definition = state.definition.OrDeclared();
   std::vector<KeyHash> keys;
-  std::vector<uint64_t> hashes;
-  for (const std::string& text : key_values) {
-    keys.push_back(HashOfKey(definition, text));
-    hashes.push_back(keys.back().high);
-  }
-  SortUnique(hashes);
-  const std::vector<Statement> statements =
-      StatementIndex(table, state, kMinInstant, std::ssize(hashes)).Probe(hashes);
-  std::vector<std::vector<Version>> versions;
-  for (const KeyHash& key : keys) {
-    Fold(std::ranges::equal_range(statements, key, {}, &Statement::key), state.time_model(),
-         versions.emplace_back());
-  }
-  return versions;
+  keys.reserve(key_values.size());
+  for (const std::string& text : key_values) keys.push_back(HashOfKey(definition, text));
+  return ProbeKeys(table, state, keys);
 }
 
 PlannedScan::PlannedScan(TableSnapshot snapshot, ReadOptions options)
@@ -124,15 +140,24 @@ PlannedScan::PlannedScan(TableSnapshot snapshot, ReadOptions options)
       presenter_(snapshot_.state().definition.OrDeclared(),
                  NamesOf(options_, snapshot_.state().definition.OrDeclared()),
                  options_.sort || options_.collapse),
-      period_(PeriodOf(options_, snapshot_.state().time_model())),
-      schema_(AsUsersNameIt(*presenter_.schema())) {
+      period_ends_(PeriodEndsOf(options_, snapshot_.state().time_model())),
+      period_(period_ends_ ? period_ends_->span()
+                           : PeriodOf(options_, snapshot_.state().time_model())),
+      schema_(AsUsersNameIt(*presenter_.schema(), period_ends_.has_value())),
+      filter_(options_.where, snapshot_.state().definition.OrDeclared(), *schema_,
+              options_.collapse) {
+  const TableHandle& table = snapshot_.table();
+  const TableState& state = snapshot_.state();
   if (options_.limit.value_or(0) < 0) WrongCall("--limit must not be negative");
-  presenter_.NumberBy(snapshot_.table(), snapshot_.state());
-  RequireUnexpired(snapshot_.state(), period_.to);
-  if (options_.key_values.empty()) return;
+  if (options_.collapse && FindName(options_.with, kLoadedAtColumn))
+    WrongCall("--with loaded_at is of stored versions, so it excludes --collapse");
+  presenter_.NumberBy(table, state);
+  RequireUnexpired(state, period_ends_ ? period_.from : period_.to);
+  if (options_.key_values.empty() && !filter_.keys()) return;
   std::vector<RowInterval>& wanted = probed_.emplace();
-  for (const auto& of_key :
-       VersionsOfKeys(snapshot_.table(), snapshot_.state(), options_.key_values))
+  for (const auto& of_key : options_.key_values.empty()
+                                ? ProbeKeys(table, state, *filter_.keys())
+                                : VersionsOfKeys(table, state, options_.key_values))
     Append(wanted, of_key);
   std::erase_if(wanted, [&](const RowInterval& interval) {
     return !scanned_period().Overlaps(interval.start, interval.end);
@@ -141,42 +166,57 @@ PlannedScan::PlannedScan(TableSnapshot snapshot, ReadOptions options)
 
 int64_t PlannedScan::EstimateRows() const {
   const TableState& state = snapshot_.state();
-  const int64_t limit = options_.limit.value_or(INT64_MAX);
-  if (probed_) return std::min(limit, std::ssize(*probed_));
-  const int64_t in_files = RowsToScan(snapshot_.table(), state, snapshot_.rows().files(), period_);
-  return std::min({limit, in_files, options_.current ? state.open_versions : state.versions});
+  const int64_t versions =
+      probed_ ? std::ssize(*probed_)
+              : std::min(RowsToScan(snapshot_.table(), state, snapshot_.rows().files(),
+                                    filter_.Within(period_)),
+                         options_.current ? state.open_versions : state.versions);
+  return std::min(options_.limit.value_or(INT64_MAX),
+                  versions * (period_ends_ ? period_ends_->size() : 1));
 }
 
 Tasks<Batch> PlannedScan::Versions(ScanSplit split) const {
-  if (probed_)
-    return GroupsOfSplit(snapshot_.rows().Versions(presenter_.columns(), *probed_), split);
-  return Scan(snapshot_.table(), snapshot_.state(),
-              {.columns = presenter_.columns(),
-               .period = scanned_period(),
-               .files = snapshot_.rows().files(),
-               .split = split});
+  const auto read = [filter = filter_, columns = presenter_.columns(),
+                     is_pushed = !probed_](FoundVersions found) {
+    return filter.Read(std::move(found), columns, is_pushed);
+  };
+  if (probed_) return GroupsOfSplit(Then(snapshot_.rows().Find(*probed_), read), split);
+  ScanSelection selection{.columns = presenter_.columns(),
+                          .period = scanned_period(),
+                          .files = snapshot_.rows().files(),
+                          .split = split};
+  filter_.PushInto(selection);
+  return Then(FindVersions(snapshot_.table(), snapshot_.state(), selection, "reading"), read);
+}
+
+Tasks<Batch> PlannedScan::Shown(ScanSplit split) const {
+  if (options_.collapse)
+    return Collapsed(context(), KeysOfSplit(Versions({}), presenter_, split), presenter_, period_);
+  Tasks<Batch> versions = Versions(split);
+  if (options_.sort)
+    versions =
+        Then(InKeyOrder(context(), versions, std::bind_front(&VersionPresenter::KeyOf, presenter_)),
+             WithoutKeys);
+  if (!period_ends_) {
+    return Then(versions, [presenter = presenter_](const Batch& batch) {
+      return batch ? presenter.Show(*batch) : batch;
+    });
+  }
+  const auto show = [presenter = presenter_](const Batch& batch) {
+    return batch ? ShownVersions{presenter.Show(*batch), IntervalsOf(*batch)} : ShownVersions();
+  };
+  return period_ends_->Expand(context(), Then(versions, show), options_.sort);
 }
 
 RowStream PlannedScan::Open(ScanSplit split) const {
   if (split.index < 0 || split.index >= split.count)
     WrongCall("there is no split ", split.index, " of ", split.count);
-  Tasks<Batch> rows;
-  if (options_.collapse) {
-    rows = Collapsed(context(), KeysOfSplit(Versions({}), presenter_, split), presenter_, period_);
-  } else {
-    Tasks<Batch> versions = Versions(split);
-    if (options_.sort)
-      versions = Then(
-          InKeyOrder(context(), versions, std::bind_front(&VersionPresenter::KeyOf, presenter_)),
-          WithoutKeys);
-    rows = Then(versions, [presenter = presenter_](const Batch& batch) {
-      return batch ? presenter.Show(*batch) : batch;
-    });
-  }
+  Tasks<Batch> rows =
+      Then(Shown(split), [filter = filter_, names = schema_->field_names()](const Batch& batch) {
+        return batch ? filter.KeepShown(MakeBatch(names, batch->columns())) : batch;
+      });
   if (options_.limit) rows = FirstRows(context(), std::move(rows), *options_.limit);
-  return {schema_, Then(rows, [names = schema_->field_names()](const Batch& batch) {
-            return batch ? MakeBatch(names, batch->columns()) : batch;
-          })};
+  return {schema_, rows};
 }
 
 }  // namespace zipchain

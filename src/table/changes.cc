@@ -129,6 +129,24 @@ class VersionFinder {
   FileSets ends_;
 };
 
+void VisitChanges(const TableHandle& table, const RowStore& files, const TableState& first,
+                  const TableState& to, RecordSorter<RowId>& touched,
+                  const std::function<void(std::span<const VersionChange>)>& visit) {
+  const Context& context = table.context;
+  touched.Seal();
+  if (touched.count() == 0) return;
+
+  const VersionFinder finder(table, files, first, to);
+  const std::vector<SortKeyRange> ranges =
+      touched.Ranges(context.memory().main_sort() / 4 / int64_t{sizeof(VersionChange)});
+  for (int64_t done = 0; const SortKeyRange range : ranges) {
+    context.Report("finding what changed", done++, std::ssize(ranges));
+    std::vector<RowId> rows = touched.Slice(range);
+    rows.erase(std::ranges::unique(rows).begin(), rows.end());
+    visit(finder.ChangesOf(rows));
+  }
+}
+
 }  // namespace
 
 std::vector<VersionChange> Differences(std::span<const RowInterval> before,
@@ -172,19 +190,17 @@ bool ForEachChange(const TableHandle& table, int64_t from, const TableState& to,
     since = next;
   });
   AddTouchedRows(table, files, since, to, touched);
-  touched.Seal();
-  if (touched.count() == 0) return true;
-
-  const VersionFinder finder(table, files, first, to);
-  const std::vector<SortKeyRange> ranges =
-      touched.Ranges(context.memory().main_sort() / 4 / int64_t{sizeof(VersionChange)});
-  for (int64_t done = 0; const SortKeyRange range : ranges) {
-    context.Report("finding what changed", done++, std::ssize(ranges));
-    std::vector<RowId> rows = touched.Slice(range);
-    rows.erase(std::ranges::unique(rows).begin(), rows.end());
-    visit(finder.ChangesOf(rows));
-  }
+  VisitChanges(table, files, first, to, touched, visit);
   return true;
+}
+
+void ForEachChangeOfLoad(const TableHandle& table, const TableState& before,
+                         const TableState& after,
+                         const std::function<void(std::span<const VersionChange>)>& visit) {
+  const RowStore files(table.storage, {});
+  RecordSorter<RowId> touched(table.context, table.context.memory().side_sort());
+  AddTouchedRows(table, files, before, after, touched);
+  VisitChanges(table, files, before, after, touched, visit);
 }
 
 }  // namespace zipchain

@@ -44,5 +44,9 @@ std::vector<VersionChange> Differences(std::span<const RowInterval> before,
 bool ForEachChange(const TableHandle& table, int64_t from, const TableState& to,
                    const std::function<void(std::span<const VersionChange>)>& visit,
                    const RowStore* store = nullptr);
+// The same between a commit and the state that a load on it would give, which is in no log.
+void ForEachChangeOfLoad(const TableHandle& table, const TableState& before,
+                         const TableState& after,
+                         const std::function<void(std::span<const VersionChange>)>& visit);
 
 }  // namespace zipchain

@@ -8,6 +8,7 @@
 #include "base/check.h"
 #include "base/error.h"
 #include "hashing/hashing.h"
+#include "table/style.h"
 #include "values/case_folding.h"
 #include "values/render.h"
 #include "values/time_options.h"
@@ -101,7 +102,8 @@ bool Column::AnswersTo(std::string_view other) const {
   return SameName(name, other) || FindName(former_names, other);
 }
 
-TableDefinition TableDefinition::From(const TableOptions& options, uint64_t seed) {
+TableDefinition TableDefinition::From(const TableOptions& given, uint64_t seed) {
+  const TableOptions options = WithStyle(given);
   TableDefinition definition{
       .options = {options.key, options.types, options.no_compare, options.drop, options.grain,
                   options.interval, options.open_end, options.start_column, options.end_column,
@@ -116,6 +118,7 @@ TableDefinition TableDefinition::From(const TableOptions& options, uint64_t seed
     if (part.nullable) own.nullable.push_back(item);
   }
   own.time_zone = options.time_zone;
+  own.style = options.style;
   const Zone checked(own.time_zone);
   definition.Normalize();
   return definition;

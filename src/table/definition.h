@@ -74,6 +74,7 @@ struct TableSettings {
   std::string time_zone;
   std::vector<std::string> nocase;  // these two are some of `key`
   std::vector<std::string> nullable;
+  std::string style;
   UnknownFields unknown;
 };
 
@@ -93,7 +94,7 @@ struct TableDefinition {
   arrow::FieldVector declared;  // by --types
 
   // These two throw a wrong call if the options contradict each other.
-  static TableDefinition From(const TableOptions& options, uint64_t seed);
+  static TableDefinition From(const TableOptions& given, uint64_t seed);
   // Works out all else from the options and the columns.
   void Normalize();
 

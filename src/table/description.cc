@@ -59,6 +59,7 @@ Description Describe(const TableState& state) {
                           .parts = definition.parts,
                           .erased_keys = CountOf(state.forgotten.erased)};
   description.options.time_zone = own.time_zone;
+  description.options.style = own.style;
   for (const auto& [name, text] : own.comments)
     description.options.comments.push_back(Cat(Join(NamesNow(definition, {name})), "=", text));
   for (const size_t place : definition.AllColumns()) {

@@ -73,6 +73,7 @@ CommitResult Restore(const TableHandle& table, int64_t commit) {
     state.next_column = head.next_column;
     state.next_load = head.next_load;
     state.next_row = head.next_row;
+    state.stamps.clear();  // every version counts as changed by a restore
     state.horizon = head.horizon;
     state.summaries = head.summaries;
     state.upgraded = head.upgraded;

@@ -170,7 +170,7 @@ Counts RewriteStatements(const TableHandle& table, const TableState& base,
     next.cold = index.cold;
     next.cold_until = index.cold_until;
     next.dropped.clear();
-    Append(next.ends, index.ends);
+    AddEnds(index.ends, next);
     effects = std::move(index.effects);
   }
   if (rules.index.revise || rules.without != nullptr) next.recounted_loads = next.next_load;

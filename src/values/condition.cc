@@ -1,9 +1,12 @@
 #include "values/condition.h"
 
 #include <arrow/array.h>
+#include <arrow/type_traits.h>
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
+#include <cmath>
 #include <regex>
 
 #include "base/error.h"
@@ -120,6 +123,65 @@ bool Meets(Operator op, std::partial_ordering order) {
   }
 }
 
+std::vector<std::string_view> ViewsOf(const Array& texts) {
+  const auto& binary = static_cast<const arrow::BinaryArray&>(*texts);
+  std::vector<std::string_view> views(binary.length());
+  for (int64_t i = 0; i < binary.length(); ++i) views[i] = binary.GetView(i);
+  return views;
+}
+
+// Gives integers that are in the order of the numbers, dates or times.
+std::vector<int64_t> RanksOf(const Array& numbers) {
+  if (!arrow::is_floating(numbers->type_id())) return ToNumbers(*numbers);
+  const Array doubles = Cast(numbers, arrow::float64());
+  const std::span values(doubles->data()->GetValues<double>(1), doubles->length());
+  std::vector<int64_t> ranks(values.size());
+  std::ranges::transform(values, ranks.begin(), [](double value) {
+    const auto bits = std::bit_cast<int64_t>(value + 0.0);  // -0.0 becomes 0.0
+    if (std::isnan(value)) return INT64_MAX;
+    return bits < 0 ? bits ^ INT64_MAX : bits;
+  });
+  return ranks;
+}
+
+// Each row is written and then kept or not, so that the loop has no branch to mispredict.
+template <typename Test>
+std::vector<int32_t> RowsWhere(int64_t count, const Test& test) {
+  std::vector<int32_t> rows(count);
+  size_t kept = 0;
+  for (int32_t row = 0; row < count; ++row) {
+    rows[kept] = row;
+    kept += test(row) ? 1 : 0;
+  }
+  rows.resize(kept);
+  return rows;
+}
+
+template <typename T>
+std::vector<int32_t> RowsThatMeet(const std::vector<T>& values, Operator op,
+                                  std::vector<T> literals) {
+  const auto where = [&](const auto& test) {
+    return RowsWhere(std::ssize(values), [&](int32_t row) { return test(values[row]); });
+  };
+  const T first = literals.at(0);
+  const bool is_equal = op == Operator::kEqual;
+  switch (op) {
+    case Operator::kLess:
+      return where([=](T value) { return value < first; });
+    case Operator::kLessOrEqual:
+      return where([=](T value) { return value <= first; });
+    case Operator::kGreater:
+      return where([=](T value) { return value > first; });
+    case Operator::kGreaterOrEqual:
+      return where([=](T value) { return value >= first; });
+    default:
+      if (literals.size() == 1) return where([=](T value) { return (value == first) == is_equal; });
+      std::ranges::sort(literals);
+      return where(
+          [&](T value) { return std::ranges::binary_search(literals, value) == is_equal; });
+  }
+}
+
 }  // namespace
 
 Condition ParseCondition(const std::string& text, std::string_view flag) {
@@ -138,7 +200,8 @@ Condition ParseCondition(const std::string& text, std::string_view flag) {
     WrongCall(flag,
               " takes COLUMN=VALUE, such as op=D, or comparisons joined by AND, such as op IN "
               "('D', 'X') AND at IS NOT NULL, not ",
-              Quoted(text), "; in place of OR, repeat the flag");
+              Quoted(text),
+              flag == "--where" ? "; there is no OR" : "; in place of OR, repeat the flag");
   }
   if (value.find(',') != std::string::npos) {
     WrongCall(flag, " ", Quoted(text), " has a comma in its value; write a list as in ",
@@ -148,13 +211,17 @@ Condition ParseCondition(const std::string& text, std::string_view flag) {
 }
 
 TypedComparison::TypedComparison(Comparison comparison, const Type& type,
-                                 const TextConventions& reading)
-    : comparison_(std::move(comparison)), is_text_(type->id() == arrow::Type::STRING) {
+                                 const TextConventions& reading, Text text)
+    : comparison_(std::move(comparison)) {
+  std::vector<std::string> texts;
   for (const Comparison::Literal& literal : comparison_.values) {
-    if (is_text_) break;
-    const Array key = SortKeys({Convert(FromTexts({literal.text}), type, reading)});
-    sort_keys_.emplace_back(static_cast<const arrow::BinaryArray&>(*key).GetView(0));
+    texts.push_back(literal.text);
+    const bool orders_by_number =
+        op() > Operator::kNotEqual && !literal.is_quoted && NumberIn(literal.text);
+    is_exact_ &= type->id() != arrow::Type::STRING || (text == Text::kStored && !orders_by_number);
   }
+  literals_ = Convert(FromTexts(texts), type, reading);
+  if (literals_->null_count() > 0) throw BadValue("a value is empty; for NULL, write IS NULL");
 }
 
 // Text with no type of its own, as in CSV, is compared in the type that the literal has.
@@ -183,26 +250,75 @@ std::partial_ordering TypedComparison::CompareText(std::string_view text,
 }
 
 void TypedComparison::Narrow(const Array& values, std::vector<bool>& marks) const {
-  const Operator op = comparison_.op;
+  if (is_exact_) {
+    std::vector<bool> meet(marks.size());
+    for (const int32_t row : Matches(values)) meet[row] = marks[row];
+    marks = std::move(meet);
+    return;
+  }
   const Array plain = Decode(values);
-  const Array compared = is_text_ || op >= Operator::kIsNull ? plain : SortKeys({plain});
   for (int64_t row = 0; row < plain->length(); ++row) {
-    if (!marks[row] || plain->IsNull(row) || op >= Operator::kIsNull) {
-      marks[row] =
-          marks[row] && op == (plain->IsNull(row) ? Operator::kIsNull : Operator::kIsNotNull);
-      continue;
-    }
-    const std::string_view own = static_cast<const arrow::BinaryArray&>(*compared).GetView(row);
-    bool meets_one = false;
+    marks[row] = marks[row] && plain->IsValid(row);
+    if (!marks[row]) continue;
+    const std::string_view own = Trim(static_cast<const arrow::BinaryArray&>(*plain).GetView(row));
     try {
-      for (size_t i = 0; i < comparison_.values.size() && !meets_one; ++i)
-        meets_one = Meets(
-            op, is_text_ ? CompareText(Trim(own), comparison_.values[i]) : own <=> sort_keys_[i]);
+      const auto meets = [&](const auto& literal) {
+        return Meets(op(), CompareText(own, literal));
+      };
+      marks[row] = std::ranges::any_of(comparison_.values, meets) != (op() == Operator::kNotEqual);
     } catch (const BadValue& bad) {
       throw BadValue(bad.what(), row);
     }
-    marks[row] = meets_one != (op == Operator::kNotEqual);
   }
+}
+
+std::vector<int32_t> TypedComparison::Matches(const Array& values) const {
+  if (!is_exact_) {
+    std::vector<bool> marks(values->length(), true);
+    Narrow(values, marks);
+    return RowsWhere(values->length(), [&](int32_t row) { return bool{marks[row]}; });
+  }
+  const arrow::Type::type id = values->type_id();
+  if (id == arrow::Type::DICTIONARY) return MatchesOfDictionary(values);
+  if (op() >= Operator::kIsNull) {
+    const bool wants_null = op() == Operator::kIsNull;
+    return RowsWhere(values->length(),
+                     [&](int32_t row) { return values->IsNull(row) == wants_null; });
+  }
+  std::vector<int32_t> rows;
+  if (arrow::is_numeric(id) || arrow::is_temporal(id)) {
+    rows = RowsThatMeet(RanksOf(values), op(), RanksOf(literals_));
+  } else if (arrow::is_binary_like(id)) {
+    rows = RowsThatMeet(ViewsOf(values), op(), ViewsOf(literals_));
+  } else {
+    rows = RowsThatMeet(ViewsOf(SortKeys({values})), op(), ViewsOf(SortKeys({literals_})));
+  }
+  if (values->null_count() > 0)
+    std::erase_if(rows, [&](int32_t row) { return values->IsNull(row); });
+  return rows;
+}
+
+// Each entry is compared once.
+std::vector<int32_t> TypedComparison::MatchesOfDictionary(const Array& values) const {
+  const auto& coded = static_cast<const arrow::DictionaryArray&>(*values);
+  const int64_t for_null = coded.dictionary()->length();
+  std::vector<uint8_t> meets(for_null + 1);
+  for (const int32_t entry : Matches(coded.dictionary())) meets[entry] = 1;
+  meets[for_null] = op() == Operator::kIsNull ? 1 : 0;
+  const std::vector<int64_t> entries = ToNumbers(*coded.indices(), for_null);
+  return RowsWhere(values->length(), [&](int32_t row) { return meets[entries[row]] != 0; });
+}
+
+bool TypedComparison::MayMatchWithin(const Array& bounds) const {
+  if (op() >= Operator::kIsNull) return op() == Operator::kIsNotNull;
+  if (op() > Operator::kNotEqual) return !Matches(bounds).empty();
+  const Array of_bounds = SortKeys({bounds});
+  const Array of_literals = SortKeys({literals_});
+  const std::vector<std::string_view> ends = ViewsOf(of_bounds);
+  if (op() == Operator::kNotEqual) return ends[0] != ends[1] || !Matches(bounds).empty();
+  return std::ranges::any_of(ViewsOf(of_literals), [&](std::string_view literal) {
+    return ends[0] <= literal && literal <= ends[1];
+  });
 }
 
 }  // namespace zipchain

@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "analyst_questions.h"
 #include "cpp/helpers.h"
 #include "cpp/iceberg_reader.h"
 #include "cpp/model.h"
@@ -12,7 +13,6 @@
 #include "load/apply.h"
 #include "maintenance/alteration.h"
 #include "maintenance/maintenance.h"
-#include "questions.h"
 #include "table/log/boundary.h"
 #include "table/rows/scan.h"
 #include "values/render.h"
@@ -20,14 +20,15 @@
 namespace zipchain::test {
 namespace {
 
-class Sequence : public Questions {
+class Sequence : public AnalystQuestions {
  public:
-  using Questions::Questions;
+  using AnalystQuestions::AnalystQuestions;
 
   void Run() {
     if (Below(6) == 0) ImportSome();
     model_.NoteNewestDate();
     operations_ = OperationsInLog();
+    CheckLoadTimes("");
     for (int steps = 4 + Below(18); steps > 0 && !testing::Test::HasFailure(); --steps) {
       Step();
       const TableState state = table_.log().Head();
@@ -37,9 +38,11 @@ class Sequence : public Questions {
       readable_ = std::max(readable_, horizon_);
       model_.NoteNewestDate();
       EXPECT_EQ(Stored(), Shown(model_.History()));
+      CheckLoadTimes(state.summary.operation);
       CompareIceberg(every_step_, {.current = shows_current_, .keep = "0d"});
     }
     AskQuestions();
+    AskAsAnalyst();
     EXPECT_EQ(OperationsInLog(), operations_);
     EXPECT_EQ(Verify(table_).faults, Lines());
   }
@@ -342,13 +345,14 @@ class Sequence : public Questions {
                   options.partial, static_cast<int>(rerun), " ", options.batch, Join(options.parts),
                   options.parts_present ? "present" : "", " ", options.taken_at, " ",
                   options.time_column, " in ", parts, " parts: ", Join(rows, " | "), "\n");
-    const int64_t versions_before = std::ssize(model_.History());
+    const std::vector<ModelVersion> versions_before = model_.History();
 
     LoadOptions dry = options;
     dry.dry_run = true;
     const auto foreseen =
-        Below(4) == 0 ? Guard([&] { return LoadLines(table_, Format(load.date), rows, dry); })
-                      : arrow::Status::Cancelled("");
+        Below(4) == 0
+            ? Guard([&] { return PreviewLoad(table_, {InputOf(rows), Format(load.date), dry}); })
+            : arrow::Status::Cancelled("");
     const auto result = Guard([&] {
       return parts == 0 ? LoadLines(table_, Format(load.date), rows, options)
                         : SpreadLines(table_, Format(load.date), rows, options, parts);
@@ -356,11 +360,14 @@ class Sequence : public Questions {
     ASSERT_EQ(OutcomeOf(result), Foresee(loads, rerun, OutcomeOf(result)))
         << result.status().message();
     if (!result.ok()) return;
-    EXPECT_EQ(foreseen.ValueOr(*result).counts.opened, result->counts.opened);
+    if (foreseen.ok()) {
+      EXPECT_EQ(foreseen->result.counts.opened, result->counts.opened);
+      ExpectSides(foreseen->compared, versions_before);
+    }
     EXPECT_TRUE(foreseen.ok() || foreseen.status().IsCancelled()) << foreseen.status().message();
 
     EXPECT_EQ(result->counts.opened - result->counts.removed,
-              std::ssize(model_.History()) - versions_before);
+              std::ssize(model_.History()) - std::ssize(versions_before));
   }
 
   // The model gets the loads that would have built the table.

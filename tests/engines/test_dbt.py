@@ -1,43 +1,154 @@
-"""Takes over a snapshot that dbt has built."""
+"""The snapshots of a dbt project, kept by zipchain, beside those that dbt keeps itself."""
 
+import bisect
 import datetime
-import os
-import subprocess
+import itertools
+import random
+import shutil
 
-from support.program import write
-from support.servers import INSTALLED
+import pytest
+from support.dbt import Project, environment
+from support.pages import play
+from support.program import ROOT, write
 
-FLAGS = (
-    "--key id --grain timestamp --open-end null --start-column dbt_valid_from "
-    "--end-column dbt_valid_to --drop dbt_scd_id,dbt_updated_at"
-)
-SNAPSHOT = """{% snapshot users %}
-{{ config(unique_key='id', strategy='check', check_cols='all', hard_deletes='invalidate',
-          post_hook="COPY {{ this }} TO 'users.parquet'") }}
-SELECT * FROM read_csv('day.csv')
-{% endsnapshot %}"""
-
-
-def test_a_snapshot_with_hard_deletes_is_imported_and_takes_the_next_day(z):
-    write(
-        "dbt_project.yml", "name: shop\nprofile: shop\nflags: {send_anonymous_usage_stats: false}\n"
+STRATEGIES = {
+    "check": {"strategy": "check"},
+    "timestamp": {"strategy": "timestamp", "updated_at": "updated_at"},
+}
+KINDS = {
+    f"{strategy}_{deletes}": {"hard_deletes": deletes, **settings}
+    for (strategy, settings), deletes in itertools.product(
+        STRATEGIES.items(), ("ignore", "invalidate", "new_record")
     )
-    write(
-        "profiles.yml", "shop: {target: dev, outputs: {dev: {type: duckdb, path: shop.duckdb}}}\n"
-    )
-    write("snapshots/users.sql", SNAPSHOT)
-    for rows in ("1,a\n2,b\n3,c", "1,x\n3,c", "1,x\n2,b"):
-        write("day.csv", f"id,v\n{rows}\n")
-        subprocess.run(
-            [INSTALLED / "dbt/bin/dbt", "snapshot"],
-            check=True,
-            env=os.environ | {"DO_NOT_TRACK": "1"},
-        )
-    audit = z.json(f"audit users.parquet {FLAGS}")
-    assert (audit["rows"], audit["faults"], audit["notices"][0]["kind"]) == (5, [], "gap")
-    z(f"init t {FLAGS}")
-    z("import t users.parquet")
-    tomorrow = datetime.date.today() + datetime.timedelta(2)
-    result = z.json(f"apply t - --date {tomorrow} --snapshot", given="id,v\n1,x\n2,y\n")
-    assert (result["opened"], result["closed"], result["unchanged"]) == (1, 1, 1)
-    assert [line[:3] for line in z.history()] == ["1,a", "1,x", "2,b", "2,b", "2,y", "3,c"]
+} | {
+    "some_columns": {"check_cols": ["city"], "hard_deletes": "invalidate"},
+    "own_names": {
+        "hard_deletes": "new_record",
+        "dbt_valid_to_current": "TIMESTAMP '9999-12-31'",
+        "snapshot_meta_column_names": {"dbt_valid_from": "since", "dbt_is_deleted": "gone"},
+    },
+}
+COLUMNS = "shop, id, city, paid, updated_at"
+
+
+@pytest.fixture
+def project(z, monkeypatch):
+    monkeypatch.setenv("TZ", "UTC")
+    return Project()
+
+
+def now():
+    return datetime.datetime.now(datetime.UTC).replace(tzinfo=None)
+
+
+def random_days(count):
+    draw, rows = random.Random(1), {}
+    for number in range(count):
+        for key in itertools.product("ab", range(6)):
+            values = draw.choice(["'Xian'", "'Dali'", "NULL"]), draw.choice(["1.50", "2.00"])
+            if draw.random() < 0.15:
+                rows.pop(key, None)
+            elif (number == 0 or draw.random() < 0.4) and rows.get(key, ())[:2] != values:
+                time = now() if number else datetime.datetime(2022, 1, 1 + key[1])
+                rows[key] = (*values, f"TIMESTAMP '{time}'")
+        yield ", ".join(f"('{shop}', {id}, {', '.join(row)})" for (shop, id), row in rows.items())
+
+
+def test_ten_random_days_give_the_rows_of_dbts_own_snapshots(project):
+    """One snapshot of each kind is dbt's own, one is zipchain's, and one is handed over midway."""
+    bounds = []
+    for number, rows in enumerate(random_days(10)):
+        project.source(COLUMNS, rows)
+        for kind, config in KINDS.items():
+            for keeper, is_ours in ("own", False), ("kept", True), ("taken", number >= 5):
+                config = config | {"unique_key": ["shop", "id"], "zipchain": is_ours}
+                project.snapshot(f"{keeper}_{kind}", "SELECT * FROM source", **config)
+        write("models/used.sql", "SELECT * FROM {{ ref('kept_check_new_record') }}")
+        bounds.append(now())
+        assert project.build() == {}
+        bounds.append(now())
+
+    def without_clock(value):
+        is_time = isinstance(value, datetime.datetime)
+        place = bisect.bisect(bounds, value) if is_time else 0
+        return f"run {place // 2}" if place % 2 else value
+
+    def rows_of(name):
+        rows = project.sql(f"SELECT * EXCLUDE (dbt_scd_id) FROM {name}")
+        assert project.sql(f"SELECT count(DISTINCT dbt_scd_id) FROM {name}") == [(len(rows),)]
+        columns = [column[:2] for column in project.sql(f"DESCRIBE {name}")]
+        return columns, sorted((tuple(map(without_clock, row)) for row in rows), key=str)
+
+    for kind in KINDS:
+        own = rows_of(f"own_{kind}")
+        assert len(own[1]) > 25
+        assert rows_of(f"kept_{kind}") == own, kind
+        assert rows_of(f"taken_{kind}") == own, kind
+        assert project.sql(f"FROM taken_{kind}__before_zipchain")
+    assert rows_of("used") == rows_of("own_check_new_record")
+
+
+def test_the_page_for_dbt_users(z, monkeypatch):
+    for name, value in (environment() | {"TZ": "UTC"}).items():
+        monkeypatch.setenv(name, value)
+    play(ROOT / "docs/dbt.md")
+
+
+def test_what_zipchain_cannot_follow_is_refused_by_name(project):
+    project.source("id, v", "(1, 'a'), (1, 'b'), (NULL, 'c')")
+    distinct = "SELECT * FROM source WHERE v = 'a'"
+    project.snapshot("expression", distinct, unique_key="id || v")
+    project.snapshot("unknown", distinct, zipchain={"max_deletes": 1})
+    project.snapshot("twice", "SELECT * FROM source WHERE id = 1")
+    project.snapshot("no_key", "SELECT * FROM source WHERE v > 'a'")
+    errors = project.build()
+    for name, word in {
+        "expression": "unique_key",
+        "unknown": "meta.zipchain",
+        "twice": "last_wins",
+        "no_key": "NULL",
+    }.items():
+        assert word in errors[name], errors
+    project.snapshot("twice", "SELECT * FROM source WHERE id = 1", {"order_by": "v"})
+    assert project.build("snapshot", "--select", "twice") == {}
+    assert project.sql("SELECT v FROM twice") == [("b",)]
+
+
+def test_the_guards_hold_and_a_lost_history_is_not_begun_anew(project):
+    query = "SELECT range AS id, 'a' AS v FROM range({})"
+    project.snapshot("users", query.format(5000), hard_deletes="invalidate")
+    assert project.build() == {}
+    project.snapshot("users", query.format(10), hard_deletes="invalidate")
+    assert "max_delete" in project.build()["users"]
+    count = "SELECT count(*) FROM users WHERE dbt_valid_to IS NULL"
+    assert project.sql(count) == [(5000,)]
+    project.snapshot("users", query.format(10), {"max_delete": 100}, hard_deletes="invalidate")
+    assert project.build() == {}
+    assert project.sql(count) == [(10,)]
+    shutil.rmtree(project.history("users"))
+    assert "put that folder back" in project.build()["users"]
+
+
+def test_every_type_of_duckdb_comes_back_and_a_column_may_be_added(project):
+    query = """SELECT 1 AS id, uuid '11111111-1111-1111-1111-111111111111' AS "it's",
+        2::HUGEINT AS huge, 3::UBIGINT AS big, INTERVAL 1 MONTH AS span, TIME '10:00' AS time,
+        [1, 2] AS list, {'a': 'b'} AS struct, '\\xff'::BLOB AS blob, 'nan'::FLOAT AS ratio"""
+    project.snapshot("users", query)
+    assert project.build() == {}
+    project.snapshot("users", query + ", 'Xian' AS city")
+    assert project.build() == {}
+    current = "SELECT COLUMNS(lambda c: c NOT LIKE 'dbt%') FROM users WHERE dbt_valid_to IS NULL"
+    assert str(project.sql(current)) == str(project.sql(query + ", 'Xian'"))
+
+
+def test_a_snapshot_with_overlaps_is_left_to_dbt_until_repair(project):
+    project.source("id, v", "(1, 'a')")
+    project.snapshot("users", "SELECT * FROM source", zipchain=False)
+    assert project.build() == {}
+    project.sql("INSERT INTO users SELECT * REPLACE ('b' AS v, now() AS dbt_valid_from) FROM users")
+    project.snapshot("users", "SELECT * FROM source")
+    assert "repair" in project.build()["users"]
+    assert len(project.sql("FROM users")) == 2
+    project.snapshot("users", "SELECT * FROM source", {"repair": True})
+    assert project.build() == {}
+    assert project.sql("SELECT v FROM users ORDER BY dbt_valid_from") == [("a",), ("b",), ("a",)]

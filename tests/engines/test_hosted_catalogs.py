@@ -4,6 +4,7 @@ and signatures, and let tokens expire."""
 import hashlib
 import json
 import os
+import shutil
 import time
 import urllib.request
 from urllib.parse import quote, unquote, urlsplit
@@ -115,6 +116,28 @@ def test_a_table_with_no_dir_may_be_renamed_but_not_dropped(z, catalog_uri, name
     z.fails(3, f"{publish} {name}2", saying=["dropped", "--adopt"])
     z(f"{publish} {name}2 --adopt")
     assert rows_in(uri, f"{name}2") == history(select="id,v")
+
+
+def test_a_table_with_no_dir_tells_whose_it_is_and_what_it_may_show(z, catalog_uri, name):
+    uri = catalog_uri("rest")
+    to_table = f"--catalog {uri} --name {name}"
+    z("init t --key id")
+    z.load(1, "id,v,phone\n1,a,138\n2,a,139\n")
+    shutil.copytree("t", "backup")
+    z.load(2, "id,v,phone\n1,b,138\n")
+    z("erase t --key-value 2")
+    z(f"publish t {to_table} --columns id,v --current")
+    shown = rows_in(uri, name)
+
+    z("init other --key id")
+    z.load(1, "id,v\n7,x\n", table="other")
+    z.fails(3, f"publish other {to_table}", saying=["--adopt"])
+    z.fails(3, f"publish backup {to_table}", saying=["erase"])
+    assert rows_in(uri, name) == shown
+
+    shutil.rmtree("t/published")
+    z(f"publish t {to_table} --adopt")
+    assert rows_in(uri, name) == shown == history(select="id,v", current=True)
 
 
 def test_a_table_that_was_published_with_its_dir_is_found_by_name(z, catalog_uri, name):

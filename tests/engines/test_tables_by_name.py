@@ -252,6 +252,22 @@ def test_a_renamed_table_needs_its_name_and_a_dropped_one_adopt(z, table, publis
     assert renamed.rows() == published()
 
 
+def test_a_table_that_is_dropped_with_its_files_keeps_its_columns(z, table, published):
+    folder = table.folder()
+    drop_table(table.uri, table.name)
+    shutil.rmtree(folder)
+    z.fails(3, table.publish, saying=["dropped", "--adopt"])
+    z(f"{table.publish} --adopt")
+    assert "phone" not in [column.name for column in table.get().sd.cols]
+    assert table.rows() == published()
+
+
+def test_a_folder_is_not_published_under_two_names(z, table, published):
+    second = f"publish t {table.folder()} --catalog {table.uri} --name {table.name}2 --adopt"
+    z.fails(3, second, saying=[table.name, "only one table"])
+    assert table.rows() == published()
+
+
 def test_a_lost_record_needs_adopt_and_keeps_the_columns(z, table, published):
     (table.folder() / "_zipchain/published.json").unlink()
     for command in (table.publish, f"publish t {table.folder()} --adopt"):

@@ -11,7 +11,7 @@ from support.program import ROOT
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 # These need a server, and are among the tests of the engines.
-WITH_SERVERS = ("guide", "moving-from-hive", "README", "README.zh-CN")
+WITH_SERVERS = ("dbt", "guide", "moving-from-hive", "README", "README.zh-CN")
 WITH_EXAMPLES = [
     page for page in PAGES if BLOCK.search(page.read_text()) and page.stem not in WITH_SERVERS
 ]
@@ -45,7 +45,16 @@ def test_each_flag_that_a_page_or_a_message_names_is_declared():
         page
         for page in PAGES
         if page.stem
-        in ("cli", "concepts", "inputs", "warehouse", "forgetting", "databases", "follow")
+        in (
+            "cli",
+            "concepts",
+            "inputs",
+            "warehouse",
+            "forgetting",
+            "databases",
+            "follow",
+            "questions",
+        )
     ]
     texts = [page.read_text() for page in manual]
     texts += [

@@ -3,19 +3,18 @@
 import re
 import subprocess
 import sys
-from pathlib import Path
 
-from support.program import on_path
+from support.program import on_path, write
 
 BLOCK = re.compile(r"^```(console|python|sql)\n(.*?)^```", re.M | re.S)
-SAVED = re.compile(r"^```toml\n(# (\S+)\n.*?)^```", re.M | re.S)
+SAVED = re.compile(r"^```(?:toml|yaml)\n(# (\S+)\n.*?)^```", re.M | re.S)
 
 
 def play(page, run_sql=None):
-    """A TOML block that begins with a file's name is saved as that file. Blocks of SQL go to
-    `run_sql`, which must give the rows that their comments `-- gives ROW` show."""
+    """A TOML or YAML block that begins with a file's name is saved as that file. Blocks of SQL go
+    to `run_sql`, which must give the rows that their comments `-- gives ROW` show."""
     for content, name in SAVED.findall(page.read_text()):
-        Path(name).write_text(content)
+        write(name, content)
     for kind, block in BLOCK.findall(page.read_text()):
         if kind == "sql":
             if run_sql:

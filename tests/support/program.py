@@ -13,8 +13,9 @@ BINARY = str(Path(sys.executable).parent / "zipchain")
 
 
 def on_path():
-    """The environment as it is now, with the program first on its PATH."""
-    return os.environ | {"PATH": f"{Path(BINARY).parent}:{os.environ['PATH']}"}
+    """The environment as it is now, with the program on its PATH."""
+    folder, path = str(Path(BINARY).parent), os.environ["PATH"]
+    return os.environ | {"PATH": path if folder in path.split(":") else f"{folder}:{path}"}
 
 
 def day(number):

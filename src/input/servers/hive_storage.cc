@@ -70,8 +70,8 @@ HiveText TextOf(const std::string& name, const HiveStorage& storage,
   const auto require = [&](const std::string& key, bool is_usual) {
     if (is_usual) return;
     Refuse(Quoted(name), " has ", key, " = ", Quoted(settings.Text(key)),
-           ", which zipchain does not follow; give its folder as the input, with the flags that "
-           "describe the text");
+           ", which zipchain does not follow; unset that, or to read the table, give its folder as "
+           "the input, with the flags that describe the text");
   };
   for (const char* key : {"skip.header.line.count", "skip.footer.line.count"})
     require(key, settings.Text(key, "0") == "0");

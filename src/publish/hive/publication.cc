@@ -72,6 +72,8 @@ class HivePublication {
       registration_.emplace(metastore ? metastore : OpenMetastore(catalog.metastore()), catalog,
                             folder_.location());
     }
+    if (found && found->has_table && !SameName(found->catalog.name, catalog.name))
+      RequireGone(found->catalog);
     FindOld(found);
     // After a backup was put back, the same ids may be of other rows and columns.
     follows_ = Descends(*table_.storage, state_, old_.commit);
@@ -114,6 +116,17 @@ class HivePublication {
   std::string FolderOf(const std::string& day) const { return next_.shape.hive.FolderOf(day); }
 
   bool adopts() const { return options_.adopt || old_.adopting; }
+
+  // A table that still shows the folder would lose its files, one night after another.
+  void RequireGone(const CatalogSettings& earlier) const {
+    const auto table = Guard([&] { return OpenMetastore(earlier.metastore())->Table(); });
+    const std::string& place = earlier.location.empty() ? folder_.location() : earlier.location;
+    if (!table.ok() || !*table ||
+        CanonicalLocation(FolderOfHiveTable(table->value())) != CanonicalLocation(place))
+      return;
+    Refuse("the folder is published as ", Quoted(earlier.name),
+           ", and holds only one table; rename or drop that in Hive, or publish to another folder");
+  }
 
   void FindOld(const std::optional<FolderRecord>& found) {
     if (found) {

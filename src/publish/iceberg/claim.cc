@@ -76,6 +76,19 @@ void FolderClaim::TakeFrom(const SnapshotRecord& snapshot) {
   record_.catalog.keep = options_.keep.empty() ? snapshot.settings.keep : options_.keep;
 }
 
+// The snapshot is newer than every record that is left, so only it can tell these things.
+void FolderClaim::Heed(const SnapshotClaim& claim, const TableState& state,
+                       const TableMetadata& base) {
+  FolderRecord told;
+  told.table = claim.table;
+  told.forgot = claim.forgot;
+  if (!options_.adopt) Claimed(told, *table_.storage, state, options_, folder_.location);
+  record_.revision = claim.revision;
+  record_.shape.current |= claim.current;
+  if (claim.is_narrowed && options_.columns.empty())
+    options_.columns = ColumnsShown(base, state.definition);
+}
+
 void FolderClaim::Recover(const Inventory& files) {
   for (const SnapshotId snapshot : files.RecordedSnapshots()) {
     const std::optional<SnapshotRecord> found = ReadSnapshotRecord(*tree_, snapshot);
@@ -93,6 +106,8 @@ void FolderClaim::Check(const TableState& state, const TableMetadata& base,
   if (head != nullptr && head->revision > record_.revision) TakeFrom(*head);
   // Version 2 of the record does not keep up with the table's commits.
   if (head != nullptr && record_.version == 2) record_.forgot = head->commit;
+  if (head == nullptr && base.claim && base.claim->revision > record_.revision)
+    Heed(*base.claim, state, base);
   if (!record_.table.empty())
     record_ = Claimed(record_, *table_.storage, state, options_, folder_.location);
   if (!has_record_) CheckLostRecord(state, base, files);

@@ -34,6 +34,7 @@ class FolderClaim {
 
  private:
   void TakeFrom(const SnapshotRecord& snapshot);
+  void Heed(const SnapshotClaim& claim, const TableState& state, const TableMetadata& base);
   void Recover(const Inventory& files);
   void CheckLostRecord(const TableState& state, const TableMetadata& base, const Inventory& files);
   void CheckTable(const TableState& state, const TableMetadata& base, const SnapshotRecord* head,

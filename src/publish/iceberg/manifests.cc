@@ -194,6 +194,7 @@ Json WriteManifests(Draft& draft, const TableMetadata& base, const Json& schema,
       {"manifest-list", draft.Uri(name)},
       {"schema-id", schema.at("schema-id")},
       {"summary", SummaryOf(data, deletes, after, base.head && before.manifests.empty())}};
+  snapshot["summary"][kClaimInSummary] = EncodeClaim(after);
   if (base.head) snapshot["parent-snapshot-id"] = base.head->id;
   return snapshot;
 }

@@ -18,8 +18,11 @@ void ReadSnapshots(const Json& json, TableMetadata& metadata) {
       info.parent = parent.get<int64_t>();
     for (const auto& [name, ref] : refs.items())
       info.named |= name != "main" && ref.at("snapshot-id") == info.id;
-    if (json.value("current-snapshot-id", Json()) == info.id)
+    if (json.value("current-snapshot-id", Json()) == info.id) {
       metadata.head = static_cast<SnapshotId>(info);
+      if (!info.is_foreign)
+        metadata.claim = DecodeClaim(snapshot.at("summary").value(kClaimInSummary, ""));
+    }
     metadata.snapshots.push_back(info);
   }
   std::ranges::sort(metadata.snapshots, {}, &SnapshotInfo::sequence);

@@ -34,6 +34,7 @@ struct TableMetadata {
   int spec = 0;                         // the id of the one without partitions
   std::vector<SnapshotInfo> snapshots;  // by sequence number
   std::optional<SnapshotId> head;
+  std::optional<SnapshotClaim> claim;  // of the head
 
   // Refuses a table that a publish cannot write.
   static TableMetadata Parse(const std::string& text, const std::string& file);

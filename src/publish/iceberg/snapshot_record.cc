@@ -47,6 +47,23 @@ std::map<std::string, int64_t> SnapshotRecord::Files() const {
   return files;
 }
 
+std::string EncodeClaim(const SnapshotRecord& record) {
+  return Json{{"table", record.table},
+              {"forgot", record.forgot},
+              {"revision", record.revision},
+              {"current", record.shape.current},
+              {"narrowed", !record.shape.asked.empty()}}
+      .dump();
+}
+
+std::optional<SnapshotClaim> DecodeClaim(const std::string& text) try {
+  const Json json = Json::parse(text);
+  return SnapshotClaim{json.at("table"), json.at("forgot"), json.at("revision"), json.at("current"),
+                       json.at("narrowed")};
+} catch (const Json::exception&) {
+  return std::nullopt;
+}
+
 std::string RecordName(SnapshotId snapshot) {
   return Child(kOwnFolder, Cat(CommitAsName(snapshot.sequence), "-", Hex(snapshot.id), ".json"));
 }

@@ -34,6 +34,21 @@ struct SnapshotRecord : MirroredFiles {
   std::map<std::string, int64_t> Files() const;
 };
 
+// What a snapshot's summary repeats of its record, so that the table itself tells whose it is and
+// what it may show. The records may lie in the zipchain table, and go back in time with that.
+struct SnapshotClaim {
+  std::string table;
+  CommitId forgot;
+  int64_t revision = 0;
+  bool current = false;
+  bool is_narrowed = false;  // by --columns
+};
+
+inline constexpr const char* kClaimInSummary = "zipchain.claim";
+std::string EncodeClaim(const SnapshotRecord& record);
+// Gives nothing for a text that is none.
+std::optional<SnapshotClaim> DecodeClaim(const std::string& text);
+
 std::string RecordName(SnapshotId snapshot);
 // Nothing if the snapshot is another writer's, or its record is lost or damaged.
 std::optional<SnapshotRecord> ReadSnapshotRecord(FileTree& folder, SnapshotId snapshot);

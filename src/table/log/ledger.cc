@@ -240,6 +240,9 @@ std::vector<FileRef> FilesOf(FileTree& storage, const TableState& state) {
   Append(files, state.rows_archives);
   Append(files, ReadRowsFiles(storage, state));
   Append(files, state.ends);
+  for (const RowsFile& file : state.stamps) {
+    if (std::ranges::count(state.ends, file.name, &RowsFile::name) == 0) files.push_back(file);
+  }
   Append(files, state.forgotten.erased);
   Append(files, IndexFilesOf(state));
   return files;

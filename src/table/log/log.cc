@@ -258,8 +258,12 @@ std::optional<CommitResult> Transaction::Commit(CommitResult summary, StagedFile
   ArchiveOldLines(table_.context, state_, staging_);
   summary.commit = state_.commit() + 1;
   summary.committed = true;
-  summary.time = FormatTime(Now() / kSecond * kSecond);
+  const int64_t now = Now();
+  const int64_t committed_at = std::max(now, state_.summary.committed_at + 1);
+  summary.time = FormatTime(now / kSecond * kSecond);
   state_.summary = SummaryOf(summary);
+  state_.summary.committed_at = committed_at;
+  state_.summary.next_row = state_.next_row;
   state_.writer = Hex(RandomBits());
   StoreDefinition(state_, staging_);
   const std::string entry = EncodeState(state_);

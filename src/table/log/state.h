@@ -28,6 +28,8 @@ struct RowsFile : FileRef {
   Bounds<Instant> ends;
   // Whether its row groups are bounded in decoded bytes. Release 1 counted a dictionary once.
   bool bounded = false;
+  // Among the stamps: the commit of all its entries, or 0 if each has its own in place of an end.
+  int64_t stamp = 0;
   UnknownFields unknown;
 
   bool MayOverlap(const Period& period) const {
@@ -138,6 +140,9 @@ struct CommitSummary {
   std::vector<std::string> omitted_columns;
   std::vector<std::string> widened_columns;
   std::string time_zone_set;
+  // These two are 0 before format 3. The first is `time` in microseconds, and always grows.
+  int64_t committed_at = 0;
+  RowId next_row = 0;
 };
 
 // What erase, expire and alter have left behind.
@@ -188,6 +193,7 @@ struct TableState {
   std::vector<Archive> archives;       // of loads, oldest first
   std::vector<Archive> rows_archives;  // of rows files, oldest first
   std::vector<RowsFile> ends;          // oldest first; a later one overrules
+  std::vector<RowsFile> stamps;        // likewise; see ends.h
   std::vector<IndexRun> runs;          // oldest first
   // Holds the statements up to `cold_until` that a later load has no need of.
   IndexRun cold;

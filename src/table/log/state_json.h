@@ -22,6 +22,7 @@ void Fields(auto& io, Is<RowsFile> auto& file) {
   io("starts", file.starts);
   io("ends", file.ends);
   io.Optional("bounded", file.bounded);
+  io.Optional("stamp", file.stamp);
   io.Rest(file.unknown);
 }
 
@@ -104,6 +105,8 @@ void Fields(auto& io, Is<CommitSummary> auto& summary) {
   io.Optional("omitted_columns", summary.omitted_columns);
   io.Optional("widened_columns", summary.widened_columns);
   io.Optional("time_zone_set", summary.time_zone_set);
+  io.Optional("committed_at", summary.committed_at);
+  io.Optional("next_row", summary.next_row);
 }
 
 void Fields(auto& io, Is<TableSettings> auto& settings) {
@@ -125,6 +128,7 @@ void Fields(auto& io, Is<TableSettings> auto& settings) {
   io.Optional("time_zone", settings.time_zone);
   io.Optional("nocase", settings.nocase);
   io.Optional("nullable", settings.nullable);
+  io.Optional("style", settings.style);
   io.Rest(settings.unknown);
 }
 
@@ -179,6 +183,7 @@ void Fields(auto& io, Is<TableState> auto& state) {
   io("cold", state.cold);
   io("cold_until", state.cold_until);
   io.As("dropped", state.dropped, EncodeLoadIds, DecodeLoadIds);
+  io.Optional("stamps", state.stamps);
   io.Optional("rows_archives", state.rows_archives);
   io.Optional("summaries", state.summaries);
   io.Optional("vacuums", state.vacuums);

@@ -24,6 +24,14 @@ void Overrule(std::vector<RowInterval>& entries, size_t newer) {
   entries.erase(std::ranges::unique(entries, {}, VersionOf).begin(), entries.end());
 }
 
+std::vector<RowInterval> EntriesIn(const RowsFileReader& reader, int group) {
+  std::vector<RowInterval> entries = reader.ReadIntervals(group);
+  if (reader.file().stamp != 0) {
+    for (RowInterval& entry : entries) entry.end = reader.file().stamp;
+  }
+  return entries;
+}
+
 // Hands out the entries of one file from front to back.
 class EndsCursor {
  public:
@@ -32,7 +40,7 @@ class EndsCursor {
   // The last of the entries at hand, or null at the end.
   const RowInterval* Last() {
     if (entries_.empty() && next_ < std::ssize(reader_.groups()))
-      entries_ = reader_.ReadIntervals(next_++);
+      entries_ = EntriesIn(reader_, next_++);
     return entries_.empty() ? nullptr : &entries_.back();
   }
 
@@ -47,6 +55,40 @@ class EndsCursor {
   int next_ = 0;
   std::vector<RowInterval> entries_;
 };
+
+// Puts one file in the place of the newest, and gives those.
+std::vector<RowsFile> MergeNewest(const TableHandle& table, std::vector<RowsFile>& files,
+                                  size_t picked, StagedFiles& staging) {
+  // A row group of each file is at hand in the merge.
+  const int64_t group_bytes = table.context.tuning().row_group_rows * int64_t{sizeof(RowInterval)};
+  const size_t fan_in = std::max<int64_t>(table.context.memory().merge_pieces() / group_bytes, 16);
+  picked = std::min(picked, fan_in);
+  if (picked == 0) return {};
+  std::deque<EndsCursor> cursors;  // newest first
+  while (cursors.size() < picked) {
+    cursors.emplace_back(*table.storage, files[files.size() - 1 - cursors.size()]);
+  }
+  RowsFileWriter writer(table.context, staging, {});
+  while (true) {
+    table.context.CheckInterrupt();
+    std::optional<RowInterval> last;
+    for (EndsCursor& cursor : cursors) {
+      if (const RowInterval* own = cursor.Last()) last = std::min(*own, last.value_or(*own));
+    }
+    if (!last) break;
+    std::vector<RowInterval> entries;
+    for (EndsCursor& cursor : cursors) {
+      const size_t newer = entries.size();
+      cursor.MoveUpTo(*last, entries);
+      Overrule(entries, newer);
+    }
+    writer.Add(WithIntervals({}, {}, entries));
+  }
+  std::vector<RowsFile> gone(files.end() - static_cast<int64_t>(picked), files.end());
+  files.resize(files.size() - picked);
+  Append(files, writer.Finish());
+  return gone;
+}
 
 }  // namespace
 
@@ -65,7 +107,7 @@ std::shared_ptr<const std::vector<RowInterval>> EndsReader::Entries(size_t file,
                                                                     const RowsFileReader& reader,
                                                                     int group) const {
   return groups_.Get({file, group}, reader.groups()[group].count, [&] {
-    return std::make_shared<std::vector<RowInterval>>(reader.ReadIntervals(group));
+    return std::make_shared<std::vector<RowInterval>>(EntriesIn(reader, group));
   });
 }
 
@@ -133,37 +175,36 @@ std::vector<RowsFile> EndsWriter::Finish() {
   return writer.Finish();
 }
 
+void AddEnds(const std::vector<RowsFile>& files, TableState& state) {
+  for (const RowsFile& file : files) {
+    state.ends.push_back(file);
+    state.stamps.emplace_back(file).stamp = state.commit() + 1;
+  }
+}
+
 void MergeEnds(const TableHandle& table, TableState& state, StagedFiles& staging) {
-  std::vector<int64_t> sizes(state.ends.size());
-  std::ranges::transform(state.ends, sizes.begin(), &RowsFile::count);
-  // A row group of each file is at hand in the merge.
-  const int64_t group_bytes = table.context.tuning().row_group_rows * int64_t{sizeof(RowInterval)};
-  const size_t fan_in = std::max<int64_t>(table.context.memory().merge_pieces() / group_bytes, 16);
-  const size_t picked = std::min(PickMerge(sizes), fan_in);
-  if (picked == 0) return;
-  std::deque<EndsCursor> cursors;  // newest first
-  while (cursors.size() < picked) {
-    cursors.emplace_back(*table.storage, state.ends[state.ends.size() - 1 - cursors.size()]);
+  // Few reads need the stamps, so more of their files may wait.
+  constexpr size_t kFewestStamps = 8;
+  const auto sizes_of = [](const std::vector<RowsFile>& files) {
+    std::vector<int64_t> sizes(files.size());
+    std::ranges::transform(files, sizes.begin(), &RowsFile::count);
+    return sizes;
+  };
+  std::vector<RowsFile> gone =
+      MergeNewest(table, state.ends, PickMerge(sizes_of(state.ends)), staging);
+  Append(gone, MergeNewest(table, state.stamps, PickMerge(sizes_of(state.stamps), kFewestStamps),
+                           staging));
+  for (const RowsFile& file : gone) {
+    const auto lists = [&](const std::vector<RowsFile>& files) {
+      return std::ranges::count(files, file.name, &RowsFile::name) > 0;
+    };
+    if (!lists(state.ends) && !lists(state.stamps)) staging.Discard(file.name);
   }
-  RowsFileWriter writer(table.context, staging, {});
-  while (true) {
-    table.context.CheckInterrupt();
-    std::optional<RowInterval> last;
-    for (EndsCursor& cursor : cursors) {
-      if (const RowInterval* own = cursor.Last()) last = std::min(*own, last.value_or(*own));
-    }
-    if (!last) break;
-    std::vector<RowInterval> entries;
-    for (EndsCursor& cursor : cursors) {
-      const size_t newer = entries.size();
-      cursor.MoveUpTo(*last, entries);
-      Overrule(entries, newer);
-    }
-    writer.Add(WithIntervals({}, {}, entries));
-  }
-  for (size_t i = 0; i < picked; ++i, state.ends.pop_back())
-    staging.Discard(state.ends.back().name);
-  Append(state.ends, writer.Finish());
+}
+
+void MergeStampsIfMany(const TableHandle& table, TableState& state, StagedFiles& staging) {
+  constexpr size_t kMany = 32;
+  if (state.stamps.size() > kMany) MergeNewest(table, state.stamps, state.stamps.size(), staging);
 }
 
 }  // namespace zipchain

@@ -1,6 +1,10 @@
 // Ends overrule the interval that a row was stored with. An entry (row, start, end) gives the
 // version of that row and start another end, adds it, or, where start and end are equal, takes it
 // away.
+//
+// Stamps tell which commit last wrote an entry for a version, and outlive compaction. A commit
+// writes none: it lists its files of ends as stamps too, with its number. Only when stamps are
+// merged do they get files of their own, whose entries are (row, start, commit).
 #pragma once
 
 #include "base/cache.h"
@@ -52,7 +56,11 @@ class EndsWriter {
   RecordSorter<RowInterval> entries_;
 };
 
-// Merges the newest ends files of the state if PickMerge asks for it.
+// Adds the next commit's files to the ends and to the stamps.
+void AddEnds(const std::vector<RowsFile>& files, TableState& state);
+// Merges the newest files of both lists, if PickMerge asks for it.
 void MergeEnds(const TableHandle& table, TableState& state, StagedFiles& staging);
+// PickMerge leaves large files alone, and nothing else ever shortens the list of stamps.
+void MergeStampsIfMany(const TableHandle& table, TableState& state, StagedFiles& staging);
 
 }  // namespace zipchain

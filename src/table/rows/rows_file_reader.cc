@@ -1,7 +1,10 @@
 #include "table/rows/rows_file_reader.h"
 
+#include <arrow/array.h>
+#include <arrow/array/concatenate.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
+#include <parquet/arrow/reader.h>
 #include <parquet/arrow/schema.h>
 #include <parquet/exception.h>
 #include <parquet/metadata.h>
@@ -17,6 +20,7 @@
 #include "encoded/parquet_pages.h"
 #include "encoded/parquet_reader.h"
 #include "values/convert.h"
+#include "values/widening.h"
 
 namespace zipchain {
 
@@ -69,17 +73,61 @@ std::vector<RowInterval> RowsFileReader::ReadIntervals(int group) const {
   return intervals;
 }
 
+std::vector<RowInterval> RowsFileReader::ReadIntervals(int group,
+                                                       std::span<const int32_t> places) const {
+  const Group& info = groups_[group];
+  const bool reads = !info.is_regular() && !places.empty();
+  const std::vector<RowInterval> all = reads ? ReadIntervals(group) : std::vector<RowInterval>();
+  std::vector<RowInterval> intervals(places.size());
+  std::ranges::transform(places, intervals.begin(), [&](int32_t place) {
+    return reads ? all[place]
+                 : RowInterval{info.rows.least + place, info.starts.least, info.ends.least};
+  });
+  return intervals;
+}
+
+RowsFileReader::Statistics RowsFileReader::StatisticsOf(int group, const Column& column) const {
+  const auto field = field_of_id_.find(column.id);
+  if (field == field_of_id_.end()) return {.may_have_value = false};
+  const Type& stored = StoredSchema()->field(field->second)->type();
+  // Only a widening keeps the order of values.
+  const Type wider = Widen(stored, column.type);
+  if (stored->num_fields() > 0 || !wider || !wider->Equals(column.type)) return {};
+  const auto found =
+      metadata_->RowGroup(group)->ColumnChunk(first_leaves_[field->second])->statistics();
+  if (!found) return {};
+  Statistics statistics;
+  if (found->HasNullCount()) {
+    statistics.may_have_null = found->null_count() > 0;
+    statistics.may_have_value = found->null_count() < groups_[group].count;
+  }
+  std::shared_ptr<arrow::Scalar> least;
+  std::shared_ptr<arrow::Scalar> most;
+  if (!found->HasMinMax() || !parquet::arrow::StatisticsAsScalars(*found, &least, &most).ok())
+    return statistics;
+  const Array bounds = Unwrap(arrow::Concatenate({Unwrap(arrow::MakeArrayFromScalar(*least, 1)),
+                                                  Unwrap(arrow::MakeArrayFromScalar(*most, 1))}));
+  if (bounds->type()->Equals(stored)) statistics.bounds = Convert(bounds, column.type);
+  return statistics;
+}
+
+Array RowsFileReader::ReadColumn(int group, const Column& column) const {
+  const int64_t count = groups_[group].count;
+  const auto field = field_of_id_.find(column.id);
+  if (field == field_of_id_.end()) return Nulls(column.type, count);
+  const Batch stored =
+      RowGroupReader(bytes_, metadata_, group, {field->second}, count, true).Next();
+  return ConvertLazily(stored->column(0), column.type);
+}
+
 std::vector<RowInterval> RowsFileReader::FindRows(int group, std::span<const RowId> rows,
                                                   std::vector<int32_t>& places) const {
   DebugCheckSorted(rows);
   const Group& info = groups_[group];
   rows = {std::ranges::lower_bound(rows, info.rows.least),
           std::ranges::upper_bound(rows, info.rows.most)};
-  const bool is_regular = info.rows.most - info.rows.least + 1 == info.count &&
-                          info.starts.least == info.starts.most &&
-                          info.ends.least == info.ends.most;
   std::vector<RowInterval> found;
-  if (is_regular) {
+  if (info.is_regular()) {
     for (const RowId row : rows) {
       places.push_back(static_cast<int32_t>(row - info.rows.least));
       found.push_back({row, info.starts.least, info.ends.least});

@@ -22,6 +22,18 @@ class RowsFileReader {
     Bounds<Instant> ends;
 
     bool MayOverlap(const Period& period) const { return period.Overlaps(starts.least, ends.most); }
+    // Whether its ids have no gap and its rows one interval, so that the footer tells them all.
+    bool is_regular() const {
+      return rows.most - rows.least + 1 == count && starts.least == starts.most &&
+             ends.least == ends.most;
+    }
+  };
+
+  // What the footer tells of one column in one group.
+  struct Statistics {
+    bool may_have_null = true;
+    bool may_have_value = true;
+    Array bounds;  // the least and the greatest value, or null if those are not known
   };
 
   RowsFileReader(FileTree& storage, const RowsFile& file);
@@ -29,6 +41,11 @@ class RowsFileReader {
   const RowsFile& file() const { return file_; }
   const std::vector<Group>& groups() const { return groups_; }
   std::vector<RowInterval> ReadIntervals(int group) const;
+  // The same of the rows at `places`, which ascend.
+  std::vector<RowInterval> ReadIntervals(int group, std::span<const int32_t> places) const;
+  Statistics StatisticsOf(int group, const Column& column) const;
+  // As ReadColumns, of all rows.
+  Array ReadColumn(int group, const Column& column) const;
   // The rows at `places`, which ascend and may repeat, in the types that the columns have now. Text
   // may come as a dictionary. A column that the file lacks is NULL.
   std::vector<Array> ReadColumns(int group, const std::vector<Column>& columns,

@@ -48,7 +48,8 @@ class RowsFileWriter::File {
         writer_(out_, SchemaOf(columns),
                 {.deltas = true,
                  .offset_index = true,
-                 .first_with_statistics = static_cast<int>(columns.size())}) {}
+                 .longest_bound = 64,
+                 .bounds_nested_values = false}) {}
 
   int64_t groups() const { return groups_; }
 

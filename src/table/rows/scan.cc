@@ -58,7 +58,16 @@ class Scanner {
 
   FoundVersions Find(const std::shared_ptr<const RowsFileReader>& reader, int group, int64_t first,
                      int64_t end) const {
-    const std::vector<RowInterval> stored = reader->ReadIntervals(group);
+    std::vector<int32_t> chosen;
+    std::vector<RowInterval> stored;
+    if (selection_.choose_rows) {
+      chosen = selection_.choose_rows(*reader, group);
+      stored = reader->ReadIntervals(group, chosen);
+      first = std::ranges::lower_bound(chosen, first) - chosen.begin();
+      end = std::ranges::lower_bound(chosen, end) - chosen.begin();
+    } else {
+      stored = reader->ReadIntervals(group);
+    }
     const std::vector<RowInterval> entries =
         ends_.Of(std::span(stored).subspan(first, end - first));
     std::span<const RowInterval> ends = entries;
@@ -79,7 +88,7 @@ class Scanner {
       if (erased_since_ && std::ranges::binary_search(erased_since_->rows, stored[i].row)) continue;
       for (const RowInterval& version : versions) {
         intervals.push_back(version);
-        places.push_back(i);
+        places.push_back(chosen.empty() ? i : chosen[i]);
       }
     }
     return {reader, group, std::move(intervals), std::move(places)};

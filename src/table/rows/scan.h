@@ -18,6 +18,8 @@ struct ScanSelection {
   // Only these files.
   std::optional<std::vector<RowsFile>> files;
   ScanSplit split;
+  // Gives the places of the rows of a group that are wanted, ascending, before any end is read.
+  std::function<std::vector<int32_t>(const RowsFileReader& reader, int group)> choose_rows;
 };
 
 // Gives batches of versions, in which text may be a dictionary. A task that finds none gives null.
