@@ -63,12 +63,13 @@ def lazy_frame(read: LazyRead) -> polars.LazyFrame:
         needed = columns
         if columns is not None and predicate is not None:
             needed = columns + predicate.meta.root_names()
-        for batch in read.rows(needed, [] if predicate is None else comparisons_of(predicate)):
-            frame = polars.DataFrame(batch)
+        # Polars gives both only where the limit comes before the filter.
+        found = comparisons_of(predicate) if predicate is not None and limit is None else []
+        for batch in read.rows(needed, found):
+            frame = polars.DataFrame(batch if limit is None else batch.slice(0, limit))
             frame = frame if predicate is None else frame.filter(predicate)
-            frame = frame if columns is None else frame.select(columns)
-            yield frame if limit is None else frame.head(limit)
-            if limit is not None and (limit := limit - len(frame)) <= 0:
+            yield frame if columns is None else frame.select(columns)
+            if limit is not None and (limit := limit - len(batch)) <= 0:
                 return
 
     return register_io_source(source, schema=polars.DataFrame(read.schema.empty_table()).schema)

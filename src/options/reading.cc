@@ -61,24 +61,18 @@ void Fields(OptionList& io, ReadOptions& read) {
 
 void Fields(OptionList& io, DiffArguments& diff) {
   io("from", diff.dates.from,
-     {.value = "DATE",
-      .help = "The old state",
-      .type = OptionType::kDate,
-      .excludes = {"commits", "against"},
-      .required = true});
+     {.value = "DATE", .help = "The old state", .type = OptionType::kDate, .required = true});
   io("to", diff.dates.to,
-     {.value = "DATE",
-      .help = "The new state",
-      .type = OptionType::kDate,
-      .excludes = {"commits", "against"},
-      .required = true});
+     {.value = "DATE", .help = "The new state", .type = OptionType::kDate, .required = true});
   io("commits", diff.commits,
-     {.value = "A..B", .help = "Give the versions that only one of two commits has"});
+     {.value = "A..B",
+      .help = "Give the versions that only one of two commits has",
+      .excludes = {"from", "to"}});
   io("against", diff.against.paths,
      {.value = "INPUT",
       .help = "The same between anyone's zipper table, as the old side, and this one",
       .type = OptionType::kPaths,
-      .excludes = {"commits"},
+      .excludes = {"from", "to", "commits"},
       .takes_rows = true});
   Fields(io, diff.against);
 }

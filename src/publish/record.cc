@@ -33,7 +33,7 @@ void Fields(auto& io, Is<FolderRecord> auto& record) {
   io("due", record.due);
   io.Optional("forgot", record.forgot);
   io.Optional("swapping", record.swapping);
-  io.Optional(record.shape.format == "iceberg" ? "iceberg" : "metastore", record.catalog);
+  io.Optional(TargetOf(record.shape).catalog_field(), record.catalog);
   io.Optional("in_place", record.in_place);
   io.Optional("superseded", record.superseded);
   io.Optional("tag", record.tag);

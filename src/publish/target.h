@@ -20,6 +20,9 @@ class Target {
   // Tells whether the record was left by a first publish that failed, and so binds no later one.
   virtual bool IsBlank(const FolderRecord& /*record*/) const { return false; }
 
+  // Names the field of a folder's record that has the settings of its catalog.
+  virtual const char* catalog_field() const = 0;
+
   // Puts its own options into the shape, and refuses those of other targets. A `known` shape is
   // that of a folder which exists.
   virtual void TakeOptions(const PublishOptions& options, bool known, FolderShape& shape) const = 0;

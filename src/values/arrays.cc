@@ -224,10 +224,24 @@ Array FromNumbers(std::vector<int64_t> numbers, const Type& type, std::optional<
 
 std::vector<int64_t> ToNumbers(const arrow::Array& array, int64_t null) {
   std::vector<int64_t> numbers(array.length());
-  if (array.type()->bit_width() == 64) {
-    std::copy_n(array.data()->GetValues<int64_t>(1), array.length(), numbers.begin());
-  } else {
-    std::copy_n(array.data()->GetValues<int32_t>(1), array.length(), numbers.begin());
+  const auto copy = [&]<typename T>(T /*width*/) {
+    std::copy_n(array.data()->GetValues<T>(1), array.length(), numbers.begin());
+  };
+  switch (array.type()->bit_width()) {
+    case 64:
+      copy(int64_t{});
+      break;
+    case 32:
+      copy(int32_t{});
+      break;
+    case 16:
+      copy(int16_t{});
+      break;
+    case 8:
+      copy(int8_t{});
+      break;
+    default:
+      Fail("internal error: ", array.type()->ToString(), " is no plain number");
   }
   if (array.null_count() == 0) return numbers;
   for (int64_t i = 0; i < array.length(); ++i) {

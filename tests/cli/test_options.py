@@ -33,6 +33,8 @@ FUNCTIONS = {"init": zipchain.create, "run": zipchain.run, "status": zipchain.st
 def sample(option):
     if option["choices"]:
         return option["choices"][-1], option["choices"][-1:]
+    if option["name"] == "catalog-option":  # any other key would be hidden as a secret
+        return {"prefix": "x, y"}, ["prefix=x, y"]
     return ("64MB", ["64MB"]) if option["name"] == "memory-limit" else SAMPLES[option["type"]]
 
 
@@ -77,6 +79,8 @@ def python_options(monkeypatch, name, operands, keywords):
 
     table = zipchain.Table("/x/t", zipchain.table.Runtime())
     method = getattr(table, {"import": "import_"}.get(name, name.replace("-", "_")), None)
+    if keywords.get("show"):
+        method = table.preview
     with monkeypatch.context() as patch, pytest.raises(ResolvedError) as resolved:
         patch.setattr(_core, "call", resolve)
         if name in FUNCTIONS or name == "audit":

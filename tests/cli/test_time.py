@@ -273,7 +273,7 @@ def test_backfill_refuses_a_row_without_a_day_before_it_loads_any(z):
 def test_dbts_deletions_are_imported_as_gaps(z):
     z("init t --key id --open-end null --start-column s --end-column e --interval half-open")
     rows = f"id,s,e,dbt_is_deleted\n1,{day(1)},{day(2)},False\n2,{day(1)},,False\n"
-    z.fails(3, "import t -", given=f"{rows}1,{day(2)},,True\n", saying=["leave such rows out"])
+    z.fails(3, "import t -", given=f"{rows}1,{day(2)},,True\n", saying=["--style dbt"])
     z("import t -", given=rows)
     assert z.current("id") == ["2"]
 

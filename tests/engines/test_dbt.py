@@ -4,6 +4,7 @@ import bisect
 import datetime
 import itertools
 import random
+import re
 import shutil
 
 import pytest
@@ -152,3 +153,47 @@ def test_a_snapshot_with_overlaps_is_left_to_dbt_until_repair(project):
     project.snapshot("users", "SELECT * FROM source", {"repair": True})
     assert project.build() == {}
     assert project.sql("SELECT v FROM users ORDER BY dbt_valid_from") == [("a",), ("b",), ("a",)]
+
+
+def test_an_erasure_reaches_the_old_table_and_no_backup_undoes_it(z, project):
+    project.source("id, v", "(1, 'a'), (2, 'secret')")
+    for is_ours in (False, True):
+        project.snapshot("users", "SELECT * FROM source", is_ours)
+        assert project.build() == {}
+    history = project.history("users")
+    shutil.copytree(history, "backup")
+    z(f"erase {history} --key-value 2 --forever")
+    assert project.build() == {}
+    assert (
+        project.sql("SELECT v FROM users UNION ALL SELECT v FROM users__before_zipchain")
+        == [("a",)] * 2
+    )
+    shutil.rmtree(history)
+    shutil.move("backup", history)
+    assert "erase again" in project.build()["users"]
+    z(f"erase {history} --key-value 2 --forever")
+    project.sql("DROP VIEW users")
+    assert project.build() == {}
+    assert project.sql("SELECT v FROM users") == [("a",)]
+
+
+def test_the_advice_for_a_lost_column_and_for_handing_back_keeps_the_history(z, project):
+    versions = "SELECT v FROM users ORDER BY dbt_valid_from"
+    project.snapshot("users", "SELECT 1 AS id, 'a' AS v, 7 AS n")
+    assert project.build() == {}
+    project.snapshot("users", "SELECT 1 AS id, 'b' AS v")
+    assert 'NULL AS "n"' in project.build()["users"]
+    project.snapshot("users", "SELECT 1 AS id, 'b' AS v, NULL AS n")
+    assert project.build() == {}
+
+    query = "SELECT 1 AS id, 'c' AS v, NULL AS n"
+    project.snapshot("users", query, zipchain=False)
+    project.sql(re.search(r"CREATE TEMP.*;", project.build()["users"])[0])
+    assert project.build() == {}
+    assert project.sql(versions) == [("a",), ("b",), ("c",)]
+
+    project.snapshot("users", query)
+    assert "move that folder aside" in project.build()["users"]
+    shutil.move(project.history("users"), "aside")
+    assert project.build() == {}
+    assert project.sql(versions) == [("a",), ("b",), ("c",)]

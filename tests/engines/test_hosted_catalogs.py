@@ -7,6 +7,7 @@ import os
 import shutil
 import time
 import urllib.request
+from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
 import pyarrow as pa
@@ -144,6 +145,17 @@ def test_a_table_that_was_published_with_its_dir_is_found_by_name(z, catalog_uri
     publish = f"--catalog {catalog_uri('rest')} --name {name}"
     two_nights(z, f"publish t out --format iceberg {publish}")
     assert z.json(f"publish t {publish}")["written"] == []
+
+
+def test_a_rivals_first_commit_that_is_not_shown_yet_is_waited_for(z, gateway, name):
+    two_nights(z, f"publish t out --format iceberg --catalog {gateway.uri} --name {name}")
+    record = json.loads(files_in("out")[path := Path("out/_zipchain/published.json")])
+    write(path, json.dumps(record | {"has_table": False}))
+    hidden = [(404, b"{}")] * 2
+    gateway.fault = lambda method, url, headers: (
+        hidden.pop() if hidden and "/tables/" in url else None
+    )
+    assert z.json("publish t out")["written"] == [] == hidden
 
 
 def test_sigv4_is_that_of_botocore(z, gateway, name):

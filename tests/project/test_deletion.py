@@ -18,6 +18,7 @@ ALLOWED = {
     "src/storage/subtree.h": "passes them on",
     "src/remote/arrow_storage.cc": "for S3",
     "src/remote/webhdfs.cc": "for HDFS",
+    "src/publish/hive/versions.cc": "through the folder's OwnedFiles",
     # These remove files that they have named themselves, or that lie in a table's folder.
     "src/storage/lease.cc": "the files of leases",
     "src/storage/staged_files.cc": "outside a table's folder it is given an OwnedFiles",

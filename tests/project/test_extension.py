@@ -36,9 +36,8 @@ def test_a_flag_of_a_load_is_only_in_its_struct_its_declaration_and_its_uses():
             "include/zipchain/options.h",
             "src/options/loading.cc",
         }
-        assert [
-            name for name in elsewhere if not name.startswith(("src/load/", "src/warehouse/"))
-        ] == []
+        users = ("src/load/", "src/warehouse/", "python/zipchain/dbt/")
+        assert [name for name in elsewhere if not name.startswith(users)] == []
 
 
 @pytest.mark.parametrize("name", choices_of("apply", "input-format"))

@@ -23,9 +23,14 @@ VALUES = {
     "paid": [decimal.Decimal(text) for text in ("-1.50", "0.00", "12.34")],
     "seen": [datetime.datetime(2022, 1, 1, hour, 0, 0, hour) for hour in (0, 12)],
     "vip": [True, False],
+    "tiny": [-128, 0, 1, 127],
+    "small": [-300, 2, 300],
+    "single": [NAN, -1.5, 0.25],
+    "born": [datetime.date(1969, 12, 31), datetime.date(2022, 1, 1)],
     "code": ["10", "9"],
 }
 TYPES = {"n": pa.int32(), "paid": pa.decimal128(6, 2), "code": pa.string()}
+TYPES |= {"tiny": pa.int8(), "small": pa.int16(), "single": pa.float32()}
 DATES = [datetime.date.fromisoformat(text) for text in (*map(day, range(9)), "9999-12-31")]
 
 
@@ -49,9 +54,9 @@ def draw(request):
 @pytest.fixture
 def table(z, draw):
     """It has gained, renamed and retyped columns, and has been corrected."""
-    table = zipchain.create("t", key="id,shop", types="n:int,code:int")
+    table = zipchain.create("t", key="id,shop", types="n:int,code:int,tiny:tinyint,small:smallint")
     for number in (1, 2, 3):
-        load(table, draw, number, ["n", "ratio", "city", "code"])
+        load(table, draw, number, ["n", "ratio", "city", "code", "tiny", "small"])
     table.rename("city", "town")
     table.alter(type="n:bigint,code:string")
     if draw.random() < 0.5:
@@ -120,6 +125,15 @@ def test_scan_polars_gives_what_polars_gives_on_a_full_read(table, draw):
     for text, tests in any_conditions(draw):
         given = lazy.filter(tests).select("id", "shop", "start_date").collect()
         assert versions(given) == versions(whole.filter(tests)), text
+
+
+@pytest.mark.parametrize("draw", [0], indirect=True)
+def test_a_limit_of_polars_keeps_its_place_before_or_after_a_filter(table):
+    test = polars.col("id") > 5
+    frames = table.scan_polars(sort=True), polars.DataFrame(table.read(sort=True)).lazy()
+    for query in (lambda rows: rows.head(40).filter(test), lambda rows: rows.filter(test).head(5)):
+        given, expected = (versions(query(frame).collect()) for frame in frames)
+        assert given == expected != []
 
 
 @pytest.mark.parametrize("draw", [0], indirect=True)

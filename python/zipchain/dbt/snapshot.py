@@ -6,6 +6,7 @@ stays at the earlier commit, and the next run makes it anew.
 
 import datetime
 import os
+import re
 import urllib.parse
 from typing import Any
 
@@ -39,27 +40,51 @@ class Snapshot:
             column_named(column, self.columns, "check_cols") for column in settings.checked
         ]
         self.location = self.location_in(folder)
+        self.aside = (*name[:2], f"{name[2]}__before_zipchain")
 
     def run(self) -> None:
-        kind = self.one(
-            "SELECT any_value(table_type) FROM information_schema.tables "
-            "WHERE (lower(table_catalog), lower(table_schema), lower(table_name)) "
-            "= (lower(?), lower(?), lower(?))",
-            *self.name,
-        )
+        name, kind = view.quoted(*self.name), self.kind_of(self.name)
         if kind == "VIEW" and not self.has_history():
             raise RefusedError(
-                f"{view.quoted(*self.name)} is a view, but its history is not at {self.location}; "
-                "put that folder back, or to begin anew, drop the view"
+                f"{name} is a view, but its history is not at {self.location}; put that folder "
+                "back, or to begin anew, drop the view"
             )
         table = self.open_table()
+        if kind == "VIEW":
+            self.require_commit_of_view(table)
         if kind == "BASE TABLE":
             self.take_over(table)
         self.load(table)
         if kind == "BASE TABLE":
-            aside = view.quoted(f"{self.name[2]}__before_zipchain")
-            self.cursor.execute(f"ALTER TABLE {view.quoted(*self.name)} RENAME TO {aside}")
+            self.cursor.execute(f"ALTER TABLE {name} RENAME TO {view.quoted(self.aside[2])}")
         self.make_view(table)
+        if self.kind_of(self.aside) and table.describe().erased_keys:
+            self.cursor.execute(view.erasure_in(self.aside, self.name, self.key, self.settings))
+
+    def in_catalog(self, column: str, listing: str, name: tuple[str, str, str]) -> Any:
+        return self.one(
+            f"SELECT any_value({column}) FROM information_schema.{listing} "
+            "WHERE (lower(table_catalog), lower(table_schema), lower(table_name)) "
+            "= (lower(?), lower(?), lower(?))",
+            *name,
+        )
+
+    def kind_of(self, name: tuple[str, str, str]) -> str | None:
+        kind: str | None = self.in_catalog("table_type", "tables", name)
+        return kind
+
+    def require_commit_of_view(self, table: Table) -> None:
+        """A backup of the history may lack loads that the view has shown, and erasures."""
+        made = re.search(
+            view.STAMP.format(r"(\d+)", "([^']*)"),
+            self.in_catalog("view_definition", "views", self.name),
+        )
+        if made and (int(made[1]), made[2]) not in {(c.commit, c.time) for c in table.log()}:
+            raise RefusedError(
+                f"{view.quoted(*self.name)} was made from commit {made[1]} of {made[2]}, which the "
+                f"history at {self.location} lacks. If that is a backup, erase again what was "
+                "erased since, and then drop the view"
+            )
 
     def one(self, query: str, *parameters: object) -> Any:
         return self.cursor.execute(query, parameters).fetchall()[0][0]
@@ -130,15 +155,19 @@ class Snapshot:
         rows = view.versions_in(name, self.columns_of(name), self.settings)
         if self.one(f"SELECT count(*) FROM {name}") == 0:
             return
-        advice = (
-            "Set meta.zipchain.repair to go on all the same; the old table is kept. If dbt itself "
-            f"has kept the snapshot since an earlier try, first remove {self.location}"
-        )
+        if self.kind_of(self.aside):
+            raise RefusedError(
+                f"{view.quoted(*self.aside)} is left from an earlier hand-over; rename or drop it"
+            )
+        advice = "Set meta.zipchain.repair to go on all the same; the old table is kept"
+        # What a run that failed later has imported is imported again as nothing.
+        if any(commit.operation != "init" for commit in table.log()):
+            advice = f"If {self.location} is left from an earlier hand-over, move that folder aside"
         try:
             table.import_(self.stream(rows), repair=self.settings.repair)
         except RefusedError as error:
             raise RefusedError(f"{name} cannot be imported: {error}. {advice}") from None
-        # A run that failed later has compared them already.
+        # Such a run has compared them already.
         if self.settings.repair or any(commit.operation == "apply" for commit in table.log()):
             return
         if differences := table.diff(against=self.stream(rows)).to_arrow().slice(0, 1).to_pylist():
@@ -160,8 +189,20 @@ class Snapshot:
         is_repeated = now < last < now + datetime.timedelta(hours=2)
         return last + datetime.timedelta(microseconds=1) if is_repeated else now
 
+    def require_compared_columns(self, table: Table) -> None:
+        """A column that became NULL would start a version of every row."""
+        present = {name.lower() for name in self.columns}
+        for column in table.describe().columns:
+            if column.role == "compared" and column.name.lower() not in present:
+                raise RefusedError(
+                    f"the query has lost the column {column.name}. To keep its history and make it "
+                    f"NULL from now on, select NULL AS {view.quoted(column.name)}; to forget it, "
+                    f"run: zipchain alter '{self.location}' --remove '{column.name}'"
+                )
+
     def load(self, table: Table) -> None:
         known = {column.name.lower() for column in table.describe().columns}
+        self.require_compared_columns(table)
         deletes = self.settings.hard_deletes != "ignore"
         date = self.now(table)
         selected = ", ".join(view.stored(name, kind) for name, kind in self.columns.items())
@@ -193,5 +234,7 @@ class Snapshot:
             versions = created[created.index("\nWITH ") :].rstrip(";\n")
         else:
             columns, versions = self.columns, view.no_versions(self.columns)
-        query = view.snapshot_of(versions, columns, self.key, self.settings)
+        made = table.log()[-1]
+        stamp = view.STAMP.format(made.commit, made.time)
+        query = view.snapshot_of(versions, columns, self.key, self.settings, stamp)
         self.cursor.execute(f"CREATE OR REPLACE VIEW {view.quoted(*self.name)} AS {query}")

@@ -2,6 +2,13 @@
    plugin, and leaves the others to dbt. #}
 {% materialization snapshot, adapter='duckdb' %}
   {% if model.config.meta.get('zipchain') in (none, false) %}
+    {% set found = load_cached_relation(this) %}
+    {% if found is not none and found.is_view %}
+      {{ exceptions.raise_compiler_error(
+        "zipchain has kept this snapshot. To hand it back to dbt with its history, run: "
+        ~ "CREATE TEMP TABLE kept AS FROM " ~ this ~ "; DROP VIEW " ~ this
+        ~ "; CREATE TABLE " ~ this ~ " AS FROM kept;") }}
+    {% endif %}
     {{ return(dbt.materialization_snapshot_default()) }}
   {% endif %}
   {% set view = this.incorporate(type='view') %}

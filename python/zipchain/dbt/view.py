@@ -7,6 +7,8 @@ from zipchain.dbt.settings import SnapshotSettings
 # Arrow has no type that holds all their values as DuckDB means them, so they are kept as text.
 AS_TEXT = ("HUGEINT", "UHUGEINT", "UUID", "INTERVAL", "BIT", "TIME WITH TIME ZONE", "JSON")
 WIDENED = ("UTINYINT", "USMALLINT", "UINTEGER", "UBIGINT", "TIME")
+# The view has this text, which tells the commit that it was made from.
+STAMP = "zipchain commit {} of {} UTC"
 
 
 def quoted(*names: str) -> str:
@@ -48,7 +50,11 @@ def versions_in(table: str, columns: Mapping[str, str], settings: SnapshotSettin
 
 
 def snapshot_of(
-    versions: str, columns: Mapping[str, str], key: list[str], settings: SnapshotSettings
+    versions: str,
+    columns: Mapping[str, str],
+    key: list[str],
+    settings: SnapshotSettings,
+    stamp: str,
 ) -> str:
     """`versions` is a query of the history, and `columns` has the source's type of each column."""
     names = ", ".join(map(quoted, columns))
@@ -73,4 +79,16 @@ def snapshot_of(
     }
     selected = [shown(name, kind) for name, kind in columns.items()]
     selected += [f"{values.get(name, name)} AS {quoted(settings.names[name])}" for name in meta]
-    return f"WITH versions AS ({versions})\nSELECT {', '.join(selected)} FROM ({rows})"
+    return f"""WITH made AS (SELECT '{stamp}'), versions AS ({versions})
+        SELECT {", ".join(selected)} FROM ({rows})"""
+
+
+def erasure_in(
+    copy: tuple[str, ...], snapshot: tuple[str, ...], key: list[str], settings: SnapshotSettings
+) -> str:
+    """Deletes from the old table each key of which the history has nothing from that time."""
+    start = quoted(settings.names["dbt_valid_from"])
+    same = " AND ".join(f"kept.{quoted(part)} = old.{quoted(part)}" for part in key)
+    return f"""DELETE FROM {quoted(*copy)} AS old WHERE NOT EXISTS (
+        FROM {quoted(*snapshot)} AS kept
+        WHERE {same} AND kept.{start} <= (SELECT max({start}) FROM {quoted(*copy)}))"""

@@ -34,7 +34,7 @@ class PartitionOpener {
     input_.format = format;
     input_.columns.clear();
     input_.source_types.clear();
-    if (format != "hive") return;
+    if (format != kHiveTextFormat) return;
     // A partition keeps the list of columns that the table had when it was made.
     input_.columns = NamesByPlace(table, partition.storage.columns.size());
     input_.delimiter = text.delimiter;

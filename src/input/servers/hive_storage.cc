@@ -101,7 +101,7 @@ HiveFormat HiveFormatOf(const std::string& name, const HiveTable& table,
   const SerdeSettings settings(table, storage);
   RequirePlainFiles(name, table, settings);
   for (const HiveClasses& classes : kHiveClasses) {
-    const bool is_text = classes.format == "hive";
+    const bool is_text = classes.format == kHiveTextFormat;
     // Before Hive 4 it lay in another package.
     const bool is_serde = storage.serde == Cat(kHadoopPackage, classes.serde) ||
                           (is_text && storage.serde.ends_with(".MultiDelimitSerDe"));
@@ -120,7 +120,7 @@ HiveStorage HiveStorageFor(const std::string& format, const std::string& delimit
                       .output_format = Cat(kHadoopPackage, classes.output),
                       .serde = Cat(kHadoopPackage, classes.serde),
                       .serde_parameters = {{"serialization.format", "1"}}};
-  if (format != "hive") return storage;
+  if (format != kHiveTextFormat) return storage;
   const bool is_digit = delimiter.size() == 1 && ParseInteger(delimiter);
   storage.serde_parameters["field.delim"] = is_digit ? Cat(int{delimiter[0]}) : delimiter;
   if (delimiter.size() > 1) storage.serde = Cat(kHadoopPackage, kMultiDelimit);

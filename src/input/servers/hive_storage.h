@@ -14,8 +14,10 @@ struct HiveText {
   std::string encoding;  // empty for UTF-8
 };
 
+inline constexpr std::string_view kHiveTextFormat = "hive";
+
 struct HiveFormat {
-  std::string name;  // "orc", "parquet" or "hive"
+  std::string name;  // "orc", "parquet" or kHiveTextFormat
   HiveText text;
 };
 

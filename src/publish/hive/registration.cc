@@ -87,7 +87,7 @@ bool Registration::HasFormatOf(const FolderShape& shape) const {
   if (!table_) return false;
   const HiveFormat format = HiveFormatOf(name_, *table_, table_->storage);
   return format.name == shape.format &&
-         (format.name != "hive" || format.text.delimiter == shape.hive.delimiter);
+         (format.name != kHiveTextFormat || format.text.delimiter == shape.hive.delimiter);
 }
 
 void Registration::RequireFit(const FolderShape& shape) const {

@@ -52,6 +52,7 @@ class HiveFolders final : public Target {
     ChooseReader(options, shape);
   }
 
+  const char* catalog_field() const override { return "metastore"; }
   bool finds_columns_by_id() const override { return false; }
 
   void FitColumns(FolderShape& shape) const override {

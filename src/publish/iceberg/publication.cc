@@ -79,7 +79,12 @@ class Publication {
     } catch (const Error& error) {
       // The winner removes files that this try may have been reading or writing.
       const auto is_overtaken = [&] {
-        return claim_.IsOutdated() || catalog_->Load().last_sequence != sequence_seen_;
+        // A catalog writes a rival's first metadata file a moment before it shows the table.
+        const bool may_be_coming = error.kind() == ErrorKind::kRefused && !base_.exists() &&
+                                   !claim_.record().has_table && HasMetadataFiles(files_);
+        return claim_.IsOutdated() ||
+               AwaitSequence(table_.context, *catalog_, may_be_coming ? 1 : 0).last_sequence !=
+                   sequence_seen_;
       };
       if (error.kind() != ErrorKind::kInterrupted && error.reason() == nullptr &&
           Guard(is_overtaken).ValueOr(false))

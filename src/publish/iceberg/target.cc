@@ -28,6 +28,7 @@ class IcebergTables final : public Target {
     shape.typed_dates = true;
   }
 
+  const char* catalog_field() const override { return "iceberg"; }
   bool finds_columns_by_id() const override { return true; }
   void FitColumns(FolderShape& shape) const override { iceberg::UseIcebergTypes(shape); }
   EngineReader ReaderOf(const FolderShape& /*shape*/) const override {

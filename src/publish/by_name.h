@@ -1,0 +1,21 @@
+// Tables that are published by their names alone, so that a catalog gives their folders.
+#pragma once
+
+#include "publish/catalog_settings.h"
+#include "publish/publish.h"
+
+namespace zipchain {
+
+// The folder of a zipchain table that has the records of such tables.
+inline constexpr const char* kRecordsInTable = "published";
+
+[[noreturn]] void RefuseAsGone(const CatalogSettings& settings);
+
+// This is in hive/, and serves any format.
+PublishResult PublishInMetastore(const TableHandle& table, const CatalogSettings& settings,
+                                 PublishOptions options);
+// This is in iceberg/. It creates the table if the catalog lacks it, and completes the options.
+PublishedFolder FolderInRestCatalog(const TableHandle& table, const CatalogSettings& settings,
+                                    PublishOptions& options);
+
+}  // namespace zipchain
