@@ -5,6 +5,7 @@ import os
 import sys
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import zipchain as library
 from daily import REPEATS, apply, first_load
@@ -14,6 +15,7 @@ from questions import history
 from support.dbt import Project
 from workload import Workload, day
 
+COLUMNS = "id,balance,label_3"
 KEPT = "count_10 < 10"  # of 1,000 values, which no statistics can skip
 MONTH_ENDS = [30, 58, 89, 119, 150, 180, 211, 242, 272, 303, 333, 364]
 
@@ -33,10 +35,9 @@ def one_key(table: Path, peer: DuckDb) -> None:
 
 def filtered(what: str, table: Path, peer: DuckDb) -> None:
     ours, theirs = table.with_name("ours.parquet"), table.with_name("theirs.parquet")
-    columns = "id,balance,label_3"
-    query = f"""SELECT {columns}, start_date, end_date
+    query = f"""SELECT {COLUMNS}, start_date, end_date
         FROM {scan(table.with_name("duckdb.parquet"))} WHERE {KEPT}"""
-    words = ["read", table, "--select", columns, "--where", KEPT, "-o", ours]
+    words = ["read", table, "--select", COLUMNS, "--where", KEPT, "-o", ours]
     runs = [
         (zipchain(*words).seconds, timed(peer.run, f"COPY ({query}) TO '{theirs}'"))
         for _ in range(7)
@@ -54,12 +55,12 @@ def filters(workload: Workload, scratch: Path) -> None:
 
 
 def month_ends(workload: Workload, scratch: Path) -> None:
-    """Both sides write Parquet, and take the same three columns."""
+    """Both sides take the same three columns."""
     table, peer = scratch / "t", DuckDb(scratch / "duckdb")
     first_load(table, workload)
     for number, end in enumerate(MONTH_ENDS, 1):
         apply(table, workload.changes(number), end - 10, "--changes")
-    read = ["read", table, "--select", "id,balance,label_3"]
+    read = ["read", table, "--select", COLUMNS]
     every = ["--every", "month", "--from", day(0), "--to", day(MONTH_ENDS[-1])]
     files = {day(end): scratch / f"{end}.parquet" for end in MONTH_ENDS}
     ours, each = [], []
@@ -74,7 +75,18 @@ def month_ends(workload: Workload, scratch: Path) -> None:
     )
     digests = peer.digest(scan(scratch / "all.parquet")), peer.digest(f"({states})")
     require_equal("the month ends", *digests)
-    faster("Twelve month ends, beside twelve `read --as-of`", median(ours), median(each), 3)
+    what = "Twelve month ends to Parquet, beside twelve `read --as-of`"
+    faster(what, median(ours), median(each), 3)
+
+    def stream(*reads: dict[str, Any]) -> None:
+        rows = (library.open(table).read(select=COLUMNS, **flags) for flags in reads)
+        count = sum(batch.num_rows for each in rows for batch in each)
+        require_equal("the streamed month ends", count, digests[0][0][0])
+
+    at_once = {"every": "month", "from_": day(0), "to": day(MONTH_ENDS[-1])}
+    ours = [timed(stream, at_once) for _ in range(REPEATS)]
+    each = [timed(stream, *({"as_of": date} for date in files)) for _ in range(REPEATS)]
+    faster("… as Arrow batches in Python", median(ours), median(each), 3)
 
 
 def dbt(workload: Workload, scratch: Path) -> None:
