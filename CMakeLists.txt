@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(zipchain VERSION 0.2.0 LANGUAGES CXX)
+project(zipchain VERSION 0.3.0 LANGUAGES CXX)
 
 option(ZIPCHAIN_TESTS "Build the tests" OFF)
 option(ZIPCHAIN_UNITY "Compile each folder as one unit, which parses Arrow's headers once" ON)

@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <iostream>
+#include <mutex>
 
 #include "zipchain/runtime.h"
 
@@ -13,6 +14,7 @@ namespace zipchain::cli {
 class ProgressLine {
  public:
   void Show(const Progress& progress) {
+    const std::scoped_lock lock(mutex_);
     const auto now = std::chrono::steady_clock::now();
     if (!enabled_ || now < next_) return;
     next_ = now + std::chrono::milliseconds(200);
@@ -22,6 +24,7 @@ class ProgressLine {
   }
 
   void Clear() {
+    const std::scoped_lock lock(mutex_);
     if (shown_) std::cerr << "\r\033[K";
     shown_ = false;
   }
@@ -33,6 +36,7 @@ class ProgressLine {
   }
 
  private:
+  std::mutex mutex_;  // one table of a run may end while another shows its progress
   bool enabled_ = isatty(STDERR_FILENO) == 1;
   bool shown_ = false;
   std::chrono::steady_clock::time_point next_ =

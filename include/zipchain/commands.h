@@ -101,8 +101,8 @@ struct Request {
   Runtime runtime;  // the options overrule it
   bool command_line = false;
   ScanSplit split;  // of a read
-  std::function<void(const Reply&)>
-      on_step;  // is told of each day of a backfill, and each step of follow
+  // Is told of each day of a backfill, each step of follow, and each table or step of run.
+  std::function<void(const Reply&)> on_step;
 };
 
 ZIPCHAIN_API const std::vector<CommandInfo>& Commands();

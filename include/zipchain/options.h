@@ -139,6 +139,7 @@ struct EraseOptions {
   Input keys;
   bool forever = false;  // keep their rows out of every later load, and not only out of old days
   bool dry_run = false;
+  std::vector<std::string> where;  // every key that ever had a row which meets one of these goes
 };
 
 struct AlterOptions {
@@ -241,6 +242,8 @@ struct NightOptions {
   bool replace = false;
   int jobs = 1;  // tables at a time, which share the threads and the memory limit
   bool dry_run = false;
+  bool catch_up = false;         // first load the earlier dates whose input has come since
+  std::vector<std::string> set;  // settings that overrule the file's, such as "max-delete=100"
 };
 
 struct ImportOptions {

@@ -156,18 +156,42 @@ struct Description {
   std::string expired_before;
 };
 
-// What a night did to one table.
+// What may be wrong with a table whose loads have succeeded.
+struct TableHealth {
+  std::vector<std::string> folders_behind;  // each with the reason
+  std::string unusual_night;                // the newest day and its changes, if they stand out
+  bool erased_on_disk = false;              // whether files may still hold forgotten values
+};
+
+// One step of a night, as it has ended.
+struct NightStep {
+  std::string name;  // of the table
+  std::string step;  // such as "apply"
+  std::string date;
+  int64_t milliseconds = 0;
+  bool changed = false;
+  int64_t commit = 0;
+  Counts counts;
+  std::string error;
+  std::string reason;
+  int exit_code = 0;
+};
+
+// What a night, or the erasure of a subject, did to one table.
 struct TableNight {
   std::string name;
   bool created = false;
   std::vector<CommitResult> loads;
   std::vector<PublishResult> publishes;
-  std::vector<std::string> upkeep;  // "compact" and "vacuum"
+  std::vector<std::string> upkeep;  // "verify", "compact" and "vacuum"
   std::vector<std::string> warnings;
   // Of the step that failed, after which the table's others were left.
   std::string error;
   std::string reason;
-  int exit_code = 0;  // as the command's, but 5 for input that has not come
+  int exit_code = 0;                   // as the command's, but 5 for input that has not come
+  std::vector<CommitResult> erasures;  // of erase and expire
+  int64_t milliseconds = 0;
+  TableHealth health;
 };
 
 struct NightResult {
@@ -208,14 +232,17 @@ struct TableStatus {
   int64_t open_versions = 0;
   int64_t closed_versions = 0;
   std::vector<std::string> due;  // "compact" and "vacuum"
-  bool behind = false;           // it lacks the date that was expected
+  bool behind = false;           // it or a folder lacks the date that was expected
   std::string error;             // why it cannot be read
   // These are of a table that is followed. A figure that is not known is -1.
   std::string follows;       // the source
   int64_t lag_seconds = -1;  // the table has every change that is older
   std::string slot;
-  int64_t slot_bytes = -1;  // of the log, which the server keeps for the slot
-  std::string slot_error;   // why that is not known
+  int64_t slot_bytes = -1;                 // of the log, which the server keeps for the slot
+  std::string slot_error;                  // why that is not known
+  std::vector<std::string> overdue_dates;  // whose input is not loaded as it is now
+  std::string input_error;                 // why those are not known
+  TableHealth health;
 };
 
 struct WarehouseStatus {
@@ -234,6 +261,8 @@ ZIPCHAIN_API std::string ToJson(const AuditResult& result);
 ZIPCHAIN_API std::string ToJson(const ImportResult& result);
 ZIPCHAIN_API std::string ToJson(const Stats& stats);
 ZIPCHAIN_API std::string ToJson(const Description& description);
+ZIPCHAIN_API std::string ToJson(const NightStep& step);
+ZIPCHAIN_API std::string ToJson(const TableNight& table);
 ZIPCHAIN_API std::string ToJson(const NightResult& result);
 ZIPCHAIN_API std::string ToJson(const FollowStep& step);
 ZIPCHAIN_API std::string ToJson(const FollowResult& result);

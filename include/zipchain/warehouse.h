@@ -10,9 +10,16 @@ namespace zipchain {
 
 // Creates, loads, publishes and tends each table of the file, as far as that is left to do. A
 // table's failure is part of the result, not an error.
-ZIPCHAIN_API arrow::Result<NightResult> RunNight(const std::string& warehouse,
-                                                 const NightOptions& options,
-                                                 const Runtime& runtime = {});
+ZIPCHAIN_API arrow::Result<NightResult> RunNight(
+    const std::string& warehouse, const NightOptions& options, const Runtime& runtime = {},
+    const std::function<void(const NightStep&)>& on_step = {});
+
+// Erases a subject, such as "customer=42", in each table of the file whose `subjects` names a
+// column for it, and publishes that table. Of the options, only `forever` and `dry_run` count.
+ZIPCHAIN_API arrow::Result<NightResult> EraseFromWarehouse(const std::string& warehouse,
+                                                           const std::string& subject,
+                                                           const EraseOptions& options = {},
+                                                           const Runtime& runtime = {});
 
 // Follows each table of the file that has a section `follow`, as Table::Follow does, and creates
 // and publishes it too. The options that are given overrule those of the file.

@@ -33,6 +33,7 @@ from zipchain.results import (
     ImportResult,
     LoadStats,
     NightResult,
+    NightStep,
     PublishResult,
     Stats,
     TableNight,
@@ -43,7 +44,7 @@ from zipchain.results import (
 )
 from zipchain.rows import Joined, Rows, Sides
 from zipchain.table import Table, audit, create, open
-from zipchain.warehouse import follow, report, run, status
+from zipchain.warehouse import erase, follow, report, run, status
 
 __all__ = [
     "AuditResult",
@@ -66,6 +67,7 @@ __all__ = [
     "LostRaceError",
     "MissingInputError",
     "NightResult",
+    "NightStep",
     "Progress",
     "PublishResult",
     "RefusedError",
@@ -83,6 +85,7 @@ __all__ = [
     "audit",
     "cmake_dir",
     "create",
+    "erase",
     "follow",
     "open",
     "report",

@@ -202,6 +202,9 @@ class Run(Everywhere, total=False):
     date: Date
     only: Names
     replace: bool
+    catch_up: bool
+    set: Mapping[str, str] | Texts
+    events: bool
     jobs: int
     dry_run: bool
 
@@ -474,6 +477,8 @@ class Rename(Everywhere, total=False):
 
 
 class Erase(Everywhere, total=False):
+    where: Texts
+    subject: str
     forever: bool
     dry_run: bool
     input_format: Literal[
@@ -509,6 +514,7 @@ class Erase(Everywhere, total=False):
 
 
 class Expire(Everywhere, total=False):
+    keep: Duration
     dry_run: bool
 
 

@@ -180,6 +180,30 @@ class Description:
 
 
 @dataclass(frozen=True)
+class NightStep(Counts):
+    """One step of run, as it has ended."""
+
+    name: str
+    step: str
+    date: str
+    milliseconds: int
+    changed: bool
+    commit: int
+    error: str
+    reason: str
+    exit_code: int
+
+
+@dataclass(frozen=True)
+class TableHealth:
+    """What may be wrong with a table whose loads have succeeded."""
+
+    folders_behind: list[str]
+    unusual_night: str
+    erased_on_disk: bool
+
+
+@dataclass(frozen=True)
 class PublishResult:
     """What publish has done."""
 
@@ -199,14 +223,16 @@ class PublishResult:
 
 
 @dataclass(frozen=True)
-class TableNight:
-    """What a night did to one table."""
+class TableNight(TableHealth):
+    """What a night, or the erasure of a subject, did to one table."""
 
     name: str
     created: bool
     loads: list[CommitResult]
     publishes: list[PublishResult]
+    erasures: list[CommitResult]
     upkeep: list[str]
+    milliseconds: int
     warnings: list[str]
     error: str
     reason: str
@@ -215,7 +241,7 @@ class TableNight:
 
 @dataclass(frozen=True)
 class NightResult:
-    """What run has done."""
+    """What run, or erase with a subject, has done."""
 
     date: str
     dry_run: bool
@@ -252,7 +278,7 @@ class FollowResult:
 
 
 @dataclass(frozen=True)
-class TableStatus:
+class TableStatus(TableHealth):
     """How far one table has come."""
 
     name: str
@@ -265,6 +291,8 @@ class TableStatus:
     closed_versions: int
     due: list[str]
     behind: bool
+    overdue_dates: list[str]
+    input_error: str
     error: str
     follows: str
     lag_seconds: int

@@ -100,7 +100,7 @@ class Table:
     def erase(
         self, key_value: object = None, *, keys: Data | None = None, **flags: Unpack[keywords.Erase]
     ) -> CommitResult:
-        """Removes keys from all history: `key_value` as for `read`, or the rows of `keys`."""
+        """Removes keys from all history: `key_value`, those of `keys`, or those of `where`."""
         return self._call("erase", flags, ("keys", keys), key_value=key_value).parse(CommitResult)
 
     def expire(self, before: Date | None = None, **flags: Unpack[keywords.Expire]) -> CommitResult:

@@ -6,17 +6,27 @@ from typing import Unpack
 from zipchain import keywords, results
 from zipchain.arguments import Path
 from zipchain.calls import Progress, Runtime, call
+from zipchain.errors import WrongCallError
 
 
 def run(
     warehouse: Path,
     *,
     progress: Callable[[Progress], object] | None = None,
+    on_step: Callable[[results.NightStep], object] | None = None,
     **flags: Unpack[keywords.Run],
 ) -> results.NightResult:
     """Does what is left of a night. A table's failure is in the result, and raises nothing."""
-    given = dict(warehouse=warehouse, **flags)
-    return call("run", given, Runtime(progress=progress)).parse(results.NightResult)
+    given = dict(warehouse=warehouse, **flags) | {"events": True}
+    tell = None if on_step is None else lambda step: on_step(step.parse(results.NightStep))
+    return call("run", given, Runtime(progress=progress), on_step=tell).parse(results.NightResult)
+
+
+def erase(warehouse: Path, **flags: Unpack[keywords.Erase]) -> results.NightResult:
+    """Erases a `subject`, such as "customer=42", in each table that names it, and publishes."""
+    if not flags.get("subject"):
+        raise WrongCallError("erase needs a subject; for the keys of one table, use its method")
+    return call("erase", dict(table=warehouse, **flags), Runtime()).parse(results.NightResult)
 
 
 def follow(

@@ -156,7 +156,7 @@ arrow::Result<Stats> Table::Stats() const {
 }
 
 arrow::Status Table::Report(const ReportOptions& options) const {
-  return Guard([&] { WriteText(options.path, ReportOf(*impl_, options.key_values).page); });
+  return Guard([&] { WriteText(options.path, ReportOf(*impl_, options.key_values)); });
 }
 
 arrow::Result<PublishResult> Table::Publish(const std::string& folder,

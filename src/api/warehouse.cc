@@ -7,8 +7,16 @@
 namespace zipchain {
 
 arrow::Result<NightResult> RunNight(const std::string& warehouse, const NightOptions& options,
-                                    const Runtime& runtime) {
-  return Guard([&] { return Night(warehouse, options, runtime, InfosOfCommands()); });
+                                    const Runtime& runtime,
+                                    const std::function<void(const NightStep&)>& on_step) {
+  return Guard([&] { return Night(warehouse, options, runtime, {on_step}, InfosOfCommands()); });
+}
+
+arrow::Result<NightResult> EraseFromWarehouse(const std::string& warehouse,
+                                              const std::string& subject,
+                                              const EraseOptions& options, const Runtime& runtime) {
+  return Guard(
+      [&] { return EraseSubject(warehouse, subject, options, runtime, {}, InfosOfCommands()); });
 }
 
 arrow::Result<FollowResult> FollowWarehouse(const std::string& warehouse,

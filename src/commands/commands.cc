@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "commands/command.h"
+#include "commands/many_tables.h"
 #include "commands/replies.h"
 #include "history/time_text.h"
 #include "import/audit.h"
@@ -60,9 +61,10 @@ std::vector<OptionInfo> OptionsIn(const Frame& frame, const std::vector<OptionIn
 template <typename Arguments, typename Run>
 Command Define(CommandInfo info, Run run, Takes takes = Takes::kTable) {
   using Result = std::invoke_result_t<Run, const Invocation&, const Arguments&>;
-  const Frame frame{takes, std::is_same_v<Result, Applied> || requires(const Result& result) {
-                      ToJson(result);
-                    }, std::is_same_v<Result, Answer>};
+  const Frame frame{takes,
+                    std::is_same_v<Result, Applied> || std::is_same_v<Result, Reply> ||
+                        requires(const Result& result) { ToJson(result); },
+                    std::is_same_v<Result, Answer>};
   info.options = OptionsIn(frame, InfosOf<Arguments>());
   return {std::move(info), [run](const Invocation& call) {
             return ReplyOf(call, run(call, FromSettings<Arguments>(call.settings)));
@@ -153,18 +155,10 @@ std::vector<Command> CommandsThatLoad() {
       Define<RunArguments>(
           {"run", "Many tables", "Create, load, publish and tend the tables of a warehouse file",
            "warehouse.toml --date 2022-01-02"},
-          [](Call call, const auto& given) {
-            return Night(given.warehouse, given.night, call.runtime, InfosOfCommands());
-          },
-          Takes::kOwnOperands),
-      Define<StatusArguments>(
-          {"status", "Many tables", "Tell how far each table has come",
-           "warehouse.toml --expect 2022-01-02"},
-          [](Call call, const auto& given) {
-            return StatusOfTables(given.paths, given.expect, Context(call.runtime),
-                                  InfosOfCommands());
-          },
-          Takes::kOwnOperands),
+          RunWarehouse, Takes::kOwnOperands),
+      Define<StatusArguments>({"status", "Many tables", "Tell how far each table has come",
+                               "warehouse.toml --expect 2022-01-02"},
+                              RunStatus, Takes::kOwnOperands),
   };
 }
 
@@ -255,17 +249,15 @@ std::vector<Command> CommandsThatMend() {
             return RenameColumn(call.table(), given.old_name, given.new_name);
           }),
 
-      Define<EraseOptions>({"erase", "Change the past", "Remove keys from all of the history",
-                            "users --key-value 1007", /*irreversible=*/true},
-                           [](Call call, EraseOptions given) {
-                             given.keys = call.WithRows(given.keys);
-                             return Erase(call.table(), given);
-                           }),
+      Define<EraseArguments>({"erase", "Change the past", "Remove keys from all of the history",
+                              "users --key-value 1007", /*irreversible=*/true},
+                             RunErase),
       Define<ExpireArguments>(
           {"expire", "Change the past", "Forget the versions that were over before a date",
            "users --before 2020-01-01"},
           [](Call call, const auto& given) {
-            return Expire(call.table(), given.before, given.dry_run);
+            return given.keep.empty() ? Expire(call.table(), given.before, given.dry_run)
+                                      : ExpireAllBut(call.table(), given.keep, given.dry_run);
           }),
       Define<AlterOptions>(
           {"alter", "Change the past", "Change the columns, as if init had said so",

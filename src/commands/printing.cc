@@ -80,13 +80,33 @@ std::string Aligned(const std::vector<std::vector<std::string>>& rows) {
   return out;
 }
 
-std::vector<std::string> LineOf(const TableNight& table, bool dry_run) {
+std::vector<std::string> NotesOn(const TableHealth& health) {
+  std::vector<std::string> notes;
+  for (const std::string& folder : health.folders_behind)
+    notes.push_back("folder behind: " + EscapeControls(folder));
+  if (!health.unusual_night.empty()) notes.push_back("unusual night: " + health.unusual_night);
+  if (health.erased_on_disk) notes.emplace_back("erased rows are on disk until a vacuum");
+  return notes;
+}
+
+std::string StateOf(const TableNight& table, bool dry_run) {
+  if (table.exit_code == 0) return dry_run ? "dry run" : "done";
+  if (table.reason == "missing_input") return "waiting";
+  if (table.reason == "interrupted") return "stopped";
+  return table.reason == "refused" ? "refused" : "failed";
+}
+
+std::string DeedsOf(const TableNight& table, const NightResult& night) {
   std::string deeds;
   const auto add = [&](const std::string& deed) { deeds += (deeds.empty() ? "" : "; ") + deed; };
-  if (table.created) add(dry_run ? "to be created" : "created");
+  if (table.created) add(night.dry_run ? "to be created" : "created");
   for (const CommitResult& load : table.loads) {
-    if (load.committed || (load.dry_run && load.counts.rows > 0))
-      add(ToText(load.counts) + ChangesToTable(load));
+    if (!load.committed && !(load.dry_run && load.counts.rows > 0)) continue;
+    add((load.date.starts_with(night.date) ? "" : load.date + ": ") + ToText(load.counts) +
+        ChangesToTable(load));
+  }
+  for (const CommitResult& erasure : table.erasures) {
+    if (erasure.committed || erasure.dry_run) add(Deed(erasure));
   }
   for (const PublishResult& folder : table.publishes) {
     if (!folder.written.empty() || !folder.removed.empty() || folder.deleted > 0)
@@ -94,12 +114,10 @@ std::vector<std::string> LineOf(const TableNight& table, bool dry_run) {
     if (folder.partitions_due) add("the metastore's partitions are due");
   }
   for (const std::string& upkeep : table.upkeep) add(upkeep);
-  if (table.exit_code == 0)
-    return {EscapeControls(table.name), dry_run ? "dry run" : "done",
-            deeds.empty() ? "nothing to do" : deeds};
-  add(EscapeControls(table.error));
-  const char* failure = table.reason == "refused" ? "refused" : "failed";
-  return {EscapeControls(table.name), table.reason == "missing_input" ? "waiting" : failure, deeds};
+  if (table.exit_code != 0) add(EscapeControls(table.error));
+  if (deeds.empty()) add("nothing to do");
+  for (const std::string& note : NotesOn(table.health)) add(note);
+  return deeds;
 }
 
 }  // namespace
@@ -218,10 +236,25 @@ std::string ToText(const Description& description) {
   return Aligned(facts) + "\n" + Aligned(columns);
 }
 
+std::string LineOf(const NightResult& night, size_t table) {
+  constexpr int kLongestState = 7;
+  size_t width = 0;
+  for (const TableNight& other : night.tables)
+    width = std::max(width, CellsOf(EscapeControls(other.name)));
+  const TableNight& own = night.tables[table];
+  const std::string name = EscapeControls(own.name);
+  std::ostringstream out;
+  out << name << std::string(width + 2 - CellsOf(name), ' ') << std::left
+      << std::setw(kLongestState) << StateOf(own, night.dry_run) << std::right << std::fixed
+      << std::setprecision(1) << std::setw(7) << static_cast<double>(own.milliseconds) / 1000
+      << " s  " << DeedsOf(own, night) << "\n";
+  return out.str();
+}
+
 std::string ToText(const NightResult& night) {
-  std::vector<std::vector<std::string>> lines;
-  for (const TableNight& table : night.tables) lines.push_back(LineOf(table, night.dry_run));
-  return Aligned(lines);
+  std::string out;
+  for (size_t table = 0; table < night.tables.size(); ++table) out += LineOf(night, table);
+  return out;
 }
 
 std::string Unfinished(const NightResult& night) {
@@ -229,7 +262,8 @@ std::string Unfinished(const NightResult& night) {
   for (const TableNight& table : night.tables) {
     if (table.exit_code != 0) names.push_back(table.name);
   }
-  return night.date + " is not done for " + Listed(names, 10);
+  return (night.date.empty() ? "the erasure" : night.date) + " is not done for " +
+         Listed(names, 10);
 }
 
 std::string ToText(const FollowStep& step) {
@@ -259,6 +293,11 @@ std::string ToText(const WarehouseStatus& status) {
     if (table.behind) add("behind");
     if (!table.exists && table.error.empty()) add("not created yet");
     if (!table.missing_dates.empty()) add("missing " + Listed(table.missing_dates, 3));
+    if (!table.overdue_dates.empty())
+      add("not loaded as its input or settings are now: " + Listed(table.overdue_dates, 3) +
+          " (run --catch-up)");
+    if (!table.input_error.empty()) add("inputs not checked: " + EscapeControls(table.input_error));
+    for (const std::string& note : NotesOn(table.health)) add(note);
     if (!table.due.empty()) add("due: " + Listed(table.due));
     if (!table.follows.empty())
       add(table.lag_seconds < 0 ? "lag unknown" : Cat("lag ", table.lag_seconds, " s"));

@@ -23,6 +23,10 @@ std::string ToText(const FollowStep& step);
 std::string ToText(const FollowResult& result);
 std::string ToText(const WarehouseStatus& status);
 
+// The line of one of the night's tables.
+std::string LineOf(const NightResult& night, size_t table);
+std::string ToPrometheus(const WarehouseStatus& status);
+
 // Names the tables that failed or are waiting.
 std::string Unfinished(const NightResult& night);
 

@@ -21,6 +21,7 @@ struct Answer {
 Reply ReplyOf(const Invocation& call, const Answer& answer);
 // A load gives its result, or with --show the rows that would change.
 Reply ReplyOf(const Invocation& call, const std::variant<CommitResult, Preview>& load);
+inline Reply ReplyOf(const Invocation& /*call*/, const Reply& reply) { return reply; }
 inline Reply ReplyOf(const Invocation& /*call*/, const std::string& text) { return {.text = text}; }
 
 template <typename Result>

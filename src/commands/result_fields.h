@@ -178,13 +178,40 @@ void Fields(auto& io, Is<Description> auto& table) {
   io("expired_before", table.expired_before, "The first date that can be read, after an expire");
 }
 
+void Fields(auto& io, Is<TableHealth> auto& health) {
+  io.Result("TableHealth", "What may be wrong with a table whose loads have succeeded.");
+  io("folders_behind", health.folders_behind,
+     "The published folders that do not show the table as it is, each with the reason");
+  io("unusual_night", health.unusual_night, "The newest day and its changes, if they stand out");
+  io("erased_on_disk", health.erased_on_disk,
+     "Whether its files may still hold what erase, expire or alter has removed");
+}
+
+void Fields(auto& io, Is<NightStep> auto& step) {
+  io.Result("NightStep", "One step of run, as it has ended.");
+  io.Base(step.counts);
+  io("name", step.name, "The table's name in the warehouse file");
+  io("step", step.step,
+     "One of init, catch-up, apply, expire, verify, publish, compact and vacuum");
+  io("date", step.date, "The date of the night, or of the earlier load");
+  io("milliseconds", step.milliseconds, "How long it took");
+  io("changed", step.changed, "Whether it committed or wrote anything");
+  io("commit", step.commit, "The commit that it made, checked or published, or else 0");
+  io("error", step.error, "Its message, if it failed");
+  io("reason", step.reason, "The reason of that error");
+  io("exit_code", step.exit_code, "The command's, but 5 for input that has not come");
+}
+
 void Fields(auto& io, Is<TableNight> auto& table) {
-  io.Result("TableNight", "What a night did to one table.");
+  io.Result("TableNight", "What a night, or the erasure of a subject, did to one table.");
+  io.Base(table.health);
   io("name", table.name, "Its name in the warehouse file");
   io("created", table.created, "Whether it was created");
   io("loads", table.loads, "The result of each load");
   io("publishes", table.publishes, "The result of each publish");
-  io("upkeep", table.upkeep, "Any of compact and vacuum");
+  io("erasures", table.erasures, "The result of each erase or expire");
+  io("upkeep", table.upkeep, "Any of verify, compact and vacuum");
+  io("milliseconds", table.milliseconds, "How long all its steps took");
   io("warnings", table.warnings, "Those of all its steps");
   io("error", table.error, "The message of the step that failed");
   io("reason", table.reason, "The reason of that error");
@@ -192,7 +219,7 @@ void Fields(auto& io, Is<TableNight> auto& table) {
 }
 
 void Fields(auto& io, Is<NightResult> auto& night) {
-  io.Result("NightResult", "What run has done.");
+  io.Result("NightResult", "What run, or erase with a subject, has done.");
   io("date", night.date, "The date of the loads");
   io("dry_run", night.dry_run, "Whether it was a dry run");
   io("exit_code", night.exit_code, "The least among the tables that failed");
@@ -225,6 +252,7 @@ void Fields(auto& io, Is<FollowResult> auto& result) {
 
 void Fields(auto& io, Is<TableStatus> auto& table) {
   io.Result("TableStatus", "How far one table has come.");
+  io.Base(table.health);
   io("name", table.name, "Its name in the warehouse file, or that of its folder");
   io("location", table.location, "Its path or URI");
   io("exists", table.exists, "Whether it has been created");
@@ -234,7 +262,11 @@ void Fields(auto& io, Is<TableStatus> auto& table) {
   io("open_versions", table.open_versions, "The versions in force");
   io("closed_versions", table.closed_versions, "All other versions");
   io("due", table.due, "Any of compact and vacuum");
-  io("behind", table.behind, "Whether it lacks the date that was expected");
+  io("behind", table.behind,
+     "Whether it lacks the expected date, has an overdue one, or has a folder that is behind");
+  io("overdue_dates", table.overdue_dates,
+     "The days up to the expected one whose input has come, and is not loaded as it is now");
+  io("input_error", table.input_error, "Why the inputs could not be looked at");
   io("error", table.error, "Why it cannot be read");
   io("follows", table.follows, "The source that it follows, if any");
   io("lag_seconds", table.lag_seconds,

@@ -80,7 +80,8 @@ OrderedJson DescribeResults() {
   OrderedJson all;
   const auto describe = [&](const auto&... results) { (TypeNameOf(results, all), ...); };
   describe(BackfillResult(), ImportResult(), VerifyResult(), VacuumResult(), AuditResult(), Stats(),
-           Description(), NightResult(), FollowStep(), FollowResult(), WarehouseStatus());
+           Description(), NightStep(), NightResult(), FollowStep(), FollowResult(),
+           WarehouseStatus());
   return all;
 }
 
@@ -98,6 +99,8 @@ std::string ToJson(const AuditResult& result) { return Dump(JsonOf(result)); }
 std::string ToJson(const ImportResult& result) { return Dump(JsonOf(result)); }
 std::string ToJson(const Stats& stats) { return Dump(JsonOf(stats)); }
 std::string ToJson(const Description& description) { return Dump(JsonOf(description)); }
+std::string ToJson(const NightStep& step) { return Dump(JsonOf(step)); }
+std::string ToJson(const TableNight& table) { return Dump(JsonOf(table)); }
 std::string ToJson(const NightResult& result) { return Dump(JsonOf(result)); }
 std::string ToJson(const FollowStep& step) { return Dump(JsonOf(step)); }
 std::string ToJson(const FollowResult& result) { return Dump(JsonOf(result)); }

@@ -105,6 +105,26 @@ bool HasRows(const TableHandle& table, const TableDefinition& definition, const 
       .ValueOr(true);
 }
 
+// Gives 0 for a pipe, and for a database, whose fingerprint does not tell whether its rows changed.
+uint64_t FingerprintOfFiles(const Context& context, const Input& input) {
+  if (input.stream) return 0;
+  const std::unique_ptr<Source> source = OpenSource(context, input);
+  if (source->traits().is_database) return 0;
+  return Guard([&] { return source->Fingerprint().value_or(0); }).ValueOr(0);
+}
+
+// Whether one of the day's loads for these options was of other files than those that are there
+// now.
+bool HasOtherFiles(std::span<const Load> of_date, const LoadRequest& request) {
+  const LoadOptions& options = request.options;
+  return request.input_fingerprint != 0 && std::ranges::any_of(of_date, [&](const Load& load) {
+           const bool is_own = load.of_part ? FindName(options.parts, load.name).has_value()
+                                            : !load.amendment && load.name == options.batch;
+           return is_own && load.input_fingerprint != 0 &&
+                  load.input_fingerprint != request.input_fingerprint;
+         });
+}
+
 }  // namespace
 
 BackfillResult Backfill(const TableHandle& table, LoadRequest request, const DateRange& days,
@@ -139,8 +159,9 @@ BackfillResult Backfill(const TableHandle& table, LoadRequest request, const Dat
   const std::string path = of_column ? "" : request.input.paths[0];
   const std::vector<Load> loads = ReadLoads(*table.storage, state);
   const Rerun rerun = request.options.rerun;
-  request.skips_loaded_parts =
+  const bool skips_loaded_parts =
       rerun == Rerun::kRefuse && (request.options.parts_present || !request.options.parts.empty());
+  if (of_column) request.input_fingerprint = FingerprintOfFiles(table.context, request.input);
 
   BackfillResult result{.commit = state.commit(),
                         .missing = MissingDays(folders, state.time_model(), period)};
@@ -151,9 +172,13 @@ BackfillResult Backfill(const TableHandle& table, LoadRequest request, const Dat
     } else if (!of_column) {
       request.input.paths = {Child(path, folder)};
     }
-    const std::vector<Load> there = LoadsInPlace(
-        state.definition, std::ranges::equal_range(loads, date, {}, &Load::date), request.options);
-    if (rerun == Rerun::kRefuse && !there.empty()) {
+    if (!of_column) request.input_fingerprint = FingerprintOfFiles(table.context, request.input);
+    const auto of_date = std::ranges::equal_range(loads, date, {}, &Load::date);
+    const std::vector<Load> there = LoadsInPlace(state.definition, of_date, request.options);
+    // Such a day is compared with its load, and refused if it differs.
+    const bool compares = rerun == Rerun::kRefuse && HasOtherFiles(of_date, request);
+    request.skips_loaded_parts = skips_loaded_parts && !compares;
+    if (rerun == Rerun::kRefuse && !there.empty() && !compares) {
       if (std::ranges::all_of(there, [](const Load& load) { return load.statements == 0; }) &&
           (of_column || HasRows(table, state.definition, request.input))) {
         result.warnings.push_back(Cat(request.date,
@@ -164,9 +189,15 @@ BackfillResult Backfill(const TableHandle& table, LoadRequest request, const Dat
       continue;
     }
 
-    CommitResult day =
-        Apply(table, request, of_column ? std::optional(of_column->Of(date)) : std::nullopt);
-    if (request.skips_loaded_parts && !day.committed && !day.dry_run) {
+    const auto loaded = Guard([&] {
+      return Apply(table, request, of_column ? std::optional(of_column->Of(date)) : std::nullopt);
+    });
+    if (compares && !loaded.ok() && KindOf(loaded.status()) == ErrorKind::kRefused)
+      Refuse(loaded.status().message(),
+             ". Such a flag holds for every day, so give it with --from ", request.date, " --to ",
+             request.date);
+    CommitResult day = Unwrap(loaded);
+    if ((skips_loaded_parts || compares) && !day.committed && !day.dry_run) {
       result.skipped.push_back(request.date);
       continue;
     }

@@ -146,6 +146,7 @@ LoadPlan LoadJob::PlanFor(const StagedLoad& staged) const {
                                         : staged.tally.parts.Sum();
     load.instants.Include(staged.instants);
     load.input_fingerprint = request_.input_fingerprint;
+    load.settings_fingerprint = request_.settings_fingerprint;
     load.position = request_.position;
     load.statements = said.statements;
     load.digest = said.digest;

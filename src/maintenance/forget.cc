@@ -3,7 +3,9 @@
 
 #include "base/error.h"
 #include "bind/named_keys.h"
+#include "hashing/hashing.h"
 #include "maintenance/maintenance.h"
+#include "query/version_filter.h"
 #include "table/index/erased_keys.h"
 #include "table/index/index.h"
 #include "table/log/boundary.h"
@@ -19,19 +21,52 @@ Instant NewestDate(FileTree& storage, const TableState& state) {
   return dates.empty() ? kMinInstant : dates.back();
 }
 
-void ReadKeysToErase(const Context& context, const TableDefinition& definition,
-                     const EraseOptions& options, KeySet& keys) {
+// It searches every stored row, since one that no version shows can come back with a correction.
+void AddKeysWhere(const TableHandle& table, const TableState& state, const std::string& where,
+                  KeySet& keys) {
+  const TableDefinition definition = state.definition.OrDeclared();
+  for (const Comparison& comparison : ParseCondition(where, "--where")) {
+    if (FindName({definition.options.start_column, definition.options.end_column},
+                 comparison.column))
+      WrongCall("erase takes whole keys, so --where cannot name ", Quoted(comparison.column),
+                "; to forget old versions, use expire");
+    definition.Require(comparison.column, "--where");
+  }
+  const VersionFilter filter(where, definition, arrow::Schema(arrow::FieldVector()),
+                             /*merges=*/false);
+  const std::vector<Column> key = definition.Key();
+  const auto read = [&](FoundVersions found) { return filter.Read(std::move(found), key, false); };
+  ForEachBatch(
+      table.context,
+      Then(FindVersions(table, state, {.columns = key, .dormant = true}, "searching"), read),
+      [&](int worker, const Batch& rows) {
+        keys.Add(worker, HashKeys(FoldedKey(key, ValuesOf(*rows)), definition.seed));
+      });
+}
+
+void ReadKeysToErase(const TableHandle& table, const TableState& state, const EraseOptions& options,
+                     KeySet& keys) {
+  const TableDefinition& definition = state.definition;
   const bool has_input = !options.keys.paths.empty() || options.keys.stream;
-  if (has_input != options.key_values.empty()) WrongCall("give one of --key-value and --keys");
+  if (int{has_input} + int{!options.key_values.empty()} + int{!options.where.empty()} != 1)
+    WrongCall("give one of --key-value, --keys and --where");
   for (const std::string& key : definition.options.key) {
     if (definition.columns.empty() && !definition.DeclaredType(key))
       WrongCall("the key ", Quoted(key),
                 " has no type yet; load a day first, or give it one with alter --type");
   }
   const TableDefinition typed = definition.OrDeclared();
-  if (has_input) AddKeysIn(context, typed, options.keys, keys);
+  if (has_input) AddKeysIn(table.context, typed, options.keys, keys);
+  for (const std::string& where : options.where) AddKeysWhere(table, state, where, keys);
   for (const std::string& text : options.key_values) keys.Add(0, {HashOfKey(typed, text)});
   keys.Seal();
+}
+
+// Counts back from the newest loaded day, so a table that is no longer loaded loses nothing more,
+// but never from beyond today. Both days are of the table's wall clock.
+Period DaysKept(const TableHandle& table, const TableState& state, const std::string& keep) {
+  const Instant last = std::min(NewestLoadedDay(table, state).value_or(Now()), Now());
+  return {Midnight(TimeBefore(Midnight(last), keep, "--keep")), Midnight(last)};
 }
 
 std::string TypesOfKey(const TableDefinition& definition) {
@@ -142,9 +177,10 @@ class Erasure {
 
 CommitResult Erase(const TableHandle& table, const EraseOptions& options) {
   CorrectHint(*table.storage, *table.last_seen);
-  const TableDefinition definition = table.log().Head().definition;
+  const TableState state = table.log().Head();
+  const TableDefinition& definition = state.definition;
   KeySet keys(table.context);
-  ReadKeysToErase(table.context, definition, options, keys);
+  ReadKeysToErase(table, state, options, keys);
   // The log keeps this, so it names no key.
   const CommitResult summary{
       .dry_run = options.dry_run,
@@ -174,7 +210,10 @@ CommitResult Erase(const TableHandle& table, const EraseOptions& options) {
       });
   result.never_held = never_held;
   if (keys.count() == 0)
-    result.warnings.emplace_back("--keys has no rows; check that its export is whole");
+    result.warnings.emplace_back(options.where.empty()
+                                     ? "--keys has no rows; check that its export is whole"
+                                     : "no row matches; unless it was erased before, check the "
+                                       "spelling, letter case and spaces");
   if (!options.forever && newest_date > Now() + (2 * kDay)) {
     result.warnings.push_back(Cat("the keys are blocked up to ",
                                   definition.time_model.Format(newest_date),
@@ -209,6 +248,32 @@ CommitResult Expire(const TableHandle& table, const std::string& before, bool dr
         rules.forgets = "the expired versions";
         return rules;
       });
+}
+
+CommitResult ExpireAllBut(const TableHandle& table, const std::string& keep, bool dry_run) {
+  const TableState state = table.log().Head();
+  const Period kept = DaysKept(table, state, keep);
+  // With no load there is nothing to forget, and the first loads may be old ones.
+  if (!NewestLoadedDay(table, state))
+    return {.commit = state.commit(), .dry_run = dry_run, .operation = "expire"};
+  return Expire(table, FormatDate(kept.from), dry_run);
+}
+
+bool IsExpiryDue(const TableHandle& table, const std::string& keep) {
+  constexpr int kSteps = 100;
+  const TableState state = table.log().Head();
+  const Period kept = DaysKept(table, state, keep);
+  const std::vector<Instant> days = DatesOfLoadedDays(*table.storage, state);
+  if (days.empty()) return false;
+  const Instant oldest =
+      state.time_model().WallClockOf(state.forgotten.expired_before.value_or(days[0]));
+  return kept.from - oldest >= std::max(kDay, (kept.to - kept.from) / kSteps);
+}
+
+std::optional<Instant> NewestLoadedDay(const TableHandle& table, const TableState& state) {
+  const Instant newest = NewestDate(*table.storage, state);
+  if (newest == kMinInstant) return std::nullopt;
+  return Midnight(state.time_model().WallClockOf(newest));
 }
 
 }  // namespace zipchain

@@ -8,6 +8,8 @@ namespace zipchain {
 
 CommitResult Erase(const TableHandle& table, const EraseOptions& options);
 CommitResult Expire(const TableHandle& table, const std::string& before, bool dry_run);
+// Expires what is older than a time such as "7y".
+CommitResult ExpireAllBut(const TableHandle& table, const std::string& keep, bool dry_run);
 CommitResult Alter(const TableHandle& table, const AlterOptions& options);
 
 CommitResult Compact(const TableHandle& table);
@@ -27,6 +29,13 @@ std::vector<std::string> FilesBeside(FileTree& storage, const std::set<std::stri
 bool IsCompactionDue(const TableHandle& table, const TableState& state);
 // Vacuum is due when a file that is older than `keep` is no longer needed, or many log entries are.
 bool IsVacuumDue(const TableHandle& table, const TableState& state, int64_t keep);
+
+// An expire rewrites files and published folders, so it is due only when the history is longer than
+// `keep` by a hundredth, and by a day.
+bool IsExpiryDue(const TableHandle& table, const std::string& keep);
+
+// Gives its midnight, on the table's wall clock.
+std::optional<Instant> NewestLoadedDay(const TableHandle& table, const TableState& state);
 
 // What run and follow do to a table after its loads.
 struct Upkeep {

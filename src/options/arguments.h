@@ -15,6 +15,9 @@ struct CommonArguments {
 
 struct NoArguments {};
 
+// The options under this heading only accept or refuse a load, and change none.
+inline constexpr const char* kGuardsHeading = "Guards";
+
 // These are declared in loading.cc.
 
 struct InitArguments {
@@ -76,11 +79,13 @@ struct PublishArguments {
 struct RunArguments {
   std::string warehouse;
   NightOptions night;
+  bool events = false;
 };
 
 struct StatusArguments {
   std::vector<std::string> paths;
   std::string expect;
+  std::string format;
 };
 
 struct RollbackArguments {
@@ -97,8 +102,14 @@ struct RenameArguments {
   std::string new_name;
 };
 
+struct EraseArguments {
+  EraseOptions erase;
+  std::string subject;
+};
+
 struct ExpireArguments {
   std::string before;
+  std::string keep;
   bool dry_run = false;
 };
 
@@ -133,7 +144,7 @@ void Fields(OptionList& io, RollbackArguments& rollback);
 void Fields(OptionList& io, DropOptions& drop);
 void Fields(OptionList& io, RestoreArguments& restore);
 void Fields(OptionList& io, RenameArguments& rename);
-void Fields(OptionList& io, EraseOptions& erase);
+void Fields(OptionList& io, EraseArguments& arguments);
 void Fields(OptionList& io, ExpireArguments& expire);
 void Fields(OptionList& io, AlterOptions& alter);
 void Fields(OptionList& io, VacuumArguments& vacuum);

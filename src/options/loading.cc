@@ -163,7 +163,7 @@ void Fields(OptionList& io, LoadOptions& load) {
   io("skip-unchanged", load.skip_unchanged, {.help = "Drop the rows that equal those in force"});
   io("evolve", load.evolve, {.help = "Let the input add, omit and widen columns"});
 
-  io.Group("Guards", OptionScope::kLoad);
+  io.Group(kGuardsHeading, OptionScope::kLoad);
   io("require-success", load.require_success, {.help = "Wait for a folder's _SUCCESS"});
   io("expect-rows", load.expect_rows, {.value = "N", .help = "Refuse another count of rows"});
   io("min-rows", load.min_rows, {.value = "N", .help = "Refuse fewer rows"});

@@ -35,6 +35,13 @@ void Fields(OptionList& io, RunArguments& run) {
       .required = true});
   io("only", night.only, {.help = "Only these tables"});
   io("replace", night.replace, {.help = "Replace the date's loads where the input has changed"});
+  io("catch-up", night.catch_up,
+     {.help = "First load each earlier date whose input has come since"});
+  io("set", night.set,
+     {.value = "KEY=VALUE",
+      .help = "Overrule a setting of the file, such as max-delete=100 or publish.adopt",
+      .type = OptionType::kPairs});
+  io("events", run.events, {.help = "Print a line of JSON for each step as it ends"});
   io("jobs", night.jobs, {.value = "N", .help = "Tables at a time (1)"});
   DryRunField(io, night.dry_run);
 }
@@ -48,8 +55,13 @@ void Fields(OptionList& io, StatusArguments& status) {
       .operand = true});
   io("expect", status.expect,
      {.value = "DATE",
-      .help = "Exit with 1 if a table lacks this date",
+      .help = "Exit with 1 if a table or one of its folders lacks this date",
       .type = OptionType::kDate});
+  io("format", status.format,
+     {.help = "How to print it (text)",
+      .choices = {"text", "prometheus"},
+      .own_section = true,
+      .command_line = true});
 }
 
 void Fields(OptionList& io, RollbackArguments& rollback) {
@@ -91,7 +103,8 @@ void Fields(OptionList& io, RenameArguments& rename) {
      {.value = "NEW", .help = "The new name", .required = true, .operand = true});
 }
 
-void Fields(OptionList& io, EraseOptions& erase) {
+void Fields(OptionList& io, EraseArguments& arguments) {
+  EraseOptions& erase = arguments.erase;
   io("key-value", erase.key_values,
      {.value = "KEY",
       .help = "A key, with commas between its columns",
@@ -104,6 +117,15 @@ void Fields(OptionList& io, EraseOptions& erase) {
       .type = OptionType::kPaths,
       .excludes = {"key-value"},
       .takes_rows = true});
+  io("where", erase.where,
+     {.value = "CONDITION",
+      .help = "Every key that ever had a row which meets it",
+      .type = OptionType::kTexts,
+      .excludes = {"key-value", "keys"}});
+  io("subject", arguments.subject,
+     {.value = "KIND=VALUE",
+      .help = "In each table of a warehouse file, the keys of this subject; then publish",
+      .excludes = {"key-value", "keys", "where"}});
   io("forever", erase.forever, {.help = "Keep them out of new days too"});
   DryRunField(io, erase.dry_run);
   Fields(io, erase.keys);
@@ -115,6 +137,12 @@ void Fields(OptionList& io, ExpireArguments& expire) {
       .help = "The first date that can still be read",
       .type = OptionType::kDate,
       .required = true});
+  io("keep", expire.keep,
+     {.value = "TIME",
+      .help = "Or how much to keep before the newest load, such as 7y or 90d",
+      .type = OptionType::kDuration,
+      .excludes = {"before"},
+      .own_section = true});
   DryRunField(io, expire.dry_run);
 }
 

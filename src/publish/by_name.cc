@@ -1,6 +1,7 @@
 #include "publish/by_name.h"
 
 #include "base/error.h"
+#include "publish/lag.h"
 
 namespace zipchain {
 
@@ -12,14 +13,30 @@ void RefuseAsGone(const CatalogSettings& settings) {
 }
 
 PublishResult PublishTo(const TableHandle& table, const std::string& location,
-                        PublishOptions options) {
-  if (!location.empty() || options.catalog.empty())
-    return Publish(table, PublishedFolder::At(location), options);
+                        const PublishOptions& options) {
+  const auto publish = [&](PublishOptions completed) {
+    if (!location.empty() || options.catalog.empty())
+      return Publish(table, PublishedFolder::At(location), options);
+    CatalogSettings settings;
+    settings.Take(options);
+    if (IsMetastoreUri(settings.uri)) return PublishInMetastore(table, settings, options);
+    const PublishedFolder folder =
+        FolderInRestCatalog(table, settings, completed, /*creates=*/true);
+    return Publish(table, folder, completed);
+  };
+  PublishResult result = publish(options);
+  NotePublished(table, location, options, result);
+  return result;
+}
+
+PublishedFolder FindPublished(const TableHandle& table, const std::string& location,
+                              PublishOptions& options) {
+  if (!location.empty() || options.catalog.empty()) return PublishedFolder::At(location);
   CatalogSettings settings;
   settings.Take(options);
-  if (IsMetastoreUri(settings.uri)) return PublishInMetastore(table, settings, options);
-  const PublishedFolder folder = FolderInRestCatalog(table, settings, options);
-  return Publish(table, folder, options);
+  return IsMetastoreUri(settings.uri)
+             ? FolderInMetastore(settings)
+             : FolderInRestCatalog(table, settings, options, /*creates=*/false);
 }
 
 }  // namespace zipchain

@@ -11,11 +11,12 @@ inline constexpr const char* kRecordsInTable = "published";
 
 [[noreturn]] void RefuseAsGone(const CatalogSettings& settings);
 
-// This is in hive/, and serves any format.
+// These two are in hive/, and serve any format.
+PublishedFolder FolderInMetastore(const CatalogSettings& settings);
 PublishResult PublishInMetastore(const TableHandle& table, const CatalogSettings& settings,
                                  PublishOptions options);
-// This is in iceberg/. It creates the table if the catalog lacks it, and completes the options.
+// This is in iceberg/. It completes the options.
 PublishedFolder FolderInRestCatalog(const TableHandle& table, const CatalogSettings& settings,
-                                    PublishOptions& options);
+                                    PublishOptions& options, bool creates);
 
 }  // namespace zipchain

@@ -30,7 +30,11 @@ PublishResult Publish(const TableHandle& table, const PublishedFolder& destinati
 
 // The same for a location. If that is empty, the catalog of the options gives the place.
 PublishResult PublishTo(const TableHandle& table, const std::string& location,
-                        PublishOptions options);
+                        const PublishOptions& options);
+
+// Gives the folder that PublishTo would write, and creates nothing. Throws if a catalog lacks it.
+PublishedFolder FindPublished(const TableHandle& table, const std::string& location,
+                              PublishOptions& options);
 
 // Whether the folder remembers the options of an earlier publish.
 bool IsPublished(const PublishedFolder& destination);

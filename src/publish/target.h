@@ -8,6 +8,11 @@
 
 namespace zipchain {
 
+struct ShownCommit {
+  CommitId commit;
+  bool is_certain = true;  // it is not if a metastore may still show older files
+};
+
 // It holds no state.
 class Target {
  public:
@@ -36,6 +41,9 @@ class Target {
   virtual std::optional<PublishResult> TryPublish(const TableHandle& table,
                                                   const PublishedFolder& destination,
                                                   const PublishOptions& options) const = 0;
+  // Gives the commit that the folder was last written from. Throws if it shows none whole.
+  virtual ShownCommit Shown(const TableHandle& table, const PublishedFolder& folder,
+                            const FolderRecord& record, const PublishOptions& options) const = 0;
   virtual std::string Sql(const SqlRequest& request) const = 0;
 };
 

@@ -53,9 +53,9 @@ std::pair<int32_t, int32_t> PeriodEnds::Covered(const RowInterval& version) cons
   return {first_from(version.start), first_from(version.end)};
 }
 
-PeriodEnds::Steps PeriodEnds::InOrder(const Context& context, const ShownVersions& versions) const {
+PeriodEnds::Steps PeriodEnds::InOrder(const Context& context, const ShownRows& versions) const {
   const std::vector<int64_t> sizes = BytesOfRows(*versions.rows);
-  const auto shared = std::make_shared<const ShownVersions>(versions);
+  const auto shared = std::make_shared<const ShownRows>(versions);
   Steps steps;
   int64_t bytes = 0;
   for (int32_t first = 0, end = 0; end < std::ssize(sizes);) {
@@ -81,7 +81,7 @@ PeriodEnds::Steps PeriodEnds::InOrder(const Context& context, const ShownVersion
 
 // Most versions of a row group cover the same ends, so those are put side by side once, and each
 // day shares that stretch. Only the few others are copied for each day.
-PeriodEnds::Steps PeriodEnds::DayByDay(const ShownVersions& versions) const {
+PeriodEnds::Steps PeriodEnds::DayByDay(const ShownRows& versions) const {
   constexpr size_t kFewestShared = 2048;
   using Range = std::pair<int32_t, int32_t>;
   std::map<Range, std::vector<int32_t>> by_range;
@@ -118,10 +118,10 @@ PeriodEnds::Steps PeriodEnds::DayByDay(const ShownVersions& versions) const {
   return steps;
 }
 
-Tasks<Batch> PeriodEnds::Expand(const Context& context, const Tasks<ShownVersions>& versions,
+Tasks<Batch> PeriodEnds::Expand(const Context& context, const Tasks<ShownRows>& versions,
                                 bool in_order) const {
   const auto self = std::make_shared<const PeriodEnds>(*this);
-  const auto plan = [self, context, in_order](const ShownVersions& some) {
+  const auto plan = [self, context, in_order](const ShownRows& some) {
     if (!some.rows) return Steps();
     return in_order ? self->InOrder(context, some) : self->DayByDay(some);
   };

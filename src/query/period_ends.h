@@ -13,7 +13,7 @@ enum class Every : uint8_t { kDay, kWeek, kMonth, kQuarter, kYear };
 inline const Words<Every> kEveryWords = {"day", "week", "month", "quarter", "year"};
 
 // Versions as they are shown, without their starts and ends. `rows` is null if there are none.
-struct ShownVersions {
+struct ShownRows {
   Batch rows;
   std::vector<RowInterval> intervals;
 };
@@ -32,14 +32,14 @@ class PeriodEnds {
 
   // Gives each version once for each end that it covers, with that day as a first column. With
   // `in_order`, the versions keep their order, and each one's days follow one another.
-  Tasks<Batch> Expand(const Context& context, const Tasks<ShownVersions>& versions,
+  Tasks<Batch> Expand(const Context& context, const Tasks<ShownRows>& versions,
                       bool in_order) const;
 
  private:
   using Steps = std::vector<std::function<Batch()>>;
 
-  Steps InOrder(const Context& context, const ShownVersions& versions) const;
-  Steps DayByDay(const ShownVersions& versions) const;
+  Steps InOrder(const Context& context, const ShownRows& versions) const;
+  Steps DayByDay(const ShownRows& versions) const;
 
   std::vector<Instant> instants_;
   std::vector<int64_t> days_;  // since 1970

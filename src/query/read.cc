@@ -203,7 +203,7 @@ Tasks<Batch> PlannedScan::Shown(ScanSplit split) const {
     });
   }
   const auto show = [presenter = presenter_](const Batch& batch) {
-    return batch ? ShownVersions{presenter.Show(*batch), IntervalsOf(*batch)} : ShownVersions();
+    return batch ? ShownRows{presenter.Show(*batch), IntervalsOf(*batch)} : ShownRows();
   };
   return period_ends_->Expand(context(), Then(versions, show), options_.sort);
 }

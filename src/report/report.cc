@@ -7,45 +7,18 @@
 #include "query/query.h"
 #include "report/html.h"
 #include "report/survey.h"
+#include "report/unusual.h"
 
 namespace zipchain {
 namespace {
 
 // A key that changes closes a version and opens one.
-int64_t ChangesOn(const DayCounts& day) { return std::max(day.opened, day.closed); }
-
-// Far from the median of the loaded days around it. The first day is the first load.
-bool IsUnusual(const std::vector<DayCounts>& days, const std::vector<int64_t>& loaded, size_t i) {
-  constexpr size_t kReach = 14;
-  constexpr size_t kFewest = 4;
-  constexpr int64_t kFactor = 4;
-  constexpr int64_t kNoise = 10;
-  std::vector<int64_t> around;
-  for (size_t other = std::max(i, kReach + 1) - kReach;
-       other < std::min(loaded.size(), i + kReach + 1); ++other) {
-    if (other != i) around.push_back(ChangesOn(days[loaded[other]]));
-  }
-  if (i == 0 || around.size() < kFewest) return false;
-  std::ranges::sort(around);
-  const int64_t usual = around[around.size() / 2];
-  const int64_t changes = ChangesOn(days[loaded[i]]);
-  return std::max(changes, usual) > (kFactor * std::min(changes, usual)) + kNoise;
-}
-
 std::vector<int64_t> LoadedDays(const TableSurvey& survey) {
   std::vector<int64_t> loaded;
   for (int64_t day = 0; day < std::ssize(survey.days); ++day) {
     if (survey.days[day].loaded) loaded.push_back(day);
   }
   return loaded;
-}
-
-std::string UnusualNight(const TableSurvey& survey) {
-  const std::vector<int64_t> loaded = LoadedDays(survey);
-  if (!IsUnusual(survey.days, loaded, loaded.size() - 1)) return "";
-  const DayCounts& day = survey.days.back();
-  return Cat(Grouped(day.opened), " opened and ", Grouped(day.closed), " closed on ",
-             survey.stats.last_date);
 }
 
 double HeightOf(int64_t value, int64_t top) {
@@ -86,13 +59,15 @@ std::string ChangesSection(const TableSurvey& survey) {
     shapes += Cat(R"(<rect class="gap" height="100" x=")", first, R"(" width=")", loaded[i] - first,
                   R"("><title>)", missing.back(), ": no load</title></rect>\n");
   }
+  std::vector<DayCounts> of_loaded = survey.days;
+  std::erase_if(of_loaded, [](const DayCounts& day) { return !day.loaded; });
   std::vector<std::string> unusual;
   std::string alerts;  // drawn last, so that no neighbour hides them
   for (int64_t day = count == 1 ? 0 : 1; day < count; ++day) {
     const DayCounts& counts = survey.days[day];
     const bool stands_out =
         counts.loaded &&
-        IsUnusual(survey.days, loaded, std::ranges::lower_bound(loaded, day) - loaded.begin());
+        IsUnusual(of_loaded, std::ranges::lower_bound(loaded, day) - loaded.begin());
     if (stands_out) unusual.push_back(Cat(date(day), " (", Grouped(ChangesOn(counts)), ")"));
     if (ChangesOn(counts) == 0 && !stands_out) continue;
     (stands_out ? alerts : shapes) +=
@@ -158,13 +133,13 @@ std::string StorageSection(const Stats& stats) {
 
 }  // namespace
 
-TableReport ReportOf(const TableHandle& table, const std::vector<std::string>& key_values) {
+std::string ReportOf(const TableHandle& table, const std::vector<std::string>& key_values) {
   const TableState state = table.log().Head();
   const auto chosen = VersionsOfKeys(table, state, key_values);
   const TableSurvey survey = SurveyTable(table, state);
   const Stats& stats = survey.stats;
   const std::string title = "History of " + table.storage->FolderName();
-  if (survey.days.empty()) return {Page(title, "<p>The table has no loads yet.</p>")};
+  if (survey.days.empty()) return Page(title, "<p>The table has no loads yet.</p>");
 
   const auto figure = [](int64_t value, std::string_view noun, std::string_view rest = "") {
     return Cat("<div><b>", Grouped(value), "</b>", noun, value == 1 ? "" : "s", rest, "</div>");
@@ -184,9 +159,8 @@ TableReport ReportOf(const TableHandle& table, const std::vector<std::string>& k
       body += Cat("<p>No version has the key ", Html(Quoted(key_values[i])), ".</p>");
   }
   const Period period{survey.first_day, survey.first_day + (std::ssize(survey.days) * kDay)};
-  return {Page(title,
-               body + KeyTimelines(table, state, chosen.empty() ? survey.busiest : chosen, period)),
-          UnusualNight(survey)};
+  return Page(title,
+              body + KeyTimelines(table, state, chosen.empty() ? survey.busiest : chosen, period));
 }
 
 }  // namespace zipchain

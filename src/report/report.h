@@ -6,12 +6,7 @@
 
 namespace zipchain {
 
-struct TableReport {
-  std::string page;
-  std::string unusual_night;  // the newest day and its changes, if they stand out
-};
-
-TableReport ReportOf(const TableHandle& table, const std::vector<std::string>& key_values);
+std::string ReportOf(const TableHandle& table, const std::vector<std::string>& key_values);
 
 // The part of the page that shows the versions of some keys. `period` is that of its charts.
 std::string KeyTimelines(const TableHandle& table, const TableState& state,

@@ -83,6 +83,22 @@ Instant ParseTakenAt(const TimeModel& time_model, const Zone& zone, Instant date
   return std::min(taken, last);
 }
 
+Instant TimeBefore(Instant day, const std::string& time, std::string_view flag) {
+  constexpr int64_t kMostYears = 1000;
+  if (!time.ends_with('y')) return day - ParseDuration(time, flag);
+  const int64_t years = ParseInteger(time.substr(0, time.size() - 1)).value_or(-1);
+  if (years < 0 || years > kMostYears)
+    WrongCall(flag, " takes a time such as 7y or 90d, not ", Quoted(time));
+  namespace chrono = std::chrono;
+  const chrono::year_month_day date =
+      chrono::year_month_day(chrono::sys_days(chrono::days(DayNumber(day)))) - chrono::years(years);
+  // The 29th of February becomes the 28th, so that no less is kept than was asked for.
+  const chrono::sys_days valid = date.ok()
+                                     ? chrono::sys_days(date)
+                                     : chrono::sys_days(date.year() / date.month() / chrono::last);
+  return valid.time_since_epoch().count() * kDay;
+}
+
 Period ParsePeriod(const TimeModel& time_model, const std::string& from, const std::string& to) {
   Period period;
   if (!from.empty()) period.from = time_model.Floor(ParseFlag(time_model, from, "--from").instant);

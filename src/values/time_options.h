@@ -28,6 +28,9 @@ Instant ParseLastInstant(const TimeModel& time_model, const std::string& text,
 Instant ParseTakenAt(const TimeModel& time_model, const Zone& zone, Instant date,
                      const std::string& text);
 
+// Goes back from a midnight by a time such as 90d, or by years of the calendar, such as 7y.
+Instant TimeBefore(Instant day, const std::string& time, std::string_view flag);
+
 // Parses the values of --from and --to, of which either may be empty.
 Period ParsePeriod(const TimeModel& time_model, const std::string& from, const std::string& to);
 

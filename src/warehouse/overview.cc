@@ -18,13 +18,12 @@ namespace {
 struct OverviewLine {
   TableStatus status;
   std::string link;
-  std::string unusual;
 
   // The most pressing first.
   int rank() const {
     if (!status.error.empty()) return 0;
     if (status.behind) return 1;
-    return unusual.empty() ? 3 : 2;
+    return status.health.unusual_night.empty() ? 3 : 2;
   }
 };
 
@@ -47,7 +46,12 @@ std::string RowOf(const OverviewLine& line) {
   std::vector<std::string> notes;
   if (!status.error.empty()) notes.push_back(status.error);
   if (!status.exists && status.error.empty()) notes.emplace_back("not created yet");
-  if (!line.unusual.empty()) notes.push_back("unusual night: " + line.unusual);
+  if (!status.health.unusual_night.empty())
+    notes.push_back("unusual night: " + status.health.unusual_night);
+  if (!status.overdue_dates.empty())
+    notes.push_back("input not loaded: " + Join(status.overdue_dates));
+  Append(notes, status.health.folders_behind);
+  if (status.health.erased_on_disk) notes.emplace_back("erased rows are still on disk");
   if (!status.missing_dates.empty())
     notes.push_back(Cat("no load on ", status.missing_dates.back(),
                         status.missing_dates.size() > 1
@@ -76,7 +80,7 @@ std::string OverviewPage(const std::string& title, const std::string& expect,
              [](const OverviewLine& /*line*/) { return true; }),
       figure("behind", [](const OverviewLine& line) { return line.status.behind; }),
       figure("with an unusual night",
-             [](const OverviewLine& line) { return !line.unusual.empty(); }),
+             [](const OverviewLine& line) { return !line.status.health.unusual_night.empty(); }),
       R"(</div><div class="scroll"><table><tr><th>table</th><th>state</th><th>newest</th><th>keys in force</th><th>notes</th></tr>)");
   for (const OverviewLine& line : lines) body += RowOf(line);
   return Page(title, body + "</table></div>");
@@ -88,7 +92,7 @@ void WriteReport(const std::string& path, const ReportOptions& options, const Co
                  CommandInfos commands) {
   const auto tree = OpenFileTree(path);
   if (CommitLog(*tree).Exists())
-    return WriteText(options.path, ReportOf({tree, context}, options.key_values).page);
+    return WriteText(options.path, ReportOf({tree, context}, options.key_values));
   if (!options.key_values.empty()) WrongCall("--key-value is for the report of one table");
 
   const WarehouseStatus all =
@@ -103,18 +107,17 @@ void WriteReport(const std::string& path, const ReportOptions& options, const Co
   for (const TableStatus& status : all.tables) {
     OverviewLine& line = lines.emplace_back(OverviewLine{status});
     if (!status.exists || !status.error.empty()) continue;
-    TableReport report;
+    std::string page;
     line.status.error =
-        Attempt([&] { report = ReportOf({OpenFileTree(status.location), context}, {}); }).message();
+        Attempt([&] { page = ReportOf({OpenFileTree(status.location), context}, {}); }).message();
     if (!line.status.error.empty()) continue;
     std::string file = status.name;
     std::ranges::replace_if(
         file, [](char c) { return c == '/' || c == '\\' || c == '.' || c == '\0'; }, '_');
     file = taken.AddUnique(file + ".html", "_");
-    WriteText(Child(folder, file), report.page);
+    WriteText(Child(folder, file), page);
     line.link = Child(arrow::util::UriEscape(folder.substr(folder.rfind('/') + 1)),
                       arrow::util::UriEscape(file));
-    line.unusual = report.unusual_night;
   }
   WriteText(options.path,
             OverviewPage("Tables of " + tree->FolderName(), all.expect, std::move(lines)));

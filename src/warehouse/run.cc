@@ -1,51 +1,39 @@
+// One night of a warehouse: which steps each table has, and which of them are left to do.
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/parallel.h"
 #include "input/source.h"
 #include "load/apply.h"
-#include "load/guards.h"
 #include "load/init_like.h"
-#include "maintenance/maintenance.h"
-#include "publish/publish.h"
-#include "table/log/ledger.h"
 #include "values/time_options.h"
-#include "warehouse/warehouse.h"
-#include "warehouse/warehouse_file.h"
+#include "warehouse/health.h"
+#include "warehouse/night_load.h"
+#include "warehouse/table_steps.h"
 
 namespace zipchain {
 namespace {
 
-constexpr int kInputHasNotCome = 5;
-
-uint64_t InputFingerprint(const Context& context, const Input& input) {
-  const std::optional<uint64_t> fingerprint = OpenSource(context, input)->Fingerprint();
-  if (!fingerprint) WrongCall("an input of run is a pipe; name files or folders");
-  return *fingerprint;
-}
-
-// What a warehouse file says to do for one table.
-struct NightSteps {
-  NightSteps(const WarehouseTable& table, Instant date, const Runtime& runtime)
-      : name(table.name),
-        location(table.location),
+// What a warehouse file says to do for one table. All of it is checked before any table begins.
+struct NightPlan {
+  NightPlan(const WarehouseTable& table, Instant night, const Runtime& share)
+      : date(night),
+        runtime(share),
         init(table.Steps<InitArguments>("init", date, runtime)),
-        apply(table.Steps<ApplyArguments>("apply", date, runtime)),
+        loads(NightLoad::AllOf(table, date, runtime)),
+        expire(table.Steps<ExpireArguments>("expire", date, runtime, {"keep"})),
+        verify(table.Steps<NoArguments>("verify", date, runtime)),
         publish(table.Steps<PublishArguments>("publish", date, runtime)),
         compact(table.Steps<NoArguments>("compact", date, runtime)),
         vacuum(table.Steps<VacuumArguments>("vacuum", date, runtime)) {
-    for (Step<ApplyArguments>& step : apply) {
-      step.input.day = step.date;
-      // A table that is there already may have no zone yet, and then gets it from a load.
-      if (!init.empty() && step.input.time_zone.empty())
-        step.input.time_zone = init[0].table.time_zone;
-    }
+    std::erase_if(expire, [](const ExpireArguments& step) { return step.keep.empty(); });
   }
 
-  std::string name;
-  std::string location;
+  Instant date;
+  Runtime runtime;
   std::vector<Step<InitArguments>> init;
-  std::vector<Step<ApplyArguments>> apply;
+  std::vector<NightLoad> loads;
+  std::vector<Step<ExpireArguments>> expire;
+  std::vector<Step<NoArguments>> verify;
   std::vector<Step<PublishArguments>> publish;
   std::vector<Step<NoArguments>> compact;
   std::vector<Step<VacuumArguments>> vacuum;
@@ -53,83 +41,138 @@ struct NightSteps {
 
 class TableRun {
  public:
-  TableRun(const NightSteps& steps, const NightOptions& options, TableNight& result)
-      : steps_(steps), options_(options), result_(result), storage_(OpenFileTree(steps.location)) {}
+  TableRun(const NightPlan& plan, const NightOptions& options, TableSteps& steps)
+      : plan_(plan), options_(options), steps_(steps), table_(steps.With(plan.runtime)) {}
 
   void Run() {
-    if (!Create()) return;
-    for (const auto& step : steps_.apply) LoadOnce(step);
+    if (options_.dry_run && !plan_.init.empty() && !table_.log().Exists()) return TryNewTable();
+    const bool is_published = Create() && LoadAll() && !options_.dry_run && Expire() && Verify() &&
+                              steps_.Publish(plan_.publish);
+    if (is_published) Tend();
     if (options_.dry_run) return;
-    for (const auto& step : steps_.publish) {
-      result_.publishes.push_back(PublishTo(For(step), step.folder, step.publish));
-      Append(result_.warnings, result_.publishes.back().warnings);
-    }
-    for (const auto& step : steps_.compact)
-      Append(result_.upkeep, DoUpkeep(For(step), {.keep = std::nullopt}));
-    for (const auto& step : steps_.vacuum)
-      Append(result_.upkeep, DoUpkeep(For(step), {.compacts = false, .keep = step.keep}));
+    // What keeps this from being told has made a step fail too.
+    Attempt([&] {
+      steps_.result().health = HealthOf(table_, steps_.listed(),
+                                        is_published ? std::nullopt : std::optional(plan_.date));
+    }).ok();
   }
 
  private:
-  TableHandle For(const auto& step) const { return {storage_, Context(step.runtime)}; }
-
-  // Returns whether there is a table now.
-  bool Create() {
-    for (const auto& step : steps_.init) {
-      TableOptions options = step.table;
-      options.if_not_exists = true;
-      if (options_.dry_run && !CommitLog(*storage_).Exists()) {
-        TableDefinition::From(CompletedOptions(Context(step.runtime), options), 0);
-        result_.created = true;
-        for (const auto& load : steps_.apply) {
-          if (load.load.require_success)
-            OpenSource(Context(load.runtime), load.input)->RequireSuccess();
-          InputFingerprint(Context(load.runtime), load.input);
-        }
-        return false;
+  // With no table to try the loads on, only their inputs can be looked for.
+  void TryNewTable() {
+    steps_.Try("init", [&](NightStep& /*step*/) {
+      TableDefinition::From(CompletedOptions(table_.context, plan_.init[0].table), 0);
+      steps_.result().created = true;
+      for (const NightLoad& load : plan_.loads) {
+        const std::unique_ptr<Source> source = OpenSource(table_.context, load.step.input);
+        if (load.step.load.require_success) source->RequireSuccess();
+        source->Fingerprint();
       }
-      result_.created = InitTable(For(step), options).committed;
-    }
-    return true;
+    });
   }
 
-  void LoadOnce(const Step<ApplyArguments>& step) {
-    const TableHandle table = For(step);
-    LoadRequest request{step.input, step.date, step.load};
-    request.options.dry_run |= options_.dry_run;
-    if (options_.replace && request.options.rerun == Rerun::kRefuse)
-      request.options.rerun = Rerun::kReplace;
+  bool Create() {
+    return plan_.init.empty() || steps_.Try("init", [&](NightStep& step) {
+      TableOptions options = plan_.init[0].table;
+      options.if_not_exists = true;
+      steps_.result().created =
+          steps_.Noted(InitTable(steps_.With(plan_.init[0].runtime), options), step).committed;
+    });
+  }
 
-    const TableState state = CommitLog(*storage_).Head();
-    const Instant date = ParseLoadDate(state.time_model(), step.date, "--date");
-    const bool is_always_new = options_.replace || request.options.rerun == Rerun::kAmend;
-    const std::vector<Load> loaded =
-        is_always_new
-            ? std::vector<Load>()
-            : LoadsInPlace(state.definition, LoadsDated(*storage_, state, Period::At(date)),
-                           request.options);
-    const auto fingerprint = Guard([&] { return InputFingerprint(table.context, step.input); });
-    // A load is not left to do if its input is as it was, or has been cleared away since.
-    const auto is_done = [&](const Load& load) {
-      return fingerprint.ok() ? load.input_fingerprint == *fingerprint
-                              : ReasonOf(fingerprint.status()) == kMissingInput && !load.amendment;
+  // An earlier date that fails does not keep tonight's rows from the analysts.
+  bool LoadAll() {
+    std::vector<NightLoad> overdue;
+    if (options_.catch_up) {
+      steps_.Try("catch-up", [&](NightStep& /*step*/) {
+        overdue = OverdueLoads(table_, steps_.listed(), plan_.date, plan_.runtime, true);
+      });
+    }
+    std::optional<Instant> failed;
+    for (const NightLoad& load : overdue) {
+      if (failed != load.date && !TryLoad(load)) failed = load.date;
+    }
+    return std::ranges::all_of(plan_.loads, [&](const NightLoad& load) { return TryLoad(load); });
+  }
+
+  bool TryLoad(const NightLoad& load) {
+    const auto body = [&](NightStep& step) {
+      steps_.result().loads.push_back(steps_.Noted(LoadOnce(load), step));
     };
-    if (!loaded.empty() && std::ranges::all_of(loaded, is_done)) {
-      result_.loads.push_back({.commit = state.commit(),
-                               .dry_run = options_.dry_run,
-                               .operation = "apply",
-                               .date = state.time_model().Format(date)});
-      return;
-    }
-    request.input_fingerprint = Unwrap(fingerprint);
-    result_.loads.push_back(Apply(table, request));
-    Append(result_.warnings, result_.loads.back().warnings);
+    return steps_.Try("apply", body, load.step.date);
   }
 
-  const NightSteps& steps_;
+  CommitResult LoadOnce(const NightLoad& load) const {
+    const TableHandle table = steps_.With(load.step.runtime);
+    LoadRequest request{load.step.input, load.step.date, load.step.load};
+    Rerun& rerun = request.options.rerun;
+    request.options.dry_run = options_.dry_run;
+    if (options_.replace && rerun == Rerun::kRefuse) rerun = Rerun::kReplace;
+    if (!options_.dry_run) NoteFirstNight(table, load.date);
+
+    const TableState state = table.log().Head();
+    const LoadCheck check(table, state, load);
+    // A database has other rows each time, and a file may have, with its old size and time.
+    const bool is_database = OpenSource(table.context, request.input)->traits().is_database;
+    const bool reads_again =
+        rerun == Rerun::kAmend ? is_database : options_.replace && !check.is_corrected_by_hand();
+    if (check.standing() == LoadStanding::kDone && !reads_again) {
+      const TimeModel& time_model = state.time_model();
+      return {.commit = state.commit(),
+              .dry_run = options_.dry_run,
+              .operation = "apply",
+              .date = time_model.Format(ParseLoadDate(time_model, request.date, "--date"))};
+    }
+    if (check.standing() == LoadStanding::kSettingsChanged && is_database &&
+        rerun == Rerun::kRefuse)
+      Refuse(request.date,
+             " was loaded with other settings, and a database cannot be read as it was "
+             "then; go on with the next date, or up to a day later, read it anew with --replace");
+    request.input_fingerprint = check.fingerprints().input;
+    request.settings_fingerprint = check.fingerprints().settings;
+    CommitResult done = Apply(table, request);
+    if (!options_.dry_run) check.NoteDone(done.commit);
+    return done;
+  }
+
+  bool Expire() {
+    return plan_.expire.empty() || steps_.Try("expire", [&](NightStep& step) {
+      if (!IsExpiryDue(table_, plan_.expire[0].keep)) return;
+      steps_.result().erasures.push_back(
+          steps_.Noted(ExpireAllBut(table_, plan_.expire[0].keep, /*dry_run=*/false), step));
+    });
+  }
+
+  bool Verify() {
+    return plan_.verify.empty() || steps_.Try("verify", [&](NightStep& step) {
+      const VerifyResult found = zipchain::Verify(steps_.With(plan_.verify[0].runtime));
+      step.commit = found.commit;
+      if (!found.faults.empty())
+        Fail("verify has found ", Counted(std::ssize(found.faults), "fault"),
+             ", so nothing is published; the first is: ", found.faults[0]);
+      steps_.result().upkeep.emplace_back("verify");
+    });
+  }
+
+  void Tend() {
+    const auto tend = [&](const char* command, const Runtime& runtime, const Upkeep& upkeep) {
+      return steps_.Try(command, [&](NightStep& step) {
+        const std::vector<std::string> done = DoUpkeep(steps_.With(runtime), upkeep);
+        step.changed = !done.empty();
+        Append(steps_.result().upkeep, done);
+      });
+    };
+    for (const auto& step : plan_.compact) {
+      if (!tend("compact", step.runtime, {.keep = std::nullopt})) return;
+    }
+    for (const auto& step : plan_.vacuum)
+      tend("vacuum", step.runtime, {.compacts = false, .keep = step.keep});
+  }
+
+  const NightPlan& plan_;
   const NightOptions& options_;
-  TableNight& result_;
-  std::shared_ptr<FileTree> storage_;
+  TableSteps& steps_;
+  TableHandle table_;
 };
 
 // What each of the tables that run at a time may use. The caller is still told of one thing at a
@@ -146,42 +189,29 @@ Runtime ShareOf(const Context& context, const Runtime& whole, int jobs) {
 }  // namespace
 
 NightResult Night(const std::string& warehouse, const NightOptions& options, const Runtime& runtime,
-                  CommandInfos commands) {
+                  const NightListener& listener, CommandInfos commands) {
   if (options.jobs < 1) WrongCall("--jobs must be 1 or more");
   const Context context(runtime);
   const Instant date = ParseLoadDate(TimeModel{.grain = Grain::kTimestamp}, options.date, "--date");
+  if (options.catch_up && date != Midnight(date))
+    WrongCall("--catch-up counts whole days; give a --date without a time");
   const int jobs = MemoryPlan::ThreadsFed(context.memory().limit(), options.jobs);
-  const std::vector<WarehouseTable> listed = ReadWarehouse(warehouse, commands);
+  std::vector<WarehouseTable> tables = ReadWarehouse(warehouse, commands);
   for (const std::string& name : options.only) {
-    if (std::ranges::count(listed, name, &WarehouseTable::name) == 0)
+    if (std::ranges::count(tables, name, &WarehouseTable::name) == 0)
       WrongCall("--only: ", warehouse, " has no table ", Quoted(name));
   }
-  std::vector<NightSteps> tables;
-  for (const WarehouseTable& table : listed) {
-    if (options.only.empty() || std::ranges::count(options.only, table.name) > 0)
-      tables.emplace_back(table, date, ShareOf(context, runtime, jobs));
+  std::erase_if(tables, [&](const WarehouseTable& table) {
+    return !options.only.empty() && std::ranges::count(options.only, table.name) == 0;
+  });
+  std::vector<NightPlan> plans;
+  for (WarehouseTable& table : tables) {
+    table.overrides = ParseOverrides(options.set, commands);
+    plans.emplace_back(table, date, ShareOf(context, runtime, jobs));
   }
-
-  NightResult night{.date = FormatDateOrTime(date),
-                    .dry_run = options.dry_run,
-                    .tables = std::vector<TableNight>(tables.size())};
-  ForEachParallel(
-      Context({.threads = jobs, .memory_limit = runtime.memory_limit}), Counter(std::ssize(tables)),
-      [&](int /*worker*/, int64_t i) {
-        TableNight& result = night.tables[i];
-        result.name = tables[i].name;
-        context.CheckInterrupt();
-        const arrow::Status status = Attempt([&] { TableRun(tables[i], options, result).Run(); });
-        if (status.ok()) return;
-        result.error = status.message();
-        result.reason = ReasonOf(status);
-        result.exit_code =
-            result.reason == kMissingInput ? kInputHasNotCome : static_cast<int>(KindOf(status));
-      });
-  for (const TableNight& table : night.tables) {
-    if (table.exit_code != 0 && (night.exit_code == 0 || table.exit_code < night.exit_code))
-      night.exit_code = table.exit_code;
-  }
+  NightResult night{.date = FormatDateOrTime(date), .dry_run = options.dry_run};
+  const auto run = [&](TableSteps& steps, size_t i) { TableRun(plans[i], options, steps).Run(); };
+  ForEachTable(tables, runtime, jobs, listener, run, night);
   return night;
 }
 

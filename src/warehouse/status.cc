@@ -6,6 +6,8 @@
 #include "report/survey.h"
 #include "table/log/ledger.h"
 #include "values/time_options.h"
+#include "warehouse/health.h"
+#include "warehouse/night_load.h"
 #include "warehouse/warehouse.h"
 #include "warehouse/warehouse_file.h"
 
@@ -40,6 +42,28 @@ struct StatusSteps {
   std::string source;  // that it follows
 };
 
+// Adds the dates up to `expected` on which run would find work. Gives whether that date itself
+// lacks a load.
+bool AddOverdueDates(const TableHandle& table, const TableState& state,
+                     const WarehouseTable& listed, Instant expected,
+                     std::vector<std::string>& dates) {
+  if (expected == Midnight(expected)) {
+    for (const NightLoad& load : OverdueLoads(table, listed, expected, {}, /*to_the_start=*/false))
+      dates.push_back(load.step.date);
+  }
+  bool lacks_load = false;
+  for (const NightLoad& load : NightLoad::AllOf(listed, expected, {})) {
+    const LoadStanding standing = LoadCheck(table, state, load).standing();
+    // An input whose path has no date may be a later night's by now.
+    if (standing == LoadStanding::kSettingsChanged ||
+        (standing == LoadStanding::kInputChanged && load.IsDated(listed)))
+      dates.push_back(load.step.date);
+    lacks_load |= standing == LoadStanding::kNotLoaded;
+  }
+  SortUnique(dates);
+  return lacks_load;
+}
+
 // `expected` is a day, or an instant of a table that is loaded more often.
 void LookAt(const WarehouseTable& listed, const StatusSteps& steps, const Context& context,
             std::optional<Instant> expected, TableStatus& status) {
@@ -54,15 +78,25 @@ void LookAt(const WarehouseTable& listed, const StatusSteps& steps, const Contex
   status.open_versions = state.open_versions;
   status.closed_versions = state.versions - state.open_versions;
   AddFollowStatus(table, state, steps.source, status);
+  status.health = HealthOf(table, listed, expected ? expected : NewestLoadedDay(table, state));
   if (dates.empty()) return;
   status.last_date = state.time_model().Format(dates.back());
   status.missing_dates = MissingDates(dates, state.time_model());
   if (expected) {
     const Instant date = state.time_model().Floor(state.time_model().OfWallClock(*expected));
-    status.behind =
-        dates.back() < date ||
-        std::ranges::binary_search(status.missing_dates, FormatDate(*expected)) ||
-        steps.LacksNamedLoad(state.definition, LoadsDated(*table.storage, state, Period::At(date)));
+    status.behind = dates.back() < date ||
+                    std::ranges::binary_search(status.missing_dates, FormatDate(*expected)) ||
+                    steps.LacksNamedLoad(state.definition,
+                                         LoadsDated(*table.storage, state, Period::At(date))) ||
+                    !status.health.folders_behind.empty();
+    // The user who watches may lack the variables or the rights that the inputs need.
+    status.input_error =
+        Attempt([&] {
+          const bool is_nightly = !LoadsDated(*table.storage, state, Period::At(date)).empty();
+          status.behind |=
+              AddOverdueDates(table, state, listed, *expected, status.overdue_dates) && is_nightly;
+        }).message();
+    status.behind |= !status.overdue_dates.empty();
   }
   if (steps.compacts && IsCompactionDue(table, state)) status.due.emplace_back("compact");
   for (const VacuumArguments& step : steps.vacuums) {

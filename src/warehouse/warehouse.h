@@ -9,8 +9,18 @@ namespace zipchain {
 // Each is given the table of commands, against which it checks a warehouse file.
 using CommandInfos = std::span<const CommandInfo>;
 
+// Either may be empty. They are called one at a time.
+struct NightListener {
+  std::function<void(const NightStep&)> on_step;
+  // Of the other tables it may read only the names, since they may be at work.
+  std::function<void(const NightResult&, size_t table)> on_table;
+};
+
 NightResult Night(const std::string& warehouse, const NightOptions& options, const Runtime& runtime,
-                  CommandInfos commands);
+                  const NightListener& listener, CommandInfos commands);
+NightResult EraseSubject(const std::string& warehouse, const std::string& subject,
+                         const EraseOptions& options, const Runtime& runtime,
+                         const NightListener& listener, CommandInfos commands);
 // `path` is a table, a warehouse file, or WAREHOUSE.toml:NAME. The options overrule a file's.
 FollowResult FollowTables(const std::string& path, const FollowOptions& options,
                           const Runtime& runtime, const FollowListener& on_step,

@@ -39,6 +39,17 @@ void CheckKeys(const TomlNode& section, const CommandInfo& command, const std::s
   }
 }
 
+std::vector<TomlNode> AsList(const TomlNode& node) {
+  return node.is_list() ? node.items : std::vector{node};
+}
+
+void CheckSubjects(const TomlNode& subjects, const std::string& where) {
+  for (const TomlNode& subject : AsTable(subjects, where).items) {
+    if (std::ranges::count(AsList(subject), "", &TomlNode::text) > 0)
+      WrongCall(where, ": ", Quoted(subject.key), " must name a column, or a list of columns");
+  }
+}
+
 // Checks the names in a table's entry, or in the defaults. Values are checked where they are used.
 void CheckSections(const TomlNode& entry, bool is_defaults, std::span<const CommandInfo> commands,
                    const std::string& where) {
@@ -48,12 +59,15 @@ void CheckSections(const TomlNode& entry, bool is_defaults, std::span<const Comm
   }
   for (const TomlNode& section : AsTable(entry, where).items) {
     const std::string name = OptionName(section.key);
-    if (name == "path" && !is_defaults) continue;
+    if (name == "subjects" && !is_defaults) CheckSubjects(section, where + ": subjects");
+    if ((name == "path" || name == "subjects") && !is_defaults) continue;
     if (std::ranges::count(names, name) == 0) {
       const std::string near = Suggestion(name, names);
       WrongCall(where, ": ", Quoted(section.key), " is not a command",
                 near.empty() ? "; options go into a command's section, such as apply" : near);
     }
+    if (name == "expire" && section.text == "true")
+      WrongCall(where, ": expire must say how much to keep, as in { keep = \"7y\" }");
     if (IsSwitch(section) && FindName(kSteps, name)) continue;
     const bool may_be_list = !is_defaults && (name == "apply" || name == "publish");
     for (const TomlNode& call :
@@ -120,6 +134,7 @@ std::vector<Settings> WarehouseTable::SettingsOfSteps(const std::string& command
   for (const TomlNode* call : CallsOf(command)) {
     Layers layers(command, options);
     if (command == "apply") layers.Add({{"date", {.texts = {FormatDateOrTime(date.value())}}}});
+    if (overrides.contains(command)) layers.Add(overrides.at(command), "--set");
     for (const TomlNode* section : {call, defaults.Find(command)}) {
       const auto is_decided = [&](const std::string& key) {
         return skips(key) || layers.settings().contains(key);
@@ -135,6 +150,26 @@ std::vector<Settings> WarehouseTable::SettingsOfSteps(const std::string& command
     steps.push_back(layers.settings());
   }
   return steps;
+}
+
+std::vector<Step<PublishArguments>> WarehouseTable::FoldersOf(
+    Instant date, const Runtime& runtime, const std::vector<std::string>& only) const {
+  std::vector<Step<PublishArguments>> folders =
+      Steps<PublishArguments>("publish", date, runtime, only);
+  for (const auto& step : Steps<FollowOptions>("follow", date, runtime, {"publish"})) {
+    for (const std::string& folder : step.publish) folders.push_back({{folder}, runtime});
+  }
+  return folders;
+}
+
+std::vector<std::string> WarehouseTable::ColumnsOfSubject(const std::string& kind) const {
+  std::vector<std::string> columns;
+  const TomlNode* subjects = own.Find("subjects");
+  for (const TomlNode& subject : subjects != nullptr ? subjects->items : std::vector<TomlNode>()) {
+    if (!SameName(subject.key, kind)) continue;
+    for (const TomlNode& column : AsList(subject)) columns.push_back(column.text);
+  }
+  return columns;
 }
 
 Upkeep WarehouseTable::UpkeepSteps(std::optional<Instant> date) const {

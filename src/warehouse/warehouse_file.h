@@ -11,8 +11,8 @@ namespace zipchain {
 
 // The commands that run and follow carry out, and that a table can turn off. Only apply and publish
 // may be lists.
-inline const std::vector<std::string> kSteps = {"init",    "apply",   "follow",
-                                                "publish", "compact", "vacuum"};
+inline const std::vector<std::string> kSteps = {"init",   "apply",   "follow",  "expire",
+                                                "verify", "publish", "compact", "vacuum"};
 
 template <typename Arguments>
 struct Step : Arguments {
@@ -25,6 +25,7 @@ struct WarehouseTable {
   std::string file;  // that lists it, or empty for a table that was found otherwise
   TomlNode own;
   TomlNode defaults;
+  std::map<std::string, OptionValues> overrides;  // by command; they overrule the file
 
   // Gives the table's section for each call of the command that `run` makes. A call that has only
   // the defaults is null.
@@ -54,10 +55,19 @@ struct WarehouseTable {
                                         std::optional<Instant> date,
                                         const std::vector<std::string>& only) const;
 
+  // Gives the steps of publish, and the folder of follow's own option.
+  std::vector<Step<PublishArguments>> FoldersOf(Instant date, const Runtime& runtime,
+                                                const std::vector<std::string>& only = {}) const;
+  // Gives the columns that its `subjects` names for one kind.
+  std::vector<std::string> ColumnsOfSubject(const std::string& kind) const;
   Upkeep UpkeepSteps(std::optional<Instant> date) const;
   // Gives the options `like` and `source-table` of init, if the table reads a table of a database.
   OptionValues LikeItsSource() const;
 };
+
+// Takes pairs such as max-delete=100 and publish.adopt, and gives WarehouseTable::overrides.
+std::map<std::string, OptionValues> ParseOverrides(const std::vector<std::string>& pairs,
+                                                   std::span<const CommandInfo> commands);
 
 // Gives the tables in the order of the file. It refuses a section that is of none of the
 // `commands`, and a key that its command lacks.

@@ -30,7 +30,7 @@ def test_backfill_goes_on_where_it_stopped_and_lists_missing_days(z):
 def test_a_day_that_was_loaded_empty_and_now_has_rows_is_pointed_out(z):
     z("init t --key id")
     Path(f"in/dt={day(1)}").mkdir(parents=True)
-    z("backfill t in --changes")
+    z(f"apply t in/dt={day(1)} --date {day(1)} --changes")
     assert z.json("backfill t in --changes")["warnings"] == []
     write(f"in/dt={day(1)}/late.csv", keys(1))
     again = z.json("backfill t in --changes")

@@ -1,6 +1,7 @@
 """A warehouse of many tables, night after night."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -80,7 +81,9 @@ def test_forty_tables_over_three_nights(z):
     shutil.rmtree("site/ods/t00")
     before = files_in("site")
     lines = z(f"run site/w.toml --date {day(3)}").splitlines()
-    assert lines == [f"{name}  done  nothing to do" for name in NAMES]
+    assert [re.sub(r" +[\d.]+ s ", "", line) for line in lines] == [
+        f"{name}  done nothing to do" for name in NAMES
+    ]
     assert files_in("site") == before and behind(z, 2) == []
 
 

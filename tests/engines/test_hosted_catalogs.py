@@ -158,6 +158,18 @@ def test_a_rivals_first_commit_that_is_not_shown_yet_is_waited_for(z, gateway, n
     assert z.json("publish t out")["written"] == [] == hidden
 
 
+def test_status_asks_the_catalog_and_creates_no_table(z, catalog_uri, name):
+    uri = catalog_uri("rest")
+    write("w.toml", f'[tables.t]\npath = "t"\npublish = {{ catalog = "{uri}", name = "{name}" }}')
+    z("init t --key id")
+    for number in (1, 2):
+        z.load(number, f"id,v\n1,{number}\n")
+        assert z.json("status w.toml")["tables"][0]["folders_behind"] != []
+        assert load_catalog(uri=uri).table_exists(name) == (number == 2)
+        z("publish w.toml:t")
+        assert z.json("status w.toml")["tables"][0]["folders_behind"] == []
+
+
 def test_sigv4_is_that_of_botocore(z, gateway, name):
     prefix = quote("arn:aws:s3tables:us-east-1:1:bucket/lake", safe="")
     keys = Credentials("key", "hush", "session")

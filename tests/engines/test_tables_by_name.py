@@ -150,6 +150,25 @@ def test_other_partition_keys_are_columns(z, table):
     assert z.current() == ["10,1", "20,2"]
 
 
+def test_a_night_catches_up_by_name_and_status_sees_the_metastore(z, table):
+    table.create("id:int v:string")
+    source = f'inputs = "{table.uri}", source-table = "{table.name}", changes = true'
+    target = f'catalog = "{table.uri}", name = "{table.name}_his"'
+    steps = f"apply = {{ {source} }}\npublish = {{ {target} }}"
+    write("w.toml", f'[tables.t]\npath = "t"\ninit.key = "id"\n{steps}')
+    status = f"status w.toml --expect {day(3)}"
+    for number in (1, 3, 2):
+        write(f"p{number}/0", f"1\1{number}\n")
+        table.add(day(number), f"p{number}")
+        assert z.run(status).returncode == 1
+        z(f"run w.toml --date {day(1 if number == 1 else 3)} --catch-up")
+    z(status)
+    published = HiveTable(table.uri, table.name + "_his")
+    assert published.rows() == z.history() and len(z.history()) == 3
+    drop_table(table.uri, published.name)
+    assert "no such table" in z.run(status).stdout
+
+
 def test_partitions_that_are_no_whole_days_are_not_taken_for_one(z, table):
     table.create("id:int", "month:string")
     write("m/0", "1\n")

@@ -1,6 +1,7 @@
 """What releases have stored, published and offered; see fixtures/README.md."""
 
 import csv
+import os
 import shutil
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import zipchain
 from pyiceberg.io.pyarrow import PyArrowFileIO
 from support.declared import COMMANDS, flags_of
 from support.iceberg import arrow_rows, by_path, history
-from support.program import ROOT
+from support.program import ROOT, write
 
 TABLES = sorted(path.parent for path in ROOT.glob("tests/fixtures/format-*/*/log"))
 FOLDERS = sorted(ROOT.glob("tests/fixtures/format-*/published/*"))
@@ -86,6 +87,15 @@ def test_parts_and_erased_keys_are_still_known(z):
     assert z.load(3, rows, "--changes --amend", "forgotten")["blocked"] == 2
     assert z.load(4, rows, table="forgotten")["blocked"] == 1
     z.fails(3, "read forgotten --as-of 2022-01-01", saying=["expire"])
+
+
+def test_load_times_and_receipts_are_still_known(z):
+    fixture = ROOT / "tests/fixtures/format-3/nightly"
+    shutil.copytree(fixture, "t")
+    assert z("read t --sort --with loaded_at") == Path(f"{fixture}-loaded-at.csv").read_text()
+    write("w.toml", '[tables.t]\npath = "t"\napply = { inputs = "{date}.csv", changes = true }')
+    os.utime(write("2022-01-02.csv", "id,v,n\n3,2,1\n"), (0, 0))
+    assert "nothing to do" in z("run w.toml --date 2022-01-02 --replace")
 
 
 def names_of(owner):

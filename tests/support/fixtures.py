@@ -86,10 +86,29 @@ def forgotten(z):
     os.remove("in.csv")
 
 
+def nightly(z):
+    """It has stamps that outlived a compaction, receipts, and a night corrected by hand."""
+    night = 'apply = { inputs = "{date}.csv", changes = true }'
+    write(
+        "w.toml", f'[tables.t]\npath = "nightly"\ninit = {{ key = "id", style = "dbt" }}\n{night}'
+    )
+    for number in range(1, 7):
+        path = write(f"{day(number)}.csv", f"id,v,n\n{number % 3 + 1},{number},1\n")
+        os.utime(path, (0, 0))
+        z(f"run w.toml --date {day(number)}")
+        path.unlink()
+    z.load(2, "id,v,n\n3,right,1\n", "--changes --replace", "nightly")
+    z("compact nightly")
+    z("vacuum nightly --keep 0d")
+    z("publish nightly published/nightly-orc")
+    z("read nightly --sort --with loaded_at -o nightly-loaded-at.csv")
+    os.remove("w.toml")
+
+
 if __name__ == "__main__":
     Path(sys.argv[1]).mkdir()
     os.chdir(sys.argv[1])
     program = Program()
-    for make in (upgraded, amended, partial, parted, forgotten, timed):
+    for make in (upgraded, amended, partial, parted, forgotten, timed, nightly):
         make(program)
         program(f"read {make.__name__} --sort -o {make.__name__}.csv")

@@ -45,6 +45,12 @@ class Whereabouts {
 
 }  // namespace
 
+PublishedFolder FolderInMetastore(const CatalogSettings& settings) {
+  const std::optional<HiveTable> known = OpenMetastore(settings.metastore())->Table();
+  if (!known) Fail("the metastore has no such table");
+  return PublishedFolder::At(FolderOfHiveTable(*known));
+}
+
 PublishResult PublishInMetastore(const TableHandle& table, const CatalogSettings& settings,
                                  PublishOptions options) {
   if (!settings.location.empty()) WrongCall("with a metastore, --location needs DIR");

@@ -73,6 +73,21 @@ class HiveFolders final : public Target {
     return TryPublishHive(table, destination, options);
   }
 
+  ShownCommit Shown(const TableHandle& /*table*/, const PublishedFolder& folder,
+                    const FolderRecord& record, const PublishOptions& /*options*/) const override {
+    const auto is_unwritten = [](const auto& partition) { return partition.second.files.empty(); };
+    if (record.adopting || !record.swapping.empty() ||
+        std::ranges::any_of(record.partitions, is_unwritten))
+      Fail("a publish has begun and not ended");
+    // Analysts read the partition of open versions most, and that is the last.
+    if (!record.partitions.empty()) {
+      const auto& [day, newest] = *record.partitions.rbegin();
+      const std::string file = Child(record.PlaceOf(day), newest.files.begin()->first);
+      if (!folder.parent->Stat(Child(folder.name, file))) Fail("it has lost ", file);
+    }
+    return {record.commit, record.catalog.uri.empty()};
+  }
+
   std::string Sql(const SqlRequest& request) const override { return HiveSql(request); }
 };
 

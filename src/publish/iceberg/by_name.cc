@@ -60,7 +60,7 @@ KeptRecord FindRecord(FileTree& table, const CatalogSettings& settings,
 }  // namespace
 
 PublishedFolder FolderInRestCatalog(const TableHandle& table, const CatalogSettings& settings,
-                                    PublishOptions& options) {
+                                    PublishOptions& options, bool creates) {
   if (!options.format.empty() && options.format != iceberg::kFormatName)
     WrongCall("a REST catalog is for --format iceberg; Hive's formats take thrift://");
   options.format = iceberg::kFormatName;
@@ -68,6 +68,7 @@ PublishedFolder FolderInRestCatalog(const TableHandle& table, const CatalogSetti
   iceberg::TableMetadata known = catalog->Load();
   KeptRecord kept = FindRecord(*table.storage, settings, known.location);
   if (!known.exists()) {
+    if (!creates) Fail("the catalog has no such table");
     if (kept.record && kept.record->has_table && !options.adopt) RefuseAsGone(settings);
     // A wrong call must not leave an empty table behind.
     const TableState state = table.log().Head();

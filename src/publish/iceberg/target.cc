@@ -2,6 +2,7 @@
 #include "publish/target.h"
 
 #include "base/error.h"
+#include "publish/iceberg/claim.h"
 #include "publish/iceberg/ownership.h"
 #include "publish/iceberg/publication.h"
 #include "publish/iceberg/schema.h"
@@ -39,6 +40,17 @@ class IcebergTables final : public Target {
                                           const PublishedFolder& destination,
                                           const PublishOptions& options) const override {
     return TryPublishIceberg(table, destination, options);
+  }
+
+  ShownCommit Shown(const TableHandle& table, const PublishedFolder& folder,
+                    const FolderRecord& /*record*/, const PublishOptions& options) const override {
+    const iceberg::FolderClaim claim(table, std::make_shared<Subtree>(folder.parent, folder.name),
+                                     options);
+    const auto head = iceberg::OpenCatalog(claim.folder(), claim.record().catalog)->Load().head;
+    if (!head) Fail("it has no snapshot");
+    const auto snapshot = iceberg::ReadSnapshotRecord(*claim.folder().files, *head);
+    if (!snapshot) Fail("its newest snapshot is not zipchain's");
+    return {snapshot->commit};
   }
 
   std::string Sql(const SqlRequest& request) const override { return IcebergSql(request); }

@@ -71,12 +71,13 @@ struct Load {
   uint64_t uncompared_digest = 0;  // of their --no-compare columns
   bool of_part = false;
   std::string name;  // of the part, or else of the batch
-  // Of the names, sizes and times of its files, if a night loaded it, or of what it asked a
+  // Of the names, sizes and times of its files, if run or backfill loaded it, or of what it asked a
   // database.
   uint64_t input_fingerprint = 0;
   std::optional<Instant> taken_at;  // of a snapshot
   bool timed = false;               // whether it is a snapshot whose rows have their own times
   SourcePosition position;
+  uint64_t settings_fingerprint = 0;  // if run loaded it
   UnknownFields unknown;
 
   // The instant of its rows that have no time of their own.

@@ -81,6 +81,7 @@ void Fields(auto& io, Is<Load> auto& load) {
   io.Optional("of_part", load.of_part);
   io.Optional("name", load.name);
   io.Optional("input_mark", load.input_fingerprint);
+  io.Optional("settings_mark", load.settings_fingerprint);
   io.Optional("taken_at", load.taken_at);
   io.Optional("timed", load.timed);
   io.Optional("position", load.position);

@@ -1,0 +1,24 @@
+#include "table/receipts.h"
+
+#include "base/error.h"
+
+namespace zipchain {
+namespace {
+
+std::string PathOfReceipt(const std::string& name) { return Child("receipts", name + ".json"); }
+
+}  // namespace
+
+Json ReadReceipt(FileTree& table, const std::string& name) {
+  if (!table.Stat(PathOfReceipt(name))) return Json::object();
+  Json receipt = Json::parse(table.Read(PathOfReceipt(name)), nullptr, /*allow_exceptions=*/false);
+  return receipt.is_object() ? receipt : Json::object();
+}
+
+void WriteReceipt(FileTree& table, const std::string& name, const Json& receipt) {
+  BestEffort([&] {
+    if (ReadReceipt(table, name) != receipt) table.Write(PathOfReceipt(name), receipt.dump());
+  });
+}
+
+}  // namespace zipchain

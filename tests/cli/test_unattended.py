@@ -1,0 +1,291 @@
+"""What run and status say is true, and each way out that run names works."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+import zipchain
+from support.program import day, files_in, keys, write
+
+TABLE = """[tables.u]
+path = "t"
+init = { key = ["id"], drop = ["op"] }
+"""
+DAILY = 'apply = { inputs = ["{date}.csv"], changes = true }\n'
+SNAPSHOTS = DAILY.replace("changes", "snapshot")
+LAKE = 'publish = { dir = "lake", format = "iceberg" }\n'
+
+
+def deliver(number, rows):
+    return write(f"{day(number)}.csv", f"id,v,op\n{rows}\n")
+
+
+def run(z, number, flags=""):
+    ran = z.run(f"run w.toml --date {day(number)} --json {flags}")
+    [table] = json.loads(ran.stdout)["tables"]
+    assert ran.returncode == table["exit_code"]
+    return table
+
+
+def loaded(z, number, flags=""):
+    table = run(z, number, flags)
+    assert table["exit_code"] == 0, table["error"]
+    return [int(load["date"][-2:]) for load in table["loads"] if load["committed"]]
+
+
+def status(z, number):
+    ran = z.run(f"status w.toml --expect {day(number)} --json")
+    [table] = json.loads(ran.stdout)["tables"]
+    assert ran.returncode == table["behind"] and table["input_error"] == table["error"] == ""
+    return table
+
+
+def test_mended_settings_are_work_to_do_and_a_guard_is_not(z):
+    write("w.toml", TABLE + DAILY)
+    deliver(1, "1,a,I\n2,b,D")
+    assert loaded(z, 1) == [1]
+    write("w.toml", TABLE + DAILY.replace(" }", ", min-rows = 1 }"))
+    assert run(z, 1)["loads"][0]["rows"] == 0
+    write("w.toml", TABLE + DAILY.replace(" }", ', delete-when = "op=D" }'))
+    assert status(z, 1)["overdue_dates"] == [day(1)]
+    assert run(z, 1)["reason"] == "refused"
+    assert loaded(z, 1, "--replace") == [1]
+    assert z.current() == ["1,a"] and not status(z, 1)["behind"]
+
+
+def test_an_input_that_was_only_copied_again_is_compared_once(z):
+    write("w.toml", TABLE + DAILY)
+    path = deliver(1, "1,a,I")
+    loaded(z, 1)
+    os.utime(path, (0, 0))
+    assert status(z, 1)["behind"]
+    assert [run(z, 1)["loads"][0]["rows"] for _ in range(2)] == [1, 0]
+    assert not status(z, 1)["behind"]
+
+
+@pytest.mark.parametrize("correction", ["--replace", "--amend"])
+@pytest.mark.parametrize("flags", ["", "--replace", "--catch-up"])
+def test_no_rerun_undoes_a_correction_by_hand(z, correction, flags):
+    amendment = '{ inputs = "more.csv", changes = true, amend = true }'
+    loads = f'{{ inputs = "{{date}}.csv", changes = true }}, {amendment}'
+    write("w.toml", f"{TABLE}apply = [{loads}]")
+    deliver(1, "1,wrong,I")
+    write("more.csv", f"id,v\n{1 + (correction == '--replace')},worse\n")
+    assert loaded(z, 1) == [1, 1]
+    z.load(1, "id,v\n1,right\n", f"--changes {correction}")
+    assert loaded(z, 1, flags) == []
+    assert z.current()[0] == "1,right" and not status(z, 1)["behind"]
+
+
+@pytest.mark.parametrize("undo", ["restore t --commit 0", f"drop-load t --date {day(1)}"])
+def test_a_receipt_does_not_outlive_its_load(z, undo):
+    write("w.toml", TABLE + DAILY)
+    deliver(1, "1,a,I")
+    loaded(z, 1)
+    z(undo)
+    assert status(z, 1)["behind"] and loaded(z, 1) == [1]
+    for receipt in Path("t/receipts").iterdir():
+        receipt.write_text('{"inp')
+    assert loaded(z, 1) == []
+
+
+def test_two_loads_that_would_be_one_are_refused(z):
+    loads = '{ inputs = "a.csv", changes = true }, { inputs = "b.csv", changes = true }'
+    write("w.toml", f"{TABLE}apply = [{loads}]")
+    z.fails(2, f"run w.toml --date {day(1)}", saying=["batch"])
+
+
+def test_backfill_refuses_a_day_that_has_gained_a_file(z):
+    z("init t --key id")
+    path = write(f"in/dt={day(1)}/0.csv", "id,v\n1,a\n")
+    z("backfill t in --changes")
+    os.utime(path, (0, 0))
+    assert z.json("backfill t in --changes")["skipped"] == [day(1)]
+    write(f"in/dt={day(1)}/1.csv", "id,v\n2,b\n")
+    z.fails(3, "backfill t in --changes", saying=[f"--from {day(1)}", "--replace"])
+    z(f"backfill t in --changes --replace --from {day(1)} --to {day(1)}")
+    assert z.current() == ["1,a", "2,b"]
+
+
+def test_catch_up_loads_what_came_late_and_goes_on_past_what_is_refused(z):
+    write("w.toml", TABLE + DAILY + LAKE)
+    assert run(z, 1)["exit_code"] == 5
+    deliver(5, "5,a,I")
+    assert loaded(z, 5, "--catch-up") == [5] and not status(z, 5)["behind"]
+    for number in (1, 2, 4):
+        deliver(number, f"{number},a,I" if number != 2 else '2,"cut')
+    assert status(z, 5)["overdue_dates"] == [day(1), day(2), day(4)]
+    deliver(6, "6,a,I")
+    night = run(z, 6, "--catch-up")
+    assert (night["exit_code"], night["error"][:10], len(night["publishes"])) == (3, day(2), 1)
+    deliver(2, "2,a,I")
+    assert loaded(z, 6, "--catch-up") == [2] and not status(z, 6)["behind"]
+    assert z.current("id") == ["1", "2", "4", "5", "6"]
+
+
+@pytest.mark.parametrize("path", ["today.csv", "{date:%Y%m}.csv"])
+def test_catch_up_gives_no_earlier_date_an_input_that_is_not_its_own(z, path):
+    write("w.toml", TABLE + DAILY.replace("{date}.csv", path))
+    for number in (1, 31):
+        write(path.replace("{date:%Y%m}", "202201"), f"id,v\n1,{number}\n")
+        assert loaded(z, number, "--catch-up") == [number]
+    assert not status(z, 1)["behind"]
+
+
+@pytest.mark.parametrize("form", ["iceberg", "orc"])
+@pytest.mark.parametrize("current", ["false", "true"])
+def test_a_folder_is_behind_until_it_is_published(z, form, current):
+    folder = f'publish = {{ dir = "lake", format = "{form}", current = {current} }}'
+    write("w.toml", TABLE + DAILY + folder)
+    for number in (1, 2):
+        deliver(number, f"1,{number},I")
+    loaded(z, 1)
+    shutil.move("lake", "away")
+    write("lake", "")
+    assert run(z, 2)["folders_behind"] and status(z, 2)["behind"]
+    os.remove("lake")
+    shutil.copytree("away", "lake")
+    assert "commit 1 of 2" in status(z, 2)["folders_behind"][0]
+    assert loaded(z, 2) == [] and not status(z, 2)["behind"]
+
+    z.load(1, "id,v\n1,corrected\n", "--changes --replace")
+    assert status(z, 2)["behind"]
+    z("publish w.toml:u")
+    z("compact t")
+    assert not status(z, 2)["behind"]
+    shutil.rmtree("lake")
+    shutil.move("away", "lake")
+    assert status(z, 2)["behind"]
+
+
+REFUSALS = {
+    "max-delete=100": lambda: write(f"{day(2)}.csv", keys(1)),
+    "evolve": lambda: write(f"{day(2)}.csv", keys(200).replace("\n", ",more\n")),
+    "last-wins": lambda: write(f"{day(2)}.csv", keys(200) + "0,b\n"),
+    "publish.adopt": lambda: (write(f"{day(2)}.csv", keys(200, "b")), write("out/stray", "x")),
+}
+
+
+@pytest.mark.parametrize("setting", REFUSALS)
+def test_the_way_out_of_a_refusal_works_from_run_and_lasts(z, setting):
+    write("w.toml", f'{TABLE}{SNAPSHOTS}publish = {{ dir = "out" }}')
+    write(f"{day(1)}.csv", keys(200))
+    loaded(z, 1)
+    REFUSALS[setting]()
+    error = run(z, 2)["error"]
+    assert f"--set {setting.split('=')[0]}" in error
+    [call] = re.findall(r"call it with (.*?) and --", error)
+    z(f"run w.toml {call} --set {setting}")
+    assert loaded(z, 2) == [] and not status(z, 2)["behind"]
+
+
+@pytest.mark.parametrize("setting", ["no-such=1", "date=2022-01-01", "keep=1d", "max-delete"])
+def test_a_setting_that_cannot_be_meant_stops_the_night(z, setting):
+    write("w.toml", TABLE + DAILY)
+    z.fails(2, f"run w.toml --date {day(1)} --set {setting}", saying=["--set"])
+
+
+def test_expire_and_verify_are_steps(z):
+    write("w.toml", f'{TABLE}{DAILY}{LAKE}expire = {{ keep = "1y" }}\nverify = true')
+    expired = []
+    for number in (1, 2, 400, 401, 404):
+        deliver(number, f"1,{number},I")
+        assert "verify" in run(z, number)["upkeep"]
+        expired.append(z.json("describe t")["expired_before"])
+    assert expired == ["", "", "2022-02-04", "2022-02-04", "2022-02-08"]
+    assert len(z.history()) == 4 and status(z, 404)["erased_on_disk"]
+    newest = max(Path("t/rows").iterdir())
+    newest.write_bytes(newest.read_bytes()[:-1])
+    assert "verify has found" in run(z, 404)["error"]
+
+
+def test_an_unusual_night_is_told_until_it_is_corrected(z):
+    write("w.toml", TABLE + DAILY)
+    for number in range(1, 8):
+        write(f"{day(number)}.csv", keys(5 if number < 7 else 90, number))
+        night = run(z, number)
+    assert night["unusual_night"] == status(z, 7)["unusual_night"] != ""
+    write(f"{day(7)}.csv", keys(5, 7))
+    assert run(z, 7, "--replace --set max-delete=100")["unusual_night"] == ""
+
+
+def test_events_and_prometheus_have_the_same_facts(z):
+    write("w.toml", TABLE.replace("tables.u", 'tables."a\\"b"') + DAILY + LAKE)
+    deliver(1, "1,a,I")
+    events = list(map(json.loads, z(f"run w.toml --date {day(1)} --events").splitlines()))
+    assert [(e["step"], e["changed"], e["rows"]) for e in events[:3]] == [
+        ("init", True, 0),
+        ("apply", True, 1),
+        ("publish", True, 1),
+    ]
+    steps = []
+    zipchain.run("w.toml", date=day(2), on_step=steps.append)
+    assert (steps[-1].step, steps[-1].reason) == ("apply", "missing_input")
+    text = z.run(f"status w.toml --expect {day(2)} --format prometheus").stdout
+    gauges = dict(re.findall(r'^zipchain_(\w+)\{table="a\\"b",location=".*"\} (\d+)$', text, re.M))
+    assert gauges.items() >= {"behind": "1", "up": "1", "last_date_seconds": "1640995200"}.items()
+
+
+def test_each_line_comes_as_its_table_ends_and_sigterm_says_what_had_committed(z):
+    names = [f"t{number}" for number in range(300)]
+    write(
+        "w.toml",
+        "".join(TABLE.replace("u]", f"{n}]").replace('"t"', f'"{n}"') + DAILY for n in names),
+    )
+    deliver(1, "1,a,I")
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    process = subprocess.Popen(z.words(f"run w.toml --date {day(1)}"), **pipes)
+    assert re.match(r"t0 +done +[\d.]+ s  created; 1 opened", process.stdout.readline())
+    process.send_signal(signal.SIGTERM)
+    told = re.findall(r"(t\d+) apply", process.communicate()[1])
+    assert process.returncode == 130
+    assert told == [name for name in names if Path(name, "log/0000000001.json").exists()]
+
+
+@pytest.fixture
+def shop(z):
+    write(
+        "w.toml",
+        """[defaults]
+        init = { key = ["id"] }
+        apply = { inputs = "{table}-{date}.csv", changes = true }
+        publish = { dir = "lake/{table}", format = "hive" }
+        [tables]
+        users = { path = "users", subjects = { customer = "id" } }
+        orders = { path = "orders", subjects = { customer = ["buyer", "payer"] } }
+        """,
+    )
+    orders = ["1,it's,b\n2,b,it's\n3,b,b", "1,b,b"]
+    for number, rows in enumerate(orders, 1):
+        write(f"users-{day(number)}.csv", f"id,v\nit's,{number}\nb,{number}\n")
+        write(f"orders-{day(number)}.csv", f"id,buyer,payer\n{rows}\n")
+        z(f"run w.toml --date {day(number)}")
+
+
+def test_a_subject_goes_from_every_table_and_folder(z, shop):
+    before = files_in(".")
+    z("erase w.toml --dry-run --subject", "customer=it's")
+    assert files_in(".") == before
+    result = zipchain.erase("w.toml", subject="customer=it's")
+    assert [(t.erasures[0].removed, t.erased_on_disk) for t in result.tables] == [
+        (2, True),
+        (3, True),
+    ]
+    assert [row[0] for row in z.history(table="orders")] == ["3"]
+    z(f"run w.toml --date {day(2)} --set vacuum.keep=0d")
+    assert not any(table["erased_on_disk"] for table in z.json("status w.toml")["tables"])
+    kept = [content for name in ("users", "orders", "lake") for content in files_in(name).values()]
+    assert not any(b"it's" in content for content in kept)
+
+
+def test_an_erasure_that_cannot_be_meant_or_finished_says_so(z, shop):
+    z.fails(2, "erase w.toml --subject client=1", saying=["subjects"])
+    z.fails(2, "erase orders --where", f"end_date < {day(2)}", saying=["expire"])
+    shutil.move("users", "away")
+    z.fails(1, "erase w.toml --subject customer=b", saying=["not done for users"])
+    assert z.history(table="orders") == []
