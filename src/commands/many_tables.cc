@@ -36,7 +36,7 @@ Reply RunWarehouse(const Invocation& call, const RunArguments& given) {
 }
 
 Reply RunStatus(const Invocation& call, const StatusArguments& given) {
-  const bool for_prometheus = given.format == "prometheus";
+  const bool for_prometheus = given.format == kPrometheus;
   if (for_prometheus && call.wants_json()) WrongCall("give only one of --format and --json");
   const WarehouseStatus status =
       StatusOfTables(given.paths, given.expect, Context(call.runtime), InfosOfCommands());

@@ -34,6 +34,8 @@ std::vector<Gauge> GaugesOf(const TableStatus& table) {
       {"missing_dates", "Earlier days that have no load", if_up(std::ssize(table.missing_dates))},
       {"overdue_dates", "Days whose input is not loaded as it is now",
        if_up(std::ssize(table.overdue_dates))},
+      {"inputs_unchecked", "Whether its inputs could not be looked at",
+       if_up(int64_t{!table.input_error.empty()})},
       {"folders_behind", "Published folders that are behind the table",
        if_up(std::ssize(table.health.folders_behind))},
       {"unusual_night", "Whether the changes of the newest day stand out",

@@ -118,7 +118,8 @@ uint64_t FingerprintOfFiles(const Context& context, const Input& input) {
 bool HasOtherFiles(std::span<const Load> of_date, const LoadRequest& request) {
   const LoadOptions& options = request.options;
   return request.input_fingerprint != 0 && std::ranges::any_of(of_date, [&](const Load& load) {
-           const bool is_own = load.of_part ? FindName(options.parts, load.name).has_value()
+           const bool is_own = load.of_part ? options.parts_present ||
+                                                  FindName(options.parts, load.name).has_value()
                                             : !load.amendment && load.name == options.batch;
            return is_own && load.input_fingerprint != 0 &&
                   load.input_fingerprint != request.input_fingerprint;

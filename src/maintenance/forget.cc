@@ -264,7 +264,10 @@ bool IsExpiryDue(const TableHandle& table, const std::string& keep) {
   const TableState state = table.log().Head();
   const Period kept = DaysKept(table, state, keep);
   const std::vector<Instant> days = DatesOfLoadedDays(*table.storage, state);
-  if (days.empty()) return false;
+  // A date that leaps ahead may be a slip, which must stay possible to take back.
+  constexpr Instant kLongestLeap = 31 * kDay;
+  const auto newest = std::ranges::lower_bound(days, days.empty() ? 0 : days.back() - kDay + 1);
+  if (newest == days.begin() || *newest - *std::prev(newest) > kLongestLeap) return false;
   const Instant oldest =
       state.time_model().WallClockOf(state.forgotten.expired_before.value_or(days[0]));
   return kept.from - oldest >= std::max(kDay, (kept.to - kept.from) / kSteps);

@@ -82,6 +82,8 @@ struct RunArguments {
   bool events = false;
 };
 
+inline constexpr const char* kPrometheus = "prometheus";
+
 struct StatusArguments {
   std::vector<std::string> paths;
   std::string expect;

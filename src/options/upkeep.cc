@@ -59,7 +59,7 @@ void Fields(OptionList& io, StatusArguments& status) {
       .type = OptionType::kDate});
   io("format", status.format,
      {.help = "How to print it (text)",
-      .choices = {"text", "prometheus"},
+      .choices = {"text", kPrometheus},
       .own_section = true,
       .command_line = true});
 }

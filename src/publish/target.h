@@ -8,11 +8,6 @@
 
 namespace zipchain {
 
-struct ShownCommit {
-  CommitId commit;
-  bool is_certain = true;  // it is not if a metastore may still show older files
-};
-
 // It holds no state.
 class Target {
  public:
@@ -42,8 +37,8 @@ class Target {
                                                   const PublishedFolder& destination,
                                                   const PublishOptions& options) const = 0;
   // Gives the commit that the folder was last written from. Throws if it shows none whole.
-  virtual ShownCommit Shown(const TableHandle& table, const PublishedFolder& folder,
-                            const FolderRecord& record, const PublishOptions& options) const = 0;
+  virtual CommitId Shown(const TableHandle& table, const PublishedFolder& folder,
+                         const FolderRecord& record, const PublishOptions& options) const = 0;
   virtual std::string Sql(const SqlRequest& request) const = 0;
 };
 

@@ -5,7 +5,11 @@
 namespace zipchain {
 namespace {
 
-std::string PathOfReceipt(const std::string& name) { return Child("receipts", name + ".json"); }
+constexpr const char* kReceiptsFolder = "receipts";
+
+std::string PathOfReceipt(const std::string& name) {
+  return Child(kReceiptsFolder, name + ".json");
+}
 
 }  // namespace
 
@@ -13,6 +17,12 @@ Json ReadReceipt(FileTree& table, const std::string& name) {
   if (!table.Stat(PathOfReceipt(name))) return Json::object();
   Json receipt = Json::parse(table.Read(PathOfReceipt(name)), nullptr, /*allow_exceptions=*/false);
   return receipt.is_object() ? receipt : Json::object();
+}
+
+std::vector<std::string> ReceiptNames(FileTree& table) {
+  std::vector<std::string> names = table.List(kReceiptsFolder);
+  for (std::string& name : names) name = name.substr(0, name.rfind('.'));
+  return names;
 }
 
 void WriteReceipt(FileTree& table, const std::string& name, const Json& receipt) {

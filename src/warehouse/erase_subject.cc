@@ -1,5 +1,6 @@
 // Erases one person, or other subject, from every table of a warehouse file that names them.
 #include "base/error.h"
+#include "publish/lag.h"
 #include "table/log/ledger.h"
 #include "warehouse/health.h"
 #include "warehouse/table_steps.h"
@@ -29,7 +30,15 @@ void EraseIn(TableSteps& steps, const std::vector<std::string>& conditions, Eras
   });
   if (!is_erased || options.dry_run) return;
   const Instant date = NewestLoadedDay(table, state).value_or(0);
-  steps.Publish(steps.listed().FoldersOf(date, runtime));
+  const bool is_published = steps.Publish(steps.listed().FoldersOf(date, runtime));
+  // A folder that the file does not list may be meant to stay at its date, so it is only named.
+  if (const std::vector<std::string> others = FoldersThatLackAnErasure(table);
+      is_published && !others.empty()) {
+    steps.Try("publish", [&](NightStep& /*step*/) {
+      Refuse("the table has also been published to ", EscapeControls(Join(others)),
+             ", which may still show the subject; publish it there again, or remove that folder");
+    });
+  }
   steps.result().health = HealthOf(table, steps.listed(), date);
 }
 

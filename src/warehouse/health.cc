@@ -3,16 +3,19 @@
 #include "base/error.h"
 #include "publish/lag.h"
 #include "report/unusual.h"
+#include "table/log/ledger.h"
+#include "table/receipts.h"
 
 namespace zipchain {
 namespace {
+
+constexpr const char* kOfVerify = "verify";
 
 std::vector<std::string> FoldersBehind(const TableHandle& table, const TableState& state,
                                        const WarehouseTable& listed, Instant date) {
   std::vector<std::string> behind;
   const arrow::Status status = Attempt([&] {
-    for (const PublishArguments& step :
-         listed.FoldersOf(date, {}, {"dir", "catalog", "catalog-option", "name"})) {
+    for (const PublishArguments& step : listed.FoldersOf(date, {})) {
       const std::string shown =
           step.folder.empty() ? step.publish.name : WithoutSecrets(step.folder);
       if (const std::string why = WhyBehind(table, state, step.folder, step.publish); !why.empty())
@@ -24,6 +27,26 @@ std::vector<std::string> FoldersBehind(const TableHandle& table, const TableStat
 }
 
 }  // namespace
+
+void NoteVerified(const TableHandle& table, const VerifyResult& result) {
+  WriteReceipt(*table.storage, kOfVerify,
+               {{"fault", result.faults.empty() ? "" : result.faults[0]}});
+}
+
+void RequireReadable(const TableHandle& table, const TableState& state,
+                     const WarehouseTable& listed) {
+  std::map<std::string, std::vector<std::string>> folders;
+  for (const FileRef& file : FilesOf(*table.storage, state)) {
+    const std::string folder = Parent(file.name);
+    if (!folders.contains(folder)) folders[folder] = table.storage->List(folder);
+    if (!std::ranges::binary_search(folders[folder], file.name.substr(folder.size() + 1)))
+      Fail(file.name, " is missing; verify tells what else is");
+  }
+  if (listed.CallsOf("verify").empty()) return;
+  const std::string fault = ReadReceipt(*table.storage, kOfVerify).value("fault", "");
+  if (!fault.empty())
+    Fail("the last run's verify found a fault: ", fault, "; mend it, and run again");
+}
 
 TableHealth HealthOf(const TableHandle& table, const WarehouseTable& listed,
                      std::optional<Instant> date) {

@@ -9,4 +9,10 @@ namespace zipchain {
 TableHealth HealthOf(const TableHandle& table, const WarehouseTable& listed,
                      std::optional<Instant> date);
 
+// Remembers the first fault that a night's verify has found, or that it found none.
+void NoteVerified(const TableHandle& table, const VerifyResult& result);
+// Fails if a file of the table is missing, or if the verify that the file asks for has last failed.
+void RequireReadable(const TableHandle& table, const TableState& state,
+                     const WarehouseTable& listed);
+
 }  // namespace zipchain

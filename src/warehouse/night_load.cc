@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "hashing/hashing.h"
 #include "input/servers/metastore_source.h"
+#include "load/apply.h"
 #include "load/plan.h"
 #include "storage/small_file.h"
 #include "table/log/ledger.h"
@@ -54,6 +55,12 @@ std::vector<Load> LoadsOf(const TableHandle& table, const TableState& state,
 
 LoadId LastIdOf(const std::vector<Load>& loads) {
   return loads.empty() ? 0 : std::ranges::max(loads, {}, &Load::id).id;
+}
+
+uint64_t DigestOf(const std::vector<Load>& loads) {
+  uint64_t digest = 0;
+  for (const Load& load : loads) digest += Combine(load.digest, load.uncompared_digest);
+  return digest;
 }
 
 std::string NameOfLoadReceipt(const NightLoad& load, const LoadOptions& options) {
@@ -184,6 +191,27 @@ LoadStanding LoadCheck::StandingAmong(const std::vector<LoadFingerprints>& known
   return standing;
 }
 
+bool LoadCheck::RenewIfSameRows() const {
+  if (HasNoOwnPlace(load_.step.load) || !now_.ok()) return false;
+  const std::string name = NameOfLoadReceipt(load_, load_.step.load);
+  Json receipt = ReadReceipt(*table_.storage, name);
+  LoadRequest request{load_.step.input, load_.step.date, load_.step.load};
+  request.options.dry_run = true;
+  request.options.rerun = Rerun::kReplace;
+  request.options.max_delete = 100;
+  request.options.max_change.reset();
+  bool is_same = false;
+  request.preview = [&](const TableState& /*before*/, const TableState& after) {
+    is_same = DigestOf(LoadsOf(table_, after, load_.step)) == receipt.value("digest", uint64_t{0});
+  };
+  // The load itself will say what is wrong with the input.
+  if (!Attempt([&] { Apply(table_, request); }).ok() || !is_same) return false;
+  receipt["input"] = now_->input;
+  receipt["settings"] = now_->settings;
+  WriteReceipt(*table_.storage, name, receipt);
+  return true;
+}
+
 // The receipt is of the file's own load, so that what --set changed for one night stays.
 void LoadCheck::NoteDone(int64_t commit) const {
   BestEffort([&] {
@@ -194,6 +222,7 @@ void LoadCheck::NoteDone(int64_t commit) const {
                  {{"input", filed.input},
                   {"settings", filed.settings},
                   {"overridden", filed != fingerprints()},
+                  {"digest", DigestOf(loads)},
                   {"loads", loads.size()},
                   {"last_load", LastIdOf(loads)}});
   });

@@ -116,7 +116,9 @@ class TableRun {
     const bool is_database = OpenSource(table.context, request.input)->traits().is_database;
     const bool reads_again =
         rerun == Rerun::kAmend ? is_database : options_.replace && !check.is_corrected_by_hand();
-    if (check.standing() == LoadStanding::kDone && !reads_again) {
+    const bool is_done = check.standing() == LoadStanding::kDone ||
+                         (check.is_corrected_by_hand() && !is_database && check.RenewIfSameRows());
+    if (is_done && !reads_again) {
       const TimeModel& time_model = state.time_model();
       return {.commit = state.commit(),
               .dry_run = options_.dry_run,
@@ -130,7 +132,16 @@ class TableRun {
              "then; go on with the next date, or up to a day later, read it anew with --replace");
     request.input_fingerprint = check.fingerprints().input;
     request.settings_fingerprint = check.fingerprints().settings;
-    CommitResult done = Apply(table, request);
+    const std::string correction =
+        check.is_corrected_by_hand() && rerun != Rerun::kAmend
+            ? "this night has been corrected by hand, and a new load undoes that"
+            : "";
+    const auto loaded = Guard([&] { return Apply(table, request); });
+    if (!loaded.ok() && !correction.empty() && KindOf(loaded.status()) == ErrorKind::kRefused)
+      Check(loaded.status().WithMessage(loaded.status().message(), ". Note that ", correction));
+    CommitResult done = Unwrap(loaded);
+    if (done.committed && !correction.empty())
+      done.warnings.push_back(Cat(done.date, ": ", correction));
     if (!options_.dry_run) check.NoteDone(done.commit);
     return done;
   }
@@ -147,6 +158,7 @@ class TableRun {
     return plan_.verify.empty() || steps_.Try("verify", [&](NightStep& step) {
       const VerifyResult found = zipchain::Verify(steps_.With(plan_.verify[0].runtime));
       step.commit = found.commit;
+      NoteVerified(table_, found);
       if (!found.faults.empty())
         Fail("verify has found ", Counted(std::ssize(found.faults), "fault"),
              ", so nothing is published; the first is: ", found.faults[0]);

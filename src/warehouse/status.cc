@@ -51,6 +51,8 @@ bool AddOverdueDates(const TableHandle& table, const TableState& state,
     for (const NightLoad& load : OverdueLoads(table, listed, expected, {}, /*to_the_start=*/false))
       dates.push_back(load.step.date);
   }
+  // What expire has frozen can no longer be loaded otherwise.
+  if (state.time_model().OfWallClock(expected) <= state.frozen_until()) return false;
   bool lacks_load = false;
   for (const NightLoad& load : NightLoad::AllOf(listed, expected, {})) {
     const LoadStanding standing = LoadCheck(table, state, load).standing();
@@ -78,13 +80,14 @@ void LookAt(const WarehouseTable& listed, const StatusSteps& steps, const Contex
   status.open_versions = state.open_versions;
   status.closed_versions = state.versions - state.open_versions;
   AddFollowStatus(table, state, steps.source, status);
+  RequireReadable(table, state, listed);
   status.health = HealthOf(table, listed, expected ? expected : NewestLoadedDay(table, state));
   if (dates.empty()) return;
   status.last_date = state.time_model().Format(dates.back());
   status.missing_dates = MissingDates(dates, state.time_model());
   if (expected) {
     const Instant date = state.time_model().Floor(state.time_model().OfWallClock(*expected));
-    status.behind = dates.back() < date ||
+    status.behind = dates.back() < date || state.time_model().EndOfDay(date) < dates[0] ||
                     std::ranges::binary_search(status.missing_dates, FormatDate(*expected)) ||
                     steps.LacksNamedLoad(state.definition,
                                          LoadsDated(*table.storage, state, Period::At(date))) ||

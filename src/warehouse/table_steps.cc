@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
-#include "publish/publish.h"
+#include "publish/lag.h"
 
 namespace zipchain {
 namespace {
@@ -39,8 +39,9 @@ std::string WayOutFromRun(const NightStep& failed) {
     if (!FindName(ways, way)) ways.push_back(way);
   }
   if (ways.empty()) return "";
-  return Cat(". To give run such a flag, call it with --date ", failed.date, " --only ",
-             failed.name, " and ", OneOf(ways));
+  return Cat(". To give run such a flag for one night, call it again with --date ", failed.date,
+             " --only ", failed.name, " and ", OneOf(ways),
+             ", beside its other flags; a lasting change belongs in the file");
 }
 
 std::string CommittedSoFar(const NightResult& night) {
@@ -94,7 +95,12 @@ bool TableSteps::Publish(const std::vector<Step<PublishArguments>>& folders) {
   bool has_all = true;
   for (const Step<PublishArguments>& folder : folders) {
     has_all &= Try("publish", [&](NightStep& step) {
-      const PublishResult done = PublishTo(With(folder.runtime), folder.folder, folder.publish);
+      const TableHandle table = With(folder.runtime);
+      const auto published = Guard([&] { return PublishTo(table, folder.folder, folder.publish); });
+      // Only a publish sees all that others may have done to a folder, so status is told.
+      if (!published.ok() && KindOf(published.status()) == ErrorKind::kRefused)
+        NoteFailedPublish(table, folder.folder, folder.publish, published.status().message());
+      const PublishResult done = Unwrap(published);
       step.commit = done.commit;
       step.changed = !done.written.empty() || !done.removed.empty() || done.deleted > 0;
       step.counts.rows = done.rows;

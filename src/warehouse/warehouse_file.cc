@@ -152,10 +152,9 @@ std::vector<Settings> WarehouseTable::SettingsOfSteps(const std::string& command
   return steps;
 }
 
-std::vector<Step<PublishArguments>> WarehouseTable::FoldersOf(
-    Instant date, const Runtime& runtime, const std::vector<std::string>& only) const {
-  std::vector<Step<PublishArguments>> folders =
-      Steps<PublishArguments>("publish", date, runtime, only);
+std::vector<Step<PublishArguments>> WarehouseTable::FoldersOf(Instant date,
+                                                              const Runtime& runtime) const {
+  std::vector<Step<PublishArguments>> folders = Steps<PublishArguments>("publish", date, runtime);
   for (const auto& step : Steps<FollowOptions>("follow", date, runtime, {"publish"})) {
     for (const std::string& folder : step.publish) folders.push_back({{folder}, runtime});
   }

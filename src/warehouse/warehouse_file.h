@@ -56,8 +56,7 @@ struct WarehouseTable {
                                         const std::vector<std::string>& only) const;
 
   // Gives the steps of publish, and the folder of follow's own option.
-  std::vector<Step<PublishArguments>> FoldersOf(Instant date, const Runtime& runtime,
-                                                const std::vector<std::string>& only = {}) const;
+  std::vector<Step<PublishArguments>> FoldersOf(Instant date, const Runtime& runtime) const;
   // Gives the columns that its `subjects` names for one kind.
   std::vector<std::string> ColumnsOfSubject(const std::string& kind) const;
   Upkeep UpkeepSteps(std::optional<Instant> date) const;

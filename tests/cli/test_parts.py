@@ -47,6 +47,8 @@ def test_backfill_loads_the_parts_and_batches_that_are_missing(z):
         write(f"ods/dt={day(number)}/a.csv", f"id,shard,v\n1,a,{number}\n")
     assert len(z.json("backfill t ods --snapshot --parts-present")["days"]) == 2
     write(f"ods/dt={day(1)}/a.csv", "id,shard,v\n1,a,other\n")
+    z.fails(3, "backfill t ods --snapshot --parts-present", saying=["the part 'a'", "--replace"])
+    write(f"ods/dt={day(1)}/a.csv", "id,shard,v\n1,a,1\n")
     write(f"ods/dt={day(1)}/b.csv", "id,shard,v\n2,b,late\n")
     again = z.json("backfill t ods --snapshot --parts-present")
     assert (again["skipped"], again["opened"]) == ([day(2)], 1)

@@ -179,7 +179,7 @@ def test_the_way_out_of_a_refusal_works_from_run_and_lasts(z, setting):
     REFUSALS[setting]()
     error = run(z, 2)["error"]
     assert f"--set {setting.split('=')[0]}" in error
-    [call] = re.findall(r"call it with (.*?) and --", error)
+    [call] = re.findall(r"call it again with (.*?) and --", error)
     z(f"run w.toml {call} --set {setting}")
     assert loaded(z, 2) == [] and not status(z, 2)["behind"]
 
@@ -193,15 +193,61 @@ def test_a_setting_that_cannot_be_meant_stops_the_night(z, setting):
 def test_expire_and_verify_are_steps(z):
     write("w.toml", f'{TABLE}{DAILY}{LAKE}expire = {{ keep = "1y" }}\nverify = true')
     expired = []
-    for number in (1, 2, 400, 401, 404):
+    for number in (1, 2, 400, 401, 405):
         deliver(number, f"1,{number},I")
         assert "verify" in run(z, number)["upkeep"]
         expired.append(z.json("describe t")["expired_before"])
-    assert expired == ["", "", "2022-02-04", "2022-02-04", "2022-02-08"]
-    assert len(z.history()) == 4 and status(z, 404)["erased_on_disk"]
+    assert expired == ["", "", "", "2022-02-05", "2022-02-09"]
+    assert len(z.history()) == 4 and status(z, 405)["erased_on_disk"]
     newest = max(Path("t/rows").iterdir())
-    newest.write_bytes(newest.read_bytes()[:-1])
-    assert "verify has found" in run(z, 404)["error"]
+    whole = newest.read_bytes()
+    newest.write_bytes(whole[:-1])
+    assert "verify has found" in run(z, 405)["error"]
+    assert z.run("status w.toml").returncode == 1
+    newest.write_bytes(whole)
+    assert loaded(z, 405) == [] and not status(z, 405)["behind"]
+    newest.unlink()
+    assert "is missing" in z.run("status t").stdout
+
+
+@pytest.mark.parametrize("form", ["iceberg", "orc"])
+@pytest.mark.parametrize("mishap", ["cut", "lost", "doubled"])
+def test_status_sees_what_others_did_to_a_folder(z, form, mishap):
+    write("w.toml", TABLE + DAILY + LAKE.replace("iceberg", form))
+    deliver(2, "1,a,I")
+    loaded(z, 2)
+    assert status(z, 1)["behind"] and not status(z, 2)["behind"]
+    [file] = Path("lake").glob("d*/*")
+    if mishap == "doubled":
+        shutil.copy(file, file.with_name("copy"))
+    elif mishap == "cut":
+        file.write_bytes(b"cut")
+    else:
+        file.unlink()
+    # No query of an Iceberg table reads a file that its manifests do not list.
+    assert status(z, 2)["behind"] == ((form, mishap) != ("iceberg", "doubled"))
+    loaded(z, 2, "--set publish.adopt")
+    assert not status(z, 2)["behind"]
+
+
+def test_a_folder_that_shows_a_column_which_the_file_leaves_out_is_behind(z):
+    write("w.toml", TABLE + DAILY + LAKE)
+    deliver(1, "1,a,I")
+    loaded(z, 1)
+    write("w.toml", TABLE + DAILY + LAKE.replace(" }", ', columns = "id" }'))
+    assert status(z, 1)["behind"]
+    assert loaded(z, 1) == [] and not status(z, 1)["behind"]
+
+
+def test_a_correction_outlives_a_copy_of_the_input_but_not_a_new_extract(z):
+    write("w.toml", TABLE + DAILY.replace(" }", ", replace = true }"))
+    path = deliver(1, "1,wrong,I")
+    loaded(z, 1)
+    z.load(1, "id,v\n1,right\n", "--changes --replace")
+    os.utime(path, (0, 0))
+    assert loaded(z, 1) == [] and not status(z, 1)["behind"] and z.current() == ["1,right"]
+    deliver(1, "1,new,I")
+    assert "corrected by hand" in run(z, 1)["warnings"][0] and z.current() == ["1,new"]
 
 
 def test_an_unusual_night_is_told_until_it_is_corrected(z):
@@ -281,6 +327,14 @@ def test_a_subject_goes_from_every_table_and_folder(z, shop):
     assert not any(table["erased_on_disk"] for table in z.json("status w.toml")["tables"])
     kept = [content for name in ("users", "orders", "lake") for content in files_in(name).values()]
     assert not any(b"it's" in content for content in kept)
+
+
+def test_an_erasure_fails_while_a_folder_that_the_file_lacks_may_show_the_subject(z, shop):
+    z("publish users by-hand")
+    assert "by-hand" in z.run("erase w.toml --subject customer=b").stdout
+    z.fails(3, "erase w.toml --subject customer=b")
+    z("publish users by-hand")
+    z("erase w.toml --subject customer=b")
 
 
 def test_an_erasure_that_cannot_be_meant_or_finished_says_so(z, shop):

@@ -1,7 +1,5 @@
 """A database has only the present, which run and status must bear in mind."""
 
-import datetime
-
 import pytest
 from support.program import write
 
@@ -14,8 +12,8 @@ def test_changed_settings_need_replace_and_no_earlier_date_is_caught_up(z, datab
         write("w.toml", f'[tables.t]\npath = "t"\napply = {{ {load} }}')
 
     database("CREATE TABLE users (id int PRIMARY KEY); INSERT INTO users VALUES (1), (2);")
-    date = datetime.datetime.now(datetime.UTC).date() - datetime.timedelta(1)
-    run, status = f"run w.toml --date {date} --set time-zone=UTC", f"status w.toml --expect {date}"
+    date = database.value("SELECT current_date")
+    run, status = f"run w.toml --date {date}", f"status w.toml --expect {date}"
     describe()
     assert len(z.json(f"{run} --catch-up")["tables"][0]["loads"]) == 1
     assert "nothing to do" in z(run)

@@ -165,6 +165,10 @@ def test_a_night_catches_up_by_name_and_status_sees_the_metastore(z, table):
     z(status)
     published = HiveTable(table.uri, table.name + "_his")
     assert published.rows() == z.history() and len(z.history()) == 3
+    published.call("drop_partition", *published.name.split("."), ["9999-12-31"], False)
+    assert "does not show" in z.run(status).stdout
+    z(f"run w.toml --date {day(3)}")
+    z(status)
     drop_table(table.uri, published.name)
     assert "no such table" in z.run(status).stdout
 
@@ -232,6 +236,8 @@ def test_the_metastore_follows_a_table(z, table, flags):
     z("init t --key id --types id:int,n:int")
     z.load(1, "id,n\n1,1\n2,1\n")
     assert z.json(f"{table.publish} {flags}")["partitions_due"] is False
+    target = f'catalog = "{table.uri}", name = "{table.name}"'
+    write("w.toml", f'[tables.t]\npath = "t"\npublish = {{ {target} }}')
     steps = [
         lambda: z.load(2, "id,n\n1,2\n"),
         lambda: z.load(3, "id,n\n2,3\n"),
@@ -243,6 +249,7 @@ def test_the_metastore_follows_a_table(z, table, flags):
         step()
         z(table.publish)
         assert table.rows() == sorted(z.history())
+        assert z.json("status w.toml")["tables"][0]["folders_behind"] == []
     assert [column.type for column in table.get().sd.cols] == ["int", "bigint", "string", "string"]
     before = table.get(), table.partitions(), files_in(table.folder())
     assert z.json(table.publish)["written"] == []

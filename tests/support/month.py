@@ -142,6 +142,9 @@ class Month:
         if self.today == 15:
             self.marker = "X"
         self.bring_extracts()
+        # A table's history is expected from the first night on which run has reached it.
+        if self.today == 1:
+            self.start().wait()
         if self.today == 15:
             self.start().wait()
             write("w.toml", FILE.format(marker=self.marker))

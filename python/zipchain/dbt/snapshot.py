@@ -125,8 +125,10 @@ class Snapshot:
                 self.location,
                 key=self.key,
                 style="dbt",
-                grain="instant" if self.columns.get(self.updated_at or "") == ZONED else None,
-                no_compare=self.unchecked(list(self.columns)) or None,
+                grain="instant"
+                if self.columns.get(self.updated_at or "") == ZONED
+                else "timestamp",
+                no_compare=self.unchecked(list(self.columns)),
                 time_zone=self.one("SELECT current_setting('TimeZone')"),
                 if_not_exists=True,
             )
@@ -205,15 +207,15 @@ class Snapshot:
         self.require_compared_columns(table)
         deletes = self.settings.hard_deletes != "ignore"
         date = self.now(table)
+        timed: dict[str, Any] = {"time_column": self.updated_at} if self.updated_at else {}
         selected = ", ".join(view.stored(name, kind) for name, kind in self.columns.items())
         table.apply(
             self.stream(f"SELECT {selected} FROM {self.source}"),
             date=str(date),
             kind="snapshot" if deletes else "changes",
             skip_unchanged=not deletes,
-            time_column=self.updated_at,
             evolve=True,
-            **self.settings.of_loads,
+            **self.settings.of_loads | timed,
         )
         described = table.describe().columns
         gained = [c.name for c in described if c.name.lower() not in known and c.role == "compared"]

@@ -90,6 +90,18 @@ bool Registration::HasFormatOf(const FolderShape& shape) const {
          (format.name != kHiveTextFormat || format.text.delimiter == shape.hive.delimiter);
 }
 
+void Registration::RequirePartitionsOf(const FolderRecord& record) const {
+  std::map<std::string, std::string> locations;
+  if (table_ && !record.shape.hive.partitioned()) locations["."] = table_->storage.location;
+  for (const HivePartition& partition : partitions_)
+    locations[record.shape.hive.FolderOf(partition.values.at(0))] = partition.storage.location;
+  for (const auto& [day, partition] : record.partitions) {
+    const std::string name = day.empty() ? "." : record.shape.hive.FolderOf(day);
+    if (!locations.contains(name) || !IsAt(locations.at(name), record.PlaceOf(day)))
+      Fail("the metastore does not show the files of ", day.empty() ? "the table" : name);
+  }
+}
+
 void Registration::RequireFit(const FolderShape& shape) const {
   if (!table_) return;
   const auto refuse = [&](const std::string& why) {

@@ -36,6 +36,8 @@ class Registration {
   void RequireOwn(const FolderRecord& old, const FolderShape& shape) const;
   // Refuses a table that could not read the folder, even after --adopt.
   void RequireFit(const FolderShape& shape) const;
+  // Fails if the table lacks one of the record's partitions, or has it at another place.
+  void RequirePartitionsOf(const FolderRecord& record) const;
   // `before_change` may throw to stop it.
   void Update(const FolderRecord& record, bool adopts, const std::function<void()>& before_change);
 

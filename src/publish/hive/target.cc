@@ -1,10 +1,13 @@
 // Folders in Hive's layouts, of ORC, Parquet or text files.
 #include "publish/target.h"
 
+#include <ranges>
+
 #include "base/error.h"
 #include "input/text/records.h"
 #include "publish/hive/partitions.h"
 #include "publish/hive/publication.h"
+#include "publish/hive/registration.h"
 #include "publish/hive/statements.h"
 
 namespace zipchain {
@@ -37,6 +40,23 @@ void ChooseReader(const PublishOptions& options, FolderShape& shape) {
     WrongCall("--time-zone is the zone of the engine that --reader names; name one");
   if (hive.reader && shape.reader().is_old() && hive.delimiter.size() > 1)
     WrongCall(kReaderWords[*hive.reader], " takes a --delimiter of one byte");
+}
+
+// Looks at the partitions that queries read most, since a folder may have thousands.
+void RequireNewestFiles(const PublishedFolder& folder, const FolderRecord& record) {
+  constexpr int kPartitions = 32;
+  for (const auto& [day, partition] :
+       record.partitions | std::views::reverse | std::views::take(kPartitions)) {
+    const std::string place = Child(folder.name, record.PlaceOf(day));
+    for (const auto& [name, bytes] : partition.files) {
+      if (folder.parent->Stat(Child(place, name)).value_or(FileInfo()).bytes != bytes)
+        Fail(Child(record.PlaceOf(day), name), " is missing or cut");
+    }
+    for (const std::string& name : folder.parent->List(place)) {
+      if (!IsHidden(name) && !partition.files.contains(name))
+        Fail("it holds ", Quoted(name), ", which zipchain did not write");
+    }
+  }
 }
 
 class HiveFolders final : public Target {
@@ -73,19 +93,23 @@ class HiveFolders final : public Target {
     return TryPublishHive(table, destination, options);
   }
 
-  ShownCommit Shown(const TableHandle& /*table*/, const PublishedFolder& folder,
-                    const FolderRecord& record, const PublishOptions& /*options*/) const override {
+  CommitId Shown(const TableHandle& /*table*/, const PublishedFolder& folder,
+                 const FolderRecord& record, const PublishOptions& options) const override {
     const auto is_unwritten = [](const auto& partition) { return partition.second.files.empty(); };
     if (record.adopting || !record.swapping.empty() ||
         std::ranges::any_of(record.partitions, is_unwritten))
       Fail("a publish has begun and not ended");
-    // Analysts read the partition of open versions most, and that is the last.
-    if (!record.partitions.empty()) {
-      const auto& [day, newest] = *record.partitions.rbegin();
-      const std::string file = Child(record.PlaceOf(day), newest.files.begin()->first);
-      if (!folder.parent->Stat(Child(folder.name, file))) Fail("it has lost ", file);
+    RequireNewestFiles(folder, record);
+    if (!record.catalog.uri.empty()) {
+      CatalogSettings catalog = record.catalog;
+      catalog.Take(options);
+      const Registration registration(
+          folder.metastore ? folder.metastore : OpenMetastore(catalog.metastore()), catalog,
+          folder.parent->Locate(folder.name));
+      registration.RequireOwn(record, record.shape);
+      registration.RequirePartitionsOf(record);
     }
-    return {record.commit, record.catalog.uri.empty()};
+    return record.commit;
   }
 
   std::string Sql(const SqlRequest& request) const override { return HiveSql(request); }

@@ -1,9 +1,6 @@
 #include "publish/iceberg/publication.h"
 
-#include <atomic>
-
 #include "base/error.h"
-#include "base/parallel.h"
 #include "history/time_text.h"
 #include "publish/iceberg/claim.h"
 #include "publish/iceberg/clean_up.h"
@@ -146,13 +143,8 @@ class Publication {
     if (shape().shows_notes() && head.commit.number < state_.horizon)
       return "vacuum has taken the commit that was published, which --with is worked out from";
     if (head.shape.current != shape().current) return "--current has changed";
-    const std::map<std::string, int64_t> sizes = head.Files();
-    const std::vector<std::pair<std::string, int64_t>> files(sizes.begin(), sizes.end());
-    std::atomic<int64_t> damaged = -1;
-    ForEachParallel(table_.context, Counter(std::ssize(files)), [&](int /*worker*/, int64_t i) {
-      if (files_.Stat(files[i].first).value_or(FileInfo()).bytes != files[i].second) damaged = i;
-    });
-    return damaged < 0 ? "" : files[damaged].first + " is missing or cut";
+    const std::string damaged = DamagedFileOf(table_.context, files_, head);
+    return damaged.empty() ? "" : damaged + " is missing or cut";
   }
 
   // Whether the table has forgotten something since the head, or may have.

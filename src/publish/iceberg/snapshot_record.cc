@@ -1,6 +1,7 @@
 #include "publish/iceberg/snapshot_record.h"
 
 #include "base/error.h"
+#include "base/parallel.h"
 #include "publish/mirror/files_json.h"
 #include "publish/shape_json.h"
 #include "storage/staged_files.h"
@@ -62,6 +63,16 @@ std::optional<SnapshotClaim> DecodeClaim(const std::string& text) try {
                        json.at("narrowed")};
 } catch (const Json::exception&) {
   return std::nullopt;
+}
+
+std::string DamagedFileOf(const Context& context, FileTree& folder, const SnapshotRecord& record) {
+  const std::map<std::string, int64_t> sizes = record.Files();
+  const std::vector<std::pair<std::string, int64_t>> files(sizes.begin(), sizes.end());
+  std::atomic<int64_t> damaged = -1;
+  ForEachParallel(context, Counter(std::ssize(files)), [&](int /*worker*/, int64_t i) {
+    if (folder.Stat(files[i].first).value_or(FileInfo()).bytes != files[i].second) damaged = i;
+  });
+  return damaged < 0 ? "" : files[damaged].first;
 }
 
 std::string RecordName(SnapshotId snapshot) {

@@ -49,6 +49,9 @@ std::string EncodeClaim(const SnapshotRecord& record);
 // Gives nothing for a text that is none.
 std::optional<SnapshotClaim> DecodeClaim(const std::string& text);
 
+// Gives one of its files that is missing or has another size, or nothing.
+std::string DamagedFileOf(const Context& context, FileTree& folder, const SnapshotRecord& record);
+
 std::string RecordName(SnapshotId snapshot);
 // Nothing if the snapshot is another writer's, or its record is lost or damaged.
 std::optional<SnapshotRecord> ReadSnapshotRecord(FileTree& folder, SnapshotId snapshot);

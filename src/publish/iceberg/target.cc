@@ -42,15 +42,18 @@ class IcebergTables final : public Target {
     return TryPublishIceberg(table, destination, options);
   }
 
-  ShownCommit Shown(const TableHandle& table, const PublishedFolder& folder,
-                    const FolderRecord& /*record*/, const PublishOptions& options) const override {
+  CommitId Shown(const TableHandle& table, const PublishedFolder& folder,
+                 const FolderRecord& /*record*/, const PublishOptions& options) const override {
     const iceberg::FolderClaim claim(table, std::make_shared<Subtree>(folder.parent, folder.name),
                                      options);
     const auto head = iceberg::OpenCatalog(claim.folder(), claim.record().catalog)->Load().head;
     if (!head) Fail("it has no snapshot");
     const auto snapshot = iceberg::ReadSnapshotRecord(*claim.folder().files, *head);
     if (!snapshot) Fail("its newest snapshot is not zipchain's");
-    return {snapshot->commit};
+    const std::string damaged =
+        iceberg::DamagedFileOf(table.context, *claim.folder().files, *snapshot);
+    if (!damaged.empty()) Fail(damaged, " is missing or cut");
+    return snapshot->commit;
   }
 
   std::string Sql(const SqlRequest& request) const override { return IcebergSql(request); }
