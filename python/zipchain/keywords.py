@@ -196,6 +196,7 @@ class Follow(Everywhere, total=False):
     last_wins: bool
     not_null: Names
     max_delete: float
+    max_gap: int
 
 
 class Run(Everywhere, total=False):

@@ -101,7 +101,7 @@ std::string DeedsOf(const TableNight& table, const NightResult& night) {
   const auto add = [&](const std::string& deed) { deeds += (deeds.empty() ? "" : "; ") + deed; };
   if (table.created) add(night.dry_run ? "to be created" : "created");
   for (const CommitResult& load : table.loads) {
-    if (!load.committed && !(load.dry_run && load.counts.rows > 0)) continue;
+    if (!load.committed && (!load.dry_run || load.counts.rows == 0)) continue;
     add((load.date.starts_with(night.date) ? "" : load.date + ": ") + ToText(load.counts) +
         ChangesToTable(load));
   }

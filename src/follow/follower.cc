@@ -209,6 +209,9 @@ void Follower::PublishAll(bool is_last) {
     if (status.ok()) continue;
     // A store or a catalog that is down must not hold the source's log back.
     const ErrorKind kind = KindOf(status);
+    if (kind == ErrorKind::kRefused)
+      Refuse(status.message(),
+             ". Give any such flag to the command publish, and then follow again");
     if (is_last || (kind != ErrorKind::kFailed && kind != ErrorKind::kLostRace)) Check(status);
     Warn(Cat(status.message(), "; the publish is tried again after the next commit's time"));
     is_whole = false;

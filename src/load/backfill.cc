@@ -70,6 +70,15 @@ std::map<Instant, std::string> DayPartitions(const Input& input, const TimeModel
   return days;
 }
 
+std::map<Instant, std::string> DaysOf(const Input& input, const TimeModel& time_model,
+                                      const Period& period) {
+  if (NamesMetastore(input)) return DayPartitions(input, time_model, period);
+  if (input.paths.size() != 1 || input.paths[0] == "-" || ServerKindOf(input.paths[0]))
+    WrongCall("backfill takes one folder of days, or any input with --date-column");
+  return DayFolders(input.paths[0], NamesInFolder(input.paths[0]), PartitionNameOf(input),
+                    time_model, period, "rename the folder or move it away");
+}
+
 std::vector<std::string> MissingDays(const std::map<Instant, std::string>& days,
                                      const TimeModel& time_model, const Period& period) {
   std::vector<std::string> missing;
@@ -126,6 +135,16 @@ bool HasOtherFiles(std::span<const Load> of_date, const LoadRequest& request) {
          });
 }
 
+// The refusal of a day that `is_loaded` advises --replace, which must not reach the other days.
+CommitResult LoadDay(const TableHandle& table, const LoadRequest& request,
+                     const std::optional<OpenedInput>& source, bool is_loaded) {
+  const auto loaded = Guard([&] { return Apply(table, request, source); });
+  if (is_loaded && !loaded.ok() && KindOf(loaded.status()) == ErrorKind::kRefused)
+    Refuse(loaded.status().message(), ". Such a flag holds for every day, so give it with --from ",
+           request.date, " --to ", request.date);
+  return Unwrap(loaded);
+}
+
 }  // namespace
 
 BackfillResult Backfill(const TableHandle& table, LoadRequest request, const DateRange& days,
@@ -145,15 +164,8 @@ BackfillResult Backfill(const TableHandle& table, LoadRequest request, const Dat
     for (const Instant date : of_column->dates()) {
       if (period.Overlaps(date, date + 1)) folders[date];
     }
-  } else if (NamesMetastore(request.input)) {
-    folders = DayPartitions(request.input, state.time_model(), period);
-  } else if (request.input.paths.size() == 1 && request.input.paths[0] != "-" &&
-             !ServerKindOf(request.input.paths[0])) {
-    folders = DayFolders(request.input.paths[0], NamesInFolder(request.input.paths[0]),
-                         PartitionNameOf(request.input), state.time_model(), period,
-                         "rename the folder or move it away");
   } else {
-    WrongCall("backfill takes one folder of days, or any input with --date-column");
+    folders = DaysOf(request.input, state.time_model(), period);
   }
   if (!request.options.taken_at.empty())
     WrongCall("--taken-at is of one snapshot; give it to apply");
@@ -190,14 +202,8 @@ BackfillResult Backfill(const TableHandle& table, LoadRequest request, const Dat
       continue;
     }
 
-    const auto loaded = Guard([&] {
-      return Apply(table, request, of_column ? std::optional(of_column->Of(date)) : std::nullopt);
-    });
-    if (compares && !loaded.ok() && KindOf(loaded.status()) == ErrorKind::kRefused)
-      Refuse(loaded.status().message(),
-             ". Such a flag holds for every day, so give it with --from ", request.date, " --to ",
-             request.date);
-    CommitResult day = Unwrap(loaded);
+    CommitResult day = LoadDay(
+        table, request, of_column ? std::optional(of_column->Of(date)) : std::nullopt, compares);
     if ((skips_loaded_parts || compares) && !day.committed && !day.dry_run) {
       result.skipped.push_back(request.date);
       continue;

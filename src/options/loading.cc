@@ -246,7 +246,7 @@ void Fields(OptionList& io, FollowOptions& follow) {
   io.Borrow(follow.input, {"source-table", "input-format", "time-zone", "source-table-column",
                            "source-types", "null", "date-format", "decimals", "connector-config"});
   io.Borrow(follow.load, {"evolve", "delete-when", "skip-when", "partial", "last-wins", "not-null",
-                          "max-delete"});
+                          "max-delete", "max-gap"});
 }
 
 void Fields(OptionList& io, BackfillArguments& backfill) {

@@ -44,6 +44,16 @@ def slots(database):
     return database.value("SELECT count(*) FROM pg_replication_slots")
 
 
+def test_the_way_out_of_a_refused_publish_works(z, database):
+    follow = users(z, database) + " --publish lake"
+    z(follow)
+    Path("lake/_zipchain/published.json").unlink()
+    error = z.run(follow).stderr
+    assert "--adopt" in error and "the command publish" in error
+    z("publish t lake --adopt")
+    z(follow)
+
+
 def test_a_hundred_kills_and_restarts_of_the_server_leave_the_same_history(z, database):
     workload = Workload(database, POSTGRES, random.Random(3))
     workload.create()

@@ -37,6 +37,11 @@ def test_the_polars_session(z):
     assert output(sys.executable, EXAMPLES / "session.py") == "[('basic', 10), ('gold', 25)]\n"
 
 
+def test_the_report_of_the_readme_shows_its_faulty_day(z):
+    output(sys.executable, EXAMPLES / "realistic_report.py", ".")
+    assert "Unusual days: 2025-03-30 " in Path("customers.html").read_text()
+
+
 def test_a_program_builds_against_the_installed_library(z):
     z("init t --key id")
     printed = run_cpp(EXAMPLES / "cpp", "load_day", "t", write("day.csv", "id\n7\n"), "2022-01-01")
