@@ -7,6 +7,7 @@ day on which a faulty extract changed the tier of many customers.
 import datetime
 import random
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import pyarrow
@@ -19,7 +20,7 @@ MISSED, FAULTY = 47, 88
 
 def main(folder: Path) -> None:
     draw = random.Random(1)
-    values = {
+    values: dict[str, Callable[[], str]] = {
         "points": lambda: str(draw.randrange(5000)),
         "tier": lambda: draw.choice(TIERS),
         "city": lambda: draw.choice(CITIES),
