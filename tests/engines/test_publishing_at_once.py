@@ -73,9 +73,13 @@ def test_spark_and_a_publish_lose_no_commit_on_metastore31(z, catalog_uri, name,
     z.load(1, "id,v\n1,1\n")
     z(f"publish t --catalog {uri} --name {name} --format iceberg")
 
+    commits = []
+
     def nights():
+        """They go on until Spark has had its turns too, however slow it is."""
         snapshots = []
-        for night in range(2, PUBLISHES + 2):
+        while len(snapshots) < PUBLISHES or (len(commits) < 7 and len(snapshots) < 150):
+            night = len(snapshots) + 2
             z.load(night, f"id,v\n1,{night}\n")
             snapshots.append(int(z.json(f"publish t --catalog {uri} --name {name}")["snapshot"]))
         return snapshots
@@ -90,6 +94,7 @@ def test_spark_and_a_publish_lose_no_commit_on_metastore31(z, catalog_uri, name,
         publishing = pool.submit(nights)
         for last in itertools.count():
             commit(last)
+            commits.append(last)
             if publishing.done():
                 break
             time.sleep(0.2)  # a publish gives up after it has lost ten races
