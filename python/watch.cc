@@ -33,6 +33,7 @@ void Watch::Enter(const std::function<void()>& callback) {
     callback();
   } catch (const nb::python_error&) {
     raised_ = std::current_exception();
+    has_raised_ = true;
   }
 }
 
@@ -40,7 +41,7 @@ bool Watch::Poll() {
   const auto now = std::chrono::steady_clock::now();
   const bool is_due = now >= next_poll_ || (unreported_ && unreported_->stage != reported_stage_ &&
                                             !progress_.is_none());
-  if (raised_ || !is_due || std::this_thread::get_id() != caller_) return raised_ != nullptr;
+  if (has_raised_ || !is_due || std::this_thread::get_id() != caller_) return has_raised_;
   next_poll_ = now + std::chrono::milliseconds(50);
   Enter([&] {
     const auto progress = std::exchange(unreported_, std::nullopt);
@@ -48,11 +49,11 @@ bool Watch::Poll() {
     reported_stage_ = progress->stage;
     progress_(progress->stage, progress->done, progress->total);
   });
-  return raised_ != nullptr;
+  return has_raised_;
 }
 
 void Watch::Raise(const arrow::Status& status) {
-  if (raised_) std::rethrow_exception(std::exchange(raised_, nullptr));
+  if (has_raised_.exchange(false)) std::rethrow_exception(std::exchange(raised_, nullptr));
   if (status.ok()) return;
   const nb::object type =
       nb::module_::import_("zipchain.errors")

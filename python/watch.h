@@ -3,6 +3,7 @@
 
 #include <nanobind/nanobind.h>
 
+#include <atomic>
 #include <chrono>
 #include <exception>
 #include <memory>
@@ -16,8 +17,8 @@ namespace zipchain::python {
 
 namespace nb = nanobind;
 
-// Python is entered only from the thread that made the call: only the main thread sees Ctrl-C, and
-// a worker that waited for the GIL could block whoever holds it.
+// Signals and progress are handled only on the thread that made the call, since only the main
+// thread sees Ctrl-C. A listener to steps may be called on a worker.
 class Watch : public std::enable_shared_from_this<Watch> {
  public:
   explicit Watch(nb::object progress) : progress_(std::move(progress)) {}
@@ -54,7 +55,8 @@ class Watch : public std::enable_shared_from_this<Watch> {
   std::chrono::steady_clock::time_point next_poll_;
   std::optional<Progress> unreported_;
   std::string reported_stage_;
-  std::exception_ptr raised_;
+  std::exception_ptr raised_;  // only touched with the GIL
+  std::atomic<bool> has_raised_ = false;
 };
 
 }  // namespace zipchain::python

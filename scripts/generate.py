@@ -206,7 +206,9 @@ def generated() -> dict[str, str]:
     described = json.loads(_core.describe())
     commands, results = described["commands"], described["results"]
     block = f"```\n{synopsis(commands)}\nzipchain completions bash|zsh\n```\n"
-    before, _, after = (ROOT / "docs/cli.md").read_text().split("```\n", 2)
+    page = (ROOT / "docs/cli.md").read_text()
+    start = page.index("```\nzipchain init ")
+    before, after = page[:start], page[start:].split("```\n", 2)[2]
     return {
         "python/zipchain/keywords.py": formatted(keywords_module(commands)),
         "python/zipchain/results.py": formatted(results_module(results)),

@@ -19,6 +19,8 @@ Types: TypeAlias = str | Sequence[str] | Mapping[str, str]
 Kind: TypeAlias = Literal["changes", "snapshot"]
 Options: TypeAlias = dict[str, str | list[str] | dict[str, str]]
 
+_NULL = "\\N"
+
 
 def text(value: object) -> str:
     if isinstance(value, os.PathLike):
@@ -55,21 +57,18 @@ def _spelled(name: str, value: Any) -> str | list[str] | dict[str, str]:
     if name == "key_value":
         # A tuple is the columns of one key, and any other collection is several keys.
         is_one = isinstance(value, tuple) or not _is_collection(value)
-        texts = [*map(_key_text, [value] if is_one else value)]
-    elif not _is_collection(value):
+        return [*map(_key_text, [value] if is_one else value)]
+    if not _is_collection(value):
         return text(value)
-    else:
-        texts = ["\\N" if name == "part" and item is None else text(item) for item in value]
-    # A list that came out empty must not pass for one that was left out, and so mean everything.
-    if not texts and name in ("key_value", "part", "only"):
-        raise WrongCallError(f"{name} is empty; give it a value, or leave it out")
-    return texts
+    return [_NULL if name == "part" and item is None else text(item) for item in value]
 
 
 def _key_text(key: object) -> str:
+    # More often than a NULL key, a bare None is a lookup that found nothing.
     if key is None:
-        raise WrongCallError("key_value holds None, and no key is NULL")
+        raise WrongCallError("key_value holds None; a key that is NULL is written (None,)")
     if not isinstance(key, tuple):
         return str(key)
-    quoted = ('"' + str(value).replace('"', '""') + '"' for value in key)
-    return str(key[0]) if len(key) == 1 else ",".join(quoted)
+    texts = [_NULL if value is None else str(value) for value in key]
+    quoted = ('"' + value.replace('"', '""') + '"' for value in texts)
+    return texts[0] if len(key) == 1 else ",".join(quoted)

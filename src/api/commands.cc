@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "commands/describe.h"
+#include "commands/keywords.h"
 #include "commands/resolution.h"
 
 namespace zipchain {

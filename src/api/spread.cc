@@ -28,6 +28,8 @@ arrow::Result<SpreadLoad> SpreadLoad::Begin(const Request& request, const std::s
     const Invocation call{request, settings,
                           FromSettings(settings, CommonArguments{request.runtime}).runtime};
     auto apply = FromSettings<ApplyArguments>(settings);
+    if (apply.show) WrongCall("--show is not for a load through Spark");
+    if (!request.rows) WrongCall("a spread load takes rows, and no paths");
     // Spark's times are instants, so its session's zone is only for a table that has none.
     if (apply.input.time_zone.empty() &&
         call.table().log().Head().definition.options.time_zone.empty())

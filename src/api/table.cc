@@ -12,6 +12,7 @@
 #include "load/apply.h"
 #include "load/init_like.h"
 #include "maintenance/maintenance.h"
+#include "output/destination.h"
 #include "output/file_writer.h"
 #include "publish/publish.h"
 #include "publish/sql.h"

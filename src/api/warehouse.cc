@@ -22,8 +22,10 @@ arrow::Result<NightResult> EraseFromWarehouse(const std::string& warehouse,
 arrow::Result<FollowResult> FollowWarehouse(const std::string& warehouse,
                                             const FollowOptions& options, const Runtime& runtime,
                                             const std::function<void(const FollowStep&)>& on_step) {
-  return Guard(
-      [&] { return FollowTables(warehouse, options, runtime, on_step, InfosOfCommands()); });
+  return Guard([&] {
+    return FollowTables(warehouse, options, ToSettings(options), runtime, on_step,
+                        InfosOfCommands());
+  });
 }
 
 arrow::Result<WarehouseStatus> StatusOf(const std::vector<std::string>& paths,

@@ -1,6 +1,6 @@
 // The one place that divides --memory-limit. Every share is in bytes.
 //
-// The shares that one command holds at the same time add up to less than the limit:
+// Each share is a ceiling. Those that one command holds add up to about the limit:
 //
 //   load            kept_stream + known_rows + main_sort + 5 side_sort + index_file + batches
 //   … completing    kept_stream + 3 completed_rows + 2 side_sort + index_file + batches

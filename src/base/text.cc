@@ -4,8 +4,10 @@
 
 #include <bit>
 #include <charconv>
+#include <climits>
 #include <iomanip>
 #include <numeric>
+#include <regex>
 #include <utility>
 
 namespace zipchain {
@@ -25,14 +27,22 @@ size_t EditDistance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
+bool LooksLikeServer(std::string_view text) {
+  static const std::regex of_server(
+      R"(^(postg|mysql|maria|kafka|jdbc)[\w+:]*(://|(:|//).*:.*@)|(^|\s)password\s*=)",
+      std::regex::icase);
+  return std::regex_search(std::string(text.substr(0, PATH_MAX)), of_server);
+}
+
 std::string WithoutSecrets(std::string_view text) {
   const size_t scheme = text.find("://");
-  if (scheme == std::string_view::npos) return std::string(text);
+  if (scheme == std::string_view::npos) return std::string(LooksLikeServer(text) ? "***" : text);
   std::string rest(text.substr(scheme + 3));
   // A password may hold a slash, so an @ in the path counts too if a colon comes before it.
   if (const size_t at = rest.rfind('@');
       at != std::string::npos && rest.find_first_of(":@") < rest.find('/'))
-    rest.replace(0, at, "***");
+    // After a ?, nothing tells whether the @ ends a password or lies within one.
+    rest.replace(0, rest.find('?') < at ? std::string::npos : at, "***");
   if (const size_t query = rest.find('?'); query != std::string::npos)
     rest.replace(query + 1, std::string::npos, "***");
   return Cat(text.substr(0, scheme + 3), rest);
@@ -59,6 +69,13 @@ std::string Join(const std::vector<std::string>& parts, std::string_view separat
   for (const std::string& part : parts)
     out.append(&part == parts.data() ? "" : separator).append(part);
   return out;
+}
+
+std::string SomeOf(const std::vector<std::string>& items, size_t most) {
+  std::string out;
+  for (size_t i = 0; i < std::min(items.size(), most); ++i)
+    out += (i > 0 ? ", " : "") + EscapeControls(items[i]);
+  return items.size() > most ? Cat(out, " and ", items.size() - most, " more") : out;
 }
 
 std::string OneOf(std::vector<std::string> choices) {

@@ -44,6 +44,8 @@ std::string Join(const std::vector<std::string>& parts, std::string_view separat
 
 // Such as "csv, orc or parquet".
 std::string OneOf(std::vector<std::string> choices);
+// Such as "a, b and 5 more", for a message.
+std::string SomeOf(const std::vector<std::string>& items, size_t most = SIZE_MAX);
 // Such as "; did you mean apply?", or nothing if none of the words is near.
 std::string Suggestion(std::string_view typed, const std::vector<std::string>& words);
 
@@ -80,6 +82,8 @@ std::string EscapeControls(std::string_view text);
 
 // Gives a URI with *** for its user, its password and its query, and any other text as it is.
 std::string WithoutSecrets(std::string_view text);
+// Whether it is a database's or a broker's address, even with a slip or as libpq's keywords.
+bool LooksLikeServer(std::string_view text);
 
 // A user's text as it goes into a message: quoted, harmless and not too long.
 std::string Quoted(std::string_view text);

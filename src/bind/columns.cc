@@ -237,8 +237,9 @@ void AdmitColumns(const std::vector<InputUnit>& files, const ColumnAdmission& ad
           (is_used_up && !FindName(definition.options.key, name)))
         continue;
       if (const auto why = definition.WhyReserved(name)) {
-        Refuse(file.name, ": the column ", Quoted(name), " ", *why,
-               "; rename it with --columns, or init the table with "
+        Refuse(file.name, ": the column ", Quoted(name), " ", *why, "; rename it ",
+               WhereToName(file),
+               ", or init the table with "
                "other names or with --drop. To take over a zipper table, use import");
       }
       if (!may_add) {

@@ -39,12 +39,13 @@ std::vector<std::string> KeyColumnValues(const std::string& text, const std::vec
 KeyHash HashOfKey(const TableDefinition& definition, const std::string& text) {
   const std::vector<size_t> keys = definition.KeyColumns();
   const std::vector<std::string> texts = KeyColumnValues(text, definition.Key());
+  const Zone zone = Zone(definition.options.time_zone).OrUtc();
   std::vector<Array> values(definition.columns.size());
   for (size_t i = 0; i < keys.size(); ++i) {
     const auto value = Guard([&] {
       const Column& column = definition.columns[keys[i]];
       if (column.nullable && texts[i] == "\\N") return Nulls(column.type, 1);
-      return Convert(FromTexts({texts[i]}), column.type, {Zone("UTC")});
+      return Convert(FromTexts({texts[i]}), column.type, {zone});
     });
     if (!value.ok()) WrongCall("--key-value ", value.status().message());
     values[keys[i]] = *value;
@@ -67,7 +68,7 @@ void AddKeysIn(const Context& context, const TableDefinition& definition, const 
         Refuse(batch.Where(row), ": the key column ", Quoted(null->name),
                " is NULL; remove the row");
     }
-    keys.Add(worker, HashKeys(FoldedKey(columns, values), definition.seed));
+    keys.Add(worker, HashesOfKey(columns, values, definition.seed));
   });
 }
 

@@ -100,7 +100,7 @@ FollowResult RunFollow(const Invocation& call, const FollowOptions& given) {
     }
     if (call.request.on_step) call.request.on_step(reply);
   };
-  return FollowTables(path, given, call.runtime, on_step, InfosOfCommands());
+  return FollowTables(path, given, call.settings, call.runtime, on_step, InfosOfCommands());
 }
 
 Answer RunRead(const Invocation& call, const ReadOptions& read) {

@@ -7,16 +7,11 @@
 #include "base/counts.h"
 #include "base/text.h"
 #include "output/file_writer.h"
+#include "publish/publish.h"
+#include "warehouse/health.h"
 
 namespace zipchain {
 namespace {
-
-std::string Listed(const std::vector<std::string>& items, size_t most = SIZE_MAX) {
-  std::string out;
-  for (size_t i = 0; i < std::min(items.size(), most); ++i)
-    out += (i > 0 ? ", " : "") + EscapeControls(items[i]);
-  return out + (items.size() > most ? " and " + std::to_string(items.size() - most) + " more" : "");
-}
 
 std::string ToText(const Counts& counts) {
   std::vector<std::string> shown;
@@ -80,15 +75,6 @@ std::string Aligned(const std::vector<std::vector<std::string>>& rows) {
   return out;
 }
 
-std::vector<std::string> NotesOn(const TableHealth& health) {
-  std::vector<std::string> notes;
-  for (const std::string& folder : health.folders_behind)
-    notes.push_back("folder behind: " + EscapeControls(folder));
-  if (!health.unusual_night.empty()) notes.push_back("unusual night: " + health.unusual_night);
-  if (health.erased_on_disk) notes.emplace_back("erased rows are on disk until a vacuum");
-  return notes;
-}
-
 std::string StateOf(const TableNight& table, bool dry_run) {
   if (table.exit_code == 0) return dry_run ? "dry run" : "done";
   if (table.reason == "missing_input") return "waiting";
@@ -109,8 +95,7 @@ std::string DeedsOf(const TableNight& table, const NightResult& night) {
     if (erasure.committed || erasure.dry_run) add(Deed(erasure));
   }
   for (const PublishResult& folder : table.publishes) {
-    if (!folder.written.empty() || !folder.removed.empty() || folder.deleted > 0)
-      add("published " + Counted(folder.rows, "row"));
+    if (HasChanged(folder)) add("published " + Counted(folder.rows, "row"));
     if (folder.partitions_due) add("the metastore's partitions are due");
   }
   for (const std::string& upkeep : table.upkeep) add(upkeep);
@@ -139,8 +124,8 @@ std::string ToText(const std::vector<CommitResult>& log) {
 
 std::string ToText(const BackfillResult& result) {
   std::string out;
-  if (!result.skipped.empty()) out += "skipped, already loaded: " + Listed(result.skipped) + "\n";
-  if (!result.missing.empty()) out += "missing, no folder: " + Listed(result.missing) + "\n";
+  if (!result.skipped.empty()) out += "skipped, already loaded: " + SomeOf(result.skipped) + "\n";
+  if (!result.missing.empty()) out += "missing, no folder: " + SomeOf(result.missing) + "\n";
   return out + "backfill of " + Counted(std::ssize(result.days), "day") + ", at commit " +
          std::to_string(result.commit) + ": " + ToText(result.counts) + "\n";
 }
@@ -177,7 +162,7 @@ std::string ToText(const VacuumResult& result) {
 std::string ToText(const PublishResult& result) {
   std::ostringstream out;
   if (!result.left_out_columns.empty())
-    out << "left out, since --columns does not name them: " << Listed(result.left_out_columns)
+    out << "left out, since --columns does not name them: " << SomeOf(result.left_out_columns)
         << "\n";
   out << "published commit " << result.commit;
   if (!result.name.empty() && result.snapshot.empty()) out << " as " << EscapeControls(result.name);
@@ -194,7 +179,7 @@ std::string ToText(const PublishResult& result) {
     out << "the old files are in " << EscapeControls(result.moved_aside) << "\n";
   if (!result.added_columns.empty())
     out << "new columns" << (result.name.empty() ? ", for ALTER TABLE ... ADD COLUMNS: " : ": ")
-        << Listed(result.added_columns) << "\n";
+        << SomeOf(result.added_columns) << "\n";
   if (result.partitions_due)
     out << "the metastore's partitions are due: run the statements of `zipchain sql TABLE "
            "partitions`\n";
@@ -216,15 +201,15 @@ std::string ToText(const AuditResult& result) {
 std::string ToText(const Description& description) {
   const TableOptions& options = description.options;
   std::vector<std::vector<std::string>> facts = {
-      {"key", Listed(options.key)},
-      {"time", Listed({options.grain, options.interval,
+      {"key", SomeOf(options.key)},
+      {"time", SomeOf({options.grain, options.interval,
                        "from " + options.start_column + " to " + options.end_column,
                        "open end " + options.open_end})},
       {"time zone", EscapeControls(options.time_zone)},
       {"version column", EscapeControls(options.version_column)},
-      {"not stored", Listed(options.drop)},
+      {"not stored", SomeOf(options.drop)},
       {"parts by", EscapeControls(options.part_by)},
-      {"parts", Listed(description.parts, 20)},
+      {"parts", SomeOf(description.parts, 20)},
       {"erased", description.erased_keys == 0 ? "" : Counted(description.erased_keys, "key")},
       {"expired before", description.expired_before},
       {"comment", EscapeControls(options.table_comment)}};
@@ -263,7 +248,7 @@ std::string Unfinished(const NightResult& night) {
     if (table.exit_code != 0) names.push_back(table.name);
   }
   return (night.date.empty() ? "the erasure" : night.date) + " is not done for " +
-         Listed(names, 10);
+         SomeOf(names, 10);
 }
 
 std::string ToText(const FollowStep& step) {
@@ -288,26 +273,11 @@ std::string ToText(const FollowResult& result) {
 std::string ToText(const WarehouseStatus& status) {
   std::vector<std::vector<std::string>> lines = {{"table", "newest", "open", "closed", "notes"}};
   for (const TableStatus& table : status.tables) {
-    std::string notes = EscapeControls(table.error);
-    const auto add = [&](const std::string& note) { notes += (notes.empty() ? "" : "; ") + note; };
-    if (table.behind) add("behind");
-    if (!table.exists && table.error.empty()) add("not created yet");
-    if (!table.missing_dates.empty()) add("missing " + Listed(table.missing_dates, 3));
-    if (!table.overdue_dates.empty())
-      add("not loaded as its input or settings are now: " + Listed(table.overdue_dates, 3) +
-          " (run --catch-up)");
-    if (!table.input_error.empty()) add("inputs not checked: " + EscapeControls(table.input_error));
-    for (const std::string& note : NotesOn(table.health)) add(note);
-    if (!table.due.empty()) add("due: " + Listed(table.due));
-    if (!table.follows.empty())
-      add(table.lag_seconds < 0 ? "lag unknown" : Cat("lag ", table.lag_seconds, " s"));
-    if (!table.slot.empty())
-      add("slot " + EscapeControls(table.slot) +
-          (table.slot_bytes < 0 ? ": " + EscapeControls(table.slot_error)
-                                : " holds " + ShownBytes(table.slot_bytes)));
+    std::vector<std::string> notes = NotesOn(table);
+    if (table.behind) notes.insert(notes.begin() + int{!table.error.empty()}, "behind");
     lines.push_back({EscapeControls(table.name), table.last_date.empty() ? "-" : table.last_date,
                      std::to_string(table.open_versions), std::to_string(table.closed_versions),
-                     notes});
+                     Join(notes, "; ")});
   }
   return Aligned(lines);
 }
@@ -321,7 +291,7 @@ std::string ToText(const Stats& stats) {
   out << "dates     " << stats.first_date << " to " << stats.last_date << ", "
       << Counted(std::ssize(stats.loads), "load") << "\n"
       << "missing   "
-      << (stats.missing_dates.empty() ? "none" : Listed(stats.missing_dates, kShown / 2)) << "\n"
+      << (stats.missing_dates.empty() ? "none" : SomeOf(stats.missing_dates, kShown / 2)) << "\n"
       << "bytes     " << stats.bytes_stored
       << " stored; estimates: " << stats.estimated_bytes_latest_only
       << " for only the latest copy, " << stats.estimated_bytes_daily_copies

@@ -9,9 +9,9 @@
 #include <bit>
 
 #include "base/error.h"
+#include "encoded/calendar.h"
 #include "encoded/cursor.h"
 #include "encoded/protobuf.h"
-#include "values/calendar.h"
 
 namespace zipchain {
 namespace {

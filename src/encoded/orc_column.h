@@ -19,7 +19,7 @@ inline constexpr const char* kOrcTimesBeyondReach =
 
 class EncodedStripe {
  public:
-  // `tail` is the file's, serialized. For `hybrid_days` see values/calendar.h.
+  // `tail` is the file's, serialized. For `hybrid_days` see encoded/calendar.h.
   EncodedStripe(std::shared_ptr<arrow::io::RandomAccessFile> file, std::string_view tail,
                 int64_t stripe, bool hybrid_days);
 

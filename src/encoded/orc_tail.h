@@ -13,7 +13,7 @@ namespace zipchain {
 struct OrcTail {
   static OrcTail Of(arrow::adapters::orc::ORCFileReader& file);
 
-  bool hybrid_calendar = false;     // see values/calendar.h
+  bool hybrid_calendar = false;     // see encoded/calendar.h
   bool predates_calendars = false;  // whether a Java library wrote it that could not say which
   int64_t decoded_bytes = 0;        // of all its values, by its statistics
 };

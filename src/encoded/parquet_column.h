@@ -6,8 +6,8 @@
 
 #include <arrow/io/type_fwd.h>
 
+#include "encoded/calendar.h"
 #include "encoded/column.h"
-#include "values/calendar.h"
 
 namespace parquet {
 class FileMetaData;

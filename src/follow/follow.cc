@@ -8,6 +8,7 @@
 #include "follow/slot.h"
 #include "history/time_text.h"
 #include "input/formats.h"
+#include "load/option_checks.h"
 
 namespace zipchain {
 namespace {

@@ -172,9 +172,8 @@ void Follower::LoadStretch(const Stretch& stretch) {
     hints.is_stretch = true;
     OpenedInput input(task_.table.context, request.input, hints, stretch.open(hints));
     const bool has_rows = !input.files().empty();
-    if (has_rows || !input.warnings().empty()) {
-      if (std::exchange(reports_source_warnings_, false)) Append(step_.warnings, input.warnings());
-    }
+    if (!input.warnings().empty() && std::exchange(reports_source_warnings_, false))
+      Append(step_.warnings, input.warnings());
     if (has_rows && last_ && !has_gap_) LoadQuietDays(day - kDay, SourcePosition(position_));
     if (has_rows) Commit(request, {.is_feed = true}, std::move(input));
   }
@@ -203,8 +202,7 @@ void Follower::PublishAll(bool is_last) {
         folder.options.format = "iceberg";
       PublishResult done = PublishTo(task_.table, folder.location, folder.options);
       Append(step_.warnings, done.warnings);
-      if (done.rows > 0 || done.deleted > 0 || !done.removed.empty() || done.partitions_due)
-        step_.publishes.push_back(std::move(done));
+      if (HasChanged(done) || done.partitions_due) step_.publishes.push_back(std::move(done));
     });
     if (status.ok()) continue;
     // A store or a catalog that is down must not hold the source's log back.

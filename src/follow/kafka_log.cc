@@ -144,7 +144,10 @@ class KafkaLog final : public ChangeLog {
       if (!snapshot || snapshot->id < LastFollowedLoad(storage, table.state()).value_or(Load()).id)
         Refuse("a topic cannot bring back the changes that it has lost", kWayAfterLoss);
       Instant since = 0;
-      for (const auto& [partition, place] : places) since = std::max(since, place.time + 1);
+      for (const auto& [partition, place] : places) {
+        // A producer's clock that is ahead must not make the messages until then count as old.
+        if (place.time < Now()) since = std::max(since, place.time + 1);
+      }
       first.insert({{"epoch", Cat(snapshot->id)}, {"since", Cat(since)}});
     }
     for (const auto& [partition, marks] : partitions)

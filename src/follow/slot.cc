@@ -15,6 +15,10 @@ const std::string& CheckedSlotName(const std::string& name) {
   return name;
 }
 
+std::string SlotNamedAfter(const Follower& table) {
+  return "zipchain_" + Hex(table.state().definition.seed);
+}
+
 }  // namespace
 
 Lsn ParseLsn(std::string_view text) {
@@ -34,7 +38,7 @@ std::string Slot::NameFor(std::span<Follower* const> tables) {
       if (!name.empty()) return name;
     }
   }
-  return "zipchain_" + Hex(tables[0]->state().definition.seed);
+  return SlotNamedAfter(*tables[0]);
 }
 
 Slot::Slot(const Context& context, SqlClient& client, std::string name)
@@ -126,8 +130,10 @@ std::vector<std::string> LeaveSlot(const Context& context, Follower& table) {
     std::map<std::string, std::string> others = slot.Tables();
     const std::string oid = TextIn(table.position(), "relation");
     const auto own = others.extract(oid);
-    // A table with no load yet does not know its oid, and has a slot only by its own name.
-    if (others.size() > (oid.empty() ? 1U : 0U)) {
+    // A table with no load yet does not know its oid. It is among those of a slot that is named
+    // after it, but may have failed to join another's.
+    const bool is_among_them = oid.empty() && slot.name() == SlotNamedAfter(table);
+    if (others.size() > size_t{is_among_them}) {
       if (own) slot.Unpublish(own.mapped());
     } else {
       if (slot.Look().exists) dropped.push_back(slot.name());

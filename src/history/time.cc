@@ -18,6 +18,10 @@ void AppendPadded(int64_t value, size_t width, std::string& out) {
 
 }  // namespace
 
+Instant Now() {
+  return std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
+}
+
 void AppendDate(int64_t day_number, std::string& out) {
   // The calendar repeats every 400 years, and std::chrono::year stops at 32767.
   constexpr int64_t kCycleDays = 146'097;

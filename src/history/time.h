@@ -29,6 +29,9 @@ constexpr Instant StartOfYear(int year) {
   return std::chrono::sys_days(std::chrono::year(year) / 1 / 1).time_since_epoch().count() * kDay;
 }
 
+// Gives the present in UTC. No history depends on it.
+Instant Now();
+
 void AppendDate(int64_t day_number, std::string& out);
 // With a fraction only where there is one.
 void AppendTime(Instant instant, int nanoseconds, std::string& out);

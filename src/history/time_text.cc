@@ -182,11 +182,16 @@ std::string WhyNotATime(std::string_view text) {
              : "is not a date like 2022-01-02 or a time like 2022-01-02 09:05:00";
 }
 
-Instant FromEpochNumber(int64_t number) {
+int64_t UnitOfEpochNumber(int64_t number) {
   const auto below = [number](int64_t bound) { return number > -bound && number < bound; };
-  if (below(100'000'000'000)) return number * kSecond;
-  if (below(100'000'000'000'000)) return number * 1000;
-  return below(100'000'000'000'000'000) ? number : FloorDivide(number, 1000);
+  if (below(100'000'000'000)) return 1'000'000'000;
+  if (below(100'000'000'000'000)) return 1'000'000;
+  return below(100'000'000'000'000'000) ? 1000 : 1;
+}
+
+Instant FromEpochNumber(int64_t number) {
+  const int64_t unit = UnitOfEpochNumber(number);
+  return unit == 1 ? FloorDivide(number, 1000) : number * (unit / 1000);
 }
 
 int64_t ParseDuration(const std::string& text, std::string_view flag) {

@@ -24,6 +24,8 @@ std::string WhyNotATime(std::string_view text);
 
 // Seconds, milliseconds, microseconds or nanoseconds since 1970, told apart by their size.
 Instant FromEpochNumber(int64_t number);
+// Gives the nanoseconds in the unit that FromEpochNumber takes it to count.
+int64_t UnitOfEpochNumber(int64_t number);
 
 // The value of `flag`, such as 7d, in microseconds.
 int64_t ParseDuration(const std::string& text, std::string_view flag = "--keep");

@@ -1,6 +1,7 @@
 // The zone in which a table's wall-clock times are meant.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <functional>
 #include <memory>
@@ -21,11 +22,13 @@ class Zone {
   bool is_named() const { return static_cast<bool>(offset_); }
   // Of a zone that is named.
   const std::string& name() const { return use_->name; }
-  // Whether its clocks never change. One with no name has none.
+  // Whether its clocks never change, which is true of a zone with no name too.
   bool is_fixed() const { return is_fixed_; }
   Instant WallClock(Instant utc) const { return utc + Offset(utc); }
+  // A time that the clocks skip moves forward, as in Java: 02:30 is what they call 03:30.
   Instant Utc(Instant wall_clock) const {
-    return wall_clock - Offset(wall_clock - Offset(wall_clock));
+    const Instant utc = wall_clock - Offset(wall_clock - Offset(wall_clock));
+    return std::max(utc, wall_clock - Offset(utc));
   }
   // Whether its clocks show that time twice, or never.
   bool IsInDoubt(Instant wall_clock) const;

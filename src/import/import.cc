@@ -93,7 +93,7 @@ class Importer {
       }
       result.repair_file =
           options_.repair_file.empty() ? table_.storage->Locate(kRepairFile) : options_.repair_file;
-      result.repaired = repairs_.Write(inspection_, state_.time_model(), result.repair_file);
+      result.repaired = repairs_.Write(inspection_, state_.definition, result.repair_file);
     }
     inspection_.source().RequireUnchanged();
     AdoptZone(inspection_.source().zone().used(), state_.definition);
@@ -114,13 +114,17 @@ class Importer {
   // Mending may put a start one day before all others.
   LoadId LoadOf(Instant instant) const {
     const Bounds<Instant> instants = inspection_.instants();
-    return state_.next_load +
-           static_cast<LoadId>(DayNumber(instant) -
-                               DayNumber(instants.empty() ? 0 : instants.least) + 1);
+    const Instant first = DayOf(instants.empty() ? 0 : instants.least);
+    return state_.next_load + static_cast<LoadId>(DayNumber(DayOf(instant) - first) + 1);
+  }
+
+  // Gives its midnight on the wall clock, which at the grain `instant` is not the table's clock.
+  Instant DayOf(Instant instant) const {
+    return Midnight(state_.time_model().WallClockOf(instant));
   }
 
   void Say(const Statement& statement, const Statement* previous, Adopted& out) const {
-    DaySum& day = out.days[Midnight(statement.instant)];
+    DaySum& day = out.days[DayOf(statement.instant)];
     day.instants.Include(statement.instant);
     const auto count = [&](const Statement* said, int sign) {
       if (said == nullptr || (options_.snapshot && said->deletes())) return;
@@ -208,7 +212,7 @@ class Importer {
   std::vector<Load> Loads() {
     const TimeModel& time_model = state_.time_model();
     if (options_.snapshot && !days_.empty()) {
-      const Instant last = ParseLoadDate(time_model, options_.date, "--date");
+      const Instant last = DayOf(ParseLoadDate(time_model, options_.date, "--date"));
       if (last >= time_model.limit())
         Refuse("--date ", FormatDate(last), " is not before the open end");
       if (last > kLastNightlyDay)
@@ -220,12 +224,12 @@ class Importer {
       }
       const auto nightly = days_.lower_bound(kFirstNightlyDay);
       for (Instant day = nightly == days_.end() ? last : nightly->first; day <= last; day += kDay)
-        days_[day].instants.Include(time_model.InstantOfDate(day));
+        days_[day].instants.Include(time_model.InstantOfDate(time_model.OfWallClock(day)));
     }
     std::vector<Load> loads;
     for (const auto& [day, sum] : days_) {
-      Load load{.id = LoadOf(day),
-                .date = day,
+      Load load{.id = LoadOf(time_model.OfWallClock(day)),
+                .date = time_model.OfWallClock(day),
                 .snapshot = options_.snapshot,
                 .statements = sum.statements,
                 .digest = sum.digest,

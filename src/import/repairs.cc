@@ -8,7 +8,7 @@
 
 #include "base/text.h"
 #include "bind/columns.h"
-#include "output/row_stream.h"
+#include "output/destination.h"
 
 namespace zipchain {
 namespace {
@@ -22,11 +22,14 @@ std::string Describe(const RowInterval& repair, const TimeModel& time_model) {
 
 }  // namespace
 
-int64_t RepairList::Write(const HistoryInspection& inspection, const TimeModel& time_model,
+int64_t RepairList::Write(const HistoryInspection& inspection, const TableDefinition& definition,
                           const std::string& path) {
   rows_.Seal();
   // As text, since a date that could not be read must be shown too.
   std::vector<Column> columns = ColumnsOf(inspection.source().files());
+  std::erase_if(columns, [&](const Column& column) {
+    return FindName(definition.options.drop, column.name).has_value();
+  });
   arrow::FieldVector fields;
   for (Column& column : columns)
     fields.push_back(arrow::field(column.name, column.type = arrow::utf8()));
@@ -38,7 +41,8 @@ int64_t RepairList::Write(const HistoryInspection& inspection, const TimeModel& 
     const int64_t last = batch.first + batch.rows->num_rows() - 1;
     std::map<int32_t, std::string> repairs;
     for (const RowInterval& repair : rows_.Slice(SortKeysBetween(batch.first, last))) {
-      repairs[static_cast<int32_t>(repair.row - batch.first)] = Describe(repair, time_model);
+      repairs[static_cast<int32_t>(repair.row - batch.first)] =
+          Describe(repair, definition.time_model);
     }
     for (const auto& [defect, row] : inspection.Read(batch).defects) {
       if (defect == kNullKey) repairs[static_cast<int32_t>(row - batch.first)] = "dropped";

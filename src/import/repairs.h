@@ -13,8 +13,9 @@ class RepairList {
   // Each interval is a row's new interval, or is empty if the row is dropped. For one thread.
   void Add(std::span<const RowInterval> repairs) { rows_.Add(0, repairs); }
 
-  // Writes each such row as it was, and each row with no key, and returns their number.
-  int64_t Write(const HistoryInspection& inspection, const TimeModel& time_model,
+  // Writes each such row as it was but for the columns of --drop, and each row with no key, and
+  // returns their number.
+  int64_t Write(const HistoryInspection& inspection, const TableDefinition& definition,
                 const std::string& path);
 
  private:

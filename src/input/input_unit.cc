@@ -35,6 +35,11 @@ int64_t RowsOfCells(const Context& context, int64_t columns) {
   return std::max<int64_t>(context.memory().batch() / ((8 * columns) + 1), 1);
 }
 
+const char* WhereToName(const InputUnit& file) {
+  return file.typing == Typing::kText ? "in the header, or if there is none, with --columns"
+                                      : "with --columns";
+}
+
 void NameColumns(InputUnit& file, const std::vector<std::string>& names) {
   if (file.columns.size() > kMaxColumns) {
     Refuse(file.name, " has ", file.columns.size(), " columns, more than the limit of ",
@@ -47,10 +52,11 @@ void NameColumns(InputUnit& file, const std::vector<std::string>& names) {
   file.indices = {};
   for (size_t i = 0; i < file.columns.size(); ++i) {
     const std::string name(Trim(names.empty() ? file.columns[i]->name() : names[i]));
-    if (name.empty()) Refuse(file.name, ": column ", i + 1, " has no name; name it with --columns");
+    if (name.empty())
+      Refuse(file.name, ": column ", i + 1, " has no name; name it ", WhereToName(file));
     if (!file.indices.Add(name, i)) {
       Refuse(file.name, ": the column name ", Quoted(name),
-             " is repeated, and case does not count; give each column its own with --columns");
+             " is repeated, and case does not count; give each column its own ", WhereToName(file));
     }
     file.columns[i] = file.columns[i]->WithName(name);
   }

@@ -136,4 +136,7 @@ int64_t RowsOfCells(const Context& context, int64_t columns);
 // columns and repeated names.
 void NameColumns(InputUnit& file, const std::vector<std::string>& names);
 
+// Says how a user gives a column of that file another name, for a message.
+const char* WhereToName(const InputUnit& file);
+
 }  // namespace zipchain

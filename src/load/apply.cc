@@ -7,6 +7,7 @@
 #include "input/input_unit.h"
 #include "load/from_database.h"
 #include "load/guards.h"
+#include "load/option_checks.h"
 #include "table/log/ledger.h"
 #include "table/parts.h"
 #include "values/time_options.h"

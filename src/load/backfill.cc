@@ -10,6 +10,7 @@
 #include "input/servers/server_uri.h"
 #include "load/apply.h"
 #include "load/input_days.h"
+#include "load/option_checks.h"
 #include "table/log/ledger.h"
 #include "table/parts.h"
 #include "values/time_options.h"
@@ -24,31 +25,45 @@ std::vector<std::string> NamesInFolder(const std::string& path) {
   return storage->List("");
 }
 
-// Of the `names` in `path`, gives those of the dt=DAY folders within the period, by their dates.
-std::map<Instant, std::string> DayFolders(const std::string& path,
-                                          const std::vector<std::string>& names,
-                                          const std::string& partition, const TimeModel& time_model,
-                                          const Period& period, const char* way_out) {
-  std::map<Instant, std::string> folders;
-  bool has_days = false;
-  for (const std::string& name : names) {
-    const auto day = PartitionFolder::Named(name);
-    if (!day || !SameName(day->name, partition) || name.ends_with("$folder$")) continue;
-    has_days = true;
-    const auto date = Guard([&] { return ParseLoadDate(time_model, day->value, "its day"); });
+// Of the `values` of the partitions of days in `path`, gives those within the period, by their
+// dates.
+std::map<Instant, std::string> ByDate(const std::string& path, const std::string& partition,
+                                      const std::vector<std::string>& values,
+                                      const TimeModel& time_model, const Period& period,
+                                      const char* way_out) {
+  std::map<Instant, std::string> days;
+  for (const std::string& value : values) {
+    const std::string name = Cat(partition, "=", value);
+    const auto date = Guard([&] { return ParseLoadDate(time_model, value, "its day"); });
     if (!date.ok())
       Refuse(EscapeControls(Child(path, name)), ": ", date.status().message(), "; ", way_out);
     if (!period.Overlaps(*date, *date + 1)) continue;
-    if (const auto [other, is_new] = folders.emplace(*date, name); !is_new) {
-      Refuse(EscapeControls(path), " has two folders of one day, ", Quoted(other->second), " and ",
-             Quoted(name), "; keep one");
+    if (const auto [other, is_new] = days.emplace(*date, value); !is_new) {
+      Refuse(EscapeControls(path), " has two folders of one day, ",
+             Quoted(Cat(partition, "=", other->second)), " and ", Quoted(name), "; keep one");
     }
   }
-  if (!has_days)
+  return days;
+}
+
+// Gives the names of the dt=DAY folders in `path`, by their dates.
+std::map<Instant, std::string> DayFolders(const std::string& path, const std::string& partition,
+                                          const TimeModel& time_model, const Period& period) {
+  std::vector<std::string> values;
+  std::map<std::string, std::string> folders;
+  for (const std::string& name : NamesInFolder(path)) {
+    const auto day = PartitionFolder::Named(name);
+    if (!day || !SameName(day->name, partition) || name.ends_with("$folder$")) continue;
+    folders[values.emplace_back(day->value)] = name;
+  }
+  if (values.empty())
     Refuse(EscapeControls(path), " has no folder named like ", partition,
            "=2022-01-02; name theirs with --partition-name, name a column of days with "
            "--date-column, or to load one day, use apply");
-  return folders;
+  auto days =
+      ByDate(path, partition, values, time_model, period, "rename the folder or move it away");
+  for (auto& [date, value] : days) value = folders.at(value);
+  return days;
 }
 
 // Gives the values of a metastore's partitions of days, by their dates.
@@ -60,14 +75,8 @@ std::map<Instant, std::string> DayPartitions(const Input& input, const TimeModel
         Quoted(input.source_table),
         " has no partitions of days; name their key with --partition-name, name a column of days "
         "with --date-column, or to load one day, use apply");
-  const std::string prefix = source.day_key() + "=";
-  std::vector<std::string> names = source.Days();
-  if (names.empty()) return {};
-  for (std::string& name : names) name.insert(0, prefix);
-  auto days = DayFolders(input.source_table, names, source.day_key(), time_model, period,
-                         "drop that partition in Hive");
-  for (auto& [date, name] : days) name.erase(0, prefix.size());
-  return days;
+  return ByDate(input.source_table, source.day_key(), source.Days(), time_model, period,
+                "drop that partition in Hive");
 }
 
 std::map<Instant, std::string> DaysOf(const Input& input, const TimeModel& time_model,
@@ -75,8 +84,7 @@ std::map<Instant, std::string> DaysOf(const Input& input, const TimeModel& time_
   if (NamesMetastore(input)) return DayPartitions(input, time_model, period);
   if (input.paths.size() != 1 || input.paths[0] == "-" || ServerKindOf(input.paths[0]))
     WrongCall("backfill takes one folder of days, or any input with --date-column");
-  return DayFolders(input.paths[0], NamesInFolder(input.paths[0]), PartitionNameOf(input),
-                    time_model, period, "rename the folder or move it away");
+  return DayFolders(input.paths[0], PartitionNameOf(input), time_model, period);
 }
 
 std::vector<std::string> MissingDays(const std::map<Instant, std::string>& days,
@@ -122,16 +130,10 @@ uint64_t FingerprintOfFiles(const Context& context, const Input& input) {
   return Guard([&] { return source->Fingerprint().value_or(0); }).ValueOr(0);
 }
 
-// Whether one of the day's loads for these options was of other files than those that are there
-// now.
-bool HasOtherFiles(std::span<const Load> of_date, const LoadRequest& request) {
-  const LoadOptions& options = request.options;
-  return request.input_fingerprint != 0 && std::ranges::any_of(of_date, [&](const Load& load) {
-           const bool is_own = load.of_part ? options.parts_present ||
-                                                  FindName(options.parts, load.name).has_value()
-                                            : !load.amendment && load.name == options.batch;
-           return is_own && load.input_fingerprint != 0 &&
-                  load.input_fingerprint != request.input_fingerprint;
+// Whether one of these loads was of other files than those that have this fingerprint.
+bool HasOtherFiles(std::span<const Load> loads, uint64_t fingerprint) {
+  return fingerprint != 0 && std::ranges::any_of(loads, [&](const Load& load) {
+           return load.input_fingerprint != 0 && load.input_fingerprint != fingerprint;
          });
 }
 
@@ -172,8 +174,7 @@ BackfillResult Backfill(const TableHandle& table, LoadRequest request, const Dat
   const std::string path = of_column ? "" : request.input.paths[0];
   const std::vector<Load> loads = ReadLoads(*table.storage, state);
   const Rerun rerun = request.options.rerun;
-  const bool skips_loaded_parts =
-      rerun == Rerun::kRefuse && (request.options.parts_present || !request.options.parts.empty());
+  const bool skips_loaded_parts = rerun == Rerun::kRefuse && IsByParts(request.options);
   if (of_column) request.input_fingerprint = FingerprintOfFiles(table.context, request.input);
 
   BackfillResult result{.commit = state.commit(),
@@ -189,7 +190,9 @@ BackfillResult Backfill(const TableHandle& table, LoadRequest request, const Dat
     const auto of_date = std::ranges::equal_range(loads, date, {}, &Load::date);
     const std::vector<Load> there = LoadsInPlace(state.definition, of_date, request.options);
     // Such a day is compared with its load, and refused if it differs.
-    const bool compares = rerun == Rerun::kRefuse && HasOtherFiles(of_date, request);
+    const bool compares = rerun == Rerun::kRefuse &&
+                          HasOtherFiles(LoadsOfCall(state.definition, of_date, request.options),
+                                        request.input_fingerprint);
     request.skips_loaded_parts = skips_loaded_parts && !compares;
     if (rerun == Rerun::kRefuse && !there.empty() && !compares) {
       if (std::ranges::all_of(there, [](const Load& load) { return load.statements == 0; }) &&

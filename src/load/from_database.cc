@@ -86,6 +86,12 @@ class DatabaseLoad {
     return load.input_fingerprint == request_.input_fingerprint;
   }
 
+  bool IsOfOtherShard(const Load& load) const {
+    const LoadOptions& options = request_.options;
+    if (load.of_part) return !options.parts.empty() && !FindName(options.parts, load.name);
+    return load.role() == LoadRole::kBatch && load.name != options.batch;
+  }
+
   bool IsDone(std::span<const Load> since) const {
     const std::vector<Load> there =
         LoadsInPlace(state_.definition, std::ranges::equal_range(since, date_, {}, &Load::date),
@@ -111,9 +117,7 @@ class DatabaseLoad {
   std::vector<LoadId> Basis(const TableState& state) const {
     std::vector<LoadId> ids = {LastCursorLoad(state).value_or(Load()).id};
     for (const Load& load : LoadsDated(*table_.storage, state, {.from = date_})) {
-      const bool is_other_shard =
-          load.role() == LoadRole::kBatch ? load.name != request_.options.batch : load.of_part;
-      if (IsOwn(load) && !is_other_shard) ids.push_back(load.id);
+      if (IsOwn(load) && !IsOfOtherShard(load)) ids.push_back(load.id);
     }
     return ids;
   }
@@ -132,9 +136,8 @@ class DatabaseLoad {
     for (const Load& load : since) {
       const bool follows = load.date > date_ ||
                            (load.amendment && rerun == Rerun::kReplace && &load != since.data());
-      const bool is_other_shard =
-          load.role() == LoadRole::kBatch && load.name != request_.options.batch;
-      if (!IsOwn(load) || !follows || is_other_shard || rerun == Rerun::kDiscardLater) continue;
+      if (!IsOwn(load) || !follows || IsOfOtherShard(load) || rerun == Rerun::kDiscardLater)
+        continue;
       Refuse(
           "a load of ", time_model.Format(load.date),
           " has read the database already, and would put older rows after those of the present; ",

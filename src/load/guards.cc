@@ -135,7 +135,7 @@ void CheckChanges(const TableHandle& table, const TableState& state, const LoadP
   Refuse("the load would change ", staged.tally.changed_keys, " and delete ",
          staged.tally.deleted_keys, " of the ", in_force, " keys in force, more than --max-change ",
          *options.max_change, columns.empty() ? "" : "; most changes are in " + columns,
-         ". Check the extract, and if it is right, raise the limit for this day");
+         "; check the extract, and if it is right, raise --max-change for this day");
 }
 
 void CheckVanished(int64_t vanished, int64_t held, int64_t present, const LoadOptions& options,
@@ -146,6 +146,34 @@ void CheckVanished(int64_t vanished, int64_t held, int64_t present, const LoadOp
   if (!LosesTooMany(vanished, held, options)) return;
   Refuse(input, " has lost ", vanished, " of the ", held, " keys in force, more than ",
          PercentAllowed(vanished, options), "%; if that is right, raise --max-delete");
+}
+
+void CheckNotEmpty(const LoadPlan& plan, const TableDefinition& definition,
+                   const LoadOptions& options, const PartTallies& tallies, int64_t blocked,
+                   const std::string& input) {
+  if (options.max_delete == 100) return;
+  const char* lacks = blocked > 0 ? " has no rows but those of erased keys" : " has no rows";
+  for (const AddedLoad& added : plan.added) {
+    if (added.statements > 0 || added.IsRepeat()) continue;
+    if (added.snapshot) {
+      const PartTally own =
+          added.of_part ? tallies.Of(definition.PartNamed(added.name)) : tallies.Sum();
+      if (own.held > 0 || own.lost > 0) {
+        Refuse(input, lacks, added.of_part ? " of the part " + Quoted(added.name) : "",
+               ", and an empty snapshot deletes every key; load the extract when it has come, or "
+               "only if the "
+               "source itself is empty, add --max-delete 100");
+      }
+      // Where all the keys are erased, a whole extract is empty too.
+      if (blocked > 0) continue;
+    }
+    for (const Load& load : plan.removed) {
+      const bool is_other_part = added.of_part && load.of_part && load.name != added.name;
+      if (load.date != added.date || load.statements == 0 || is_other_part) continue;
+      Refuse(input, lacks, blocked > 0 ? ", yet" : ", but", " would replace a load of ",
+             load.statements, "; if that is meant, add --max-delete 100");
+    }
+  }
 }
 
 void CheckLosses(const TableHandle& table, const TableState& state, const LoadPlan& plan,

@@ -16,6 +16,11 @@ Instant LatestRowTime(const TimeModel& time_model, Instant date, const LoadOptio
 
 void CheckRowCount(int64_t rows, const LoadOptions& options, const std::string& input);
 
+// Refuses an empty load that would delete or replace rows. `blocked` rows were of erased keys.
+void CheckNotEmpty(const LoadPlan& plan, const TableDefinition& definition,
+                   const LoadOptions& options, const PartTallies& tallies, int64_t blocked,
+                   const std::string& input);
+
 // Refuses a load that deletes or loses more of a part's keys than --max-delete allows.
 void CheckLosses(const TableHandle& table, const TableState& state, const LoadPlan& plan,
                  const LoadOptions& options, const PartTallies& tallies, const std::string& input);

@@ -8,6 +8,7 @@
 #include "bind/hints.h"
 #include "input/input_unit.h"
 #include "load/guards.h"
+#include "load/option_checks.h"
 #include "load/refold/candidates.h"
 #include "load/refold/list_edit.h"
 #include "table/log/ledger.h"
@@ -83,7 +84,7 @@ LoadJob::LoadJob(TableHandle table, TableState base, LoadRequest request, Source
   if (options.kind == LoadKind::kSnapshot && !options.time_column.empty())
     timed_ = {instant(),
               std::max(SnapshotBefore(*table_.storage, state_, date_), state_.frozen_until())};
-  parts_.by_parts = !options.parts.empty() || options.parts_present;
+  parts_.by_parts = IsByParts(options);
   CheckLoadNames(state_.definition, parts_.by_parts, options.batch);
   CheckGap(table_, state_, date_, options);
   const TableState before = state_;

@@ -4,8 +4,6 @@
 
 #include "base/check.h"
 #include "base/error.h"
-#include "load/guards.h"
-#include "load/scan/partial_rows.h"
 #include "table/parts.h"
 
 namespace zipchain {
@@ -54,23 +52,6 @@ void PlanRerun(std::span<const Load> of_date, Rerun rerun, AddedLoad& load,
     load.rerun_candidates.push_back(*old);
 }
 
-void CheckDatabaseOptions(const LoadOptions& options, const SourceTraits& source) {
-  const CursorOptions& cursor = options.cursor;
-  if (source.is_database && !options.taken_at.empty())
-    WrongCall("the server's clock tells when a database is read; leave --taken-at out");
-  if (cursor.column.empty()) {
-    if (!cursor.overlap.empty() || cursor.finds_deleted)
-      WrongCall("--overlap and --find-deleted need --cursor");
-    return;
-  }
-  if (!source.is_database) WrongCall("--cursor needs the URI of a database as the input");
-  if (options.kind == LoadKind::kSnapshot) WrongCall("--cursor is for --changes");
-  if (cursor.finds_deleted && !options.batch.empty())
-    WrongCall(
-        "--find-deleted would delete the keys of the other batches; load a shard with --snapshot "
-        "--part to find its deletions");
-}
-
 }  // namespace
 
 bool AddedLoad::IsRepeat() const {
@@ -110,38 +91,6 @@ Instant LoadPlan::own_instant(const TimeModel& time_model) const {
   return std::max(last, std::min(own.instants.most, end_of_day));
 }
 
-void CheckLoadOptions(const LoadOptions& options, const SourceTraits& source) {
-  CheckGuardOptions(options);
-  kPartialWords.ParseIfGiven(options.partial, "--partial");
-  if (!options.batch.empty() && options.rerun == Rerun::kAmend)
-    WrongCall("a --batch has its place by its name, so it takes no --amend");
-  if (!options.parts.empty() && options.parts_present)
-    WrongCall("give only one of --part and --parts-present");
-  CheckDatabaseOptions(options, source);
-  if (options.kind != LoadKind::kSnapshot) {
-    if (!options.parts.empty() || options.parts_present)
-      WrongCall(
-          "--part and --parts-present are for a --snapshot; name a shard's changes with --batch");
-    if (!options.taken_at.empty())
-      WrongCall("--taken-at is for a --snapshot; give the times of changes with --time-column");
-    return;
-  }
-  if (!options.batch.empty()) WrongCall("--batch is for --changes; a shard's snapshot is a --part");
-  if (!options.partial.empty()) WrongCall("--partial is for --changes; a snapshot has whole rows");
-  if (options.rerun == Rerun::kAmend)
-    WrongCall("--amend is for --changes; to correct a snapshot, use --replace");
-  if (options.skip_unchanged)
-    WrongCall("--skip-unchanged is for --changes; a snapshot stores only what changed");
-  if (source.is_feed) WrongCall("a feed is a load of --changes, not a --snapshot");
-}
-
-void CheckLoadNames(const TableDefinition& definition, bool by_parts, const std::string& batch) {
-  constexpr size_t kMostBytes = 255;
-  if (by_parts && definition.options.part_by.empty())
-    WrongCall("the table has no parts; name their column with alter --part-by");
-  if (batch.size() > kMostBytes) WrongCall("--batch has more than ", kMostBytes, " bytes");
-}
-
 const Load* LoadInPlaceOf(std::span<const Load> of_date, const Load& load) {
   DebugCheckSorted(of_date, &Load::rank);
   for (const Load& other : of_date) {
@@ -155,7 +104,7 @@ const Load* LoadInPlaceOf(std::span<const Load> of_date, const Load& load) {
 
 std::vector<Load> LoadsInPlace(const TableDefinition& definition, std::span<const Load> of_date,
                                const LoadOptions& options) {
-  const bool by_parts = !options.parts.empty() || options.parts_present;
+  const bool by_parts = IsByParts(options);
   std::vector<Load> loads;
   for (const std::string& name :
        by_parts ? PartsNamed(definition, options.parts) : std::vector{options.batch}) {
@@ -163,6 +112,19 @@ std::vector<Load> LoadsInPlace(const TableDefinition& definition, std::span<cons
     if (load == nullptr) return {};
     loads.push_back(*load);
   }
+  return loads;
+}
+
+std::vector<Load> LoadsOfCall(const TableDefinition& definition, std::span<const Load> of_date,
+                              const LoadOptions& options) {
+  const bool amends = options.rerun == Rerun::kAmend;
+  std::vector<Load> loads = amends || options.parts_present
+                                ? std::vector(of_date.begin(), of_date.end())
+                                : LoadsInPlace(definition, of_date, options);
+  std::erase_if(loads, [&](const Load& load) {
+    if (amends) return load.of_part || !load.name.empty();
+    return options.parts_present ? !load.of_part : load.amendment;
+  });
   return loads;
 }
 
@@ -181,7 +143,7 @@ LoadPlan PlanLoad(const TableState& state, const std::vector<Load>& loads, Insta
             .snapshot = options.kind == LoadKind::kSnapshot,
             .amendment = options.rerun == Rerun::kAmend,
             .skipped_unchanged = options.skip_unchanged,
-            .of_part = !options.parts.empty() || options.parts_present,
+            .of_part = IsByParts(options),
             .taken_at = taken_at};
   load.timed = load.snapshot && !options.time_column.empty();
   if (load.snapshot) load.instants.Include(load.instant(time_model));
@@ -264,33 +226,6 @@ void CheckRefolded(const RefoldTally& tally, const TableState& state, const std:
            " than that date's snapshot has, and nothing tells which is later; load the snapshot "
            "again with "
            "--replace --taken-at and the time at which it was taken, and then this feed");
-  }
-}
-
-void CheckNotEmpty(const LoadPlan& plan, const TableDefinition& definition,
-                   const LoadOptions& options, const PartTallies& tallies, int64_t blocked,
-                   const std::string& input) {
-  if (options.max_delete == 100) return;
-  const char* lacks = blocked > 0 ? " has no rows but those of erased keys" : " has no rows";
-  for (const AddedLoad& added : plan.added) {
-    if (added.statements > 0 || added.IsRepeat()) continue;
-    if (added.snapshot) {
-      const PartTally own =
-          added.of_part ? tallies.Of(definition.PartNamed(added.name)) : tallies.Sum();
-      if (own.held > 0 || own.lost > 0) {
-        Refuse(input, lacks, added.of_part ? " of the part " + Quoted(added.name) : "",
-               ", and an empty snapshot deletes every key; load the extract when it has come, or "
-               "only if the "
-               "source itself is empty, add --max-delete 100");
-      }
-      // Where all the keys are erased, a whole extract is empty too.
-      if (blocked > 0) continue;
-    }
-    for (const Load& load : plan.removed) {
-      if (load.date != added.date || load.statements == 0) continue;
-      Refuse(input, lacks, blocked > 0 ? ", yet" : ", but", " would replace a load of ",
-             load.statements, "; if that is meant, add --max-delete 100");
-    }
   }
 }
 

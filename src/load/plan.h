@@ -18,7 +18,8 @@ struct AddedLoad : Load {
   std::vector<Load> rerun_candidates;  // if it is the same as one of these, nothing need be done
   bool must_repeat = false;            // and if it is not, it is refused
 
-  bool corrects = false;  // then it is no rerun of one that differs in the --no-compare columns
+  // With --replace or --amend, a difference in the --no-compare columns alone makes a new load.
+  bool corrects = false;
 
   bool IsRepeat() const;
 };
@@ -45,11 +46,9 @@ struct LoadPlan {
   Instant own_instant(const TimeModel& time_model) const;
 };
 
-// Throws a wrong call if the options contradict each other.
-void CheckLoadOptions(const LoadOptions& options, const SourceTraits& source);
-
-// Throws a wrong call if --part or --batch cannot name loads of this table.
-void CheckLoadNames(const TableDefinition& definition, bool by_parts, const std::string& batch);
+inline bool IsByParts(const LoadOptions& options) {
+  return !options.parts.empty() || options.parts_present;
+}
 
 // Of a date's loads, which are by rank, the one in whose place `load` would come, or null.
 const Load* LoadInPlaceOf(std::span<const Load> of_date, const Load& load);
@@ -58,6 +57,10 @@ const Load* LoadInPlaceOf(std::span<const Load> of_date, const Load& load);
 // --parts-present only the input can tell, so that gives none.
 std::vector<Load> LoadsInPlace(const TableDefinition& definition, std::span<const Load> of_date,
                                const LoadOptions& options);
+
+// Of a date's loads, gives those that an earlier call with these options may have made.
+std::vector<Load> LoadsOfCall(const TableDefinition& definition, std::span<const Load> of_date,
+                              const LoadOptions& options);
 
 // `loads` are by rank: those of `date`, and the later ones if they are to be discarded. `parts` are
 // the sorted names of those that a snapshot of parts is of.
@@ -79,11 +82,6 @@ void CheckNotFrozen(const LoadPlan& plan, const TableState& state);
 
 // Refuses what only the refold can show: a change to frozen history, or an order in doubt.
 void CheckRefolded(const RefoldTally& tally, const TableState& state, const std::string& input);
-
-// Refuses what looks like an extract that went wrong. `blocked` rows were of erased keys.
-void CheckNotEmpty(const LoadPlan& plan, const TableDefinition& definition,
-                   const LoadOptions& options, const PartTallies& tallies, int64_t blocked,
-                   const std::string& input);
 
 // Such as "snapshot, replace".
 std::string DescribeLoad(const LoadPlan& plan, const LoadOptions& options);

@@ -65,7 +65,7 @@ void CollectKeys(const TableDefinition& definition, const OpenedInput& input, Ke
   const std::vector<Column> key = definition.Key();
   for (const Column& column : key) RequireColumn(input.files(), column, "the table's --key");
   input.ForEachBatch({.stage = "reading keys"}, [&](int worker, const InputBatch& batch) {
-    keys.Add(worker, HashKeys(FoldedKey(key, ValuesIn(batch, key, input.zone())), definition.seed));
+    keys.Add(worker, HashesOfKey(key, ValuesIn(batch, key, input.zone()), definition.seed));
   });
   keys.Seal();
 }

@@ -22,6 +22,7 @@ namespace {
 // code, and two spellings of a key are two keys.
 bool MayRespell(const Column& before, bool is_key, const Type& type, std::string_view text) {
   const bool is_number = arrow::is_numeric(type->id()) || arrow::is_decimal(type->id());
+  if (text.starts_with('-')) text.remove_prefix(1);
   const bool is_code =
       text.starts_with('+') || (text.size() > 1 && text[0] == '0' && text[1] != '.');
   return !is_key && before.type->id() == arrow::Type::STRING && !(is_number && is_code);
@@ -172,6 +173,8 @@ KeyRevision Rehash::For(SortKeyRange range) {
           statement.fingerprint += row->fingerprint;
           statement.tags.overwritten += row->tags.overwritten;
           if (renumbers_) statement.tags.part = row->tags.part;
+          if (changes_keys_ && key && *key != row->key)
+            Refuse("the key cannot get that type, in which 0.0 and -0.0 would be two keys");
           key = row->key;
         }
         if (!changes_keys_) return;

@@ -46,7 +46,7 @@ std::vector<std::string> Flattened(const OptionInfo& option, const OptionValue& 
   if (!option.may_be_empty && std::ranges::count(texts, "") > 0)
     WrongCall(name, " is empty; give it a value, or leave it out");
   // An empty list of these would be taken for all of them.
-  if (texts.empty() && FindName({"columns", "only", "select", "key-value"}, option.name))
+  if (texts.empty() && FindName({"columns", "only", "part", "select", "key-value"}, option.name))
     WrongCall(name, " is an empty list; name at least one, or leave it out");
   if (option.type == OptionType::kTypes) return {Join(texts, ",")};
   if (option.type == OptionType::kNames && value.form == OptionValue::Form::kOne) {

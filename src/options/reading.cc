@@ -1,7 +1,7 @@
 // The options of the commands that ask questions.
 #include "base/text.h"
 #include "options/arguments.h"
-#include "output/row_stream.h"
+#include "output/destination.h"
 #include "query/period_ends.h"
 
 namespace zipchain {

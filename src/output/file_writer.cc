@@ -6,10 +6,10 @@
 #include <arrow/util/key_value_metadata.h>
 
 #include "base/error.h"
+#include "encoded/calendar.h"
 #include "encoded/orc_tail.h"
 #include "encoded/parquet_file.h"
 #include "history/time.h"
-#include "values/calendar.h"
 #include "values/render.h"
 #include "values/sizes.h"
 

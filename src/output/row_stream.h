@@ -1,11 +1,10 @@
-// The rows that a query gives, and their way to a file or to a program.
+// The rows that a query gives, and their way to a program.
 #pragma once
 
 #include <arrow/io/type_fwd.h>
 
 #include "base/parallel.h"
 #include "values/arrays.h"
-#include "zipchain/output.h"
 
 namespace zipchain {
 
@@ -19,13 +18,5 @@ std::shared_ptr<arrow::RecordBatchReader> AsReader(const Context& context, RowSt
 
 // Takes the tasks of a reader that AsReader made and nobody has read, which spares decoding.
 RowStream AsStream(arrow::RecordBatchReader& reader);
-
-int64_t WriteStream(const Context& context, const RowStream& stream, const Output& output);
-
-// The file appears whole or not at all.
-void WriteText(const std::string& path, std::string_view text);
-
-// The words that Output::format takes.
-std::vector<std::string> OutputFormatNames();
 
 }  // namespace zipchain

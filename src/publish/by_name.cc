@@ -14,19 +14,14 @@ void RefuseAsGone(const CatalogSettings& settings) {
 
 PublishResult PublishTo(const TableHandle& table, const std::string& location,
                         const PublishOptions& options) {
-  const auto publish = [&](PublishOptions completed) {
-    if (!location.empty() || options.catalog.empty())
-      return Publish(table, PublishedFolder::At(location), options);
-    CatalogSettings settings;
-    settings.Take(options);
-    if (IsMetastoreUri(settings.uri)) return PublishInMetastore(table, settings, options);
-    const PublishedFolder folder =
-        FolderInRestCatalog(table, settings, completed, /*creates=*/true);
-    return Publish(table, folder, completed);
-  };
-  PublishResult result = publish(options);
-  NotePublished(table, location, options, result);
-  return result;
+  if (!location.empty() || options.catalog.empty())
+    return PublishWithReceipt(table, PublishedFolder::At(location), options);
+  CatalogSettings settings;
+  settings.Take(options);
+  if (IsMetastoreUri(settings.uri)) return PublishInMetastore(table, settings, options);
+  PublishOptions completed = options;
+  const PublishedFolder folder = FolderInRestCatalog(table, settings, completed, /*creates=*/true);
+  return PublishWithReceipt(table, folder, completed);
 }
 
 PublishedFolder FindPublished(const TableHandle& table, const std::string& location,

@@ -1,5 +1,7 @@
 #include "publish/catalog_settings.h"
 
+#include <regex>
+
 #include "base/error.h"
 #include "history/time_text.h"
 
@@ -56,7 +58,14 @@ void TakeCatalogOption(const std::string& text, CatalogSettings& settings) {
 
 }  // namespace
 
+void CheckLocation(const std::string& location) {
+  // Azure's locations have a container before their @, but no colon.
+  if (std::regex_search(location, std::regex("://[^/@]*:[^/]*@|://.*[?]")))
+    WrongCall("--location must hold no password or query, since it is stored and shown");
+}
+
 void CatalogSettings::Take(const PublishOptions& given) {
+  CheckLocation(given.location);
   if (!given.catalog.empty()) uri = given.catalog;
   if (!given.name.empty()) name = given.name;
   if (!given.keep.empty()) keep = given.keep;

@@ -29,6 +29,9 @@ struct CatalogSettings {
   MetastoreAddress metastore() const;
 };
 
+// Throws a wrong call if a value of --location may hold a secret.
+void CheckLocation(const std::string& location);
+
 // Gives KEY=VALUE with *** for a value that may be secret.
 std::string ShownCatalogOption(std::string_view option);
 

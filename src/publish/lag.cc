@@ -10,10 +10,25 @@ namespace {
 
 constexpr const char* kOfPublish = "publish-";
 
-std::string NameOfReceipt(const std::string& location, const PublishOptions& options) {
-  return kOfPublish +
-         Hex(HashBytes(location.empty() ? Cat(options.catalog, " ", Lower(options.name))
-                                        : CanonicalLocation(location)));
+// It goes by the place, which stays when a catalog's table is renamed or dropped.
+std::string NameOfReceipt(const PublishedFolder& folder) {
+  return kOfPublish + Hex(HashBytes(CanonicalLocation(folder.parent->Locate(folder.name))));
+}
+
+void AmendReceipt(const TableHandle& table, const PublishedFolder& folder,
+                  const std::function<void(Json&)>& amend) {
+  BestEffort([&] {
+    const std::string name = NameOfReceipt(folder);
+    Json receipt = ReadReceipt(*table.storage, name);
+    receipt["folder"] = folder.parent->Locate(folder.name);
+    amend(receipt);
+    WriteReceipt(*table.storage, name, receipt);
+  });
+}
+
+bool IsPublishedFrom(const TableHandle& table, const PublishedFolder& folder) {
+  const std::optional<FolderRecord> record = ReadRecord(*folder.parent, folder.name);
+  return record && !record->is_blank() && IsOf(*record, table.log().Head().definition);
 }
 
 bool IsUpkeepAloneSince(const TableHandle& table, const TableState& state, int64_t commit) {
@@ -37,9 +52,9 @@ void RequireShape(const TableHandle& table, const TableState& state, const Folde
 
 void RequireUpToDate(const TableHandle& table, const TableState& state, const std::string& location,
                      PublishOptions options) {
-  const Json receipt = ReadReceipt(*table.storage, NameOfReceipt(location, options));
-  if (receipt.contains("error")) Fail("its last publish failed: ", receipt.value("error", ""));
   const PublishedFolder folder = FindPublished(table, location, options);
+  const Json receipt = ReadReceipt(*table.storage, NameOfReceipt(folder));
+  if (receipt.contains("error")) Fail("its last publish failed: ", receipt.value("error", ""));
   const std::optional<FolderRecord> record = ReadRecord(*folder.parent, folder.name);
   if (!record || record->is_blank()) Fail("it has not been published");
   const CommitId shown = TargetOf(record->shape).Shown(table, folder, *record, options);
@@ -56,47 +71,49 @@ void RequireUpToDate(const TableHandle& table, const TableState& state, const st
 
 }  // namespace
 
-void NotePublished(const TableHandle& table, const std::string& location,
-                   const PublishOptions& options, const PublishResult& result) {
-  BestEffort([&] {
-    const std::string name = NameOfReceipt(location, options);
-    Json receipt = ReadReceipt(*table.storage, name);
-    receipt.erase("error");
-    receipt["folder"] = location.empty() ? "" : WithoutSecrets(OpenFileTree(location)->Locate(""));
-    receipt["name"] = result.name;
-    receipt["commit"] = std::max(result.commit, receipt.value("commit", int64_t{0}));
-    if (!result.written.empty() || !result.removed.empty() || result.deleted > 0)
-      receipt["written"] = result.commit;
-    WriteReceipt(*table.storage, name, receipt);
-  });
+PublishResult PublishWithReceipt(const TableHandle& table, const PublishedFolder& folder,
+                                 const PublishOptions& options) {
+  auto result = Guard([&] { return Publish(table, folder, options); });
+  if (result.ok()) {
+    AmendReceipt(table, folder, [&](Json& receipt) {
+      receipt.erase("error");
+      receipt["commit"] = std::max(result->commit, receipt.value("commit", int64_t{0}));
+      if (HasChanged(*result)) receipt["written"] = result->commit;
+    });
+  } else if (KindOf(result.status()) == ErrorKind::kFailed &&
+             Guard([&] { return IsPublishedFrom(table, folder); }).ValueOr(false)) {
+    // A first publish that fails late has left rows there, which an erasure must know of.
+    AmendReceipt(table, folder, [](Json& receipt) { receipt.emplace("commit", 0); });
+  }
+  return Unwrap(std::move(result));
 }
 
 void NoteFailedPublish(const TableHandle& table, const std::string& location,
-                       const PublishOptions& options, const std::string& error) {
+                       PublishOptions options, const std::string& error) {
+  // A folder that cannot be found counts as behind without a receipt.
   BestEffort([&] {
-    const std::string name = NameOfReceipt(location, options);
-    Json receipt = ReadReceipt(*table.storage, name);
-    receipt["error"] = error;
-    WriteReceipt(*table.storage, name, receipt);
+    AmendReceipt(table, FindPublished(table, location, options),
+                 [&](Json& receipt) { receipt["error"] = error; });
   });
 }
 
-std::vector<std::string> FoldersThatLackAnErasure(const TableHandle& table) {
+void RequireErasureInEveryFolder(const TableHandle& table) {
   const TableState state = table.log().Head();
-  std::vector<std::string> folders;
+  std::vector<std::string> complaints;
   for (const std::string& name : ReceiptNames(*table.storage)) {
     if (!name.starts_with(kOfPublish)) continue;
     const Json receipt = ReadReceipt(*table.storage, name);
     if (receipt.value("commit", state.commit()) >= state.forgotten.commit) continue;
     const std::string folder = receipt.value("folder", "");
     // One that is out of reach may still be there.
-    const auto is_there = [&] {
-      return folder.empty() || IsPublished(PublishedFolder::At(folder));
-    };
-    if (Guard(is_there).ValueOr(true))
-      folders.push_back(folder.empty() ? receipt.value("name", "") : folder);
+    if (Guard([&] { return OpenFileTree(folder)->List("").empty(); }).ValueOr(false)) continue;
+    complaints.push_back(
+        Cat("the table has also been published to ", EscapeControls(folder),
+            ", which may still show what was erased; publish it there again, or remove that "
+            "folder, or if you know that the rows are gone, remove ",
+            table.storage->Locate(PathOfReceipt(name))));
   }
-  return folders;
+  if (!complaints.empty()) Refuse(Join(complaints, ". Besides, "));
 }
 
 std::string WhyBehind(const TableHandle& table, const TableState& state,

@@ -14,18 +14,20 @@
 
 namespace zipchain {
 
-// These three take the location and the options of PublishTo.
-void NotePublished(const TableHandle& table, const std::string& location,
-                   const PublishOptions& options, const PublishResult& result);
+// Publishes, and leaves the receipt.
+PublishResult PublishWithReceipt(const TableHandle& table, const PublishedFolder& folder,
+                                 const PublishOptions& options);
+
+// These two take the location and the options of PublishTo.
 // The folder then counts as behind until a publish succeeds.
 void NoteFailedPublish(const TableHandle& table, const std::string& location,
-                       const PublishOptions& options, const std::string& error);
+                       PublishOptions options, const std::string& error);
 // Gives why the folder is not known to show `state`, or nothing.
 std::string WhyBehind(const TableHandle& table, const TableState& state,
                       const std::string& location, const PublishOptions& options);
 
-// Gives each folder, or name in a catalog, whose last publish was before the table last forgot
+// Refuses if a folder that still holds anything was last published before the table last forgot
 // something.
-std::vector<std::string> FoldersThatLackAnErasure(const TableHandle& table);
+void RequireErasureInEveryFolder(const TableHandle& table);
 
 }  // namespace zipchain

@@ -11,12 +11,10 @@ namespace {
 
 void RequireOwnPlace(const TableHandle& table, const PublishedFolder& destination) {
   const std::string folder = destination.parent->Locate(destination.name);
-  std::string own = table.storage->Locate("");
-  if (own.starts_with('/')) own = std::filesystem::weakly_canonical(own).string();
-  const auto is_within = [&](const char* part) {
-    return (folder + "/").starts_with(Child(own, part) + "/");
-  };
-  if (Child(own, "x").starts_with(folder + "/") || std::ranges::any_of(kTableFolders, is_within))
+  const std::string theirs = CanonicalLocation(folder);
+  const std::string own = CanonicalLocation(table.storage->Locate(""));
+  const auto is_within = [&](const char* part) { return theirs.starts_with(own + part + "/"); };
+  if (own.starts_with(theirs) || std::ranges::any_of(kTableFolders, is_within))
     WrongCall("the published folder must not be the table's, hold it, or be one of its folders");
   // Credentials for an object store may allow nothing but what lies below the folder's name.
   if (!destination.parent->SwapsFolders()) return;
@@ -74,12 +72,9 @@ bool IsPublished(const PublishedFolder& destination) {
   return record && !record->is_blank();
 }
 
-std::string SomeNames(const std::vector<std::string>& names) {
-  constexpr size_t kShown = 3;
-  std::vector<std::string> shown;
-  for (size_t i = 0; i < std::min(names.size(), kShown); ++i)
-    shown.push_back(Cat("'", EscapeControls(names[i]), "'"));
-  return Join(shown) + (names.size() > kShown ? Cat(" and ", names.size() - kShown, " more") : "");
+std::string SomeNames(std::vector<std::string> names) {
+  for (std::string& name : names) name = Cat("'", name, "'");
+  return SomeOf(names, 3);
 }
 
 }  // namespace zipchain

@@ -36,10 +36,14 @@ PublishResult PublishTo(const TableHandle& table, const std::string& location,
 PublishedFolder FindPublished(const TableHandle& table, const std::string& location,
                               PublishOptions& options);
 
+inline bool HasChanged(const PublishResult& done) {
+  return !done.written.empty() || !done.removed.empty() || done.deleted > 0;
+}
+
 // Whether the folder remembers the options of an earlier publish.
 bool IsPublished(const PublishedFolder& destination);
 
 // Up to three names, for a message.
-std::string SomeNames(const std::vector<std::string>& names);
+std::string SomeNames(std::vector<std::string> names);
 
 }  // namespace zipchain

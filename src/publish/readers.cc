@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "values/calendar.h"
+#include "encoded/calendar.h"
 #include "values/convert.h"
 #include "values/json.h"
 #include "values/render.h"
@@ -119,7 +119,20 @@ void EngineReader::RequireSameForAll(const Array& leaf) const {
   }
 }
 
-Array EngineReader::Write(const Array& shown) const {
+Array EngineReader::Write(const Array& values, const Type& shown) const {
+  Array written = WriteShown(ConvertLazily(values, shown, {zone_}));
+  const Type& own = values->type();
+  const auto zoned = [](const auto& time) { return arrow::timestamp(time.unit(), "UTC"); };
+  if (!takes_instants() || own->Equals(*shown) || !Shown(own)->Equals(*shown) ||
+      !MapTimes(own, zoned)->Equals(*own))
+    return written;
+  // On their way over the wall clock, the two passes of a repeated hour have become one.
+  return MapLeaves(Convert(values, Written(shown)), [&](const Array& leaf) {
+    return leaf->type_id() == arrow::Type::DATE32 ? WriteDays(leaf) : leaf;
+  });
+}
+
+Array EngineReader::WriteShown(const Array& shown) const {
   if (reader_ == Reader::kStandard) return shown;
   if (!reader_) {
     MapLeaves(shown, [&](const Array& leaf) {

@@ -24,8 +24,9 @@ class EngineReader {
   void RequireZone(const std::string& column, const Type& type) const;
   // The type that the files hold for a shown one.
   Type Written(const Type& shown) const;
-  // From shown values to written ones. Throws a BadValue for one that the engine would misread.
-  Array Write(const Array& shown) const;
+  // Gives what the files hold for values that are to be `shown` in that type. Throws a BadValue for
+  // one that the engine would misread.
+  Array Write(const Array& values, const Type& shown) const;
 
   const Zone& zone() const { return zone_; }
 
@@ -36,6 +37,7 @@ class EngineReader {
   bool takes_instants() const { return spark_ && files_ == FileType::kParquet; }
   // Before 15 October 1582 they count by the Julian calendar.
   bool has_hybrid_days() const { return version() == 2; }
+  Array WriteShown(const Array& shown) const;
   Array WriteDays(const Array& days) const;
   Array WriteTimes(const Array& times) const;
   void RequireSameForAll(const Array& leaf) const;

@@ -54,17 +54,6 @@ void UpgradeVersion1(Json& record) {
   for (Json& partition : record.at("partitions")) partition = PublishedPartition();
 }
 
-bool IsOf(const FolderRecord& record, const TableDefinition& definition) {
-  if (!record.table.empty()) return record.table == IdentityOf(definition);
-  // A record of version 1 tells only by its columns.
-  std::vector<std::string> names = record.shape.schema()->field_names();
-  for (const LeftOutColumn& column : record.shape.left_out) Append(names, column.names);
-  return std::ranges::all_of(definition.KeyColumns(), [&](size_t key) {
-    return std::ranges::any_of(
-        names, [&](const std::string& name) { return definition.columns[key].AnswersTo(name); });
-  });
-}
-
 // Another table keeps the folder's shape if it has all its columns, as one that was built again
 // does.
 FolderRecord TakenOver(FolderRecord record, const TableDefinition& definition,
@@ -140,7 +129,10 @@ std::optional<FolderRecord> ReadRecord(FileTree& storage, const std::string& fol
   const bool is_draft = !storage.Stat(path);
   const std::string found = is_draft ? Child(folder, kRecordDraft) : path;
   if (is_draft && !storage.Stat(found)) return std::nullopt;
-  const std::string text = storage.Read(found);
+  const auto read = Guard([&] { return storage.Read(found); });
+  // A running publish may just have renamed the draft, or removed the record to replace it.
+  if (!read.ok() && !storage.Stat(found)) return ReadRecord(storage, folder, adopt, name);
+  const std::string text = Unwrap(read);
   try {
     return DecodeRecord(text, storage.Locate(path));
   } catch (const Error&) {
@@ -171,6 +163,17 @@ void PassOverBlank(std::optional<FolderRecord>& record, PublishOptions& options)
 }
 
 std::string IdentityOf(const TableDefinition& definition) { return Hex(Mix(definition.seed)); }
+
+bool IsOf(const FolderRecord& record, const TableDefinition& definition) {
+  if (!record.table.empty()) return record.table == IdentityOf(definition);
+  // A record of version 1 tells only by its columns.
+  std::vector<std::string> names = record.shape.schema()->field_names();
+  for (const LeftOutColumn& column : record.shape.left_out) Append(names, column.names);
+  return std::ranges::all_of(definition.KeyColumns(), [&](size_t key) {
+    return std::ranges::any_of(
+        names, [&](const std::string& name) { return definition.columns[key].AnswersTo(name); });
+  });
+}
 
 FolderRecord Claimed(FolderRecord record, FileTree& table, const TableState& state,
                      const PublishOptions& options, const std::string& location) {

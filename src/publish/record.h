@@ -75,6 +75,7 @@ void PassOverBlank(std::optional<FolderRecord>& record, PublishOptions& options)
 
 // A row id means nothing in another table.
 std::string IdentityOf(const TableDefinition& definition);
+bool IsOf(const FolderRecord& record, const TableDefinition& definition);
 // The record as this table may use it. Without --adopt it refuses another table's, and that of a
 // folder which has seen an erase that the table has not.
 FolderRecord Claimed(FolderRecord record, FileTree& table, const TableState& state,

@@ -57,7 +57,7 @@ Batch ShapePresenter::Show(const arrow::RecordBatch& versions) const {
     try {
       Array values = place < 0 ? Nulls(field.type(), shown->num_rows()) : shown->column(place);
       if (place >= 0 && compact_[arrays.size()]) values = AsDigits(*values);
-      arrays.push_back(reader_.Write(ConvertLazily(values, field.type(), {reader_.zone()})));
+      arrays.push_back(reader_.Write(values, field.type()));
     } catch (const BadValue& bad) {
       Refuse("the folder's column ", Quoted(field.name()), " is a ", TypeName(*field.type()),
              ", and ", bad.what());

@@ -3,7 +3,6 @@
 #include <arrow/type.h>
 
 #include <filesystem>
-#include <regex>
 
 #include "base/error.h"
 #include "publish/target.h"
@@ -36,9 +35,7 @@ std::string GenerateSql(const TableHandle& table, const SqlOptions& given) {
   const Engine engine = kEngineWords.Parse(options.dialect, "--dialect");
   const SqlKind kind = kSqlKindWords.Parse(options.kind, "the kind of SQL");
   if (options.name.empty()) options.name = table.storage->FolderName();
-  // Azure's locations have a container before their @, but no colon.
-  if (std::regex_search(options.location, std::regex("://[^/@]*:[^/]*@|://.*[?]")))
-    WrongCall("--location must hold no password or query, since the SQL would show it");
+  CheckLocation(options.location);
   const bool is_path = !options.location.empty() && options.location.find(':') == std::string::npos;
   TableState state = ReadCommit(table, options.commit);
   state.definition = DefinitionFor(state, kind, options);

@@ -51,8 +51,10 @@ class Collapser {
  private:
   std::vector<uint64_t> RowHashes(const arrow::RecordBatch& versions) const {
     std::vector<uint64_t> sums(versions.num_rows());
-    for (int column = 0; const Array& values : ValuesOf(versions))
-      AddHashes(*values, ColumnSeed(seed_, ++column), sums);
+    for (int place = 0; place < std::ssize(presenter_.columns()); ++place) {
+      if (presenter_.Shows(place))
+        AddHashes(*versions.column(place), ColumnSeed(seed_, place + 1), sums);
+    }
     return sums;
   }
 

@@ -13,6 +13,7 @@
 #include "sort/batch_sorter.h"
 #include "table/changes.h"
 #include "values/sort_key.h"
+#include "values/widening.h"
 
 namespace zipchain {
 namespace {
@@ -138,6 +139,21 @@ class HistoryComparer {
   BatchSorter both_;
 };
 
+// A restore may have taken columns away, and the earlier side is then shown without them. It may
+// also have narrowed a type, which must still hold the earlier side's values.
+TableDefinition DefinitionForBoth(const TableState& before, const TableState& after) {
+  TableDefinition both =
+      (after.definition.columns.empty() ? before : after).definition.OrDeclared();
+  for (Column& column : both.columns) {
+    const auto earlier = std::ranges::find(before.definition.columns, column.id, &Column::id);
+    if (earlier == before.definition.columns.end() || earlier->untyped) continue;
+    const Type wider = Widen(earlier->type, column.type);
+    if (wider || earlier->type->id() == arrow::Type::STRING)
+      column.type = wider ? wider : earlier->type;
+  }
+  return both;
+}
+
 }  // namespace
 
 Compared CompareCommits(const TableHandle& table, const std::string& commits) {
@@ -150,9 +166,7 @@ Compared CompareCommits(const TableHandle& table, const std::string& commits) {
   const Side early = late == kNew ? kOld : kNew;
   const TableState& before = sides[early].state();
   const TableState& after = sides[late].state();
-  // A restore may have taken columns away, and the earlier side is then shown without them.
-  HistoryComparer comparer(
-      table.context, (after.definition.columns.empty() ? before : after).definition.OrDeclared());
+  HistoryComparer comparer(table.context, DefinitionForBoth(before, after));
   const auto add = [&](std::span<const VersionChange> changes) {
     comparer.AddChanged(early, sides[early].rows(), before, changes, &VersionChange::before);
     comparer.AddChanged(late, sides[late].rows(), after, changes, &VersionChange::after);

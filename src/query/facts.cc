@@ -130,7 +130,7 @@ std::vector<Fact> FactSource::FactsIn(const InputBatch& batch, int64_t first) co
   if (!at) return {};
   const std::vector<Instant> instants = InstantsIn(batch, *at, time_model_, zone_);
   const std::vector<Array> parts = ValuesIn(batch, key_, zone_);
-  const std::vector<KeyHash> keys = HashKeys(FoldedKey(key_, parts), seed_);
+  const std::vector<KeyHash> keys = HashesOfKey(key_, parts, seed_);
   std::vector<Fact> facts;
   facts.reserve(keys.size());
   for (int64_t i = 0; i < std::ssize(keys); ++i) {

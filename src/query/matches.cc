@@ -73,8 +73,8 @@ void Matches::Find(const RecordSorter<Fact>& facts) {
     std::vector<PlacedVersion> versions;
     if (found.intervals.empty()) return versions;
     versions.reserve(found.intervals.size());
-    const std::vector<KeyHash> keys = HashKeys(
-        FoldedKey(key, found.reader->ReadColumns(found.group, key, found.places)), definition.seed);
+    const std::vector<KeyHash> keys = HashesOfKey(
+        key, found.reader->ReadColumns(found.group, key, found.places), definition.seed);
     const std::vector<VersionNote> notes =
         numbers_ ? numbers_->Of(keys, found.intervals) : std::vector<VersionNote>();
     for (const KeyHash& hash : keys) {

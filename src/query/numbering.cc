@@ -14,13 +14,12 @@ namespace {
 void AddKeysOf(const TableHandle& table, const TableState& state, const RowStore& stored,
                std::vector<RowInterval> versions, RecordSorter<uint64_t>& hashes) {
   if (versions.empty()) return;
-  ForEachBatch(
-      table.context, stored.Versions(state.definition.Key(), std::move(versions)),
-      [&](int worker, const Batch& rows) {
-        for (const KeyHash& hash :
-             HashKeys(FoldedKey(state.definition.Key(), ValuesOf(*rows)), state.definition.seed))
-          hashes.Add(worker, {&hash.high, 1});
-      });
+  ForEachBatch(table.context, stored.Versions(state.definition.Key(), std::move(versions)),
+               [&](int worker, const Batch& rows) {
+                 for (const KeyHash& hash :
+                      HashesOfKey(state.definition.Key(), ValuesOf(*rows), state.definition.seed))
+                   hashes.Add(worker, {&hash.high, 1});
+               });
 }
 
 }  // namespace

@@ -37,6 +37,8 @@ class VersionPresenter {
 
   // What a scan must give.
   const std::vector<Column>& columns() const { return columns_; }
+  // Whether that one of those is shown, and not only scanned as a part of the key.
+  bool Shows(int place) const { return std::ranges::count(sources_, place) > 0; }
   const Schema& schema() const { return schema_; }
 
   // Lets Show find the notes and the times that derived columns need.

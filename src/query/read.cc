@@ -54,8 +54,9 @@ std::optional<PeriodEnds> PeriodEndsOf(const ReadOptions& options, const TimeMod
 }
 
 // A derived column has its plain name, unless a column of the table has that.
-Schema AsUsersNameIt(const arrow::Schema& shown, bool has_as_of) {
-  NameIndex taken(shown.field_names());
+Schema AsUsersNameIt(const arrow::Schema& shown, const TableDefinition& definition,
+                     bool has_as_of) {
+  NameIndex taken(ShownNames(definition));
   arrow::FieldVector fields = shown.fields();
   if (has_as_of)
     fields.insert(fields.begin(), arrow::field(Cat(kReservedPrefix, "as_of"), arrow::date32()));
@@ -143,7 +144,8 @@ PlannedScan::PlannedScan(TableSnapshot snapshot, ReadOptions options)
       period_ends_(PeriodEndsOf(options_, snapshot_.state().time_model())),
       period_(period_ends_ ? period_ends_->span()
                            : PeriodOf(options_, snapshot_.state().time_model())),
-      schema_(AsUsersNameIt(*presenter_.schema(), period_ends_.has_value())),
+      schema_(AsUsersNameIt(*presenter_.schema(), snapshot_.state().definition.OrDeclared(),
+                            period_ends_.has_value())),
       filter_(options_.where, snapshot_.state().definition.OrDeclared(), *schema_,
               options_.collapse) {
   const TableHandle& table = snapshot_.table();

@@ -173,7 +173,10 @@ RowStream JoinHistories(const std::vector<TableSnapshot>& snapshots,
     if (tables.size() > 1)
       from = std::max(from, added.state.forgotten.expired_before.value_or(kMinInstant));
   }
-  for (const JoinedTable& other : tables) RequireSameClock(tables[0], other);
+  // A table with no zone agrees with any, so it is not enough to compare each with the first.
+  for (const JoinedTable& one : tables) {
+    for (const JoinedTable& other : tables) RequireSameClock(one, other);
+  }
   std::vector<Link> links = LinksOf(tables, on);
   int64_t room = context.memory().held_histories();
   for (Link& link : links) link.held = HeldWhole(context, link.other->Versions(kMinInstant), room);

@@ -106,6 +106,8 @@ class MetastoreCatalog final : public iceberg::Catalog {
       const HiveTable fresh{.type = "EXTERNAL_TABLE",
                             .parameters = {{"EXTERNAL", "TRUE"}, {"table_type", "ICEBERG"}}};
       next = Pointed(table.value_or(fresh), metadata, folder_.Uri(name));
+      // A rival may have found the lock abandoned, so it is confirmed before each change.
+      if (lock) lock->Confirm();
       if (exists) client_.CutColumnsThatChange(next->storage.columns, condition);
       if (lock) lock->Confirm();
     });

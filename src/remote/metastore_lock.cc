@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "base/context.h"
+#include "remote/socket.h"
 
 namespace zipchain {
 namespace {
@@ -73,6 +74,8 @@ bool MetastoreLock::Request() {
     for (const Thrift& lock : LocksOnTable()) {
       if (lock[kLockAgent].bytes == agent_) id_ = lock[kLockId].ToNumber();
     }
+  } catch (const TimedOut&) {
+    throw;
   } catch (const Error&) {
     // A metastore that cannot keep locks answers both calls with an exception, or by hanging up.
     return true;

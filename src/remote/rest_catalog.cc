@@ -42,8 +42,10 @@ Json UpdatesFor(const iceberg::TableMetadata& base, const iceberg::TableChange& 
     add("set-default-spec", {{"spec-id", kLastAdded}});
     add("add-sort-order", {{"sort-order", {{"order-id", 0}, {"fields", Json::array()}}}});
     add("set-default-sort-order", {{"sort-order-id", kLastAdded}});
-    add("set-properties", {{"updates", iceberg::NewTableProperties(change)}});
   }
+  // CreateEmpty does not know the comment.
+  if (!base.exists() || (!base.head && !change.comment.empty()))
+    add("set-properties", {{"updates", iceberg::NewTableProperties(change)}});
   if (base.location != change.location) add("set-location", {{"location", change.location}});
   add("add-snapshot", {{"snapshot", change.snapshot}});
   add("set-snapshot-ref", {{"ref-name", "main"},

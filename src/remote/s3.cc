@@ -1,4 +1,4 @@
-// Arrow does all but the conditional PUT, which it lacks.
+// Arrow does all but the conditional PUT and the GET of a whole object, which it lacks.
 #include <arrow/filesystem/s3fs.h>
 
 #include <atomic>
@@ -92,6 +92,14 @@ class S3Storage final : public ArrowStorage {
     return reply.ok() || (reply.repeated && Read(name) == content);
   }
 
+  // Arrow asks for the size and then for that many bytes, which may by then be another object's.
+  std::string Read(const std::string& name) override {
+    HttpReply reply = Send(RequestFor("GET", name), Locate(name), {.reason = ErrorCodeOf});
+    if (!reply.ok())
+      Fail("cannot open ", Locate(name), ": HTTP ", reply.status, " ", ErrorCodeOf(reply));
+    return std::move(reply.body);
+  }
+
  private:
   // A store that ignores the condition would let two writers overwrite each other's commits.
   void CheckCondition(const std::string& name) {
@@ -115,12 +123,18 @@ class S3Storage final : public ArrowStorage {
                : Cat(options_.scheme, "://", host, "/", EscapePath(PathOf(name)));
   }
 
-  void Sign(HttpRequest& request) const {
+  HttpRequest RequestFor(const char* method, const std::string& name) const {
     const AwsKeys keys = KeysOf(options_);
-    request.user = keys.access_key;
-    request.password = keys.secret_key;
+    HttpRequest request{.method = method,
+                        .url = UrlOf(name),
+                        .headers = {"x-amz-content-sha256: UNSIGNED-PAYLOAD"},
+                        .sigv4 = keys.access_key.empty() ? "" : Cat("aws:amz:", region_, ":s3"),
+                        .user = keys.access_key,
+                        .password = keys.secret_key,
+                        .authorities = options_.tls_ca_file_path};
     if (!keys.session_token.empty())
       request.headers.push_back("x-amz-security-token: " + keys.session_token);
+    return request;
   }
 
   // Succeeds, or says that the name is taken.
@@ -128,15 +142,10 @@ class S3Storage final : public ArrowStorage {
     const bool is_oss = is_oss_;
     const TemporaryFile body = OpenTemporaryFile();
     std::fwrite(content.data(), 1, content.size(), body.get());
-    HttpRequest request{.method = "PUT",
-                        .url = UrlOf(name),
-                        .headers = {is_oss ? "x-oss-forbid-overwrite: true" : "If-None-Match: *",
-                                    "x-amz-content-sha256: UNSIGNED-PAYLOAD"},
-                        .upload = body.get(),
-                        .conflict_is_final = is_oss,
-                        .sigv4 = Cat("aws:amz:", region_, ":s3"),
-                        .authorities = options_.tls_ca_file_path};
-    Sign(request);
+    HttpRequest request = RequestFor("PUT", name);
+    request.headers.emplace_back(is_oss ? "x-oss-forbid-overwrite: true" : "If-None-Match: *");
+    request.upload = body.get();
+    request.conflict_is_final = is_oss;
     HttpReply reply = Send(request, Locate(name), {.reason = ErrorCodeOf});
     const std::string code = ErrorCodeOf(reply);
     if (reply.ok() || (is_oss ? code == "FileAlreadyExists" : reply.status == 412)) return reply;

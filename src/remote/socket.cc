@@ -40,6 +40,7 @@ void Socket::Write(std::string_view bytes) {
 
 std::string Socket::Read(size_t count) {
   std::string bytes(count, '\0');
+  errno = 0;
   if (std::fread(bytes.data(), 1, count, file_.get()) != count) Lost();
   return bytes;
 }
@@ -52,7 +53,11 @@ int Socket::Peek() {
 }
 
 void Socket::Lost() const {
-  Disconnected(address_, " gave no whole answer; see the server's log, and try again");
+  const bool is_late = errno == EAGAIN;
+  const std::string message =
+      address_ + " gave no whole answer; see the server's log, and try again";
+  if (is_late) throw TimedOut(ErrorKind::kFailed, message, kDisconnected);
+  Disconnected(message);
 }
 
 }  // namespace zipchain

@@ -6,7 +6,14 @@
 #include <memory>
 #include <string>
 
+#include "base/error.h"
+
 namespace zipchain {
+
+// The server has not hung up, but has not answered in time either.
+struct TimedOut : Error {
+  using Error::Error;
+};
 
 class Socket {
  public:

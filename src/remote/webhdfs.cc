@@ -88,6 +88,13 @@ class WebHdfs final : public FileTree, public std::enable_shared_from_this<WebHd
         });
   }
 
+  std::string Read(const std::string& name) override {
+    HttpReply reply = Call("GET", name, "OPEN");
+    if (IsAbsent(reply)) Fail("cannot open ", Locate(name), ": there is no such file");
+    Expect(reply, "read", name);
+    return std::move(reply.body);
+  }
+
   OutputBytes Create(const std::string& name) override {
     return std::make_shared<Upload>([self = shared_from_this(), name](std::FILE* file) {
       self->Expect(self->nodes_.Upload(self->TargetOf(name, "CREATE&overwrite=true"), file,

@@ -12,7 +12,6 @@
 namespace zipchain {
 namespace {
 
-// A key that changes closes a version and opens one.
 std::vector<int64_t> LoadedDays(const TableSurvey& survey) {
   std::vector<int64_t> loaded;
   for (int64_t day = 0; day < std::ssize(survey.days); ++day) {
@@ -158,7 +157,9 @@ std::string ReportOf(const TableHandle& table, const std::vector<std::string>& k
     if (chosen[i].empty())
       body += Cat("<p>No version has the key ", Html(Quoted(key_values[i])), ".</p>");
   }
-  const Period period{survey.first_day, survey.first_day + (std::ssize(survey.days) * kDay)};
+  const Period period{
+      state.time_model().OfWallClock(survey.first_day),
+      state.time_model().OfWallClock(survey.first_day + (std::ssize(survey.days) * kDay))};
   return Page(title,
               body + KeyTimelines(table, state, chosen.empty() ? survey.busiest : chosen, period));
 }

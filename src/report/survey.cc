@@ -47,10 +47,10 @@ Instant FirstCharted(std::span<const Instant> dates) {
   return Midnight(dates[first]);
 }
 
-void CountKey(Instant first_day, bool sampled, ThreadSurvey& part) {
+void CountKey(const TimeModel& time_model, Instant first_day, bool sampled, ThreadSurvey& part) {
   const auto day_of = [&](Instant instant) -> DayCounts& {
-    return part
-        .days[std::clamp<int64_t>(DayNumber(instant - first_day), 0, std::ssize(part.days) - 1)];
+    const int64_t day = DayNumber(time_model.WallClockOf(instant) - first_day);
+    return part.days[std::clamp<int64_t>(day, 0, std::ssize(part.days) - 1)];
   };
   ++part.keys;
   const Version* previous = nullptr;
@@ -131,8 +131,13 @@ TableSurvey SurveyTable(const TableHandle& table, const TableState& state) {
   stats.last_date = state.time_model().Format(ledger.loads.back().date);
   std::vector<Instant> dates(ledger.loads.size());
   std::ranges::transform(ledger.loads, dates.begin(), &Load::date);
+  stats.missing_dates = MissingDates(dates, state.time_model());
+  for (Instant& date : dates) date = state.time_model().WallClockOf(date);
   survey.first_day = FirstCharted(dates);
-  survey.days.resize(DayNumber(ledger.loads.back().date - survey.first_day) + 1);
+  survey.days.resize(DayNumber(dates.back() - survey.first_day) + 1);
+  for (const Instant date : dates) {
+    if (date >= survey.first_day) survey.days[DayNumber(date - survey.first_day)].loaded = true;
+  }
 
   const int64_t step_bytes = (8 * std::ssize(state.definition.columns)) + 200;
   const double most_steps =
@@ -144,7 +149,8 @@ TableSurvey SurveyTable(const TableHandle& table, const TableState& state) {
       .ForEachKey("counting versions", [&](int worker, std::span<const Statement> of_key) {
         Fold(of_key, state.time_model(), parts[worker].versions);
         const bool sampled = static_cast<double>(of_key[0].hash_high) * 0x1p-64 <= share;
-        if (!parts[worker].versions.empty()) CountKey(survey.first_day, sampled, parts[worker]);
+        if (!parts[worker].versions.empty())
+          CountKey(state.time_model(), survey.first_day, sampled, parts[worker]);
       });
 
   std::vector<std::pair<RowInterval, RowInterval>> steps;
@@ -158,8 +164,6 @@ TableSurvey SurveyTable(const TableHandle& table, const TableState& state) {
     }
   }
   for (const Load& load : ledger.loads) {
-    if (load.date >= survey.first_day)
-      survey.days[DayNumber(load.date - survey.first_day)].loaded = true;
     LoadStats& counts = stats.loads.emplace_back(
         LoadStats{state.time_model().Format(load.date), load.snapshot ? "snapshot" : "changes"});
     if (load.role() != LoadRole::kPlain)
@@ -170,7 +174,6 @@ TableSurvey SurveyTable(const TableHandle& table, const TableState& state) {
       counts.closed += part.loads[load.id].closed;
     }
   }
-  stats.missing_dates = MissingDates(dates, state.time_model());
   stats.churn = Churn(table, state, steps, share);
   stats.churn_sampled = share < 1;
   EstimateBytes(table, state, ledger, survey);

@@ -14,7 +14,7 @@ struct DayCounts {
 
 struct TableSurvey {
   Stats stats;
-  Instant first_day = 0;
+  Instant first_day = 0;  // on the wall clock
   // From the first load's day to the last's. What lies outside counts on the nearer of the two.
   std::vector<DayCounts> days;
   std::vector<std::vector<Version>> busiest;  // the keys with the most versions

@@ -7,6 +7,7 @@
 
 namespace zipchain {
 
+// A key that changes closes a version and opens one, and counts once.
 inline int64_t ChangesOn(const DayCounts& day) { return std::max(day.opened, day.closed); }
 
 // Whether one of some loaded days is far from the median of those around it. The first never is,

@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "bind/columns.h"
 #include "input/formats.h"
+#include "load/option_checks.h"
 #include "options/arguments.h"
 #include "spread/report_json.h"
 
@@ -72,7 +73,6 @@ int64_t OffsetOf(int partition) { return int64_t{partition} << 32; }
 
 LoadJob JobOf(const TableHandle& table, const SpreadTicket& ticket) {
   const auto apply = FromSettings<ApplyArguments>(ticket.options);
-  if (apply.show) WrongCall("--show is not for a load through Spark");
   const auto layer = LayerOf(apply.input);
   const SourceTraits traits = layer ? TraitsOfFormat(apply.input) : SourceTraits();
   CheckLoadOptions(apply.load, traits);

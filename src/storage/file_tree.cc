@@ -2,13 +2,11 @@
 
 #include <arrow/buffer.h>
 #include <arrow/io/interfaces.h>
-#include <dlfcn.h>
 
-#include <climits>
 #include <filesystem>
-#include <regex>
 
 #include "base/error.h"
+#include "base/plugins.h"
 #include "storage/lease.h"
 #include "storage/local.h"
 
@@ -22,25 +20,6 @@ std::string WithoutFileScheme(const std::string& location) {
 }
 
 }  // namespace
-
-// Loading libcurl and the AWS SDK would cost a local day a third of its time, so they are behind a
-// library of their own, which lies beside this one.
-//
-// pyarrow's Parquet library exports most of an OpenSSL of its own. In a program that is linked to
-// it, a client's calls would be split between that and the system's, and crash. Binding deeply
-// avoids it, but is kept to that case, since it also bypasses an allocator that was preloaded.
-void* PluginFunction(const std::string& library, const char* name) {
-  Dl_info self{};
-  dladdr(reinterpret_cast<void*>(&PluginFunction), &self);
-  const auto path =
-      std::filesystem::path(self.dli_fname).replace_filename("libzipchain_" + library + ".so");
-  const bool binds_deeply =
-      library != "remote" && dlsym(dlopen(nullptr, RTLD_NOW), "X509_STORE_new") != nullptr;
-  void* loaded = dlopen(path.c_str(), RTLD_NOW | (binds_deeply ? RTLD_DEEPBIND : 0));
-  void* entry = loaded != nullptr ? dlsym(loaded, name) : nullptr;
-  if (entry == nullptr) Fail("cannot load the library that this URI needs: ", dlerror());
-  return entry;
-}
 
 void FileTree::RemoveEmptyFolder(const std::string& folder) {
   if (List(folder).empty() && Stat(folder).value_or(FileInfo()).is_folder) Remove(folder);
@@ -72,10 +51,7 @@ void FileTree::Write(const std::string& name, std::string_view content) {
 std::shared_ptr<FileTree> OpenFileTree(const std::string& location) {
   if (location.empty()) WrongCall("a path is empty");
   // A server's URI with a slip in it would else be shown as a missing file, password and all.
-  static const std::regex of_server(
-      R"(^(postg|mysql|maria|kafka|jdbc)[\w+:]*(://|(:|//).*:.*@)|(^|\s)password\s*=)",
-      std::regex::icase);
-  if (std::regex_search(location.substr(0, PATH_MAX), of_server))
+  if (LooksLikeServer(location))
     WrongCall(
         "a path looks like the address of a server; where one is taken, it is written "
         "postgresql://USER@HOST:PORT/DB, mysql://USER@HOST:PORT/DB or kafka://BROKER/TOPIC");

@@ -93,7 +93,8 @@ class FileTree {
   // The last part of the location.
   std::string FolderName() const;
 
-  std::string Read(const std::string& name);
+  // A file that is replaced meanwhile is given as it was or as it is, and never as a mixture.
+  virtual std::string Read(const std::string& name);
   void Write(const std::string& name, std::string_view content);
 };
 
@@ -112,9 +113,5 @@ std::string CanonicalLocation(std::string location);
 
 // Whether a folder there cannot be renamed in one step.
 bool IsOnObjectStore(const std::string& location);
-
-// Gives a function of one of our other libraries, such as "remote", which is loaded at the first
-// call.
-void* PluginFunction(const std::string& library, const char* name);
 
 }  // namespace zipchain

@@ -54,16 +54,21 @@ bool StagedFiles::Has(const std::string& name) {
 
 void StagedFiles::Discard(const std::string& name) {
   if (Has(name)) storage_->Remove(name);
+  const std::scoped_lock lock(mutex_);
   std::erase(names_, name);
 }
 
 void StagedFiles::Sync() {
+  const std::scoped_lock lock(mutex_);
   std::set<std::string> folders;
   for (const std::string& name : names_) folders.insert(Parent(name));
   for (const std::string& folder : folders) storage_->SyncFolder(folder);
 }
 
-void StagedFiles::Keep() { names_.clear(); }
+void StagedFiles::Keep() {
+  const std::scoped_lock lock(mutex_);
+  names_.clear();
+}
 
 std::optional<int64_t> CommitInName(std::string_view name) {
   if (name.size() <= kCommitDigits || name.starts_with('-')) return std::nullopt;

@@ -22,6 +22,7 @@ class Subtree : public FileTree {
   InputBytes Open(const std::string& name, Access access) override {
     return TreeOf(name)->Open(In(name), access);
   }
+  std::string Read(const std::string& name) override { return TreeOf(name)->Read(In(name)); }
   OutputBytes Create(const std::string& name) override { return TreeOf(name)->Create(In(name)); }
   void SyncFolder(const std::string& name) override { TreeOf(name)->SyncFolder(In(name)); }
   bool CreateIfAbsent(const std::string& name, std::string_view content) override {

@@ -83,6 +83,11 @@ std::vector<Array> FoldedKey(const std::vector<Column>& key, std::vector<Array> 
   return parts;
 }
 
+std::vector<KeyHash> HashesOfKey(const std::vector<Column>& key, std::vector<Array> parts,
+                                 uint64_t seed) {
+  return HashKeys(FoldedKey(key, std::move(parts)), seed);
+}
+
 std::map<std::string, std::string> CommentsIn(const std::vector<std::string>& given) {
   std::vector<std::string> names;
   for (const std::string& comment : given) {

@@ -53,6 +53,8 @@ struct KeyPart {
 
 // The values by which keys are told apart. `parts` has an array for each column of `key`.
 std::vector<Array> FoldedKey(const std::vector<Column>& key, std::vector<Array> parts);
+std::vector<KeyHash> HashesOfKey(const std::vector<Column>& key, std::vector<Array> parts,
+                                 uint64_t seed);
 
 // As TableOptions, which is public and may grow otherwise than what is stored.
 struct TableSettings {

@@ -7,11 +7,11 @@ namespace {
 
 constexpr const char* kReceiptsFolder = "receipts";
 
+}  // namespace
+
 std::string PathOfReceipt(const std::string& name) {
   return Child(kReceiptsFolder, name + ".json");
 }
-
-}  // namespace
 
 Json ReadReceipt(FileTree& table, const std::string& name) {
   if (!table.Stat(PathOfReceipt(name))) return Json::object();

@@ -9,6 +9,8 @@
 
 namespace zipchain {
 
+std::string PathOfReceipt(const std::string& name);
+
 // Gives an empty object if there is no whole receipt of that name.
 Json ReadReceipt(FileTree& table, const std::string& name);
 std::vector<std::string> ReceiptNames(FileTree& table);

@@ -243,7 +243,7 @@ void ForEachRowOf(const TableHandle& table, const TableDefinition& definition,
                  [&](int worker, const Batch& rows) {
                    const std::vector<int64_t> ids = ToNumbers(*ColumnOf(*rows, HiddenColumn::kRow));
                    const std::vector<KeyHash> hashes =
-                       HashKeys(FoldedKey(key, ValuesOf(*rows)), definition.seed);
+                       HashesOfKey(key, ValuesOf(*rows), definition.seed);
                    std::vector<RowOfKey> passed;
                    for (size_t i = 0; i < ids.size(); ++i) {
                      if (keys.MayHold(hashes[i]))

@@ -8,14 +8,19 @@
 namespace zipchain {
 namespace {
 
-bool HasDirective(std::string_view pattern, std::string_view letters) {
-  for (size_t at = pattern.find('%'); at != std::string_view::npos && at + 1 < pattern.size();
-       at = pattern.find('%', at + 2)) {
-    if (letters.find(pattern[at + 1 + int{pattern[at + 1] == '-' && at + 2 < pattern.size()}]) !=
-        std::string_view::npos)
-      return true;
+// Gives the letters of a pattern's directives, without modifiers such as the - of %-d.
+std::string DirectivesOf(std::string_view pattern) {
+  std::string letters;
+  for (size_t at = pattern.find('%'); at < pattern.size(); at = pattern.find('%', at + 1)) {
+    at = pattern.find_first_not_of("-_0^EO", at + 1);
+    if (at == std::string_view::npos) break;
+    letters += pattern[at];
   }
-  return false;
+  return letters;
+}
+
+bool HasDirective(std::string_view pattern, std::string_view letters) {
+  return DirectivesOf(pattern).find_first_of(letters) != std::string::npos;
 }
 
 // The nanoseconds in the unit that an epoch pattern counts, or 0 for any other pattern.
@@ -26,27 +31,36 @@ int64_t EpochUnit(std::string_view pattern) {
   return pattern == "%s%N" || pattern == "%s%9N" ? 1 : 0;
 }
 
-// A whole number, and the first six digits of its fraction.
-std::optional<std::pair<int64_t, int64_t>> SplitNumber(std::string_view text) {
+struct EpochNumber {
+  int64_t whole = 0;
+  int64_t billionths = 0;
+
+  // `unit` is in nanoseconds, and the time must be one that an Instant can hold.
+  WrittenTime In(int64_t unit) const {
+    constexpr int64_t kBillion = 1'000'000'000;
+    const int64_t nanoseconds = unit == 1 ? whole : billionths * unit / kBillion;
+    const int64_t microseconds = FloorDivide(nanoseconds, 1000);
+    return {(whole * (unit / 1000)) + microseconds,
+            static_cast<int>(((nanoseconds % 1000) + 1000) % 1000), true, true};
+  }
+};
+
+std::optional<EpochNumber> SplitNumber(std::string_view text) {
   const size_t point = std::min(text.find('.'), text.size());
   const std::string fraction(text.substr(std::min(point + 1, text.size())));
   const auto whole = ParseInteger(text.substr(0, point));
   if (!whole || fraction.find_first_not_of("0123456789") != std::string::npos) return std::nullopt;
-  const int64_t millionths = ParseInteger((fraction + "000000").substr(0, 6)).value_or(0);
-  return std::pair(*whole, text[0] == '-' ? -millionths : millionths);
+  const int64_t billionths = ParseInteger((fraction + "000000000").substr(0, 9)).value_or(0);
+  return EpochNumber{*whole, text[0] == '-' ? -billionths : billionths};
 }
 
 std::optional<WrittenTime> ParseEpoch(std::string_view text, int64_t unit) {
   const auto number = SplitNumber(Trim(text));
   if (!number) return ParseTime(text);
-  const auto [whole, millionths] = *number;
-  if (unit == 1)
-    return WrittenTime{FloorDivide(whole, 1000), static_cast<int>(((whole % 1000) + 1000) % 1000),
-                       true, true};
+  if (unit == 1) return number->In(unit);
   const int64_t reach = StartOfYear(10000) / (unit / 1000);
-  if (whole >= reach || whole <= -reach) return std::nullopt;
-  return WrittenTime{(whole * (unit / 1000)) + (millionths * (unit / 1000) / kSecond), 0, true,
-                     true};
+  if (number->whole >= reach || number->whole <= -reach) return std::nullopt;
+  return number->In(unit);
 }
 
 // To the hour, the minute or the millisecond. ParseTime knows those to the day and to the second.
@@ -72,6 +86,12 @@ void CheckDatePattern(const std::string& pattern) {
 std::optional<WrittenTime> ParseTimeAs(std::string_view text, const std::string& pattern) {
   if (pattern.empty()) return ParseTime(text);
   if (const int64_t unit = EpochUnit(pattern); unit != 0) return ParseEpoch(text, unit);
+  // By such a pattern 2022-01-12 is in December, so 2022-01-13 must not pass for a day of January.
+  const auto otherwise = [&] {
+    const std::string letters = DirectivesOf(pattern);
+    return letters.starts_with("Ydm") || letters.starts_with("Yem") ? std::nullopt
+                                                                    : ParseTime(text);
+  };
   // strptime drops a zone and knows no fraction, so ParseTime is given those two.
   const std::string start = pattern.substr(0, std::min({pattern.find(".%f"), pattern.find("%f"),
                                                         pattern.find("%z"), pattern.find("%Z")}));
@@ -82,16 +102,16 @@ std::optional<WrittenTime> ParseTimeAs(std::string_view text, const std::string&
   // %Y takes 90 for the year 90.
   if (rest == nullptr ||
       (year < 1000 && whole.find(Cat(10'000 + year).substr(1)) == std::string::npos))
-    return ParseTime(text);
+    return otherwise();
   std::string spelled =
       Cat(Cat(10'000 + year).substr(1), "-", parts.tm_mon + 1, "-", parts.tm_mday);
   const auto two_digits = [](int number) { return Cat(100 + number).substr(1); };
-  if (HasDirective(start, "HIklTRr"))
+  if (HasDirective(start, "HIklTRrXc"))
     spelled +=
         Cat(" ", parts.tm_hour, ":", two_digits(parts.tm_min), ":", two_digits(parts.tm_sec));
   if (pattern.substr(start.size()).starts_with("%f")) spelled += '.';
   return !spelled.ends_with('.') && std::isdigit(static_cast<uint8_t>(*rest)) != 0
-             ? ParseTime(text)
+             ? otherwise()
              : ParseTime(spelled + rest);
 }
 
@@ -99,10 +119,9 @@ std::optional<WrittenTime> ParseDigits(std::string_view text, Instant near, bool
   // Fewer digits would be a date that is mistyped, or a time before March 1973.
   constexpr size_t kFewestDigits = 9;
   const auto number = SplitNumber(text);
-  if (!number || (std::min(text.find('.'), text.size()) < kFewestDigits && number->first != 0))
+  if (!number || (std::min(text.find('.'), text.size()) < kFewestDigits && number->whole != 0))
     return std::nullopt;
-  WrittenTime epoch{FromEpochNumber(number->first), 0, true, true};
-  if (epoch.instant / kSecond == number->first) epoch.instant += number->second;
+  const WrittenTime epoch = number->In(UnitOfEpochNumber(number->whole));
   const std::optional<WrittenTime> compact = ParseCompact(text);
   if (!compact && !must_be_near) return epoch;
 

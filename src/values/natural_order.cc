@@ -3,7 +3,7 @@
 //   text          key
 //   9             \2 1 "9"
 //   10            \2 2 "10"
-//   0A/1F         \2 1 "A" "/" \2 2 "1F"
+//   0A/1F         \2 1 "a" "/" \2 2 "1f"
 //   10:00:00.25   \2 2 "10" ":" \2 0 ":" \2 0 ".25"      a fraction is no number of its own
 #include "values/natural_order.h"
 
@@ -41,16 +41,26 @@ std::string NameKey(std::string_view name) {
 }
 
 void AppendWordKey(std::string_view word, bool is_in_number, std::string& key) {
+  if (word.starts_with("0x") || word.starts_with("0X"))
+    return AppendNumberKey(Lower(word.substr(2)), key);
   const size_t first_digit = word.find_first_of(kDecimalDigits);
   const bool is_hex = word.find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos;
   if (is_hex && (is_in_number || first_digit != std::string_view::npos || word.size() >= 8))
-    return AppendNumberKey(word, key);
+    return AppendNumberKey(Lower(word), key);
   // Letters and a counter, as in v10.
   const bool ends_in_counter =
       first_digit != std::string_view::npos &&
       word.find_first_not_of(kDecimalDigits, first_digit) == std::string_view::npos;
   key += word.substr(0, ends_in_counter ? first_digit : word.size());
   if (ends_in_counter) AppendNumberKey(word.substr(first_digit), key);
+}
+
+// Whether a fraction begins at `at`, as in 1.25, and not a part of a version such as 1.2.10.
+bool IsFractionAt(std::string_view text, size_t at) {
+  if (at < 2 || text[at - 1] != '.' || !IsDecimalDigit(text[at - 2])) return false;
+  const auto is_point = [&](size_t place) { return place < text.size() && text[place] == '.'; };
+  return !is_point(text.find_last_not_of(kDecimalDigits, at - 2)) &&
+         !is_point(text.find_first_not_of(kDecimalDigits, at));
 }
 
 std::string SequenceKey(std::string_view text) {
@@ -70,8 +80,7 @@ std::string SequenceKey(std::string_view text) {
   for (size_t at = 0; at < text.size();) {
     const size_t end = std::find_if_not(text.begin() + at, text.end(), is_in_word) - text.begin();
     const std::string_view word = text.substr(at, std::max<size_t>(end - at, 1));
-    const bool is_fraction = at >= 2 && text[at - 1] == '.' && IsDecimalDigit(text[at - 2]);
-    if (end == at || is_fraction) {
+    if (end == at || IsFractionAt(text, at)) {
       key += word;
     } else {
       AppendWordKey(word, IsDecimalDigit(text[0]), key);

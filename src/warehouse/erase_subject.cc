@@ -30,16 +30,10 @@ void EraseIn(TableSteps& steps, const std::vector<std::string>& conditions, Eras
   });
   if (!is_erased || options.dry_run) return;
   const Instant date = NewestLoadedDay(table, state).value_or(0);
-  const bool is_published = steps.Publish(steps.listed().FoldersOf(date, runtime));
   // A folder that the file does not list may be meant to stay at its date, so it is only named.
-  if (const std::vector<std::string> others = FoldersThatLackAnErasure(table);
-      is_published && !others.empty()) {
-    steps.Try("publish", [&](NightStep& /*step*/) {
-      Refuse("the table has also been published to ", EscapeControls(Join(others)),
-             ", which may still show the subject; publish it there again, or remove that folder");
-    });
-  }
-  steps.result().health = HealthOf(table, steps.listed(), date);
+  if (steps.Publish(steps.listed().FoldersOf(date, runtime)))
+    steps.Try("check-folders", [&](NightStep& /*step*/) { RequireErasureInEveryFolder(table); });
+  steps.result().health = HealthOf(table, table.log().Head(), steps.listed(), date);
 }
 
 }  // namespace

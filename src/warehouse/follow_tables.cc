@@ -27,13 +27,12 @@ FollowTask TaskOf(const WarehouseTable& listed, const Step<FollowOptions>& step,
 }  // namespace
 
 FollowResult FollowTables(const std::string& path, const FollowOptions& options,
-                          const Runtime& runtime, const FollowListener& on_step,
-                          CommandInfos commands) {
+                          const Settings& given, const Runtime& runtime,
+                          const FollowListener& on_step, CommandInfos commands) {
   const Context context(runtime);
   const bool is_one = TableInWarehouse(path, commands).has_value();
   if (!is_one && OpenFileTree(path)->Stat("").value_or(FileInfo{.is_folder = true}).is_folder)
     return Follow(context, {FollowTask("", {OpenFileTree(path), context}, options)}, on_step);
-  const Settings given = ToSettings(options);
   for (const char* name : {"source-table", "publish"}) {
     if (!is_one && given.contains(name))
       WrongCall("--", name, " is of one table; give it in the table's section of the file");

@@ -48,9 +48,37 @@ void RequireReadable(const TableHandle& table, const TableState& state,
     Fail("the last run's verify found a fault: ", fault, "; mend it, and run again");
 }
 
-TableHealth HealthOf(const TableHandle& table, const WarehouseTable& listed,
-                     std::optional<Instant> date) {
-  const TableState state = table.log().Head();
+std::vector<std::string> NotesOn(const TableHealth& health) {
+  std::vector<std::string> notes;
+  for (const std::string& folder : health.folders_behind)
+    notes.push_back("folder behind: " + EscapeControls(folder));
+  if (!health.unusual_night.empty()) notes.push_back("unusual night: " + health.unusual_night);
+  if (health.erased_on_disk) notes.emplace_back("erased rows are on disk until a vacuum");
+  return notes;
+}
+
+std::vector<std::string> NotesOn(const TableStatus& table) {
+  std::vector<std::string> notes;
+  const auto add = [&](const auto&... parts) { notes.push_back(EscapeControls(Cat(parts...))); };
+  if (!table.error.empty()) add(table.error);
+  if (!table.exists && table.error.empty()) add("not created yet");
+  if (!table.missing_dates.empty()) add("missing ", SomeOf(table.missing_dates, 3));
+  if (!table.overdue_dates.empty())
+    add("not loaded as its input or settings are now: ", SomeOf(table.overdue_dates, 3),
+        " (run --catch-up)");
+  if (!table.input_error.empty()) add("inputs not checked: ", table.input_error);
+  Append(notes, NotesOn(table.health));
+  if (!table.due.empty()) add("due: ", Join(table.due));
+  if (!table.follows.empty())
+    add(table.lag_seconds < 0 ? "lag unknown" : Cat("lag ", table.lag_seconds, " s"));
+  if (!table.slot.empty())
+    add("slot ", table.slot,
+        table.slot_bytes < 0 ? ": " + table.slot_error : " holds " + ShownBytes(table.slot_bytes));
+  return notes;
+}
+
+TableHealth HealthOf(const TableHandle& table, const TableState& state,
+                     const WarehouseTable& listed, std::optional<Instant> date) {
   TableHealth health;
   if (date) health.folders_behind = FoldersBehind(table, state, listed, *date);
   health.unusual_night = UnusualNight(table, state);

@@ -42,15 +42,9 @@ LoadFingerprints FingerprintsOf(const Context& context, const ApplyArguments& ar
 
 std::vector<Load> LoadsOf(const TableHandle& table, const TableState& state,
                           const ApplyArguments& arguments) {
-  const LoadOptions& options = arguments.load;
   const Instant date = ParseLoadDate(state.time_model(), arguments.date, "--date");
-  std::vector<Load> loads = LoadsDated(*table.storage, state, Period::At(date));
-  if (!HasNoOwnPlace(options)) loads = LoadsInPlace(state.definition, loads, options);
-  std::erase_if(loads, [&](const Load& load) {
-    if (options.rerun == Rerun::kAmend) return load.of_part || !load.name.empty();
-    return options.parts_present ? !load.of_part : load.amendment;
-  });
-  return loads;
+  return LoadsOfCall(state.definition, LoadsDated(*table.storage, state, Period::At(date)),
+                     arguments.load);
 }
 
 LoadId LastIdOf(const std::vector<Load>& loads) {
@@ -131,12 +125,14 @@ bool NightLoad::IsDated(const WarehouseTable& listed) const {
   });
 }
 
+void NightLoad::RequireInput() const {
+  const std::unique_ptr<Source> source = OpenSource(Context(step.runtime), step.input);
+  if (step.load.require_success) source->RequireSuccess();
+  source->Fingerprint();
+}
+
 bool NightLoad::HasCome() const {
-  const arrow::Status status = Attempt([&] {
-    const std::unique_ptr<Source> source = OpenSource(Context(step.runtime), step.input);
-    if (step.load.require_success) source->RequireSuccess();
-    source->Fingerprint();
-  });
+  const arrow::Status status = Attempt([&] { RequireInput(); });
   // An input that is refused has come, and its load will say why.
   if (!status.ok() && KindOf(status) != ErrorKind::kRefused) Check(status);
   return status.ok() || ReasonOf(status) != kMissingInput;
@@ -191,7 +187,7 @@ LoadStanding LoadCheck::StandingAmong(const std::vector<LoadFingerprints>& known
   return standing;
 }
 
-bool LoadCheck::RenewIfSameRows() const {
+bool LoadCheck::RenewIfSameRows(bool dry_run) const {
   if (HasNoOwnPlace(load_.step.load) || !now_.ok()) return false;
   const std::string name = NameOfLoadReceipt(load_, load_.step.load);
   Json receipt = ReadReceipt(*table_.storage, name);
@@ -208,7 +204,7 @@ bool LoadCheck::RenewIfSameRows() const {
   if (!Attempt([&] { Apply(table_, request); }).ok() || !is_same) return false;
   receipt["input"] = now_->input;
   receipt["settings"] = now_->settings;
-  WriteReceipt(*table_.storage, name, receipt);
+  if (!dry_run) WriteReceipt(*table_.storage, name, receipt);
   return true;
 }
 

@@ -23,6 +23,7 @@ struct NightLoad {
   bool IsDated(const WarehouseTable& listed) const;
   // Whether the input is there, and is marked as whole if it must be.
   bool HasCome() const;
+  void RequireInput() const;
 
   Step<ApplyArguments> step;
   ApplyArguments filed;  // as the file has it, without --set
@@ -57,7 +58,7 @@ class LoadCheck {
 
   // Of a night that is corrected by hand: tells whether the input still has the rows that were
   // corrected, although its fingerprints have changed. If so, the receipt gets the new ones.
-  bool RenewIfSameRows() const;
+  bool RenewIfSameRows(bool dry_run) const;
   // Leaves the receipt, after the load has committed or was found to change nothing.
   void NoteDone(int64_t commit) const;
 

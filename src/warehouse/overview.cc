@@ -5,10 +5,11 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "output/row_stream.h"
+#include "maintenance/maintenance.h"
+#include "output/destination.h"
 #include "report/html.h"
 #include "report/report.h"
-#include "table/log/ledger.h"
+#include "warehouse/health.h"
 #include "warehouse/warehouse.h"
 #include "warehouse/warehouse_file.h"
 
@@ -28,13 +29,12 @@ struct OverviewLine {
 };
 
 // Of any table there, or nothing. One that cannot be read is told of on the page.
-std::string NewestDay(const std::string& path, CommandInfos commands) {
+std::string NewestDay(const std::string& path, const Context& context, CommandInfos commands) {
   Instant newest = kMinInstant;
   for (const WarehouseTable& listed : TablesAt(path, commands)) {
     BestEffort([&] {
-      const auto storage = OpenFileTree(listed.location);
-      for (const Instant date : DatesOfLoadedDays(*storage, CommitLog(*storage).Head()))
-        newest = std::max(newest, date);
+      const TableHandle table{OpenFileTree(listed.location), context};
+      newest = std::max(newest, NewestLoadedDay(table, table.log().Head()).value_or(kMinInstant));
     });
   }
   return newest == kMinInstant ? "" : FormatDate(newest);
@@ -43,28 +43,13 @@ std::string NewestDay(const std::string& path, CommandInfos commands) {
 std::string RowOf(const OverviewLine& line) {
   const TableStatus& status = line.status;
   const std::array<std::string, 4> words = {"unreadable", "behind", "unusual", "up to date"};
-  std::vector<std::string> notes;
-  if (!status.error.empty()) notes.push_back(status.error);
-  if (!status.exists && status.error.empty()) notes.emplace_back("not created yet");
-  if (!status.health.unusual_night.empty())
-    notes.push_back("unusual night: " + status.health.unusual_night);
-  if (!status.overdue_dates.empty())
-    notes.push_back("input not loaded: " + Join(status.overdue_dates));
-  Append(notes, status.health.folders_behind);
-  if (status.health.erased_on_disk) notes.emplace_back("erased rows are still on disk");
-  if (!status.missing_dates.empty())
-    notes.push_back(Cat("no load on ", status.missing_dates.back(),
-                        status.missing_dates.size() > 1
-                            ? Cat(" and ", status.missing_dates.size() - 1, " earlier")
-                            : ""));
-  if (!status.due.empty()) notes.push_back(Join(status.due, " and ") + " due");
   const std::string name =
       line.link.empty() ? Html(status.name)
                         : Cat("<a href=\"", Html(line.link), "\">", Html(status.name), "</a>");
   return Cat("<tr><td>", name, "</td><td>",
              line.rank() < 3 ? "<mark>" + words.at(line.rank()) + "</mark>" : words.back(),
              "</td><td><time>", status.last_date, "</time></td><td>", Grouped(status.open_versions),
-             "</td><td>", Html(Join(notes, "; ")), "</td></tr>\n");
+             "</td><td>", Html(Join(NotesOn(status), "; ")), "</td></tr>\n");
 }
 
 std::string OverviewPage(const std::string& title, const std::string& expect,
@@ -95,9 +80,9 @@ void WriteReport(const std::string& path, const ReportOptions& options, const Co
     return WriteText(options.path, ReportOf({tree, context}, options.key_values));
   if (!options.key_values.empty()) WrongCall("--key-value is for the report of one table");
 
-  const WarehouseStatus all =
-      StatusOfTables({path}, options.expect.empty() ? NewestDay(path, commands) : options.expect,
-                     context, commands);
+  const WarehouseStatus all = StatusOfTables(
+      {path}, options.expect.empty() ? NewestDay(path, context, commands) : options.expect, context,
+      commands);
   const std::string folder =
       (options.path.ends_with(".html") ? options.path.substr(0, options.path.rfind('.'))
                                        : options.path) +

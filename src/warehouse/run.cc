@@ -20,7 +20,8 @@ struct NightPlan {
         runtime(share),
         init(table.Steps<InitArguments>("init", date, runtime)),
         loads(NightLoad::AllOf(table, date, runtime)),
-        expire(table.Steps<ExpireArguments>("expire", date, runtime, {"keep"})),
+        expire(
+            table.Steps<ExpireArguments>("expire", date, runtime, {"keep", "before", "dry-run"})),
         verify(table.Steps<NoArguments>("verify", date, runtime)),
         publish(table.Steps<PublishArguments>("publish", date, runtime)),
         compact(table.Steps<NoArguments>("compact", date, runtime)),
@@ -50,9 +51,9 @@ class TableRun {
                               steps_.Publish(plan_.publish);
     if (is_published) Tend();
     if (options_.dry_run) return;
-    // What keeps this from being told has made a step fail too.
+    // An error here is ignored, since its cause has made a step fail already.
     Attempt([&] {
-      steps_.result().health = HealthOf(table_, steps_.listed(),
+      steps_.result().health = HealthOf(table_, table_.log().Head(), steps_.listed(),
                                         is_published ? std::nullopt : std::optional(plan_.date));
     }).ok();
   }
@@ -63,11 +64,7 @@ class TableRun {
     steps_.Try("init", [&](NightStep& /*step*/) {
       TableDefinition::From(CompletedOptions(table_.context, plan_.init[0].table), 0);
       steps_.result().created = true;
-      for (const NightLoad& load : plan_.loads) {
-        const std::unique_ptr<Source> source = OpenSource(table_.context, load.step.input);
-        if (load.step.load.require_success) source->RequireSuccess();
-        source->Fingerprint();
-      }
+      for (const NightLoad& load : plan_.loads) load.RequireInput();
     });
   }
 
@@ -89,7 +86,9 @@ class TableRun {
       });
     }
     std::optional<Instant> failed;
-    for (const NightLoad& load : overdue) {
+    for (NightLoad& load : overdue) {
+      // That flag is meant for tonight's date. For an earlier one it would drop the days since.
+      if (load.step.load.rerun == Rerun::kDiscardLater) load.step.load.rerun = Rerun::kRefuse;
       if (failed != load.date && !TryLoad(load)) failed = load.date;
     }
     return std::ranges::all_of(plan_.loads, [&](const NightLoad& load) { return TryLoad(load); });
@@ -116,8 +115,9 @@ class TableRun {
     const bool is_database = OpenSource(table.context, request.input)->traits().is_database;
     const bool reads_again =
         rerun == Rerun::kAmend ? is_database : options_.replace && !check.is_corrected_by_hand();
-    const bool is_done = check.standing() == LoadStanding::kDone ||
-                         (check.is_corrected_by_hand() && !is_database && check.RenewIfSameRows());
+    const bool is_done =
+        check.standing() == LoadStanding::kDone ||
+        (check.is_corrected_by_hand() && !is_database && check.RenewIfSameRows(options_.dry_run));
     if (is_done && !reads_again) {
       const TimeModel& time_model = state.time_model();
       return {.commit = state.commit(),

@@ -28,7 +28,8 @@ struct StatusSteps {
     });
   }
 
-  // Tells whether the date lacks a part or a batch that the file loads.
+  // Tells whether the date lacks a part or a batch that the file loads. Unlike a LoadCheck, it
+  // needs no access to the inputs.
   bool LacksNamedLoad(const TableDefinition& definition, std::span<const Load> of_date) const {
     return std::ranges::any_of(loads, [&](const ApplyArguments& step) {
       const bool is_named = !step.load.parts.empty() || !step.load.batch.empty();
@@ -81,23 +82,23 @@ void LookAt(const WarehouseTable& listed, const StatusSteps& steps, const Contex
   status.closed_versions = state.versions - state.open_versions;
   AddFollowStatus(table, state, steps.source, status);
   RequireReadable(table, state, listed);
-  status.health = HealthOf(table, listed, expected ? expected : NewestLoadedDay(table, state));
+  status.health =
+      HealthOf(table, state, listed, expected ? expected : NewestLoadedDay(table, state));
   if (dates.empty()) return;
   status.last_date = state.time_model().Format(dates.back());
   status.missing_dates = MissingDates(dates, state.time_model());
   if (expected) {
     const Instant date = state.time_model().Floor(state.time_model().OfWallClock(*expected));
+    const std::vector<Load> of_date = LoadsDated(*table.storage, state, Period::At(date));
     status.behind = dates.back() < date || state.time_model().EndOfDay(date) < dates[0] ||
                     std::ranges::binary_search(status.missing_dates, FormatDate(*expected)) ||
-                    steps.LacksNamedLoad(state.definition,
-                                         LoadsDated(*table.storage, state, Period::At(date))) ||
+                    steps.LacksNamedLoad(state.definition, of_date) ||
                     !status.health.folders_behind.empty();
     // The user who watches may lack the variables or the rights that the inputs need.
     status.input_error =
         Attempt([&] {
-          const bool is_nightly = !LoadsDated(*table.storage, state, Period::At(date)).empty();
-          status.behind |=
-              AddOverdueDates(table, state, listed, *expected, status.overdue_dates) && is_nightly;
+          status.behind |= AddOverdueDates(table, state, listed, *expected, status.overdue_dates) &&
+                           !of_date.empty();
         }).message();
     status.behind |= !status.overdue_dates.empty();
   }

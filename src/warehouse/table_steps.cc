@@ -29,7 +29,10 @@ std::string WayOutFromRun(const NightStep& failed) {
       failed.step == "apply" ? InfosOf<ApplyArguments>() : InfosOf<PublishArguments>();
   const std::regex flag("(alter |init )?--([a-z-]+)");
   std::vector<std::string> ways;
-  for (auto match = std::sregex_iterator(failed.error.begin(), failed.error.end(), flag);
+  // A message is its cause and then its advice, and a flag in the cause is no way out.
+  const std::string advice =
+      failed.error.substr(std::min(failed.error.find("; "), failed.error.size()));
+  for (auto match = std::sregex_iterator(advice.begin(), advice.end(), flag);
        match != std::sregex_iterator(); ++match) {
     const OptionInfo* option = FindOption(options, match->str(2));
     if (option == nullptr || (*match)[1].matched || option->name == "date") continue;
@@ -102,7 +105,7 @@ bool TableSteps::Publish(const std::vector<Step<PublishArguments>>& folders) {
         NoteFailedPublish(table, folder.folder, folder.publish, published.status().message());
       const PublishResult done = Unwrap(published);
       step.commit = done.commit;
-      step.changed = !done.written.empty() || !done.removed.empty() || done.deleted > 0;
+      step.changed = HasChanged(done);
       step.counts.rows = done.rows;
       Append(result_.warnings, done.warnings);
       result_.publishes.push_back(done);

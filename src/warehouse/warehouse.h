@@ -2,6 +2,7 @@
 #pragma once
 
 #include "follow/follow.h"
+#include "options/option_list.h"
 #include "zipchain/commands.h"
 
 namespace zipchain {
@@ -21,10 +22,11 @@ NightResult Night(const std::string& warehouse, const NightOptions& options, con
 NightResult EraseSubject(const std::string& warehouse, const std::string& subject,
                          const EraseOptions& options, const Runtime& runtime,
                          const NightListener& listener, CommandInfos commands);
-// `path` is a table, a warehouse file, or WAREHOUSE.toml:NAME. The options overrule a file's.
+// `path` is a table, a warehouse file, or WAREHOUSE.toml:NAME. Those of the options that are
+// `given` overrule a file's, even where they equal the default.
 FollowResult FollowTables(const std::string& path, const FollowOptions& options,
-                          const Runtime& runtime, const FollowListener& on_step,
-                          CommandInfos commands);
+                          const Settings& given, const Runtime& runtime,
+                          const FollowListener& on_step, CommandInfos commands);
 WarehouseStatus StatusOfTables(const std::vector<std::string>& paths, const std::string& expect,
                                const Context& context, CommandInfos commands);
 void WriteReport(const std::string& path, const ReportOptions& options, const Context& context,

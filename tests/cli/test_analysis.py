@@ -137,3 +137,16 @@ def test_the_ends_of_fivetran_leave_no_gaps(z):
     reasons = [row.rsplit(",", 1)[1] for row in z.history("--with end_reason")]
     assert reasons == ["changed", "", "deleted"]
     z("diff t --against -", given=rows)
+
+
+def test_commits_are_compared_across_a_restore_that_narrows_a_type(z, two_days):
+    z("alter t --type n:bigint")
+    wide = z.load(41, "id,city,n\n2,Wuhan,9999999999\n")["commit"]
+    z("restore t --commit 2")
+    assert "old,2,Wuhan,9999999999" in z(f"diff t --commits {wide}..{wide + 1}")
+
+
+def test_a_derived_column_never_has_the_name_of_a_stored_one(z):
+    z("init t --key id")
+    z.load(1, "id,v,version\n1,a,9\n")
+    assert z("read t --select v --with version").split()[0].endswith(",zc_version")

@@ -244,3 +244,13 @@ def test_a_connectors_file_among_the_messages_is_not_read_as_one(z):
     flags = "--input-format debezium --connector-config ./in/connector"
     z(f"apply t in --date 2022-01-01 --changes {flags}")
     assert z.current() == ["1,a"]
+
+
+@pytest.mark.parametrize("sql", ["-- tidy\nDROP TABLE t", "# it's old\nTRUNCATE t"])
+def test_a_comment_does_not_hide_ddl_that_removes_rows(z, sql):
+    z("init t --key id --time-zone UTC")
+    head = {"database": "d", "table": "t", "es": NOON * 1000}
+    row = head | {"type": "INSERT", "isDdl": False, "data": [{"id": "1"}]}
+    ddl = head | {"type": "QUERY", "isDdl": True, "sql": sql}
+    write("in", f"{json.dumps(row)}\n{json.dumps(ddl)}\n")
+    z.fails(3, "apply t in --date 2022-01-02 --changes --input-format canal", saying=["DDL"])

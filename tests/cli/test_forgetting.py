@@ -219,3 +219,11 @@ def test_a_snapshot_of_erased_rows_alone_deletes_no_other_key(z):
 def test_a_config_file_names_no_keys_to_erase(z):
     z("init t --key id")
     z.fails(2, "erase t --config", write("t.toml", 'keys = ["k.csv"]'), saying=["required"])
+
+
+def test_alter_neither_splits_a_key_nor_respells_a_code(z):
+    z("init t --key id --types id:double")
+    z.load(1, "id,code,v\n0,-007,a\n")
+    z.load(2, "id,code,v\n-0.0,-007,b\n")
+    z.fails(3, "alter t --type id:string", saying=["two keys"])
+    z.fails(3, "alter t --type code:int", saying=["-007"])

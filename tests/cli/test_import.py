@@ -2,7 +2,7 @@ import csv
 import json
 
 import pytest
-from support.program import write
+from support.program import files_in, write
 
 HEADER = "id,v,start_date,end_date\n"
 OPEN = "9999-12-31"
@@ -128,3 +128,10 @@ def test_an_import_refuses_folders_that_are_no_column(z):
     z("alter t --type region:string")
     z("import t old")
     assert z.current("region") == ["north"]
+
+
+def test_the_list_of_repairs_has_no_dropped_column(z):
+    z("init t --key id --drop ssn")
+    rows = f"id,ssn,start_date,end_date\n1,secret,2022-01-01,{OPEN}\n1,secret,2022-01-05,{OPEN}\n"
+    assert z.json("import t --repair", write("old.csv", rows))["repaired"] == 1
+    assert not any(b"secret" in content for content in files_in("t").values())

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+import zipchain
 from support.program import day, write
 
 OPEN = "9999-12-31"
@@ -101,3 +102,14 @@ def test_a_key_that_a_spreadsheet_has_rounded_is_refused(z, types):
     z.fails(3, f"apply t in.csv --changes --date {day(1)}", saying=["1.10101E+17"])
     z.load(1, "id,v\n110101199003071234,a\n")
     assert z.current() == ["110101199003071234,a"]
+
+
+def test_a_spelling_that_is_not_shown_does_not_part_collapsed_versions(people):
+    assert len(people.history("--collapse --select v --key-value bob,")) == 1
+
+
+def test_python_names_a_null_column_of_a_key_as_none(z):
+    z("init t --key a,b:nullable")
+    z.load(1, "a,b\n1,None\n1,\n")
+    zipchain.open("t").erase(("1", None))
+    assert z.current() == ["1,None"]

@@ -77,3 +77,12 @@ def test_an_overwritten_value_is_kept_counted_and_published(z):
         "1,a,tue,2022-01-01,9999-12-31\n"
     ]
     z.fails(3, f"apply t - --date {day(3)} --changes", given="id,v,seen\n1,a,x\n1,a,y\n")
+
+
+def test_a_part_that_never_had_rows_may_be_empty_beside_a_replaced_one(z):
+    z("init t --key id --part-by shard")
+    z.load(1, "id,shard,v\n1,eu,a\n", "--snapshot --part eu")
+    z.load(1, "id,shard,v\n1,eu,b\n", "--snapshot --part eu --part us --replace")
+    assert z.current() == ["1,eu,b"]
+    write("none.toml", "part = []")
+    z.fails(2, f"drop-load t --date {day(1)} --config none.toml", saying=["empty list"])

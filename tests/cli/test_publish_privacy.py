@@ -216,3 +216,8 @@ def test_without_a_reader_a_value_that_one_would_shift_is_refused(z, value, shif
     else:
         z(f"publish t out --format {form}")
         assert z.json("publish t out --reader standard")["written"] == []
+
+
+def test_a_location_with_a_password_is_not_stored(z, users):
+    said = z.fails(2, "publish t out --format iceberg --location s3a://ann:SECRET@bucket/out")
+    assert "SECRET" not in said and files_in("out") == {}

@@ -79,3 +79,18 @@ def test_a_local_day_loads_no_client(z):
     )
     assert "libzipchain.so" in traced.stderr
     assert [name for name in ("libpq", "libmariadb", "librdkafka") if name in traced.stderr] == []
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"apply t 'postgresql://{NOWHERE}/shop?password=p@SECRET' --date 2022-01-01 --snapshot",
+        "apply t 'host=x password=SECRET' --date 2022-01-01 --snapshot",
+        "apply t postgres:ann:SECRET@host/shop --date 2022-01-01 --snapshot",
+        "run w.toml --date 2022-01-01 --set publish.catalog-option=token=SECRET",
+    ],
+)
+def test_the_options_are_shown_without_a_secret(z, command):
+    z("init t --key id")
+    shown = z(f"{command} --show-options")
+    assert "***" in shown and "SECRET" not in shown

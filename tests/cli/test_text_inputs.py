@@ -259,3 +259,46 @@ def test_json_is_the_same_whether_its_rows_are_kept_or_parsed_again(z, limit):
         {name: value for name, value in row.items() if value is not None and "date" not in name}
         for row in read
     ] == [{name: value for name, value in row.items() if name != "n"} for row in rows]
+
+
+def test_a_header_that_differs_from_the_given_columns_is_not_a_row(z):
+    z("init t --key id")
+    write("in", "id,start_date\n1,x\n")
+    z.fails(3, APPLY, saying=["in the header"])
+    z.fails(3, f"{APPLY} --input-format csv --columns id,began", saying=["looks like a header"])
+
+
+@pytest.mark.parametrize(
+    ("dump", "flags", "rows"),
+    [
+        ("id,v\n,\n\n1,a\n", "postgres", [",", "1,a"]),
+        ("\na\n", "postgres --columns id", ['""', "a"]),
+        ("id\tv\n1\tNULL\n", "mysql --columns id,v", ["1,"]),
+        ("id\tv\n1\t1.50E+10\n", "postgres --source-types v:numeric", ["1,1.50E+10"]),
+    ],
+)
+def test_a_dump_loses_no_row_and_changes_no_value(z, dump, flags, rows):
+    z("init t --key id:nullable")
+    z.load(1, dump, f"--snapshot --input-format {flags}")
+    assert sorted(z.current()) == rows
+
+
+def test_the_name_of_a_file_is_no_partition(z):
+    z("init t --key id --types region:string")
+    z("apply t --date 2022-01-01 --changes", write("region=eu.csv", "id,v\n1,a\n"))
+    assert "eu" not in z("read t")
+
+
+def test_a_key_called_total_may_change_among_the_others(z):
+    z("init t --key id")
+    z.load(1, "id,v\n1,a\n2,a\ntotal,a\n3,a\n", "--snapshot")
+    assert z.load(2, "id,v\n1,b\n2,a\ntotal,b\n3,a\n", "--snapshot")["opened"] == 2
+
+
+@pytest.mark.parametrize(
+    ("older", "newer"), [("0xff", "0x100"), ("9a", "9B"), ("1.2.9", "1.2.10"), ("1.25", "1.3")]
+)
+def test_order_by_knows_hexadecimal_numbers_and_versions(z, older, newer):
+    z("init t --key id")
+    z.load(1, f"id,v\n1,{newer}\n1,{older}\n", "--changes --order-by v")
+    assert z.current() == [f"1,{newer}"]

@@ -299,3 +299,76 @@ def test_a_table_with_no_zone_gets_that_of_its_warehouse_file(z):
     write("w.toml", f'[tables.t]\npath = "t"\n{init}\n{apply}\n')
     z("run w.toml --date 2022-01-01")
     assert z.history()[0].split(",")[2] == "2022-01-01 08:00:00"
+
+
+def test_a_day_whose_midnight_is_skipped_begins_after_the_day_before(z):
+    z("init t --key id --grain instant --time-zone America/Santiago")
+    for date in ("2022-09-10", "2022-09-11"):
+        z(f"apply t - --date {date} --changes", given=f"id,v\n1,{date}\n")
+    assert z.history("--as-of '2022-09-10 23:30:00'")[0].startswith("1,2022-09-10,")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text", "stored"),
+    [
+        ("%d/%m/%Y %X", "02/01/2022 09:05:07", "2022-01-02 09:05:07"),
+        ("%d/%m/%Y %_H:%M", "02/01/2022 9:05", "2022-01-02 09:05:00"),
+        ("%Y-%d-%m", "2022-01-12", "2022-12-01 00:00:00"),
+        ("%Y-%d-%m", "2022-01-13", None),
+        ("%s", "1640995200.123456789", "2022-01-01 00:00:00.123456789"),
+        ("%s", "-0.000000001", "1969-12-31 23:59:59.999999999"),
+        ("%s%3N", "1640995200123.456", "2022-01-01 00:00:00.123456"),
+        (None, "1640995200123.456", "2022-01-01 00:00:00.123456"),
+        (None, "1640995200123456789", "2022-01-01 00:00:00.123456789"),
+    ],
+)
+def test_no_part_of_a_written_time_is_lost(z, pattern, text, stored):
+    z("init t --key id --types at:timestamp(9) --time-zone UTC")
+    flags = ["--date-format", pattern] if pattern else []
+    ran = z.run(f"apply t - --date {day(1)} --changes", *flags, given=f"id,at\n1,{text}\n")
+    assert ran.returncode == (0 if stored else 3), ran.stderr
+    assert not stored or z.current() == [f"1,{stored}"]
+
+
+def test_a_named_key_is_in_the_zone_of_the_table(z):
+    z("init t --key at --types at:timestamp --time-zone Asia/Shanghai")
+    z.load(1, "at,v\n2022-01-01T00:00:00Z,meant\n2021-12-31T16:00:00Z,other\n")
+    z("erase t --key-value 2022-01-01T00:00:00Z")
+    assert [row.split(",")[1] for row in z.current()] == ["other"]
+
+
+@pytest.mark.parametrize("zone", ["America/New_York", "Asia/Shanghai"])
+def test_an_import_dates_its_loads_by_the_wall_clock(z, zone):
+    z(f"init t --key id --grain instant --time-zone {zone} --interval half-open --open-end null")
+    rows = "1,a,2024-01-01 02:00:00,2024-01-02 22:00:00\n1,b,2024-01-02 22:00:00,\n"
+    z("import t", write("old.csv", "id,v,start_time,end_time\n" + rows))
+    assert [load["date"][:19] for load in z.json("stats t")["loads"]] == [
+        f"2024-01-0{number} 00:00:00" for number in (1, 2)
+    ]
+    z("rollback t --to 2024-01-01")
+    assert z.current() == ["1,a"]
+
+
+def test_the_reports_count_days_by_the_wall_clock(z):
+    for name, days in (("tables/t", (1, 2, 4)), ("tables/late", (3,))):
+        z(f"init {name} --key id --grain instant --time-zone Asia/Shanghai")
+        for number in days:
+            z.load(number, f"id,v\n1,{number}\n", table=name)
+    z("report tables -o all.html")
+    assert f"Each should have {day(4)}" in Path("all.html").read_text()
+    assert f"no load: {day(3)}" in Path("all-tables/t.html").read_text().replace("<time>", "")
+
+
+def test_a_timeline_mixes_no_zones_behind_a_table_that_has_none(z):
+    for name, zone in (("a", ""), ("b", "--time-zone UTC"), ("c", "--time-zone Asia/Shanghai")):
+        z(f"init {name} --key id --grain timestamp {zone}")
+        z.load(1, "id,v\n1,a\n", table=name)
+    assert z.run("timeline a b c").returncode == z.run("timeline b c a").returncode != 0
+
+
+def test_parquet_for_spark_keeps_both_passes_of_the_repeated_hour(z):
+    z("init t --key id --types at:timestamptz")
+    z.load(1, "id,at\n1,2023-11-05T05:30:00Z\n2,2023-11-05T06:30:00Z\n")
+    z("publish t out --format parquet --reader spark3 --time-zone America/New_York")
+    written = sorted(pq.read_table("out")["at"].to_pylist())
+    assert written == [utc("2023-11-05 05:30:00"), utc("2023-11-05 06:30:00")]

@@ -163,27 +163,6 @@ def test_a_folder_is_behind_until_it_is_published(z, form, current):
     assert status(z, 2)["behind"]
 
 
-REFUSALS = {
-    "max-delete=100": lambda: write(f"{day(2)}.csv", keys(1)),
-    "evolve": lambda: write(f"{day(2)}.csv", keys(200).replace("\n", ",more\n")),
-    "last-wins": lambda: write(f"{day(2)}.csv", keys(200) + "0,b\n"),
-    "publish.adopt": lambda: (write(f"{day(2)}.csv", keys(200, "b")), write("out/stray", "x")),
-}
-
-
-@pytest.mark.parametrize("setting", REFUSALS)
-def test_the_way_out_of_a_refusal_works_from_run_and_lasts(z, setting):
-    write("w.toml", f'{TABLE}{SNAPSHOTS}publish = {{ dir = "out" }}')
-    write(f"{day(1)}.csv", keys(200))
-    loaded(z, 1)
-    REFUSALS[setting]()
-    error = run(z, 2)["error"]
-    assert f"--set {setting.split('=')[0]}" in error
-    [call] = re.findall(r"call it again with (.*?) and --", error)
-    z(f"run w.toml {call} --set {setting}")
-    assert loaded(z, 2) == [] and not status(z, 2)["behind"]
-
-
 @pytest.mark.parametrize("setting", ["no-such=1", "date=2022-01-01", "keep=1d", "max-delete"])
 def test_a_setting_that_cannot_be_meant_stops_the_night(z, setting):
     write("w.toml", TABLE + DAILY)
@@ -343,3 +322,42 @@ def test_an_erasure_that_cannot_be_meant_or_finished_says_so(z, shop):
     shutil.move("users", "away")
     z.fails(1, "erase w.toml --subject customer=b", saying=["not done for users"])
     assert z.history(table="orders") == []
+
+
+def test_a_folder_whose_record_is_lost_still_lacks_an_erasure(z, shop):
+    z("publish users by-hand")
+    shutil.rmtree("by-hand/_zipchain")
+    [receipt] = re.findall(r"remove (/\S+json)", z.run("erase w.toml --subject customer=b").stdout)
+    os.remove(receipt)
+    z("erase w.toml --subject customer=b")
+
+
+def test_a_night_expires_nothing_that_its_section_does_not_ask_for(z):
+    head = f'[defaults.expire]\nkeep = "1d"\n{TABLE}{DAILY}'
+    write("w.toml", f'{head}expire = {{ before = "{day(1)}" }}')
+    for number in range(1, 5):
+        deliver(number, f"1,{number},I")
+        loaded(z, number)
+    write("w.toml", f"{head}expire = {{ dry-run = true }}")
+    z.fails(2, f"run w.toml --date {day(4)}", saying=["dry-run"])
+    assert len(z.history()) == 4
+
+
+def test_catching_up_discards_no_later_day(z):
+    write("w.toml", TABLE + DAILY)
+    for number in (1, 3, 4):
+        deliver(number, f"1,{number},I")
+        loaded(z, number)
+    deliver(2, "1,2,I")
+    loaded(z, 4, "--catch-up --set discard-later")
+    assert len(z.history()) == 4
+
+
+def test_a_dry_run_renews_no_receipt(z):
+    write("w.toml", TABLE + DAILY)
+    path = deliver(1, "1,wrong,I")
+    loaded(z, 1)
+    z.load(1, "id,v\n1,right\n", "--changes --replace")
+    os.utime(path, (0, 0))
+    before = files_in("t")
+    assert loaded(z, 1, "--dry-run") == [] and files_in("t") == before

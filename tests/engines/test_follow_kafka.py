@@ -141,7 +141,9 @@ def test_each_day_of_a_backlog_is_its_own_load_and_a_quiet_one_is_not_missing(z,
 
 @pytest.mark.parametrize("loss", ["retention", "shorter", "longer"])
 def test_an_offset_that_kafka_no_longer_has_is_refused(z, broker, topic, loss):
-    broker.produce(topic, [row(1, "a"), row(2, "a")])
+    # One producer's clock is an hour ahead.
+    ahead = {"timestamp": int(time.time() + 3600) * 1000} if loss == "shorter" else {}
+    broker.produce(topic, [row(1, "a"), row(2, "a")], **ahead)
     z(follow(broker, topic))
     time.sleep(1)  # Maxwell's times are whole seconds
     if loss == "retention":

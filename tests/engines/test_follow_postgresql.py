@@ -12,7 +12,7 @@ import zipchain
 from pyiceberg.table import StaticTable
 from support.databases import PASSWORD, day_at_server, wait_until
 from support.following import await_rows, following, kill_often, versions, working
-from support.program import files_in, write
+from support.program import ROOT, files_in, write
 from support.workload import POSTGRES, Workload
 
 pytestmark = pytest.mark.parametrize("database", ["postgresql"], indirect=True)
@@ -263,30 +263,105 @@ def test_keys_that_a_deferred_constraint_lets_pass_each_other(z, database):
     assert z.current() == ["2,b", "3,a", "4,c"]
 
 
+KEYED = "TABLE users (id int PRIMARY KEY"
+
+
 @pytest.mark.parametrize(
-    ("definition", "saying"),
+    ("definition", "saying", "way_out"),
     [
-        ("TABLE users (id int, v text)", "application's updates"),
-        ("TABLE users (id int PRIMARY KEY DEFERRABLE, v text)", "application's updates"),
-        ("TABLE users (id int, v text PRIMARY KEY)", "not in the replica identity"),
-        ("TABLE users (id int, v text) PARTITION BY HASH (id)", "no primary key"),
-        ("TABLE users (id int PRIMARY KEY, g int GENERATED ALWAYS AS (id) STORED)", "--drop g"),
-        ("UNLOGGED TABLE users (id int PRIMARY KEY)", "not logged"),
-        ("TABLE users (id int PRIMARY KEY); CREATE TABLE heir () INHERITS (users)", "inherit"),
-        ("VIEW users AS SELECT 1 AS id", "view"),
-        (
-            "TABLE users (id int PRIMARY KEY, n numeric(3,1)); INSERT INTO users VALUES (1, 'NaN')",
-            "NaN",
-        ),
+        ("TABLE users (id int, v text)", "application's updates", "its SQL"),
+        (f"{KEYED} DEFERRABLE, v text)", "application's updates", "its SQL"),
+        ("TABLE users (id int, v text PRIMARY KEY)", "not in the replica identity", "its SQL"),
+        ("TABLE users (id int, v text) PARTITION BY HASH (id)", "no primary key", "a key"),
+        (f"{KEYED}, g int GENERATED ALWAYS AS (id) STORED)", "alter --drop g", "alter"),
+        (f"UNLOGGED {KEYED})", "not logged", "apply"),
+        (f"{KEYED}); CREATE TABLE heir () INHERITS (users)", "inherit", "apply"),
+        ("VIEW users AS SELECT 1 AS id", "view", "apply"),
+        (f"{KEYED}, n numeric(3,1)); INSERT INTO users VALUES (1, 'NaN')", "NaN", "a null"),
     ],
 )
-def test_a_table_that_cannot_be_followed_leaves_nothing_on_the_server(
-    z, database, definition, saying
+def test_a_table_that_cannot_be_followed_leaves_nothing_on_the_server_and_has_a_way_out(
+    z, database, definition, saying, way_out
 ):
     database(f"CREATE {definition};")
     z("init t --key id")
-    refused(z, f"follow t {database.uri} --source-table users --until-idle", saying)
+    source = f"t {database.uri} --source-table users"
+    follow = f"follow {source} --until-idle"
+    refused(z, follow, saying)
     assert (slots(database), database.value("SELECT count(*) FROM pg_publication")) == ("0", "0")
+    advice = z.run(follow).stderr
+    if way_out == "apply":
+        assert "with apply" in advice
+        z(f"apply {source} --snapshot --date {day_at_server(0)}")
+        return
+    if way_out == "its SQL":
+        database(advice.split(" run ")[1] + ";")
+    elif way_out == "a key":
+        database("ALTER TABLE users ADD PRIMARY KEY (id);")
+    elif way_out == "alter":
+        z("alter t --drop g")
+    assert way_out != "a null" or "--null" in advice, advice
+    z(follow + " --null NaN" * (way_out == "a null"))
+
+
+@pytest.mark.parametrize(
+    ("change", "way_out"),
+    [
+        ("ALTER TABLE users ADD w int DEFAULT 1", "--evolve"),
+        ("ALTER TABLE users ADD w int DEFAULT 1", "alter t --drop w"),
+        ("ALTER TABLE users RENAME v TO w", "rename t v w"),
+        ("ALTER TABLE users DROP v", "--evolve"),
+        ("ALTER TABLE users ALTER id TYPE bigint; INSERT INTO users VALUES (1e12)", "--evolve"),
+        ("TRUNCATE users", "--resync"),
+    ],
+)
+def test_the_way_out_of_a_changed_source_works(z, database, change, way_out):
+    follow = users(z, database)
+    z(follow)
+    database(f"{change}; INSERT INTO users (id) VALUES (3);")
+    ran = z.run(follow)
+    assert ran.returncode == 3 and way_out.split()[0] in ran.stderr, ran.stderr
+    z(f"{follow} {way_out}" if way_out.startswith("--") else way_out)
+    z(follow)
+    assert z.current("id") == database.value("SELECT id FROM users ORDER BY id").split()
+
+
+def test_a_load_of_the_future_stops_a_snapshot_until_it_is_dropped(z, database):
+    follow, date = users(z, database), day_at_server(2)
+    z(f"apply t - --changes --date {date}", given="id,v\n1,early\n")
+    refused(z, follow, "drop-load")
+    z(f"drop-load t --date {date}")
+    z(follow)
+    assert z.current() == ["1,a", "2,a"]
+
+
+def test_a_guard_on_the_command_line_overrules_the_file_even_at_its_default(z, database):
+    users(z, database)
+    database("INSERT INTO users SELECT generate_series(3, 300);")
+    section = f'source = "{database.uri}", source-table = "users", max-delete = 100'
+    write("w.toml", f'[tables.t]\npath = "t"\nfollow = {{ {section} }}')
+    z("follow w.toml --until-idle")
+    database("DELETE FROM users WHERE id > 9;")
+    refused(z, "follow w.toml --until-idle --resync --max-delete 10", "--max-delete")
+    z("follow w.toml --until-idle --resync")
+
+
+def test_a_table_that_failed_to_join_a_slot_leaves_it_to_the_others(z, database):
+    follow = users(z, database)
+    z(follow)
+    z("init joiner --key id")
+    write("joiner/follow/progress.json", Path("t/follow/progress.json").read_text())
+    assert z.json("follow joiner --stop")["dropped_slots"] == []
+    z(follow)
+
+
+def test_a_followed_table_of_format_3_knows_its_position(z, database):
+    shutil.copytree(ROOT / "tests/fixtures/format-3/followed", "t")
+    database("CREATE TABLE users (id int PRIMARY KEY, v text); INSERT INTO users VALUES (7, 'a');")
+    follow = f"follow t {database.uri} --source-table users --until-idle"
+    refused(z, follow, "--resync")
+    z(f"{follow} --resync --max-gap 100000")
+    assert z.current() == ["7,a"]
 
 
 def test_a_user_with_few_rights_is_told_what_to_ask_for(z, database):

@@ -104,11 +104,12 @@ def test_minio_is_written_with_credentials_that_are_lent_anew(z, gateway, name, 
 def test_a_table_with_no_dir_may_be_renamed_but_not_dropped(z, catalog_uri, name):
     uri = catalog_uri("rest")
     publish = f"publish t --catalog {uri} --name"
-    z("init t --key id")
+    z("init t --key id --table-comment Users")
     z.load(1, "id,v,phone\n1,a,138\n")
     z.fails(2, f"{publish} {name} --layout flat")
     assert not load_catalog(uri=uri).table_exists(name)
     z(f"{publish} {name} --columns id,v")
+    assert load_catalog(uri=uri).load_table(name).properties["comment"] == "Users"
     rename_table(uri, name, f"{name}2")
     z.fails(3, f"{publish} {name}", saying=["renamed", "--adopt"])
     z.load(2, "id,v,phone\n1,b,139\n")

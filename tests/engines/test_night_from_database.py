@@ -1,6 +1,10 @@
 """A database has only the present, which run and status must bear in mind."""
 
+import os
+
 import pytest
+from support.databases import postgres_in_time
+from support.month import MonthWithDatabase
 from support.program import write
 
 
@@ -23,3 +27,12 @@ def test_changed_settings_need_replace_and_no_earlier_date_is_caught_up(z, datab
     z(f"{run} --replace")
     assert z.current() == ["1"]
     z(status)
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("MONTHS", 2))))
+def test_a_month_of_a_warehouse_with_a_database(z, tmp_path_factory, seed):
+    with postgres_in_time(tmp_path_factory.mktemp("postgresql")) as database:
+        month = MonthWithDatabase(z, seed, database)
+        for _ in range(30):
+            month.pass_a_day()
+    assert month.green > 10 and len(month.whole["accounts"]) > 10

@@ -269,3 +269,21 @@ def test_no_credential_reaches_a_message(z, store):
 def test_without_libhdfs_the_way_to_webhdfs_is_shown(z):
     bare = Program({"ARROW_LIBHDFS_DIR": os.getcwd()})
     bare.fails(1, f"log hdfs://127.0.0.1:{servers.free_ports(1)[0]}/t", saying=["webhdfs://"])
+
+
+def test_a_record_that_may_be_replaced_is_read_in_one_request(z, store):
+    """Its size and then its bytes could be those of two publishes."""
+    with Proxy(store.port) as proxy:
+        out = store.connect(z, proxy.server_port) + "/out"
+        z("init t --key id")
+        z.load(1, "id,v\n1,a\n")
+        z(f"publish t {out} --in-place")
+        reads = []
+
+        def note(method, path, headers):
+            if method == "GET" and "published.json" in urlsplit(path).path:
+                reads.append(headers["Range"] or "length=" in path)
+
+        proxy.fault = note
+        z(f"publish t {out}")
+        assert reads != [] and not any(reads)

@@ -11,7 +11,7 @@ import pytest
 import zipchain
 from hive_metastore import ttypes
 from support.catalogs import SERVERS, drop_table, hive_table, rename_table, thrift_client
-from support.program import day, files_in, write
+from support.program import ROOT, day, files_in, write
 
 HIVE = "org.apache.hadoop.hive."
 TEXT = ("org.apache.hadoop.mapred.TextInputFormat", f"{HIVE}serde2.lazy.LazySimpleSerDe")
@@ -276,6 +276,32 @@ def test_a_renamed_table_needs_its_name_and_a_dropped_one_adopt(z, table, publis
     z.fails(3, f"publish t {folder}", saying=["--adopt"])
     z(f"publish t {folder} --adopt")
     assert renamed.rows() == published()
+
+
+def test_an_erasure_names_the_folder_that_a_dropped_table_has_left(z, table, published):
+    write("w.toml", '[tables.t]\npath = "t"\nsubjects = { customer = "id" }')
+    erase, folder = "erase w.toml --subject customer=1", table.folder()
+    renamed = HiveTable(table.uri, table.name + "2")
+    rename_table(table.uri, table.name, renamed.name)
+    assert str(folder) in z.run(erase).stdout
+    z(renamed.publish)
+    z(erase)
+    drop_table(table.uri, renamed.name)
+    assert str(folder) in z.run(erase.replace("=1", "=2")).stdout
+    shutil.rmtree(folder)
+    z(erase)
+
+
+def test_a_folder_of_format_3_whose_locations_are_switched_takes_a_day(z, table):
+    fixtures = ROOT / "tests/fixtures/format-3"
+    shutil.copytree(fixtures / "cursor", "t")
+    shutil.copytree(fixtures / "switched", "out")
+    files = {*Path("out").rglob("part-*")}
+    z(f"publish t out --catalog {table.uri} --name {table.name} --adopt")
+    assert table.rows() == z.history("--select id,v") and files <= {*Path("out").rglob("part-*")}
+    z("apply t - --date 2022-06-01 --changes --evolve", given="id,v\n1,later\n")
+    z("publish t out")
+    assert table.rows() == z.history("--select id,v")
 
 
 def test_a_table_that_is_dropped_with_its_files_keeps_its_columns(z, table, published):

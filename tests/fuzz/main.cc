@@ -1,6 +1,8 @@
-// ZIPCHAIN_FUZZ names the target, and ZIPCHAIN_CORPUS a folder that gets its examples.
+// ZIPCHAIN_FUZZ names the target, and ZIPCHAIN_CORPUS a folder that gets its examples. With no
+// target, it lists them.
 #include <cstdlib>
 #include <fstream>
+#include <iostream>
 
 #include "fuzz/targets.h"
 
@@ -14,6 +16,10 @@ const zipchain::test::FuzzTarget& Chosen() {
 }  // namespace
 
 extern "C" int LLVMFuzzerInitialize(int* /*count*/, char*** /*words*/) {
+  if (std::getenv("ZIPCHAIN_FUZZ") == nullptr) {
+    for (const auto& [name, target] : zipchain::test::FuzzTargets()) std::cout << name << '\n';
+    std::exit(0);
+  }
   int number = 0;
   for (const std::string& example : Chosen().examples) {
     std::ofstream(std::getenv("ZIPCHAIN_CORPUS") + ("/example-" + std::to_string(++number)))

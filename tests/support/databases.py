@@ -153,7 +153,7 @@ def mysql(version, folder, *more_flags):
 
 
 @contextmanager
-def postgres(folder, *more_settings):
+def postgres(folder, *more_settings, env=None):
     """It refuses to run as root, and another user cannot enter pytest's folders or root's home."""
     [port], user = free_ports(1), "nobody" if os.geteuid() == 0 else None
     with tempfile.TemporaryDirectory() as home:
@@ -186,7 +186,7 @@ def postgres(folder, *more_settings):
             *(f"--{one}" for one in [*settings, *more_settings]),
         ]
         login = f"host=127.0.0.1 port={port} user=postgres client_encoding=UTF8 sslmode=disable"
-        with Restartable(words, folder / "postgres.log", user=user, cwd=home) as server:
+        with Restartable(words, folder / "postgres.log", user=user, cwd=home, env=env) as server:
             database = Postgres(port, [f"{programs}/psql", "-Xq", login], server, cert)
             try:
                 database.await_start()
@@ -195,6 +195,26 @@ def postgres(folder, *more_settings):
                 yield database
             finally:
                 server.stop(signal.SIGQUIT)  # which ends its children too
+
+
+@contextmanager
+def postgres_in_time(folder):
+    """Its `go_to(date)` moves its clock to noon of that day."""
+    [library] = Path("/usr/lib").glob("*/faketime/libfaketime.so.1")
+    with tempfile.NamedTemporaryFile("w") as offset:
+        os.chmod(offset.name, 0o644)
+
+        def go_to(date):
+            noon = datetime.datetime.fromisoformat(f"{date} 12:00:00+08:00")
+            # Overwritten in place, since an empty file would mean the real time.
+            os.pwrite(offset.fileno(), b"%+012d\n" % (noon.timestamp() - time.time()), 0)
+
+        go_to("2021-12-31")
+        env = os.environ | {"LD_PRELOAD": str(library), "FAKETIME_TIMESTAMP_FILE": offset.name}
+        env |= {"FAKETIME_NO_CACHE": "1", "FAKETIME_DONT_FAKE_MONOTONIC": "1"}
+        with postgres(folder, env=env) as database:
+            database.go_to = go_to
+            yield database
 
 
 OPENERS = {

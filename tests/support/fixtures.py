@@ -5,7 +5,10 @@ import os
 import shutil
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from support.catalogs import SERVERS
+from support.databases import postgres_in_time
 from support.program import ROOT, Program, day, write
 
 
@@ -105,10 +108,35 @@ def nightly(z):
     os.remove("w.toml")
 
 
+def cursor(z):
+    """Read by a cursor, and published through a metastore that switches locations."""
+    with TemporaryDirectory() as folder, postgres_in_time(Path(folder)) as database:
+        database("CREATE TABLE users (id int PRIMARY KEY, v text, n int);")
+        source = f"{database.uri} --source-table users"
+        z(f"init cursor --like {source}")
+        with SERVERS["metastore23"](Path(folder)) as uri:
+            for number in (1, 2):
+                database.go_to(day(number))
+                database(f"DELETE FROM users; INSERT INTO users SELECT generate_series({number}, 4), 'v{number}', {number};")
+                z(f"apply cursor {source} --date {day(number)} --changes --cursor n --find-deleted")
+                z(f"publish cursor switched --catalog {uri} --name dws.users --columns id,v")
+
+
+def followed(z):
+    with TemporaryDirectory() as folder, postgres_in_time(Path(folder)) as database:
+        database("CREATE TABLE users (id int PRIMARY KEY, v text); INSERT INTO users VALUES (1, 'a'), (2, 'a');")
+        source = f"{database.uri} --source-table users"
+        z(f"init followed --like {source}")
+        for number in (1, 2):
+            database.go_to(day(number))
+            database(f"UPDATE users SET v = 'v{number}' WHERE id = 1;")
+            z(f"follow followed {source} --until-idle")
+
+
 if __name__ == "__main__":
     Path(sys.argv[1]).mkdir()
     os.chdir(sys.argv[1])
     program = Program()
-    for make in (upgraded, amended, partial, parted, forgotten, timed, nightly):
+    for make in (upgraded, amended, partial, parted, forgotten, timed, nightly, cursor, followed):
         make(program)
         program(f"read {make.__name__} --sort -o {make.__name__}.csv")

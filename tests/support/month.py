@@ -42,22 +42,28 @@ class Month:
         self.whole = {"users": {}, "orders": {}}
         self.late, self.cut, self.erased = [], [], set()
         self.marker, self.today, self.green = "D", 0, 0
-        write("w.toml", FILE.format(marker=self.marker))
+        self.write_file()
+
+    def write_file(self, more=""):
+        write("w.toml", FILE.format(marker=self.marker) + more)
 
     def deliver(self, table, number, count=6):
         ids = self.draw.sample(sorted(set(range(10, 22)) - self.erased), count)
         values = ["a", "b", "c"] + [None] * (table == "orders")
         rows = {id: self.draw.choice(values) for id in ids}
+        self.put(table, number, rows)
+        if count == 6:
+            self.whole[table][number] = rows
+
+    def put(self, table, number, rows):
         lines = "".join(f"{id},{v or ''},{'U' if v else self.marker}\n" for id, v in rows.items())
         write(f"ods/{table}/{day(number)}/0.csv", "id,v,op\n" + lines)
         write(f"ods/{table}/{day(number)}/_SUCCESS", "")
-        if count == 6:
-            self.whole[table][number] = rows
 
     def model(self, table):
         versions, state = [], {}
         for number, rows in sorted(self.whole[table].items()):
-            said = (dict.fromkeys(state) if table == "users" else {}) | rows
+            said = (dict.fromkeys(state) if table != "orders" else {}) | rows
             for id, value in said.items():
                 if id in self.erased or value == state.get(id, [None] * 2)[1]:
                     continue
@@ -129,7 +135,7 @@ class Month:
         # A corrected snapshot is refused until somebody says that it is one.
         corrects = self.draw.random() < 0.5 and self.today
         if corrects:
-            table = self.draw.choice(list(self.whole))
+            table = self.draw.choice(["users", "orders"])
             self.deliver(table, self.draw.randint(1, self.today))
             self.check()
         flags = "--replace" if corrects and table == "users" else ""
@@ -147,7 +153,7 @@ class Month:
             self.start().wait()
         if self.today == 15:
             self.start().wait()
-            write("w.toml", FILE.format(marker=self.marker))
+            self.write_file()
             self.check()
         self.run_badly()
         self.check()
@@ -158,3 +164,38 @@ class Month:
             assert all(table["erased_on_disk"] for table in result["tables"])
             self.erased.add(12)
             assert self.check()
+
+
+class MonthWithDatabase(Month):
+    """The table `accounts` is read from a server, so a day that is missed stays missing."""
+
+    def __init__(self, z, seed, database):
+        self.database = database
+        super().__init__(z, seed)
+        self.whole["accounts"] = {}
+
+    def write_file(self):
+        load = f'inputs = "{self.database.uri}", source-table = "accounts", snapshot = true'
+        super().write_file(f"""
+            [tables.accounts]
+            path = "tables/accounts"
+            subjects = {{ customer = "id" }}
+            apply = {{ {load}, require-success = false }}
+            publish = {{ format = "parquet" }}""")
+
+    def put(self, table, number, rows):
+        if table != "accounts":
+            return super().put(table, number, rows)
+        values = ",".join(f"({id}, '{v}')" for id, v in rows.items())
+        return self.database(f"CREATE TABLE IF NOT EXISTS accounts (id int PRIMARY KEY, v text);"
+            f"TRUNCATE accounts; INSERT INTO accounts VALUES {values};")
+
+    def bring_extracts(self):
+        """Its source is absent at midnight, and an earlier day of it cannot be mended."""
+        self.database.go_to(day(self.today))
+        self.database("DROP TABLE IF EXISTS accounts;")
+        self.late = [late for late in self.late if late[0] != "accounts"]
+        self.cut = [cut for cut in self.cut if cut[0] != "accounts"]
+        if day(self.today - 1) not in self.z.run("log tables/accounts --json").stdout:
+            self.whole["accounts"].pop(self.today - 1, None)
+        super().bring_extracts()

@@ -31,6 +31,8 @@ bool RemovesRows(std::string_view sql) {
     const char c = sql[at];
     if (sql.substr(at).starts_with("/*")) {
       at = std::min(sql.find("*/", at + 2), sql.size()) + 1;
+    } else if (c == '#' || sql.substr(at).starts_with("--")) {
+      at = std::min(sql.find('\n', at), sql.size());
     } else if (c == '\'' || c == '"' || c == '`') {
       at = std::min(sql.find(c, at + 1), sql.size());
     }

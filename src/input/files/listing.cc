@@ -92,6 +92,7 @@ class Walk {
       ListedFile& file = files.emplace_back();
       file.bytes = {shown,
                     [storage = storage_, name] { return storage->Open(name, Access::kBulk); }};
+      file.is_in_folder = !name.empty();
       file.folders = PartitionFoldersIn(Parent(name));
       file.fingerprint = Combine(Combine(HashBytes(name), info->bytes), info->modified);
       file.has_changed = [storage = storage_, name, listed = *info] {

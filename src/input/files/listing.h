@@ -17,6 +17,9 @@ struct PartitionFolder {
   static std::optional<PartitionFolder> Named(std::string_view folder);
 };
 
+// The value of the partition whose key is NULL.
+inline constexpr std::string_view kHiveNullPartition = "__HIVE_DEFAULT_PARTITION__";
+
 // Those among the parts of a path.
 std::vector<PartitionFolder> PartitionFoldersIn(std::string_view path);
 
@@ -28,6 +31,7 @@ struct ListedFile {
   std::vector<PartitionFolder> folders;  // that it is in below the path, the outermost first
   uint64_t fingerprint = 0;  // of its name below the path, its size and its time; 0 for a pipe
   std::function<bool()> has_changed = [] { return false; };  // since it was listed
+  bool is_in_folder = false;                                 // rather than the path itself
 };
 
 // In the natural order of their names, without the empty ones. Standard input and pipes are copied

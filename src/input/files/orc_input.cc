@@ -5,12 +5,12 @@
 
 #include <algorithm>
 
+#include "encoded/calendar.h"
 #include "encoded/orc_column.h"
 #include "encoded/orc_tail.h"
 #include "input/files/columnar.h"
 #include "input/formats.h"
 #include "storage/ranged.h"
-#include "values/calendar.h"
 
 namespace zipchain {
 namespace {

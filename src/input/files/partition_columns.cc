@@ -10,7 +10,8 @@ namespace zipchain {
 PartitionColumns::PartitionColumns(const Input& input, const TableHints& hints,
                                    const std::string& path, const ListedFile& file)
     : hints_(hints) {
-  std::vector<PartitionFolder> folders = PartitionFoldersIn(path);
+  std::vector<PartitionFolder> folders =
+      PartitionFoldersIn(file.is_in_folder ? path : Parent(path));
   const size_t of_path = folders.size();
   Append(folders, file.folders);
   for (size_t i = folders.size(); i-- > 0;) {
@@ -38,7 +39,7 @@ void PartitionColumns::AddTo(InputUnit& file) const {
     file.columns.push_back(arrow::field(folder.name, arrow::utf8()));
     MapRows(file, [folder](const Batch& rows) {
       const std::vector<int32_t> picks(rows->num_rows(),
-                                       folder.value == "__HIVE_DEFAULT_PARTITION__" ? -1 : 0);
+                                       folder.value == kHiveNullPartition ? -1 : 0);
       return Unwrap(rows->AddColumn(rows->num_columns(), folder.name,
                                     Take(FromTexts({folder.value}), picks)));
     });

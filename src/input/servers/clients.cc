@@ -1,6 +1,7 @@
 #include "input/servers/clients.h"
 
 #include "base/error.h"
+#include "base/plugins.h"
 #include "storage/file_tree.h"
 
 namespace zipchain {

@@ -9,8 +9,7 @@ namespace zipchain {
 
 std::string Database::ZoneName() {
   const auto [name, offset] = ZoneAndOffset();
-  const Instant now =
-      std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
+  const Instant now = Now();
   // PostgreSQL takes +08:00 for a zone west of Greenwich, so the name alone is not enough.
   const auto own = Guard([&, &name = name] { return (Zone(name).WallClock(now) - now) / kSecond; });
   const bool is_name = name.find_first_of("/:") != std::string::npos ||

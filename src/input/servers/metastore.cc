@@ -1,5 +1,6 @@
 #include "input/servers/metastore.h"
 
+#include "base/plugins.h"
 #include "base/text.h"
 #include "storage/file_tree.h"
 

@@ -94,7 +94,7 @@ std::vector<std::string> HiveSourceTable::Days() const {
 
 std::string HiveSourceTable::FindDayKey(const Input& input) const {
   const auto is_day = [](const std::string& value) {
-    return ParseTime(value) || value == "__HIVE_DEFAULT_PARTITION__";
+    return ParseTime(value) || value == kHiveNullPartition;
   };
   std::vector<std::string> of_days;
   for (const HiveColumn& key : table_.partition_keys) {

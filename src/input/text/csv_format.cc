@@ -1,5 +1,6 @@
 // CSV in all its forms, and Hive's text, which is the same without quotes or a header.
 #include "input/text/delimited_input.h"
+#include "input/text/header.h"
 
 namespace zipchain {
 namespace {
@@ -13,9 +14,9 @@ TextDialect PlainDialect(const std::string& delimiter, std::string_view /*head*/
   return dialect;
 }
 
-NullSpellings PlainNulls(const TextDialect& dialect, const Input& input) {
+NullSpellings PlainNulls(const Header& header, const Input& input) {
   if (!input.nulls.empty()) return {input.nulls};
-  return {{"\\N"}, dialect.quoting};
+  return {{"\\N"}, header.dialect.quoting};
 }
 
 }  // namespace

@@ -28,6 +28,7 @@ struct HashingPlan {
 enum class RowRule : uint8_t {
   kUsual,
   kRagged,  // a row of the wrong length is padded or cut
+  kDump,    // only an empty line is no row, and of one column even that is one
   kExact,   // even an empty line is a row
 };
 
@@ -155,7 +156,9 @@ class BlockParser {
 
   // A spreadsheet saves an empty row as its delimiters alone.
   bool IsBlank(const std::vector<TextField>& fields) const {
-    if (!header_.dialect.quoting) return fields.size() == 1 && fields[0].raw.empty();
+    if (rule_ == RowRule::kDump && header_.names.size() == 1) return false;
+    if (rule_ == RowRule::kDump || !header_.dialect.quoting)
+      return fields.size() == 1 && fields[0].raw.empty();
     return std::ranges::all_of(
         fields, [](const TextField& field) { return !field.quoted && Trim(field.raw).empty(); });
   }
@@ -244,9 +247,11 @@ InputUnit OpenDelimitedInput(const Context& context, const FileBytes& file,
   }
   NameColumns(opened, {});
 
+  const RowRule rule = input.ragged            ? RowRule::kRagged
+                       : format.ends_every_row ? RowRule::kDump
+                                               : RowRule::kUsual;
   const auto parser =
-      std::make_shared<const BlockParser>(file.name, header, format.nulls(header.dialect, input),
-                                          input.ragged ? RowRule::kRagged : RowRule::kUsual);
+      std::make_shared<const BlockParser>(file.name, header, format.nulls(header, input), rule);
   ReadBlocks(opened, context, parser, {{}, opened.notation, input.date_format, hints.date},
              [=, skipped = header.bytes, encoding = input.encoding,
               is_dump = format.ends_every_row]() -> TextBlocks {

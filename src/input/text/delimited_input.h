@@ -7,6 +7,8 @@
 
 namespace zipchain {
 
+struct Header;
+
 struct NullSpellings {
   std::vector<std::string> texts;  // of fields that are not quoted
   bool empty = false;              // whether an empty field is NULL too
@@ -17,7 +19,7 @@ struct TextFormat {
   // `head` is the start of the file.
   TextDialect (*dialect)(const std::string& delimiter, std::string_view head, const Input& input);
   // --null replaces a spelling that is only customary, and adds to one that the format fixes.
-  NullSpellings (*nulls)(const TextDialect& dialect, const Input& input);
+  NullSpellings (*nulls)(const Header& header, const Input& input);
   Notation notation = Notation::kText;
   bool has_header = true;        // unless --columns names the columns
   bool has_mysql_types = false;  // whether --source-types are MySQL's, and not PostgreSQL's

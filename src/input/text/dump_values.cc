@@ -26,7 +26,9 @@ std::string NumberOfMoney(std::string_view money) {
 
 // Debezium sends 1.50 of a numeric with no scale as 1.5, and the column is text.
 std::string WithoutLastZeros(std::string_view number) {
-  if (number.find('.') == std::string_view::npos) return std::string(number);
+  if (number.find('.') == std::string_view::npos ||
+      number.find_first_of("eE") != std::string_view::npos)
+    return std::string(number);
   number = number.substr(0, number.find_last_not_of('0') + 1);
   return std::string(number.ends_with('.') ? number.substr(0, number.size() - 1) : number);
 }

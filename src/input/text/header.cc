@@ -115,7 +115,18 @@ Header FindHeader(const std::string& file, std::string_view head, const TextForm
   NoHeader(file, head, input, hints);
 }
 
-Header GivenHeader(std::string_view head, const TextFormat& format, const Input& input) {
+// Whether a line has the names of the key, or half of all names, in those columns' places.
+bool LooksLikeHeader(const Header& line, const Input& input, const TableHints& hints) {
+  Header same;
+  for (size_t i = 0; i < line.names.size(); ++i) {
+    if (SameName(line.names[i], input.columns[i])) same.names.push_back(line.names[i]);
+  }
+  return !same.names.empty() &&
+         (HoldsKeys(same, hints) || 2 * same.names.size() >= line.names.size());
+}
+
+Header GivenHeader(const std::string& file, std::string_view head, const TextFormat& format,
+                   const Input& input, const TableHints& hints) {
   if (input.columns.empty())
     WrongCall("--input-format ", input.format, " has no header; name its columns with --columns");
   if (input.format.empty())
@@ -126,6 +137,11 @@ Header GivenHeader(std::string_view head, const TextFormat& format, const Input&
     if (!first || first->names.size() != input.columns.size()) continue;
     const bool is_header =
         format.has_header && std::ranges::equal(first->names, input.columns, SameName);
+    if (format.has_header && !is_header && LooksLikeHeader(*first, input, hints)) {
+      Refuse(file, " starts with ", Quoted(Join(first->names, dialect.delimiter)),
+             ", which looks like a header and would be loaded as a row; let its first line have "
+             "the same names as --columns");
+    }
     return {dialect, input.columns, is_header ? first->bytes : 0};
   }
   return {dialects[0], input.columns};
@@ -154,7 +170,7 @@ Header HeaderOf(const std::string& file, std::string_view head, const TextFormat
                 const Input& input, const TableHints& hints) {
   RequireNoBackup(file, head);
   return !format.has_header || !input.columns.empty()
-             ? GivenHeader(head, format, input)
+             ? GivenHeader(file, head, format, input, hints)
              : FindHeader(file, head, format, input, hints);
 }
 

@@ -1,6 +1,7 @@
 // What MySQL writes with SELECT ... INTO OUTFILE, and what `mysql -B` prints.
 #include "input/source_types.h"
 #include "input/text/delimited_input.h"
+#include "input/text/header.h"
 
 namespace zipchain {
 namespace {
@@ -17,10 +18,10 @@ TextDialect MysqlDialect(const std::string& delimiter, std::string_view head, co
   return dialect;
 }
 
-NullSpellings MysqlNulls(const TextDialect& /*dialect*/, const Input& input) {
+NullSpellings MysqlNulls(const Header& header, const Input& input) {
   NullSpellings nulls{input.nulls};
   // `mysql -B` writes a header, and NULL as the word.
-  nulls.texts.emplace_back(input.columns.empty() ? "NULL" : "\\N");
+  nulls.texts.emplace_back(header.bytes > 0 ? "NULL" : "\\N");
   return nulls;
 }
 

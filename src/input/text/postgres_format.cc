@@ -1,5 +1,6 @@
 // What PostgreSQL's COPY writes, as text or as CSV.
 #include "input/text/delimited_input.h"
+#include "input/text/header.h"
 
 namespace zipchain {
 namespace {
@@ -10,10 +11,10 @@ TextDialect PostgresDialect(const std::string& delimiter, std::string_view /*hea
   return {delimiter, false, TextDialect::Escapes::kPostgres};
 }
 
-NullSpellings PostgresNulls(const TextDialect& dialect, const Input& input) {
-  NullSpellings nulls{input.nulls, dialect.quoting};
+NullSpellings PostgresNulls(const Header& header, const Input& input) {
+  NullSpellings nulls{input.nulls, header.dialect.quoting};
   // PostgreSQL's CSV means \N as it stands.
-  if (!dialect.quoting) nulls.texts.emplace_back("\\N");
+  if (!header.dialect.quoting) nulls.texts.emplace_back("\\N");
   return nulls;
 }
 

@@ -1,5 +1,6 @@
 // Ends the refold of the deferred keys: reads the rows that their partial rows build on, and writes
-// those whole. It is the only step of a load that reads stored rows, and only such keys reach it.
+// those whole. It is the only step of the refold that reads stored rows, and only such keys reach
+// it.
 #pragma once
 
 #include "load/refold/deferred.h"

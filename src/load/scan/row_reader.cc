@@ -5,7 +5,6 @@
 
 #include <cstring>
 #include <numeric>
-#include <regex>
 
 #include "base/check.h"
 #include "base/error.h"
@@ -13,6 +12,7 @@
 #include "bind/instants.h"
 #include "hashing/hashing.h"
 #include "input/input_unit.h"
+#include "load/scan/spoiled_values.h"
 #include "table/rows/column_mask.h"
 #include "values/convert.h"
 #include "values/natural_order.h"
@@ -36,67 +36,6 @@ Array Without(const Array& column, const std::vector<bool>& marks) {
   std::vector<int32_t> kept;
   for (int32_t i = 0; i < std::ssize(marks); ++i) kept.push_back(marks[i] ? -1 : i);
   return Take(column, kept);
-}
-
-// JSON and a database tell "007" from 7, and a type that was taken from numbers must not make them
-// one.
-void RequireSameSpelling(const InputBatch& batch, const std::string& name, const Array& given,
-                         const Array& numbers) {
-  const Array printed = Convert(numbers, arrow::utf8());
-  const auto& texts = static_cast<const arrow::StringArray&>(*given);
-  for (int64_t row = 0; row < texts.length(); ++row) {
-    const std::string_view back = static_cast<const arrow::StringArray&>(*printed).GetView(row);
-    if (texts.IsNull(row) || (printed->IsValid(row) && (back == texts.GetView(row) ||
-                                                        back == Cat(texts.GetView(row), ".0"))))
-      continue;
-    Refuse(
-        batch.Where(row), ", column ", Quoted(name), ": the text ", Quoted(texts.GetView(row)),
-        " would be stored as the number ", Quoted(back),
-        batch.file->is_from_server
-            ? "; build the table with that column as a string, or name its type in --source-types"
-            : ", since the column began with numbers; send a number, or build the table with a "
-              "type "
-              "for it in --types");
-  }
-}
-
-bool IsSentAsText(const InputUnit& file, const Column& column, bool is_guessed) {
-  const auto field = FieldIn(file, column);
-  if (field->type()->id() != arrow::Type::STRING) return false;
-  if (!file.is_from_server) return is_guessed && file.typing == Typing::kInferred;
-  const auto own = file.source_types.find(Lower(field->name()));
-  return own != file.source_types.end() && own->second->id() == arrow::Type::STRING;
-}
-
-// A spreadsheet saves an id of twelve digits or more as 1.10101E+17, which many ids share.
-void RequireUnspoiledKey(const InputBatch& batch, const std::string& name, const Array& given,
-                         const std::vector<bool>& skipped) {
-  if (given->type_id() != arrow::Type::STRING) return;
-  const auto& texts = static_cast<const arrow::StringArray&>(*given);
-  for (int64_t row = 0; row < texts.length(); ++row) {
-    const std::string_view text = texts.GetView(row);
-    if (text.size() < 5 || text[text.size() - 3] != '+' || skipped[row]) continue;
-    static const std::regex spoiled(R"(\d([.,]\d{1,14})?E\+(1[1-9]|[2-9]\d))");
-    if (text.size() < 32 && std::regex_match(text.begin(), text.end(), spoiled))
-      Refuse(batch.Where(row), ": the key ", Quoted(name), " is ", Quoted(text),
-             ", as a spreadsheet rounds a long number; export it again without one, or with that "
-             "column as text");
-  }
-}
-
-// A report may end in a row of sums, which a key of text would take for one more.
-void RequireNoTotal(const InputBatch& batch, const std::string& name, const Array& given,
-                    const std::vector<bool>& skipped) {
-  const int64_t last = given->length() - 1;
-  if (given->type_id() != arrow::Type::STRING || last < 1 || skipped[last]) return;
-  const auto& texts = static_cast<const arrow::StringArray&>(*given);
-  const std::string word(Trim(texts.GetView(last)));
-  if (!ParseInteger(Trim(texts.GetView(last - 1))) ||
-      !FindName({"total", "totals", "grand total", "合计", "总计"}, word))
-    return;
-  Refuse(batch.Where(last), ": the key ", Quoted(name), " is ", Quoted(word),
-         " after numbers, as in a row of sums; leave it out with --skip-when ",
-         Quoted(name + "=" + word), ", or if it is a key, move it up");
 }
 
 }  // namespace
@@ -212,7 +151,7 @@ std::vector<Array> RowReader::Values(const InputBatch& batch, const std::vector<
     if (is_key && batch.file->typing == Typing::kText && !batch.file->is_from_server &&
         !arrow::is_floating(column.type->id())) {
       RequireUnspoiledKey(batch, *name, given, skipped);
-      RequireNoTotal(batch, *name, given, skipped);
+      if (batch.picked.empty()) RequireNoTotal(batch, *name, given, skipped);
     }
     for (int64_t row = 0;
          is_key && !column.nullable && values.back()->null_count() > 0 && row < std::ssize(skipped);

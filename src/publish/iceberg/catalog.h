@@ -45,11 +45,4 @@ class Catalog {
 // Checks the settings, and asks no server anything yet.
 std::shared_ptr<Catalog> OpenCatalog(const TableFolder& folder, const CatalogSettings& settings);
 
-// For a table that is in no catalog: the name of its newest file in metadata/, or nothing.
-std::string NewestMetadataName(FileTree& folder);
-// For the same: whether zipchain wrote this numbered metadata file. It reads the file.
-bool IsOwnMetadataVersion(FileTree& folder, const std::string& name);
-
-inline constexpr const char* kVersionHint = "metadata/version-hint.text";
-
 }  // namespace zipchain::iceberg

@@ -118,7 +118,7 @@ Manifest ManifestOf(const Draft& draft, Content content, const std::vector<File>
 }
 
 // Some readers answer count(*) from the totals. They are exact because no delete file of a snapshot
-// lists a row of a data file that the snapshot lacks; see Revision::WriteDeletes.
+// lists a row of a data file that the snapshot lacks; see WriteDeletes in delete_files.cc.
 Json SummaryOf(Manifest& data, Manifest& deletes, const SnapshotRecord& after,
                bool replaces_others) {
   const bool appends =

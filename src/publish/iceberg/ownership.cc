@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "publish/iceberg/folder_catalog.h"
 #include "storage/staged_files.h"
 
 namespace zipchain::iceberg {

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "publish/iceberg/catalog.h"
+#include "publish/iceberg/folder_catalog.h"
 
 namespace zipchain {
 namespace {

@@ -237,10 +237,6 @@ CommitResult ResultOf(const CommitSummary& summary) {
   return result;
 }
 
-int64_t Now() {
-  return std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
-}
-
 Transaction::Transaction(TableHandle table, TableState base)
     : table_(std::move(table)),
       state_(std::move(base)),

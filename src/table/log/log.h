@@ -83,9 +83,6 @@ struct TableHandle {
 // What the commit did.
 CommitResult ResultOf(const CommitSummary& summary);
 
-// Microseconds since 1970, in UTC. No history depends on it.
-int64_t Now();
-
 // One try at the commit after `base`.
 class Transaction {
  public:

@@ -1,4 +1,4 @@
-#include "values/calendar.h"
+#include "encoded/calendar.h"
 
 #include <arrow/array.h>
 #include <arrow/io/memory.h>

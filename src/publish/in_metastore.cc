@@ -1,10 +1,10 @@
 // Publishes to the folder that a metastore has for a name.
-#include "publish/by_name.h"
-
 #include "base/error.h"
 #include "base/fields.h"
 #include "hashing/hashing.h"
+#include "publish/by_name.h"
 #include "publish/hive/registration.h"
+#include "publish/lag.h"
 #include "storage/staged_files.h"
 
 namespace zipchain {
@@ -71,7 +71,7 @@ PublishResult PublishInMetastore(const TableHandle& table, const CatalogSettings
     options.current |= last.at("current").get<bool>();
   }
   const PublishedFolder destination = PublishedFolder::At(location);
-  PublishResult result = Publish(table, destination, options);
+  PublishResult result = PublishWithReceipt(table, destination, options);
   whereabouts.Write(destination);
   return result;
 }
