@@ -108,7 +108,7 @@ class Workload:
         return self._folder("half", 1, parts)
 
     def changed_rows(self, number: int) -> pyarrow.Table:
-        """The same, in memory."""
+        """The rows of that day's changes, in memory."""
         return pyarrow.table(duckdb.sql(f"SELECT {columns()} FROM ({self._touched(number)})"))
 
     def whole(self, number: int) -> Path:

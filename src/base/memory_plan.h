@@ -1,4 +1,4 @@
-// The one place that divides --memory-limit. Every share is in bytes.
+// Divides --memory-limit. Every share is in bytes.
 //
 // Each share is a ceiling. Those that one command holds add up to about the limit:
 //

@@ -102,7 +102,7 @@ size_t CountOfFirstLog(std::span<const LoggedEvent> events) {
 Timing LogPosition::Stored() const {
   if (is_read || (kind == Kind::kNone && offset[0] == 0)) return {};
   // An event with no position may have its time in UTC here, in the hour that clocks repeat.
-  if (kind == Kind::kNone) return {static_cast<int64_t>(offset[0]), Timing::kBackdated + 2};
+  if (kind == Kind::kNone) return {static_cast<int64_t>(offset[0]), Timing::kRepeatedHour};
   // The high bits that are lost here do not change within an hour, and LogPlacer allows for a wrap.
   const auto [first, second, third] = offset;
   uint64_t packed = (first << 16) | std::min<uint64_t>(second, 0xffff);
@@ -119,7 +119,8 @@ Timing LogPosition::Stored() const {
   Timing timing{static_cast<int64_t>(packed)};
   // It is odd where the position begins with the number of a file.
   const bool by_files = kind == Kind::kBinlog && gtid_number == 0;
-  timing.source = 6 + (2 * (LogOf(*this, gtid_number != 0) % kLogs)) + uint64_t{by_files};
+  timing.source =
+      Timing::kFirstLog + (2 * (LogOf(*this, gtid_number != 0) % kLogs)) + uint64_t{by_files};
   return timing;
 }
 

@@ -74,7 +74,7 @@ class LogPlacer {
   };
 
   void Order();
-  // Takes the place of an event that has one before it in its log.
+  // `place` is the index of an event that has one before it in its log.
   bool MayBeOfOldLog(size_t place) const;
   // Gives the statement of the entry its instant and its turn.
   void Settle(Entry& entry, Instant instant, uint64_t turn);

@@ -41,9 +41,11 @@ struct RowTags {
 // What a statement keeps so that its time can be worked out again when other loads come or go. Only
 // those of feeds and of timed snapshots have any. See log_order.h and backdating.h.
 struct Timing {
-  // The values of `source`. Any greater one stands for a log.
+  // The values of `source`.
   static constexpr uint64_t kRowTime = 1;
-  static constexpr uint64_t kBackdated = 2;  // and the row holds from that time on
+  static constexpr uint64_t kBackdated = 2;     // and the row holds from that time on
+  static constexpr uint64_t kRepeatedHour = 4;  // a time in UTC serves as the position
+  static constexpr uint64_t kFirstLog = 6;  // of the hashes of logs; an odd one is of binlog files
 
   int64_t value = 0;  // the row's own time, or the event's position in its log
   uint64_t source : 16 = 0;

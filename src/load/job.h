@@ -18,7 +18,8 @@ struct LoadRequest {
   std::string date;
   LoadOptions options;
   bool skips_loaded_parts = false;  // and does not compare them
-  uint64_t input_fingerprint = 0;   // these three are for Load
+  // These three are stored with the load.
+  uint64_t input_fingerprint = 0;
   uint64_t settings_fingerprint = 0;
   SourcePosition position;
   // When the changes were read, in UTC. At a grain finer than a day their rows are stated then.

@@ -31,8 +31,9 @@ class Rehash {
   struct Row {
     uint64_t hash_high = 0;
     RowId row = 0;
-    uint64_t fingerprint = 0;  // these two are gains
-    RowTags tags;              // but for the part
+    // These are added to the statement's own, but for the part, which replaces it.
+    uint64_t fingerprint = 0;
+    RowTags tags;
     KeyHash key;
   };
 

@@ -11,7 +11,7 @@ inline constexpr const char* kRecordsInTable = "published";
 
 [[noreturn]] void RefuseAsGone(const CatalogSettings& settings);
 
-// These two serve any format.
+// These two are in hive/, and serve any format.
 PublishedFolder FolderInMetastore(const CatalogSettings& settings);
 PublishResult PublishInMetastore(const TableHandle& table, const CatalogSettings& settings,
                                  PublishOptions options);

@@ -26,9 +26,11 @@ void AmendReceipt(const TableHandle& table, const PublishedFolder& folder,
   });
 }
 
-bool IsPublishedFrom(const TableHandle& table, const PublishedFolder& folder) {
+bool HoldsRowsOf(const TableHandle& table, const PublishedFolder& folder) {
   const std::optional<FolderRecord> record = ReadRecord(*folder.parent, folder.name);
-  return record && !record->is_blank() && IsOf(*record, table.log().Head().definition);
+  if (!record || !IsOf(*record, table.log().Head().definition)) return false;
+  return !record->partitions.empty() ||
+         !std::ranges::all_of(folder.parent->List(folder.name), IsHidden);
 }
 
 bool IsUpkeepAloneSince(const TableHandle& table, const TableState& state, int64_t commit) {
@@ -81,7 +83,7 @@ PublishResult PublishWithReceipt(const TableHandle& table, const PublishedFolder
       if (HasChanged(*result)) receipt["written"] = result->commit;
     });
   } else if (KindOf(result.status()) == ErrorKind::kFailed &&
-             Guard([&] { return IsPublishedFrom(table, folder); }).ValueOr(false)) {
+             Guard([&] { return HoldsRowsOf(table, folder); }).ValueOr(false)) {
     // A first publish that fails late has left rows there, which an erasure must know of.
     AmendReceipt(table, folder, [](Json& receipt) { receipt.emplace("commit", 0); });
   }

@@ -98,8 +98,8 @@ void VersionFilter::FindKeys(const TableDefinition& definition) {
   keys_ = definition.HashKeysOf(values);
 }
 
-// A version's start is never after its shown end, so a bound on either is a bound on the other
-// side.
+// A version's start is never after its shown end, so a lower bound on either means that the
+// version ends after it, and an upper bound that it starts by then.
 Period VersionFilter::Within(Period period) const {
   for (const auto& [is_end, test] : of_times_) {
     const Operator op = test.op();

@@ -47,6 +47,19 @@ std::vector<Load> LoadsOf(const TableHandle& table, const TableState& state,
                      arguments.load);
 }
 
+// With --set, an input may have been loaded in another place than the file's, as by its parts.
+std::vector<Load> LoadsOfNight(const TableHandle& table, const TableState& state,
+                               const ApplyArguments& arguments, const Json& receipt) {
+  std::vector<Load> loads = LoadsOf(table, state, arguments);
+  if (!loads.empty() || !receipt.value("overridden", false)) return loads;
+  const Instant date = ParseLoadDate(state.time_model(), arguments.date, "--date");
+  loads = LoadsDated(*table.storage, state, Period::At(date));
+  std::erase_if(loads, [input = receipt.value("input", uint64_t{0})](const Load& load) {
+    return input == 0 || load.input_fingerprint != input;
+  });
+  return loads;
+}
+
 LoadId LastIdOf(const std::vector<Load>& loads) {
   return loads.empty() ? 0 : std::ranges::max(loads, {}, &Load::id).id;
 }
@@ -145,9 +158,9 @@ LoadCheck::LoadCheck(const TableHandle& table, const TableState& state, const Ni
       filed_(ToSettings<ApplyArguments>(load.step) == ToSettings(load.filed) ? now_ : Guard([&] {
         return FingerprintsOf(table.context, load.filed);
       })) {
-  const std::vector<Load> loads = LoadsOf(table, state, load.step);
   const bool has_own_place = !HasNoOwnPlace(load.step.load);
   const Json receipt = ReadReceipt(*table.storage, NameOfLoadReceipt(load, load.step.load));
+  const std::vector<Load> loads = LoadsOfNight(table, state, load.step, receipt);
   const LoadId last = receipt.value("last_load", LoadId{0});
   std::vector<LoadFingerprints> known;
   bool is_superseded = false;
@@ -211,16 +224,16 @@ bool LoadCheck::RenewIfSameRows(bool dry_run) const {
 // The receipt is of the file's own load, so that what --set changed for one night stays.
 void LoadCheck::NoteDone(int64_t commit) const {
   BestEffort([&] {
-    const std::vector<Load> loads = LoadsOf(table_, table_.log().Entry(commit), load_.filed);
     const LoadFingerprints filed =
         filed_.ok() ? *filed_ : LoadFingerprints{0, FingerprintOfSettings(load_.filed)};
-    WriteReceipt(*table_.storage, NameOfLoadReceipt(load_, load_.filed.load),
-                 {{"input", filed.input},
-                  {"settings", filed.settings},
-                  {"overridden", filed != fingerprints()},
-                  {"digest", DigestOf(loads)},
-                  {"loads", loads.size()},
-                  {"last_load", LastIdOf(loads)}});
+    Json receipt = {{"input", filed.input},
+                    {"settings", filed.settings},
+                    {"overridden", filed != fingerprints()}};
+    const std::vector<Load> loads =
+        LoadsOfNight(table_, table_.log().Entry(commit), load_.filed, receipt);
+    receipt.update(
+        {{"digest", DigestOf(loads)}, {"loads", loads.size()}, {"last_load", LastIdOf(loads)}});
+    WriteReceipt(*table_.storage, NameOfLoadReceipt(load_, load_.filed.load), receipt);
   });
 }
 

@@ -73,7 +73,9 @@ REFUSALS = [
         deliver(NEW.removeprefix("id,v\n")),
         ["--set input-format=csv --set columns=id,v"],
     ),
-    Refusal("--encoding", deliver((NEW + "x,张三\n").encode("gb18030")), ["--set encoding=gb18030"]),
+    Refusal(
+        "--encoding", deliver((NEW + "x,张三\n").encode("gb18030")), ["--set encoding=gb18030"]
+    ),
     Refusal("is repeated", deliver(NEW.replace("id,v", "id,ID")), [MEND]),
     Refusal("_SUCCESS", deliver(NEW), ["touch"], CHANGES + ", require-success = true"),
     Refusal(
@@ -92,12 +94,14 @@ REFUSALS = [
         deliver("id,v,at\n0,new,2024-01-01 00:00:00\n"),
         ["--set max-gap=800"],
         CHANGES + ', time-column = "at"',
+        "--drop at",
     ),
     Refusal(
         "--date-format",
         deliver("id,v,at\n0,new,02/01/2022\n"),
         ["--set date-format=%d/%m/%Y"],
         CHANGES + ', time-column = "at"',
+        "--drop at",
     ),
     Refusal(
         "in which days are counted",
@@ -106,10 +110,10 @@ REFUSALS = [
         CHANGES + ', input-format = "maxwell"',
     ),
     Refusal(
-        "has no row of the part",
+        "has no row in the part",
         deliver(NEW),
         ["--set max-delete=100", "--set parts-present"],
-        init=', part-by = "v"',
+        init="--part-by v",
     ),
     Refusal(
         "did not write",
@@ -175,11 +179,10 @@ def test_a_way_out_works_from_run_and_lasts(z, refusal, way):
         "w.toml",
         f"""[tables.t]
         path = "t"
-        init = {{ key = "id"{refusal.init} }}
         apply = {{ inputs = "in/{{date}}", {refusal.apply} }}
         publish = {{ dir = "out" }}""",
     )
-    z("init t --key id" + " --part-by v" * bool(refusal.init))
+    z(f"init t --key id {refusal.init}")
     z.load(1, keys(200), "--snapshot")
     z("publish t out")
     refusal.mishap(z)
@@ -188,7 +191,9 @@ def test_a_way_out_works_from_run_and_lasts(z, refusal, way):
     follow_way(z, way, refused["error"])
     assert night(z)["error"] == ""
     z(f"status w.toml --expect {day(2)}")
-    assert ("new" in "".join(z.history("--key-value 0"))) == (refusal.saying != "has no rows" or way == MEND)
+    assert ("new" in "".join(z.history("--key-value 0"))) == (
+        refusal.saying != "has no rows" or way == MEND
+    )
 
 
 def test_a_flag_that_caused_a_refusal_is_not_its_way_out(z):

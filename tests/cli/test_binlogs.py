@@ -251,6 +251,6 @@ def test_a_comment_does_not_hide_ddl_that_removes_rows(z, sql):
     z("init t --key id --time-zone UTC")
     head = {"database": "d", "table": "t", "es": NOON * 1000}
     row = head | {"type": "INSERT", "isDdl": False, "data": [{"id": "1"}]}
-    ddl = head | {"type": "QUERY", "isDdl": True, "sql": sql}
+    ddl = head | {"type": "QUERY", "isDdl": True, "sql": sql, "es": NOON * 1000 + 1000}
     write("in", f"{json.dumps(row)}\n{json.dumps(ddl)}\n")
     z.fails(3, "apply t in --date 2022-01-02 --changes --input-format canal", saying=["DDL"])

@@ -285,8 +285,8 @@ def test_a_dump_loses_no_row_and_changes_no_value(z, dump, flags, rows):
 
 def test_the_name_of_a_file_is_no_partition(z):
     z("init t --key id --types region:string")
-    z("apply t --date 2022-01-01 --changes", write("region=eu.csv", "id,v\n1,a\n"))
-    assert "eu" not in z("read t")
+    write("region=eu.csv", "id,v\n1,a\n")
+    z.fails(3, "apply t region=eu.csv --date 2022-01-01 --changes", saying=["no column 'region'"])
 
 
 def test_a_key_called_total_may_change_among_the_others(z):

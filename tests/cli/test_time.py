@@ -367,7 +367,7 @@ def test_a_timeline_mixes_no_zones_behind_a_table_that_has_none(z):
 
 
 def test_parquet_for_spark_keeps_both_passes_of_the_repeated_hour(z):
-    z("init t --key id --types at:timestamptz")
+    z("init t --key id --types 'at:timestamp with local time zone'")
     z.load(1, "id,at\n1,2023-11-05T05:30:00Z\n2,2023-11-05T06:30:00Z\n")
     z("publish t out --format parquet --reader spark3 --time-zone America/New_York")
     written = sorted(pq.read_table("out")["at"].to_pylist())

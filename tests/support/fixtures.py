@@ -117,14 +117,19 @@ def cursor(z):
         with SERVERS["metastore23"](Path(folder)) as uri:
             for number in (1, 2):
                 database.go_to(day(number))
-                database(f"DELETE FROM users; INSERT INTO users SELECT generate_series({number}, 4), 'v{number}', {number};")
+                rows = f"SELECT generate_series({number}, 4), 'v{number}', {number}"
+                database(f"DELETE FROM users; INSERT INTO users {rows};")
                 z(f"apply cursor {source} --date {day(number)} --changes --cursor n --find-deleted")
                 z(f"publish cursor switched --catalog {uri} --name dws.users --columns id,v")
+    shutil.rmtree("cursor/receipts")  # which names the folder's absolute path
 
 
 def followed(z):
     with TemporaryDirectory() as folder, postgres_in_time(Path(folder)) as database:
-        database("CREATE TABLE users (id int PRIMARY KEY, v text); INSERT INTO users VALUES (1, 'a'), (2, 'a');")
+        database(
+            "CREATE TABLE users (id int PRIMARY KEY, v text);"
+            "INSERT INTO users VALUES (1, 'a'), (2, 'a');"
+        )
         source = f"{database.uri} --source-table users"
         z(f"init followed --like {source}")
         for number in (1, 2):

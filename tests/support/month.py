@@ -187,8 +187,10 @@ class MonthWithDatabase(Month):
         if table != "accounts":
             return super().put(table, number, rows)
         values = ",".join(f"({id}, '{v}')" for id, v in rows.items())
-        return self.database(f"CREATE TABLE IF NOT EXISTS accounts (id int PRIMARY KEY, v text);"
-            f"TRUNCATE accounts; INSERT INTO accounts VALUES {values};")
+        return self.database(
+            f"CREATE TABLE IF NOT EXISTS accounts (id int PRIMARY KEY, v text);"
+            f"TRUNCATE accounts; INSERT INTO accounts VALUES {values};"
+        )
 
     def bring_extracts(self):
         """Its source is absent at midnight, and an earlier day of it cannot be mended."""

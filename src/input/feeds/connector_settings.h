@@ -25,7 +25,7 @@ struct StandIn {
 
 bool IsStandIn(const JsonValue& value, const StandIn& stand_in);
 
-// What is not known is nothing.
+// A setting that the user did not give is left empty.
 struct ConnectorSettings {
   // kAdaptiveLongTimes counts every time of day in microseconds.
   enum class Times : uint8_t {

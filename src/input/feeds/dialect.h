@@ -121,7 +121,7 @@ bool IsKeyName(const TableHints& hints, std::string_view name);
 [[noreturn]] void Truncates();
 // Whether DDL drops or empties a table, or some of its partitions.
 bool RemovesRows(std::string_view sql);
-// `why` goes on from "which".
+// Gives "has VALUE in the column NAME, which " and then `why`.
 std::string OfValue(const JsonValue& value, const FeedColumn& column, std::string_view why);
 [[noreturn]] void Undecodable(const JsonValue& value, const FeedColumn& column,
                               std::string_view why);

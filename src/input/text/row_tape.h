@@ -37,7 +37,7 @@ class RowTape {
   int64_t bytes() const { return closed_->size(); }
 
   // Each call of the result gives up to `most_rows` more, as columns of text with these names, and
-  // with those that input_unit.h adds. `places` says which of them each of the tape's own is.
+  // with kNamedColumn and kNoteColumn. `places` says which of them each of the tape's own is.
   std::function<DecodedRows()> Play(std::shared_ptr<const std::vector<std::string>> names,
                                     std::vector<size_t> places, int64_t most_rows) const;
 

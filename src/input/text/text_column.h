@@ -17,8 +17,6 @@ class TextColumn {
   // A text within `readable` may be copied with the bytes that follow it there.
   TextColumn(std::string_view readable, int64_t most_rows);
 
-  int64_t rows() const { return rows_; }
-
   // The rows before `row` that were given nothing are NULL.
   void Put(int64_t row, std::string_view text) {
     if (row != rows_) FillWithNulls(row);

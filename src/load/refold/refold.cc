@@ -192,7 +192,7 @@ class Refolder {
                               : index_.count());
   }
 
-  // Only the rows that deferred keys need are left unwritten, unless it `writes`.
+  // Unless it `writes`, it asks only for those unwritten rows that deferred keys need.
   RefoldedSlice Slice(SortKeyRange range, bool writes) const {
     DeduplicatedRows deduplicated =
         candidates_ == nullptr ? DeduplicatedRows() : candidates_->Deduplicate(range, rules_);

@@ -117,7 +117,8 @@ class HivePublication {
 
   bool adopts() const { return options_.adopt || old_.adopting; }
 
-  // A table that still shows the folder would lose its files, one night after another.
+  // Refuses a new --name while the old table still points at the folder, since later publishes
+  // would remove the files that it reads.
   void RequireGone(const CatalogSettings& earlier) const {
     const auto table = Guard([&] { return OpenMetastore(earlier.metastore())->Table(); });
     const std::string& place = earlier.location.empty() ? folder_.location() : earlier.location;

@@ -76,7 +76,8 @@ void FolderClaim::TakeFrom(const SnapshotRecord& snapshot) {
   record_.catalog.keep = options_.keep.empty() ? snapshot.settings.keep : options_.keep;
 }
 
-// The snapshot is newer than every record that is left, so only it can tell these things.
+// The records are older than the newest snapshot, as after a backup was put back. So the owner, the
+// last erase and the limits on columns and versions are taken from that snapshot's summary.
 void FolderClaim::Heed(const SnapshotClaim& claim, const TableState& state,
                        const TableMetadata& base) {
   FolderRecord told;

@@ -56,7 +56,7 @@ DeleteFile WriteDeleteFile(Draft& draft, std::vector<DataFile*> files,
                            const std::function<std::vector<int64_t>(const DataFile&)>& dead) {
   std::ranges::sort(files, {}, &DataFile::name);
   DeleteFile written{
-      {.name = draft.staged.NewName("data", ".deletes.parquet"), .added = draft.snapshot}};
+      {.name = draft.staged.NewName(kDataFolder, ".deletes.parquet"), .added = draft.snapshot}};
   const Schema schema = arrow::schema({FieldWithId("file_path", arrow::utf8(), kPathField, false),
                                        FieldWithId("pos", arrow::int64(), kPositionField, false)});
   const OutputBytes out = draft.files->Create(written.name);

@@ -21,8 +21,6 @@
 
 namespace zipchain::iceberg {
 
-inline constexpr const char* kDataFolder = "data";
-
 struct NeededFiles {
   // `sequence` is the one in the file's name.
   bool Has(const std::string& path, int64_t sequence) const;

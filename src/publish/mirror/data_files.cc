@@ -45,7 +45,7 @@ class DataWriter {
     constexpr int64_t kFileBytes = int64_t{256} << 20;
     if (!writer_) {
       files_.push_back(
-          {{.name = draft_.staged.NewName("data", ".parquet"), .added = draft_.snapshot},
+          {{.name = draft_.staged.NewName(kDataFolder, ".parquet"), .added = draft_.snapshot},
            open,
            !open});
       out_ = draft_.files->Create(files_.back().name);

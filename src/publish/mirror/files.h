@@ -6,6 +6,8 @@
 
 namespace zipchain {
 
+inline constexpr const char* kDataFolder = "data";
+
 struct SnapshotId {
   int64_t id = 0;
   int64_t sequence = 0;

@@ -1,8 +1,9 @@
 // Publishes to the folder that a metastore has for a name.
+#include "publish/by_name.h"
+
 #include "base/error.h"
 #include "base/fields.h"
 #include "hashing/hashing.h"
-#include "publish/by_name.h"
 #include "publish/hive/registration.h"
 #include "publish/lag.h"
 #include "storage/staged_files.h"
