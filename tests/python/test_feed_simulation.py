@@ -17,6 +17,7 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 import zipchain
+from support import dialects
 from support import source_model as model
 
 USUAL_SEEDS = "0:156"
@@ -49,22 +50,22 @@ def time_of(value):
         return None
     if not isinstance(value, datetime.datetime):
         value = datetime.datetime.combine(value, datetime.time())
-    offset = 0 if value.tzinfo else model.ZONE_OFFSET
+    offset = 0 if value.tzinfo else dialects.ZONE_OFFSET
     since = value.replace(tzinfo=None) - datetime.datetime(1970, 1, 1)
     return since / datetime.timedelta(milliseconds=1) - offset
 
 
 def version_text(version):
     key, values, start, end = version
-    return f"{key} {values} {model.local_text(start)} to {end and model.local_text(end)}"
+    return f"{key} {values} {dialects.local_text(start)} to {end and dialects.local_text(end)}"
 
 
 class Trial:
     def __init__(self, seed, folder, counts):
         self.rng = rng = random.Random(seed)
         self.folder, self.counts = folder, counts
-        name = list(model.DIALECTS)[seed % len(model.DIALECTS)]
-        self.dialect = model.DIALECTS[name]
+        name = list(dialects.DIALECTS)[seed % len(dialects.DIALECTS)]
+        self.dialect = dialects.DIALECTS[name]
         shards = rng.choice([None, None, "keyed", "merged"]) if self.dialect.has_tables else None
         self.grain = rng.choice(["day", "timestamp", "instant"])
         self.source = model.Database(rng, self.dialect, shards)
@@ -102,7 +103,7 @@ class Trial:
             key="shard,id" if is_keyed else "id",
             grain=self.grain,
             interval="half-open",
-            time_zone=model.ZONE,
+            time_zone=dialects.ZONE,
             start_column="start",
             end_column="end",
         )
@@ -110,7 +111,7 @@ class Trial:
         columns = [("id", pa.int32()), ("v", pa.string()), ("n", pa.int32())]
         schema = pa.schema(columns + [("shard", pa.string())] * is_keyed)
         rows = [row | {"shard": key[0]} for key, row in self.source.snapshot.items()]
-        date = model.local_date(model.SNAPSHOT_TIME)
+        date = dialects.local_date(model.SNAPSHOT_TIME)
         self.table.apply(pa.Table.from_pylist(rows, schema), kind="snapshot", date=date)
 
     def cut(self):
@@ -126,7 +127,7 @@ class Trial:
             rng.shuffle(names)
         loads = []
         for name, (start, end) in zip(names, stretches, strict=True):
-            date = model.local_date(max(change.time for change in log[:end]))
+            date = dialects.local_date(max(change.time for change in log[:end]))
             loads.append(Load(log[start:end], date, name))
             self.write(loads[-1])
         return loads
