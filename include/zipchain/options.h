@@ -247,7 +247,7 @@ struct NightOptions {
 };
 
 struct ImportOptions {
-  bool snapshot = false;  // count it as a snapshot of every day up to `date`
+  bool snapshot = false;  // count it as built from snapshots, of which the last is of `date`
   std::string date;
   bool repair = false;
   std::string repair_file;  // for the rows that were changed or dropped; by default repairs.csv in

@@ -87,6 +87,7 @@ struct PublishResult {
   std::vector<std::string> warnings;
   std::vector<std::string> left_out_columns;  // those of the table that the folder does not show
   std::string name;                           // of the table in its catalog, if it is in one
+  std::vector<std::string> holds_erased;      // those warnings that tell of forgotten values
 };
 
 struct Finding {
@@ -158,9 +159,10 @@ struct Description {
 
 // What may be wrong with a table whose loads have succeeded.
 struct TableHealth {
-  std::vector<std::string> folders_behind;  // each with the reason
-  std::string unusual_night;                // the newest day and its changes, if they stand out
-  bool erased_on_disk = false;              // whether files may still hold forgotten values
+  std::vector<std::string> folders_behind;     // each with the reason
+  std::string unusual_night;                   // the newest day and its changes, if they stand out
+  bool erased_on_disk = false;                 // whether files may still hold forgotten values
+  std::vector<std::string> erased_in_folders;  // those that may too, each with the way out
 };
 
 // One step of a night, as it has ended.

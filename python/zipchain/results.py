@@ -201,6 +201,7 @@ class TableHealth:
     folders_behind: list[str]
     unusual_night: str
     erased_on_disk: bool
+    erased_in_folders: list[str]
 
 
 @dataclass(frozen=True)
@@ -219,6 +220,7 @@ class PublishResult:
     snapshot: str
     deleted: int
     left_out_columns: list[str]
+    holds_erased: list[str]
     warnings: list[str]
 
 

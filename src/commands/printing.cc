@@ -96,6 +96,8 @@ std::string DeedsOf(const TableNight& table, const NightResult& night) {
   }
   for (const PublishResult& folder : table.publishes) {
     if (HasChanged(folder)) add("published " + Counted(folder.rows, "row"));
+    if (!folder.moved_aside.empty())
+      add("the old files are in " + EscapeControls(folder.moved_aside));
     if (folder.partitions_due) add("the metastore's partitions are due");
   }
   for (const std::string& upkeep : table.upkeep) add(upkeep);

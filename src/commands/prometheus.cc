@@ -41,7 +41,7 @@ std::vector<Gauge> GaugesOf(const TableStatus& table) {
       {"unusual_night", "Whether the changes of the newest day stand out",
        if_up(int64_t{!table.health.unusual_night.empty()})},
       {"erased_on_disk", "Whether files may still hold forgotten values",
-       if_up(int64_t{table.health.erased_on_disk})},
+       if_up(int64_t{table.health.erased_on_disk || !table.health.erased_in_folders.empty()})},
       {"open_versions", "Versions in force", if_up(table.open_versions)},
       {"closed_versions", "All other versions", if_up(table.closed_versions)},
       {"upkeep_due", "How many of compact and vacuum are due", if_up(std::ssize(table.due))},

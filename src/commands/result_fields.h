@@ -90,6 +90,8 @@ void Fields(auto& io, Is<PublishResult> auto& result) {
   io("deleted", result.deleted, "Rows that were taken out of the Iceberg table");
   io("left_out_columns", result.left_out_columns,
      "The table's columns that the folder does not show");
+  io("holds_erased", result.holds_erased,
+     "The warnings about what still holds values that erase, expire or alter has removed");
   io("warnings", result.warnings, "What was passed over or assumed");
 }
 
@@ -185,6 +187,8 @@ void Fields(auto& io, Is<TableHealth> auto& health) {
   io("unusual_night", health.unusual_night, "The newest day and its changes, if they stand out");
   io("erased_on_disk", health.erased_on_disk,
      "Whether its files may still hold what erase, expire or alter has removed");
+  io("erased_in_folders", health.erased_in_folders,
+     "The other folders that may still hold that, each with what to do");
 }
 
 void Fields(auto& io, Is<NightStep> auto& step) {

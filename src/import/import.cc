@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <mutex>
 
 #include "base/error.h"
 #include "base/parallel.h"
@@ -19,8 +20,9 @@
 namespace zipchain {
 namespace {
 
-// What a day adds to its load. For snapshots it is the difference from the day before.
-struct DaySum {
+// What a date adds to its load. For snapshots it is the difference from the date before.
+struct LoadSum {
+  LoadId load = 0;
   int64_t statements = 0;
   uint64_t digest = 0;
   Bounds<Instant> instants;
@@ -31,7 +33,7 @@ struct Adopted {
   KeyChanges changes;
   std::deque<std::vector<RowInterval>> written;  // of each key
   std::vector<RowInterval> repairs;
-  std::map<Instant, DaySum> days;
+  std::map<Instant, LoadSum> days;
   FoldedChanges folded;
 };
 
@@ -40,6 +42,8 @@ struct Adopted {
 constexpr Instant kFirstNightlyDay = StartOfYear(1971);
 // A later last snapshot is a slip, which would make a load of every day up to it.
 constexpr Instant kLastNightlyDay = StartOfYear(2200);
+// A table with more times than this has taken them from its rows, and not from its job's clock.
+constexpr size_t kMostSnapshots = 100'000;
 
 // A row is written with the interval that it claims, or with an empty one if that makes no sense.
 RowInterval AsWritten(const ImportedVersion& imported, RowId first_row) {
@@ -103,7 +107,7 @@ class Importer {
     Unarchive(*table_.storage, state_);
     state_.recent.loads = loads;
     state_.definition.parts = inspection_.parts();
-    if (!loads.empty()) state_.next_load = loads.back().id + 1;
+    if (!loads.empty()) state_.next_load = std::ranges::max(loads, {}, &Load::id).id + 1;
     // It can hold only statements of loads that were dropped.
     state_.cold.clear();
     ApplyToState(table_, {}, staged, state_, transaction_.staging());
@@ -111,20 +115,29 @@ class Importer {
   }
 
  private:
-  // Mending may put a start one day before all others.
-  LoadId LoadOf(Instant instant) const {
-    const Bounds<Instant> instants = inspection_.instants();
-    const Instant first = DayOf(instants.empty() ? 0 : instants.least);
-    return state_.next_load + static_cast<LoadId>(DayNumber(DayOf(instant) - first) + 1);
+  // At the finer grains, each time at which anything changed is that of a snapshot.
+  Instant DateOf(Instant instant) const {
+    const TimeModel& time_model = state_.time_model();
+    return options_.snapshot ? time_model.Floor(instant)
+                             : time_model.OfWallClock(Midnight(time_model.WallClockOf(instant)));
   }
 
-  // Gives its midnight on the wall clock, which at the grain `instant` is not the table's clock.
-  Instant DayOf(Instant instant) const {
-    return Midnight(state_.time_model().WallClockOf(instant));
+  // The slices number the loads as they meet them, since only a load's date gives its rank.
+  LoadId LoadOf(Instant date) const {
+    const std::scoped_lock lock(mutex_);
+    if (load_ids_.size() > kMostSnapshots && options_.snapshot &&
+        state_.time_model().grain != Grain::kDay)
+      Refuse(inspection_.source().name(), " changes at more than ", kMostSnapshots,
+             " times, which cannot each be a snapshot; import it without --snapshot");
+    return load_ids_.try_emplace(date, state_.next_load + static_cast<LoadId>(load_ids_.size()))
+        .first->second;
   }
 
-  void Say(const Statement& statement, const Statement* previous, Adopted& out) const {
-    DaySum& day = out.days[DayOf(statement.instant)];
+  void Say(Statement& statement, const Statement* previous, Adopted& out) const {
+    const auto [entry, is_new] = out.days.try_emplace(DateOf(statement.instant));
+    LoadSum& day = entry->second;
+    if (is_new) day.load = LoadOf(entry->first);
+    statement.load = day.load;
     day.instants.Include(statement.instant);
     const auto count = [&](const Statement* said, int sign) {
       if (said == nullptr || (options_.snapshot && said->deletes())) return;
@@ -141,9 +154,8 @@ class Importer {
     RevisedStatements& statements = out.changes.after;
     const size_t first = statements.all.size();
     const auto state = [&](Instant start, uint64_t fingerprint, RowId row, RowTags tags) {
-      const Statement statement{
-          key.high,    key.low, LoadOf(start), time_model.InstantOfDate(start),
-          fingerprint, row,     false,         tags};
+      Statement statement{key.high,    key.low, 0,     time_model.InstantOfDate(start),
+                          fingerprint, row,     false, tags};
       const Statement* previous = statements.all.size() == first ? nullptr : &statements.all.back();
       if (options_.snapshot && statement.Repeats(previous != nullptr ? *previous : Statement()))
         return;
@@ -212,24 +224,26 @@ class Importer {
   std::vector<Load> Loads() {
     const TimeModel& time_model = state_.time_model();
     if (options_.snapshot && !days_.empty()) {
-      const Instant last = DayOf(ParseLoadDate(time_model, options_.date, "--date"));
+      const Instant last = DateOf(ParseLoadDate(time_model, options_.date, "--date"));
       if (last >= time_model.limit())
-        Refuse("--date ", FormatDate(last), " is not before the open end");
+        Refuse("--date ", time_model.Format(last), " is not before the open end");
       if (last > kLastNightlyDay)
-        Refuse("--date ", FormatDate(last), " is after ", FormatDate(kLastNightlyDay),
+        Refuse("--date ", time_model.Format(last), " is after ", FormatDate(kLastNightlyDay),
                "; give the day of the last snapshot");
       if (days_.rbegin()->first > last) {
-        Refuse(inspection_.source().name(), " has a change on ", FormatDate(days_.rbegin()->first),
-               ", after --date ", FormatDate(last), "; give the day of its last load");
+        Refuse(inspection_.source().name(), " has a change on ",
+               time_model.Format(days_.rbegin()->first), ", after --date ", time_model.Format(last),
+               "; give the date of its last load");
       }
       const auto nightly = days_.lower_bound(kFirstNightlyDay);
-      for (Instant day = nightly == days_.end() ? last : nightly->first; day <= last; day += kDay)
-        days_[day].instants.Include(time_model.InstantOfDate(time_model.OfWallClock(day)));
+      const bool fills_days = time_model.grain == Grain::kDay && nightly != days_.end();
+      for (Instant day = fills_days ? nightly->first : last; day <= last; day += kDay)
+        days_[day].instants.Include(time_model.InstantOfDate(day));
     }
     std::vector<Load> loads;
     for (const auto& [day, sum] : days_) {
-      Load load{.id = LoadOf(time_model.OfWallClock(day)),
-                .date = time_model.OfWallClock(day),
+      Load load{.id = LoadOf(day),
+                .date = day,
                 .snapshot = options_.snapshot,
                 .statements = sum.statements,
                 .digest = sum.digest,
@@ -261,7 +275,9 @@ class Importer {
   std::vector<Load> old_loads_;
   HistoryInspection inspection_;
   RepairList repairs_;
-  std::map<Instant, DaySum> days_;
+  std::map<Instant, LoadSum> days_;
+  mutable std::mutex mutex_;
+  mutable std::map<Instant, LoadId> load_ids_;
 };
 
 }  // namespace
@@ -271,8 +287,6 @@ ImportResult Import(const TableHandle& table, const Input& input, const ImportOp
     WrongCall("--snapshot and --date go together: the date is that of the last snapshot");
   const TableState state = table.log().Head();
   const TimeModel& time_model = state.time_model();
-  if (options.snapshot && time_model.grain != Grain::kDay)
-    WrongCall("import --snapshot is for tables of day grain");
   if (options.snapshot) ParseLoadDate(time_model, options.date, "--date");
   // A stream can be read only once, however many tries there are.
   TableHints hints = HintsOf(state.definition, input);

@@ -53,8 +53,6 @@ class HistoryInspection {
 
   int64_t ordinals() const { return ordinals_; }
   std::vector<std::string> parts() const { return parts_ ? parts_->names() : definition_.parts; }
-  // Of the starts and of the ends that are not open.
-  Bounds<Instant> instants() const { return instants_; }
 
   // After Scan, the keys can be reviewed a slice at a time, on any thread.
   int64_t slices() const { return SliceCount(context_, imported_versions_.count()); }
@@ -81,7 +79,7 @@ class HistoryInspection {
   int64_t ordinals_ = 0;
 
   std::mutex mutex_;
-  Bounds<Instant> instants_;
+  Bounds<Instant> instants_;  // of the starts, and of the ends that are not open
   Defects defects_;
   AuditResult counts_;
 };

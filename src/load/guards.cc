@@ -103,6 +103,20 @@ void CheckGap(const TableHandle& table, const TableState& state, Instant date,
          *options.max_gap, "; check the date, or load the days between first");
 }
 
+void CheckFindsItsLoad(const TableHandle& table, const TableState& state, Instant date) {
+  const TimeModel& time_model = state.time_model();
+  if (time_model.grain == Grain::kDay) return;
+  std::vector<std::string> times;
+  for (const Load& load : LoadsDated(*table.storage, state, {date, time_model.EndOfDay(date)})) {
+    if (load.role() == LoadRole::kPlain && load.date % kSecond != 0)
+      times.push_back(time_model.Format(load.date));
+  }
+  if (times.empty()) return;
+  Refuse("no load is dated ", time_model.Format(date),
+         ", so none would be replaced; give the whole time of one, such as ", SomeOf(times, 3),
+         ", or to add a load, leave --replace out");
+}
+
 Instant LatestRowTime(const TimeModel& time_model, Instant date, const LoadOptions& options) {
   constexpr int64_t kBeyondAnyOpenEnd = 4'000'000;
   return time_model.EndOfDay(date) +

@@ -11,6 +11,10 @@ void CheckGuardOptions(const LoadOptions& options);
 void CheckGap(const TableHandle& table, const TableState& state, Instant date,
               const LoadOptions& options);
 
+// Of a --replace whose date has no load. Refuses it if a clock has dated a later load of that day,
+// as dbt's runs are, since the date is then that load's time without its last digits.
+void CheckFindsItsLoad(const TableHandle& table, const TableState& state, Instant date);
+
 // A row whose time is later would stay in force whatever the next loads say.
 Instant LatestRowTime(const TimeModel& time_model, Instant date, const LoadOptions& options);
 

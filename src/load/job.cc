@@ -99,6 +99,7 @@ LoadJob::LoadJob(TableHandle table, TableState base, LoadRequest request, Source
     columns_.omitted_columns = OmittedColumns(before.definition, files, date_);
 
   met_ = LoadsMet(*table_.storage, state_, date_, options.rerun);
+  if (options.rerun == Rerun::kReplace && met_.empty()) CheckFindsItsLoad(table_, state_, date_);
   parts_.named = PartsNamed(state_.definition, options.parts);
   for (const std::string& name : parts_.named) state_.definition.AddPart(name);
   for (const Load& load : met_) {

@@ -183,7 +183,7 @@ bool IsRepeat(const LoadPlan& plan, const TableState& state, const Counts& chang
         is_in_doubt ? " differs from what erase or alter has left of it" : " differs from it",
         "; add --replace to take its place and keep later days, ",
         load.snapshot || load.role() != LoadRole::kPlain ? "" : "--amend to add changes after it, ",
-        "or --discard-later to drop it and all later days");
+        "or --discard-later to drop every load of that date and later");
   }
   return false;
 }

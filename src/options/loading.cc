@@ -276,9 +276,9 @@ void Fields(OptionList& io, AuditArguments& audit) {
 void Fields(OptionList& io, ImportArguments& arguments) {
   ImportOptions& import = arguments.import;
   PathsOperand(io, "inputs", "INPUT", arguments.input);
-  io("snapshot", import.snapshot, {.help = "It was built from a snapshot of each day"});
+  io("snapshot", import.snapshot, {.help = "It was built from snapshots"});
   io("date", import.date,
-     {.value = "DATE", .help = "The day of the last snapshot", .type = OptionType::kDate});
+     {.value = "DATE", .help = "The date of the last snapshot", .type = OptionType::kDate});
   io("style", import.style,
      {.help = "The tool that kept it (the table's own style)", .choices = TableStyle::Names()});
   io("repair", import.repair, {.help = "Mend its faults"});

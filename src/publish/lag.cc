@@ -81,7 +81,11 @@ PublishResult PublishWithReceipt(const TableHandle& table, const PublishedFolder
       receipt.erase("error");
       receipt["commit"] = std::max(result->commit, receipt.value("commit", int64_t{0}));
       if (HasChanged(*result)) receipt["written"] = result->commit;
+      receipt["holds_erased"] = result->holds_erased;
     });
+    if (!result->moved_aside.empty())
+      WriteReceipt(*table.storage, kOfPublish + Hex(HashBytes(result->moved_aside)),
+                   {{"folder", result->moved_aside}, {"commit", 0}, {"moved_aside", true}});
   } else if (KindOf(result.status()) == ErrorKind::kFailed &&
              Guard([&] { return HoldsRowsOf(table, folder); }).ValueOr(false)) {
     // A first publish that fails late has left rows there, which an erasure must know of.
@@ -99,23 +103,29 @@ void NoteFailedPublish(const TableHandle& table, const std::string& location,
   });
 }
 
-void RequireErasureInEveryFolder(const TableHandle& table) {
-  const TableState state = table.log().Head();
+std::vector<std::string> FoldersWithErased(const TableHandle& table, const TableState& state) {
   std::vector<std::string> complaints;
+  if (state.forgotten.empty()) return complaints;
   for (const std::string& name : ReceiptNames(*table.storage)) {
     if (!name.starts_with(kOfPublish)) continue;
     const Json receipt = ReadReceipt(*table.storage, name);
-    if (receipt.value("commit", state.commit()) >= state.forgotten.commit) continue;
+    const std::vector<std::string> holders =
+        receipt.value("holds_erased", std::vector<std::string>());
+    const bool is_older = receipt.value("commit", state.commit()) < state.forgotten.commit;
+    if (!is_older && holders.empty()) continue;
     const std::string folder = receipt.value("folder", "");
     // One that is out of reach may still be there.
     if (Guard([&] { return OpenFileTree(folder)->List("").empty(); }).ValueOr(false)) continue;
+    const char* way_out = receipt.value("moved_aside", false)
+                              ? "remove those old files"
+                              : "publish the table there again, or remove that folder";
     complaints.push_back(
-        Cat("the table has also been published to ", EscapeControls(folder),
-            ", which may still show what was erased; publish it there again, or remove that "
-            "folder, or if you know that the rows are gone, remove ",
-            table.storage->Locate(PathOfReceipt(name))));
+        EscapeControls(is_older ? Cat(folder, " may still hold what was erased; ", way_out,
+                                      ", or if you know that the rows are gone, remove ",
+                                      table.storage->Locate(PathOfReceipt(name)))
+                                : Cat("in ", folder, ", ", Join(holders, ", and "))));
   }
-  if (!complaints.empty()) Refuse(Join(complaints, ". Besides, "));
+  return complaints;
 }
 
 std::string WhyBehind(const TableHandle& table, const TableState& state,

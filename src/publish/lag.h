@@ -26,8 +26,9 @@ void NoteFailedPublish(const TableHandle& table, const std::string& location,
 std::string WhyBehind(const TableHandle& table, const TableState& state,
                       const std::string& location, const PublishOptions& options);
 
-// Refuses if a folder that still holds anything was last published before the table last forgot
-// something.
-void RequireErasureInEveryFolder(const TableHandle& table);
+// Tells of each folder that may hold what the table has forgotten, and what to do about it: one
+// that was last published before that, one whose older files others keep, or one that --adopt has
+// made.
+std::vector<std::string> FoldersWithErased(const TableHandle& table, const TableState& state);
 
 }  // namespace zipchain

@@ -139,8 +139,8 @@ class HistoryComparer {
   BatchSorter both_;
 };
 
-// A restore may have taken columns away, and the earlier side is then shown without them. It may
-// also have narrowed a type, which must still hold the earlier side's values.
+// A restore may have taken columns away, which are then NULL on the later side. It may also have
+// narrowed a type, which must still hold the earlier side's values.
 TableDefinition DefinitionForBoth(const TableState& before, const TableState& after) {
   TableDefinition both =
       (after.definition.columns.empty() ? before : after).definition.OrDeclared();
@@ -150,6 +150,12 @@ TableDefinition DefinitionForBoth(const TableState& before, const TableState& af
     const Type wider = Widen(earlier->type, column.type);
     if (wider || earlier->type->id() == arrow::Type::STRING)
       column.type = wider ? wider : earlier->type;
+  }
+  for (const Column& column : before.definition.columns) {
+    const auto is_taken = [&](const std::string& name) { return both.Find(name).has_value(); };
+    if (std::ranges::count(both.columns, column.id, &Column::id) == 0 && !is_taken(column.name) &&
+        std::ranges::none_of(column.former_names, is_taken))
+      both.columns.push_back(column);
   }
   return both;
 }

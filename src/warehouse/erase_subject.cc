@@ -1,6 +1,5 @@
 // Erases one person, or other subject, from every table of a warehouse file that names them.
 #include "base/error.h"
-#include "publish/lag.h"
 #include "table/log/ledger.h"
 #include "warehouse/health.h"
 #include "warehouse/table_steps.h"
@@ -31,9 +30,13 @@ void EraseIn(TableSteps& steps, const std::vector<std::string>& conditions, Eras
   if (!is_erased || options.dry_run) return;
   const Instant date = NewestLoadedDay(table, state).value_or(0);
   // A folder that the file does not list may be meant to stay at its date, so it is only named.
-  if (steps.Publish(steps.listed().FoldersOf(date, runtime)))
-    steps.Try("check-folders", [&](NightStep& /*step*/) { RequireErasureInEveryFolder(table); });
-  steps.result().health = HealthOf(table, table.log().Head(), steps.listed(), date);
+  const bool is_published = steps.Publish(steps.listed().FoldersOf(date, runtime));
+  const TableHealth& health = steps.result().health =
+      HealthOf(table, table.log().Head(), steps.listed(), date);
+  steps.Try("check-folders", [&](NightStep& /*step*/) {
+    if (is_published && !health.erased_in_folders.empty())
+      Refuse("the erasure has not reached every folder");
+  });
 }
 
 }  // namespace

@@ -54,6 +54,7 @@ std::vector<std::string> NotesOn(const TableHealth& health) {
     notes.push_back("folder behind: " + EscapeControls(folder));
   if (!health.unusual_night.empty()) notes.push_back("unusual night: " + health.unusual_night);
   if (health.erased_on_disk) notes.emplace_back("erased rows are on disk until a vacuum");
+  Append(notes, health.erased_in_folders);
   return notes;
 }
 
@@ -84,6 +85,7 @@ TableHealth HealthOf(const TableHandle& table, const TableState& state,
   health.unusual_night = UnusualNight(table, state);
   health.erased_on_disk =
       state.horizon < state.forgotten.commit && IsVacuumDue(table, state, /*keep=*/0);
+  health.erased_in_folders = FoldersWithErased(table, state);
   return health;
 }
 

@@ -48,16 +48,21 @@ std::vector<Load> LoadsOf(const TableHandle& table, const TableState& state,
 }
 
 // With --set, an input may have been loaded in another place than the file's, as by its parts.
-std::vector<Load> LoadsOfNight(const TableHandle& table, const TableState& state,
-                               const ApplyArguments& arguments, const Json& receipt) {
-  std::vector<Load> loads = LoadsOf(table, state, arguments);
-  if (!loads.empty() || !receipt.value("overridden", false)) return loads;
+std::vector<Load> LoadsOverridden(const TableHandle& table, const TableState& state,
+                                  const ApplyArguments& arguments, const Json& receipt) {
+  if (!receipt.value("overridden", false)) return {};
   const Instant date = ParseLoadDate(state.time_model(), arguments.date, "--date");
-  loads = LoadsDated(*table.storage, state, Period::At(date));
+  std::vector<Load> loads = LoadsDated(*table.storage, state, Period::At(date));
   std::erase_if(loads, [input = receipt.value("input", uint64_t{0})](const Load& load) {
     return input == 0 || load.input_fingerprint != input;
   });
   return loads;
+}
+
+std::vector<Load> LoadsOfNight(const TableHandle& table, const TableState& state,
+                               const ApplyArguments& arguments, const Json& receipt) {
+  const std::vector<Load> loads = LoadsOf(table, state, arguments);
+  return loads.empty() ? LoadsOverridden(table, state, arguments, receipt) : loads;
 }
 
 LoadId LastIdOf(const std::vector<Load>& loads) {
@@ -120,6 +125,8 @@ std::vector<NightLoad> NightLoad::AllOf(const WarehouseTable& listed, Instant da
   for (const Step<ApplyArguments>& step : listed.Steps<ApplyArguments>("apply", date, runtime))
     loads.push_back({step, filed.at(loads.size()), date, loads.size()});
   for (NightLoad& load : loads) {
+    // An amendment in the list stays one, when --set gives that flag to all.
+    if (load.place > 0 && load.filed.load.rerun == Rerun::kAmend) load.DiscardNothing();
     for (Input* input : {&load.step.input, &load.filed.input}) {
       input->day = load.step.date;
       // A table that is there already may have no zone yet, and then gets it from a load.
@@ -132,10 +139,19 @@ std::vector<NightLoad> NightLoad::AllOf(const WarehouseTable& listed, Instant da
 
 bool NightLoad::IsDated(const WarehouseTable& listed) const {
   if (NamesMetastore(step.input)) return !HiveSourceTable(step.input).day_key().empty();
-  if (OpenSource(Context(step.runtime), step.input)->traits().is_database) return false;
+  if (ReadsDatabase()) return false;
   return std::ranges::all_of(std::array{date - kDay, date + kDay}, [&](Instant other) {
     return AllOf(listed, other, step.runtime).at(place).step.input.paths != step.input.paths;
   });
+}
+
+bool NightLoad::ReadsDatabase() const {
+  return OpenSource(Context(step.runtime), step.input)->traits().is_database;
+}
+
+void NightLoad::DiscardNothing() {
+  if (!discards()) return;
+  step.load.rerun = filed.load.rerun == Rerun::kAmend ? Rerun::kAmend : Rerun::kRefuse;
 }
 
 void NightLoad::RequireInput() const {
@@ -178,6 +194,9 @@ LoadCheck::LoadCheck(const TableHandle& table, const TableState& state, const Ni
           return own.id > last && own.input_fingerprint == 0;
         });
   }
+  is_amended_from_input_ =
+      has_own_place &&
+      std::ranges::any_of(LoadsOverridden(table, state, load.step, receipt), &Load::amendment);
   if (has_own_place ? !loads.empty() : !known.empty()) standing_ = StandingAmong(known);
 }
 

@@ -21,6 +21,10 @@ struct NightLoad {
 
   // Whether the input is that date's own, and so can still be loaded on a later night.
   bool IsDated(const WarehouseTable& listed) const;
+  bool ReadsDatabase() const;
+  bool discards() const { return step.load.rerun == Rerun::kDiscardLater; }
+  // Takes --discard-later away.
+  void DiscardNothing();
   // Whether the input is there, and is marked as whole if it must be.
   bool HasCome() const;
   void RequireInput() const;
@@ -53,6 +57,8 @@ class LoadCheck {
 
   LoadStanding standing() const { return standing_; }
   bool is_corrected_by_hand() const { return is_corrected_by_hand_; }
+  // Whether a run with --set amend has loaded the input after the date's own load.
+  bool is_amended_from_input() const { return is_amended_from_input_; }
   // Throws if the input cannot be listed.
   LoadFingerprints fingerprints() const { return Unwrap(now_); }
 
@@ -71,6 +77,7 @@ class LoadCheck {
   arrow::Result<LoadFingerprints> filed_;
   LoadStanding standing_ = LoadStanding::kNotLoaded;
   bool is_corrected_by_hand_ = false;
+  bool is_amended_from_input_ = false;
 };
 
 // Gives the loads of days before `date` whose input has come, and that are not loaded or whose

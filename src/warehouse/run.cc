@@ -88,10 +88,22 @@ class TableRun {
     std::optional<Instant> failed;
     for (NightLoad& load : overdue) {
       // That flag is meant for tonight's date. For an earlier one it would drop the days since.
-      if (load.step.load.rerun == Rerun::kDiscardLater) load.step.load.rerun = Rerun::kRefuse;
+      load.DiscardNothing();
       if (failed != load.date && !TryLoad(load)) failed = load.date;
     }
-    return std::ranges::all_of(plan_.loads, [&](const NightLoad& load) { return TryLoad(load); });
+    for (const NightLoad& load : plan_.loads) {
+      if (!TryLoad(load)) return false;
+      if (load.discards() && steps_.result().loads.back().committed) return LoadAllBut(load.place);
+    }
+    return true;
+  }
+
+  // A load with --discard-later has dropped the date's other batches and parts too.
+  bool LoadAllBut(size_t place) {
+    return std::ranges::all_of(plan_.loads, [&](NightLoad load) {
+      load.DiscardNothing();
+      return load.place == place || TryLoad(load);
+    });
   }
 
   bool TryLoad(const NightLoad& load) {
@@ -112,7 +124,7 @@ class TableRun {
     const TableState state = table.log().Head();
     const LoadCheck check(table, state, load);
     // A database has other rows each time, and a file may have, with its old size and time.
-    const bool is_database = OpenSource(table.context, request.input)->traits().is_database;
+    const bool is_database = load.ReadsDatabase();
     const bool reads_again =
         rerun == Rerun::kAmend ? is_database : options_.replace && !check.is_corrected_by_hand();
     const bool is_done =
@@ -130,6 +142,15 @@ class TableRun {
       Refuse(request.date,
              " was loaded with other settings, and a database cannot be read as it was "
              "then; go on with the next date, or up to a day later, read it anew with --replace");
+    if (check.is_amended_from_input() && (rerun == Rerun::kRefuse || rerun == Rerun::kReplace))
+      Refuse(request.date,
+             " was amended from this input, and that amendment would overrule a new load; add "
+             "--amend to put these changes after it, or first remove the date with drop-load");
+    // What is dropped with the date must be there to be loaded again.
+    for (const NightLoad& other : plan_.loads) {
+      if (load.discards() && LoadCheck(table, state, other).standing() != LoadStanding::kNotLoaded)
+        other.RequireInput();
+    }
     request.input_fingerprint = check.fingerprints().input;
     request.settings_fingerprint = check.fingerprints().settings;
     const std::string correction =

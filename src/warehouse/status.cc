@@ -57,9 +57,9 @@ bool AddOverdueDates(const TableHandle& table, const TableState& state,
   bool lacks_load = false;
   for (const NightLoad& load : NightLoad::AllOf(listed, expected, {})) {
     const LoadStanding standing = LoadCheck(table, state, load).standing();
-    // An input whose path has no date may be a later night's by now.
+    // A file whose path has no date may be a later night's by now.
     if (standing == LoadStanding::kSettingsChanged ||
-        (standing == LoadStanding::kInputChanged && load.IsDated(listed)))
+        (standing == LoadStanding::kInputChanged && (load.IsDated(listed) || load.ReadsDatabase())))
       dates.push_back(load.step.date);
     lacks_load |= standing == LoadStanding::kNotLoaded;
   }

@@ -27,7 +27,7 @@ std::string WayOutFromRun(const NightStep& failed) {
   if (failed.step != "apply" && failed.step != "publish") return "";
   const std::vector<OptionInfo> options =
       failed.step == "apply" ? InfosOf<ApplyArguments>() : InfosOf<PublishArguments>();
-  const std::regex flag("(alter |init )?--([a-z-]+)");
+  const std::regex flag("(alter |init |leave )?--([a-z-]+)");
   std::vector<std::string> ways;
   // A message is its cause and then its advice, and a flag in the cause is no way out.
   const std::string advice =
@@ -44,6 +44,7 @@ std::string WayOutFromRun(const NightStep& failed) {
   if (ways.empty()) return "";
   return Cat(". To give run such a flag for one night, call it again with --date ", failed.date,
              " --only ", failed.name, " and ", OneOf(ways),
+             ways.size() > 1 ? ", or several of those" : "",
              ", beside its other flags; a lasting change belongs in the file");
 }
 
@@ -105,7 +106,7 @@ bool TableSteps::Publish(const std::vector<Step<PublishArguments>>& folders) {
         NoteFailedPublish(table, folder.folder, folder.publish, published.status().message());
       const PublishResult done = Unwrap(published);
       step.commit = done.commit;
-      step.changed = HasChanged(done);
+      step.changed = HasChanged(done) || !done.moved_aside.empty();
       step.counts.rows = done.rows;
       Append(result_.warnings, done.warnings);
       result_.publishes.push_back(done);

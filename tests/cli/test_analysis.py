@@ -146,6 +146,12 @@ def test_commits_are_compared_across_a_restore_that_narrows_a_type(z, two_days):
     assert "old,2,Wuhan,9999999999" in z(f"diff t --commits {wide}..{wide + 1}")
 
 
+def test_a_comparison_shows_a_column_that_a_restore_took_away(z, two_days):
+    gained = z.load(41, "id,city,n,tier\n2,Wuhan,1,gold\n", "--changes --evolve")["commit"]
+    z("restore t --commit 2")
+    assert "old,2,Wuhan,1,gold" in z(f"diff t --commits {gained}..{gained + 1}")
+
+
 def test_a_derived_column_never_has_the_name_of_a_stored_one(z):
     z("init t --key id")
     z.load(1, "id,v,version\n1,a,9\n")

@@ -167,8 +167,11 @@ def test_with_gc_disabled_no_snapshot_expires_and_no_file_goes(z):
     z("erase t --key-value 1")
     assert "gc.enabled" in z.json("publish t out")["warnings"][0]
     assert before <= set(files_in("out")) and len(by_path().snapshots()) == 2
+    write("w.toml", '[tables.t]\npath = "t"\npublish.dir = "out"\nsubjects.user = "id"')
+    assert z.run("erase w.toml --subject user=1").returncode == 3 and "gc.enabled" in z("status t")
     commit_as_another_engine({"gc.enabled": "true"})
     assert z.json("publish t out")["warnings"] == [] and len(by_path().snapshots()) == 1
+    z("erase w.toml --subject user=1")
 
 
 def test_another_engines_compressed_metadata_is_built_on_and_kept(z):

@@ -372,3 +372,14 @@ def test_parquet_for_spark_keeps_both_passes_of_the_repeated_hour(z):
     z("publish t out --format parquet --reader spark3 --time-zone America/New_York")
     written = sorted(pq.read_table("out")["at"].to_pylist())
     assert written == [utc("2023-11-05 05:30:00"), utc("2023-11-05 06:30:00")]
+
+
+def test_a_replacement_does_not_miss_its_load_by_the_last_digits(z):
+    z("init t --key id --grain timestamp")
+    apply = "apply t - --snapshot --replace --date"
+    for time in ("09:00:00.123456", "10:00:00.654321"):
+        z(apply, f"2022-01-01 {time}", given="id,v\n1,wrong\n")
+    for cut in ("2022-01-01", "2022-01-01 10:00:00", "2022-01-01 10:00:00.654"):
+        z.fails(3, apply, cut, given="id,v\n1,right\n", saying=["10:00:00.654321"])
+    z(apply, "2022-01-01 10:00:00.654321", given="id,v\n1,right\n")
+    assert z.current() == ["1,right"]

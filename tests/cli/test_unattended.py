@@ -1,5 +1,6 @@
 """What run and status say is true, and each way out that run names works."""
 
+import datetime
 import json
 import os
 import re
@@ -361,3 +362,67 @@ def test_a_dry_run_renews_no_receipt(z):
     os.utime(path, (0, 0))
     before = files_in("t")
     assert loaded(z, 1, "--dry-run") == [] and files_in("t") == before
+
+
+@pytest.mark.parametrize("changed", ["a", "b"])
+def test_discarding_a_night_loads_all_its_batches_again(z, changed):
+    loads = [f'{{ inputs = "{name}.csv", changes = true, batch = "{name}" }}' for name in "ab"]
+    loads.append('{ inputs = "c.csv", changes = true, amend = true }')
+    write("w.toml", f"{TABLE}apply = [{', '.join(loads)}]")
+    for name in "abc":
+        write(f"{name}.csv", f"id,v\n{name},old\n")
+    loaded(z, 1)
+    write(f"{changed}.csv", f"id,v\n{changed},newer\n")
+    os.rename("c.csv", "away")
+    assert run(z, 1, "--set discard-later")["exit_code"] == 5 and len(z.current()) == 3
+    os.rename("away", "c.csv")
+    assert loaded(z, 1, "--set discard-later") == [1, 1, 1]
+    assert z.current() == [f"{name},{'newer' if name == changed else 'old'}" for name in "abc"]
+    assert loaded(z, 1, "--set discard-later") == [] and not status(z, 1)["behind"]
+
+
+@pytest.mark.parametrize("way", ["--set amend", "drop-load"])
+def test_an_input_that_amended_a_night_does_not_overrule_its_own_next_version(z, way):
+    write("w.toml", TABLE + DAILY)
+    for value, flags in ("first", ""), ("second", "--set amend"):
+        deliver(1, f"1,{value},I")
+        loaded(z, 1, flags)
+    deliver(1, "1,third,I")
+    assert way in run(z, 1, "--replace")["error"]
+    if way == "drop-load":
+        z(f"drop-load t --date {day(1)}")
+    loaded(z, 1, way.removeprefix("drop-load"))
+    assert z.current() == ["1,third"] and not status(z, 1)["behind"]
+
+
+@pytest.mark.parametrize("stray", [f"dt={day(9)}/0.orc", "0.orc"])
+def test_status_sees_a_partition_that_the_old_job_has_written(z, stray):
+    write("w.toml", TABLE + DAILY + LAKE.replace("iceberg", "orc"))
+    deliver(1, "1,a,I")
+    loaded(z, 1)
+    os.mkdir(f"lake/dt={day(9)}")
+    assert not status(z, 1)["behind"]
+    write(f"lake/{stray}", "theirs")
+    assert "did not write" in status(z, 1)["folders_behind"][0]
+
+
+def test_a_night_in_the_future_is_told_until_it_is_dropped(z):
+    write("w.toml", TABLE + DAILY)
+    deliver(1, "1,a,I")
+    loaded(z, 1)
+    slip = datetime.date.today() + datetime.timedelta(363)
+    z(f"apply t {day(1)}.csv --date {slip} --changes")
+    assert f"{slip} is in the future" in status(z, 1)["unusual_night"]
+    z(f"drop-load t --date {slip}")
+    assert status(z, 1)["unusual_night"] == ""
+
+
+def test_an_erasure_fails_while_the_files_that_adopt_moved_aside_are_there(z, shop):
+    shutil.rmtree("lake/users/_zipchain")
+    told = z(f"run w.toml --date {day(2)} --only users --set publish.adopt")
+    [aside] = re.findall(r"the old files are in ([^\s;]+)", told)
+    refused = z.run("erase w.toml --subject customer=b")
+    assert refused.returncode == 3 and aside in refused.stdout
+    assert aside in z("status w.toml")
+    shutil.rmtree(aside)
+    z("erase w.toml --subject customer=b")

@@ -394,19 +394,26 @@ class Sequence : public AnalystQuestions {
     for (int i = 0; i < 5; ++i) source.Apply(AnyLoad(), Rerun::kReplace);
     const std::vector<ModelVersion> versions = source.History();
     if (versions.empty()) return;
-    const bool snapshots = daily_ && Below(2) == 0;
+    const bool snapshots = Below(2) == 0;
     const Instant last = kFirstDay + (days_ * kDay);
     std::map<Instant, ModelLoad> loads;
     const auto say = [&](int key, Instant start, Value value) {
-      loads[Midnight(start)].said[{key, start + model_.unit - 1}] = value;
+      loads[snapshots ? start : Midnight(start)].said[{key, start + model_.unit - 1}] = value;
     };
     for (const ModelVersion& version : versions) {
       say(version.key, version.start, version.value);
-      if (!snapshots && version.end != kOpenEnd) say(version.key, version.end, std::nullopt);
-      for (Instant day = version.start; snapshots && day <= last && day < version.end; day += kDay)
-        say(version.key, day, version.value);
+      if (version.end == kOpenEnd) continue;
+      if (snapshots) loads[version.end];
+      if (!snapshots) say(version.key, version.end, std::nullopt);
     }
-    for (Instant day = loads.begin()->first; snapshots && day <= last; day += kDay) loads[day];
+    if (snapshots) {
+      for (Instant day = daily_ ? loads.begin()->first : last; day <= last; day += kDay) loads[day];
+      for (const auto& [date, load] : loads) {
+        for (const ModelVersion& version : versions) {
+          if (version.Holds(date)) say(version.key, date, version.value);
+        }
+      }
+    }
     for (const auto& [day, load] : loads) model_.Apply({day, snapshots, load.said}, Rerun::kRefuse);
     Lines rows = Shown(versions);
     rows.insert(rows.begin(), daily_ ? "id,v,w,start_date,end_date" : "id,v,w,start_time,end_time");

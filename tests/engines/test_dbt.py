@@ -197,3 +197,18 @@ def test_the_advice_for_a_lost_column_and_for_handing_back_keeps_the_history(z, 
     shutil.move(project.history("users"), "aside")
     assert project.build() == {}
     assert project.sql(versions) == [("a",), ("b",), ("c",)]
+
+
+@pytest.mark.parametrize("deletes", ["invalidate", "new_record"])
+def test_a_correction_of_a_run_from_before_the_hand_over_ends_at_the_next_run(z, project, deletes):
+    for value, is_ours in ("free", False), ("wrong", False), ("gold", False), ("gold", True):
+        project.source("id, v", f"(1, '{value}'), (2, 'pro')")
+        project.snapshot("users", "SELECT * FROM source", is_ours, hard_deletes=deletes)
+        assert project.build() == {}
+    starts = "SELECT v, dbt_valid_from FROM users WHERE id = {} ORDER BY 2"
+    first, second, third = (time for _, time in project.sql(starts.format(1)))
+    write("right.csv", "id,v\n1,right\n2,trial\n")
+    z(f"apply {project.history('users')} right.csv --snapshot --replace --date", second)
+    assert project.build() == {}
+    assert project.sql(starts.format(1)) == [("free", first), ("right", second), ("gold", third)]
+    assert project.sql(starts.format(2)) == [("pro", first), ("trial", second), ("pro", third)]

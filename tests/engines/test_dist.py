@@ -14,7 +14,7 @@ from support.program import ROOT, write
 NIGHT = """
 init {0}/t --key id
 apply {0}/t day.csv --date 2022-01-01 --snapshot
-publish {0}/t {0}/out
+publish {0}/t {0}/out --in-place
 read {0}/t
 """
 BESIDE_PYARROW = """

@@ -166,7 +166,7 @@ class Snapshot:
         if any(commit.operation != "init" for commit in table.log()):
             advice = f"If {self.location} is left from an earlier hand-over, move that folder aside"
         try:
-            table.import_(self.stream(rows), repair=self.settings.repair)
+            table.import_(self.stream(rows), repair=self.settings.repair, **self.runs_in(rows))
         except RefusedError as error:
             raise RefusedError(f"{name} cannot be imported: {error}. {advice}") from None
         # Such a run has compared them already.
@@ -177,6 +177,13 @@ class Snapshot:
                 f"{name} has versions that zipchain would show otherwise, as where two that follow "
                 f"one another are the same. The first is {differences[0]}. {advice}"
             )
+
+    def runs_in(self, rows: str) -> dict[str, Any]:
+        """Where dbt's times are those of whole runs, a correction of one must end at the next."""
+        if self.updated_at or self.settings.hard_deletes == "ignore" or self.settings.repair:
+            return {}
+        last = "CAST(max(greatest(dbt_valid_from, dbt_valid_to)) AS TIMESTAMP)"
+        return {"snapshot": True, "date": str(self.one(f"SELECT {last} FROM ({rows})"))}
 
     def now(self, table: Table) -> datetime.datetime:
         """The time on the table's own clock, whatever the zone of this session."""

@@ -59,6 +59,21 @@ void RequireNewestFiles(const PublishedFolder& folder, const FolderRecord& recor
   }
 }
 
+// An old job that runs once more leaves a partition of its own, which queries then read.
+void RequireNoOtherPartition(const PublishedFolder& folder, const FolderRecord& record) {
+  std::set<std::string> own;
+  for (const auto& [day, partition] : record.partitions)
+    own.insert(record.shape.hive.FolderOf(day));
+  for (const auto& [name, since] : record.superseded) own.insert(Parent(name));
+  for (const std::string& name : folder.parent->List(folder.name)) {
+    if (IsHidden(name) || own.contains(name)) continue;
+    const std::string path = Child(folder.name, name);
+    if (!folder.parent->Stat(path).value_or(FileInfo()).is_folder ||
+        !std::ranges::all_of(folder.parent->List(path), IsHidden))
+      Fail("it holds ", Quoted(name), ", which zipchain did not write");
+  }
+}
+
 class HiveFolders final : public Target {
  public:
   std::vector<std::string> formats() const override { return {"orc", "parquet", "hive"}; }
@@ -100,6 +115,7 @@ class HiveFolders final : public Target {
         std::ranges::any_of(record.partitions, is_unwritten))
       Fail("a publish has begun and not ended");
     RequireNewestFiles(folder, record);
+    if (record.shape.hive.partitioned()) RequireNoOtherPartition(folder, record);
     if (!record.catalog.uri.empty()) {
       CatalogSettings catalog = record.catalog;
       catalog.Take(options);

@@ -117,6 +117,7 @@ class Publication {
                                   *std::move(published));
     if (!warnings) return std::nullopt;
     Append(result_.warnings, *warnings);
+    result_.holds_erased = *warnings;
     return result_;
   }
 
