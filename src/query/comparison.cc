@@ -157,6 +157,7 @@ TableDefinition DefinitionForBoth(const TableState& before, const TableState& af
         std::ranges::none_of(column.former_names, is_taken))
       both.columns.push_back(column);
   }
+  both.Normalize();
   return both;
 }
 

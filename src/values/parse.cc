@@ -25,6 +25,9 @@ using Kind = JsonValue::Kind;
 
 [[noreturn]] void DoesNotFit(std::string_view text, const arrow::DataType& type) {
   static const std::regex comma_in_number(R"([-+]?[\d. ]*\d,[\d,.]+)");
+  if (FindName(std::vector<std::string>{"NaN", "Infinity", "-Infinity"}, text))
+    throw BadValue(Cat("does not fit the type ", TypeName(type), "; read it as NULL with --null=",
+                       text, ", or give its column the type string"));
   const bool has_comma = text.size() < 64 && std::regex_match(std::string(text), comma_in_number);
   throw BadValue(Cat("does not fit the type ", TypeName(type),
                      has_comma ? ": its comma may be a decimal comma or mark thousands; write "

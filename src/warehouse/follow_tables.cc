@@ -15,7 +15,7 @@ FollowTask TaskOf(const WarehouseTable& listed, const Step<FollowOptions>& step,
   if (task.options.stop) return task;
   for (Step<InitArguments> init : listed.Steps<InitArguments>("init", std::nullopt, runtime)) {
     init.table.if_not_exists = true;
-    InitTable(task.table, init.table);
+    if (listed.HasInitSection() || !task.table.log().Exists()) InitTable(task.table, init.table);
     if (task.options.input.time_zone.empty()) task.options.input.time_zone = init.table.time_zone;
   }
   for (const auto& publish : listed.Steps<PublishArguments>("publish", std::nullopt, runtime))

@@ -70,6 +70,7 @@ class TableRun {
 
   bool Create() {
     return plan_.init.empty() || steps_.Try("init", [&](NightStep& step) {
+      if (!steps_.listed().HasInitSection() && table_.log().Exists()) return;
       TableOptions options = plan_.init[0].table;
       options.if_not_exists = true;
       steps_.result().created =

@@ -419,7 +419,8 @@ def test_a_night_in_the_future_is_told_until_it_is_dropped(z):
 
 def test_an_erasure_fails_while_the_files_that_adopt_moved_aside_are_there(z, shop):
     shutil.rmtree("lake/users/_zipchain")
-    told = z(f"run w.toml --date {day(2)} --only users --set publish.adopt")
+    columns = "--set publish.columns=id,v,start_date,end_date"
+    told = z(f"run w.toml --date {day(2)} --only users --set publish.adopt {columns}")
     [aside] = re.findall(r"the old files are in ([^\s;]+)", told)
     refused = z.run("erase w.toml --subject customer=b")
     assert refused.returncode == 3 and aside in refused.stdout

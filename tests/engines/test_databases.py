@@ -385,7 +385,7 @@ def test_a_warehouse_table_needs_no_init_and_python_has_the_same(z, database, mo
 
 @on_postgresql
 def test_status_sees_that_the_file_names_another_source_table(z, database):
-    users(z, database)
+    users(z, database, init="--version-column version")
     database("CREATE TABLE others AS SELECT id, 'b' AS v FROM users;")
     load = f'{{ inputs = ["{database.uri}"], source-table = "users", snapshot = true }}'
     write("w.toml", f'[tables.t]\npath = "t"\napply = {load}\n')
@@ -394,4 +394,4 @@ def test_status_sees_that_the_file_names_another_source_table(z, database):
     z.fails(1, f"status w.toml --expect {day_at_server(0)}")
     z(f"run w.toml {TODAY} --replace")
     z(f"status w.toml --expect {day_at_server(0)}")
-    assert z.current() == ["1,b", "2,b", "3,b"]
+    assert [row[:3] for row in z.history("--current --select id,v")] == ["1,b", "2,b", "3,b"]

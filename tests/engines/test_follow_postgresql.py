@@ -311,7 +311,10 @@ def test_a_table_that_cannot_be_followed_leaves_nothing_on_the_server_and_has_a_
         ("ALTER TABLE users ADD w int DEFAULT 1", "alter t --drop w"),
         ("ALTER TABLE users RENAME v TO w", "rename t v w"),
         ("ALTER TABLE users DROP v", "--evolve"),
-        ("ALTER TABLE users ALTER id TYPE bigint; INSERT INTO users VALUES (1e12)", "--evolve"),
+        (
+            "ALTER TABLE users ALTER id TYPE numeric(30); INSERT INTO users SELECT 1e25",
+            "--evolve",
+        ),
         ("TRUNCATE users", "--resync"),
     ],
 )
@@ -341,9 +344,12 @@ def test_a_guard_on_the_command_line_overrules_the_file_even_at_its_default(z, d
     section = f'source = "{database.uri}", source-table = "users", max-delete = 100'
     write("w.toml", f'[tables.t]\npath = "t"\nfollow = {{ {section} }}')
     z("follow w.toml --until-idle")
-    database("DELETE FROM users WHERE id > 9;")
-    refused(z, "follow w.toml --until-idle --resync --max-delete 10", "--max-delete")
+    # Only a snapshot is guarded, so the rows must go without an event of their own.
+    database("TRUNCATE users; INSERT INTO users SELECT 1;")
+    ran = z.run("follow w.toml --until-idle --resync --max-delete 10")
+    assert ran.returncode == 3 and "--max-delete" in ran.stderr and len(z.current()) == 300
     z("follow w.toml --until-idle --resync")
+    assert z.current("id") == ["1"]
 
 
 def test_a_table_that_failed_to_join_a_slot_leaves_it_to_the_others(z, database):
