@@ -150,6 +150,8 @@ TEST(ServerUri, APasswordNeedsNoEscapes) {
   EXPECT_EQ(
       ServerUri::Parse("Postgres://[::1]:5,%2Frun/a%20b?password=x&user=a@b").WithoutPassword(),
       "postgres://[::1]:5,%2Frun/a%20b?user=a%40b");
+  for (const char* uri : {"mysql://ann:secret:3306/shop", "mysql://ann:p%40ss:3306/shop"})
+    EXPECT_THROW(ServerUri::Parse(uri), Error) << uri;
 }
 
 }  // namespace

@@ -28,15 +28,26 @@ size_t EndOfLogin(std::string_view rest) {
   return before_path != std::string_view::npos ? before_path : rest.rfind('@');
 }
 
+// What else has a colon is a login that has lost its @, and must not be shown as a host.
+std::string HostName(std::string_view escaped) {
+  std::string name = UriUnescape(escaped);
+  const size_t zone = std::min(name.find('%'), name.size());
+  const bool is_ipv6 = name.find_first_not_of("0123456789abcdefABCDEF:.") >= zone &&
+                       name.find_first_of(":@/?,[]", zone) == std::string::npos;
+  if (name.find(':') != std::string::npos && !is_ipv6)
+    WrongCall("the URI's host is no name or address; write SCHEME://USER@HOST:PORT/NAME");
+  return name;
+}
+
 ServerUri::Host ParseHost(std::string_view text) {
   const size_t colon = text.ends_with(']') ? std::string_view::npos : text.rfind(':');
   std::string_view name = text.substr(0, colon);
   if (name.starts_with('[') && name.ends_with(']')) name = name.substr(1, name.size() - 2);
-  if (colon == std::string_view::npos) return {UriUnescape(name)};
+  if (colon == std::string_view::npos) return {HostName(name)};
   const int64_t port = ParseInteger(text.substr(colon + 1)).value_or(0);
   if (port < 1 || port > UINT16_MAX)
     WrongCall("the URI's port is not a number up to 65535; write SCHEME://USER@HOST:PORT/NAME");
-  return {UriUnescape(name), std::to_string(port)};
+  return {HostName(name), std::to_string(port)};
 }
 
 }  // namespace
