@@ -135,3 +135,19 @@ def test_the_list_of_repairs_has_no_dropped_column(z):
     rows = f"id,ssn,start_date,end_date\n1,secret,2022-01-01,{OPEN}\n1,secret,2022-01-05,{OPEN}\n"
     assert z.json("import t --repair", write("old.csv", rows))["repaired"] == 1
     assert not any(b"secret" in content for content in files_in("t").values())
+
+
+def test_an_amendment_at_its_start_corrects_an_imported_version(z):
+    z("init t --key id --style dbt")
+    rows = "1,a,2022-01-01 09:00:00.5,2022-01-01 15:00:00\n1,b,2022-01-01 15:00:00,\n"
+    z("import t -", given="id,v,dbt_valid_from,dbt_valid_to\n" + rows)
+    z("apply t - --changes --amend --date", "2022-01-01 09:00:00.5", given="id,v\n1,right\n")
+    assert [line.split(",")[1] for line in z.history()] == ["right", "b"]
+
+
+def test_a_table_whose_rows_have_times_of_their_own_is_no_series_of_snapshots(z):
+    z("init t --key id --style dbt")
+    rows = "".join(f"{key},2022-01-01 09:00:00.{key:06},\n" for key in range(100_100))
+    write("in.csv", "id,dbt_valid_from,dbt_valid_to\n" + rows)
+    z.fails(3, "import t in.csv --snapshot --date 2022-01-02", saying=["without --snapshot"])
+    assert z.json("import t in.csv")["loads"] == 1

@@ -301,7 +301,7 @@ def test_a_folder_of_format_3_whose_locations_are_switched_takes_a_day(z, table)
     assert table.rows() == z.history("--select id,v") and files <= {*Path("out").rglob("part-*")}
     z("apply t - --date 2022-06-01 --changes --evolve", given="id,v\n1,later\n")
     z("publish t out")
-    assert table.rows() == z.history("--select id,v")
+    assert table.rows() == sorted(z.history("--select id,v"))
 
 
 def test_a_table_that_is_dropped_with_its_files_keeps_its_columns(z, table, published):

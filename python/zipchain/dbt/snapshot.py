@@ -165,8 +165,9 @@ class Snapshot:
         # What a run that failed later has imported is imported again as nothing.
         if any(commit.operation != "init" for commit in table.log()):
             advice = f"If {self.location} is left from an earlier hand-over, move that folder aside"
+        runs = self.runs_in(rows)
         try:
-            table.import_(self.stream(rows), repair=self.settings.repair, **self.runs_in(rows))
+            table.import_(self.stream(rows), repair=self.settings.repair, **runs)
         except RefusedError as error:
             raise RefusedError(f"{name} cannot be imported: {error}. {advice}") from None
         # Such a run has compared them already.
