@@ -74,10 +74,17 @@ class Importer {
     if (audit.rows == 0) Refuse(name, " has no rows to import");
     if (!audit.faults.empty() && !options_.repair) {
       const Finding& fault = audit.faults[0];
+      const bool may_repeat_hours =
+          state_.time_model().grain == Grain::kTimestamp &&
+          std::ranges::count(audit.faults, "end_before_start", &Finding::kind) > 0;
       Refuse(name, " has faults, among them ", fault.count, " of the kind ", fault.kind,
              ", such as ", fault.examples.at(0),
              "; list them with audit, check the table's --interval and --open-end, and mend them "
-             "with --repair");
+             "with --repair",
+             may_repeat_hours
+                 ? ". If a version ends before its start because the clocks went back, "
+                   "import into a table of --grain instant instead"
+                 : "");
     }
     const std::vector<Load> loads = Loads();
     result.loads = std::ssize(loads);

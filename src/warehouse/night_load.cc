@@ -40,29 +40,38 @@ LoadFingerprints FingerprintsOf(const Context& context, const ApplyArguments& ar
   return {*input, FingerprintOfSettings(arguments)};
 }
 
+std::vector<Load> LoadsOfDate(const TableHandle& table, const TableState& state,
+                              const ApplyArguments& arguments) {
+  const Instant date = ParseLoadDate(state.time_model(), arguments.date, "--date");
+  return LoadsDated(*table.storage, state, Period::At(date));
+}
+
 std::vector<Load> LoadsOf(const TableHandle& table, const TableState& state,
                           const ApplyArguments& arguments) {
-  const Instant date = ParseLoadDate(state.time_model(), arguments.date, "--date");
-  return LoadsOfCall(state.definition, LoadsDated(*table.storage, state, Period::At(date)),
-                     arguments.load);
+  return LoadsOfCall(state.definition, LoadsOfDate(table, state, arguments), arguments.load);
+}
+
+// Gives the amendment that the input of a receipt last made, if the table still has it.
+std::optional<Load> AmendmentOf(const TableHandle& table, const TableState& state,
+                                const ApplyArguments& arguments, const Json& receipt) {
+  if (!receipt.contains("amendment")) return std::nullopt;
+  for (const Load& load : LoadsOfDate(table, state, arguments)) {
+    if (load.amendment && load.id == receipt.value("amendment", LoadId{0})) return load;
+  }
+  return std::nullopt;
 }
 
 // With --set, an input may have been loaded in another place than the file's, as by its parts.
-std::vector<Load> LoadsOverridden(const TableHandle& table, const TableState& state,
-                                  const ApplyArguments& arguments, const Json& receipt) {
-  if (!receipt.value("overridden", false)) return {};
-  const Instant date = ParseLoadDate(state.time_model(), arguments.date, "--date");
-  std::vector<Load> loads = LoadsDated(*table.storage, state, Period::At(date));
+std::vector<Load> LoadsOfNight(const TableHandle& table, const TableState& state,
+                               const ApplyArguments& arguments, const Json& receipt) {
+  std::vector<Load> loads = LoadsOf(table, state, arguments);
+  if (!loads.empty() || !receipt.value("overridden", false)) return loads;
+  if (const auto amendment = AmendmentOf(table, state, arguments, receipt)) return {*amendment};
+  loads = LoadsOfDate(table, state, arguments);
   std::erase_if(loads, [input = receipt.value("input", uint64_t{0})](const Load& load) {
     return input == 0 || load.input_fingerprint != input;
   });
   return loads;
-}
-
-std::vector<Load> LoadsOfNight(const TableHandle& table, const TableState& state,
-                               const ApplyArguments& arguments, const Json& receipt) {
-  const std::vector<Load> loads = LoadsOf(table, state, arguments);
-  return loads.empty() ? LoadsOverridden(table, state, arguments, receipt) : loads;
 }
 
 LoadId LastIdOf(const std::vector<Load>& loads) {
@@ -194,9 +203,7 @@ LoadCheck::LoadCheck(const TableHandle& table, const TableState& state, const Ni
           return own.id > last && own.input_fingerprint == 0;
         });
   }
-  is_amended_from_input_ =
-      has_own_place &&
-      std::ranges::any_of(LoadsOverridden(table, state, load.step, receipt), &Load::amendment);
+  is_amended_from_input_ = has_own_place && AmendmentOf(table, state, load.step, receipt);
   if (has_own_place ? !loads.empty() : !known.empty()) standing_ = StandingAmong(known);
 }
 
@@ -220,22 +227,35 @@ LoadStanding LoadCheck::StandingAmong(const std::vector<LoadFingerprints>& known
 }
 
 bool LoadCheck::RenewIfSameRows(bool dry_run) const {
-  if (HasNoOwnPlace(load_.step.load) || !now_.ok()) return false;
-  const std::string name = NameOfLoadReceipt(load_, load_.step.load);
+  const std::string name = NameOfLoadReceipt(load_, load_.filed.load);
   Json receipt = ReadReceipt(*table_.storage, name);
+  const TableState state = table_.log().Head();
+  const std::optional<Load> amendment = AmendmentOf(table_, state, load_.step, receipt);
+  const bool must_not_load_again =
+      amendment || (!HasNoOwnPlace(load_.step.load) && standing_ != LoadStanding::kNotLoaded &&
+                    (is_corrected_by_hand_ || load_.discards()));
+  if (!must_not_load_again || !filed_.ok()) return false;
+
   LoadRequest request{load_.step.input, load_.step.date, load_.step.load};
   request.options.dry_run = true;
-  request.options.rerun = Rerun::kReplace;
+  request.options.rerun = amendment ? Rerun::kAmend : Rerun::kReplace;
   request.options.max_delete = 100;
   request.options.max_change.reset();
-  bool is_same = false;
+  const auto has_same_rows = [&](const TableState& after) {
+    return amendment
+               ? DigestOf({LoadsOfDate(table_, after, load_.step).back()}) == DigestOf({*amendment})
+               : DigestOf(LoadsOf(table_, after, load_.step)) ==
+                     receipt.value("digest", uint64_t{0});
+  };
+  // An input that repeats its load has no preview.
+  bool is_same = has_same_rows(state);
   request.preview = [&](const TableState& /*before*/, const TableState& after) {
-    is_same = DigestOf(LoadsOf(table_, after, load_.step)) == receipt.value("digest", uint64_t{0});
+    is_same = has_same_rows(after);
   };
   // The load itself will say what is wrong with the input.
   if (!Attempt([&] { Apply(table_, request); }).ok() || !is_same) return false;
-  receipt["input"] = now_->input;
-  receipt["settings"] = now_->settings;
+  receipt["input"] = filed_->input;
+  receipt["settings"] = filed_->settings;
   if (!dry_run) WriteReceipt(*table_.storage, name, receipt);
   return true;
 }
@@ -248,8 +268,12 @@ void LoadCheck::NoteDone(int64_t commit) const {
     Json receipt = {{"input", filed.input},
                     {"settings", filed.settings},
                     {"overridden", filed != fingerprints()}};
-    const std::vector<Load> loads =
-        LoadsOfNight(table_, table_.log().Entry(commit), load_.filed, receipt);
+    const TableState state = table_.log().Entry(commit);
+    if (load_.step.load.rerun == Rerun::kAmend) {
+      const std::vector<Load> of_date = LoadsOfDate(table_, state, load_.step);
+      if (!of_date.empty() && of_date.back().amendment) receipt["amendment"] = of_date.back().id;
+    }
+    const std::vector<Load> loads = LoadsOfNight(table_, state, load_.filed, receipt);
     receipt.update(
         {{"digest", DigestOf(loads)}, {"loads", loads.size()}, {"last_load", LastIdOf(loads)}});
     WriteReceipt(*table_.storage, NameOfLoadReceipt(load_, load_.filed.load), receipt);

@@ -62,8 +62,9 @@ class LoadCheck {
   // Throws if the input cannot be listed.
   LoadFingerprints fingerprints() const { return Unwrap(now_); }
 
-  // Of a night that is corrected by hand: tells whether the input still has the rows that were
-  // corrected, although its fingerprints have changed. If so, the receipt gets the new ones.
+  // Where a load of the same rows would undo a correction or drop later days: tells whether the
+  // input still has the rows that it had, although its fingerprints have changed. If so, the
+  // receipt gets the new ones.
   bool RenewIfSameRows(bool dry_run) const;
   // Leaves the receipt, after the load has committed or was found to change nothing.
   void NoteDone(int64_t commit) const;

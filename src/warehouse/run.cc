@@ -128,9 +128,8 @@ class TableRun {
     const bool is_database = load.ReadsDatabase();
     const bool reads_again =
         rerun == Rerun::kAmend ? is_database : options_.replace && !check.is_corrected_by_hand();
-    const bool is_done =
-        check.standing() == LoadStanding::kDone ||
-        (check.is_corrected_by_hand() && !is_database && check.RenewIfSameRows(options_.dry_run));
+    const bool is_done = check.standing() == LoadStanding::kDone ||
+                         (!is_database && check.RenewIfSameRows(options_.dry_run));
     if (is_done && !reads_again) {
       const TimeModel& time_model = state.time_model();
       return {.commit = state.commit(),

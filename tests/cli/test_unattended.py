@@ -427,3 +427,29 @@ def test_an_erasure_fails_while_the_files_that_adopt_moved_aside_are_there(z, sh
     assert aside in z("status w.toml")
     shutil.rmtree(aside)
     z("erase w.toml --subject customer=b")
+
+
+@pytest.mark.parametrize("is_in_file", [False, True])
+@pytest.mark.parametrize("flags", ["", "--replace", "--set amend"])
+def test_an_amendment_that_was_only_copied_again_undoes_no_correction(z, is_in_file, flags):
+    write("w.toml", TABLE + DAILY.replace(" }", ", amend = true }" if is_in_file else " }"))
+    deliver(1, "1,first,I")
+    loaded(z, 1)
+    path = deliver(1, "1,wrong,I")
+    loaded(z, 1, "--set amend")
+    z.load(1, "id,v\n1,right\n", "--changes --amend")
+    for time in (0, 1):
+        os.utime(path, (time, time))
+        assert loaded(z, 1, flags) == [] and not status(z, 1)["behind"]
+    assert z.current() == ["1,right"]
+
+
+def test_an_input_that_was_only_copied_again_discards_no_later_day(z):
+    write("w.toml", TABLE + DAILY.replace(" }", ", discard-later = true }"))
+    for number in (1, 2):
+        deliver(number, f"1,{number},I")
+        loaded(z, number)
+    os.utime(f"{day(1)}.csv", (0, 0))
+    assert loaded(z, 1) == [] and z.current() == ["1,2"]
+    deliver(1, "1,new,I")
+    assert loaded(z, 1) == [1] and z.current() == ["1,new"]

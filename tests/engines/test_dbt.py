@@ -187,16 +187,18 @@ def test_the_advice_for_a_lost_column_and_for_handing_back_keeps_the_history(z, 
     assert project.build() == {}
 
     query = "SELECT 1 AS id, 'c' AS v, NULL AS n"
+    history = project.history("users")
+    z(f"apply {history} - --changes --date 2022-01-01", given="id,v,n\n1,late,7\n")
     project.snapshot("users", query, zipchain=False)
     project.sql(re.search(r"CREATE TEMP.*;", project.build()["users"])[0])
     assert project.build() == {}
-    assert project.sql(versions) == [("a",), ("b",), ("c",)]
+    assert project.sql(versions) == [("late",), ("a",), ("b",), ("c",)]
 
     project.snapshot("users", query)
     assert "move that folder aside" in project.build()["users"]
     shutil.move(project.history("users"), "aside")
     assert project.build() == {}
-    assert project.sql(versions) == [("a",), ("b",), ("c",)]
+    assert project.sql(versions) == [("late",), ("a",), ("b",), ("c",)]
 
 
 @pytest.mark.parametrize("deletes", ["invalidate", "new_record"])

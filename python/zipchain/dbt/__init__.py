@@ -25,6 +25,11 @@ class Plugin(BasePlugin):  # type: ignore[misc]
         try:
             settings = SnapshotSettings.of(model.config.to_dict())
             name = (relation.database, relation.schema, relation.identifier)
-            Snapshot(self._thread.cursor, name, model.compiled_code, settings, self._folder).run()
+            cursor = self._thread.cursor
+            snapshot = Snapshot(cursor, name, model.compiled_code, settings, self._folder)
+            if model.config.meta.get("zipchain") in (None, False):
+                snapshot.refresh()
+            else:
+                snapshot.run()
         except Error as error:
             raise DbtRuntimeError(f"zipchain: {error}") from None

@@ -26,10 +26,10 @@ class SnapshotSettings:
 
     @staticmethod
     def of(config: Mapping[str, Any]) -> "SnapshotSettings":
-        strategy, own = config["strategy"], config["meta"]["zipchain"]
+        strategy, own = config["strategy"], config["meta"].get("zipchain")
         if strategy not in ("check", "timestamp"):
             raise WrongCallError(f"the strategy {strategy} is neither check nor timestamp")
-        own = {} if own is True else own
+        own = {} if own is None or isinstance(own, bool) else own
         known = (*OF_LOADS, *LIMITS, "repair")
         if not isinstance(own, Mapping) or not set(own) <= set(known):
             raise WrongCallError(f"meta.zipchain is true, or has some of {', '.join(known)}")

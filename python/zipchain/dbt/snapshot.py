@@ -57,6 +57,16 @@ class Snapshot:
         self.load(table)
         if kind == "BASE TABLE":
             self.cursor.execute(f"ALTER TABLE {name} RENAME TO {view.quoted(self.aside[2])}")
+        self.show(table)
+
+    def refresh(self) -> None:
+        """Brings the view up to date, and loads nothing."""
+        if self.has_history():
+            table = zipchain.open(self.location)
+            self.require_commit_of_view(table)
+            self.show(table)
+
+    def show(self, table: Table) -> None:
         self.make_view(table)
         if self.kind_of(self.aside) and table.describe().erased_keys:
             self.cursor.execute(view.erasure_in(self.aside, self.name, self.key, self.settings))

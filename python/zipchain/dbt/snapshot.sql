@@ -4,6 +4,10 @@
   {% if model.config.meta.get('zipchain') in (none, false) %}
     {% set found = load_cached_relation(this) %}
     {% if found is not none and found.is_view %}
+      {# The view may lack an erasure or a correction, and is about to become the history. #}
+      {% call statement('main') %} select 1 {% endcall %}
+      {% do adapter.store_relation('zipchain', found, [], '', '', config) %}
+      {% do adapter.commit() %}
       {{ exceptions.raise_compiler_error(
         "zipchain has kept this snapshot. To hand it back to dbt with its history, run: "
         ~ "CREATE TEMP TABLE kept AS FROM " ~ this ~ "; DROP VIEW " ~ this
