@@ -38,6 +38,10 @@ class AnalystQuestions : public Questions {
     Lines expected;
     for (const auto& [place, line] : in_order) expected.push_back(line);
     Lines names = Names();
+    // After a restore to a table with no columns, v is shown under the name that it had.
+    for (const char* name : {"v", "v0", "v1"}) {
+      if (compared.rows.schema->GetFieldByName(name)) names[1] = name;
+    }
     names.insert(names.begin(), "side");
     const Lines given = LinesOf(table_.context, compared.rows, names);
     EXPECT_EQ(compared.count, std::ssize(given));
