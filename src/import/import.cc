@@ -33,7 +33,7 @@ struct Adopted {
   KeyChanges changes;
   std::deque<std::vector<RowInterval>> written;  // of each key
   std::vector<RowInterval> repairs;
-  std::map<Instant, LoadSum> days;
+  std::map<Instant, LoadSum> sums;  // by the date of the load
   FoldedChanges folded;
 };
 
@@ -132,24 +132,25 @@ class Importer {
   // The slices number the loads as they meet them, since only a load's date gives its rank.
   LoadId LoadOf(Instant date) const {
     const std::scoped_lock lock(mutex_);
+    const LoadId next = state_.next_load + static_cast<LoadId>(load_ids_.size());
+    const LoadId id = load_ids_.try_emplace(date, next).first->second;
     if (load_ids_.size() > kMostSnapshots && options_.snapshot &&
         state_.time_model().grain != Grain::kDay)
       Refuse(inspection_.source().name(), " changes at more than ", kMostSnapshots,
              " times, which cannot each be a snapshot; import it without --snapshot");
-    return load_ids_.try_emplace(date, state_.next_load + static_cast<LoadId>(load_ids_.size()))
-        .first->second;
+    return id;
   }
 
   void Say(Statement& statement, const Statement* previous, Adopted& out) const {
-    const auto [entry, is_new] = out.days.try_emplace(DateOf(statement.instant));
-    LoadSum& day = entry->second;
-    if (is_new) day.load = LoadOf(entry->first);
-    statement.load = day.load;
-    day.instants.Include(statement.instant);
+    const auto [entry, is_new] = out.sums.try_emplace(DateOf(statement.instant));
+    LoadSum& sum = entry->second;
+    if (is_new) sum.load = LoadOf(entry->first);
+    statement.load = sum.load;
+    sum.instants.Include(statement.instant);
     const auto count = [&](const Statement* said, int sign) {
       if (said == nullptr || (options_.snapshot && said->deletes())) return;
-      day.statements += sign;
-      day.digest += sign * DigestOf(*said, options_.snapshot);
+      sum.statements += sign;
+      sum.digest += sign * DigestOf(*said, options_.snapshot);
     };
     count(&statement, 1);
     if (options_.snapshot) count(previous, -1);
@@ -217,10 +218,10 @@ class Importer {
     while (const auto adopted = slices.Next()) {
       writer.Add(adopted->folded);
       repairs_.Add(adopted->repairs);
-      for (const auto& [day, sum] : adopted->days) {
-        days_[day].statements += sum.statements;
-        days_[day].digest += sum.digest;
-        days_[day].instants.Include(sum.instants);
+      for (const auto& [date, sum] : adopted->sums) {
+        sums_[date].statements += sum.statements;
+        sums_[date].digest += sum.digest;
+        sums_[date].instants.Include(sum.instants);
       }
     }
     const Refolded refolded = writer.Finish();
@@ -230,27 +231,27 @@ class Importer {
 
   std::vector<Load> Loads() {
     const TimeModel& time_model = state_.time_model();
-    if (options_.snapshot && !days_.empty()) {
+    if (options_.snapshot && !sums_.empty()) {
       const Instant last = DateOf(ParseLoadDate(time_model, options_.date, "--date"));
       if (last >= time_model.limit())
         Refuse("--date ", time_model.Format(last), " is not before the open end");
       if (last > kLastNightlyDay)
         Refuse("--date ", time_model.Format(last), " is after ", FormatDate(kLastNightlyDay),
                "; give the day of the last snapshot");
-      if (days_.rbegin()->first > last) {
+      if (sums_.rbegin()->first > last) {
         Refuse(inspection_.source().name(), " has a change on ",
-               time_model.Format(days_.rbegin()->first), ", after --date ", time_model.Format(last),
+               time_model.Format(sums_.rbegin()->first), ", after --date ", time_model.Format(last),
                "; give the date of its last load");
       }
-      const auto nightly = days_.lower_bound(kFirstNightlyDay);
-      const bool fills_days = time_model.grain == Grain::kDay && nightly != days_.end();
+      const auto nightly = sums_.lower_bound(kFirstNightlyDay);
+      const bool fills_days = time_model.grain == Grain::kDay && nightly != sums_.end();
       for (Instant day = fills_days ? nightly->first : last; day <= last; day += kDay)
-        days_[day].instants.Include(time_model.InstantOfDate(day));
+        sums_[day].instants.Include(time_model.InstantOfDate(day));
     }
     std::vector<Load> loads;
-    for (const auto& [day, sum] : days_) {
-      Load load{.id = LoadOf(day),
-                .date = day,
+    for (const auto& [date, sum] : sums_) {
+      Load load{.id = LoadOf(date),
+                .date = date,
                 .snapshot = options_.snapshot,
                 .statements = sum.statements,
                 .digest = sum.digest,
@@ -282,7 +283,7 @@ class Importer {
   std::vector<Load> old_loads_;
   HistoryInspection inspection_;
   RepairList repairs_;
-  std::map<Instant, LoadSum> days_;
+  std::map<Instant, LoadSum> sums_;
   mutable std::mutex mutex_;
   mutable std::map<Instant, LoadId> load_ids_;
 };

@@ -204,8 +204,7 @@ void HistoryInspection::ReviewSlice(
   const std::vector<KeyedImportedVersion> all =
       imported_versions_.Slice(SubRange(kFullRange, slice, slices()),
                                [&](int64_t count) { RequireRoomForKey(context_, 2 * count); });
-  KeyReview review(definition_.time_model.unit(), instants_.empty() ? 0 : instants_.least,
-                   definition_.time_model.closed);
+  KeyReview review(definition_.time_model, zone_, instants_.empty() ? 0 : instants_.least);
   Defects defects;
   AuditResult counts;
   std::vector<ImportedVersion> imported_versions;

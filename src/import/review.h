@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "history/fold.h"
+#include "history/time_model.h"
 
 namespace zipchain {
 
@@ -39,8 +40,8 @@ struct ImportedVersion : RowInterval {
 class KeyReview {
  public:
   // A version with no start may be given `first_start`, the earliest in the table.
-  KeyReview(Instant unit, Instant first_start, bool closed = false)
-      : unit_(unit), first_start_(first_start), closed_(closed) {}
+  KeyReview(TimeModel time_model, Zone zone, Instant first_start)
+      : time_model_(std::move(time_model)), zone_(std::move(zone)), first_start_(first_start) {}
 
   // Sorts the rows, and finds their defects and their mended form.
   void Look(std::span<ImportedVersion> imported_versions);
@@ -52,11 +53,13 @@ class KeyReview {
  private:
   bool EndsShort(Instant end, Instant next_start) const;
   void FindDefects(std::span<const ImportedVersion> imported_versions);
+  bool IsInRepeatedHour(Instant time) const;
+  std::vector<ImportedVersion> WithRepeatedHoursInOrder(std::span<const ImportedVersion> all) const;
   void Mend(std::span<const ImportedVersion> imported_versions);
 
-  Instant unit_;
+  TimeModel time_model_;
+  Zone zone_;
   Instant first_start_;
-  bool closed_;
   std::vector<std::pair<Defect, RowId>> defects_;
   std::vector<ImportedVersion> mended_;
 };

@@ -151,3 +151,26 @@ def test_a_table_whose_rows_have_times_of_their_own_is_no_series_of_snapshots(z)
     write("in.csv", "id,dbt_valid_from,dbt_valid_to\n" + rows)
     z.fails(3, "import t in.csv --snapshot --date 2022-01-02", saying=["without --snapshot"])
     assert z.json("import t in.csv")["loads"] == 1
+
+
+@pytest.mark.parametrize(
+    "starts",
+    [
+        ["01:50-04", "01:10-05"],
+        ["01:10-04", "01:30-04", "01:50-04", "01:20-05"],
+        ["01:50-04", "01:10-05", "01:20-05", "03:00-05"],
+    ],
+)
+def test_a_repair_keeps_the_last_version_of_the_repeated_hour(z, starts):
+    times = [f"2022-11-06 {time[:5]}:00{time[5:]}:00" for time in ["00:00-04", *starts]]
+    rows = enumerate(zip(times, [*times[1:], OPEN], strict=True))
+    header = HEADER.replace("_date", "_time")
+    write("in", header + "".join(f"1,{v},{start},{end}\n" for v, (start, end) in rows))
+    z("init t --key id --grain timestamp --interval half-open --time-zone America/New_York")
+    z.fails(3, "import t in", saying=["--repair", "--grain instant"])
+    z("import t in --repair")
+    assert z.current() == [f"1,{len(starts)}"]
+    last_of_the_hour = sum(time < "02" for time in starts)
+    [after] = z.history("--as-of '2022-11-06 02:30:00'")
+    assert after.startswith(f"1,{last_of_the_hour},2022-11-06 01:50:00.000001,")
+    assert z.json("verify t")["faults"] == []

@@ -93,7 +93,7 @@ TEST(KeyReview, NamesTheDefectsAndMendsThem) {
     std::vector<ImportedVersion> rows;
     for (const auto& [start, end] : given)
       rows.push_back({{std::ssize(rows), start, end}, rows.size()});
-    KeyReview review(1, 0);
+    KeyReview review({.grain = Grain::kTimestamp, .closed = false}, Zone(), 0);
     review.Look(rows);
     std::vector<std::string> defects;
     for (const auto& [defect, row] : review.defects())
