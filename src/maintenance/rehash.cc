@@ -28,16 +28,17 @@ bool MayRespell(const Column& before, bool is_key, const Type& type, std::string
   return !is_key && before.type->id() == arrow::Type::STRING && !(is_number && is_code);
 }
 
-Array ConvertExactly(const Array& stored, const Column& before, bool is_key, const Type& type) {
+Array ConvertExactly(const Array& stored, const Column& before, bool is_key, const Type& type,
+                     const Zone& zone) {
   const Array values = Decode(stored);
   const std::string cannot =
       Cat("the column ", Quoted(before.name), " cannot get the type ", TypeName(*type), ": ");
-  const auto converted = Guard([&] { return Convert(values, type); });
+  const auto converted = Guard([&] { return Convert(values, type, {zone}); });
   if (!converted.ok()) Refuse(cannot, converted.status().message());
   // The text has the very bytes, and would be taken for base64 on its way back.
   if (before.type->id() == arrow::Type::BINARY && type->id() == arrow::Type::STRING)
     return *converted;
-  const auto back = Guard([&] { return Convert(*converted, before.type); });
+  const auto back = Guard([&] { return Convert(*converted, before.type, {zone}); });
   if (!back.ok()) Refuse(cannot, back.status().message());
   const std::vector<uint64_t> old_hashes = HashesOf(*values, 0);
   const std::vector<uint64_t> new_hashes = HashesOf(**back, 0);
@@ -58,7 +59,7 @@ struct BothWays {
 };
 
 BothWays Spread(const Batch& rows, const std::vector<size_t>& read, const TableDefinition& before,
-                const TableDefinition& after) {
+                const TableDefinition& after, const Zone& zone) {
   BothWays values{std::vector<Array>(before.columns.size()),
                   std::vector<Array>(after.columns.size())};
   for (int i = 0; const size_t place : read) {
@@ -69,7 +70,7 @@ BothWays Spread(const Batch& rows, const std::vector<size_t>& read, const TableD
     const Type& type = after.columns[*now].type;
     values.after[*now] = type->Equals(column.type)
                              ? stored
-                             : ConvertExactly(stored, column, before.IsKey(place), type);
+                             : ConvertExactly(stored, column, before.IsKey(place), type, zone);
   }
   return values;
 }
@@ -111,10 +112,11 @@ Rehash::Rehash(const TableHandle& table, const TableState& base,
   NeededRows needed(table.context);
   needed.AddAll(table, base);
   needed.Seal();
+  const Zone zone(after.options.time_zone);
   const auto rehash = [&](int worker, const FoundVersions& found) {
     const Batch rows = found.Read(selection.columns, needed.Among(found.intervals));
     if (!rows) return;
-    const BothWays values = Spread(rows, read, before, after);
+    const BothWays values = Spread(rows, read, before, after, zone);
     const std::vector<KeyHash> old_keys = before.HashKeysOf(values.before);
     const std::vector<KeyHash> keys = changes_keys_ ? after.HashKeysOf(values.after) : old_keys;
     const auto gain = [&](std::vector<uint64_t> (TableDefinition::*sums)(const std::vector<Array>&)

@@ -67,9 +67,9 @@ class RowsRewriter {
     for (const RowsFile& file : small) replaced.insert(file.name);
     std::erase_if(next.recent.rows,
                   [&](const RowsFile& file) { return replaced.contains(file.name); });
-    Append(written_, Write(std::move(large), gone, StoredColumnsOf(next), staging_));
+    Append(written_, Write(std::move(large), gone, next, staging_));
     Append(next.recent.rows, written_);
-    Append(next.recent.rows, Write(std::move(small), gone, StoredColumnsOf(next), of_try));
+    Append(next.recent.rows, Write(std::move(small), gone, next, of_try));
     staging_.Sync();
   }
 
@@ -116,7 +116,9 @@ class RowsRewriter {
 
   // With the intervals that they were stored with, so the ends hold for them as before.
   std::vector<RowsFile> Write(std::vector<RowsFile> files, const RecordSorter<RowId>& gone,
-                              const std::vector<Column>& columns, StagedFiles& staging) const {
+                              const TableState& next, StagedFiles& staging) const {
+    const std::vector<Column> columns = StoredColumnsOf(next);
+    const Zone zone(next.definition.options.time_zone);
     std::vector<Column> as_stored;
     for (const Column& column : columns)
       as_stored.push_back(*std::ranges::find(stored_, column.id, &Column::id));
@@ -134,7 +136,7 @@ class RowsRewriter {
       std::vector<Array> values = ValuesOf(*rows);
       for (size_t i = 0; i < values.size(); ++i) {
         if (!as_stored[i].type->Equals(columns[i].type))
-          values[i] = Convert(values[i], columns[i].type);
+          values[i] = Convert(values[i], columns[i].type, {zone});
       }
       writer.Add(worker, WithIntervals(columns, std::move(values), IntervalsOf(*rows)));
     };

@@ -383,3 +383,16 @@ def test_a_replacement_does_not_miss_its_load_by_the_last_digits(z):
         z.fails(3, apply, cut, given="id,v\n1,right\n", saying=["10:00:00.654321"])
     z(apply, "2022-01-01 10:00:00.654321", given="id,v\n1,right\n")
     assert z.current() == ["1,right"]
+
+
+@pytest.mark.parametrize("zone_of", ["init", "alter"])
+def test_alter_converts_times_in_the_tables_zone(z, zone_of):
+    zone = "--time-zone Asia/Shanghai"
+    z(f"init t --key id {zone * (zone_of == 'init')}")
+    z.load(1, "id,at\n1,2022-01-01 20:00:00Z\n")
+    if zone_of == "alter":
+        z.fails(3, "alter t --type at:timestamp", saying=["--time-zone"])
+    z(f"alter t --type at:timestamp {zone * (zone_of == 'alter')}")
+    assert z.current() == ["1,2022-01-02 04:00:00"]
+    assert z.load(2, "id,at\n1,2022-01-01 20:00:00Z\n")["unchanged"] == 1
+    assert z.json("verify t")["faults"] == []
