@@ -121,6 +121,22 @@ void CheckDeclared(const TableDefinition& definition, const InputUnit& file,
   for (const auto& field : definition.declared) require(field->name(), "--types");
 }
 
+// A name that the table lacks may be of a column that comes later, or of one that is not stored. It
+// is taken for a slip only if it is nearly that of a column which has been given no type.
+void RequireNoSlip(const std::string& name, const std::map<std::string, SourceType>& types,
+                   const TableDefinition& definition) {
+  // Any two short names are near each other.
+  constexpr size_t kShortest = 4;
+  std::vector<std::string> untyped;
+  for (const Column& column : definition.columns) {
+    if (!types.contains(Lower(column.name))) untyped.push_back(Lower(column.name));
+  }
+  const std::string near = name.size() < kShortest ? "" : Suggestion(name, untyped);
+  if (!near.empty())
+    Refuse("--source-types names ", Quoted(name), ", which is no column", EscapeControls(near),
+           " If those are two columns, give the types of both");
+}
+
 }  // namespace
 
 Column ColumnNamed(const TableDefinition& definition, const std::string& name) {
@@ -136,9 +152,13 @@ const Column* NullInKey(const std::vector<Column>& key, const std::vector<Array>
   return nullptr;
 }
 
-void RequireKeyCollation(const TableDefinition& definition, const Input& input) {
-  for (const auto& [name, type] : ParseSourceTypes(input.source_types)) {
+void CheckSourceTypes(const TableDefinition& definition, const Input& input) {
+  const std::map<std::string, SourceType> types = ParseSourceTypes(input.source_types);
+  for (const auto& [name, type] : types) {
     const auto place = definition.Find(name);
+    if (!place && !FindName(definition.options.drop, name) &&
+        !FindName(input.shared_options, "source-types"))
+      RequireNoSlip(name, types, definition);
     if (!type.ignores_case || !place || !definition.IsKey(*place) ||
         definition.columns[*place].nocase)
       continue;

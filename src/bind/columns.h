@@ -6,8 +6,9 @@
 
 namespace zipchain {
 
-// Refuses a key whose letter case counts in the table and not in the source.
-void RequireKeyCollation(const TableDefinition& definition, const Input& input);
+// Refuses a name in --source-types that seems misspelt, and a key whose letter case counts in the
+// table and not in the source.
+void CheckSourceTypes(const TableDefinition& definition, const Input& input);
 
 // Names the columns that a load has added and widened. A table's first load adds none.
 void ReportColumns(const TableDefinition& before, const TableDefinition& after,

@@ -93,7 +93,7 @@ LoadJob::LoadJob(TableHandle table, TableState base, LoadRequest request, Source
                 !request_.input.columns.empty()},
                state_);
   RequireSameValues(table_, before, state_.definition);
-  RequireKeyCollation(state_.definition, request_.input);
+  CheckSourceTypes(state_.definition, request_.input);
   ReportColumns(before.definition, state_.definition, columns_);
   if (options.evolve && options.partial.empty())
     columns_.omitted_columns = OmittedColumns(before.definition, files, date_);

@@ -302,3 +302,12 @@ def test_order_by_knows_hexadecimal_numbers_and_versions(z, older, newer):
     z("init t --key id")
     z.load(1, f"id,v\n1,{newer}\n1,{older}\n", "--changes --order-by v")
     assert z.current() == [f"1,{newer}"]
+
+
+def test_a_misspelt_source_type_is_refused_and_that_of_a_later_column_is_not(z):
+    z("init t --key id")
+    load = "apply t - --date 2022-01-01 --changes --input-format mysql"
+    load += " --columns id,flags --source-types"
+    z.fails(3, load, "flgas:bit(8)", given="1\tA\n", saying=["did you mean flags?"])
+    z(load, "flags:bit(8),flags2:bit(8),note:text", given="1\tA\n")
+    assert z.current() == ["1,65"]
