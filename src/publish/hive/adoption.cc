@@ -48,9 +48,9 @@ bool HasCompactStarts(const OpenedInput& source, const std::string& start) {
 
 // The name of one of the folder's files, if zipchain wrote it.
 std::optional<std::string> OwnFileIn(HiveFolder& folder) {
-  for (const std::string& entry : folder.Entries()) {
+  for (const std::string& entry : folder.listing().Entries()) {
     if (IsPartFileName(entry)) return entry;
-    for (const std::string& name : folder.Entries(entry)) {
+    for (const std::string& name : folder.listing().Entries(entry)) {
       if (IsPartFileName(name)) return name;
     }
   }
@@ -123,7 +123,7 @@ void FindColumns(const std::vector<Column>& columns, const InputUnit& file, bool
 FolderShape ShapeFound(const Context& context, HiveFolder& folder,
                        const TableDefinition& definition, const PublishOptions& options) {
   FolderShape shape;
-  FindPartitions(folder.Entries(), options, shape);
+  FindPartitions(folder.listing().Entries(), options, shape);
   const std::optional<std::string> own_file = OwnFileIn(folder);
   Input input{.paths = {folder.location()},
               .columns = NamesByPosition(own_file, definition, options),

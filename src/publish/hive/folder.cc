@@ -3,7 +3,6 @@
 #include <arrow/io/interfaces.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "base/error.h"
 #include "publish/hive/registration.h"
@@ -12,7 +11,6 @@
 namespace zipchain {
 namespace {
 
-constexpr std::string_view kPartPrefix = "part-";
 constexpr std::string_view kRunPrefix = "run-";
 constexpr const char* kReplaced = "replaced";
 // Release 2 kept a record of this name beside a folder while it swapped it whole.
@@ -30,14 +28,6 @@ bool IsNeverNeeded(const std::string& /*name*/) { return false; }
 
 }  // namespace
 
-bool IsPartFileName(std::string_view name) {
-  if (!name.starts_with(kPartPrefix)) return false;
-  name.remove_prefix(kPartPrefix.size());
-  if (!StartsWithHex(name, kHexDigits, '.')) return false;
-  name.remove_prefix(kHexDigits);
-  return name == ".orc" || name == ".parquet" || name == ".txt";
-}
-
 bool HiveFolder::SeemsFlat(const PublishedFolder& destination, const PublishOptions& options) {
   FileTree& parent = *destination.parent;
   if (!parent.SwapsFolders()) return false;
@@ -51,6 +41,7 @@ HiveFolder::HiveFolder(const Context& context, const PublishedFolder& destinatio
                        bool adopt)
     : files_(destination.parent, [this](const std::string& name) { return IsRecorded(name); }),
       folder_(destination.name),
+      listing_(destination),
       work_(is_flat ? Beside(folder_) : Child(folder_, kOwnFolder)),
       lease_(AwaitLease(context, files_, work_)) {
   files_.DependOn(lease_.get());
@@ -101,18 +92,7 @@ void HiveFolder::ReadOwnRecord(bool adopt) {
   record_ = ReadRecord(files_, folder_, adopt);
   if (!record_ && work_ == Beside(folder_))
     record_ = ReadRecord(files_, work_, adopt, kRecordBeside);
-  if (!record_) return;
-  recorded_ = record_->swapping;
-  for (const auto& [name, since] : record_->superseded) recorded_.insert(name);
-  for (const auto& [day, listed] : record_->partitions) {
-    const std::string partition = record_->PlaceOf(day);
-    for (const auto& [name, bytes] : listed.files) recorded_.insert(Child(partition, name));
-    // Release 1 listed no files, and release 2 none of a partition that it was swapping.
-    if (record_->version > 2 || !listed.files.empty() || record_->adopting) continue;
-    for (const std::string& name : Entries(partition)) {
-      if (IsPartFileName(name)) recorded_.insert(Child(partition, name));
-    }
-  }
+  if (record_) recorded_ = listing_.RecordedIn(*record_);
 }
 
 std::vector<std::string> HiveFolder::Runs() {
@@ -152,56 +132,6 @@ void HiveFolder::PutBack(const std::string& from, const std::string& to) {
   files_.RemoveEmptyFolder(from);
 }
 
-std::vector<std::string> HiveFolder::Entries(const std::string& partition) {
-  std::vector<std::string> names = files_.List(Child(folder_, partition));
-  std::erase_if(names, IsHidden);
-  return names;
-}
-
-bool HiveFolder::IsPartition(const std::string& entry) {
-  return entry.find('=') != std::string::npos &&
-         files_.Stat(Child(folder_, entry)).value_or(FileInfo()).is_folder;
-}
-
-std::map<std::string, int64_t> HiveFolder::FilesIn(const std::string& partition) {
-  std::map<std::string, int64_t> sizes;
-  for (const std::string& name : Entries(partition))
-    sizes[name] = files_.Stat(Child(Child(folder_, partition), name)).value_or(FileInfo()).bytes;
-  return sizes;
-}
-
-// Removing a link would leave the rows behind in its target, so a link is never zipchain's.
-bool HiveFolder::IsLink(const std::string& name) const {
-  std::error_code absent;
-  return std::filesystem::is_symlink(files_.Locate(Child(folder_, name)), absent);
-}
-
-std::vector<std::string> HiveFolder::Strays(const FolderShape& shape) {
-  const auto is_own = [&](const std::string& name) {
-    return recorded_.contains(name) && !IsLink(name);
-  };
-  std::vector<std::string> strays;
-  for (const std::string& entry : Entries()) {
-    if (!shape.hive.partitioned() || !IsPartition(entry) || IsLink(entry)) {
-      if (!is_own(entry)) strays.push_back(entry);
-      continue;
-    }
-    // A partition with no data does no harm, and engines make such folders when they add one.
-    std::vector<std::string> files = Entries(entry);
-    for (std::string& name : files) name = Child(entry, name);
-    const bool has_own = std::erase_if(files, is_own) > 0;
-    Append(strays, has_own || files.empty() ? files : std::vector{entry});
-  }
-  if (!record_) return strays;
-  for (const auto& [day, listed] : record_->partitions) {
-    if (listed.version.empty()) continue;
-    for (const std::string& name : Entries(record_->PlaceOf(day))) {
-      if (!listed.files.contains(name)) strays.push_back(Child(record_->PlaceOf(day), name));
-    }
-  }
-  return strays;
-}
-
 void HiveFolder::BeginStaging(const std::map<std::string, std::string>& partitions,
                               const std::string& open_partition, const std::string& version) {
   if (version.empty()) run_ = Child(work_, Cat(kRunPrefix, Hex(RandomBits())));
@@ -221,7 +151,7 @@ void HiveFolder::BeginStaging(const std::map<std::string, std::string>& partitio
     if (!files_.SwapsFolders()) continue;
     const std::string like = files_.Stat(Child(folder_, old)) ? old : open_partition;
     if (!partition.empty()) files_.MakeFolderLike(Staged(partition), Child(folder_, like));
-    for (const std::string& name : Entries(like)) {
+    for (const std::string& name : listing_.Entries(like)) {
       const std::string path = Child(Child(folder_, like), name);
       if (staged.model.empty() && !files_.Stat(path).value_or(FileInfo()).is_folder)
         staged.model = path;

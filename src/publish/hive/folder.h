@@ -22,8 +22,7 @@
 
 #include <mutex>
 
-#include "publish/publish.h"
-#include "publish/record.h"
+#include "publish/hive/listing.h"
 
 namespace zipchain {
 
@@ -43,14 +42,10 @@ class HiveFolder {
   bool HasLeaseFor(const FolderShape& shape) const;
   bool LostLease() const;
 
-  // Of the folder or of a partition, without the hidden ones.
-  std::vector<std::string> Entries(const std::string& partition = "");
-  // Whether an entry is a folder such as dt=2022-01-02.
-  bool IsPartition(const std::string& entry);
-  // With their sizes.
-  std::map<std::string, int64_t> FilesIn(const std::string& partition);
-  // The files and folders that an engine would read, and that the record does not list.
-  std::vector<std::string> Strays(const FolderShape& shape);
+  const HiveListing& listing() const { return listing_; }
+  std::vector<std::string> Strays(const FolderShape& shape) const {
+    return listing_.Strays(shape.hive, record_ ? &*record_ : nullptr, recorded_);
+  }
   bool HasVersions() { return !files_.List(Child(folder_, kVersionsFolder)).empty(); }
   // From now on the recorded files are strays too, since they are of another table.
   void Disown() { recorded_.clear(); }
@@ -80,7 +75,6 @@ class HiveFolder {
 
  private:
   bool IsRecorded(const std::string& name) const;
-  bool IsLink(const std::string& name) const;
   void ReadOwnRecord(bool adopt);
   std::vector<std::string> Runs();
   void UndoHalfSwaps();
@@ -93,6 +87,7 @@ class HiveFolder {
 
   OwnedFiles files_;  // the folder's parent
   std::string folder_;
+  HiveListing listing_;
   std::string work_;  // holds the lease, and a folder for each run
   std::string run_;
   std::string staging_;  // what is in it goes with this object
@@ -108,8 +103,5 @@ class HiveFolder {
   std::mutex mutex_;
   std::map<std::string, StagedPartition> staged_;
 };
-
-// Whether zipchain gives its data files such names.
-bool IsPartFileName(std::string_view name);
 
 }  // namespace zipchain

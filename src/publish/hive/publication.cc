@@ -135,9 +135,9 @@ class HivePublication {
       if (old_.commit.number < 0 && old_.adopting) folder_.Disown();
       return;
     }
-    const std::vector<std::string> entries = folder_.Entries();
+    const std::vector<std::string> entries = folder_.listing().Entries();
     const auto is_empty_partition = [&](const std::string& entry) {
-      return folder_.IsPartition(entry) && folder_.Entries(entry).empty();
+      return folder_.listing().IsPartition(entry) && folder_.listing().Entries(entry).empty();
     };
     const bool is_registered = registration_ && registration_->table();
     if (!folder_.record() && folder_.HasVersions()) RequireWayBack(is_registered);
@@ -196,7 +196,7 @@ class HivePublication {
       return is_stray(place) || is_stray(Child(place, file.first));
     };
     return !partition.files.empty() && std::ranges::none_of(partition.files, goes_aside) &&
-           std::ranges::includes(folder_.FilesIn(place), partition.files);
+           std::ranges::includes(folder_.listing().FilesIn(place), partition.files);
   }
 
   bool SuitsMetastore(const PublishedPartition& partition) const {

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "input/text/records.h"
+#include "publish/hive/listing.h"
 #include "publish/hive/partitions.h"
 #include "publish/hive/publication.h"
 #include "publish/hive/registration.h"
@@ -42,36 +43,24 @@ void ChooseReader(const PublishOptions& options, FolderShape& shape) {
     WrongCall(kReaderWords[*hive.reader], " takes a --delimiter of one byte");
 }
 
-// Looks at the partitions that queries read most, since a folder may have thousands.
-void RequireNewestFiles(const PublishedFolder& folder, const FolderRecord& record) {
-  constexpr int kPartitions = 32;
-  for (const auto& [day, partition] :
-       record.partitions | std::views::reverse | std::views::take(kPartitions)) {
-    const std::string place = Child(folder.name, record.PlaceOf(day));
+// Of zipchain's own partitions it opens only the newest, which queries read most, since a folder
+// may have thousands. It opens every other, such as one that an old job has written once more.
+void RequireRecordedFiles(const PublishedFolder& folder, const FolderRecord& record) {
+  constexpr size_t kPartitions = 32;
+  const auto newest_first = record.partitions | std::views::reverse;
+  for (const auto& [day, partition] : newest_first | std::views::take(kPartitions)) {
     for (const auto& [name, bytes] : partition.files) {
-      if (folder.parent->Stat(Child(place, name)).value_or(FileInfo()).bytes != bytes)
-        Fail(Child(record.PlaceOf(day), name), " is missing or cut");
-    }
-    for (const std::string& name : folder.parent->List(place)) {
-      if (!IsHidden(name) && !partition.files.contains(name))
-        Fail("it holds ", Quoted(name), ", which zipchain did not write");
+      const std::string file = Child(record.PlaceOf(day), name);
+      if (folder.parent->Stat(Child(folder.name, file)).value_or(FileInfo()).bytes != bytes)
+        Fail(file, " is missing or cut");
     }
   }
-}
-
-// An old job that runs once more leaves a partition of its own, which queries then read.
-void RequireNoOtherPartition(const PublishedFolder& folder, const FolderRecord& record) {
-  std::set<std::string> own;
-  for (const auto& [day, partition] : record.partitions)
-    own.insert(record.shape.hive.FolderOf(day));
-  for (const auto& [name, since] : record.superseded) own.insert(Parent(name));
-  for (const std::string& name : folder.parent->List(folder.name)) {
-    if (IsHidden(name) || own.contains(name)) continue;
-    const std::string path = Child(folder.name, name);
-    if (!folder.parent->Stat(path).value_or(FileInfo()).is_folder ||
-        !std::ranges::all_of(folder.parent->List(path), IsHidden))
-      Fail("it holds ", Quoted(name), ", which zipchain did not write");
-  }
+  std::set<std::string> older;
+  for (const auto& [day, partition] : newest_first | std::views::drop(kPartitions))
+    older.insert(record.PlaceOf(day));
+  const HiveListing listing(folder);
+  const auto strays = listing.Strays(record.shape.hive, &record, listing.RecordedIn(record), older);
+  if (!strays.empty()) Fail("it holds ", SomeNames(strays), ", which zipchain did not write");
 }
 
 class HiveFolders final : public Target {
@@ -114,8 +103,7 @@ class HiveFolders final : public Target {
     if (record.adopting || !record.swapping.empty() ||
         std::ranges::any_of(record.partitions, is_unwritten))
       Fail("a publish has begun and not ended");
-    RequireNewestFiles(folder, record);
-    if (record.shape.hive.partitioned()) RequireNoOtherPartition(folder, record);
+    RequireRecordedFiles(folder, record);
     if (!record.catalog.uri.empty()) {
       CatalogSettings catalog = record.catalog;
       catalog.Take(options);

@@ -15,7 +15,7 @@ constexpr int64_t kLongAgo = 0;
 }  // namespace
 
 void HiveFolder::FindPartFiles(const std::string& place, std::set<std::string>& found) {
-  for (const std::string& name : Entries(place)) {
+  for (const std::string& name : listing_.Entries(place)) {
     if (IsPartFileName(name)) found.insert(Child(place, name));
     if (name.find('=') != std::string::npos) FindPartFiles(Child(place, name), found);
   }
@@ -40,7 +40,7 @@ void HiveFolder::PrepareSwitch(FolderRecord& record, bool forgets) {
   }
   own.insert(shown.begin(), shown.end());
   // A version that no record lists is of a killed publish, or of a record that was lost.
-  for (const std::string& version : Entries(kVersionsFolder)) {
+  for (const std::string& version : listing_.Entries(kVersionsFolder)) {
     const std::string place = Child(kVersionsFolder, version);
     const auto next = own.lower_bound(place + "/");
     if (next != own.end() && next->starts_with(place + "/")) continue;
