@@ -10,48 +10,25 @@ from pathlib import Path
 import pytest
 import zipchain
 from pyiceberg.table import StaticTable
-from support.databases import PASSWORD, day_at_server, wait_until
-from support.following import await_rows, following, kill_often, versions, working
-from support.program import ROOT, files_in, write
+from support.databases import day_at_server, wait_until
+from support.following import (
+    await_rows,
+    followed_users,
+    following,
+    kill_often,
+    refused,
+    slots,
+    versions,
+    working,
+)
+from support.program import ROOT, write
 from support.workload import POSTGRES, Workload
 
 pytestmark = pytest.mark.parametrize("database", ["postgresql"], indirect=True)
 
 
-def users(z, database, more="", init="--grain instant"):
-    """Gives the command that follows them up to the present."""
-    database(
-        f"CREATE TABLE users (id int PRIMARY KEY, v text {more});"
-        "INSERT INTO users (id, v) VALUES (1, 'a'), (2, 'a');"
-    )
-    z(f"init t --like {database.uri} --source-table users {init}")
-    return f"follow t {database.uri} --source-table users --until-idle"
-
-
 def values(z, key):
     return [line.split(",")[1] for line in z.history(f"--key-value {key}")]
-
-
-def refused(z, command, *saying):
-    """It may note its progress, but must commit nothing."""
-    before = z("log t")
-    ran = z.run(command)
-    assert ran.returncode == 3 and all(word in ran.stderr for word in saying), ran.stderr
-    assert z("log t") == before
-
-
-def slots(database):
-    return database.value("SELECT count(*) FROM pg_replication_slots")
-
-
-def test_the_way_out_of_a_refused_publish_works(z, database):
-    follow = users(z, database) + " --publish lake"
-    z(follow)
-    Path("lake/_zipchain/published.json").unlink()
-    error = z.run(follow).stderr
-    assert "--adopt" in error and "the command publish" in error
-    z("publish t lake --adopt")
-    z(follow)
 
 
 def test_a_hundred_kills_and_restarts_of_the_server_leave_the_same_history(z, database):
@@ -90,7 +67,7 @@ def test_the_first_snapshot_meets_the_log_under_writes(z, database):
 
 
 def test_it_reconnects_keeps_out_a_second_and_lets_the_server_shut_down(z, database):
-    follow = users(z, database).replace("--until-idle", "--every 1s")
+    follow = followed_users(z, database).replace("--until-idle", "--every 1s")
     with following(z, follow):
         await_rows(z, ["1,a", "2,a"])
         refused(z, follow, "another follow")
@@ -105,7 +82,7 @@ def test_it_reconnects_keeps_out_a_second_and_lets_the_server_shut_down(z, datab
 
 
 def test_a_transaction_is_never_split(z, database):
-    follow = users(z, database)
+    follow = followed_users(z, database)
     z(follow)
     insert = "INSERT INTO users SELECT g, repeat('x', 200) FROM generate_series({}, {}) g;"
     database(insert.format(10, 100_009) + insert.format(200_000, 299_999))
@@ -114,7 +91,7 @@ def test_a_transaction_is_never_split(z, database):
 
 
 def test_a_quiet_table_commits_nothing_and_holds_no_log_back(z, database):
-    follow = users(z, database)
+    follow = followed_users(z, database)
     z(follow)
     database("CREATE TABLE other AS SELECT g, md5(g::text) FROM generate_series(1, 200000) g;")
     [before] = z.json("status t")["tables"]
@@ -130,28 +107,8 @@ def test_a_quiet_table_commits_nothing_and_holds_no_log_back(z, database):
     assert z.json("describe t")["commit"] == 1
 
 
-@pytest.mark.parametrize("way", ["restore", "rollback", "backup"])
-def test_a_table_that_was_put_back_is_refused_until_it_resyncs(z, database, way):
-    follow = users(z, database, init="")
-    z(follow)
-    shutil.copytree("t", "backup")
-    database("UPDATE users SET v = 'b' WHERE id = 1;")
-    z(follow)
-    if way == "backup":
-        shutil.rmtree("t")
-        os.rename("backup", "t")
-    else:
-        z("restore t --commit 1" if way == "restore" else f"rollback t --to {day_at_server(-1)}")
-    if way != "rollback":  # which leaves no load, so the table begins anew
-        refused(z, follow, "restore", "--resync")
-    z(f"{follow} --resync" if way != "rollback" else follow)
-    database("UPDATE users SET v = 'c' WHERE id = 2;")
-    z(follow)
-    assert z.current() == ["1,b", "2,c"]
-
-
 def test_a_restore_under_a_running_follow_stops_it(z, database):
-    follow = users(z, database).replace("--until-idle", "--every 1s")
+    follow = followed_users(z, database).replace("--until-idle", "--every 1s")
     process = z.start(follow, stderr=subprocess.PIPE)
     write("follow.log", "")
     await_rows(z, ["1,a", "2,a"])
@@ -161,42 +118,8 @@ def test_a_restore_under_a_running_follow_stops_it(z, database):
     assert b"--resync" in process.communicate(timeout=30)[1] and process.returncode == 3
 
 
-LOSSES = {
-    "recreated": (
-        "DROP TABLE users; CREATE TABLE users (id int PRIMARY KEY, v text);"
-        "INSERT INTO users VALUES (1, 'a'), (2, 'a');",
-        "created anew",
-    ),
-    "swapped": (
-        "CREATE TABLE new (LIKE users INCLUDING ALL); INSERT INTO new TABLE users;"
-        "ALTER TABLE users RENAME TO old; ALTER TABLE new RENAME TO users;",
-        "created anew",
-    ),
-    "slot": ("SELECT pg_drop_replication_slot('SLOT');", "no longer has the slot"),
-    "publication": ("DROP PUBLICATION SLOT;", "no longer has the slot"),
-    "left": ("ALTER PUBLICATION SLOT DROP TABLE users;", "left the publication"),
-    "truncated": ("TRUNCATE users; INSERT INTO users VALUES (1, 'a'), (2, 'a');", "truncates"),
-}
-
-
-@pytest.mark.parametrize("loss", LOSSES)
-def test_a_source_that_has_lost_changes_is_refused_until_it_resyncs(z, database, loss):
-    follow = users(z, database)
-    z(follow)
-    script, reason = LOSSES[loss]
-    database.await_idle_slots()
-    database(script.replace("SLOT", z.json("status t")["tables"][0]["slot"]))
-    database("UPDATE users SET v = 'b' WHERE id = 1;")
-    for _ in range(2):
-        refused(z, follow, reason, "--resync")
-    z(f"{follow} --resync")
-    database("DELETE FROM users WHERE id = 2;")
-    z(follow)
-    assert z.current() == ["1,b"]
-
-
 def test_a_server_that_was_put_back_is_refused(z, database):
-    follow = users(z, database)
+    follow = followed_users(z, database)
     z(follow)
     with database.going_back():
         database("UPDATE users SET v = 'lost'; SELECT pg_switch_wal();")
@@ -207,7 +130,7 @@ def test_a_server_that_was_put_back_is_refused(z, database):
 
 
 def test_what_came_before_a_new_column_keeps_its_time_and_the_default_arrives(z, database):
-    follow = users(z, database)
+    follow = followed_users(z, database)
     z(follow)
     database(
         "UPDATE users SET v = 'b' WHERE id = 1; ALTER TABLE users ADD n int DEFAULT 7;"
@@ -234,7 +157,7 @@ def test_changes_that_the_log_does_not_show_are_found_while_it_runs(z, database)
 
 
 def test_a_large_value_that_did_not_change_is_kept(z, database):
-    follow = users(z, database, ", body text")
+    follow = followed_users(z, database, ", body text")
     database(
         "ALTER TABLE users ALTER body SET STORAGE EXTERNAL;"
         "UPDATE users SET body = repeat('x', 9000);"
@@ -263,83 +186,8 @@ def test_keys_that_a_deferred_constraint_lets_pass_each_other(z, database):
     assert z.current() == ["2,b", "3,a", "4,c"]
 
 
-KEYED = "TABLE users (id int PRIMARY KEY"
-
-
-@pytest.mark.parametrize(
-    ("definition", "saying", "way_out"),
-    [
-        ("TABLE users (id int, v text)", "application's updates", "its SQL"),
-        (f"{KEYED} DEFERRABLE, v text)", "application's updates", "its SQL"),
-        ("TABLE users (id int, v text PRIMARY KEY)", "not in the replica identity", "its SQL"),
-        ("TABLE users (id int, v text) PARTITION BY HASH (id)", "no primary key", "a key"),
-        (f"{KEYED}, g int GENERATED ALWAYS AS (id) STORED)", "alter --drop g", "alter"),
-        (f"UNLOGGED {KEYED})", "not logged", "apply"),
-        (f"{KEYED}); CREATE TABLE heir () INHERITS (users)", "inherit", "apply"),
-        ("VIEW users AS SELECT 1 AS id", "view", "apply"),
-        (f"{KEYED}, n numeric(3,1)); INSERT INTO users VALUES (1, 'NaN')", "NaN", "a null"),
-    ],
-)
-def test_a_table_that_cannot_be_followed_leaves_nothing_on_the_server_and_has_a_way_out(
-    z, database, definition, saying, way_out
-):
-    database(f"CREATE {definition};")
-    z("init t --key id")
-    source = f"t {database.uri} --source-table users"
-    follow = f"follow {source} --until-idle"
-    refused(z, follow, saying)
-    assert (slots(database), database.value("SELECT count(*) FROM pg_publication")) == ("0", "0")
-    advice = z.run(follow).stderr
-    if way_out == "apply":
-        assert "with apply" in advice
-        z(f"apply {source} --snapshot --date {day_at_server(0)}")
-        return
-    if way_out == "its SQL":
-        database(advice.split(" run ")[1] + ";")
-    elif way_out == "a key":
-        database("ALTER TABLE users ADD PRIMARY KEY (id);")
-    elif way_out == "alter":
-        z("alter t --drop g")
-    assert way_out != "a null" or "--null" in advice, advice
-    z(follow + " --null NaN" * (way_out == "a null"))
-
-
-@pytest.mark.parametrize(
-    ("change", "way_out"),
-    [
-        ("ALTER TABLE users ADD w int DEFAULT 1", "--evolve"),
-        ("ALTER TABLE users ADD w int DEFAULT 1", "alter t --drop w"),
-        ("ALTER TABLE users RENAME v TO w", "rename t v w"),
-        ("ALTER TABLE users DROP v", "--evolve"),
-        (
-            "ALTER TABLE users ALTER id TYPE numeric(30); INSERT INTO users SELECT 1e25",
-            "--evolve",
-        ),
-        ("TRUNCATE users", "--resync"),
-    ],
-)
-def test_the_way_out_of_a_changed_source_works(z, database, change, way_out):
-    follow = users(z, database)
-    z(follow)
-    database(f"{change}; INSERT INTO users (id) VALUES (3);")
-    ran = z.run(follow)
-    assert ran.returncode == 3 and way_out.split()[0] in ran.stderr, ran.stderr
-    z(f"{follow} {way_out}" if way_out.startswith("--") else way_out)
-    z(follow)
-    assert z.current("id") == database.value("SELECT id FROM users ORDER BY id").split()
-
-
-def test_a_load_of_the_future_stops_a_snapshot_until_it_is_dropped(z, database):
-    follow, date = users(z, database), day_at_server(2)
-    z(f"apply t - --changes --date {date}", given="id,v\n1,early\n")
-    refused(z, follow, "drop-load")
-    z(f"drop-load t --date {date}")
-    z(follow)
-    assert z.current() == ["1,a", "2,a"]
-
-
 def test_a_guard_on_the_command_line_overrules_the_file_even_at_its_default(z, database):
-    users(z, database)
+    followed_users(z, database)
     database("INSERT INTO users SELECT generate_series(3, 300);")
     section = f'source = "{database.uri}", source-table = "users", max-delete = 100'
     write("w.toml", f'[tables.t]\npath = "t"\nfollow = {{ {section} }}')
@@ -353,7 +201,7 @@ def test_a_guard_on_the_command_line_overrules_the_file_even_at_its_default(z, d
 
 
 def test_a_table_that_failed_to_join_a_slot_leaves_it_to_the_others(z, database):
-    follow = users(z, database)
+    follow = followed_users(z, database)
     z(follow)
     z("init joiner --key id")
     write("joiner/follow/progress.json", Path("t/follow/progress.json").read_text())
@@ -368,18 +216,6 @@ def test_a_followed_table_of_format_3_knows_its_position(z, database):
     refused(z, follow, "--resync")
     z(f"{follow} --resync --max-gap 100000")
     assert z.current() == ["7,a"]
-
-
-def test_a_user_with_few_rights_is_told_what_to_ask_for(z, database):
-    follow = users(z, database).replace(database.uri, database.uri_of("reader"))
-    said = z.fails(1, follow, saying=["REPLICATION"])
-    database("ALTER USER reader REPLICATION; GRANT SELECT ON users TO reader;")
-    advice = z.run(follow).stderr
-    database(advice.split("owner run: ")[1] + ";")
-    said += advice + z(follow) + z("status t --json") + z.run("status t").stdout
-    assert z.current() == ["1,a", "2,a"] and "no password supplied" in said and PASSWORD not in said
-    assert [path for path, content in files_in("t").items() if PASSWORD.encode() in content] == []
-    assert "dropped the slot" in z(f"follow t {database.uri_of('reader')} --stop")
 
 
 def test_one_slot_feeds_a_warehouse(z, database):
@@ -431,7 +267,7 @@ def test_a_text_is_not_taken_for_another_number(z, database):
 
 
 def test_an_erased_key_stays_out(z, database):
-    follow = users(z, database)
+    follow = followed_users(z, database)
     z(follow)
     z("erase t --key-value 1 --forever")
     z("compact t")

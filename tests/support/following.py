@@ -69,3 +69,25 @@ def versions(z, table):
     rows = [json.loads(line) for line in z(f"read {table} --sort --format jsonl").splitlines()]
     first = min(row["start_time"] for row in rows)
     return [row | {"start_time": None} if row["start_time"] == first else row for row in rows]
+
+
+def followed_users(z, database, more="", init="--grain instant"):
+    """Creates a table in PostgreSQL, and gives the command that follows it up to the present."""
+    database(
+        f"CREATE TABLE users (id int PRIMARY KEY, v text {more});"
+        "INSERT INTO users (id, v) VALUES (1, 'a'), (2, 'a');"
+    )
+    z(f"init t --like {database.uri} --source-table users {init}")
+    return f"follow t {database.uri} --source-table users --until-idle"
+
+
+def refused(z, command, *saying):
+    """The command may note its progress, but must commit nothing."""
+    before = z("log t")
+    ran = z.run(command)
+    assert ran.returncode == 3 and all(word in ran.stderr for word in saying), ran.stderr
+    assert z("log t") == before
+
+
+def slots(database):
+    return database.value("SELECT count(*) FROM pg_replication_slots")
