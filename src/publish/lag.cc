@@ -11,8 +11,12 @@ namespace {
 constexpr const char* kOfPublish = "publish-";
 
 // It goes by the place, which stays when a catalog's table is renamed or dropped.
+std::string NameOfReceipt(const std::string& location) {
+  return kOfPublish + Hex(HashBytes(CanonicalLocation(location)));
+}
+
 std::string NameOfReceipt(const PublishedFolder& folder) {
-  return kOfPublish + Hex(HashBytes(CanonicalLocation(folder.parent->Locate(folder.name))));
+  return NameOfReceipt(folder.parent->Locate(folder.name));
 }
 
 void AmendReceipt(const TableHandle& table, const PublishedFolder& folder,
@@ -75,6 +79,10 @@ void RequireUpToDate(const TableHandle& table, const TableState& state, const st
 
 PublishResult PublishWithReceipt(const TableHandle& table, const PublishedFolder& folder,
                                  const PublishOptions& options) {
+  // A first publish that is killed, or fails late, leaves rows that an erasure must know of.
+  bool is_first = false;
+  AmendReceipt(table, folder,
+               [&](Json& receipt) { is_first = receipt.emplace("commit", 0).second; });
   auto result = Guard([&] { return Publish(table, folder, options); });
   if (result.ok()) {
     AmendReceipt(table, folder, [&](Json& receipt) {
@@ -84,12 +92,14 @@ PublishResult PublishWithReceipt(const TableHandle& table, const PublishedFolder
       receipt["holds_erased"] = result->holds_erased;
     });
     if (!result->moved_aside.empty())
-      WriteReceipt(*table.storage, kOfPublish + Hex(HashBytes(result->moved_aside)),
+      WriteReceipt(*table.storage, NameOfReceipt(result->moved_aside),
                    {{"folder", result->moved_aside}, {"commit", 0}, {"moved_aside", true}});
-  } else if (KindOf(result.status()) == ErrorKind::kFailed &&
-             Guard([&] { return HoldsRowsOf(table, folder); }).ValueOr(false)) {
-    // A first publish that fails late has left rows there, which an erasure must know of.
-    AmendReceipt(table, folder, [](Json& receipt) { receipt.emplace("commit", 0); });
+  } else if (is_first && !Guard([&] { return HoldsRowsOf(table, folder); }).ValueOr(false)) {
+    AmendReceipt(table, folder, [](Json& receipt) {
+      if (receipt.value("commit", int64_t{0}) > 0) return;
+      receipt.erase("commit");
+      if (!receipt.contains("error")) receipt.clear();
+    });
   }
   return Unwrap(std::move(result));
 }

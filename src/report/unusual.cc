@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "report/html.h"
-#include "table/log/ledger.h"
 
 namespace zipchain {
 
@@ -26,11 +25,6 @@ bool IsUnusual(std::span<const DayCounts> loaded, size_t day) {
 }
 
 std::string UnusualNight(const TableHandle& table, const TableState& state) {
-  // The guard lets a year that is one too high pass, and that load then overrules each night's.
-  const std::vector<Instant> dates = DatesOfLoadedDays(*table.storage, state);
-  if (!dates.empty() && DayNumber(dates.back()) > DayNumber(Now()) + 1)
-    return Cat(state.time_model().Format(dates.back()),
-               " is in the future; if that is a slip, remove it with drop-load");
   // A table with so many recent commits is followed, and has no nights.
   constexpr int64_t kMostEntries = 2000;
   if (state.commit() - state.boundary() > kMostEntries) return "";

@@ -27,7 +27,9 @@ std::vector<std::string> ReceiptNames(FileTree& table) {
 
 void WriteReceipt(FileTree& table, const std::string& name, const Json& receipt) {
   BestEffort([&] {
-    if (ReadReceipt(table, name) != receipt) table.Write(PathOfReceipt(name), receipt.dump());
+    if (ReadReceipt(table, name) == receipt) return;
+    if (receipt.empty()) return table.Remove(PathOfReceipt(name));
+    table.Write(PathOfReceipt(name), receipt.dump());
   });
 }
 

@@ -1,6 +1,5 @@
 // Turns a table, or those of a warehouse file, into what follow is to do.
 #include "base/error.h"
-#include "load/init_like.h"
 #include "warehouse/warehouse.h"
 #include "warehouse/warehouse_file.h"
 
@@ -13,9 +12,8 @@ FollowTask TaskOf(const WarehouseTable& listed, const Step<FollowOptions>& step,
   FollowTask task(listed.name, {OpenFileTree(listed.location), Context(step.runtime)},
                   FromSettings<FollowOptions>(given, step));
   if (task.options.stop) return task;
-  for (Step<InitArguments> init : listed.Steps<InitArguments>("init", std::nullopt, runtime)) {
-    init.table.if_not_exists = true;
-    if (listed.HasInitSection() || !task.table.log().Exists()) InitTable(task.table, init.table);
+  for (const auto& init : listed.Steps<InitArguments>("init", std::nullopt, runtime)) {
+    listed.Init(task.table, init.table);
     if (task.options.input.time_zone.empty()) task.options.input.time_zone = init.table.time_zone;
   }
   for (const auto& publish : listed.Steps<PublishArguments>("publish", std::nullopt, runtime))

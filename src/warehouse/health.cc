@@ -26,6 +26,13 @@ std::vector<std::string> FoldersBehind(const TableHandle& table, const TableStat
   return behind;
 }
 
+// The guard lets a year that is one too high pass, and that load then overrules each night's.
+std::string LoadInTheFuture(const TableHandle& table, const TableState& state) {
+  const Instant newest = NewestLoadedDay(table, state).value_or(0);
+  if (newest < Midnight(Now()) + (2 * kDay)) return "";
+  return Cat(FormatDate(newest), " is in the future; if that is a slip, remove it with drop-load");
+}
+
 }  // namespace
 
 void NoteVerified(const TableHandle& table, const VerifyResult& result) {
@@ -82,7 +89,8 @@ TableHealth HealthOf(const TableHandle& table, const TableState& state,
                      const WarehouseTable& listed, std::optional<Instant> date) {
   TableHealth health;
   if (date) health.folders_behind = FoldersBehind(table, state, listed, *date);
-  health.unusual_night = UnusualNight(table, state);
+  health.unusual_night = LoadInTheFuture(table, state);
+  if (health.unusual_night.empty()) health.unusual_night = UnusualNight(table, state);
   health.erased_on_disk =
       state.horizon < state.forgotten.commit && IsVacuumDue(table, state, /*keep=*/0);
   health.erased_in_folders = FoldersWithErased(table, state);

@@ -178,6 +178,7 @@ bool NightLoad::HasCome() const {
 
 LoadCheck::LoadCheck(const TableHandle& table, const TableState& state, const NightLoad& load)
     : table_(table),
+      state_(state),
       load_(load),
       now_(Guard([&] { return FingerprintsOf(table.context, load.step); })),
       filed_(ToSettings<ApplyArguments>(load.step) == ToSettings(load.filed) ? now_ : Guard([&] {
@@ -229,8 +230,7 @@ LoadStanding LoadCheck::StandingAmong(const std::vector<LoadFingerprints>& known
 bool LoadCheck::RenewIfSameRows(bool dry_run) const {
   const std::string name = NameOfLoadReceipt(load_, load_.filed.load);
   Json receipt = ReadReceipt(*table_.storage, name);
-  const TableState state = table_.log().Head();
-  const std::optional<Load> amendment = AmendmentOf(table_, state, load_.step, receipt);
+  const std::optional<Load> amendment = AmendmentOf(table_, state_, load_.step, receipt);
   const bool must_not_load_again =
       amendment || (!HasNoOwnPlace(load_.step.load) && standing_ != LoadStanding::kNotLoaded &&
                     (is_corrected_by_hand_ || load_.discards()));
@@ -248,7 +248,7 @@ bool LoadCheck::RenewIfSameRows(bool dry_run) const {
                      receipt.value("digest", uint64_t{0});
   };
   // An input that repeats its load has no preview.
-  bool is_same = has_same_rows(state);
+  bool is_same = has_same_rows(state_);
   request.preview = [&](const TableState& /*before*/, const TableState& after) {
     is_same = has_same_rows(after);
   };

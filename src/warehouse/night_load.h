@@ -73,6 +73,7 @@ class LoadCheck {
   LoadStanding StandingAmong(const std::vector<LoadFingerprints>& known) const;
 
   const TableHandle& table_;
+  const TableState& state_;
   const NightLoad& load_;
   arrow::Result<LoadFingerprints> now_;
   arrow::Result<LoadFingerprints> filed_;

@@ -70,11 +70,9 @@ class TableRun {
 
   bool Create() {
     return plan_.init.empty() || steps_.Try("init", [&](NightStep& step) {
-      if (!steps_.listed().HasInitSection() && table_.log().Exists()) return;
-      TableOptions options = plan_.init[0].table;
-      options.if_not_exists = true;
+      const Step<InitArguments>& init = plan_.init[0];
       steps_.result().created =
-          steps_.Noted(InitTable(steps_.With(plan_.init[0].runtime), options), step).committed;
+          steps_.Noted(steps_.listed().Init(steps_.With(init.runtime), init.table), step).committed;
     });
   }
 

@@ -26,6 +26,7 @@ struct StatusSteps {
       for (const auto& step : listed.Steps<FollowOptions>("follow", date, {}, {"source"}))
         source = step.source;
     });
+    BestEffort([&] { init = listed.Steps<InitArguments>("init", date, {}); });
   }
 
   // Tells whether the date lacks a part or a batch that the file loads. Unlike a LoadCheck, it
@@ -40,7 +41,8 @@ struct StatusSteps {
   std::vector<Step<ApplyArguments>> loads;
   bool compacts;
   std::vector<Step<VacuumArguments>> vacuums;
-  std::string source;  // that it follows
+  std::string source;                     // that it follows
+  std::vector<Step<InitArguments>> init;  // is empty if it needs a variable that is not set
 };
 
 // Adds the dates up to `expected` on which run would find work. Gives whether that date itself
@@ -68,13 +70,8 @@ bool AddOverdueDates(const TableHandle& table, const TableState& state,
 }
 
 // `expected` is a day, or an instant of a table that is loaded more often.
-void LookAt(const WarehouseTable& listed, const StatusSteps& steps, const Context& context,
-            std::optional<Instant> expected, TableStatus& status) {
-  const TableHandle table{OpenFileTree(listed.location), context};
-  status.location = table.storage->Locate("");
-  status.behind = expected.has_value();
-  status.exists = table.log().Exists();
-  if (!status.exists) return;
+void LookInto(const TableHandle& table, const WarehouseTable& listed, const StatusSteps& steps,
+              std::optional<Instant> expected, TableStatus& status) {
   const TableState state = table.log().Head();
   const std::vector<Instant> dates = DatesOfLoadedDays(*table.storage, state);
   status.commit = state.commit();
@@ -106,6 +103,18 @@ void LookAt(const WarehouseTable& listed, const StatusSteps& steps, const Contex
   for (const VacuumArguments& step : steps.vacuums) {
     if (IsVacuumDue(table, state, ParseDuration(step.keep))) status.due.emplace_back("vacuum");
   }
+}
+
+void LookAt(const WarehouseTable& listed, const StatusSteps& steps, const Context& context,
+            std::optional<Instant> expected, TableStatus& status) {
+  const TableHandle table{OpenFileTree(listed.location), context};
+  status.location = table.storage->Locate("");
+  status.behind = expected.has_value();
+  status.exists = table.log().Exists();
+  if (!status.exists) return;
+  LookInto(table, listed, steps, expected, status);
+  // The table exists, so this only compares it with the file, as the next run will.
+  for (const InitArguments& init : steps.init) listed.Init(table, init.table);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "input/servers/metastore_source.h"
 #include "input/servers/server_uri.h"
+#include "load/init_like.h"
 #include "storage/subtree.h"
 #include "table/log/log.h"
 
@@ -103,6 +104,15 @@ std::vector<const TomlNode*> WarehouseTable::CallsOf(const std::string& command)
   std::vector<const TomlNode*> calls;
   for (const TomlNode& call : section->items) calls.push_back(&call);
   return calls;
+}
+
+CommitResult WarehouseTable::Init(const TableHandle& table, TableOptions options) const {
+  // Where nobody has asked for init, a table is created like its source, but may differ from it.
+  const bool is_implied = own.Find("init") == nullptr && defaults.Find("init") == nullptr &&
+                          !overrides.contains("init");
+  if (is_implied && table.log().Exists()) return {.commit = table.log().HeadNumber()};
+  options.if_not_exists = true;
+  return InitTable(table, options);
 }
 
 OptionValues WarehouseTable::ValuesOf(const TomlNode* section, std::span<const OptionInfo> options,

@@ -31,10 +31,8 @@ struct WarehouseTable {
   // the defaults is null.
   std::vector<const TomlNode*> CallsOf(const std::string& command) const;
 
-  // Without a section init, a table is created like its source, and one that exists may differ.
-  bool HasInitSection() const {
-    return own.Find("init") != nullptr || defaults.Find("init") != nullptr;
-  }
+  // Creates the table, or throws if it exists and is another than the step init says.
+  CommitResult Init(const TableHandle& table, TableOptions options) const;
 
   // Gives the values of a section, which may be null, filled in and with their paths made whole.
   // The keys that `skips` picks are not even filled in.

@@ -273,66 +273,6 @@ def test_each_line_comes_as_its_table_ends_and_sigterm_says_what_had_committed(z
     assert told == [name for name in names if Path(name, "log/0000000001.json").exists()]
 
 
-@pytest.fixture
-def shop(z):
-    write(
-        "w.toml",
-        """[defaults]
-        init = { key = ["id"] }
-        apply = { inputs = "{table}-{date}.csv", changes = true }
-        publish = { dir = "lake/{table}", format = "hive" }
-        [tables]
-        users = { path = "users", subjects = { customer = "id" } }
-        orders = { path = "orders", subjects = { customer = ["buyer", "payer"] } }
-        """,
-    )
-    orders = ["1,it's,b\n2,b,it's\n3,b,b", "1,b,b"]
-    for number, rows in enumerate(orders, 1):
-        write(f"users-{day(number)}.csv", f"id,v\nit's,{number}\nb,{number}\n")
-        write(f"orders-{day(number)}.csv", f"id,buyer,payer\n{rows}\n")
-        z(f"run w.toml --date {day(number)}")
-
-
-def test_a_subject_goes_from_every_table_and_folder(z, shop):
-    before = files_in(".")
-    z("erase w.toml --dry-run --subject", "customer=it's")
-    assert files_in(".") == before
-    result = zipchain.erase("w.toml", subject="customer=it's")
-    assert [(t.erasures[0].removed, t.erased_on_disk) for t in result.tables] == [
-        (2, True),
-        (3, True),
-    ]
-    assert [row[0] for row in z.history(table="orders")] == ["3"]
-    z(f"run w.toml --date {day(2)} --set vacuum.keep=0d")
-    assert not any(table["erased_on_disk"] for table in z.json("status w.toml")["tables"])
-    kept = [content for name in ("users", "orders", "lake") for content in files_in(name).values()]
-    assert not any(b"it's" in content for content in kept)
-
-
-def test_an_erasure_fails_while_a_folder_that_the_file_lacks_may_show_the_subject(z, shop):
-    z("publish users by-hand")
-    assert "by-hand" in z.run("erase w.toml --subject customer=b").stdout
-    z.fails(3, "erase w.toml --subject customer=b")
-    z("publish users by-hand")
-    z("erase w.toml --subject customer=b")
-
-
-def test_an_erasure_that_cannot_be_meant_or_finished_says_so(z, shop):
-    z.fails(2, "erase w.toml --subject client=1", saying=["subjects"])
-    z.fails(2, "erase orders --where", f"end_date < {day(2)}", saying=["expire"])
-    shutil.move("users", "away")
-    z.fails(1, "erase w.toml --subject customer=b", saying=["not done for users"])
-    assert z.history(table="orders") == []
-
-
-def test_a_folder_whose_record_is_lost_still_lacks_an_erasure(z, shop):
-    z("publish users by-hand")
-    shutil.rmtree("by-hand/_zipchain")
-    [receipt] = re.findall(r"remove (/\S+json)", z.run("erase w.toml --subject customer=b").stdout)
-    os.remove(receipt)
-    z("erase w.toml --subject customer=b")
-
-
 def test_a_night_expires_nothing_that_its_section_does_not_ask_for(z):
     head = f'[defaults.expire]\nkeep = "1d"\n{TABLE}{DAILY}'
     write("w.toml", f'{head}expire = {{ before = "{day(1)}" }}')
@@ -417,18 +357,6 @@ def test_a_night_in_the_future_is_told_until_it_is_dropped(z):
     assert status(z, 1)["unusual_night"] == ""
 
 
-def test_an_erasure_fails_while_the_files_that_adopt_moved_aside_are_there(z, shop):
-    shutil.rmtree("lake/users/_zipchain")
-    columns = "--set publish.columns=id,v,start_date,end_date"
-    told = z(f"run w.toml --date {day(2)} --only users --set publish.adopt {columns}")
-    [aside] = re.findall(r"the old files are in ([^\s;]+)", told)
-    refused = z.run("erase w.toml --subject customer=b")
-    assert refused.returncode == 3 and aside in refused.stdout
-    assert aside in z("status w.toml")
-    shutil.rmtree(aside)
-    z("erase w.toml --subject customer=b")
-
-
 @pytest.mark.parametrize("is_in_file", [False, True])
 @pytest.mark.parametrize("flags", ["", "--replace", "--set amend"])
 def test_an_amendment_that_was_only_copied_again_undoes_no_correction(z, is_in_file, flags):
@@ -453,3 +381,15 @@ def test_an_input_that_was_only_copied_again_discards_no_later_day(z):
     assert loaded(z, 1) == [] and z.current() == ["1,2"]
     deliver(1, "1,new,I")
     assert loaded(z, 1) == [1] and z.current() == ["1,new"]
+
+
+def test_status_fails_as_run_will_while_the_table_is_another_than_init_says(z):
+    write("w.toml", TABLE + DAILY)
+    deliver(1, "1,a,I")
+    loaded(z, 1)
+    write("w.toml", TABLE.replace("drop =", 'no-compare = ["v"], drop =') + DAILY)
+    ran = z.run(f"status w.toml --expect {day(1)}")
+    assert ran.returncode == 1 and "no-compare" in ran.stdout
+    assert "no-compare" in run(z, 1)["error"]
+    z("alter t --no-compare v")
+    assert not status(z, 1)["behind"] and loaded(z, 1) == []

@@ -24,6 +24,7 @@ ALLOWED = {
     "src/storage/staged_files.cc": "outside a table's folder it is given an OwnedFiles",
     "src/sort/spool.cc": "in a scratch folder",
     "src/follow/progress.cc": "in the table's folder",
+    "src/table/receipts.cc": "in the table's folder",
     "src/maintenance/vacuum.cc": "in the table's folder",
 }
 OF_COLUMNS = re.compile(
