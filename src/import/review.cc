@@ -73,7 +73,7 @@ std::vector<ImportedVersion> KeyReview::WithRepeatedHoursInOrder(
     std::span<const ImportedVersion> all) const {
   const auto outlasts_the_hour = [&](const ImportedVersion& version) {
     return version.end > version.start &&
-           (version.end > version.start + kDay || !IsInRepeatedHour(version.end));
+           (version.end > version.start + kDay || !IsInRepeatedHour(version.end - 1));
   };
   std::vector<ImportedVersion> ordered(all.begin(), all.end());
   // These two are of the versions that lie within one repeated hour and start after the one at

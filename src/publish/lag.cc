@@ -37,6 +37,12 @@ bool HoldsRowsOf(const TableHandle& table, const PublishedFolder& folder) {
          !std::ranges::all_of(folder.parent->List(folder.name), IsHidden);
 }
 
+bool MayHaveLeftRows(const TableHandle& table, const PublishedFolder& folder,
+                     const arrow::Status& error) {
+  if (KindOf(error) == ErrorKind::kRefused || KindOf(error) == ErrorKind::kWrongCall) return false;
+  return Guard([&] { return HoldsRowsOf(table, folder); }).ValueOr(false);
+}
+
 bool IsUpkeepAloneSince(const TableHandle& table, const TableState& state, int64_t commit) {
   for (int64_t later = state.commit(); later > commit; --later) {
     const std::string operation = table.log().SummaryOf(state, later).operation;
@@ -94,7 +100,7 @@ PublishResult PublishWithReceipt(const TableHandle& table, const PublishedFolder
     if (!result->moved_aside.empty())
       WriteReceipt(*table.storage, NameOfReceipt(result->moved_aside),
                    {{"folder", result->moved_aside}, {"commit", 0}, {"moved_aside", true}});
-  } else if (is_first && !Guard([&] { return HoldsRowsOf(table, folder); }).ValueOr(false)) {
+  } else if (is_first && !MayHaveLeftRows(table, folder, result.status())) {
     AmendReceipt(table, folder, [](Json& receipt) {
       if (receipt.value("commit", int64_t{0}) > 0) return;
       receipt.erase("commit");

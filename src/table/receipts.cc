@@ -13,23 +13,24 @@ std::string PathOfReceipt(const std::string& name) {
   return Child(kReceiptsFolder, name + ".json");
 }
 
-Json ReadReceipt(FileTree& table, const std::string& name) {
-  if (!table.Stat(PathOfReceipt(name))) return Json::object();
-  Json receipt = Json::parse(table.Read(PathOfReceipt(name)), nullptr, /*allow_exceptions=*/false);
+Json ReadReceipt(FileTree& storage, const std::string& name) {
+  if (!storage.Stat(PathOfReceipt(name))) return Json::object();
+  Json receipt =
+      Json::parse(storage.Read(PathOfReceipt(name)), nullptr, /*allow_exceptions=*/false);
   return receipt.is_object() ? receipt : Json::object();
 }
 
-std::vector<std::string> ReceiptNames(FileTree& table) {
-  std::vector<std::string> names = table.List(kReceiptsFolder);
+std::vector<std::string> ReceiptNames(FileTree& storage) {
+  std::vector<std::string> names = storage.List(kReceiptsFolder);
   for (std::string& name : names) name = name.substr(0, name.rfind('.'));
   return names;
 }
 
-void WriteReceipt(FileTree& table, const std::string& name, const Json& receipt) {
+void WriteReceipt(FileTree& storage, const std::string& name, const Json& receipt) {
   BestEffort([&] {
-    if (ReadReceipt(table, name) == receipt) return;
-    if (receipt.empty()) return table.Remove(PathOfReceipt(name));
-    table.Write(PathOfReceipt(name), receipt.dump());
+    if (ReadReceipt(storage, name) == receipt) return;
+    if (receipt.empty()) return storage.Remove(PathOfReceipt(name));
+    storage.Write(PathOfReceipt(name), receipt.dump());
   });
 }
 

@@ -12,10 +12,10 @@ namespace zipchain {
 std::string PathOfReceipt(const std::string& name);
 
 // Gives an empty object if there is no whole receipt of that name.
-Json ReadReceipt(FileTree& table, const std::string& name);
-std::vector<std::string> ReceiptNames(FileTree& table);
+Json ReadReceipt(FileTree& storage, const std::string& name);
+std::vector<std::string> ReceiptNames(FileTree& storage);
 // An empty object removes the receipt. It never fails, since a user who may only read the table can
 // still publish it.
-void WriteReceipt(FileTree& table, const std::string& name, const Json& receipt);
+void WriteReceipt(FileTree& storage, const std::string& name, const Json& receipt);
 
 }  // namespace zipchain

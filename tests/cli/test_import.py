@@ -174,3 +174,11 @@ def test_a_repair_keeps_the_last_version_of_the_repeated_hour(z, starts):
     [after] = z.history("--as-of '2022-11-06 02:30:00'")
     assert after.startswith(f"1,{last_of_the_hour},2022-11-06 01:50:00.000001,")
     assert z.json("verify t")["faults"] == []
+
+
+def test_a_closed_end_of_the_repeated_hours_first_pass_closes_no_key(z):
+    rows = ["a,2022-11-06 01:35:00,2022-11-06 01:59:59.999999", f"b,2022-11-06 01:00:00,{OPEN}"]
+    write("in", HEADER.replace("_date", "_time") + "".join(f"1,{row}\n" for row in rows))
+    z("init t --key id --grain timestamp --interval closed --time-zone America/New_York")
+    z("import t in --repair")
+    assert z.history() == [f"1,{rows[0]}", f"1,b,2022-11-06 02:00:00,{OPEN} 00:00:00"]
