@@ -156,9 +156,7 @@ void CheckSourceTypes(const TableDefinition& definition, const Input& input) {
   const std::map<std::string, SourceType> types = ParseSourceTypes(input.source_types);
   for (const auto& [name, type] : types) {
     const auto place = definition.Find(name);
-    if (!place && !FindName(definition.options.drop, name) &&
-        !FindName(input.shared_options, "source-types"))
-      RequireNoSlip(name, types, definition);
+    if (!place && !FindName(definition.options.drop, name)) RequireNoSlip(name, types, definition);
     if (!type.ignores_case || !place || !definition.IsKey(*place) ||
         definition.columns[*place].nocase)
       continue;

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "hashing/hashing.h"
+#include "history/time_text.h"
 #include "table/log/ledger.h"
 #include "table/parts.h"
 #include "table/rows/column_mask.h"
@@ -28,6 +29,14 @@ bool MayRespell(const Column& before, bool is_key, const Type& type, std::string
   return !is_key && before.type->id() == arrow::Type::STRING && !(is_number && is_code);
 }
 
+// A wall clock cannot tell the two passes of a repeated hour apart, and a skipped hour is no
+// instant.
+bool IsTimeInDoubt(std::string_view text, const Type& type, const Zone& zone) {
+  const auto time = type->id() == arrow::Type::TIMESTAMP ? ParseTime(Trim(text)) : std::nullopt;
+  return time && time->zoned != IsZoned(*type) &&
+         zone.IsInDoubt(time->zoned ? zone.WallClock(time->instant) : time->instant);
+}
+
 Array ConvertExactly(const Array& stored, const Column& before, bool is_key, const Type& type,
                      const Zone& zone) {
   const Array values = Decode(stored);
@@ -45,6 +54,8 @@ Array ConvertExactly(const Array& stored, const Column& before, bool is_key, con
   for (int64_t row = 0; row < values->length(); ++row) {
     if (old_hashes[row] == new_hashes[row]) continue;
     const std::string text = ValueText(values, row);
+    if (IsTimeInDoubt(text, type, zone))
+      Refuse(cannot, Quoted(text), " lies in an hour that the clocks repeat or skip");
     if ((*converted)->IsValid(row) && MayRespell(before, is_key, type, text)) continue;
     Refuse(cannot, Quoted(text), " would be ",
            (*converted)->IsNull(row) ? "NULL" : Quoted(ValueText(*converted, row)));

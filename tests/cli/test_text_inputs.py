@@ -309,5 +309,8 @@ def test_a_misspelt_source_type_is_refused_and_that_of_a_later_column_is_not(z):
     load = "apply t - --date 2022-01-01 --changes --input-format mysql"
     load += " --columns id,flags --source-types"
     z.fails(3, load, "flgas:bit(8)", given="1\tA\n", saying=["did you mean flags?"])
+    write("c.toml", 'source-types = ["flgas:bit(8)"]')
+    from_file = load.replace("--source-types", "--config c.toml")
+    z.fails(3, from_file, given="1\tA\n", saying=["did you mean flags?"])
     z(load, "flags:bit(8),flags2:bit(8),note:text", given="1\tA\n")
     assert z.current() == ["1,65"]

@@ -396,3 +396,16 @@ def test_alter_converts_times_in_the_tables_zone(z, zone_of):
     assert z.current() == ["1,2022-01-02 04:00:00"]
     assert z.load(2, "id,at\n1,2022-01-01 20:00:00Z\n")["unchanged"] == 1
     assert z.json("verify t")["faults"] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("2021-11-07 01:30:00-05:00", "timestamp"),
+        ("2021-03-14 02:30:00", "timestamp with local time zone"),
+    ],
+)
+def test_alter_loses_no_hour_that_the_clocks_repeat_or_skip(z, text, kind):
+    z("init t --key id --time-zone America/New_York")
+    z.load(1, f"id,at\n1,{text}\n")
+    z.fails(3, "alter t --type", f"at:{kind}", saying=[text, "repeat or skip"])
