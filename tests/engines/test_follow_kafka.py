@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from support import kafka
 from support.databases import PASSWORD, day_at_server, wait_until
-from support.following import await_rows, following, kill_often, versions, working
+from support.following import await_rows, following, kill_often, refused, versions, working
 from support.program import ROOT, files_in, write
 from support.workload import MYSQL, Workload
 
@@ -38,13 +38,6 @@ def row(key, value, table="users", kind="insert"):
 
 def follow(broker, topic, dialect="maxwell"):
     return f"follow t {broker.uri(topic)} --input-format {dialect} --until-idle"
-
-
-def refused(z, command, *saying):
-    before = z("log t")
-    ran = z.run(command)
-    assert ran.returncode == 3 and all(word in ran.stderr for word in saying), ran.stderr
-    assert z("log t") == before
 
 
 @pytest.mark.parametrize("database", ["mysql8"], indirect=True)
