@@ -28,9 +28,10 @@ std::vector<std::string> FoldersBehind(const TableHandle& table, const TableStat
 
 // The guard lets a year that is one too high pass, and that load then overrules each night's.
 std::string LoadInTheFuture(const TableHandle& table, const TableState& state) {
-  const Instant newest = NewestLoadedDay(table, state).value_or(0);
-  if (newest < Midnight(Now()) + (2 * kDay)) return "";
-  return Cat(FormatDate(newest), " is in the future; if that is a slip, remove it with drop-load");
+  const std::vector<Instant> dates = DatesOfLoadedDays(*table.storage, state);
+  if (dates.empty() || DayNumber(dates.back()) <= DayNumber(Now()) + 1) return "";
+  return Cat(state.time_model().Format(dates.back()),
+             " is in the future; if that is a slip, remove it with drop-load");
 }
 
 }  // namespace

@@ -393,3 +393,12 @@ def test_status_fails_as_run_will_while_the_table_is_another_than_init_says(z):
     assert "no-compare" in run(z, 1)["error"]
     z("alter t --no-compare v")
     assert not status(z, 1)["behind"] and loaded(z, 1) == []
+
+
+def test_a_load_in_the_future_is_named_with_the_time_that_drop_load_needs(z):
+    z("init t --key id --grain timestamp")
+    slip = f"{datetime.date.today() + datetime.timedelta(363)} 03:00:00"
+    z("apply t - --changes --date", slip, given="id,v\n1,a\n")
+    assert f"{slip} is in the future" in z("status t")
+    z("drop-load t --date", slip)
+    assert "future" not in z("status t")
