@@ -1,5 +1,6 @@
 #include "encoded/parquet_file.h"
 
+#include <arrow/array.h>
 #include <arrow/io/memory.h>
 #include <arrow/record_batch.h>
 #include <parquet/arrow/schema.h>
@@ -26,6 +27,18 @@ std::shared_ptr<parquet::WriterProperties> PropertiesOf(const ParquetStyle& styl
   return properties.build();
 }
 
+// A column of a row group, and the arrays that it was encoded from. It does not keep those alive.
+struct EncodedField {
+  bool IsOf(const std::vector<Array>& arrays) const {
+    return std::ranges::equal(parts, arrays, [](const auto& part, const Array& array) {
+      return part.lock() == array->data();
+    });
+  }
+
+  std::vector<ParquetChunk> chunks;
+  std::vector<std::weak_ptr<arrow::ArrayData>> parts;
+};
+
 }  // namespace
 
 struct ParquetFileWriter::State {
@@ -47,7 +60,7 @@ struct ParquetFileWriter::State {
   int32_t groups = 0;
   int64_t position = 0;
   int64_t pending_rows = 0;
-  std::vector<std::vector<ParquetChunk>> pending;  // of each field
+  std::vector<EncodedField> pending;
 
   void Write(const void* bytes, int64_t size) {
     Check(out->Write(bytes, size));
@@ -95,8 +108,8 @@ struct ParquetFileWriter::State {
     parquet::RowGroupMetaDataBuilder& group = *footer->AppendRowGroup();
     group.set_num_rows(pending_rows);
     int64_t bytes = 0;
-    for (int32_t leaf = 0; std::vector<ParquetChunk>& chunks : std::exchange(pending, {})) {
-      for (ParquetChunk& chunk : chunks) {
+    for (int32_t leaf = 0; EncodedField& field : std::exchange(pending, {})) {
+      for (ParquetChunk& chunk : field.chunks) {
         if (style.offset_index && !chunk.locations.empty()) AddOffsetIndex(chunk, leaf);
         ++leaf;
         *of_footer = chunk.is_compressed ? *properties : *uncompressed;
@@ -131,14 +144,20 @@ ParquetFileWriter::~ParquetFileWriter() = default;
 
 void ParquetFileWriter::WriteGroup(const Context& context, const std::vector<Batch>& batches) {
   State& file = *state_;
-  std::vector<std::vector<ParquetChunk>> fields(file.schema->num_fields());
+  std::vector<EncodedField> fields(file.schema->num_fields());
+  std::vector<std::vector<Array>> parts(fields.size());
+  for (int field = 0; field < std::ssize(fields); ++field) {
+    for (const Batch& batch : batches) parts[field].push_back(batch->column(field));
+    // With --every, the same arrays come again for each day, and only the date differs.
+    if (!file.pending.empty() && file.pending[field].IsOf(parts[field]))
+      fields[field] = file.pending[field];
+  }
   const auto encode = [&](int field) {
-    std::vector<Array> parts(batches.size());
-    std::ranges::transform(batches, parts.begin(),
-                           [&](const Batch& batch) { return batch->column(field); });
-    fields[field] = EncodeField(
+    if (!fields[field].parts.empty()) return;
+    for (const Array& part : parts[field]) fields[field].parts.emplace_back(part->data());
+    fields[field].chunks = EncodeField(
         file.schema->field(field), *file.leaves->Column(file.first_leaves.at(field)),
-        std::move(parts),
+        std::move(parts[field]),
         {file.properties, file.of_arrow, file.style.deltas, file.style.offset_index,
          file.style.bounds_nested_values || file.schema->field(field)->type()->num_fields() == 0,
          context.tuning().page_rows},

@@ -194,5 +194,30 @@ TEST(Encoded, ArrowReadsWhatWeWriteWithTheStatisticsThatItWouldGive) {
   }
 }
 
+TEST(Encoded, GroupsThatShareSomeArraysKeepTheirOwnRows) {
+  const std::vector<Type> types = {arrow::utf8(), arrow::int64(), ParseType("array<int>")};
+  Random random(1);
+  const Batch first = RandomBatch(types, 500, random);
+  const Batch other = RandomBatch(types, 500, random);
+  const Batch mixed = Unwrap(first->SetColumn(1, first->schema()->field(1), other->column(1)));
+  const std::vector<std::vector<Batch>> groups = {
+      {first},        {first},        {mixed}, {mixed, other},      {mixed, other},
+      {mixed, first}, {first, first}, {first}, {first->Slice(0, 9)}};
+  const auto out = Unwrap(arrow::io::BufferOutputStream::Create());
+  ParquetFileWriter writer(out, first->schema(), {});
+  std::vector<Batch> written;
+  for (const std::vector<Batch>& group : groups) {
+    writer.WriteGroup(Context({.threads = 2}), group);
+    Append(written, group);
+  }
+  writer.Finish();
+
+  const std::string bytes = Unwrap(out->Finish())->ToString();
+  const auto expected = Unwrap(arrow::Table::FromRecordBatches(written));
+  const auto read = Unwrap(OpenParquet(BytesAsFile(bytes))->ReadTable());
+  for (int i = 0; i < first->num_columns(); ++i)
+    EXPECT_TRUE(read->column(i)->Equals(expected->column(i))) << *types[i];
+}
+
 }  // namespace
 }  // namespace zipchain::test
