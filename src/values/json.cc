@@ -47,8 +47,7 @@ class JsonDocument::Parser {
       : document_(document), begin_(text.data()), at_(begin_), end_(begin_ + text.size()) {}
 
   JsonValue Whole() {
-    JsonValue root;
-    Value(root, 0);
+    const JsonValue root = Value({}, 0);
     if (Next() != '\0' || at_ != end_) Malformed();
     return root;
   }
@@ -61,37 +60,31 @@ class JsonDocument::Parser {
   }
 
   char Peek() const { return at_ < end_ ? *at_ : '\0'; }
-  char Next() {
+  [[gnu::always_inline]] char Next() {
     while (at_ < end_ && *at_ <= ' ' &&
            (*at_ == ' ' || *at_ == '\n' || *at_ == '\r' || *at_ == '\t'))
       ++at_;
     return Peek();
   }
-  bool Take(std::string_view word) {
-    const bool found = std::string_view(at_, end_).starts_with(word);
+  [[gnu::always_inline]] bool Take(std::string_view word) {
+    const bool found =
+        end_ - at_ >= std::ssize(word) && std::memcmp(at_, word.data(), word.size()) == 0;
     if (found) at_ += word.size();
     return found;
   }
 
-  [[gnu::always_inline]] void Value(JsonValue& value, int depth) {
+  [[gnu::always_inline]] JsonValue Value(std::string_view name, int depth) {
     const char first = Next();
     const char* start = at_;
-    if (first == '"') {
-      value.kind = Kind::kString;
-      value.text = String();
-      return;
-    }
+    if (first == '"') return {Kind::kString, name, String()};
     if (first == '{' || first == '[') {
-      Nested(value, first == '{', depth);
-    } else if (first == 'n' && Take("null")) {
-      return;
-    } else if (first > '9' && (Take("true") || Take("false"))) {
-      value.kind = Kind::kBoolean;
-    } else {
-      value.kind = Kind::kNumber;
-      Number();
+      const std::span<const JsonValue> items = Items(first == '{', depth);
+      return {first == '{' ? Kind::kObject : Kind::kArray, name, {start, at_}, items};
     }
-    value.text = {start, at_};
+    if (first == 'n' && Take("null")) return {.name = name};
+    if (first > '9' && (Take("true") || Take("false"))) return {Kind::kBoolean, name, {start, at_}};
+    Number();
+    return {Kind::kNumber, name, {start, at_}};
   }
 
   void Digits() {
@@ -109,7 +102,7 @@ class JsonDocument::Parser {
     Digits();
   }
 
-  [[gnu::noinline]] void Nested(JsonValue& value, bool is_object, int depth) {
+  [[gnu::noinline]] std::span<const JsonValue> Items(bool is_object, int depth) {
     constexpr int kEnvelopeLevels = 3;  // a feed's message wraps its rows
     if (depth >= kMaxNesting + kEnvelopeLevels)
       throw BadValue(Cat("nests deeper than the limit of ", kMaxNesting, " levels"));
@@ -120,34 +113,36 @@ class JsonDocument::Parser {
     for (bool more = Next() != close; more; more = Next() == ',' && ++at_) {
       if (++values_ >= kMaxJsonValues)
         throw BadValue(Cat("holds more than the limit of ", kMaxJsonValues, " JSON values"));
-      JsonValue item;
+      std::string_view name;
       if (is_object) {
         if (Next() != '"') Malformed();
-        item.name = String();
+        name = String();
         if (Next() != ':') Malformed();
         ++at_;
       }
-      depth == 0 ? MemberOfRoot(item) : Value(item, depth + 1);
-      open.push_back(item);
+      if (depth == 0 && Next() == '{') {
+        open.push_back(ObjectInRoot(name));
+      } else {
+        // push_back would take the item's address, and copying it from the stack stalls.
+        const JsonValue item = Value(name, depth + 1);
+        open.emplace_back() = item;
+      }
     }
     if (Peek() != close) Malformed();
     ++at_;
-    value.kind = is_object ? Kind::kObject : Kind::kArray;
-    value.items = document_.Keep(std::span(open).subspan(first));
+    const std::span<const JsonValue> items = document_.Keep(std::span(open).subspan(first));
     open.resize(first);
+    return items;
   }
 
-  void MemberOfRoot(JsonValue& item) {
-    const auto known = std::ranges::find(document_.repeating_, item.name, &Repeating::name);
-    if (known == document_.repeating_.end() || Next() != '{' ||
-        std::ranges::count(repeated_, &*known) > 0)
-      return Value(item, 1);
+  JsonValue ObjectInRoot(std::string_view name) {
+    const auto known = std::ranges::find(document_.repeating_, name, &Repeating::name);
+    if (known == document_.repeating_.end() || std::ranges::count(repeated_, &*known) > 0)
+      return Value(name, 1);
     repeated_.push_back(&*known);
-    if (known->text.empty() || !Take(known->text)) {
-      Value(item, 1);
-      known->value = known->document->Parse(known->text = item.text);
-    }
-    item = {Kind::kObject, item.name, known->value.text, known->value.items};
+    if (known->text.empty() || !Take(known->text))
+      known->value = known->document->Parse(known->text = Value(name, 1).text);
+    return {Kind::kObject, name, known->value.text, known->value.items};
   }
 
   [[gnu::always_inline]] std::string_view String() {
@@ -225,7 +220,8 @@ std::span<const JsonValue> JsonDocument::Keep(std::span<const JsonValue> items) 
 }
 
 const JsonValue* JsonValue::Find(std::string_view member) const {
-  const auto found = std::ranges::find(items, member, &JsonValue::name);
+  const auto found =
+      std::ranges::find_if(items, [&](const JsonValue& item) { return item.IsNamed(member); });
   return found == items.end() ? nullptr : &*found;
 }
 

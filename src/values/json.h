@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <list>
 #include <memory>
 #include <memory_resource>
@@ -25,6 +26,13 @@ struct JsonValue {
 
   bool is_null() const { return kind == Kind::kNull; }
   bool is_nested() const { return kind == Kind::kArray || kind == Kind::kObject; }
+  // It is asked of every cell, so a short name is compared by its two ends, without a call.
+  [[gnu::always_inline]] bool IsNamed(std::string_view other) const {
+    const size_t size = name.size();
+    if (size != other.size()) return false;
+    if (size < 4 || size > 16) return name == other;
+    return size <= 8 ? HasEndsOf<4>(other) : HasEndsOf<8>(other);
+  }
   // The member of that name; or else a null pointer, and a null value.
   const JsonValue* Find(std::string_view member) const;
   const JsonValue& operator[](std::string_view member) const;
@@ -33,6 +41,13 @@ struct JsonValue {
   void AppendJson(std::string& out, bool spaced = false) const;
   // A string without its quotes; anything else as JSON.
   std::string ToText() const;
+
+ private:
+  template <size_t kBytes>
+  [[gnu::always_inline]] bool HasEndsOf(std::string_view other) const {
+    return std::memcmp(name.data(), other.data(), kBytes) == 0 &&
+           std::memcmp(name.end() - kBytes, other.end() - kBytes, kBytes) == 0;
+  }
 };
 
 // Owns what values need beyond their text, which must outlive them. Each Parse ends the last's.

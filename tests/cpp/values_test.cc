@@ -4,6 +4,7 @@
 #include "cpp/helpers.h"
 #include "history/time_text.h"
 #include "values/convert.h"
+#include "values/json.h"
 #include "values/sort_key.h"
 
 namespace zipchain::test {
@@ -62,6 +63,17 @@ TEST(Values, ZonesFollowDaylightSavingInAnyYear) {
   };
   EXPECT_EQ(in_berlin("2022-01-01 12:00"), "2022-01-01 13:00:00");
   EXPECT_EQ(in_berlin("2050-07-01 12:00"), "2050-07-01 14:00:00");
+}
+
+TEST(Values, EveryByteOfAJsonMembersNameCounts) {
+  for (size_t size = 0; size <= 20; ++size) {
+    const std::string name(size, 'a');
+    const JsonValue member{.name = name};
+    EXPECT_TRUE(member.IsNamed(std::string(size, 'a')));
+    EXPECT_FALSE(member.IsNamed(name + 'a'));
+    for (size_t at = 0; at < size; ++at)
+      EXPECT_FALSE(member.IsNamed(std::string(name).replace(at, 1, "b"))) << at << " of " << size;
+  }
 }
 
 TEST(Values, TypeNamesComeBack) {

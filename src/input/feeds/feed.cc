@@ -113,9 +113,9 @@ class Feed::Decoder final : public RecordDecoder {
 
   // Rows mostly repeat the order of their members, so `likely` is tried first. The result lasts
   // until the next call.
-  const FeedColumn& ColumnNamed(std::string_view name, size_t likely) {
-    return likely < columns_.size() && columns_[likely].name == name ? columns_[likely]
-                                                                     : FindColumn(name);
+  const FeedColumn& ColumnOf(const JsonValue& cell, size_t likely) {
+    return likely < columns_.size() && cell.IsNamed(columns_[likely].name) ? columns_[likely]
+                                                                           : FindColumn(cell.name);
   }
 
   const FeedColumn& FindColumn(std::string_view name) {
@@ -175,7 +175,7 @@ class Feed::Decoder final : public RecordDecoder {
     FeedNote note = event.note;
     cells_.clear();
     for (size_t place = 0; JsonValue cell : event.row->items) {
-      const FeedColumn& column = ColumnNamed(cell.name, place++);
+      const FeedColumn& column = ColumnOf(cell, place++);
       // The rest of a deleted row is not stored, and may be made up.
       if (note.image == FeedNote::Image::kDeletion && !column.is_key) cell = {.name = cell.name};
       if (note.image != FeedNote::Image::kDeletion && column.default_for_null)
@@ -206,9 +206,9 @@ class Feed::Decoder final : public RecordDecoder {
     former_.clear();
     bool differs = false;
     for (size_t place = 0; JsonValue old : event.before->items) {
-      const bool is_there = (place < now.size() && now[place].name == old.name) ||
+      const bool is_there = (place < now.size() && now[place].IsNamed(old.name)) ||
                             event.row->Find(old.name) != nullptr;
-      const FeedColumn& column = ColumnNamed(old.name, place++);
+      const FeedColumn& column = ColumnOf(old, place++);
       if (!column.is_key) {
         if (!is_there) cells_.push_back({.name = old.name});
       } else if ((!old.is_null() || column.is_nullable_key) && Respell(old, column)) {

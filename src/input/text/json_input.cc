@@ -65,7 +65,7 @@ struct ParsedBlock {
     // Rows mostly repeat the order of their members.
     size_t place = 0;
     for (const JsonValue& cell : cells) {
-      JsonColumns::Seen* seen = place < columns.all.size() && columns.all[place].name == cell.name
+      JsonColumns::Seen* seen = place < columns.all.size() && cell.IsNamed(columns.all[place].name)
                                     ? &columns.all[place]
                                     : columns.Include(cell.name, line);
       if (seen == nullptr) continue;
