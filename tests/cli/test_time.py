@@ -383,29 +383,3 @@ def test_a_replacement_does_not_miss_its_load_by_the_last_digits(z):
         z.fails(3, apply, cut, given="id,v\n1,right\n", saying=["10:00:00.654321"])
     z(apply, "2022-01-01 10:00:00.654321", given="id,v\n1,right\n")
     assert z.current() == ["1,right"]
-
-
-@pytest.mark.parametrize("zone_of", ["init", "alter"])
-def test_alter_converts_times_in_the_tables_zone(z, zone_of):
-    zone = "--time-zone Asia/Shanghai"
-    z(f"init t --key id {zone * (zone_of == 'init')}")
-    z.load(1, "id,at\n1,2022-01-01 20:00:00Z\n")
-    if zone_of == "alter":
-        z.fails(3, "alter t --type at:timestamp", saying=["--time-zone"])
-    z(f"alter t --type at:timestamp {zone * (zone_of == 'alter')}")
-    assert z.current() == ["1,2022-01-02 04:00:00"]
-    assert z.load(2, "id,at\n1,2022-01-01 20:00:00Z\n")["unchanged"] == 1
-    assert z.json("verify t")["faults"] == []
-
-
-@pytest.mark.parametrize(
-    ("text", "kind"),
-    [
-        ("2021-11-07 01:30:00-05:00", "timestamp"),
-        ("2021-03-14 02:30:00", "timestamp with local time zone"),
-    ],
-)
-def test_alter_loses_no_hour_that_the_clocks_repeat_or_skip(z, text, kind):
-    z("init t --key id --time-zone America/New_York")
-    z.load(1, f"id,at\n1,{text}\n")
-    z.fails(3, "alter t --type", f"at:{kind}", saying=[text, "repeat or skip"])

@@ -395,6 +395,14 @@ def test_status_fails_as_run_will_while_the_table_is_another_than_init_says(z):
     assert not status(z, 1)["behind"] and loaded(z, 1) == []
 
 
+def test_a_setting_of_init_is_checked_although_the_file_has_no_such_section(z):
+    write("w.toml", TABLE.partition("init =")[0] + DAILY)
+    z("init t --key id")
+    deliver(1, "1,a,I")
+    assert "no-compare" in run(z, 1, "--set init.no-compare=v")["error"]
+    assert loaded(z, 1, "--set init.key=id") == [1]
+
+
 def test_a_load_in_the_future_is_named_with_the_time_that_drop_load_needs(z):
     z("init t --key id --grain timestamp")
     slip = f"{datetime.date.today() + datetime.timedelta(363)} 03:00:00"
