@@ -8,8 +8,8 @@ from statistics import median
 from typing import Any
 
 import zipchain as library
-from daily import REPEATS, apply, first_load
-from measure import at_most, faster, require_equal, timed, zipchain
+from daily import apply, first_load
+from measure import REPEATS, at_most, faster, require_equal, timed, zipchain
 from peers import DuckDb, DuckDbTable, scan
 from questions import history
 from support.dbt import Project

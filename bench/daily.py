@@ -7,11 +7,20 @@ from statistics import median
 
 import pyarrow.parquet
 import zipchain as library
-from measure import Run, at_most, faster, require_equal, row, size_of, timed, within, zipchain
+from measure import (
+    REPEATS,
+    Run,
+    at_most,
+    faster,
+    require_equal,
+    row,
+    size_of,
+    timed,
+    within,
+    zipchain,
+)
 from peers import DuckDb, DuckDbFiles, DuckDbTable, scan
 from workload import Workload, day
-
-REPEATS = 3
 
 
 def apply(table: Path, source: Path, number: int, *flags: str) -> Run:

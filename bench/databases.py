@@ -12,14 +12,13 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from measure import BINARY, at_most, faster, require_equal, row, timed, zipchain
+from measure import BINARY, REPEATS, at_most, faster, require_equal, row, timed, zipchain
 from pyiceberg.table import StaticTable
 from support import databases
 from support.databases import day_at_server
 
 ROWS = 2_000_000
 CHANGES = 1_000_000
-REPEATS = 3
 COLUMNS = """id bigint PRIMARY KEY, a int, amount decimal(12,2), f double precision, name text,
     h text, d date, ts {}, flag smallint, city text"""
 SUMS = "count(*), sum(id), sum(a), sum(amount), max(h), max(ts), count(DISTINCT city)"

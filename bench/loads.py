@@ -5,10 +5,21 @@ import shutil
 from pathlib import Path
 from statistics import median
 
-from daily import REPEATS, apply, copy_of, first_load, flags_for, history_of, warm
+from daily import apply, copy_of, first_load, flags_for, history_of, warm
 from floors import floor_of
 from hashed_peers import ClickHouse, HashedDuckDb
-from measure import BINARY, at_most, faster, require_equal, row, size_of, timed, within, zipchain
+from measure import (
+    BINARY,
+    REPEATS,
+    at_most,
+    faster,
+    require_equal,
+    row,
+    size_of,
+    timed,
+    within,
+    zipchain,
+)
 from peers import DuckDb, scan
 from releases import release_2
 from workload import TEXT_OPTIONS, Workload, day

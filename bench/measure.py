@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 BINARY = Path(sys.executable).parent / "zipchain"
+REPEATS = 3
 
 
 @dataclass(frozen=True)

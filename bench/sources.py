@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import median
 
 from daily import apply, first_load, history_of, warm
-from measure import at_most, require_equal, timed, zipchain
+from measure import REPEATS, at_most, require_equal, timed, zipchain
 from peers import DuckDb, DuckDbTable, scan
 from workload import Workload, day
 
@@ -101,22 +101,8 @@ def feeds(workload: Workload, scratch: Path) -> None:
         (source := scratch / "feed").mkdir()
         peer.run(f"COPY (SELECT {message(feed, types)} FROM {rows}) TO '{source}/0.json'")
         warm(source)
-        zipchain("init", table := scratch / feed, "--key", "id")
-        ours = zipchain(
-            "apply",
-            table,
-            source,
-            "--date",
-            day(0),
-            "--changes",
-            "--input-format",
-            feed,
-            "--time-zone",
-            "UTC",
-            *["--connector-config", connector] * (feed == "debezium"),
-            *flags,
-        )
-
+        how_to_load = ["--date", day(0), "--changes", "--input-format", feed, "--time-zone", "UTC"]
+        how_to_load += ["--connector-config", str(connector)] * (feed == "debezium") + flags
         sent = {
             name: ENCODED[kind] if feed == "debezium" and kind in ENCODED else ("", kind, "{}")
             for name, kind in types.items()
@@ -128,9 +114,12 @@ def feeds(workload: Workload, scratch: Path) -> None:
             f"read_ndjson('{source}/0.json', columns ="
             f" {{{member.removesuffix('[1]')}: '{struct}'}})"
         )
-        theirs = timed(
-            peer.run, f"CREATE OR REPLACE TEMP TABLE fed AS SELECT unnest({member}) FROM {read}"
-        )
+        query = f"CREATE OR REPLACE TEMP TABLE fed AS SELECT unnest({member}) FROM {read}"
+        ours, theirs = [], []
+        for repeat in range(REPEATS):
+            zipchain("init", table := scratch / f"{feed}{repeat}", "--key", "id")
+            ours.append(zipchain("apply", table, source, *how_to_load).seconds)
+            theirs.append(timed(peer.run, query))
 
         zipchain("read", table, "-o", out := scratch / "fed.parquet")
         as_typed = ", ".join(f"{name}::{kind}" for name, kind in types.items())
@@ -142,8 +131,8 @@ def feeds(workload: Workload, scratch: Path) -> None:
         )
         at_most(
             f"a million messages of {feed.title()}, beside DuckDB reading them",
-            ours.seconds,
-            theirs,
+            median(ours),
+            median(theirs),
             2,
         )
         shutil.rmtree(source)

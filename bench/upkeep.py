@@ -7,8 +7,8 @@ from statistics import median
 
 import duckdb
 import pyarrow.parquet
-from daily import REPEATS, apply, copy_of, history_of, warm
-from measure import Run, at_most, faster, require_equal, row, within, zipchain
+from daily import apply, copy_of, history_of, warm
+from measure import REPEATS, Run, at_most, faster, require_equal, row, within, zipchain
 from peers import DuckDb, scan
 from workload import Workload, day
 
