@@ -1,5 +1,6 @@
 // One night of a warehouse: which steps each table has, and which of them are left to do.
 #include <algorithm>
+#include <ranges>
 
 #include "base/error.h"
 #include "input/source.h"
@@ -235,9 +236,16 @@ NightResult Night(const std::string& warehouse, const NightOptions& options, con
   std::erase_if(tables, [&](const WarehouseTable& table) {
     return !options.only.empty() && std::ranges::count(options.only, table.name) == 0;
   });
+  const auto overrides = ParseOverrides(options.set, commands);
+  for (const std::string& step : overrides | std::views::keys) {
+    const auto has_it = [&](const WarehouseTable& table) { return !table.CallsOf(step).empty(); };
+    if (std::ranges::none_of(tables, has_it))
+      WrongCall("--set: no table of this run has the step ", step,
+                "; add that section to the file, or leave the setting out");
+  }
   std::vector<NightPlan> plans;
   for (WarehouseTable& table : tables) {
-    table.overrides = ParseOverrides(options.set, commands);
+    table.overrides = overrides;
     plans.emplace_back(table, date, ShareOf(context, runtime, jobs));
   }
   NightResult night{.date = FormatDateOrTime(date), .dry_run = options.dry_run};

@@ -395,12 +395,16 @@ def test_status_fails_as_run_will_while_the_table_is_another_than_init_says(z):
     assert not status(z, 1)["behind"] and loaded(z, 1) == []
 
 
-def test_a_setting_of_init_is_checked_although_the_file_has_no_such_section(z):
-    write("w.toml", TABLE.partition("init =")[0] + DAILY)
-    z("init t --key id")
+@pytest.mark.parametrize("setting", ["init.no-compare=v", "publish.adopt"])
+def test_a_setting_must_reach_a_step_of_some_table(z, setting):
+    bare = '[tables.bare]\npath = "b"\n'
+    write("w.toml", TABLE + DAILY + LAKE + bare + DAILY)
+    z("init b --key id")
     deliver(1, "1,a,I")
-    assert "no-compare" in run(z, 1, "--set init.no-compare=v")["error"]
-    assert loaded(z, 1, "--set init.key=id") == [1]
+    night = f"run w.toml --date {day(1)} --set {setting}"
+    z.fails(2, f"{night} --only bare", saying=[f"has the step {setting.partition('.')[0]}"])
+    z(night)
+    assert z.current() == ["1,a"]
 
 
 def test_a_load_in_the_future_is_named_with_the_time_that_drop_load_needs(z):
