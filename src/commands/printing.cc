@@ -249,7 +249,7 @@ std::string Unfinished(const NightResult& night) {
   for (const TableNight& table : night.tables) {
     if (table.exit_code != 0) names.push_back(table.name);
   }
-  return (night.date.empty() ? "the erasure" : night.date) + " is not done for " +
+  return (night.date.empty() ? "the erasure" : "the run of " + night.date) + " is not done for " +
          SomeOf(names, 10);
 }
 

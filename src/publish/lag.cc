@@ -68,7 +68,7 @@ void RequireUpToDate(const TableHandle& table, const TableState& state, const st
   const Json receipt = ReadReceipt(*table.storage, NameOfReceipt(folder));
   if (receipt.contains("error")) Fail("its last publish failed: ", receipt.value("error", ""));
   const std::optional<FolderRecord> record = ReadRecord(*folder.parent, folder.name);
-  if (!record || record->is_blank()) Fail("it has not been published");
+  if (!record || record->is_blank()) Fail("it has not been published, or its record is lost");
   const CommitId shown = TargetOf(record->shape).Shown(table, folder, *record, options);
   // A publish that came after `state` was read has made it no less up to date.
   if (!Descends(*table.storage, table.log().Head(), shown))

@@ -74,7 +74,7 @@ std::vector<std::string> NotesOn(const TableStatus& table) {
   if (!table.missing_dates.empty()) add("missing ", SomeOf(table.missing_dates, 3));
   if (!table.overdue_dates.empty())
     add("not loaded as its input or settings are now: ", SomeOf(table.overdue_dates, 3),
-        " (run --catch-up)");
+        " (run --catch-up, with --replace if the rows have changed)");
   if (!table.input_error.empty()) add("inputs not checked: ", table.input_error);
   Append(notes, NotesOn(table.health));
   if (!table.due.empty()) add("due: ", Join(table.due));

@@ -84,6 +84,26 @@ uint64_t DigestOf(const std::vector<Load>& loads) {
   return digest;
 }
 
+// Gives the digest that a load would have if no guard stopped it, or nothing if it fails.
+std::optional<uint64_t> DigestOnTrial(const TableHandle& table, const TableState& state,
+                                      const ApplyArguments& arguments, Rerun rerun) {
+  LoadRequest request{arguments.input, arguments.date, arguments.load};
+  request.options.dry_run = true;
+  request.options.rerun = rerun;
+  request.options.max_delete = 100;
+  request.options.max_change.reset();
+  const auto digest_in = [&](const TableState& after) {
+    return rerun == Rerun::kAmend ? DigestOf({LoadsOfDate(table, after, arguments).back()})
+                                  : DigestOf(LoadsOf(table, after, arguments));
+  };
+  // An input that repeats its load has no preview.
+  uint64_t digest = digest_in(state);
+  request.preview = [&](const TableState& /*before*/, const TableState& after) {
+    digest = digest_in(after);
+  };
+  return Attempt([&] { Apply(table, request); }).ok() ? std::optional(digest) : std::nullopt;
+}
+
 std::string NameOfLoadReceipt(const NightLoad& load, const LoadOptions& options) {
   const std::string own = HasNoOwnPlace(options) ? Cat("entry ", load.place)
                                                  : Cat(options.batch, "\n", Join(options.parts));
@@ -236,24 +256,17 @@ bool LoadCheck::RenewIfSameRows(bool dry_run) const {
                     (is_corrected_by_hand_ || load_.discards()));
   if (!must_not_load_again || !filed_.ok()) return false;
 
-  LoadRequest request{load_.step.input, load_.step.date, load_.step.load};
-  request.options.dry_run = true;
-  request.options.rerun = amendment ? Rerun::kAmend : Rerun::kReplace;
-  request.options.max_delete = 100;
-  request.options.max_change.reset();
-  const auto has_same_rows = [&](const TableState& after) {
-    return amendment
-               ? DigestOf({LoadsOfDate(table_, after, load_.step).back()}) == DigestOf({*amendment})
-               : DigestOf(LoadsOf(table_, after, load_.step)) ==
-                     receipt.value("digest", uint64_t{0});
+  // The load itself will say what is wrong with an input that cannot be tried.
+  const auto digest =
+      DigestOnTrial(table_, state_, load_.step, amendment ? Rerun::kAmend : Rerun::kReplace);
+  const auto is_digest = [&](const char* field) {
+    return receipt.contains(field) && digest == receipt.value(field, uint64_t{0});
   };
-  // An input that repeats its load has no preview.
-  bool is_same = has_same_rows(state_);
-  request.preview = [&](const TableState& /*before*/, const TableState& after) {
-    is_same = has_same_rows(after);
-  };
-  // The load itself will say what is wrong with the input.
-  if (!Attempt([&] { Apply(table_, request); }).ok() || !is_same) return false;
+  const bool is_as_filed = now_.ok() && *now_ == *filed_;
+  const bool is_same = amendment
+                           ? digest == DigestOf({*amendment})
+                           : is_digest("digest") || (is_as_filed && is_digest("filed_digest"));
+  if (!is_same) return false;
   receipt["input"] = filed_->input;
   receipt["settings"] = filed_->settings;
   if (!dry_run) WriteReceipt(*table_.storage, name, receipt);
@@ -276,7 +289,19 @@ void LoadCheck::NoteDone(int64_t commit) const {
     const std::vector<Load> loads = LoadsOfNight(table_, state, load_.filed, receipt);
     receipt.update(
         {{"digest", DigestOf(loads)}, {"loads", loads.size()}, {"last_load", LastIdOf(loads)}});
-    WriteReceipt(*table_.storage, NameOfLoadReceipt(load_, load_.filed.load), receipt);
+    const std::string name = NameOfLoadReceipt(load_, load_.filed.load);
+    WriteReceipt(*table_.storage, name, receipt);
+
+    // A later run without --set reads other rows from the same input, and must know those too. The
+    // settings themselves are not kept, since they may name a key that is erased one day.
+    if (filed == fingerprints() || receipt.contains("amendment") ||
+        HasNoOwnPlace(load_.filed.load) ||
+        OpenSource(table_.context, load_.filed.input)->traits().is_database)
+      return;
+    if (const auto digest = DigestOnTrial(table_, state, load_.filed, Rerun::kReplace)) {
+      receipt["filed_digest"] = *digest;
+      WriteReceipt(*table_.storage, name, receipt);
+    }
   });
 }
 

@@ -86,7 +86,8 @@ bool TableSteps::Try(const std::string& command, const std::function<void(NightS
 
 // The error of the least code is the table's, and the others become warnings.
 void TableSteps::Keep(const NightStep& failed) {
-  std::string error = (failed.date == date_ ? "" : failed.date + ": ") + failed.error;
+  const bool is_date_plain = failed.date == date_ || failed.error.starts_with(failed.date);
+  std::string error = (is_date_plain ? "" : failed.date + ": ") + failed.error;
   if (result_.exit_code == 0 || failed.exit_code < result_.exit_code) {
     std::swap(result_.error, error);
     result_.reason = failed.reason;

@@ -372,6 +372,32 @@ def test_an_amendment_that_was_only_copied_again_undoes_no_correction(z, is_in_f
     assert z.current() == ["1,right"]
 
 
+@pytest.mark.parametrize("flags", ["", "--replace", "--catch-up"])
+@pytest.mark.parametrize(
+    ("setting", "kept"), [("skip-when=v=test", ["1,a", "2,b"]), ("changes", ["1,a", "2,b", "3,c"])]
+)
+def test_an_input_that_was_only_copied_again_undoes_no_set(z, setting, kept, flags):
+    write("w.toml", TABLE + SNAPSHOTS.replace(" }", ", replace = true }"))
+    deliver(1, "3,c,I")
+    loaded(z, 1)
+    path = deliver(2, "1,a,I\n2,b,I" + "\n4,test,I" * ("test" in setting))
+    loaded(z, 2, f"--set {setting}")
+    for time in (0, 1):
+        os.utime(path, (time, time))
+        assert loaded(z, 2, flags) == [] and not status(z, 2)["behind"]
+    assert z.current() == kept
+    deliver(2, "1,new,I")
+    assert loaded(z, 2, flags) == [2] and z.current() == ["1,new"]
+
+
+def test_another_set_loads_the_night_anew_even_if_it_gives_the_rows_of_the_file(z):
+    write("w.toml", TABLE + DAILY)
+    deliver(1, "1,a,I\n2,test,I")
+    loaded(z, 1, "--set skip-when=v=test")
+    assert loaded(z, 1, "--replace --set skip-when=v=other") == [1]
+    assert z.current() == ["1,a", "2,test"]
+
+
 def test_an_input_that_was_only_copied_again_discards_no_later_day(z):
     write("w.toml", TABLE + DAILY.replace(" }", ", discard-later = true }"))
     for number in (1, 2):
