@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -250,6 +251,7 @@ def spark(folder, master, settings=None, zone="UTC"):
         "spark.sql.warehouse.dir": str(folder / "warehouse"),
         "spark.driver.extraJavaOptions": f"-Dderby.system.home={folder} -Duser.timezone={zone}",
     }
+    on_interrupt = signal.getsignal(signal.SIGINT)
     session = (
         SparkSession.builder.master(master).config(map=defaults | (settings or {})).getOrCreate()
     )
@@ -257,6 +259,8 @@ def spark(folder, master, settings=None, zone="UTC"):
         yield session
     finally:
         session.stop()
+        # Spark leaves its own handler, with which Ctrl-C would only fail one later test.
+        signal.signal(signal.SIGINT, on_interrupt)
         # Otherwise the next session would share this JVM, with its memory and its metastore.
         gateway, pyspark.SparkContext._gateway = pyspark.SparkContext._gateway, None
         pyspark.SparkContext._jvm = None
