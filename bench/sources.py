@@ -8,7 +8,7 @@ from statistics import median
 from daily import apply, first_load, history_of, warm
 from measure import REPEATS, at_most, require_equal, timed, zipchain
 from peers import DuckDb, DuckDbTable, scan
-from workload import Workload, day
+from workload import Workload
 
 CHANGING = ("id", "phone_num", "operate_time", "balance")
 MYSQL_TYPES = {
@@ -101,7 +101,7 @@ def feeds(workload: Workload, scratch: Path) -> None:
         (source := scratch / "feed").mkdir()
         peer.run(f"COPY (SELECT {message(feed, types)} FROM {rows}) TO '{source}/0.json'")
         warm(source)
-        how_to_load = ["--date", day(0), "--changes", "--input-format", feed, "--time-zone", "UTC"]
+        how_to_load = ["--changes", "--input-format", feed, "--time-zone", "UTC"]
         how_to_load += ["--connector-config", str(connector)] * (feed == "debezium") + flags
         sent = {
             name: ENCODED[kind] if feed == "debezium" and kind in ENCODED else ("", kind, "{}")
@@ -118,7 +118,7 @@ def feeds(workload: Workload, scratch: Path) -> None:
         ours, theirs = [], []
         for repeat in range(REPEATS):
             zipchain("init", table := scratch / f"{feed}{repeat}", "--key", "id")
-            ours.append(zipchain("apply", table, source, *how_to_load).seconds)
+            ours.append(apply(table, source, 0, *how_to_load).seconds)
             theirs.append(timed(peer.run, query))
 
         zipchain("read", table, "-o", out := scratch / "fed.parquet")
